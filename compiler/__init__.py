@@ -1,0 +1,1 @@
+"""A compiler for srt-slurm recipes."""

@@ -1,0 +1,189 @@
+"""The one diagnostic type, the exception that carries it, and its text form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from .model.tree import Node
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+_EXCERPT_WIDTH = 120
+
+
+class Related(NamedTuple):
+    """Another line that has a part in a diagnostic, such as the other side of a conflict."""
+
+    label: str
+    file: str
+    line: int
+    column: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One fault. `file` is relative to the project; `line` and `column` count from 1, or are 0."""
+
+    rule: str
+    message: str
+    severity: Severity = "error"
+    file: str = ""
+    line: int = 0
+    column: int = 0
+    excerpt: str = ""
+    related: tuple[Related, ...] = ()
+    fix: str = ""
+    points: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        lines = [f"{self.severity}[{self.rule}]: {self.message}"]
+        if self.file:
+            lines.append(f"  {position(self.file, self.line, self.column)}")
+        if self.excerpt.strip():
+            start = max(0, self.column - _EXCERPT_WIDTH + 20)
+            lines.append(f"  {self.line} | {self.excerpt[start : start + _EXCERPT_WIDTH]}")
+            lines.append(f"  {' ' * len(str(self.line))} | {' ' * (self.column - 1 - start)}^")
+        rows = [(r.label, f"{position(r.file, r.line, r.column)}  {r.text}".strip()) for r in self.related]
+        if self.points:
+            rows.append(("reaches", _reach(self.points)))
+        for number, text in enumerate(self.fix.splitlines()):
+            rows.append(("" if number else "fix", text))
+        width = max((len(label) for label, _ in rows), default=0)
+        lines += [f"  {label:<{width}}  {text}" for label, text in rows]
+        return "\n".join(printable(line.rstrip()) for line in lines)
+
+
+class CompileError(Exception):
+    """The input has faults. `diagnostics` holds all that were found, each once, in file order."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = collate(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+def locate(node: Node, *, key: bool = False) -> tuple[str, int, int]:
+    """Where to point for a node: at a scalar itself, but at the key of a mapping or list."""
+    if node.key_line and (key or node.is_map or node.is_list):
+        return node.source.file, node.key_line, node.key_column
+    return node.source.file, node.line, node.column
+
+
+def position(file: str, line: int, column: int) -> str:
+    return f"{file}:{line}:{column}" if line else file
+
+
+def fault(
+    rule: str,
+    message: str,
+    at: Node | None = None,
+    *,
+    key: bool = False,
+    related: Iterable[Related] = (),
+    fix: str = "",
+    severity: Severity = "error",
+) -> Diagnostic:
+    """A diagnostic at a node; with `key`, at the node's key."""
+    if at is None:
+        return Diagnostic(rule, message, severity, related=tuple(related), fix=fix)
+    file, line, column = locate(at, key=key)
+    return Diagnostic(rule, message, severity, file, line, column, at.source.line(line), tuple(related), fix)
+
+
+def failure(
+    rule: str,
+    message: str,
+    at: Node | None = None,
+    *,
+    key: bool = False,
+    related: Iterable[Related] = (),
+    fix: str = "",
+) -> CompileError:
+    """One error, ready to raise."""
+    return CompileError([fault(rule, message, at, key=key, related=related, fix=fix)])
+
+
+def see(label: str, node: Node, text: str | None = None) -> Related:
+    """A related line. Without `text` it quotes the source."""
+    file, line, column = locate(node, key=True)
+    if text is None:
+        text = node.source.line(line).strip()
+        text = text if len(text) <= _EXCERPT_WIDTH else text[: _EXCERPT_WIDTH - 3] + "..."
+    return Related(label, file, line, column, text)
+
+
+def collate(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Sort by position, and report each fault once with all the points that it reaches."""
+    found: dict[tuple[Any, ...], tuple[Diagnostic, dict[str, None]]] = {}
+    for each in diagnostics:
+        identity = (each.file, each.line, each.column, each.rule, each.message, each.severity)
+        found.setdefault(identity, (each, {}))[1].update(dict.fromkeys(each.points))
+    return [replace(each, points=tuple(points)) for _, (each, points) in sorted(found.items())]
+
+
+def reaching(diagnostics: Iterable[Diagnostic], *points: str) -> list[Diagnostic]:
+    return [replace(each, points=points) for each in diagnostics]
+
+
+def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
+    """Raise if any diagnostic is an error; warnings travel with the errors."""
+    found = list(diagnostics)
+    if any(each.severity == "error" for each in found):
+        raise CompileError(found)
+
+
+@contextmanager
+def collecting(into: list[Diagnostic]) -> Iterator[None]:
+    """Keep the faults of a step and carry on, so that one run reports them all."""
+    try:
+        yield
+    except CompileError as error:
+        into.extend(error.diagnostics)
+
+
+def closest(word: object, choices: Iterable[object], count: int = 1, cutoff: float = 0.6) -> list[str]:
+    """The choices spelt most like `word`, ignoring case and `_` against `-`."""
+    from difflib import get_close_matches
+
+    def fold(text: object) -> str:
+        return str(text)[:200].lower().replace("_", "-")
+
+    folded = {fold(choice): str(choice) for choice in choices}
+    return [folded[match] for match in get_close_matches(fold(word), folded, count, cutoff)]
+
+
+def suggest(word: object, choices: Iterable[object]) -> str:
+    """A fix that names the nearest choice, or all of them when there are few."""
+    names = [str(choice) for choice in choices]
+    if near := closest(word, names):
+        return f"did you mean {near[0]}?"
+    if len(names) > 8:
+        return f"the nearest of {len(names)} choices is {closest(word, names, cutoff=0)[0]}"
+    return f"choose from {', '.join(names)}" if names else ""
+
+
+def plural(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun[:-1]}ies" if noun.endswith("ry") else f"{count} {noun}s"
+
+
+def printable(text: str) -> str:
+    """One line of someone's text, with nothing in it that a terminal or a YAML comment would obey."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " if c == "\t" else ascii(c)[1:-1] for c in text)
+
+
+def _reach(points: Sequence[str]) -> str:
+    if len(points) == 1:
+        return points[0]
+    keys = list(dict.fromkeys(point.partition("/")[0] for point in points))
+    more = f" and {len(keys) - 2} more entries" if len(keys) > 3 else ""
+    return f"{len(points)} recipes of {', '.join(keys[:2] if more else keys)}{more}"

@@ -1,0 +1,1 @@
+"""Stage 6: bound recipes become YAML text and folders."""

@@ -1,0 +1,106 @@
+"""Reading a project's files: only inside the project, and each parsed once."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Protocol
+
+from .. import limits
+from ..diagnostics import CompileError, failure
+from ..model.tree import Node, Source
+from .parse import Document, parse
+
+
+class Files(Protocol):
+    """A tree of files, named by POSIX paths relative to its root."""
+
+    def read(self, path: str) -> bytes | None:
+        """The file's bytes, or None if there is none. Raises `OSError` if it cannot or may not be read."""
+
+    def names(self, folder: str, *, recursive: bool = False) -> list[str]:
+        """The paths of the YAML files in a folder, sorted; none if there is no such folder."""
+
+
+class Folder:
+    """Files on disk. Only a path in `outside`, which the user named, may lie outside the root."""
+
+    def __init__(self, root: Path, outside: frozenset[str] = frozenset()) -> None:
+        self.root = Path(os.path.realpath(root))
+        self._outside = outside
+
+    def read(self, path: str) -> bytes | None:
+        if "\0" in path:
+            return None
+        real = os.path.realpath(f"{self.root}/{path}")
+        if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self._outside:
+            raise PermissionError("it leads outside the project")
+        file = Path(real)
+        if not file.is_file():
+            return None
+        with file.open("rb") as stream:
+            return stream.read(min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES) + 1)
+
+    def names(self, folder: str, *, recursive: bool = False) -> list[str]:
+        found = []
+        for parent, folders, files in os.walk(self.root / folder):
+            folders[:] = [name for name in folders if recursive and not name.startswith(".")]
+            prefix = Path(parent).relative_to(self.root)
+            found += [(prefix / name).as_posix() for name in files if is_yaml(name)]
+        return sorted(found)
+
+
+def is_yaml(name: str) -> bool:
+    """Whether a file name is a YAML file's. Hidden files are editors' and archivers' leftovers."""
+    return name.endswith((".yaml", ".yml")) and not name.startswith(".")
+
+
+def whole_file(path: str) -> Node:
+    """Somewhere to point for a fault of a file as a whole."""
+    return Node(None, Source(path), "", 1, 1)
+
+
+class Reader:
+    """Parses each file once, and remembers a failure as well as a success."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._documents: dict[str, Document | CompileError | None] = {}
+
+    @property
+    def documents(self) -> list[Document]:
+        """Every file parsed so far."""
+        return [each for each in self._documents.values() if isinstance(each, Document)]
+
+    def load(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
+        """The parsed file, or None if it does not exist."""
+        if path not in self._documents:
+            try:
+                self._documents[path] = self._parse(path, layer)
+            except CompileError as error:
+                self._documents[path] = error
+            except (OSError, UnicodeEncodeError) as error:
+                reason = getattr(error, "strerror", None) or error
+                raise failure("file", f"cannot read {path}: {reason}", named_by or whole_file(path)) from None
+        found = self._documents[path]
+        if isinstance(found, CompileError):
+            raise CompileError(found.diagnostics)
+        return found
+
+    def mapping(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
+        """As `load`, for a file that must hold a mapping."""
+        document = self.load(path, layer, named_by)
+        if document is None or document.root.is_map:
+            return document
+        if document.root.value is None:
+            raise failure("yaml", f"the {layer} file is empty", whole_file(path))
+        raise failure("yaml", f"a {layer} file must be a mapping of keys to values", document.root)
+
+    def _parse(self, path: str, layer: str) -> Document | None:
+        data = self.files.read(path)
+        if data is None:
+            return None
+        if len(data) > limits.FILE_BYTES:
+            message = f"the file is larger than {limits.FILE_BYTES // 2**20} MB"
+            raise failure("limit", message, whole_file(path))
+        return parse(path, data, layer)

@@ -1,0 +1,260 @@
+"""YAML text to a located tree, as YAML 1.1 reads it.
+
+The tree is built from libyaml's events without recursion, so the limits apply before deep nesting
+or an alias can cost anything.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import yaml
+
+from .. import limits
+from ..diagnostics import CompileError, Diagnostic, Severity, failure, fault, see
+from ..model.tree import Node, Source
+from ..model.values import same, show
+
+_CORE = "tag:yaml.org,2002:"
+_SCALAR_TAGS = {_CORE + name for name in ("str", "int", "float", "bool", "null", "timestamp")}
+_BLOCK = re.compile(r"base$|(zip_)?override_")
+_NO_KEY: Any = object()
+_MERGE: Any = object()
+_RESOLVER = yaml.resolver.Resolver()
+_CONSTRUCTOR = yaml.constructor.SafeConstructor()
+
+
+class Repeat(NamedTuple):
+    """A key that one mapping names twice."""
+
+    key: Any
+    lost: Node
+    kept: Node
+    top_level: bool
+
+    @property
+    def differs(self) -> bool:
+        return not same(self.lost.plain, self.kept.plain)
+
+    def diagnostic(self, severity: Severity = "warning") -> Diagnostic:
+        return fault(
+            "duplicate-key",
+            f"{self.key} is set twice; "
+            + (f"the last wins and {show(self.lost.plain)} is lost" if self.differs else "the values agree"),
+            self.kept,
+            key=True,
+            related=[see("first", self.lost)],
+            fix="delete one of the two",
+            severity=severity,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """One parsed file. The root of an empty file holds None."""
+
+    root: Node
+    repeats: list[Repeat]
+
+    @property
+    def file(self) -> str:
+        return self.root.source.file
+
+
+def parse(file: str, data: bytes, layer: str) -> Document:
+    """Parse a file. Values get the layer `layer`, but those of a recipe's blocks get the block's name."""
+    try:
+        source = Source(file, data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        at = Node(None, Source(file), layer, line, 1)
+        raise failure("yaml", "the file is not UTF-8 text", at, fix="save it as UTF-8") from None
+    try:
+        return _Builder(source, layer).build()
+    except yaml.YAMLError as error:
+        raise _syntax_error(source, error) from None
+
+
+def _syntax_error(source: Source, error: yaml.YAMLError) -> CompileError:
+    if isinstance(error, yaml.reader.ReaderError):
+        line = source.text.encode().count(b"\n", 0, error.position) + 1
+        return failure("yaml", f"not valid YAML: {error.reason}", Node(None, source, "", line, 1))
+    assert isinstance(error, yaml.MarkedYAMLError)
+    assert error.problem_mark is not None
+    at = Node(None, source, "", error.problem_mark.line + 1, error.problem_mark.column + 1)
+    text = source.line(at.line)
+    if "\t" in text[: len(text) - len(text.lstrip())] or text[at.column - 1 : at.column] == "\t":
+        return failure("yaml", "a tab indents this line, and YAML allows only spaces", at, fix="use spaces")
+    related = []
+    if error.context_mark is not None and error.context_mark.line + 1 != at.line:
+        start = Node(None, source, "", error.context_mark.line + 1, error.context_mark.column + 1)
+        related.append(see("started", start))
+    fix = ""
+    if re.search(r"^(<{7}|={7}|>{7})", source.text, re.MULTILINE):
+        fix = "resolve the merge conflict in this file"
+    elif "${{" in text or text[at.column - 1 : at.column] == "@":
+        fix = "put the value in quotes"
+    message = f"not valid YAML: {error.problem} {error.context or ''}".strip()
+    return failure("yaml", message, at, related=related, fix=fix)
+
+
+@lru_cache(maxsize=65536)
+def _scalar(text: str, tag: str | None) -> Any:
+    """The value of an unquoted or tagged scalar."""
+    tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    if tag == _CORE + "str":
+        return text
+    if tag == _CORE + "merge":
+        return _MERGE
+    if tag not in _SCALAR_TAGS or len(text) > limits.NUMBER_CHARACTERS:
+        raise ValueError(text)
+    return _CONSTRUCTOR.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
+
+
+class _Open:
+    """A mapping or list whose end has not been read yet."""
+
+    __slots__ = ("anchor", "depth", "first_value", "key", "key_mark", "merged", "node")
+
+    def __init__(self, node: Node, anchor: str | None, first_value: int) -> None:
+        self.node = node
+        self.anchor = anchor
+        self.first_value = first_value
+        self.depth = 1
+        self.key = _NO_KEY
+        self.key_mark: Any = None
+        self.merged: list[Node] = []
+
+
+class _Builder:
+    def __init__(self, source: Source, layer: str) -> None:
+        self.source = source
+        self.layer = layer
+        self.repeats: list[Repeat] = []
+        self.anchors: dict[str, tuple[Node, int, int] | None] = {}  # node, values, depth; None while open
+
+    def build(self) -> Document:
+        source, layer = self.source, self.layer
+        next_event = yaml.CSafeLoader(source.text).get_event
+        top = _Open(Node([], source, layer), None, 0)  # holds the documents
+        parents: list[_Open] = []
+        values = 0
+        event: Any
+        while (event := next_event()) is not None:  # type: ignore[no-untyped-call]
+            kind, mark = type(event), event.start_mark
+            is_key = top.key is _NO_KEY and type(top.node.value) is dict
+            if kind is yaml.ScalarEvent:
+                value = self._value(event)
+                if is_key and event.anchor is None:
+                    top.key, top.key_mark = value, mark
+                    if len(parents) == 1 and self.layer == "recipe":
+                        layer = value if _BLOCK.match(str(value)) else self.layer
+                    continue
+                text = None if event.style or event.tag else event.value
+                value = text if value is _MERGE else value
+                node = Node(value, source, layer, mark.line + 1, mark.column + 1, 0, 0, text)
+                values += 1
+                if event.anchor is not None:
+                    self.anchors[event.anchor] = (node, 1, 0)
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                is_map = kind is yaml.MappingStartEvent
+                node = Node({} if is_map else [], source, layer, mark.line + 1, mark.column + 1)
+                if event.tag not in (None, "!", _CORE + ("map" if is_map else "seq")):
+                    raise self._bad_tag(event)
+                if len(parents) >= limits.NESTING:
+                    raise self._too_deep(mark)
+                if event.anchor is not None:
+                    self.anchors[event.anchor] = None
+                parents.append(top)
+                top = _Open(node, event.anchor, values)
+                values += 1
+                continue
+            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                closed, top = top, parents.pop()
+                node = self._close(closed, values)
+                top.depth = max(top.depth, closed.depth + 1)
+            elif kind is yaml.AliasEvent:
+                node, size, depth = self._alias(event)
+                values += size
+                top.depth = max(top.depth, depth + 1)
+                if len(parents) + depth > limits.NESTING:
+                    raise self._too_deep(mark)
+            else:
+                continue
+
+            if values > limits.VALUES:
+                message = f"the file holds more than {limits.VALUES:,} values once its aliases expand"
+                raise failure("limit", message, self._at(mark))
+            children = top.node.value
+            if type(children) is list:
+                children.append(node)
+            elif top.key is _NO_KEY:
+                if node.is_map or node.is_list:
+                    fix = "if this is text that starts with { or [, put it in quotes"
+                    raise failure("yaml", "a mapping or list is used as a key", node, fix=fix)
+                top.key, top.key_mark = node.value, mark
+            else:
+                key, top.key = top.key, _NO_KEY
+                node.key_line, node.key_column = top.key_mark.line + 1, top.key_mark.column + 1
+                if key is _MERGE:
+                    top.merged += reversed(node.items) if node.is_list else [node]
+                    continue
+                if key in children:
+                    self.repeats.append(Repeat(key, children[key], node, len(parents) == 1))
+                children[key] = node
+
+        documents = top.node.items
+        if len(documents) > 1:
+            message = "the file holds a second YAML document, and srtctl reads only files with one"
+            raise failure("yaml", message, documents[1], fix="delete the --- line above it")
+        return Document(documents[0] if documents else Node(None, source, layer, 1, 1), self.repeats)
+
+    def _value(self, event: Any) -> Any:
+        tag = event.tag
+        if tag is None or tag == "!":
+            if event.style:
+                return event.value
+            tag = None
+        elif tag not in _SCALAR_TAGS:
+            raise self._bad_tag(event)
+        try:
+            return _scalar(event.value, tag)
+        except (ValueError, LookupError, AttributeError, OverflowError):
+            message = f"YAML takes {show(event.value, 40)} for a number, date or marker, and cannot read it"
+            raise failure("yaml", message, self._at(event.start_mark), fix="put it in quotes") from None
+
+    def _close(self, closed: _Open, values: int) -> Node:
+        node = closed.node
+        if closed.merged:
+            inherited: dict[Any, Node] = {}
+            for other in closed.merged:
+                if not other.is_map:
+                    raise failure("yaml", "<< takes a mapping, or a list of mappings", other, key=True)
+                inherited.update(other.value)
+            node.value = inherited | node.value
+        if closed.anchor is not None:
+            self.anchors[closed.anchor] = (node, values - closed.first_value, closed.depth)
+        return node
+
+    def _alias(self, event: Any) -> tuple[Node, int, int]:
+        at = self._at(event.start_mark)
+        if event.anchor not in self.anchors:
+            raise failure("yaml", f"no anchor &{event.anchor} is defined above this alias", at)
+        target = self.anchors[event.anchor]
+        if target is None:
+            raise failure("yaml", f"the alias *{event.anchor} is recursive: it is inside its own anchor", at)
+        node, size, depth = target
+        return node.holding(node.value), size, depth
+
+    def _at(self, mark: Any) -> Node:
+        return Node(None, self.source, self.layer, mark.line + 1, mark.column + 1)
+
+    def _too_deep(self, mark: Any) -> CompileError:
+        return failure("limit", f"values are nested more than {limits.NESTING} levels deep", self._at(mark))
+
+    def _bad_tag(self, event: Any) -> CompileError:
+        message = f"the tag {event.tag.replace(_CORE, '!!')} is not allowed: only plain data is"
+        return failure("yaml", message, self._at(event.start_mark))

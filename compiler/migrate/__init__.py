@@ -1,0 +1,1 @@
+"""Converting a fleet of whole recipes into a native project."""

@@ -1,0 +1,185 @@
+"""One view of a recipe in either srt-slurm layout: its roles, engines, arguments and variables.
+
+The view is also used before validation, so it reads anything malformed as absent.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from ..data import facts
+from .tree import KeyPath, Node
+from .values import as_bool, as_int
+
+ROLES = ("prefill", "decode", "agg")
+DEFAULT_ENGINE = "sglang"
+DEFAULT_GPUS_PER_NODE = 4
+
+
+def engine_of(framework: str) -> str | None:
+    """The engine that a master's `framework` means."""
+    return next((name for name, each in facts("engines").items() if framework in each["frameworks"]), None)
+
+
+def layout_of(tree: Node) -> int:
+    """2 for a recipe with a `schema` key, and 1 for the older layout without one."""
+    return 2 if "schema" in tree.entries else 1
+
+
+def _engine_type(node: Node | None) -> str:
+    value = node.read("type") if node and node.is_map else node and node.value
+    return value if isinstance(value, str) else DEFAULT_ENGINE
+
+
+class Role:
+    """The `prefill`, `decode` or `agg` workers of a recipe."""
+
+    def __init__(self, recipe: Recipe, name: str) -> None:
+        self.recipe = recipe
+        self.name = name
+        tree = recipe.tree
+        self.paths: dict[str, KeyPath]
+        """Where this layout keeps the role's `nodes`, `workers`, `gpus`, `args` and `env`."""
+        if recipe.layout == 2:
+            self.engine_node = tree.get("roles", name, "engine") or recipe.engine_node
+            self.paths = {key: ("roles", name, key) for key in ("nodes", "workers", "gpus", "args", "env")}
+        else:
+            self.engine_node = recipe.engine_node
+            long_name = "aggregated" if name == "agg" else name
+            self.paths = {
+                "nodes": ("resources", f"{name}_nodes"),
+                "workers": ("resources", f"{name}_workers"),
+                "gpus": ("resources", f"gpus_per_{name}"),
+                "args": ("backend", f"{recipe.engine}_config", long_name),
+                "env": ("backend", f"{long_name}_environment"),
+            }
+        self.engine = _engine_type(self.engine_node)
+        self.facts: dict[str, Any] = facts("engines").get(self.engine, {})
+        self.args = tree.entries_at(*self.paths["args"])
+        self.env = tree.entries_at(*self.paths["env"])
+        nodes = tree.read(*self.paths["nodes"])
+        self.nodes = as_int(nodes)
+        """Nodes reserved; None where unset or `colocate`."""
+        self.colocated = nodes == "colocate" or (name == "decode" and self.nodes == 0)
+        self.workers = as_int(tree.read(*self.paths["workers"])) or 0
+        self.stated_gpus = as_int(tree.read(*self.paths["gpus"]))
+
+    def at(self, field: str) -> Node:
+        """The line of one of `paths`, or of the nearest thing that is written."""
+        return self.recipe.tree.nearest(*self.paths[field])
+
+    @property
+    def gpus(self) -> int:
+        """GPUs that srt-slurm gives one worker. Engine arguments play no part."""
+        if self.stated_gpus is not None:
+            return self.stated_gpus
+        if self.nodes and self.workers:
+            return self.nodes * self.recipe.gpus_per_node // self.workers
+        if self.colocated and self.name == "decode" and "prefill" in self.recipe.roles:
+            return self.recipe.roles["prefill"].gpus
+        return self.recipe.gpus_per_node
+
+    def flag_name(self, key: Any) -> str:
+        """An argument's key as the engine receives it."""
+        return str(key).replace("_", "-") if self.facts.get("folds") else str(key)
+
+    @cached_property
+    def keys(self) -> dict[str, Any]:
+        """The key in `args` behind each name that the engine receives."""
+        return {self.flag_name(key): key for key in self.args}
+
+    def arg(self, *names: str) -> Node | None:
+        """The first of these arguments that has a value, in any spelling that reaches the engine."""
+        for name in names:
+            if name in self.keys and (node := self.args[self.keys[name]]).value is not None:
+                return node
+        return None
+
+    def setting(self, name: str) -> Node | None:
+        """The argument behind a size or switch of `data/engines.yaml`, under any of its aliases."""
+        return self.arg(*self.facts.get("settings", {}).get(name, ()))
+
+    def size(self, name: str) -> int:
+        node = self.setting(name)
+        return (as_int(node.value) if node else None) or 1
+
+    def switch(self, name: str) -> bool:
+        node = self.setting(name)
+        return bool(node and as_bool(node.value))
+
+
+class Recipe:
+    """A composed or bound recipe. A schema 2 recipe that omits `gpus_per_node` takes the cluster's."""
+
+    def __init__(self, tree: Node, cluster_gpus: int | None = None) -> None:
+        self.tree = tree
+        self.layout = layout_of(tree)
+        self.engine_node = tree.get("engine" if self.layout == 2 else "backend")
+        self.engine = _engine_type(self.engine_node)
+        """The shared engine. A role may have its own."""
+        fallback = cluster_gpus if self.layout == 2 and cluster_gpus else DEFAULT_GPUS_PER_NODE
+        self.gpus_per_node = as_int(tree.read("resources", "gpus_per_node")) or fallback
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        if self.layout == 2:
+            present = [name for name in ROLES if name in self.tree.entries_at("roles")]
+        else:
+            present = [
+                name
+                for name in ROLES
+                if any(
+                    self.tree.read("resources", f"{name}_{key}") is not None for key in ("nodes", "workers")
+                )
+            ]
+        return {name: Role(self, name) for name in present}
+
+    @property
+    def disaggregated(self) -> bool:
+        return "prefill" in self.roles or "decode" in self.roles
+
+    @property
+    def generator(self) -> Role | None:
+        """The role that generates tokens."""
+        return self.roles.get("decode") or self.roles.get("agg")
+
+    @property
+    def frontend(self) -> str:
+        return str(self.tree.read("frontend", "type", default="dynamo"))
+
+    @property
+    def client(self) -> str:
+        return str(self.tree.read("benchmark", "type", default="manual"))
+
+    @property
+    def services(self) -> list[Node]:
+        """The enabled services."""
+        listed = self.tree.items_at("services")
+        return [each for each in listed if as_bool(each.read("enabled", default=True))]
+
+    @property
+    def dedicated(self) -> dict[str, Node]:
+        """Which of `infra`, `frontend` and `client` ask for a node of their own, and the line that asks."""
+        asking = {}
+        for party, block, flag in (
+            ("infra", "infra", "etcd_nats_dedicated_node"),
+            ("frontend", "frontend", "dedicated_node"),
+            ("client", "benchmark", "client_dedicated_node"),
+        ):
+            if as_bool(self.tree.read(block, flag)):
+                asking[party] = self.tree.nearest(block, flag)
+            elif self.tree.read(block, "placement", "node") == "dedicated":
+                asking[party] = self.tree.nearest(block, "placement", "node")
+        for service in self.services:
+            if service.read("type") in ("etcd", "nats") and service.read("placement", "node") == "dedicated":
+                asking["infra"] = service.nearest("placement", "node")
+        return asking
+
+    @property
+    def extra_nodes(self) -> int:
+        """Nodes beside the workers': those that services own, and the dedicated ones."""
+        dedicated = len(self.dedicated)
+        if as_bool(self.tree.read("benchmark", "colocate_with_frontend", default=True)):
+            dedicated = min(dedicated, 1)
+        return dedicated + sum(as_int(service.read("nodes")) or 0 for service in self.services)

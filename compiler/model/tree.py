@@ -1,0 +1,228 @@
+"""Values that remember where they were written, and the one merge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+KeyPath = tuple[Any, ...]
+"""Mapping keys and list indexes, from the root down."""
+
+
+class Source:
+    """A file, or something that stands in for one, such as a job's variable."""
+
+    def __init__(self, file: str, text: str = "") -> None:
+        self.file = file
+        self.text = text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.splitlines()
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+
+class Node:
+    """One value and its origin. Nodes are never changed once built, so trees share subtrees freely.
+
+    `value` is a scalar, a `list[Node]` or a `dict[key, Node]`. Lines and columns count from 1, and
+    are 0 where there is none. `text` is how a scalar was written, if it had no quotes.
+    """
+
+    __slots__ = (
+        "_plain",
+        "column",
+        "key_column",
+        "key_line",
+        "layer",
+        "line",
+        "replaced",
+        "source",
+        "text",
+        "value",
+    )
+
+    def __init__(
+        self,
+        value: Any,
+        source: Source,
+        layer: str,
+        line: int = 0,
+        column: int = 0,
+        key_line: int = 0,
+        key_column: int = 0,
+        text: str | None = None,
+        replaced: Node | None = None,
+    ) -> None:
+        self.value = value
+        self.source = source
+        self.layer = layer
+        self.line = line
+        self.column = column
+        self.key_line = key_line
+        self.key_column = key_column
+        self.text = text
+        self.replaced = replaced
+        self._plain: Any = None
+
+    def __repr__(self) -> str:
+        return f"<{self.plain!r} at {self.source.file}:{self.line}:{self.column}>"
+
+    @property
+    def is_map(self) -> bool:
+        return type(self.value) is dict
+
+    @property
+    def is_list(self) -> bool:
+        return type(self.value) is list
+
+    @property
+    def entries(self) -> dict[Any, Node]:
+        """The children of a mapping; nothing for any other value."""
+        return self.value if type(self.value) is dict else {}
+
+    @property
+    def items(self) -> list[Node]:
+        """The children of a list; nothing for any other value."""
+        return self.value if type(self.value) is list else []
+
+    @property
+    def plain(self) -> Any:
+        """The value without origins. It is shared: copy it before it leaves the package."""
+        value = self.value
+        if type(value) is dict:
+            if self._plain is None:
+                self._plain = {key: child.plain for key, child in value.items()}
+            return self._plain
+        if type(value) is list:
+            if self._plain is None:
+                self._plain = [child.plain for child in value]
+            return self._plain
+        return value
+
+    def get(self, *path: Any) -> Node | None:
+        node = self
+        for step in path:
+            value = node.value
+            if (type(value) is dict and step in value) or (
+                type(value) is list and type(step) is int and 0 <= step < len(value)
+            ):
+                node = value[step]
+            else:
+                return None
+        return node
+
+    def __getitem__(self, key: Any) -> Node:
+        child: Node = self.value[key]
+        return child
+
+    def read(self, *path: Any, default: Any = None) -> Any:
+        """The plain value at `path`, or `default` where it is absent or null."""
+        node = self.get(*path)
+        return default if node is None or node.value is None else node.plain
+
+    def entries_at(self, *path: Any) -> dict[Any, Node]:
+        node = self.get(*path)
+        return node.entries if node else {}
+
+    def items_at(self, *path: Any) -> list[Node]:
+        node = self.get(*path)
+        return node.items if node else []
+
+    def nearest(self, *path: Any) -> Node:
+        """The node at `path`, or else its deepest ancestor that exists: somewhere to point at."""
+        node = self
+        for step in path:
+            child = node.get(step)
+            if child is None:
+                break
+            node = child
+        return node
+
+    def walk(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Node]]:
+        """This node and everything under it, parents first."""
+        yield path, self
+        for step, child in self.entries.items() or enumerate(self.items):
+            yield from child.walk((*path, step))
+
+    def history(self) -> Iterator[Node]:
+        """This node, then each that it replaced, highest layer first."""
+        node: Node | None = self
+        while node is not None:
+            yield node
+            node = node.replaced
+
+    def holding(self, value: Any, layer: str | None = None) -> Node:
+        """A node at this position with another value, whose children are nodes already."""
+        return Node(
+            value,
+            self.source,
+            layer or self.layer,
+            self.line,
+            self.column,
+            self.key_line,
+            self.key_column,
+            self.text if value is self.value else None,
+            self.replaced,
+        )
+
+    def giving(self, plain: Any, layer: str | None = None) -> Node:
+        """A plain value, nested or not, that this position is the cause of."""
+        if type(plain) is dict:
+            plain = {key: self.giving(child, layer) for key, child in plain.items()}
+        elif type(plain) in (list, tuple):
+            plain = [self.giving(child, layer) for child in plain]
+        node = self.holding(plain, layer)
+        node.replaced = None
+        return node
+
+    def replacing(self, lower: Node) -> Node:
+        """This node, remembering that it took the place of `lower`."""
+        node = self.holding(self.value)
+        node.replaced = lower
+        return node
+
+
+def merge(lower: Node, upper: Node, *, null_deletes: bool = False) -> Node:
+    """Lay `upper` over `lower`: mappings merge by key, and anything else replaces."""
+    if not (lower.is_map and upper.is_map):
+        return upper.replacing(lower)
+    entries = dict(lower.value)
+    for key, node in upper.value.items():
+        if null_deletes and node.value is None:
+            entries.pop(key, None)
+        elif key in entries:
+            entries[key] = merge(entries[key], node, null_deletes=null_deletes)
+        else:
+            entries[key] = node
+    return upper.holding(entries)
+
+
+def put(tree: Node, path: Sequence[Any], node: Node) -> Node:
+    """`tree` with `node` at `path`. Missing mappings are made; a list index must exist."""
+    if not path:
+        return node.replacing(tree)
+    step, child = path[0], tree.get(path[0])
+    if child is not None:
+        child = put(child, path[1:], node)
+    else:
+        child = node
+        for key in reversed(path[1:]):
+            child = node.holding({key: child})
+    if tree.is_list and tree.get(step):
+        return tree.holding([child if index == step else item for index, item in enumerate(tree.items)])
+    return tree.holding({**tree.entries, step: child})
+
+
+def drop(tree: Node, path: Sequence[Any]) -> Node:
+    """`tree` without the mapping key at `path`; `tree` itself if there is none."""
+    child = tree.entries.get(path[0])
+    if child is None:
+        return tree
+    if len(path) == 1:
+        return tree.holding({key: node for key, node in tree.entries.items() if key != path[0]})
+    smaller = drop(child, path[1:])
+    return tree if smaller is child else tree.holding({**tree.entries, path[0]: smaller})

@@ -1,0 +1,92 @@
+"""Plain values: comparing, coercing and showing them, and dotted paths into them."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from .tree import KeyPath
+
+_TRUE = {"true", "t", "yes", "y", "on", "1"}
+_FALSE = {"false", "f", "no", "n", "off", "0"}
+_STEP = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))((?:\[\d{1,9}\])*)(?:\.(?!$)|$)""")
+
+
+def canonical(value: Any) -> str:
+    """Text that is equal for equal values. Key order is free; `1`, `1.0`, `"1"` and `true` all differ."""
+    if type(value) is dict:
+        return "{" + ",".join(sorted([f"{key!r}:{canonical(child)}" for key, child in value.items()])) + "}"
+    if type(value) is list:
+        return "[" + ",".join([canonical(child) for child in value]) + "]"
+    return ascii(value)
+
+
+def same(left: Any, right: Any) -> bool:
+    return left is right or canonical(left) == canonical(right)
+
+
+def owned_copy(value: Any) -> Any:
+    """A deep copy in which no two paths share an object, unlike that of `copy.deepcopy`."""
+    if type(value) is dict:
+        return {key: owned_copy(child) for key, child in value.items()}
+    if type(value) is list:
+        return [owned_copy(child) for child in value]
+    return value
+
+
+def as_int(value: Any) -> int | None:
+    """An integer as srtctl reads one: `"8"` and `8.7` are 8, and a boolean is none."""
+    if type(value) is int:
+        return value
+    if type(value) is float and math.isfinite(value):
+        return int(value)
+    if type(value) is str and re.fullmatch(r"\s*[-+]?[0-9][0-9_]{0,30}\s*", value):
+        return int(value.replace("_", ""))
+    return None
+
+
+def as_bool(value: Any) -> bool | None:
+    """A boolean as srtctl and the workflow spell one."""
+    word = str(value).lower()
+    return True if word in _TRUE else False if word in _FALSE else None
+
+
+def as_text(value: Any) -> str:
+    """A scalar as an environment variable holds it."""
+    return str(value).lower() if type(value) is bool else str(value)
+
+
+def show(value: Any, limit: int = 80) -> str:
+    """A value for a message, on one line, with strings quoted."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=str)
+    except TypeError:  # a date as a mapping key
+        text = repr(value)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def dotted(path: Sequence[Any]) -> str:
+    """`roles.agg.args.tp`, `services[0].name`, `args."a.b"`: srtctl's `--set` notation."""
+    text = ""
+    for step in path:
+        if type(step) is int:
+            text += f"[{step}]"
+        else:
+            name = as_text(step)
+            text += f'."{name}"' if re.search(r"[.\[\]]|^$", name) else f".{name}"
+    return text.removeprefix(".")
+
+
+def parse_path(text: str) -> KeyPath | None:
+    """The inverse of `dotted`, or None if `text` is not a path."""
+    path: list[Any] = []
+    position = 0
+    while position < len(text):
+        match = _STEP.match(text, position)
+        if match is None:
+            return None
+        path.append(match[1] or match[2] or match[3] or "")
+        path.extend(int(index) for index in re.findall(r"\d+", match[4]))
+        position = match.end()
+    return tuple(path) or None

@@ -1,0 +1,1 @@
+"""Stage 2: master rows, or a job's variables, become points."""

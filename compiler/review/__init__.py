@@ -1,0 +1,1 @@
+"""What changed between two compilations, and where a value came from."""

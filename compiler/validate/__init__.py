@@ -1,0 +1,1 @@
+"""Stage 5: refuse what srtctl would refuse at load."""

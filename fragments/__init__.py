@@ -1,0 +1,1 @@
+"""Shared fragments; those at this level are installed as `infx_recipes.fragments` for new projects."""
