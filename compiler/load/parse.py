@@ -138,13 +138,13 @@ class _Builder:
 
     def build(self) -> Document:
         source, layer = self.source, self.layer
-        next_event = yaml.CSafeLoader(source.text).get_event
+        next_event: Any = yaml.CSafeLoader(source.text).get_event
         top = _Open(Node([], source, layer), None, 0)  # holds the documents
         parents: list[_Open] = []
         values = 0
-        event: Any
-        while (event := next_event()) is not None:  # type: ignore[no-untyped-call]
-            kind, mark = type(event), event.start_mark
+        while (event := next_event()) is not None:
+            kind: Any = type(event)
+            mark = event.start_mark
             is_key = top.key is _NO_KEY and type(top.node.value) is dict
             if kind is yaml.ScalarEvent:
                 value = self._value(event)
