@@ -41,11 +41,13 @@ class Role:
         tree = recipe.tree
         self.paths: dict[str, KeyPath]
         """Where this layout keeps the role's `nodes`, `workers`, `gpus`, `args` and `env`."""
+        self.engine_path: KeyPath
         if recipe.layout == 2:
-            self.engine_node = tree.get("roles", name, "engine") or recipe.engine_node
+            own = tree.get("roles", name, "engine")
+            self.engine_path = ("roles", name, "engine") if own else recipe.engine_path
             self.paths = {key: ("roles", name, key) for key in ("nodes", "workers", "gpus", "args", "env")}
         else:
-            self.engine_node = recipe.engine_node
+            self.engine_path = recipe.engine_path
             long_name = "aggregated" if name == "agg" else name
             self.paths = {
                 "nodes": ("resources", f"{name}_nodes"),
@@ -54,6 +56,7 @@ class Role:
                 "args": ("backend", f"{recipe.engine}_config", long_name),
                 "env": ("backend", f"{long_name}_environment"),
             }
+        self.engine_node = tree.get(*self.engine_path)
         self.engine = _engine_type(self.engine_node)
         self.facts: dict[str, Any] = facts("engines").get(self.engine, {})
         self.args = tree.entries_at(*self.paths["args"])
@@ -80,6 +83,10 @@ class Role:
             return self.recipe.roles["prefill"].gpus
         return self.recipe.gpus_per_node
 
+    def option(self, name: str, default: Any = None) -> Any:
+        """One of the options beside the engine's `type`."""
+        return self.recipe.tree.read(*self.engine_path, name, default=default)
+
     def flag_name(self, key: Any) -> str:
         """An argument's key as the engine receives it."""
         return str(key).replace("_", "-") if self.facts.get("folds") else str(key)
@@ -95,6 +102,10 @@ class Role:
             if name in self.keys and (node := self.args[self.keys[name]]).value is not None:
                 return node
         return None
+
+    def arg_path(self, name: str) -> KeyPath:
+        """Where an argument is written, or would be."""
+        return (*self.paths["args"], self.keys.get(name, name))
 
     def setting(self, name: str) -> Node | None:
         """The argument behind a size or switch of `data/engines.yaml`, under any of its aliases."""
@@ -115,7 +126,8 @@ class Recipe:
     def __init__(self, tree: Node, cluster_gpus: int | None = None) -> None:
         self.tree = tree
         self.layout = layout_of(tree)
-        self.engine_node = tree.get("engine" if self.layout == 2 else "backend")
+        self.engine_path: KeyPath = ("engine",) if self.layout == 2 else ("backend",)
+        self.engine_node = tree.get(*self.engine_path)
         self.engine = _engine_type(self.engine_node)
         """The shared engine. A role may have its own."""
         fallback = cluster_gpus if self.layout == 2 and cluster_gpus else DEFAULT_GPUS_PER_NODE
@@ -135,8 +147,23 @@ class Recipe:
             ]
         return {name: Role(self, name) for name in present}
 
+    @cached_property
+    def working(self) -> list[Role]:
+        """The roles that have workers."""
+        return [role for role in self.roles.values() if role.workers > 0]
+
+    @property
+    def shares_engine(self) -> bool:
+        """Whether no role has an engine of its own."""
+        return all(role.engine_path == self.engine_path for role in self.roles.values())
+
+    def is_on(self, *path: Any, default: bool = False) -> bool:
+        return bool(as_bool(self.tree.read(*path, default=default)))
+
     @property
     def disaggregated(self) -> bool:
+        if self.layout == 1:
+            return any(role.name != "agg" and role.nodes is not None for role in self.roles.values())
         return "prefill" in self.roles or "decode" in self.roles
 
     @property
@@ -158,7 +185,7 @@ class Recipe:
         listed = self.tree.items_at("services")
         return [each for each in listed if as_bool(each.read("enabled", default=True))]
 
-    @property
+    @cached_property
     def dedicated(self) -> dict[str, Node]:
         """Which of `infra`, `frontend` and `client` ask for a node of their own, and the line that asks."""
         asking = {}
@@ -177,9 +204,21 @@ class Recipe:
         return asking
 
     @property
+    def service_nodes(self) -> int:
+        return sum(as_int(service.read("nodes")) or 0 for service in self.services)
+
+    @property
+    def dedicated_nodes(self) -> int:
+        shared = self.is_on("benchmark", "colocate_with_frontend", default=True)
+        return min(len(self.dedicated), 1) if shared else len(self.dedicated)
+
+    @property
     def extra_nodes(self) -> int:
         """Nodes beside the workers': those that services own, and the dedicated ones."""
-        dedicated = len(self.dedicated)
-        if as_bool(self.tree.read("benchmark", "colocate_with_frontend", default=True)):
-            dedicated = min(dedicated, 1)
-        return dedicated + sum(as_int(service.read("nodes")) or 0 for service in self.services)
+        return self.service_nodes + self.dedicated_nodes
+
+    @property
+    def concurrencies(self) -> list[int | None]:
+        """`benchmark.concurrencies`, from a list or from text such as `4x8`. None is no integer."""
+        stated = self.tree.read("benchmark", "concurrencies", default=[])
+        return [as_int(each) for each in (stated if isinstance(stated, list) else str(stated).split("x"))]

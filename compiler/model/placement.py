@@ -1,0 +1,77 @@
+"""How many nodes srt-slurm asks for, and how it lays workers out on them."""
+
+from .recipe import Recipe, Role
+
+
+def worker_gpus(recipe: Recipe) -> int:
+    return sum(role.workers * role.gpus for role in recipe.working)
+
+
+def whole_nodes(gpus: int, gpus_per_node: int) -> int:
+    return -(-gpus // gpus_per_node)
+
+
+def packs_roles_together(recipe: Recipe) -> bool:
+    """Whether vLLM's colocation options apply, so that the roles' `nodes` are ignored."""
+    option = (*recipe.engine_path, "allow_prefill_decode_colocation")
+    across = (*recipe.engine_path, "allow_prefill_decode_colocation_across_nodes")
+    return (
+        recipe.engine == "vllm"
+        and recipe.is_on(*option)
+        and recipe.shares_engine
+        and {"prefill", "decode"} <= {role.name for role in recipe.working}
+        and (worker_gpus(recipe) <= recipe.gpus_per_node or recipe.is_on(*across))
+    )
+
+
+def engine_nodes(recipe: Recipe) -> int:
+    """The nodes that the workers are given."""
+    if not recipe.working:
+        return 0
+    if packs_roles_together(recipe):
+        return whole_nodes(worker_gpus(recipe), recipe.gpus_per_node)
+    if recipe.disaggregated:
+        return sum(role.nodes or 0 for role in recipe.roles.values() if role.name != "agg")
+    return (recipe.roles["agg"].nodes if "agg" in recipe.roles else None) or 1
+
+
+def job_nodes(recipe: Recipe) -> int:
+    """The nodes asked of Slurm."""
+    return max(1, engine_nodes(recipe) + recipe.service_nodes) + recipe.dedicated_nodes
+
+
+def packing_is_known(recipe: Recipe) -> bool:
+    """False where srtctl 2.x may let TRT-LLM workers that span nodes share their last one."""
+    size = recipe.gpus_per_node
+    return recipe.layout == 1 or not any(
+        role.engine == "trtllm" and role.gpus > size and role.gpus % size for role in recipe.working
+    )
+
+
+def nodes_needed(recipe: Recipe) -> int:
+    """The nodes that the workers take when laid out; a lower bound unless `packing_is_known`."""
+    if not packing_is_known(recipe):
+        return whole_nodes(worker_gpus(recipe), recipe.gpus_per_node)
+    nodes = free = 0
+    for role in recipe.working:
+        if role.name == "decode" and nodes < engine_nodes(recipe) and not packs_roles_together(recipe):
+            free = 0
+        added, free = _place(role, free)
+        nodes += added
+    return nodes
+
+
+def fits(recipe: Recipe) -> bool:
+    return nodes_needed(recipe) <= engine_nodes(recipe)
+
+
+def _place(role: Role, free: int) -> tuple[int, int]:
+    """The new nodes that a role takes when the last node has `free` GPUs, and what it leaves free."""
+    size, gpus = role.recipe.gpus_per_node, max(role.gpus, 1)
+    if gpus >= size or role.recipe.is_on("resources", "spread_workers"):
+        return role.workers * whole_nodes(gpus, size), 0
+    waiting = role.workers - free // gpus
+    if waiting <= 0:
+        return 0, free - role.workers * gpus
+    per_node = size // gpus
+    return whole_nodes(waiting, per_node), size - (waiting % per_node or per_node) * gpus
