@@ -1,1 +1,1 @@
-"""Engine flag tables: reading them from an engine's source, and finding those of an image."""
+"""Tables of what each engine release accepts, read from its source without running it."""

@@ -1,0 +1,155 @@
+"""The source files of a wheel, an sdist or a folder, read into memory within limits.
+
+Nothing is unpacked to disk and no link is followed, so a member's name can do no harm.
+"""
+
+from __future__ import annotations
+
+import gzip
+import os
+import stat
+import tarfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from ..diagnostics import CompileError, failure
+from ..load.files import whole_file
+
+MB = 2**20
+MEMBERS = 25_000
+MEMBER_BYTES = 4 * MB
+SOURCE_BYTES = 192 * MB
+TAR_BYTES = 512 * MB
+EXPANSION = 50
+"""How many times its own size an archive may expand to, once past `_ALWAYS_ALLOWED`."""
+_ALWAYS_ALLOWED = 32 * MB
+_WANTED = (".py", ".cu", ".cuh", ".h", ".cpp", "METADATA", "PKG-INFO", "pyproject.toml")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    EOFError,
+    ValueError,
+    OverflowError,
+    RuntimeError,
+)
+
+
+class Member(NamedTuple):
+    name: str
+    data: bytes
+    date: str
+    """The ISO date of its last change, where that is part of the input."""
+
+
+def read_sources(source: Path) -> list[Member]:
+    """The files that may say something about an engine."""
+    try:
+        return _Reader(source).read()
+    except (OSError, *_DAMAGE) as error:
+        reason = getattr(error, "strerror", None) or error
+        message = f"cannot read this as a wheel, an sdist or a source folder: {reason}"
+        raise failure("catalog", message, whole_file(str(source))) from None
+
+
+class _Reader:
+    def __init__(self, source: Path) -> None:
+        self.source = source
+        self.members = 0
+        self.source_bytes = 0
+        self.allowed = max(_ALWAYS_ALLOWED, EXPANSION * source.stat().st_size)
+
+    def read(self) -> list[Member]:
+        if self.source.is_dir():
+            return list(self._folder())
+        if not self.source.is_file():
+            raise ValueError("it is not a regular file")
+        with self.source.open("rb") as stream:
+            if self.source.name.endswith((".whl", ".zip")):
+                return list(self._zip(stream))
+            return list(self._tar(stream))
+
+    def refuse(self, message: str) -> CompileError:
+        return failure("limit", message, whole_file(str(self.source)))
+
+    def _wants(self, name: str, size: int) -> bool:
+        """Count a member, and say whether to read it."""
+        self.members += 1
+        if self.members > MEMBERS:
+            raise self.refuse(f"the source has more than the limit of {MEMBERS:,} files")
+        if not name.endswith(_WANTED):
+            return False
+        self.source_bytes += size
+        if size > MEMBER_BYTES:
+            raise self.refuse(f"{name[-200:]} is larger than the limit of {MEMBER_BYTES // MB} MB a file")
+        if self.source_bytes > SOURCE_BYTES:
+            raise self.refuse(f"the source code is larger than the limit of {SOURCE_BYTES // MB} MB")
+        return True
+
+    def _expands_to(self, size: int) -> None:
+        if size > self.allowed:
+            raise self.refuse(f"the archive expands past the limit of {EXPANSION} times its size")
+
+    def _folder(self) -> Iterator[Member]:
+        for parent, folders, files in os.walk(self.source):
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            for name in sorted(files):
+                path = Path(parent, name)
+                status = path.lstat()
+                relative = path.relative_to(self.source).as_posix()
+                if stat.S_ISREG(status.st_mode) and self._wants(relative, status.st_size):
+                    yield Member(relative, path.read_bytes(), "")
+
+    def _zip(self, stream: IO[bytes]) -> Iterator[Member]:
+        with zipfile.ZipFile(self._capped(stream)) as archive:
+            self._expands_to(sum(each.file_size for each in archive.infolist()))
+            for each in [each for each in archive.infolist() if self._wants(each.filename, each.file_size)]:
+                if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise ValueError("only deflate compression can be expanded within a limit")
+                with archive.open(each) as member:
+                    data = member.read(each.file_size + 1)
+                yield Member(each.filename, data, "{:04}-{:02}-{:02}".format(*each.date_time))
+
+    def _tar(self, stream: IO[bytes]) -> Iterator[Member]:
+        with (
+            closing(gzip.GzipFile(fileobj=stream)) as expanded,
+            tarfile.open(fileobj=self._capped(expanded), mode="r:") as archive,
+        ):
+            for each in archive:
+                wanted = self._wants(each.name, each.size)
+                if each.size < 0 or each.issparse():
+                    raise ValueError("a member is sparse or has a negative size")
+                self._expands_to(archive.offset)
+                if archive.offset > TAR_BYTES:
+                    raise self.refuse(f"the archive expands past the limit of {TAR_BYTES // MB} MB")
+                if wanted and each.isreg():
+                    date = time.strftime("%Y-%m-%d", time.gmtime(each.mtime))
+                    yield Member(each.name.removeprefix("./"), expanded.read(each.size), date)
+            if len(expanded.read(MEMBER_BYTES)) == MEMBER_BYTES:  # reaching the end verifies the checksum
+                raise self.refuse(
+                    f"the archive goes on past its last file for over the limit of {MEMBER_BYTES // MB} MB"
+                )
+
+    def _capped(self, stream: Any) -> Any:
+        return _Capped(stream, self)
+
+
+class _Capped:
+    """A stream that refuses a huge read. zipfile and tarfile read an index or a header whole, at any size."""
+
+    def __init__(self, stream: IO[bytes], reader: _Reader) -> None:
+        self._stream = stream
+        self._reader = reader
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > MEMBER_BYTES + 1:
+            raise self._reader.refuse(
+                f"the archive's list of files is larger than the limit of {MEMBER_BYTES // MB} MB"
+            )
+        return self._stream.read(MEMBER_BYTES if size < 0 else size)

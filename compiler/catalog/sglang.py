@@ -1,0 +1,115 @@
+"""Where SGLang declares its flags, variables and architecture lists."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any
+
+from .options import action_of, argument_calls, describe, kinds, long_names, spelt
+from .syntax import Module, Package, class_fields, entries, keywords, last_name, sentences, subscript
+from .table import Flag
+
+MARKER = "srt/server_args.py"
+VARIABLE = re.compile(rb"SGL(?:ANG)?_[A-Z0-9_]{1,200}")
+_FIELDS = re.compile(r"srt/arg_groups/fields/\w+\.py")
+_ARCHITECTURE_LISTS = {
+    "multimodal_model_archs": "multimodal",
+    "mm_disabled_models": "text-by-default",
+    "piecewise_cuda_graph_disabled_model_archs": "piecewise-denied",
+    "multimodal_piecewise_cuda_graph_supported_model_archs": "piecewise-multimodal",
+    "multimodal_piecewise_cuda_graph_supported_archs": "piecewise-multimodal",
+    "multimodal_breakable_cuda_graph_supported_model_archs": "breakable-multimodal",
+}
+
+
+def read(package: Package) -> dict[str, Any]:
+    """The fields of a table that come from syntax trees."""
+    modules = package.modules(MARKER, *sorted(filter(_FIELDS.fullmatch, package.files)))
+    flags: dict[str, Flag] = {}
+    for module in modules:
+        for definition in module.classes:
+            for name, annotation in class_fields(definition).items():
+                flags |= _field(module, name, annotation)
+        for call in argument_calls(module):
+            flags |= _registered(module, [module.text(each) for each in call.args], keywords(call))
+    for name, advice in modules[0].advice("REMOVED_FLAGS").items():
+        flags[name.removeprefix("--")] = {"removed": advice}
+    return {"flags": flags, "architectures": _architectures(package), **_variables(package)}
+
+
+def _registered(
+    module: Module, names: list[str], options: dict[str, ast.expr], base: Flag | None = None
+) -> dict[str, Flag]:
+    flag = describe(module, options, base)
+    converter = options.get("type")
+    if isinstance(converter, ast.Call) and last_name(converter) == "reject_removed_choice" and converter.args:
+        flag["removed_choices"] = _removed_choices(module.package, module.text(converter.args[0]))
+    return spelt(long_names(names), flag, negatable=action_of(module, options) == "BooleanOptionalAction")
+
+
+def _removed_choices(package: Package, field: str) -> dict[str, str]:
+    for module in package.modules("srt/arg_groups/choices.py"):
+        table = module.constant(ast.Name("REMOVED_CHOICES"))
+        if isinstance(table, dict):
+            return sentences(table.get(field))
+    return {}
+
+
+def _field(module: Module, name: str, annotation: ast.expr) -> dict[str, Flag]:
+    """The flags of a field `name: A[type, "help" or Arg(...)]`."""
+    wrapper, parts = subscript(annotation)
+    about = next((each for each in parts[1:] if last_name(each) != "NS"), None)
+    if wrapper not in ("A", "Annotated") or about is None:
+        return {}
+    meta = keywords(about) if isinstance(about, ast.Call) and last_name(about) == "Arg" else {}
+    if module.constant(meta.get("no_cli")):
+        return {}
+    names = [module.text(meta.get("cli_name")) or "--" + name.replace("_", "-")]
+    names += module.texts(meta.get("aliases"))
+    if "action" in meta:
+        return _registered(module, names, {"action": meta["action"], **entries(meta.get("action_kwargs"))})
+    base = _annotated(module, parts[0], parsed="type_parser" in meta)
+    renamed = {"type_parser": "type", "choices": "choices", "nargs": "nargs"}
+    options = {new: meta[old] for old, new in renamed.items() if old in meta and base["values"] != "0"}
+    return _registered(module, names, options, base)
+
+
+def _annotated(module: Module, annotation: ast.expr, *, parsed: bool) -> Flag:
+    members = [each for each in kinds(module, annotation) if each.name != "None"]
+    kind = members[0].name if len(members) == 1 else "str"
+    if kind == "bool":
+        return {"values": "0"}
+    if kind == "list" and not parsed:
+        return {"values": "+"}
+    if kind in ("int", "float"):
+        return {"values": "1", "type": kind}
+    if kind == "Literal":
+        return {"values": "1", "choices": list(members[0].choices)}
+    return {"values": "*" if kind == "unknown" and not parsed else "1"}
+
+
+def _variables(package: Package) -> dict[str, Any]:
+    for module in package.modules("srt/environ.py"):
+        registry = [node for each in module.classes if each.name == "Envs" for node in each.body]
+        removed = module.advice("REMOVED_ENVS")
+        copies = re.search(rb"""replace\(\s*["']SGL_["']""", package.files[module.path])
+        return {
+            "variables": {
+                last_name(each.targets[0]): True for each in registry if isinstance(each, ast.Assign)
+            },
+            "removed_variables": removed,
+            "old_prefix": "copied" if copies else "refused" if removed else "",
+        }
+    return {}
+
+
+def _architectures(package: Package) -> dict[str, list[str]]:
+    lists: dict[str, set[str]] = {}
+    for module in package.modules("srt/configs/model_config.py"):
+        for node in module.nodes:
+            match node:
+                case ast.Assign([ast.Name(name)], ast.List(items)) if name in _ARCHITECTURE_LISTS:
+                    names = [each for item in items for each in module.items(item) if isinstance(each, str)]
+                    lists.setdefault(_ARCHITECTURE_LISTS[name], set()).update(names)
+    return {name: sorted(names) for name, names in lists.items()}

@@ -1,0 +1,236 @@
+"""Reading names and constants out of a Python package's syntax trees. None of it is run."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from ..diagnostics import CompileError, failure
+from ..model.tree import Node, Source
+from .archive import MB
+
+MODULE_BYTES = 1 * MB
+PARSED_BYTES = 4 * MB
+CONSTANT_ITEMS = 1_000_000
+"""The items and characters that working out all of a package's constants may produce."""
+
+
+class Package:
+    """The modules of one package, by their paths inside it, each parsed when first needed."""
+
+    def __init__(self, name: str, files: dict[str, bytes], location: str) -> None:
+        self.name = name
+        self.files = files
+        self.location = location
+        self._modules: dict[str, Module] = {}
+        self._parsed = 0
+        self._work = 0
+
+    def modules(self, *paths: str) -> list[Module]:
+        """Those of these modules that exist. Their sizes are checked before any is parsed."""
+        new = [path for path in paths if path in self.files and path not in self._modules]
+        for path in new:
+            self._parsed += len(self.files[path])
+            if len(self.files[path]) > MODULE_BYTES:
+                raise self.refuse(f"the module is larger than the limit of {MODULE_BYTES // MB} MB", path)
+            if self._parsed > PARSED_BYTES:
+                raise self.refuse(f"the modules to parse pass the limit of {PARSED_BYTES // MB} MB", path)
+        self._modules.update({path: Module(self, path, self._parse(path)) for path in new})
+        return [self._modules[path] for path in paths if path in self.files]
+
+    def spend(self, work: int, path: str) -> None:
+        self._work += work
+        if self._work > CONSTANT_ITEMS:
+            raise self.refuse(f"constants expand past the limit of {CONSTANT_ITEMS:,} items", path)
+
+    def refuse(self, message: str, path: str = "") -> CompileError:
+        return failure("limit", message, self._at(path))
+
+    def too_deep(self, path: str = "") -> CompileError:
+        return self.refuse("the source is nested deeper than the limit of Python's parser", path)
+
+    def _parse(self, path: str) -> ast.Module:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self.files[path])
+        except (RecursionError, MemoryError):
+            raise self.too_deep(path) from None
+        except (SyntaxError, ValueError) as error:
+            reason = getattr(error, "msg", str(error))
+            if reason.startswith("too many"):
+                raise self.too_deep(path) from None
+            at = self._at(path, getattr(error, "lineno", None) or 1)
+            raise failure("catalog", f"this Python cannot parse the module: {reason}", at) from None
+
+    def _at(self, path: str, line: int = 1) -> Node:
+        return Node(None, Source(f"{self.location}/{path}".rstrip("/")), "", line, 1)
+
+
+class Module:
+    def __init__(self, package: Package, path: str, tree: ast.Module) -> None:
+        self.package = package
+        self.path = path
+        self.tree = tree
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.tree))
+
+    @cached_property
+    def classes(self) -> list[ast.ClassDef]:
+        return [each for each in self.tree.body if isinstance(each, ast.ClassDef)]
+
+    @cached_property
+    def _names(self) -> dict[str, ast.AST | None]:
+        """What defines each top-level name; None for one that importing the module changes again."""
+        names: dict[str, ast.AST | None] = {}
+        for statement in _run_on_import(self.tree.body):
+            for name, definition in _definitions(statement):
+                names[name] = None if name in names else definition
+        return names
+
+    def lookup(self, name: str) -> tuple[Module, ast.AST] | None:
+        """A top-level name's value or class, followed through imports from the same package."""
+        module, seen = self, set()
+        while isinstance(found := module._names.get(name), ast.ImportFrom):
+            seen.add((module.path, name))
+            name = next(each.name for each in found.names if (each.asname or each.name) == name)
+            target = module._imported(found)
+            if target is None or (target.path, name) in seen:
+                return None
+            module = target
+        return (module, found) if found else None
+
+    def _imported(self, statement: ast.ImportFrom) -> Module | None:
+        parts = statement.module.split(".") if statement.module else []
+        if statement.level:
+            parts = self.path.split("/")[: -statement.level] + parts
+        elif parts.pop(0) != self.package.name:
+            return None
+        paths = ("/".join(parts) + ".py", "/".join([*parts, "__init__.py"]))
+        return next(iter(self.package.modules(*paths)), None)
+
+    def constant(self, node: ast.AST | None, local: dict[str, Any] | None = None) -> Any:
+        """The value of an expression made of literals and their names; None if it needs running."""
+        value = self._evaluate(node, local or {})
+        self.package.spend(len(value) + 1 if isinstance(value, str | list | dict) else 1, self.path)
+        return value
+
+    def _evaluate(self, node: ast.AST | None, local: dict[str, Any]) -> Any:
+        match node:
+            case ast.Constant(value=str() | int() | float() as value):
+                return value
+            case ast.Name(id=name) if name in local:
+                return local[name]
+            case ast.Name(id=name) if found := self.lookup(name):
+                return found[0].constant(found[1])
+            case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+                values = [each for item in items for each in self.items(item)]
+                return None if None in values else values
+            case ast.Dict(keys=keys, values=items):
+                pairs = [(self.constant(k), self.constant(v)) for k, v in zip(keys, items, strict=True)]
+                return {key: value for key, value in pairs if isinstance(key, str)}
+            case ast.BinOp(op=ast.Add()):
+                left, right = self.constant(node.left, local), self.constant(node.right, local)
+                return left + right if type(left) is type(right) and type(left) in (str, list) else None
+            case ast.JoinedStr(values=parts):
+                texts = [self.constant(part, local) for part in parts]
+                return "".join(texts) if all(isinstance(text, str) for text in texts) else None
+            case ast.FormattedValue(value=inner):
+                return self.constant(inner, local)
+        return None
+
+    def items(self, item: ast.expr) -> list[Any]:
+        """What one element of a list display adds to the list."""
+        if not isinstance(item, ast.Starred):
+            return [self.constant(item)]
+        values = self.constant(item.value)
+        return values if isinstance(values, list) else [None]
+
+    def text(self, node: ast.AST | None, local: dict[str, Any] | None = None) -> str:
+        value = self.constant(node, local)
+        return value if isinstance(value, str) else ""
+
+    def texts(self, node: ast.AST | None) -> list[str]:
+        """A list of strings or integers, as the command line spells them; nothing if any is unknown."""
+        values = self.constant(node)
+        if isinstance(values, list) and all(type(each) in (str, int) for each in values):
+            return [str(each) for each in values if type(each) is str or each.bit_length() < 64]
+        return []
+
+    def advice(self, name: str) -> dict[str, str]:
+        """A top-level mapping of names to sentences."""
+        return sentences(self.constant(ast.Name(name)))
+
+
+def sentences(value: Any) -> dict[str, str]:
+    entries = value.items() if isinstance(value, dict) else ()
+    return {key: text if isinstance(text, str) else "" for key, text in entries}
+
+
+def _run_on_import(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in body:
+        if not isinstance(statement, ast.If):
+            yield statement
+            continue
+        if last_name(statement.test) != "TYPE_CHECKING":
+            yield from _run_on_import(statement.body)
+        yield from _run_on_import(statement.orelse)
+
+
+def _definitions(statement: ast.stmt) -> Iterator[tuple[str, ast.AST | None]]:
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            yield name, statement.value
+        case ast.ClassDef(name=name):
+            yield name, statement
+        case ast.ImportFrom(names=aliases):
+            yield from ((each.asname or each.name, statement) for each in aliases)
+        case (
+            ast.AugAssign(target=ast.Name(id=name))
+            | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
+        ):
+            yield name, None
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`b` for `b`, `a.b` and `a.b(...)`."""
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Call(func=function):
+            return last_name(function)
+    return ""
+
+
+def keywords(call: ast.Call) -> dict[str, ast.expr]:
+    return {each.arg: each.value for each in call.keywords if each.arg}
+
+
+def entries(node: ast.AST | None) -> dict[str, ast.expr]:
+    """The values of a dict display under its literal keys."""
+    pairs = zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ()
+    return {
+        key.value: value
+        for key, value in pairs
+        if isinstance(key, ast.Constant) and isinstance(key.value, str)
+    }
+
+
+def class_fields(definition: ast.ClassDef) -> dict[str, ast.expr]:
+    """The annotation of each field."""
+    return {
+        each.target.id: each.annotation
+        for each in definition.body
+        if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+    }
+
+
+def subscript(node: ast.AST | None) -> tuple[str, list[ast.expr]]:
+    """`("list", [int])` for `list[int]`, and `("int", [])` for `int`."""
+    if not isinstance(node, ast.Subscript):
+        return last_name(node), []
+    return last_name(node.value), node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]

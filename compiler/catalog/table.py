@@ -1,0 +1,170 @@
+"""One engine build's flags and variables, and the stored form: gzipped JSON with a version."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import io
+import json
+import re
+import zlib
+from dataclasses import dataclass, field, fields
+from typing import Any, TypedDict
+
+from .. import limits
+from ..diagnostics import CompileError, failure
+from ..load.files import whole_file
+from ..model.values import show
+
+VERSION = 1
+SUFFIX = ".json.gz"
+RELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:\.post\d{1,6})?"
+OLD_PREFIX, NEW_PREFIX = "SGL_", "SGLANG_"
+
+
+class Flag(TypedDict, total=False):
+    """One spelling of a flag. What is absent is not known, and so is not checked."""
+
+    values: str
+    """How many values follow it: `0`, `1`, or argparse's `?`, `+` and `*`."""
+    choices: list[str]
+    type: str
+    """`int`, `float`, or `folded` for a choice in which case and `-` against `_` do not count."""
+    deprecated: str
+    """What to write in its place, which may be nothing."""
+    removed: str
+    """The advice of a flag that is registered only to stop start-up."""
+    removed_choices: dict[str, str]
+    server: bool
+    """Whether it belongs to the engine's own HTTP server, which a wrapper replaces."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    engine: str
+    release: str
+    """The source's version. Only a table that is pinned to an image may lack one."""
+    built: str = ""
+    """The ISO date of the archive's newest source file; a folder has none."""
+    image: str = ""
+    flags: dict[str, Flag] = field(default_factory=dict)
+    """By name, without the leading dashes."""
+    variables: dict[str, bool] = field(default_factory=dict)
+    """Every variable that the source names, and whether the engine's registry has it."""
+    removed_variables: dict[str, str] = field(default_factory=dict)
+    old_prefix: str = ""
+    """Whether `SGL_X` is `copied` to `SGLANG_X` or `refused`."""
+    architectures: dict[str, list[str]] = field(default_factory=dict)
+    """The lists of model architectures that the engine treats specially."""
+
+    @property
+    def file_name(self) -> str:
+        return pinned_name(self.engine, self.image) if self.image else f"{self.engine}-{self.release}{SUFFIX}"
+
+    def spellings(self, name: str, *, server: bool = True) -> list[str]:
+        """The flags that `--name` may mean: itself, or else all that it is a prefix of."""
+        exact = name in self.flags and (server or not self.flags[name].get("server"))
+        if exact:
+            return [name]
+        return [
+            each
+            for each, flag in self.flags.items()
+            if each.startswith(name) and (server or not flag.get("server"))
+        ]
+
+    def reads(self, variable: str) -> bool:
+        if self.refusal(variable) is not None:
+            return False
+        return variable in self.variables or (
+            self.old_prefix == "copied" and _renamed(variable) in self.variables
+        )
+
+    def refusal(self, variable: str) -> str | None:
+        """The engine's advice, if it stops at start-up when the variable is set."""
+        if variable in self.removed_variables:
+            return self.removed_variables[variable]
+        new = _renamed(variable)
+        if self.old_prefix == "refused" and new != variable and self.variables.get(new):
+            return f"use {new}"
+        return None
+
+
+def _renamed(variable: str) -> str:
+    return NEW_PREFIX + variable.removeprefix(OLD_PREFIX) if variable.startswith(OLD_PREFIX) else variable
+
+
+def release_order(release: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", release))
+
+
+def pinned_name(engine: str, image: str) -> str:
+    readable = re.sub(r"[^a-z0-9.]+", "-", image.lower())[-80:].strip("-")
+    return f"{engine}-image-{readable}-{hashlib.sha256(ascii(image).encode()).hexdigest()[:8]}{SUFFIX}"
+
+
+def encode(table: Table) -> bytes:
+    """The same table gives the same bytes: keys are sorted, and the gzip header has no time or name."""
+    text = json.dumps({"version": VERSION, **vars(table)}, sort_keys=True, separators=(",", ":"))
+    packed = io.BytesIO()
+    with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as stream:
+        stream.write(text.encode())
+    return packed.getvalue()
+
+
+def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
+    """The table stored in `file`. The tests vouch for the shape of the shipped ones."""
+    try:
+        text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
+        if len(text) > limits.FILE_BYTES:
+            message = f"the table expands to more than {limits.FILE_BYTES // 2**20} MB"
+            raise failure("limit", message, whole_file(file))
+        stored = json.loads(text)
+    except (OSError, EOFError, zlib.error, ValueError, RecursionError) as error:
+        raise _corrupt(file, str(error)) from None
+    if not isinstance(stored, dict) or type(stored.get("version")) is not int:
+        raise _corrupt(file, "it has no version")
+    if stored["version"] != VERSION:
+        message = f"the table has format version {show(stored['version'])}, and this infx reads {VERSION}"
+        raise failure("catalog", message, whole_file(file), fix="upgrade infx")
+    if not shipped and (problem := _shape_problem(stored)):
+        raise _corrupt(file, problem)
+    table = Table(**{each.name: stored[each.name] for each in fields(Table)})
+    if table.file_name != file.rpartition("/")[2]:
+        message = "the table's file name does not match its contents"
+        raise failure("catalog", message, whole_file(file), fix=f"rename it to {table.file_name}")
+    return table
+
+
+def _shape_problem(stored: dict[str, Any]) -> str:
+    shapes = {
+        **dict.fromkeys(("engine", "release", "built", "image", "old_prefix"), str),
+        "flags": {str: dict},
+        "variables": {str: bool},
+        "removed_variables": {str: str},
+        "architectures": {str: [str]},
+    }
+    for key, shape in shapes.items():
+        if not _fits(stored.get(key), shape):
+            return f"{key} is missing or malformed"
+    flag_shapes = {
+        **dict.fromkeys(("values", "type", "deprecated", "removed"), str),
+        "choices": [str],
+        "removed_choices": {str: str},
+    }
+    for name, flag in stored["flags"].items():
+        if not all(_fits(flag[key], shape) for key, shape in flag_shapes.items() if key in flag):
+            return f"the flag {show(name)} is malformed"
+    return ""
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, dict):
+        return type(value) is dict and all(_fits(each, shape[str]) for each in value.values())
+    if isinstance(shape, list):
+        return type(value) is list and all(_fits(each, shape[0]) for each in value)
+    return type(value) is shape
+
+
+def _corrupt(file: str, reason: str) -> CompileError:
+    fix = "delete it, or make it again with infx catalog add"
+    return failure("catalog", f"the table is corrupt: {reason}", whole_file(file), fix=fix)
