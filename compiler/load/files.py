@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Protocol
 
 from .. import limits
-from ..diagnostics import CompileError, failure
+from ..diagnostics import failure
+from ..memo import Memo
 from ..model.tree import Node, Source
 from .parse import Document, parse
 
@@ -61,31 +62,25 @@ def whole_file(path: str) -> Node:
 
 
 class Reader:
-    """Parses each file once, and remembers a failure as well as a success."""
+    """Parses each file once. It borrows from `sibling` any file that the two have in common."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, sibling: Reader | None = None) -> None:
         self.files = files
-        self._documents: dict[str, Document | CompileError | None] = {}
+        self._documents: Memo[str, Document | None] = Memo()
+        self._parsed: Memo[tuple[str, bytes], Document] = sibling._parsed if sibling else Memo()
 
     @property
     def documents(self) -> list[Document]:
         """Every file parsed so far."""
-        return [each for each in self._documents.values() if isinstance(each, Document)]
+        return [each for each in self._documents.successes() if each]
 
     def load(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
         """The parsed file, or None if it does not exist."""
-        if path not in self._documents:
-            try:
-                self._documents[path] = self._parse(path, layer)
-            except CompileError as error:
-                self._documents[path] = error
-            except (OSError, UnicodeEncodeError) as error:
-                reason = getattr(error, "strerror", None) or error
-                raise failure("file", f"cannot read {path}: {reason}", named_by or whole_file(path)) from None
-        found = self._documents[path]
-        if isinstance(found, CompileError):
-            raise CompileError(found.diagnostics)
-        return found
+        try:
+            return self._documents.get(path, lambda: self._parse(path, layer))
+        except (OSError, UnicodeEncodeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise failure("file", f"cannot read {path}: {reason}", named_by or whole_file(path)) from None
 
     def mapping(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
         """As `load`, for a file that must hold a mapping."""
@@ -103,4 +98,4 @@ class Reader:
         if len(data) > limits.FILE_BYTES:
             message = f"the file is larger than {limits.FILE_BYTES // 2**20} MB"
             raise failure("limit", message, whole_file(path))
-        return parse(path, data, layer)
+        return self._parsed.get((path, data), lambda: parse(path, data, layer))

@@ -104,9 +104,9 @@ class Checker:
         self._validators: dict[str, Any] = {}
 
     def check(
-        self, reference: str, tree: Node, *, under: KeyPath = (), allowed: Collection[str] = ()
+        self, reference: str, tree: Node, *, allowed: Collection[str] = (), brief: bool = False
     ) -> list[Diagnostic]:
-        """The faults of `tree`, whose own path in messages is `under`."""
+        """The faults of `tree`. With `brief`, messages name a value from its nearest list item down."""
         if reference not in self._validators:
             self._validators[reference] = self._class(schema(reference))
         found: dict[tuple[KeyPath, Any], Diagnostic] = {}
@@ -114,7 +114,9 @@ class Checker:
             path = tuple(error.absolute_path)
             if error.validator == "additionalProperties" and is_allowed(path, allowed):
                 continue
-            for subject, diagnostic in _explain(error, tree.nearest(*path), (*under, *path)):
+            items = [at for at, step in enumerate(path[:-1]) if brief and type(step) is int]
+            shown = path[items[-1] + 1 :] if items else path
+            for subject, diagnostic in _explain(error, tree.nearest(*path), shown):
                 found.setdefault((path, subject), diagnostic)
         return list(found.values())
 
@@ -152,7 +154,7 @@ class Checker:
 
 def _explain(error: Any, node: Node, path: KeyPath) -> Iterator[tuple[Any, Diagnostic]]:
     """Diagnostics for one error, each with its subject, so that a value is faulted only once."""
-    name = dotted(path) or "the file"
+    name = dotted(path) or "this"
     known = error.schema.get("properties", {}) if isinstance(error.schema, dict) else {}
     if error.validator == "additionalProperties":
         yield None, _unknown_key(error, node, path)

@@ -1,0 +1,134 @@
+"""Cluster files and `runners.yaml`: from a runner label to the clusters that it reaches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, reduce
+from pathlib import PurePosixPath
+
+from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors, see
+from ..memo import Memo
+from ..model.cluster import Cluster
+from ..model.tree import Node, merge
+from .files import Reader, whole_file
+from .layout import CLUSTERS
+from .schema import Checker
+
+PREFIX = "cluster:"
+
+
+class Clusters:
+    """Reads a cluster only when something asks for it."""
+
+    def __init__(self, reader: Reader, checker: Checker, runners_file: str | None) -> None:
+        self._reader = reader
+        self._checker = checker
+        self._runners_file = runners_file
+        self._runners: Memo[None, Node] = Memo()
+        self._clusters: Memo[str, Cluster] = Memo()
+        self._reach: Memo[str, list[Cluster]] = Memo()
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        return {PurePosixPath(path).stem: path for path in self._reader.files.names(CLUSTERS)}
+
+    @property
+    def runners(self) -> Node:
+        """`runners.yaml`, or an empty mapping in a project without one."""
+        return self._runners.get(None, self._read_runners)
+
+    @property
+    def ids(self) -> list[str]:
+        return sorted({*self.runners.entries_at("clusters"), *self._files})
+
+    @property
+    def labels(self) -> list[str]:
+        own = [label for id in self.ids for label in self[id].record.read("labels", default=())]
+        return sorted({*self.runners.entries_at("labels"), *own, *(PREFIX + id for id in self.ids)})
+
+    def __getitem__(self, id: str) -> Cluster:
+        return self._clusters.get(id, lambda: self._read_cluster(id))
+
+    def reach(self, label: str) -> list[Cluster]:
+        """The clusters that a runner label can land on."""
+        return self._reach.get(label, lambda: self._find(label))
+
+    def of_runner(self, name: str) -> Cluster | None:
+        """The cluster that lists a runner. A broken file of another cluster does not stop a job."""
+        if name in (homes := _homes(self.runners)):
+            return self[homes[name][0]]
+        for id in self._files:
+            with suppress(CompileError):
+                if name in self[id].record.read("runners", default=()):
+                    return self[id]
+        return None
+
+    def partition(self, cluster: Cluster, label: str | None, runner: str | None) -> str | None:
+        """The partition of the runner, else of the label's first runner, else the cluster's own."""
+        labels = self.runners.read("labels", default={})
+        runner = runner or next(iter(labels.get(label, ())), None)
+        for name in cluster.record.read("slurm", "partitions", default=()):
+            if runner in labels.get(f"partition:{name}", ()):
+                return str(name)
+        own: str | None = cluster.record.read("slurm", "partition")
+        return own
+
+    def _find(self, label: str) -> list[Cluster]:
+        if label.startswith(PREFIX):
+            return [self[id] for id in self.ids if PREFIX + id == label]
+        if names := self.runners.read("labels", label):
+            homes = _homes(self.runners)
+            return [self[id] for id in sorted({homes[name][0] for name in names})]
+        return [self[id] for id in self.ids if label in self[id].record.read("labels", default=())]
+
+    def _read_runners(self) -> Node:
+        if self._runners_file is None:
+            return whole_file("").giving({})
+        document = self._reader.mapping(self._runners_file, "cluster")
+        if document is None:
+            raise failure("file", f"the runner config {self._runners_file} does not exist")
+        raise_errors(self._checker.check("runners", document.root) or _runner_faults(document.root))
+        return document.root
+
+    def _read_cluster(self, id: str) -> Cluster:
+        file = self._files.get(id, f"{CLUSTERS}/{id}.yaml")
+        own = self._reader.mapping(file, "cluster") if id in self._files else None
+        parts = [part for part in (self.runners.get("clusters", id), own and own.root) if part]
+        if not parts:
+            raise failure("file", f"cannot read {file}: it is not a file", whole_file(file))
+        record = reduce(merge, parts)
+        raise_errors(self._checker.check("cluster", record) or _record_faults(record))
+        return Cluster(id, record, file, tuple(part.source.file for part in parts))
+
+
+def _homes(runners: Node) -> dict[str, list[str]]:
+    """Each runner's clusters; there should be one."""
+    homes: dict[str, list[str]] = {}
+    for label, names in runners.read("labels", default={}).items():
+        for name in dict.fromkeys(names) if label.startswith(PREFIX) else ():
+            homes.setdefault(name, []).append(label.removeprefix(PREFIX))
+    return homes
+
+
+def _runner_faults(runners: Node) -> Iterator[Diagnostic]:
+    labels, records, homes = runners.entries_at("labels"), runners.entries_at("clusters"), _homes(runners)
+    for id, record in records.items():
+        if PREFIX + id not in labels:
+            yield fault("cluster", f"cluster {id} has no {PREFIX}{id} label", record)
+    for label, names in labels.items():
+        if label.startswith(PREFIX) and label.removeprefix(PREFIX) not in records:
+            yield fault("cluster", f"the label {label} has no record under clusters", names)
+        for name in names.items:
+            if (count := len(homes.get(name.value, ()))) != 1:
+                yield fault("cluster", f"runner {name.value} is in {count} {PREFIX} labels, not in one", name)
+
+
+def _record_faults(record: Node) -> Iterator[Diagnostic]:
+    per_task, per_gpu = record.get("slurm", "cpus-per-task"), record.get("slurm", "cpus-per-gpu")
+    if per_task and per_gpu:
+        message = "set cpus-per-task or cpus-per-gpu, not both"
+        yield fault("cluster", message, per_gpu, key=True, related=[see("other", per_task)])
+    partition, partitions = record.get("slurm", "partition"), record.read("slurm", "partitions")
+    if partition and partitions and partition.value not in partitions:
+        yield fault("cluster", f"partition {partition.value} is not among partitions", partition)

@@ -1,0 +1,81 @@
+"""Master files: config keys to checked entries."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from ..diagnostics import Diagnostic, collecting, failure, fault, see, suggest
+from ..model.tree import Node
+from .files import Reader
+from .master_rules import cross_field_faults
+from .schema import Checker
+
+_FOLDER_NAME = re.compile(r"(?!\.|manifest\.json$)[^*/\\\x00-\x1f]{1,200}")
+
+
+class Masters:
+    """The entries of all master files. `diagnostics` holds the faults of the files themselves."""
+
+    def __init__(self, reader: Reader, checker: Checker, paths: Sequence[str]) -> None:
+        self._checker = checker
+        self._faults: dict[str, list[Diagnostic]] = {}
+        self.paths = list(paths)
+        self.entries: dict[str, Node] = {}
+        self.diagnostics: list[Diagnostic] = []
+        for path in paths:
+            with collecting(self.diagnostics):
+                self._add_file(reader, path)
+
+    def _add_file(self, reader: Reader, path: str) -> None:
+        document = reader.mapping(path, "master")
+        if document is None:
+            raise failure("file", f"the master file {path} does not exist")
+        for repeat in document.repeats:
+            if repeat.top_level:
+                self.diagnostics.append(_repeated(repeat.key, repeat.lost, repeat.kept))
+            else:
+                self.diagnostics.append(repeat.diagnostic())
+        for key, entry in document.root.entries.items():
+            if type(key) is not str or not _FOLDER_NAME.fullmatch(key):
+                message = "a config key names a folder, so it must be text without *, / or a leading dot"
+                self.diagnostics.append(fault("master", message, entry, key=True))
+            elif key in self.entries:
+                self.diagnostics.append(_repeated(key, self.entries[key], entry))
+            else:
+                self.entries[key] = entry
+
+    def faults(self, key: str) -> list[Diagnostic]:
+        """What is wrong with one entry."""
+        if key not in self._faults:
+            entry = self.entries[key]
+            found = self._checker.check("master#/$defs/entry", entry, brief=True)
+            self._faults[key] = found or list(cross_field_faults(entry))
+        return self._faults[key]
+
+    def select(self, patterns: Sequence[str]) -> tuple[list[str], list[Diagnostic]]:
+        """The keys that the patterns match, in pattern order, and an error for each that matches none."""
+        keys: dict[str, None] = {}
+        unmatched = []
+        for pattern in patterns:
+            is_glob = "*" in pattern or "?" in pattern
+            found = [
+                key for key in self.entries if (fnmatchcase(key, pattern) if is_glob else key == pattern)
+            ]
+            keys.update(dict.fromkeys(found))
+            if not found:
+                fix = suggest(pattern, self.entries)
+                unmatched.append(fault("config-key", f"no config key matches {pattern}", fix=fix))
+        return list(keys if patterns else self.entries), unmatched
+
+
+def _repeated(key: object, first: Node, again: Node) -> Diagnostic:
+    return fault(
+        "master",
+        f"the config key {key} is defined twice",
+        again,
+        key=True,
+        related=[see("first", first)],
+        fix="rename one, or merge their rows",
+    )

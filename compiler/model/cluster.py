@@ -1,0 +1,73 @@
+"""A cluster's record, and which of its rules apply to a point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from ..diagnostics import failure, suggest
+from .point import Point
+from .tree import Node
+
+
+def matching(rules: Iterable[Node], point: Point) -> Iterator[Node]:
+    """The rules whose `when` holds for the point, in order."""
+    for rule in rules:
+        if all(_holds(key, wanted, point) for key, wanted in rule.read("when", default={}).items()):
+            yield rule
+
+
+def _holds(key: str, wanted: str | bool | list[str], point: Point) -> bool:
+    if isinstance(wanted, str):
+        return fnmatchcase(point.read("model"), wanted)
+    if isinstance(wanted, bool):
+        return wanted == (point.agentic if key == "agentic" else point.multinode)
+    return point.read(key) in wanted
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    id: str
+    record: Node
+    file: str
+    """The cluster's own file, where lanes go. It may not exist yet."""
+    sources: tuple[str, ...]
+    """The files that the record was read from."""
+
+    @property
+    def gpus_per_node(self) -> int:
+        return int(self.record.read("gpus-per-node"))
+
+    def srt(self, *path: str) -> Node | None:
+        """A value under `slurm.srt-slurm`."""
+        return self.record.get("slurm", "srt-slurm", *path)
+
+    def lane(self, point: Point) -> Node | None:
+        return next(matching(self.record.items_at("lanes"), point), None) if point.multinode else None
+
+    def volume(self, name: str, named_by: Node) -> Node:
+        volumes = self.record.entries_at("slurm", "volumes")
+        if name not in volumes:
+            message = f"cluster {self.id} has no volume {name} under slurm.volumes"
+            raise failure("cluster", message, named_by, key=True, fix=suggest(name, volumes))
+        return volumes[name]
+
+    def mounts(self, point: Point) -> list[tuple[str, Node]]:
+        """Each volume that the point's job mounts, with its path in the container."""
+        found = list(self.record.entries_at("slurm", "srt-slurm", "volume-mounts").items())
+        if point.kind == "MA":
+            found += self.record.entries_at("slurm", "srt-slurm", "agentic-volume-mounts").items()
+        lane = self.lane(point)
+        for mount in matching(lane.items_at("mounts") if lane else (), point):
+            name = mount["volume"]
+            found.append((name.value, mount.get("target") or self.volume(name.value, name)["path"]))
+        return found
+
+    @property
+    def fabric(self) -> dict[str, Node]:
+        """The fabric fields as recipes get them: strings, with lists joined by commas."""
+        return {
+            name: node.giving(",".join(node.plain) if node.is_list else str(node.value))
+            for name, node in self.record.entries_at("slurm", "srt-slurm", "fabric").items()
+        }

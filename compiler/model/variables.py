@@ -1,0 +1,129 @@
+"""The workflow's variables: one table, read to give a point's environment and to take it back."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Literal, NamedTuple
+
+from .point import Point, width
+from .values import as_text
+
+Form = Literal["text", "positive", "count", "flag", "bit", "json", "list"]
+_ALL = "SF MF SA MA"
+
+
+class Variable(NamedTuple):
+    name: str
+    path: tuple[str, ...]
+    """The point's field."""
+    form: Form
+    kinds: str
+    required: bool = False
+
+
+def _worker(role: str) -> list[Variable]:
+    fields: tuple[tuple[str, str, Form], ...] = (
+        ("NUM_WORKERS", "num-worker", "count"),
+        ("TP", "tp", "positive"),
+        ("PP_SIZE", "pp", "positive"),
+        ("DCP_SIZE", "dcp-size", "positive"),
+        ("PCP_SIZE", "pcp-size", "positive"),
+        ("DWDP_SIZE", "dwdp-size", "positive"),
+        ("GPUS_PER_WORKER", "gpus-per-worker", "positive"),
+        ("EP", "ep", "count"),
+        ("DP_ATTN", "dp-attn", "flag"),
+        ("HARDWARE", "hardware", "text"),
+        ("ADDITIONAL_SETTINGS", "additional-settings", "json"),
+    )
+    return [Variable(f"{role.upper()}_{name}", (role, key), form, "MF MA") for name, key, form in fields]
+
+
+VARIABLES = (
+    Variable("IMAGE", ("image",), "text", _ALL, required=True),
+    Variable("MODEL", ("model",), "text", _ALL, required=True),
+    Variable("MODEL_PREFIX", ("model-prefix",), "text", _ALL, required=True),
+    Variable("PRECISION", ("precision",), "text", _ALL, required=True),
+    Variable("FRAMEWORK", ("framework",), "text", _ALL, required=True),
+    Variable("SPEC_DECODING", ("spec-decoding",), "text", _ALL, required=True),
+    Variable("SRT_RECIPE", ("srt-recipe",), "text", _ALL, required=True),
+    Variable("RUNNER_TYPE", ("runner",), "text", _ALL),
+    Variable("EXP_NAME", ("exp-name",), "text", _ALL),
+    Variable("DISAGG", ("disagg",), "flag", "SF MF MA"),
+    Variable("KV_P2P_TRANSFER", ("kv-p2p-transfer",), "text", _ALL),
+    Variable("ROUTER_METADATA", ("router",), "json", _ALL),
+    Variable("REQUIRE_POWER", ("require-power",), "bit", _ALL),
+    Variable("ISL", ("isl",), "positive", "SF MF", required=True),
+    Variable("OSL", ("osl",), "positive", "SF MF", required=True),
+    Variable("MAX_MODEL_LEN", ("max-model-len",), "count", "SF MF"),
+    Variable("DURATION", ("duration",), "positive", "SA MA"),
+    Variable("KV_OFFLOADING", ("kv-offloading",), "text", "SA MA", required=True),
+    Variable("TOTAL_CPU_DRAM_GB", ("total-cpu-dram-gb",), "count", "SA MA", required=True),
+    Variable("KV_OFFLOAD_BACKEND_METADATA", ("kv-offload-backend",), "json", "SA MA"),
+    Variable("CONC", ("conc",), "positive", "SF SA", required=True),
+    Variable("TP", ("tp",), "positive", "SF SA", required=True),
+    Variable("EP_SIZE", ("ep",), "positive", "SF SA", required=True),
+    Variable("PP_SIZE", ("pp",), "positive", "SF SA", required=True),
+    Variable("DCP_SIZE", ("dcp-size",), "positive", "SF SA", required=True),
+    Variable("PCP_SIZE", ("pcp-size",), "positive", "SF SA", required=True),
+    Variable("DP_ATTENTION", ("dp-attn",), "flag", "SF SA", required=True),
+    Variable("CONC_LIST", ("conc",), "list", "MF MA", required=True),
+    Variable("POWER", ("power",), "bit", "MF MA", required=True),
+    Variable("EVAL_SRT_RECIPE", ("eval-srt-recipe",), "text", "MF MA"),
+    *_worker("prefill"),
+    *_worker("decode"),
+)
+
+DEFAULTS = {
+    "RANDOM_RANGE_RATIO": "0.8",
+    "THINKING_MODE": "thinking_on",
+    "RUN_EVAL": "false",
+    "EVAL_ONLY": "false",
+    "DURATION": "3600",
+    "PORT": "8888",
+    "SALLOC_TIME_LIMIT": "480",
+    "GPU_MONITOR_INTERVAL": "1",
+    "AIPERF_EXPERIMENTAL_FAST": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONPYCACHEPREFIX": "/tmp/inferencex-pycache",
+}
+SINGLE_NODE_HUB_CACHE = "/mnt/hf_hub_cache/"
+_SINGLE_NODE = {
+    "HF_HUB_CACHE": SINGLE_NODE_HUB_CACHE,
+    "RESULT_DIR": "/workspace/results",
+    "AIPERF_FAILED_REQUEST_THRESHOLD": "0.10",
+}
+
+
+def job_variable(point: Point, name: str) -> str:
+    """A variable that a launched job may set, or the workflow's default for it."""
+    return str(point.job[name].value) if name in point.job else DEFAULTS[name]
+
+
+def environment(point: Point) -> dict[str, str]:
+    """The job's variables, with `additional-settings` last, as the workflow exports them."""
+    found = {
+        **DEFAULTS,
+        "IS_MULTINODE": as_text(point.multinode),
+        "IS_AGENTIC": str(int(point.agentic)),
+        "SCENARIO_TYPE": point.scenario,
+        "SCENARIO_SUBDIR": "agentic/" if point.agentic else "fixed_seq_len/",
+    }
+    for variable in VARIABLES:
+        if point.kind in variable.kinds:
+            found[variable.name] = _written(point.read(*variable.path), variable.form)
+    if point.agentic:
+        found |= {"ISL": "0", "OSL": "0", "MAX_MODEL_LEN": "0", "CONC": str(point.concurrencies[0])}
+        found["KV_OFFLOAD_BACKEND"] = point.read("kv-offload-backend", "name", default="")
+    if not point.multinode:
+        found |= {**_SINGLE_NODE, "DISAGG": "false", "GPU_COUNT": str(width(point.fields.plain))}
+    return found | {name: node.value for name, node in (*point.job.items(), *point.settings.items())}
+
+
+def _written(value: Any, form: Form) -> str:
+    if form == "bit":
+        return "1" if value else "0"
+    if value is None:
+        return ""
+    if form == "json":
+        return json.dumps(value)
+    return " ".join(map(str, value)) if form == "list" else as_text(value)
