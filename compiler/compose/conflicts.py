@@ -1,0 +1,75 @@
+"""Finding values that only the order of two unrelated fragments would decide."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from ..diagnostics import Diagnostic, fault, see
+from ..model.tree import KeyPath, Node
+from ..model.values import dotted, same, show
+from ..resolve.graph import Graph, Vertex
+
+
+class Layer(NamedTuple):
+    """What one fragment, recipe or variant says, at the root or at some path."""
+
+    vertex: Vertex
+    tree: Node
+
+
+def conflicts(tiers: list[list[Layer]], graph: Graph) -> list[Diagnostic]:
+    """The conflicts within each tier. Its last layer, and all later tiers, lie over the rest of it."""
+    found: list[Diagnostic] = []
+    for index, tier in enumerate(tiers):
+        if len(tier) > 2:
+            higher = [layer for later in tiers[index + 1 :] for layer in later]
+            found += _at((), tier, [layer.tree for layer in higher], graph)
+    return found
+
+
+def _at(path: KeyPath, setters: list[Layer], higher: list[Node], graph: Graph) -> Iterator[Diagnostic]:
+    if not all(node.is_map for node in higher):
+        return  # replaced whole, whatever the order
+    leaves = [each for each in setters if not each.tree.is_map]
+    alive = [
+        each for each in setters if not any(graph.lies_over(leaf.vertex, each.vertex) for leaf in leaves)
+    ]
+    for one, other in combinations(alive if leaves else (), 2):
+        if _clash(one, other, alive, bool(higher), graph):
+            yield _conflict(path, one, other)
+            return
+
+    children: dict[Any, list[Layer]] = defaultdict(list)
+    for each in alive:
+        for key, node in each.tree.entries.items():
+            children[key].append(Layer(each.vertex, node))
+    for key, below in children.items():
+        if len(below) > 1:
+            yield from _at((*path, key), below, [node[key] for node in higher if key in node.entries], graph)
+
+
+def _clash(one: Layer, other: Layer, alive: list[Layer], overlaid: bool, graph: Graph) -> bool:
+    """Whether the order of two layers matters here. `other` is never under `one`."""
+    if graph.lies_over(other.vertex, one.vertex) or (one.tree.is_map and other.tree.is_map):
+        return False
+    if one.tree.is_map or other.tree.is_map:
+        return True  # one order keeps the mapping's keys and the other loses them
+    covered = overlaid or any(
+        graph.lies_over(each.vertex, one.vertex) and graph.lies_over(each.vertex, other.vertex)
+        for each in alive
+    )
+    return not covered and not same(one.tree.plain, other.tree.plain)
+
+
+def _conflict(path: KeyPath, one: Layer, other: Layer) -> Diagnostic:
+    values = f"{show(one.tree.plain, 40)} and {show(other.tree.plain, 40)}"
+    return fault(
+        "fragment-conflict",
+        f"two fragments give {dotted(path)} different values: {values}",
+        one.tree,
+        related=[see("other", other.tree)],
+        fix="set it in the recipe, or have the fragment that should win name the other",
+    )

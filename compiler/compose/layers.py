@@ -1,0 +1,187 @@
+"""From the graph to a list of layers, and from the layers to one tree."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+from ..diagnostics import Diagnostic, collecting, failure, raise_errors, suggest
+from ..load.files import Reader
+from ..load.layout import LANES, TELEMETRY, Layout
+from ..load.parse import Document
+from ..load.recipes import FRAGMENTS, RecipeFile, Variant
+from ..memo import Memo
+from ..model.point import Point
+from ..model.recipe import Recipe
+from ..model.tree import Node, drop, merge, put
+from ..resolve.graph import Graph, Vertex
+from .conflicts import Layer, conflicts
+from .evaluate import has_substitutions
+
+NATIVE_CLIENTS = ("sa-bench", "sglang-bench")
+"""srt-slurm's own fixed-sequence clients, which take lengths as keys and not as variables."""
+
+_NAME = re.compile(r"(?!\.)[^/:\\\x00-\x1f]+(/(?!\.)[^/:\\\x00-\x1f]+)*")
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """One variant with everything under it, before anything that depends on the point."""
+
+    recipe: RecipeFile
+    variant: Variant
+    tops: list[Vertex]
+    """What a point that uses this depends on directly."""
+    layers: list[Layer]
+    fragments: list[Document]
+    tree: Node
+    conflicts: list[Diagnostic]
+
+    @property
+    def reference(self) -> str:
+        return f"{self.recipe.file}:{self.variant.name}" if self.variant.name else self.recipe.file
+
+    @cached_property
+    def view(self) -> Recipe:
+        return Recipe(self.tree)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether it holds an expression or a reference."""
+        return has_substitutions(repr(self.tree.plain))
+
+
+class Composer:
+    """Composes each variant once for each lane, however many points use it."""
+
+    def __init__(self, reader: Reader, layout: Layout, graph: Graph) -> None:
+        self._reader = reader
+        self._layout = layout
+        self._graph = graph
+        self._fragments: dict[Vertex, Document] = {}
+        self._linked: dict[Vertex, list[Diagnostic]] = {}
+        self._composed: Memo[tuple[str, bool, str, str | None], Composition] = Memo()
+
+    def compose(self, point: Point, recipe: RecipeFile, variant: Variant) -> Composition:
+        key = (LANES[point.kind], point.power, recipe.file, variant.name)
+        return self._composed.get(key, lambda: self._compose(point, recipe, variant))
+
+    def _compose(self, point: Point, recipe: RecipeFile, variant: Variant) -> Composition:
+        lane = Vertex("fragment", self._layout.fragment(LANES[point.kind]))
+        own = self._own_blocks(recipe, variant)
+        tops = [*self._shared(point, lane), *own]
+        self._link(tops, recipe, own)
+
+        blocks = {vertex: drop(block, [FRAGMENTS]) for vertex, block in own.items()}
+        tiers = [
+            [Layer(each, blocks.get(each) or drop(self._fragments[each].root, [FRAGMENTS])) for each in tier]
+            for tier in self._graph.tiers(tops)
+        ]
+        above_lane = [layer for tier in tiers[lane in tops :] for layer in tier]
+        clients = [client for layer in above_lane if (client := layer.tree.read("benchmark", "type"))]
+        if lane not in tops and not clients:
+            fix = "create it with the benchmark client; infx init writes an example"
+            message = f"the shared fragment {lane.name} does not exist"
+            raise failure("fragment", message, point.fields["srt-recipe"], fix=fix)
+        if lane in tops and clients and clients[-1] in NATIVE_CLIENTS and not point.agentic:
+            tiers[0] = [Layer(layer.vertex, drop(layer.tree, ["benchmark"])) for layer in tiers[0]]
+
+        layers = [layer for tier in tiers for layer in tier]
+        fragments = [self._fragments[layer.vertex] for layer in layers if layer.vertex.kind == "fragment"]
+        tree = _fold(layers, recipe, variant)
+        return Composition(recipe, variant, tops, layers, fragments, tree, conflicts(tiers, self._graph))
+
+    def _own_blocks(self, recipe: RecipeFile, variant: Variant) -> dict[Vertex, Node]:
+        blocks = {Vertex("recipe", recipe.file): recipe.base}
+        if variant.block:
+            blocks[Vertex("variant", f"{recipe.file}:{variant.name}")] = variant.block
+        return blocks
+
+    def _shared(self, point: Point, lane: Vertex) -> list[Vertex]:
+        """The fragments that the row brings: its lane's, and telemetry."""
+        shared = [lane] if self._load(lane, point.fields["srt-recipe"]) else []
+        if point.power:
+            telemetry = Vertex("fragment", self._layout.fragment(TELEMETRY))
+            if not self._load(telemetry, point.fields["power"]):
+                message = f"power: true needs the shared fragment {telemetry.name}, which does not exist"
+                raise failure("fragment", message, point.fields["power"], fix="infx init writes an example")
+            shared.append(telemetry)
+        return shared
+
+    def _load(self, vertex: Vertex, named_by: Node) -> bool:
+        if document := self._reader.mapping(vertex.name, "fragment", named_by):
+            self._fragments[vertex] = document
+        return document is not None
+
+    def _link(self, tops: list[Vertex], recipe: RecipeFile, own: dict[Vertex, Node]) -> None:
+        """Add to the graph everything that `tops` name, however indirectly."""
+        faults: list[Diagnostic] = []
+        seen, waiting = set(tops), list(tops)
+        while waiting:
+            vertex = waiting.pop()
+            if vertex not in self._linked:
+                holders = [own.get(vertex) or self._fragments[vertex].root]
+                if vertex.kind == "recipe" and recipe.is_bundle:
+                    holders.append(recipe.root)
+                self._graph.link(vertex, [Vertex("recipe", recipe.file)] if vertex.kind == "variant" else [])
+                self._linked[vertex] = self._link_names(vertex, holders)
+            faults += self._linked[vertex]
+            waiting += (new := [each for each in self._graph.dependencies(vertex) if each not in seen])
+            seen.update(new)
+        raise_errors(faults)
+
+    def _link_names(self, vertex: Vertex, holders: list[Node]) -> list[Diagnostic]:
+        faults: list[Diagnostic] = []
+        for listed in filter(None, (holder.get(FRAGMENTS) for holder in holders)):
+            with collecting(faults):
+                if not listed.is_list:
+                    fix = "write fragments: [name, ...]"
+                    raise failure("fragment", "fragments must be a list of names", listed, fix=fix)
+            for name in listed.items:
+                with collecting(faults):
+                    self._graph.link(vertex, [self._named(name)], name)
+        return faults
+
+    def _named(self, name: Node) -> Vertex:
+        folder = self._layout.fragments
+        if type(name.value) is not str or not _NAME.fullmatch(name.value):
+            message = f"a fragment's name is its path under {folder}/, without .. or a leading / or dot"
+            raise failure("fragment", message, name)
+        stem = name.value.removesuffix(".yaml")
+        if stem == TELEMETRY:
+            raise failure(
+                "fragment", f"only a row brings in {TELEMETRY}", name, fix="set power: true on the row"
+            )
+        vertex = Vertex("fragment", self._layout.fragment(stem))
+        if not self._load(vertex, name):
+            paths = self._reader.files.names(folder, recursive=True)
+            names = [path.removeprefix(f"{folder}/").removesuffix(".yaml") for path in paths]
+            message = f"the shared fragment {vertex.name} does not exist"
+            raise failure("fragment", message, name, fix=suggest(stem, names))
+        return vertex
+
+
+def _fold(layers: list[Layer], recipe: RecipeFile, variant: Variant) -> Node:
+    trees = [layer.tree for layer in layers]
+    override = trees.pop() if variant.block else None
+    tree = reduce(merge, trees)
+    if override:
+        name = f"{tree.read('name', default='unnamed')}_{variant.suffix}"
+        if not override.get("name"):
+            tree = put(tree, ["name"], (tree.get("name") or override).giving(name, override.layer))
+        tree = merge(tree, override, null_deletes=True)
+    if variant.is_zip:
+        tree = _without_nulls(tree)
+    if (schema := recipe.root.get("schema")) and not tree.get("schema"):
+        tree = put(tree, ["schema"], schema)
+    return tree
+
+
+def _without_nulls(node: Node) -> Node:
+    """InferenceX's reading of a zip variant: no null survives in any mapping outside a list."""
+    if not node.is_map:
+        return node
+    return node.holding(
+        {k: _without_nulls(child) for k, child in node.entries.items() if child.value is not None}
+    )

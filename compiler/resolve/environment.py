@@ -1,0 +1,159 @@
+"""A job's variables to a point: the only place that reads them."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..diagnostics import CompileError, Diagnostic, fault, raise_errors
+from ..load.schema import Checker
+from ..model.point import AGENTIC, Kind, Point, kind_of, width
+from ..model.tree import Node, Source, put
+from ..model.values import as_bool, show
+from ..model.variables import VARIABLES, Form, Variable
+from .names import base_name
+
+KEY = "environment"
+"""The config key of a point that came from no master."""
+
+_JOB = {
+    "EVAL_ONLY": (r"(?i)true|false|1|0", "true or false"),
+    "RANDOM_RANGE_RATIO": (r"0(\.[0-9]+)?|1(\.0+)?", "a number from 0 to 1"),
+    "THINKING_MODE": (r"thinking_(on|off)", "thinking_on or thinking_off"),
+    "SALLOC_TIME_LIMIT": (r"[1-9][0-9]{0,8}", "a number of minutes"),
+    "RUNNER_NAME": (r".+", "one line of text"),
+    "MODEL_PATH": (r".+", "one line of text"),
+    "PREFILL_IMAGE": (r".+", "one line of text"),
+}
+_EXPECTED: dict[Form, str] = {
+    "text": "one line of text",
+    "positive": "an integer above 0",
+    "count": "an integer, 0 or more",
+    "flag": "true or false",
+    "bit": "1 or 0",
+    "json": "JSON",
+    "list": "integers above 0, separated by spaces",
+}
+_ROW = "master#/$defs/multi-agentic/properties/"
+_SCHEMAS = {
+    "spec-decoding": _ROW + "spec-decoding",
+    "kv-offloading": _ROW + "kv-offloading",
+    "kv-offload-backend": _ROW + "kv-offload-backend",
+    "router": _ROW + "router",
+    "srt-recipe": _ROW + "srt-recipe",
+    "eval-srt-recipe": _ROW + "srt-recipe",
+    "additional-settings": "master#/$defs/role/properties/additional-settings",
+}
+NAMES_READ = frozenset({"IS_AGENTIC", "IS_MULTINODE", *(each.name for each in VARIABLES), *_JOB})
+
+
+def variable(name: str, value: Any = None) -> Node:
+    """A value whose origin is a variable."""
+    return Node(None, Source(f"${name}"), KEY).giving(value)
+
+
+def point_from(environ: Mapping[str, str], checker: Checker) -> Point:
+    variables = _Variables(environ, checker)
+    kind = variables.kind()
+    fields = Node({}, Source("the job's environment"), KEY)
+    for each in VARIABLES:
+        if kind in each.kinds and (node := variables.field(each)):
+            fields = put(fields, each.path, node)
+    job = {name: node for name in _JOB if (node := variables.job(name))}
+    raise_errors(variables.faults)
+
+    if kind[1] == "A":
+        fields = put(fields, ["scenario-type"], variable("IS_AGENTIC", AGENTIC))
+    if "EVAL_ONLY" in job and as_bool(job["EVAL_ONLY"].value) and fields.get("eval-srt-recipe"):
+        fields = put(fields, ["srt-recipe"], fields["eval-srt-recipe"])
+    point = Point(f"{KEY}/{base_name(fields.plain)}", KEY, kind, fields, job)
+    raise_errors(variables.contradictions(point))
+    return point
+
+
+class _Variables:
+    """Typed access to a job's variables, collecting each fault."""
+
+    def __init__(self, environ: Mapping[str, str], checker: Checker) -> None:
+        self.faults: list[Diagnostic] = []
+        self._checker = checker
+        self._values = {name: str(value) for name, value in environ.items()}
+        for each in VARIABLES:  # the workflow exports these last, so they win
+            if each.path[-1] == "additional-settings" and (settings := self.field(each)):
+                self._values |= dict(item.partition("=")[::2] for item in settings.plain)
+
+    def kind(self) -> Kind:
+        looks_multinode = bool(self._values.get("CONC_LIST")) and not self._values.get("TP")
+        agentic = self.field(Variable("IS_AGENTIC", ("agentic",), "bit", "", required=True))
+        multinode = self.field(Variable("IS_MULTINODE", ("multinode",), "flag", "", looks_multinode))
+        if self.faults:  # without the kind, only what every kind needs can be named
+            for each in VARIABLES:
+                if len(each.kinds.split()) == 4:
+                    self.field(each)
+            raise CompileError(self.faults)
+        return kind_of(multinode=bool(multinode and multinode.value), agentic=bool(agentic))
+
+    def field(self, wanted: Variable) -> Node | None:
+        """The variable as a matrix field; None where the matrix would omit it."""
+        text = self._values.get(wanted.name, "")
+        if not text:
+            if wanted.required:
+                self.faults.append(fault(KEY, f"{wanted.name} is not set", variable(wanted.name)))
+            return None
+        try:
+            value = _parsed(text, wanted.form)
+            node = variable(wanted.name, value)
+        except (ValueError, RecursionError):
+            self._malformed(wanted.name, _EXPECTED[wanted.form])
+            return None
+        if wanted.path[-1] in _SCHEMAS and (faults := self._checker.check(_SCHEMAS[wanted.path[-1]], node)):
+            for each in faults:
+                self.faults.append(fault(KEY, f"in {wanted.name}, {each.message}", node, fix=each.fix))
+            return None
+        return None if value is None or (wanted.form == "bit" and not value) else node
+
+    def job(self, name: str) -> Node | None:
+        text = self._values.get(name)
+        if text and not (re.fullmatch(_JOB[name][0], text) and text.isprintable()):
+            self._malformed(name, _JOB[name][1])
+        return variable(name, text) if text else None
+
+    def contradictions(self, point: Point) -> list[Diagnostic]:
+        """Variables that repeat what others say, and say it differently."""
+        if point.kind == "MA":
+            conc = str(point.concurrencies[0])
+            if len(point.concurrencies) > 1:
+                self._malformed("CONC_LIST", "one concurrency for an AgentX job")
+            elif (self._values.get("CONC") or conc) != conc:
+                self._malformed("CONC", f"{conc}, as CONC_LIST is")
+        elif not point.multinode:
+            gpus = str(width(point.fields.plain))
+            if (self._values.get("GPU_COUNT") or gpus) != gpus:
+                self._malformed("GPU_COUNT", f"{gpus}, which is TP * PP_SIZE * PCP_SIZE")
+        return self.faults
+
+    def _malformed(self, name: str, expected: str) -> None:
+        message = f"{name} must be {expected}, not {show(self._values[name])}"
+        self.faults.append(fault(KEY, message, variable(name)))
+
+
+def _parsed(text: str, form: Form) -> Any:
+    if form == "json":
+        value = json.loads(text)
+        json.dumps(value, ensure_ascii=False).encode()  # refuses a lone surrogate
+        return value or None
+    if form == "list" and text.split():
+        return [_parsed(item, "positive") for item in text.split()]
+    if form in ("flag", "bit") and as_bool(text) is not None:
+        return as_bool(text)
+    if (
+        form in ("count", "positive")
+        and re.fullmatch(r"[0-9]{1,18}", text)
+        and (int(text) or form == "count")
+    ):
+        return int(text)
+    if form == "text" and text.isprintable():
+        return text
+    raise ValueError(text)

@@ -1,0 +1,145 @@
+"""Master rows to points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from ..diagnostics import failure, see
+from ..load.clusters import Clusters
+from ..load.layout import Layout
+from ..load.master_rules import Row, given, is_on
+from ..model.point import AGENTIC, Kind, kind_of, width
+from ..model.tree import Node
+from ..model.values import as_bool
+from ..model.variables import DEFAULTS
+from .names import experiment_name
+from .placement import require_cluster
+
+_ENTRY_FIELDS = ("image", "model", "model-prefix", "precision", "framework", "runner")
+_DEFAULT_SIZES = ("pp", "dcp-size", "pcp-size")
+_CONTEXT_MARGIN = 256
+_USABLE_DRAM_MIB = 2_861_022  # 3 TB: the most that a benchmark may count on
+
+Fields = dict[str, Node]
+
+
+def kind(row: Row) -> Kind:
+    return kind_of(multinode=is_on(row.entry, "multinode"), agentic=row.agentic)
+
+
+def count(row: Row) -> int:
+    return 1 if kind(row) == "MF" else len(row.concurrencies())
+
+
+def expand(row: Row, layout: Layout, clusters: Clusters) -> Iterator[Node]:
+    """The matrix fields of each of a row's points, but for a disaggregated point's `node-count`."""
+    multinode = is_on(row.entry, "multinode")
+    fields = {key: row.entry[key] for key in _ENTRY_FIELDS}
+    fields |= _workers(row) if multinode else _server(row.node)
+    fields["spec-decoding"] = row.given("spec-decoding") or row.node.giving("none")
+    fields |= _agentic(row, fields, clusters) if row.agentic else _fixed(row)
+    if multinode or not row.agentic:
+        fields["disagg"] = row.entry.nearest("disagg").giving(is_on(row.entry, "disagg"))
+    fields |= _optional(row, layout.recipes(multinode=multinode))
+
+    steps = row.concurrencies()
+    if kind(row) == "MF":
+        steps = [(row.given("conc-list") or row.node["conc-end"]).holding(steps)]
+    elif multinode:
+        steps = [step.holding([step]) for step in steps]
+    for conc in steps:
+        point = fields | {"conc": conc}
+        name = experiment_name({key: node.plain for key, node in point.items()})
+        yield row.node.holding(point | {"exp-name": row.node.giving(name)})
+
+
+def _typed(key: str, node: Node) -> Node:
+    """A size or switch as its type, however it was quoted."""
+    if key in ("hardware", "additional-settings"):
+        return node
+    return node.giving(as_bool(node.value) if key == "dp-attn" else int(node.value))
+
+
+def _server(row: Node) -> Fields:
+    defaults: dict[str, Any] = {"tp": 1, **dict.fromkeys(_DEFAULT_SIZES, 1), "ep": 1, "dp-attn": False}
+    fields = {key: _typed(key, given(row, key) or row.giving(value)) for key, value in defaults.items()}
+    if gpus := row.get("gpus-per-worker"):
+        fields["gpus-per-worker"] = _typed("gpus-per-worker", gpus)
+    return fields
+
+
+def _worker(worker: Node) -> Node:
+    fields = {key: _typed(key, node) for key, node in worker.entries.items() if node.value is not None}
+    for key in ("num-worker", *_DEFAULT_SIZES):
+        fields.setdefault(key, worker.giving(1))
+    return worker.holding(fields)
+
+
+def _workers(row: Row) -> Fields:
+    if not row.given("worker"):
+        return {role: _worker(row.node[role]) for role in ("prefill", "decode")}
+    worker = _worker(row.node["worker"])
+    idle = {key: node for key, node in worker.entries.items() if key != "additional-settings"}
+    fields = {"prefill": worker, "decode": worker.holding(idle | {"num-worker": worker.giving(0)})}
+    if nodes := row.given("num-nodes"):
+        fields["node-count"] = _typed("num-nodes", nodes)
+    return fields
+
+
+def _fixed(row: Row) -> Fields:
+    isl, osl = (_typed(key, row.scenario[key]) for key in ("isl", "osl"))
+    limit = isl.giving(isl.value + osl.value + _CONTEXT_MARGIN)
+    return {"isl": isl, "osl": osl, "max-model-len": limit, "run-eval": row.node.giving(False)}
+
+
+def _agentic(row: Row, fields: Fields, clusters: Clusters) -> Fields:
+    offloading = row.given("kv-offloading") or row.node.giving("none")
+    dram = offloading.giving(0)
+    if offloading.value == "dram" and (share := given(row.scenario, "dram-utilization")):
+        dram = share.giving(_dram_gb(share, row.node.holding(fields), clusters))
+    return {
+        "kv-offloading": offloading,
+        "total-cpu-dram-gb": dram,
+        "duration": row.node.giving(int(DEFAULTS["DURATION"])),
+        "scenario-type": row.node.giving(AGENTIC),
+    }
+
+
+def _dram_gb(share: Node, fields: Node, clusters: Clusters) -> int:
+    cluster = require_cluster(fields["runner"], clusters, "kv-offloading: dram")
+    available = cluster.record.read("available-cpu-dram-mib")
+    if available is None:
+        message = f"cluster {cluster.id} has no available-cpu-dram-mib, which kv-offloading: dram needs"
+        raise failure("cluster", message, cluster.record, related=[see("row", fields)])
+    usable = min(int(available), _USABLE_DRAM_MIB) * 2**20 * Decimal(str(share.value))
+    return int(usable * gpus_on_a_node(fields, cluster.gpus_per_node) / cluster.gpus_per_node / 10**9)
+
+
+def gpus_on_a_node(fields: Node, per_node: int) -> int:
+    """How many of one node's GPUs share the point's DRAM budget."""
+    worker = fields.get("prefill") or fields
+    gpus = width(worker.plain)
+    if worker is fields and gpus > per_node:
+        raise failure("master", f"the row uses {gpus} GPUs, and a node has {per_node}", worker["tp"])
+    if worker is not fields and max(gpus, per_node) % min(gpus, per_node):
+        message = f"with kv-offloading: dram, a worker of {gpus} GPUs must tile nodes of {per_node} evenly"
+        raise failure("master", message, worker["tp"])
+    return min(gpus, per_node)
+
+
+def _optional(row: Row, recipe_root: str) -> Fields:
+    fields = {}
+    for key in ("srt-recipe", "eval-srt-recipe"):
+        if node := row.given(key):
+            fields[key] = node.giving(f"{recipe_root}/{row.entry.read('srt-recipe-dir')}/{node.value}")
+    for key in ("router", "kv-p2p-transfer", "kv-offload-backend"):
+        if node := row.given(key) or given(row.entry, key):
+            present = {name: child for name, child in node.entries.items() if child.value is not None}
+            fields[key] = node.holding(present) if node.is_map else node
+    for key in ("power", "require-power", "cpu-power"):
+        for holder in (row.scenario, row.node):
+            if is_on(holder, key):
+                fields[key] = holder[key].giving(True)
+    return fields
