@@ -1,1 +1,61 @@
-"""The command line."""
+"""The command line. Commands import the compiler when they run, so that help and completion are instant."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import check, compile, start
+from .common import report
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        from ..diagnostics import CompileError
+
+        try:
+            return super().invoke(ctx)
+        except CompileError as error:
+            report(error.diagnostics)
+            ctx.exit(1)
+        except KeyboardInterrupt:
+            ctx.exit(130)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option(
+    "-C",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    metavar="DIR",
+    help="The project. Default: the working directory.",
+)
+@click.version_option(package_name="infx-recipes", prog_name="infx")
+@click.pass_context
+def cli(ctx: click.Context, folder: Path) -> None:
+    """Compile master rows, recipes and shared fragments into srt-slurm recipes."""
+    ctx.obj = folder
+
+
+for _command in (compile.generate, compile.matrix, compile.bind, start.init, check.check, check.rule):
+    cli.add_command(_command)
+
+
+def main() -> None:
+    gc.disable()  # a run builds many small objects that live until it ends; scanning them takes a fifth of it
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        cli(prog_name="infx")
+    except OSError as error:  # such as a full disk under redirected output
+        sys.stdout = None
+        sys.exit(f"infx: {error}")
+    finally:
+        gc.freeze()

@@ -72,6 +72,7 @@ atom:
 
 tilert:
   frameworks: [tilert]
+  mounts-workspace: true  # its jobs run scripts from the project
   folds: true
   settings: {}
   speculation:

@@ -1,0 +1,5 @@
+"""`python -m infx_recipes` is `infx`."""
+
+from .cli import main
+
+main()

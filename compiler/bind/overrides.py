@@ -1,0 +1,56 @@
+"""`--set PATH=VALUE`: values that are known only at launch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from .. import limits
+from ..diagnostics import CompileError, Diagnostic, collecting, failure, raise_errors
+from ..load.parse import parse
+from ..load.schema import wants_string
+from ..model.point import Kind
+from ..model.recipe import layout_of
+from ..model.tree import KeyPath, Node, Source, put
+from ..model.values import dotted, parse_path
+from .ownership import owned_for
+
+LAYER = "--set"
+
+
+def apply_overrides(tree: Node, assignments: Iterable[str], kind: Kind) -> Node:
+    faults: list[Diagnostic] = []
+    for assignment in assignments:
+        with collecting(faults):
+            tree = _apply(tree, assignment, kind)
+    raise_errors(faults)
+    return tree
+
+
+def _apply(tree: Node, assignment: str, kind: Kind) -> Node:
+    target, equals, text = assignment.partition("=")
+    at = Node(None, Source(f"{LAYER} {target}"), LAYER)
+    path = parse_path(target)
+    if not equals or path is None or len(path) > limits.NESTING:
+        raise failure("set", "--set takes PATH=VALUE, as in slurm.time_limit=2:00:00", at)
+    if assignment != assignment.encode(errors="replace").decode():
+        raise failure("set", "the value is not UTF-8 text", at)
+    for owned in owned_for(kind):
+        if path[: len(owned.path)] == owned.path[: len(path)]:
+            raise failure("bound-key", f"--set cannot replace {dotted(owned.path)}, which the row owns", at)
+    for depth, step in enumerate(path):
+        parent = tree.get(*path[:depth])
+        if type(step) is int and not (parent and parent.is_list and parent.get(step)):
+            raise failure("set", f"{dotted(path[:depth])} has no item {step}", at)
+        if type(step) is str and parent and parent.value is not None and not parent.is_map:
+            raise failure("set", f"{dotted(path[:depth])} is not a mapping", at)
+    return put(tree, path, at.giving(_value(text, path, tree)))
+
+
+def _value(text: str, path: KeyPath, tree: Node) -> object:
+    """The text as YAML, as srtctl's own --set reads it; but where only a string fits, a string."""
+    with suppress(CompileError):
+        node = parse(LAYER, text.encode(), LAYER).root
+        if type(node.value) is str or not (node.is_map or wants_string(f"recipe-v{layout_of(tree)}", path)):
+            return node.plain
+    return text

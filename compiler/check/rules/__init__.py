@@ -1,0 +1,1 @@
+"""The preflight rules. Every module here is imported, and registers its own."""

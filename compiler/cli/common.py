@@ -1,0 +1,114 @@
+"""What the commands share: options, opening the project, progress and printing diagnostics."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from ..diagnostics import Diagnostic
+    from ..pipeline import Pipeline
+    from ..project import Project
+
+T = TypeVar("T")
+Command = Callable[..., Any]
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_QUICK_RUN = 100
+"""A run over fewer items than this is over before a progress bar could be read."""
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The project that -C names, and the part of it that the options select."""
+
+    folder: Path
+    keys: tuple[str, ...]
+    config_files: tuple[Path, ...]
+    runner_config: Path | None
+
+    def project(self) -> Project:
+        from ..project import Project
+
+        return Project.open(self.folder, config_files=self.config_files, runner_config=self.runner_config)
+
+    def pipeline(self) -> tuple[Path, Pipeline]:
+        """The project's root and its pipeline, for commands that look inside a compilation."""
+        from ..pipeline import open_folder
+
+        return open_folder(self.folder, self.config_files, self.runner_config)
+
+
+def selecting(command: Command, *, keys: bool = True) -> Command:
+    """Add the selection options, and pass them to the command as its first argument."""
+
+    @wraps(command)
+    def selected(config_file: tuple[Path, ...], runner_config: Path | None, **options: Any) -> Any:
+        folder = click.get_current_context().obj
+        return command(
+            Selection(folder, options.pop("config_key", ()), config_file, runner_config), **options
+        )
+
+    file = click.Path(dir_okay=False, path_type=Path)
+    click.option("--runner-config", type=file, help="Read this file as runners.yaml.")(selected)
+    click.option("--config-file", type=file, multiple=True, help="Read these masters only. Repeatable.")(
+        selected
+    )
+    if keys:
+        about = "Select the entries that match this key or glob. Repeatable. Default: all."
+        click.option("--config-key", multiple=True, metavar="KEY", help=about)(selected)
+    return selected
+
+
+def for_one_point(command: Command) -> Command:
+    return selecting(command, keys=False)
+
+
+def format_option(*choices: str) -> Callable[[Command], Command]:
+    return click.option("--format", "form", type=click.Choice(choices), default=choices[0], show_default=True)
+
+
+def progress(items: Sequence[T], label: str = "Compiling") -> Iterator[T]:
+    """The items, with a bar on stderr if that is a terminal."""
+    if len(items) < _QUICK_RUN or not sys.stderr.isatty():
+        yield from items
+        return
+    with click.progressbar(items, label=label, file=sys.stderr, show_pos=True, update_min_steps=10) as bar:
+        yield from bar
+
+
+def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool = True) -> None:
+    """Print diagnostics, and after any errors a count and the next step."""
+    found = list(diagnostics)
+    for each in found:
+        label, colon, rest = str(each).partition(":")
+        click.echo(f"{click.style(label, fg=_COLOURS[each.severity], bold=True)}{colon}{rest}\n", err=err)
+    if summary and any(each.severity == "error" for each in found):
+        click.echo(f"{tally(found)}. {next_step(found)}".strip(), err=err)
+
+
+def tally(diagnostics: Iterable[Diagnostic]) -> str:
+    from ..diagnostics import SEVERITIES, plural
+
+    counts = Counter(each.severity for each in diagnostics)
+    return ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity])
+
+
+def next_step(diagnostics: Sequence[Diagnostic]) -> str:
+    from ..data import facts
+
+    worst = min(diagnostics, key=lambda each: list(_COLOURS).index(each.severity))
+    return (
+        ""
+        if worst.rule in facts("compile-errors")["unexplained"]
+        else f"Why this rule exists: infx rule {worst.rule}"
+    )

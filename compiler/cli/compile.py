@@ -1,0 +1,98 @@
+"""`generate`, `matrix` and `bind`. They use only the public library."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from .common import FOLDER, Selection, for_one_point, format_option, progress, report, selecting
+
+
+@click.command()
+@click.option(
+    "--output-dir", type=click.Path(path_type=Path), metavar="DIR", help="Default: generated/ in the project."
+)
+@selecting
+def generate(selection: Selection, output_dir: Path | None) -> None:
+    """Write each point's bound recipe, and a manifest.
+
+    The folder is replaced as a whole or not at all. Files that you add to it are kept.
+    """
+    from ..diagnostics import plural
+
+    project = selection.project()
+    folder = output_dir or Path(os.path.relpath(project.root / "generated"))
+    points = project.generate(folder, *selection.keys, progress=progress)
+    report(project.warnings)
+    click.echo(f"Wrote {plural(len(points), 'recipe')} to {folder}")
+
+
+@click.command()
+@format_option("table", "json")
+@click.option("--env", is_flag=True, help="With JSON, add each point's job variables as `env`.")
+@selecting
+def matrix(selection: Selection, form: str, env: bool) -> None:
+    """List the points. The JSON is a list that a workflow matrix can take."""
+    from ..diagnostics import Diagnostic, collecting, printable, raise_errors
+
+    if env and form != "json":
+        raise click.UsageError("--env needs --format json")
+    project = selection.project()
+    points = project.points(*selection.keys)
+    report(project.warnings)
+    records = [{"id": point.id, "config-key": point.config_key, **point.matrix} for point in points]
+    if env:
+        faults: list[Diagnostic] = []
+        for record, point in zip(records, points, strict=True):
+            with collecting(faults):
+                record["env"] = {"RECIPE_FINGERPRINT": project.bind(point).fingerprint, **point.environment()}
+        raise_errors(faults)
+    if form == "json":
+        click.echo(json.dumps(records))
+        return
+    rows = [("ID", "RUNNER", "NODES", "CONCURRENCY")]
+    for record, point in zip(records, points, strict=True):
+        conc = point.environment().get("CONC_LIST") or str(record["conc"])
+        rows.append(
+            (printable(point.id), printable(record["runner"]), str(record.get("node-count", 1)), conc)
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+
+
+@click.command()
+@click.argument("point", required=False)
+@click.option("--from-env", is_flag=True, help="Take the point from the workflow's variables.")
+@click.option("--output-dir", type=FOLDER, required=True, metavar="DIR", help="The job's folder.")
+@click.option("--cluster", metavar="ID", help="The cluster, when the runner label spans several.")
+@click.option(
+    "--set", "overrides", multiple=True, metavar="PATH=VALUE", help="A launch-time value. Repeatable."
+)
+@for_one_point
+def bind(
+    selection: Selection,
+    point: str | None,
+    from_env: bool,
+    output_dir: Path,
+    cluster: str | None,
+    overrides: tuple[str, ...],
+) -> None:
+    """Write one job's recipe.yaml and srtslurm.yaml.
+
+    POINT is an id from `infx matrix`.
+    """
+    if from_env == (point is not None):
+        raise click.UsageError("give a POINT or --from-env, and not both")
+    project = selection.project()
+    if point is None:
+        bound = project.bind_environment(os.environ, cluster=cluster, overrides=overrides)
+    else:
+        bound = project.bind(project.point(point), cluster=cluster, overrides=overrides)
+    recipe = bound.write_job(output_dir)
+    report(bound.warnings)
+    click.echo(f"Wrote recipe.yaml and srtslurm.yaml for {bound.point.id} on {bound.cluster}. To submit:")
+    click.echo(f"cd {shlex.quote(str(recipe.parent))} && srtctl apply -f recipe.yaml")

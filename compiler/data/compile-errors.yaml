@@ -1,0 +1,144 @@
+# The faults that compilation itself finds, for `infx rule`. Examples are as in check/rule.py.
+
+# Faults of the command line or the machine, whose message says all there is to say.
+unexplained: [project, config-key, point, output, file, set, environment, git, catalog, migrate, settings, baseline]
+
+rules:
+  yaml:
+    reason: >-
+      srtctl reads recipes with PyYAML, so every file must be one document of plain YAML 1.1, in UTF-8.
+    fix: Correct the line that the message shows.
+    example: |
+      files:
+        recipes/demo/recipe.yaml: "name: demo\n\troles: {}"
+  limit:
+    reason: >-
+      Input has bounds on its size, nesting, aliases, points and variants, so that a slip gets a quick
+      answer instead of using up the machine.
+    fix: Correct the value, or split the file.
+    example: |
+      row: {conc-list: [4000000000]}
+  schema:
+    reason: >-
+      A key is unknown, missing or of the wrong type. For a recipe this is what srtctl would refuse at load.
+    fix: Correct the key. If a patched srtctl has it, list it under allow-keys in infx.yaml.
+    example: |
+      recipe:
+        frontend: {enable_multiple_frontend: false}
+  srtctl:
+    reason: The recipe's keys are each valid, but srtctl refuses their combination at load.
+    fix: Change one of the lines that the message shows.
+    example: |
+      recipe:
+        frontend: {type: sglang, enable_multiple_frontends: true}
+  master:
+    reason: The fields of a master entry contradict each other, so it does not expand into points.
+    fix: Change one of the lines that the message shows.
+    example: |
+      row: {conc-list: [4], conc-start: 4, conc-end: 64}
+  reference:
+    reason: A row's recipe is otherwise found to be missing only when its job starts.
+    fix: Name an existing file under srt-recipe-dir and, for a multi-node bundle, one of its variants.
+    example: |
+      row: {srt-recipe: recipes.yaml}
+  recipe:
+    reason: A bundle's blocks must be mappings, and the lists of a zip group must have one length, or length 1.
+    fix: Correct the block that the message shows.
+    example: |
+      files:
+        recipes/demo/recipe.yaml: |
+          base: {name: demo}
+          zip_override_size: {name: [a, b], setup_script: [x.sh, y.sh, z.sh]}
+  variant:
+    reason: >-
+      A single-node point runs the one variant whose topology, speculation and labels agree with its row.
+      With any other, the result would be published under the wrong labels.
+    fix: Correct the row or the recipe. Tell variants apart with a benchmark.env.CONC label.
+    example: |
+      row: {tp: 4}  # the recipe has tensor-parallel-size: 8
+  fragment:
+    reason: A name under fragments is the path of a file in the shared fragment folder, without .yaml.
+    fix: Correct the name, or create the file.
+    example: |
+      recipe: {fragments: [engines/sglnag]}
+  fragment-cycle:
+    reason: A fragment lies over those that it names, so in a cycle none can be lowest.
+    fix: Move what they share into a third fragment.
+    example: |
+      recipe: {fragments: [a]}
+      files:
+        fragments/a.yaml: "fragments: [b]"
+        fragments/b.yaml: "fragments: [a]"
+  fragment-conflict:
+    reason: >-
+      Two fragments, neither of which names the other, give one key different values. The order of a list
+      never decides a value, so someone has to.
+    fix: Set the key in the recipe, or have the fragment that should win name the other.
+    example: |
+      recipe: {fragments: [a, b]}
+      files:
+        fragments/a.yaml: "health_check: {max_attempts: 100}"
+        fragments/b.yaml: "health_check: {max_attempts: 200}"
+  expression:
+    reason: An expression or reference must give a value for every point that uses its recipe.
+    fix: Correct the name or the syntax.
+    example: |
+      recipe:
+        roles: {agg: {args: {max-running-requests: "${{ point.concurency * 2 }}"}}}
+  bound-key:
+    reason: >-
+      The master row decides the model, image, workload and power settings, and results are published under
+      the row's labels. A copy in a recipe is dead at best, and measures something else once the row changes.
+    fix: Delete the key. infx check --fix does so wherever it equals the bound value.
+    example: |
+      recipe:
+        model: {container: "lmsysorg/sglang:v0.5.8"}
+  cluster:
+    reason: The point needs a fact about its cluster that the project does not have, or has in two ways.
+    fix: Correct the row's runner, or the cluster's file.
+    example: |
+      entry: {runner: "cluster:nowhere"}
+      row: {worker: {}, kv-offloading: none}
+  power:
+    reason: Power can be measured only where the cluster has a rule for the workload, and an exporter port.
+    fix: Add the rule that the message shows to the cluster's file, or remove power from the row.
+    example: |
+      row: {worker: {}, power: true}
+      cluster: {lanes: []}
+  speculation:
+    reason: The chat template and golden acceptance depend on how a role speculates, so that must be readable.
+    fix: Give the method once, and write a speculative config as a JSON object.
+    example: |
+      recipe:
+        roles: {agg: {args: {speculative-algorithm: EAGLE, speculative-algo: NEXTN}}}
+  acceptance:
+    reason: >-
+      In a project with golden curves, a speculating AgentX point runs at the committed acceptance length.
+      Without one, its number could not be compared with the others.
+    fix: Add the curve, or the draft length, to the acceptance folder.
+    example: |
+      row: {kv-offloading: none, spec-decoding: mtp}
+      recipe:
+        roles: {agg: {args: {speculative-algorithm: EAGLE, speculative-num-steps: 7}}}
+      files:
+        fragments/acceptance/demo_mtp.yaml: "demo: {thinking_on: {3: 2.5}}"
+  unsupported:
+    reason: >-
+      Newer InferenceX revisions bind gpus-per-worker and cpu-power into the recipe. infx carries them onto
+      the point but does not bind them, and a recipe without their effect would be wrong.
+    fix: Remove the field, and state what it stands for in the recipe.
+    example: |
+      row: {gpus-per-worker: 8}
+  launch-setting:
+    reason: >-
+      The workflow exports additional-settings after everything else. One that replaces a variable which
+      binding reads makes the launched recipe differ from the reviewed one. This is a warning.
+    fix: Use the row's own field.
+    example: |
+      row: {worker: {additional-settings: [IMAGE=other]}}
+  skipped:
+    reason: Multi-node llmd-vllm entries do not run through srt-slurm, so they have no recipe. This is a note.
+    fix: None is needed.
+    example: |
+      entry: {framework: llmd-vllm, srt-recipe-dir: null}
+      row: {worker: {}, srt-recipe: null}

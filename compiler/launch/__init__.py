@@ -1,0 +1,1 @@
+"""The cluster file, `srtslurm.yaml`, that goes beside one job's recipe."""
