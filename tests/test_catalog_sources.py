@@ -255,6 +255,7 @@ def test_links_in_a_folder_are_not_followed(tmp_path):
     [
         ("#" * (5 * archive.MB), "4 MB a file"),
         ("#" * (2 * archive.MB), "limit of 1 MB"),
+        ("a=1\n" * 90_000, "250,000 tokens"),
         ("x = " + "[" * 200_000, "nested deeper"),
         ("x = " + "-" * 200_000 + "1", "nested deeper"),
         ("x = 1" + "+1" * 20_000, "nested deeper"),
@@ -266,7 +267,7 @@ def test_links_in_a_folder_are_not_followed(tmp_path):
             "constants expand",
         ),
     ],
-    ids=["huge", "large", "brackets", "signs", "sums", "cycle", "doubling"],
+    ids=["huge", "large", "dense", "brackets", "signs", "sums", "cycle", "doubling"],
 )
 def test_runaway_source_is_refused(tmp_path, source, limit):
     found = refusal(wheel(tmp_path, {SERVER_ARGS: source}))

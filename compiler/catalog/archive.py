@@ -21,13 +21,13 @@ from ..diagnostics import CompileError, failure
 from ..load.files import whole_file
 
 MB = 2**20
-MEMBERS = 25_000
+MEMBERS = 20_000
 MEMBER_BYTES = 4 * MB
 SOURCE_BYTES = 192 * MB
 TAR_BYTES = 512 * MB
 EXPANSION = 50
 """How many times its own size an archive may expand to, once past `_ALWAYS_ALLOWED`."""
-_ALWAYS_ALLOWED = 32 * MB
+_ALWAYS_ALLOWED = 16 * MB
 _WANTED = (".py", ".cu", ".cuh", ".h", ".cpp", "METADATA", "PKG-INFO", "pyproject.toml")
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -62,7 +62,7 @@ class _Reader:
         self.source = source
         self.members = 0
         self.source_bytes = 0
-        self.allowed = max(_ALWAYS_ALLOWED, EXPANSION * source.stat().st_size)
+        self.size = source.stat().st_size
 
     def read(self) -> list[Member]:
         if self.source.is_dir():
@@ -91,8 +91,8 @@ class _Reader:
             raise self.refuse(f"the source code is larger than the limit of {SOURCE_BYTES // MB} MB")
         return True
 
-    def _expands_to(self, size: int) -> None:
-        if size > self.allowed:
+    def _expands(self, packed: int, expanded: int) -> None:
+        if expanded > max(_ALWAYS_ALLOWED, EXPANSION * packed):
             raise self.refuse(f"the archive expands past the limit of {EXPANSION} times its size")
 
     def _folder(self) -> Iterator[Member]:
@@ -107,7 +107,7 @@ class _Reader:
 
     def _zip(self, stream: IO[bytes]) -> Iterator[Member]:
         with zipfile.ZipFile(self._capped(stream)) as archive:
-            self._expands_to(sum(each.file_size for each in archive.infolist()))
+            self._expands(self.size, sum(each.file_size for each in archive.infolist()))
             for each in [each for each in archive.infolist() if self._wants(each.filename, each.file_size)]:
                 if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise ValueError("only deflate compression can be expanded within a limit")
@@ -124,7 +124,8 @@ class _Reader:
                 wanted = self._wants(each.name, each.size)
                 if each.size < 0 or each.issparse():
                     raise ValueError("a member is sparse or has a negative size")
-                self._expands_to(archive.offset)
+                self._expands(stream.tell(), each.offset)  # so far
+                self._expands(self.size, archive.offset)  # with this member
                 if archive.offset > TAR_BYTES:
                     raise self.refuse(f"the archive expands past the limit of {TAR_BYTES // MB} MB")
                 if wanted and each.isreg():

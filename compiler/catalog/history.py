@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ..data import facts
 from .table import Table
 
 _TAKES = {"0": "no value", "1": "one value", "?": "at most one value", "+": "one or more values"}
@@ -13,10 +12,6 @@ _TAKES = {"0": "no value", "1": "one value", "?": "at most one value", "+": "one
 
 def takes(values: str) -> str:
     return _TAKES.get(values, "any number of values")
-
-
-def is_variable(engine: str, name: str) -> bool:
-    return name.startswith(tuple(facts("images")["engines"][engine]["variables"]))
 
 
 def history(tables: Sequence[Table], name: str) -> list[tuple[str, str]]:

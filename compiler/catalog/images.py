@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from ..data import facts
-from .table import RELEASE
+from .table import RELEASE, about
 
 _DATE = re.compile(r"(?:^|[-_.])(20\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])(?:$|[-_.])")
 
@@ -19,18 +19,18 @@ class Image(NamedTuple):
 
     def release(self, engine: str) -> str:
         """The engine's exact release, if the tag is one. A version inside a longer tag proves nothing."""
-        found = re.fullmatch(rf"v({RELEASE})(?:-(?:{facts('images')['platform-suffix']}))*", self.tag)
+        found = re.fullmatch(rf"v({RELEASE})(?:-(?:{facts('engine-builds')['platform-suffix']}))*", self.tag)
         return found[1] if found and self._holds(engine) else ""
 
     def date(self, engine: str) -> str:
         """The ISO date of a nightly build."""
         found = _DATE.search(self.tag)
-        dated = facts("images")["engines"][engine]["dated"]
+        dated = about(engine)["dated"]
         return "-".join(found.groups()) if found and dated and self._holds(engine) else ""
 
     def _holds(self, engine: str) -> bool:
         """Whether the tag counts the engine's versions, and not those of something built on it."""
-        pattern = facts("images")["engines"][engine]["repository"]
+        pattern = about(engine)["repository"]
         return not self.repository or bool(re.fullmatch(pattern, self.repository.rpartition("/")[2]))
 
 
@@ -43,7 +43,3 @@ def parse_image(image: str) -> Image:
     name, _, digest = normalise(image).partition("@")
     repository, _, tag = name.rpartition(":")
     return Image(name, "", digest) if "/" in tag else Image(repository, tag, digest)
-
-
-def title(engine: str) -> str:
-    return str(facts("images")["engines"][engine]["title"])

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..data import FOLDER as DATA
-from ..data import facts
-from ..diagnostics import CompileError, failure
+from ..diagnostics import failure
 from ..load.files import Folder, whole_file
-from .images import normalise, parse_image, title
-from .table import RELEASE, SUFFIX, Table, decode, pinned_name, release_order
+from ..memo import Memo
+from .images import normalise, parse_image
+from .table import RELEASE, SUFFIX, Table, about, decode, engines, pinned_name, release_order
 
 FOLDER = "catalog"
 """Where a project keeps its tables."""
@@ -28,28 +28,13 @@ class Match(NamedTuple):
     reason: str = ""
     """Why there are none."""
 
-    @property
-    def label(self) -> str:
-        """The build, as a message names it."""
-        first = self.tables[0]
-        if first.image:
-            return f"the {title(first.engine)} in {first.image}"
-        if self.kind == "exact":
-            return f"{title(first.engine)} {first.release}"
-        return f"{title(first.engine)} {first.release} to {self.tables[-1].release}"
-
-
-def engines() -> list[str]:
-    """The engines that tables can be made for."""
-    return list(facts("images")["engines"])
-
 
 class Catalog:
     """Reads a table only when it is needed, and once."""
 
     def __init__(self, root: Path | None = None) -> None:
         self._root = root
-        self._own: dict[str, Table | CompileError] = {}
+        self._own: Memo[str, Table] = Memo()
         self._releases: dict[str, list[Table]] = {}
         self._matches: dict[tuple[str, str], Match] = {}
 
@@ -65,15 +50,7 @@ class Catalog:
         """The table in one of `names`."""
         if name not in self.own_names:
             return _shipped(name)
-        if name not in self._own:
-            try:
-                self._own[name] = self._read(f"{FOLDER}/{name}")
-            except CompileError as error:
-                self._own[name] = error
-        found = self._own[name]
-        if isinstance(found, CompileError):
-            raise CompileError(found.diagnostics)
-        return found
+        return self._own.get(name, lambda: self._read(f"{FOLDER}/{name}"))
 
     def _read(self, path: str) -> Table:
         assert self._root is not None
@@ -112,7 +89,7 @@ class Catalog:
         if release := parsed.release(engine):
             if (name := f"{engine}-{release}{SUFFIX}") in self.names:
                 return Match("exact", (self.table(name),))
-            return Match("missing", reason=f"there is no table for {title(engine)} {release}")
+            return Match("missing", reason=f"there is no table for {about(engine)['title']} {release}")
         if date := parsed.date(engine):
             return self._around(engine, date)
         return Match("unmapped", reason="the image's name gives no release or date")

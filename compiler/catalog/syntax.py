@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,7 +14,9 @@ from ..model.tree import Node, Source
 from .archive import MB
 
 MODULE_BYTES = 1 * MB
-PARSED_BYTES = 4 * MB
+MODULE_TOKENS = 250_000
+PARSED_TOKENS = 1_000_000
+"""Words and symbols in all the modules that are parsed: the parser's time goes with these."""
 CONSTANT_ITEMS = 1_000_000
 """The items and characters that working out all of a package's constants may produce."""
 
@@ -33,11 +36,7 @@ class Package:
         """Those of these modules that exist. Their sizes are checked before any is parsed."""
         new = [path for path in paths if path in self.files and path not in self._modules]
         for path in new:
-            self._parsed += len(self.files[path])
-            if len(self.files[path]) > MODULE_BYTES:
-                raise self.refuse(f"the module is larger than the limit of {MODULE_BYTES // MB} MB", path)
-            if self._parsed > PARSED_BYTES:
-                raise self.refuse(f"the modules to parse pass the limit of {PARSED_BYTES // MB} MB", path)
+            self._measure(path)
         self._modules.update({path: Module(self, path, self._parse(path)) for path in new})
         return [self._modules[path] for path in paths if path in self.files]
 
@@ -51,6 +50,16 @@ class Package:
 
     def too_deep(self, path: str = "") -> CompileError:
         return self.refuse("the source is nested deeper than the limit of Python's parser", path)
+
+    def _measure(self, path: str) -> None:
+        if len(self.files[path]) > MODULE_BYTES:
+            raise self.refuse(f"the module is larger than the limit of {MODULE_BYTES // MB} MB", path)
+        tokens = len(re.findall(rb"\w+|\S", self.files[path]))
+        self._parsed += tokens
+        if tokens > MODULE_TOKENS:
+            raise self.refuse(f"the module has more than the limit of {MODULE_TOKENS:,} tokens", path)
+        if self._parsed > PARSED_TOKENS:
+            raise self.refuse(f"the modules to parse pass the limit of {PARSED_TOKENS:,} tokens", path)
 
     def _parse(self, path: str) -> ast.Module:
         try:

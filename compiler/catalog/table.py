@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypedDict
 
 from .. import limits
+from ..data import facts
 from ..diagnostics import CompileError, failure
 from ..load.files import whole_file
 from ..model.values import show
@@ -58,13 +59,18 @@ class Table:
     """The lists of model architectures that the engine treats specially."""
 
     @property
+    def title(self) -> str:
+        """The build, as a message names it."""
+        engine = about(self.engine)["title"]
+        return f"the {engine} of {self.image}" if self.image else f"{engine} {self.release}"
+
+    @property
     def file_name(self) -> str:
         return pinned_name(self.engine, self.image) if self.image else f"{self.engine}-{self.release}{SUFFIX}"
 
     def spellings(self, name: str, *, server: bool = True) -> list[str]:
         """The flags that `--name` may mean: itself, or else all that it is a prefix of."""
-        exact = name in self.flags and (server or not self.flags[name].get("server"))
-        if exact:
+        if name in self.flags and (server or not self.flags[name].get("server")):
             return [name]
         return [
             each
@@ -89,12 +95,22 @@ class Table:
         return None
 
 
+def engines() -> list[str]:
+    """The engines that tables can be made for."""
+    return list(facts("engine-builds")["engines"])
+
+
+def about(engine: str) -> Any:
+    """The facts of `data/engine-builds.yaml` for one of those."""
+    return facts("engine-builds")["engines"][engine]
+
+
 def _renamed(variable: str) -> str:
     return NEW_PREFIX + variable.removeprefix(OLD_PREFIX) if variable.startswith(OLD_PREFIX) else variable
 
 
 def release_order(release: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", release))
+    return tuple(int(number) for number in re.findall(r"\d{1,9}", release))
 
 
 def pinned_name(engine: str, image: str) -> str:
@@ -146,6 +162,8 @@ def _shape_problem(stored: dict[str, Any]) -> str:
     for key, shape in shapes.items():
         if not _fits(stored.get(key), shape):
             return f"{key} is missing or malformed"
+    if stored["engine"] not in engines():
+        return f"{show(stored['engine'])} is not an engine with tables"
     flag_shapes = {
         **dict.fromkeys(("values", "type", "deprecated", "removed"), str),
         "choices": [str],

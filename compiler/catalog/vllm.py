@@ -91,9 +91,11 @@ def _annotated(module: Module, annotation: ast.expr) -> Flag:
     names = {each.name for each in members}
     if names == {"bool", "str", "None"}:
         return {"values": "?"}
+    if "class" in names and names & {"bool", "list"}:  # it depends on whether the class is a dataclass
+        return {}
     if "bool" in names:
         return {"values": "0"}
-    if "unknown" in names or {"list", "class"} <= names:
+    if "unknown" in names:
         return {}
     literals = [each.choices for each in members if each.name == "Literal"]
     if literals and all(literals) and names <= {"Literal", "None"}:

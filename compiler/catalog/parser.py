@@ -1,0 +1,88 @@
+"""What an engine's argument parser would make of one key of a role's arguments."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from ..diagnostics import suggest
+from ..model.values import show
+from .history import some, takes
+from .table import Flag, Table, about
+
+_COUNTS = {"0": (0, 0), "1": (1, 1), "?": (0, 1), "+": (1, None)}
+_NUMBERS = {"int": (int, "an integer"), "float": (float, "a number")}
+
+
+class Objection(NamedTuple):
+    kind: Literal["unknown", "removed", "value", "deprecated"]
+    """All but `deprecated` stop start-up. `unknown` includes an ambiguous prefix."""
+    message: str
+    fix: str = ""
+
+
+def is_passed(value: Any) -> bool:
+    """srtctl writes nothing for false or null, so such a key cannot break a parse."""
+    return value is not None and value is not False
+
+
+def flag_of(engine: str, key: str) -> str:
+    """The flag in a key such as `a=b`, or vLLM's `a-config.b`, which sets a part of one."""
+    name = key.partition("=")[0]
+    return name.partition(".")[0] if about(engine)["dotted-keys"] else name
+
+
+def objection(table: Table, key: str, value: Any, *, server: bool = True) -> Objection | None:
+    """`key` is as the engine receives it. `server` is false where a wrapper replaces the HTTP server."""
+    name = flag_of(table.engine, key)
+    spellings = table.spellings(name, server=server)
+    if not spellings:
+        return Objection("unknown", f"{name} is not a flag of {table.title}")
+    if len(spellings) > 1:
+        message = f"{name} is not a flag of {table.title}, only an ambiguous prefix of {some(spellings)}"
+        return Objection("unknown", message, f"write {' or '.join(spellings)}" if len(spellings) < 4 else "")
+    flag = table.flags[spellings[0]]
+    if "removed" in flag:
+        return Objection("removed", removal(table, name, flag["removed"]))
+    if name == key and (found := _value_objection(table, name, flag, value)):
+        return found
+    if "deprecated" in flag:
+        fix = f"use {flag['deprecated']}" if flag["deprecated"] else ""
+        return Objection("deprecated", f"{name} is deprecated in {table.title}", fix)
+    return None
+
+
+def removal(table: Table, name: str, advice: str) -> str:
+    """The message for a flag or variable that the engine knows only in order to refuse it."""
+    return f"{name} was removed, and stops {table.title}" + (advice and f": {advice}")
+
+
+def _value_objection(table: Table, name: str, flag: Flag, value: Any) -> Objection | None:
+    words = [] if value is True else [str(each) for each in (value if type(value) is list else [value])]
+    least, most = _COUNTS.get(flag.get("values", ""), (0, None))
+    if len(words) < least or (most is not None and len(words) > most):
+        message = f"{name} takes {takes(flag['values'])} in {table.title}, not {show(value)}"
+        return Objection("value", message, _count_fix(words, most))
+    for word in words:
+        if "{" in word and type(value) is not dict:  # srtctl may fill in a placeholder
+            continue
+        if new := flag.get("removed_choices", {}).get(word):
+            return Objection("value", f"{name} no longer takes {show(word)} in {table.title}", f"use {new}")
+        convert, noun = _NUMBERS.get(flag.get("type", ""), (str, ""))
+        try:
+            chosen = _fold(word) if flag.get("type") == "folded" else str(convert(word))
+        except ValueError:
+            return Objection("value", f"{name} takes {noun} in {table.title}, not {show(word)}")
+        if chosen not in flag.get("choices", [chosen]):
+            fix = suggest(word, filter(None, flag["choices"]))
+            return Objection("value", f"{name} does not take {show(word)} in {table.title}", fix)
+    return None
+
+
+def _count_fix(words: list[str], most: int | None) -> str:
+    if most == 0:
+        return "write an unquoted true to pass the flag, or false to leave it out"
+    return "" if words else 'srtctl passes true and [] as a bare flag: give a value, or the text "true"'
+
+
+def _fold(word: str) -> str:
+    return word.lower().replace("-", "_")
