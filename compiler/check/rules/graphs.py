@@ -1,0 +1,162 @@
+"""Prefill CUDA graphs that SGLang turns off by itself. The conditions are in `data/prefill-graphs.yaml`."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from ...catalog.models import Model, known_gpu, known_model
+from ...catalog.table import RELEASE, Table, release_order
+from ...data import facts
+from ...diagnostics import Diagnostic, see
+from ...model.recipe import Role
+from ...model.tree import Node
+from ..rule import Finding, Job, NotChecked, note, point_rule, warning
+from .workers import gpu_labels, image_of, is_on, project_catalog
+
+Entry = dict[str, Any]
+"""Some conditions, and what follows when all of them hold."""
+
+
+class _Worker(NamedTuple):
+    """One role under one release."""
+
+    role: Role
+    table: Table
+    model: Model | None
+    cuda: bool | None
+
+    def entries(self, *path: str) -> list[Entry]:
+        """The entries of a list in the data file that hold for this worker."""
+        return [
+            entry
+            for entry, conditions in _for_release(self.table.release, path)
+            if all(test(self, wanted) for test, wanted in conditions)
+        ]
+
+    def listed(self, names: str | list[str]) -> bool:
+        lists = [names] if isinstance(names, str) else names
+        found = (self.table.architectures.get(name, ()) for name in lists)
+        return any(self.model is not None and self.model.architecture in each for each in found)
+
+    def sets(self, wanted: Entry) -> bool:
+        node = self.role.arg(*wanted["any"])
+        if node is None or not is_on(node):
+            return False
+        word = str(node.value).lower()
+        return word not in wanted.get("except", ()) and word in wanted.get("equals", [word])
+
+
+_TESTS: dict[str, Any] = {
+    "listed": _Worker.listed,
+    "unlisted": lambda worker, names: not worker.listed(names),
+    "attention": lambda worker, kind: worker.model and kind in worker.model.attention,
+    "architecture": lambda worker, name: worker.model and worker.model.architecture == name,
+    "set": _Worker.sets,
+    "unset": lambda worker, wanted: not worker.sets(wanted),
+    "size": lambda worker, size: worker.role.size(size) > 1,
+    "role": lambda worker, names: worker.role.name in names,
+    "cuda": lambda worker, cuda: worker.cuda is cuda,
+}
+
+
+@point_rule(
+    "prefill-graphs",
+    reason="""SGLang turns prefill (piecewise) CUDA graphs off for some architectures and settings, and before
+    0.5.15 it logs nothing. This is a warning when the model's architecture is the only cause, since the
+    recipe gives no sign of it, and a note otherwise. An override skips SGLang's start-up rules; it does not
+    make a combination work, and it may not be faster.""",
+    fix="nothing, if the setting that turns the graphs off is wanted",
+    example="""
+    entry: {model: Qwen/Qwen3.6-27B, image: "lmsysorg/sglang:v0.5.11"}
+    """,
+)
+def prefill_graphs(job: Job) -> Iterator[Finding]:
+    for role in job.recipe.roles.values():
+        if role.engine != "sglang" or _is_chosen(role):
+            continue
+        image = image_of(job, role)
+        tables = _candidates(job, role, image)
+        if isinstance(tables, NotChecked):
+            yield tables
+            continue
+        kinds = {gpu and gpu.cuda for gpu in map(known_gpu, gpu_labels(job))}
+        cuda = kinds.pop() if len(kinds) == 1 else None
+        model = known_model(job.point.read("model"))
+        if found := _finding(job, [_Worker(role, table, model, cuda) for table in tables], image):
+            yield found
+        elif model is None:
+            yield NotChecked("the model's architecture is not known")
+
+
+def _is_chosen(role: Role) -> bool:
+    """Whether the recipe turns the graphs on or off itself."""
+    if any(is_on(role.arg(name)) for name in facts("prefill-graphs")["chosen-by"]):
+        return True
+    config = role.arg("cuda-graph-config")
+    try:
+        return config is not None and "backend" in json.loads(config.value)["prefill"]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return False
+
+
+def _candidates(job: Job, role: Role, image: Node) -> tuple[Table, ...] | NotChecked:
+    """The releases that the image may behave as. A pinned build may have none of its own."""
+    catalog = job.fleet.shared(project_catalog)
+    match = catalog.match(role.engine, image.value)
+    if not all(re.fullmatch(RELEASE, table.release) for table in match.tables):
+        match = catalog.match_name(role.engine, image.value)
+    if not match.tables:
+        return NotChecked(match.reason)
+    if _base(match.tables[-1].release) > _base(facts("prefill-graphs")["newest"]):
+        return NotChecked("the release is newer than the known conditions")
+    return match.tables
+
+
+def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None:
+    backends = [worker.entries("backends")[0]["backend"] for worker in workers]
+    causes = [
+        worker.entries("causes", backend) if backend else []
+        for worker, backend in zip(workers, backends, strict=True)
+    ]
+    off = [worker for worker, found in zip(workers, causes, strict=True) if found]
+    if not off:
+        return None
+    releases = ", ".join(worker.table.release for worker in off)
+    turned_off = f"SGLang {releases} turns prefill (piecewise) CUDA graphs off"
+    reasons = "; ".join(dict.fromkeys(cause["why"] for found in causes for cause in found))
+    related = [see("image", image, image.value)]
+    model, role = off[0].model, off[0].role
+    if model and all(found and all(cause.get("model") for cause in found) for found in causes):
+        at, backend = job.point.fields["model"], backends[0]
+        override = next(e for e in workers[0].entries("overrides") if e.get("backend", backend) == backend)
+        message = (
+            f"{turned_off} for {at.value} ({model.architecture}): {reasons}; "
+            f"the override is {override['write']}"
+        )
+        fix = (
+            f"to try them, add {override['write']} and measure; it may fail, or gain nothing\n"
+            f"to leave them off by choice, add {override['decline']}"
+        )
+        return warning(message, at, related=[see("arguments", role.at("args")), *related], fix=fix)
+    return note(f"{turned_off} for the {role.name} role: {reasons}", role.at("args"), related=related)
+
+
+@cache
+def _for_release(release: str, path: tuple[str, ...]) -> list[tuple[Entry, list[tuple[Any, Any]]]]:
+    entries = facts("prefill-graphs")
+    for step in path:
+        entries = entries[step]
+    return [
+        (entry, [(_TESTS[key], wanted) for key, wanted in entry.items() if key in _TESTS])
+        for entry in entries
+        if _base(entry.get("from", release)) <= _base(release) <= _base(entry.get("to", release))
+    ]
+
+
+@cache
+def _base(release: str) -> tuple[int, ...]:
+    return release_order(release)[:3]

@@ -1,0 +1,191 @@
+"""Memory fractions that leave no room for the weights."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from fnmatch import translate
+from functools import cache
+from typing import Any, NamedTuple
+
+from ...catalog.images import parse_image
+from ...catalog.models import Gpu, known_gpu, known_model
+from ...data import facts
+from ...diagnostics import Diagnostic, plural, see
+from ...model.recipe import Role
+from ...model.speculation import speculation
+from ...model.tree import Node
+from ..rule import Finding, Job, NotChecked, error, point_rule, warning
+from .workers import gpu_labels, image_of, is_on
+
+
+class _Cap(NamedTuple):
+    """The share of a GPU that a worker lets its weights and KV cache take."""
+
+    name: str
+    """The argument; empty for an engine that has none."""
+    value: float
+    at: Node
+
+
+@point_rule(
+    "memory-floor",
+    reason="""An engine's memory fraction caps its weights and KV cache together, so at or below the weights'
+    share of a GPU the server stops after loading them. The bound that counts only the routed experts is an
+    error. A measured footprint is tighter, and is an error on the digest it was measured on and a warning
+    on any other image. A fraction above the floor may still be too low.""",
+    fix="raise the fraction, or spread the model over more GPUs",
+    example="""
+    entry: {model: deepseek-ai/DeepSeek-V4-Pro, image: "lmsysorg/sglang:deepseek-v4-hopper"}
+    cluster: {gpu: h200}
+    row: {tp: 8}
+    recipe: {roles: {agg: {gpus: 8, args: {tp-size: 8, mem-fraction-static: 0.88}}}}
+    """,
+)
+def memory_floor(job: Job) -> Iterator[Finding]:
+    for role in job.recipe.roles.values():
+        cap = _cap(role)
+        if isinstance(cap, NotChecked):
+            yield cap
+            continue
+        for label in gpu_labels(job):
+            gpu = known_gpu(label)
+            measured = _footprint(job, role, gpu.name if gpu else label.lower())
+            found = _against_bound(job, role, cap, gpu)
+            if measured and not isinstance(found, Diagnostic):
+                found = _against_footprint(job, role, cap, *measured)
+            yield from filter(None, [found])
+
+
+def _cap(role: Role) -> _Cap | NotChecked:
+    engine = facts("memory")["engines"].get(role.engine)
+    if engine is None:
+        return NotChecked(f"how {role.engine} divides memory is not known")
+    for name in filter(_moves_weights(role.engine).match, role.keys):
+        node = role.args[role.keys[name]]
+        if is_on(node) and node.value != -1:
+            return NotChecked(f"{name} may change what a GPU holds")
+    if not engine["fraction"]:
+        return _Cap("", 1, role.at("gpus"))
+    for name in engine["fraction"]:
+        if (given := role.arg(name)) and type(given.value) in (int, float, str):
+            try:
+                return _Cap(name, float(given.value), given)
+            except (ValueError, OverflowError):
+                return NotChecked("the memory fraction is not a number")
+    return NotChecked("the memory fraction is left to the engine")
+
+
+@cache
+def _moves_weights(engine: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, facts("memory")["engines"][engine]["unknown"])))
+
+
+def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding | None:
+    """Some GPU holds at least the average share of the routed experts, whatever else it holds."""
+    name = job.point.read("model")
+    model = known_model(name)
+    if model is None or not model.experts:
+        return NotChecked("the model's size is not known")
+    if gpu is None:
+        return NotChecked("the GPU's memory is not known")
+    quantization = role.arg("quantization")
+    widths = facts("memory")["quantization"]
+    if quantization and is_on(quantization) and widths.get(str(quantization.value), 0) < model.bits:
+        return NotChecked("the weights may be quantized as they load")
+    gib, count = model.experts * 1e9 * model.bits / 8 / 2**30, _sharing(role)
+    floor = gib / (count * gpu.gib)
+    if not cap.value <= floor:
+        return None
+    weights = f"the {model.bits}-bit routed experts of {name} alone are {gib:.1f} GiB"
+    place = f"{count} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
+    related = [see("model", job.point.fields["model"])]
+    if floor >= 1:
+        fix = f"give each copy of the model more than {plural(math.floor(gib / gpu.gib), 'GPU')}"
+        return error(f"the weights do not fit: {weights}, on {place}", cap.at, related=related, fix=fix)
+    message = f"{cap.name} {cap.value:g} is not above the floor {floor:.4f}: {weights}, on {place}"
+    return error(message, cap.at, related=related)
+
+
+def _sharing(role: Role) -> int:
+    """The GPUs that can share one copy of the weights: all of the worker's, when in doubt."""
+    sizes = facts("memory")["engines"][role.engine]["sharing"]
+    stated = math.prod(max(role.size(size), 1) for size in sizes)
+    if any(role.setting(size) for size in sizes) and _abbreviations(role.engine).isdisjoint(role.keys):
+        return stated
+    return max(role.gpus, stated)
+
+
+@cache
+def _abbreviations(engine: str) -> frozenset[str]:
+    """The prefixes that the engine may take for one of those sizes, and that `Role.size` does not."""
+    settings = facts("engines")[engine]["settings"]
+    names = {name for size in facts("memory")["engines"][engine]["sharing"] for name in settings[size]}
+    return frozenset(name[:length] for name in names for length in range(1, len(name))) - names
+
+
+def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | None] | None:
+    """The measurement nearest to this image, and its line if the project made it. The project's win a tie."""
+    own = job.fleet.pipeline.settings.items_at("footprints")
+    rows = [(each.plain, each) for each in own] + [(each, None) for each in facts("memory")["footprints"]]
+    rows = [pair for pair in rows if _describes(pair[0], job, role, gpu)]
+    image = image_of(job, role).value
+    return max(rows, key=lambda pair: _likeness(pair[0]["image"], image), default=None)
+
+
+def _describes(row: dict[str, Any], job: Job, role: Role, gpu: str) -> bool:
+    if (row["model"].lower(), row["engine"]) != (job.point.read("model").lower(), role.engine):
+        return False
+    layout = {size: role.size(size) for size in ("tp", "pp", "dp", "ep")}
+    if role.switch("expert-parallel"):
+        layout["ep"] = layout["tp"] * layout["dp"]
+    dp_attention = role.switch("dp-attention") or role.size("attention-dp") > 1
+    layout["dp"] = max(layout["dp"], role.size("attention-dp"))
+    return (
+        row["gpu"].lower() == gpu
+        and all(row.get(size, 1) == count for size, count in layout.items())
+        and (role.engine == "vllm" or row.get("dp-attention", False) == dp_attention)
+    )
+
+
+def _likeness(measured: str, image: str) -> tuple[bool, bool]:
+    """Whether two images have one digest, and whether they have one name."""
+    one, other = parse_image(measured), parse_image(image)
+    return bool(one.digest) and one.digest == other.digest, (one.repository, one.tag) == (
+        other.repository,
+        other.tag,
+    )
+
+
+def _against_footprint(
+    job: Job, role: Role, cap: _Cap, row: dict[str, Any], line: Node | None
+) -> Finding | None:
+    draft = row.get("draft-gib", 0) if _loads_own_draft(role) else 0
+    gib = row["weights-gib"] + draft
+    floor = gib / row["free-gib"]
+    if not cap.value <= floor:
+        return None
+    image = image_of(job, role)
+    weights = f"{row['model']} with its MTP layers" if draft else row["model"]
+    message = (
+        f"{cap.name} {cap.value:g} is not above the measured floor {floor:.4f}: "
+        f"{weights} took {gib:.2f} of {row['free-gib']:.2f} GiB "
+        f"on each {row['gpu'].upper()} under {row['image']}"
+    )
+    related = [see("image", image, image.value), *([see("measured", line)] if line else [])]
+    same_digest, _ = _likeness(row["image"], image.value)
+    if same_digest:
+        return error(message, cap.at, related=related)
+    fix = (
+        "raise the fraction; or, as builds lay weights out differently,\n"
+        "record what this image takes under footprints in infx.yaml"
+    )
+    return warning(message, cap.at, related=related, fix=fix)
+
+
+def _loads_own_draft(role: Role) -> bool:
+    found = speculation(role)
+    return bool(
+        found and not found.draft_model and found.method.endswith(tuple(facts("memory")["own-draft"]))
+    )

@@ -1,0 +1,35 @@
+"""What the engine rules ask about a job's workers: their image, its tables, and their GPUs."""
+
+from __future__ import annotations
+
+from ...catalog.store import Catalog
+from ...load.files import Folder
+from ...model.recipe import Role
+from ...model.tree import Node
+from ..rule import Fleet, Job
+
+
+def project_catalog(fleet: Fleet) -> Catalog:
+    files = fleet.pipeline.reader.files
+    return Catalog(files.root if isinstance(files, Folder) else None)
+
+
+def image_of(job: Job, role: Role) -> Node:
+    own = job.recipe.tree.get("roles", role.name, "container")
+    return own if own and own.value else job.image
+
+
+def gpu_labels(job: Job) -> list[str]:
+    """What names each kind of GPU that the job may get.
+
+    A cluster's `gpu` decides, then the recipe's `gpu_type`, then the name of the cluster or runner.
+    """
+    stated = job.recipe.tree.read("resources", "gpu_type")
+    labels = [each.record.read("gpu") or stated or each.id for each in job.clusters]
+    labels = labels or [stated or job.point.read("runner")]
+    return list(dict.fromkeys(map(str, labels)))
+
+
+def is_on(node: Node | None) -> bool:
+    """Whether an argument is there and asks for something: not false, null, zero or empty."""
+    return node is not None and bool(node.value) and node.value != "0"

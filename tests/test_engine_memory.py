@@ -1,0 +1,164 @@
+"""The memory floor: the bound from a model's size, and measured footprints."""
+
+import json
+
+import pytest
+
+from infx_recipes.catalog.models import known_model
+from infx_recipes.data import facts
+from infx_recipes.load.schema import Checker
+from support import dump, findings, infx, project, tree
+
+V4 = "deepseek-ai/DeepSeek-V4-Pro"
+R1 = "deepseek-ai/DeepSeek-R1-0528"
+HOPPER = "lmsysorg/sglang:deepseek-v4-hopper"
+MTP = {"speculative-algorithm": "EAGLE", "speculative-num-steps": 3}
+MEASURED = {
+    "model": "acme/Demo",
+    "engine": "sglang",
+    "gpu": "h200",
+    "tp": 8,
+    "image": "acme/sglang:dev@sha256:aa",
+    "free-gib": 100,
+    "weights-gib": 80,
+}
+
+
+def checked(root, model, args, *, image=HOPPER, gpu="h200", engine="sglang", gpus=8, footprints=None):
+    """The rule's findings as (severity, message), then its reasons for not checking."""
+    project(
+        root,
+        entry={"model": model, "image": image, "framework": "dynamo-" + engine.replace("trtllm", "trt")},
+        row={"worker": {}},
+        cluster={"gpu": gpu},
+        recipe={"engine": engine, "roles": {"agg": {"gpus": gpus, "args": args}}},
+        settings=footprints and {"footprints": footprints},
+    )
+    assert infx(root, "generate", "--output-dir", "out").code == 0
+    report = json.loads(infx(root, "check", "--format", "json").out)
+    return [(e["severity"], e["message"]) for e in report["diagnostics"] if e["rule"] == "memory-floor"] + [
+        ("not checked", each["reason"]) for each in report["not-checked"] if each["rule"] == "memory-floor"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fraction", "more", "floor"), [(0.88, {}, "0.9113"), (0.88, MTP, "0.9335"), (0.92, MTP, "0.9335")]
+)
+def test_the_crash_of_deepseek_v4_on_h200_is_foreseen(tmp_path, fraction, more, floor):
+    ((severity, message),) = checked(tmp_path, V4, {"mem-fraction-static": fraction} | more)
+    assert severity == "warning"
+    assert f"mem-fraction-static {fraction} is not above the measured floor {floor}" in message
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        {"mem-fraction-static": 0.94},
+        {"mem-fraction-static": 0.94} | MTP,
+        {"mem-fraction-static": 0.92},
+        {"mem-fraction-static": 0.92, "speculative-algorithm": "NGRAM"},
+        {"mem-fraction-static": 0.88, "ep-size": 8},
+    ],
+)
+def test_fractions_above_the_floor_or_in_another_layout_pass(tmp_path, args):
+    assert checked(tmp_path, V4, args) == []
+
+
+def test_the_experts_alone_give_an_error_on_any_image(tmp_path):
+    ((severity, message),) = checked(tmp_path, V4, {"mem_fraction_static": "0.64"}, image="acme/x:1")
+    assert severity == "error"
+    assert (
+        "floor 0.6415: the 4-bit routed experts of deepseek-ai/DeepSeek-V4-Pro alone are 720.6 GiB" in message
+    )
+
+
+def test_plain_data_parallelism_replicates_in_sglang_and_shares_in_vllm(tmp_path):
+    args = {"tensor-parallel-size": 4, "data-parallel-size": 2}
+    ((severity, message),) = checked(tmp_path, R1, args | {"mem-fraction-static": 0.9})
+    assert (severity, "do not fit" in message, "on 4 H200" in message) == ("error", True, True)
+    assert checked(tmp_path, R1, args | {"gpu-memory-utilization": 0.55}, engine="vllm") == []
+    ((_, message),) = checked(tmp_path, R1, args | {"gpu-memory-utilization": 0.54}, engine="vllm")
+    assert "floor 0.5422" in message
+
+
+@pytest.mark.parametrize("size", ["pp-size", "pipeline-parallel"])
+def test_pipeline_stages_share_the_weights_under_any_spelling(tmp_path, size):
+    assert checked(tmp_path, R1, {"tensor-parallel-size": 4, size: 2, "mem-fraction-static": 0.6}) == []
+
+
+def test_trtllm_fails_only_when_the_weights_exceed_the_gpus(tmp_path):
+    args = {"kv_cache_config": {"free_gpu_memory_fraction": 0.1}}
+    assert checked(tmp_path, R1, args, engine="trtllm") == []
+    assert [each[0] for each in checked(tmp_path, R1, args, engine="trtllm", gpus=4)] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("model", "args", "gpu", "reason"),
+    [
+        (R1, {"mem-fraction-static": None}, "h200", "left to the engine"),
+        (R1, {"mem-fraction-static": "most"}, "h200", "not a number"),
+        (R1, {"cpu-offload-gb": 40}, "h200", "cpu-offload-gb"),
+        (R1, {"kt-weight-path": "/w"}, "h200", "kt-weight-path"),
+        (R1, {"dwdp-size": 4}, "h200", "dwdp-size"),
+        (R1, {"json-model-override-args": "{}"}, "h200", "json-model-override-args"),
+        (R1, {"quantization": "modelopt_fp4"}, "h200", "quantized as they load"),
+        (R1, {}, "z9000", "GPU's memory"),
+        ("deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", {}, "h200", "model's size"),
+    ],
+)
+def test_what_cannot_be_bounded_is_not_checked(tmp_path, model, args, gpu, reason):
+    ((outcome, text),) = checked(tmp_path, model, {"mem-fraction-static": 0.1} | args, gpu=gpu)
+    assert outcome == "not checked"
+    assert reason in text
+
+
+def test_naming_the_checkpoints_own_format_does_not_stop_the_check(tmp_path):
+    args = {"mem-fraction-static": 0.1, "quantization": "fp8", "cpu-offload-gb": 0}
+    assert [each[0] for each in checked(tmp_path, R1, args)] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "bits"),
+    [
+        (R1, 8),
+        ("nvidia/DeepSeek-R1-0528-NVFP4-v2", 4),
+        ("sgl/DeepSeek-V4-Pro-FP8", 4),
+        ("zai-org/GLM-5.2-FP8", 8),
+    ],
+)
+def test_the_format_comes_from_the_models_name(name, bits):
+    assert known_model(name).bits == bits
+
+
+@pytest.mark.parametrize(
+    ("image", "severity"),
+    [
+        ("mirror/sglang:renamed@sha256:aa", "error"),
+        ("acme/sglang:dev", "warning"),
+        ("acme/sglang:dev@sha256:bb", "warning"),
+    ],
+)
+def test_a_projects_footprint_is_an_error_only_on_its_digest(tmp_path, image, severity):
+    found = checked(tmp_path, "acme/Demo", {"mem-fraction-static": 0.8}, image=image, footprints=[MEASURED])
+    assert [(each[0], "floor 0.8000" in each[1]) for each in found] == [(severity, True)]
+
+
+def test_a_footprint_may_name_a_gpu_that_infx_does_not_know(tmp_path):
+    args, rows = {"mem-fraction-static": 0.5}, [MEASURED | {"gpu": "z9000"}]
+    assert checked(tmp_path, "acme/Demo", args, gpu="z9000", footprints=rows)[0][0] == "warning"
+    assert checked(tmp_path, "acme/Demo", args, gpu="y8000", footprints=rows)[0][0] == "not checked"
+
+
+def test_a_projects_footprint_replaces_the_shipped_one_except_on_its_image(tmp_path):
+    args, rows = {"mem-fraction-static": 0.88}, [MEASURED | {"model": V4}]
+    assert checked(tmp_path, V4, args, image="acme/sglang:next", footprints=rows) == []
+    assert [each[0] for each in checked(tmp_path, V4, args, footprints=rows)] == ["warning"]
+
+
+def test_a_malformed_footprint_is_located(tmp_path):
+    project(tmp_path, settings={"footprints": [MEASURED | {"free-gib": 0}]})
+    assert [(each["file"], each["line"]) for each in findings(tmp_path, rule="schema")] == [("infx.yaml", 7)]
+
+
+def test_the_shipped_footprints_follow_the_schema():
+    assert Checker().check("footprints", tree(dump(facts("memory")["footprints"]))) == []
