@@ -91,3 +91,10 @@ reserved-frontend-args:
 reserved-engine-args:
   atom: [model, host, server-port, tp, tensor-parallel-size, kv-transfer-config]
   tilert: [engine, http-port, ctrl-port]
+
+# The placeholders that srtctl fills in: in workers' variables, and in mounts and the log folder.
+env-placeholders: [node, node_id]
+path-placeholders: [job_id, run_name, head_node_ip, log_dir, model_path, container_image, gpus_per_node]
+
+# The Dynamo release that is installed when a recipe names none.
+default-dynamo: "0.8.0"

@@ -93,8 +93,14 @@ class Role:
 
     @cached_property
     def keys(self) -> dict[str, Any]:
-        """The key in `args` behind each name that the engine receives."""
-        return {self.flag_name(key): key for key in self.args}
+        """The key in `args` behind each name that the engine receives. A null hides no other spelling."""
+        found: dict[str, Any] = {}
+        folds = self.facts.get("folds")
+        for key, node in self.args.items():
+            name = str(key).replace("_", "-") if folds else str(key)
+            if node.value is not None or name not in found:
+                found[name] = key
+        return found
 
     def arg(self, *names: str) -> Node | None:
         """The first of these arguments that has a value, in any spelling that reaches the engine."""

@@ -1,0 +1,195 @@
+"""Whether the workers fit what the recipe reserves, and the recipe fits the cluster."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ...catalog.models import known_gpu
+from ...diagnostics import plural, see, suggest
+from ...model import placement
+from ...model.cluster import Cluster
+from ...model.recipe import Recipe
+from ...model.tree import Node
+from ...model.values import as_int
+from ..rule import Finding, Job, NotChecked, error, point_rule, warning
+from .shapes import UNKNOWN_NODE, UNKNOWN_SHAPE, on_its_nodes, shape_of, used_gpus, workers_of
+
+_NO_CLUSTER = NotChecked("the runner label reaches no cluster")
+_MEMORY = re.compile(r"([0-9]{1,18})([KMGT]?)B?", re.IGNORECASE)
+_MIB = {"K": 1 / 1024, "": 1, "M": 1, "G": 1024, "T": 1024**2}
+_REQUESTS = {
+    "cpus-per-task": "cpus-per-node",
+    "cpus-per-gpu": "cpus-per-node",
+    "mem": "available-cpu-dram-mib",
+    "mem-per-gpu": "available-cpu-dram-mib",
+}
+"""Slurm options, and the cluster fact that bounds each."""
+
+
+@point_rule(
+    "worker-gpus",
+    reason="""srt-slurm gives a worker its GPUs without reading the engine's parallel sizes. With too few the
+    engine stops at start-up. With too many some idle, which is a warning, except that srtctl refuses it for
+    data-parallel vLLM once the job has its nodes.""",
+    fix="make the role's GPUs per worker equal the product of its parallel sizes",
+    example="""
+    row: {worker: {}}
+    recipe: {roles: {agg: {gpus: 4}}}
+    """,
+)
+def worker_gpus(job: Job) -> Iterator[Finding]:
+    recipe = on_its_nodes(job)
+    for role in (recipe or job.recipe).working:
+        used = used_gpus(role)
+        if used is None:
+            yield UNKNOWN_SHAPE
+        elif recipe is None and role.stated_gpus is None:
+            yield UNKNOWN_NODE
+        elif used != role.gpus:
+            fatal = used > role.gpus or (role.engine == "vllm" and role.size("dp") > 1)
+            message = (
+                f"each {role.name} worker is given {plural(role.gpus, 'GPU')}, but its engine uses {used}"
+            )
+            at = role.at("nodes" if role.stated_gpus is None else "gpus")
+            yield (error if fatal else warning)(message, at, related=shape_of(role))
+
+
+@point_rule(
+    "worker-nodes",
+    reason="""srtctl lays workers out only after Slurm has granted the nodes, so too few nodes cost a wait in
+    the queue. A worker that fills a node takes whole nodes; smaller ones share a node but never span two. A
+    node that no worker reaches is a warning.""",
+    fix="change the roles' nodes or workers",
+    example="""
+    row: {worker: {num-worker: 3}}
+    recipe: {roles: {agg: {workers: 3}}}
+    """,
+)
+def worker_nodes(job: Job) -> Iterator[Finding]:
+    recipe = on_its_nodes(job)
+    if recipe is None:
+        yield UNKNOWN_NODE
+        return
+    needed, given = placement.nodes_needed(recipe), placement.engine_nodes(recipe)
+    if needed <= given and not placement.packing_is_known(recipe):
+        yield NotChecked("how srtctl 2.x packs TRT-LLM workers that part-fill a node is not known")
+    elif needed != given:
+        size = recipe.gpus_per_node
+        # Point at the role whose own nodes are furthest from what its workers fill.
+        spare = {role: (role.nodes or 0) * size - role.workers * role.gpus for role in recipe.working}
+        at = (min if needed > given else max)(spare, key=spare.__getitem__).at("nodes")
+        related = map(workers_of, recipe.working)
+        message = f"the workers take {plural(needed, 'node')} of {size} GPUs, but the recipe reserves {given}"
+        yield (error if needed > given else warning)(message, at, related=related)
+
+
+@point_rule(
+    "runner-label",
+    reason="A job for a label that no runner has waits until it is cancelled.",
+    fix="use one of the project's labels, or add the cluster",
+    example="""
+    entry: {runner: h2000}
+    """,
+)
+def runner_label(job: Job) -> Iterator[Finding]:
+    if job.clusters:
+        return
+    label, labels = job.point.fields["runner"], job.fleet.pipeline.clusters.labels
+    if labels:
+        yield error(f"no cluster has the label {label.value}", label, fix=suggest(label.value, labels))
+    else:
+        yield NotChecked("the project describes no cluster")
+
+
+@point_rule(
+    "cluster-gpus",
+    reason="""Slurm refuses a job that wants more GPUs on a node than there are, and a recipe for another GPU
+    was tuned for other hardware. Asking for fewer GPUs than a node has is fine. A cluster's GPU is its gpu
+    key, or else the one in its id.""",
+    fix="correct the recipe's resources, or the entry's runner",
+    example="""
+    recipe: {resources: {gpu_type: b200}}
+    """,
+)
+def cluster_gpus(job: Job) -> Iterator[Finding]:
+    if not job.clusters:
+        yield _NO_CLUSTER
+    tree, runner = job.recipe.tree, job.point.fields["runner"]
+    for cluster in job.clusters:
+        stated = tree.get("resources", "gpus_per_node")
+        if (stated or job.recipe.layout == 1) and job.recipe.gpus_per_node > cluster.gpus_per_node:
+            yield error(
+                f"the recipe takes {job.recipe.gpus_per_node} GPUs on each node, "
+                f"but {cluster.id} has {cluster.gpus_per_node}",
+                stated or tree["resources"],
+                related=[see("cluster", cluster.record["gpus-per-node"]), see("runner", runner)],
+            )
+        if tree.read("resources", "gpu_type") and not job.point.read("prefill", "hardware"):
+            yield from _gpu_type(tree["resources"]["gpu_type"], cluster, runner)
+
+
+def _gpu_type(stated: Node, cluster: Cluster, runner: Node) -> Iterator[Finding]:
+    own = cluster.record.get("gpu")
+    label = own.value if own else cluster.id
+    if stated.value.lower() == label.lower():
+        return
+    ours, theirs = known_gpu(stated.value), known_gpu(label)
+    if not own and not (ours and theirs):
+        yield NotChecked("the cluster has no gpu key")
+    elif ours is None or ours != theirs:
+        message = f"the recipe is for {stated.value}, but {cluster.id} has {theirs.name if theirs else label}"
+        yield error(message, stated, related=[see("cluster", own or cluster.record), see("runner", runner)])
+
+
+@point_rule(
+    "cluster-capacity",
+    reason="""Slurm refuses a request for more CPUs or memory than a node has. Every cluster that the runner
+    label reaches is judged, by its cpus-per-node and available-cpu-dram-mib.""",
+    fix='ask for less; mem: "0" takes all of a node\'s memory',
+    example="""
+    recipe: {sbatch_directives: {cpus-per-task: "200"}}
+    cluster: {cpus-per-node: 144}
+    """,
+)
+def cluster_capacity(job: Job) -> Iterator[Finding]:
+    for option, node in _requests(job.recipe):
+        amount = _amount(option, node.value)
+        if amount is None:
+            yield NotChecked(f"the value of {option} is not an amount")
+        elif amount and not job.clusters:
+            yield _NO_CLUSTER
+        elif amount:
+            for cluster in job.clusters:
+                yield from _within(job, cluster, option, node, amount)
+
+
+def _requests(recipe: Recipe) -> Iterator[tuple[str, Node]]:
+    paths = [
+        ("sbatch_directives",),
+        ("srun_options",),
+        *(("roles", name, "srun_options") for name in recipe.roles),
+    ]
+    for path in paths:
+        yield from (each for each in recipe.tree.entries_at(*path).items() if each[0] in _REQUESTS)
+
+
+def _amount(option: str, text: str) -> float | None:
+    """CPUs, or MiB."""
+    if option.startswith("cpus"):
+        return as_int(text)
+    match = _MEMORY.fullmatch(text)
+    return int(match[1]) * _MIB[match[2].upper()] if match else None
+
+
+def _within(job: Job, cluster: Cluster, option: str, node: Node, amount: float) -> Iterator[Finding]:
+    limit = cluster.record.get(_REQUESTS[option])
+    if limit is None:
+        yield NotChecked(f"the cluster has no {_REQUESTS[option]}")
+        return
+    if option.endswith("-per-gpu"):
+        amount *= Recipe(job.recipe.tree, cluster.gpus_per_node).gpus_per_node
+    if amount > limit.value:
+        unit = "CPUs" if option.startswith("cpus") else "MiB"
+        message = f"{option} asks for {amount:.0f} {unit} on a node, but {cluster.id} has {limit.value}"
+        yield error(message, node, related=[see("cluster", limit), see("runner", job.point.fields["runner"])])

@@ -1,0 +1,147 @@
+"""What srtctl loads without complaint, and then refuses at submission or once the job has its nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from string import Formatter
+
+from ...data import facts
+from ...diagnostics import Diagnostic, see, suggest
+from ...model.recipe import Recipe, Role
+from ...model.tree import Node
+from ..rule import Finding, Job, error, note, point_rule
+from .shapes import UNKNOWN_NODE, on_its_nodes
+
+
+@point_rule(
+    "role-mix",
+    reason="""srtctl's preflight takes agg workers, or both prefill and decode workers, and nothing else. A
+    role's workers count as 0 when they are not set.""",
+    fix="keep agg alone, or prefill with decode, and give each its nodes and workers",
+    example="""
+    row: {prefill: {}}
+    recipe: {roles: {decode: {workers: null}}}
+    """,
+)
+def role_mix(job: Job) -> Iterator[Finding]:
+    recipe = job.recipe
+    agg = recipe.roles.get("agg")
+    sides = [role for role in recipe.roles.values() if role is not agg]
+    if agg and sides:
+        message = f"the recipe has both agg and {sides[0].name} roles"
+        yield error(message, agg.at("workers"), related=[see(sides[0].name, sides[0].at("workers"))])
+    elif sides:
+        for name in ("prefill", "decode"):
+            role = recipe.roles.get(name)
+            if role is None or role.workers < 1:
+                yield error(f"a disaggregated recipe has no {name} workers", (role or sides[0]).at("workers"))
+    elif agg:
+        for field, count in (("workers", agg.workers), ("nodes", agg.nodes or 0)):
+            if count < 1:
+                yield error(
+                    f"the agg role has no {field}", agg.at(field), fix=f"set its {field} to 1 or more"
+                )
+    elif not recipe.service_nodes:
+        at = recipe.tree.get("roles") or recipe.tree["resources"]
+        yield error("the recipe has no workers, and no service that owns nodes", at)
+
+
+@point_rule(
+    "engine-launch",
+    reason="""srtctl builds ATOM's and TileRT's command lines only when the job has its nodes. It then refuses
+    arguments that it sets itself, and for ATOM any frontend but atomesh and any worker wider than a node.""",
+    fix="delete the argument",
+    example="""
+    entry: {framework: atom}
+    recipe: {engine: atom, frontend: {type: atomesh}}
+    """,
+)
+def engine_launch(job: Job) -> Iterator[Finding]:
+    for role in job.recipe.working:
+        if reserved := facts("srtctl")["reserved-engine-args"].get(role.engine):
+            for key, node in role.args.items():
+                if key.lstrip("-").replace("_", "-") in reserved:
+                    yield error(f"srtctl sets {role.engine}'s {key} itself", node, key=True)
+        if role.engine == "atom":
+            yield from _atom(job, role)
+
+
+def _atom(job: Job, role: Role) -> Iterator[Finding]:
+    tree, engine = job.recipe.tree, role.engine_node or role.at("args")
+    if job.recipe.frontend != "atomesh":
+        message = f"atom runs only behind the atomesh frontend, not {job.recipe.frontend}"
+        at = tree.get("frontend", "type") or engine
+        yield error(message, at, related=[see("engine", engine)], fix="set frontend.type: atomesh")
+    elif backend := tree.get("frontend", "args", "backend"):
+        yield error("srtctl sets atomesh's backend itself", backend, key=True)
+    recipe = on_its_nodes(job)
+    if recipe is None:
+        yield UNKNOWN_NODE
+    elif (gpus := recipe.roles[role.name].gpus) > recipe.gpus_per_node:
+        message = f"an atom worker must fit one node of {recipe.gpus_per_node} GPUs, but this has {gpus}"
+        yield error(
+            message, role.at("gpus"), related=[see("engine", engine)], fix="use more, smaller workers"
+        )
+
+
+@point_rule(
+    "placeholder",
+    reason="""srtctl runs workers' variables, mounts and the log folder through Python's formatter as the job
+    starts. JSON or ${A:-b} in a variable is then silently cut short or crashes the job, and so does an
+    unknown placeholder in a path. A path's placeholder in a variable stays as it is, which is a note.""",
+    fix="double each brace that is meant as text: {{ and }}",
+    example="""
+    recipe: {roles: {agg: {env: {EXTRA_CONFIG: '{"threads":8}'}}}}
+    """,
+)
+def placeholder(job: Job) -> Iterator[Finding]:
+    recipe = job.recipe
+    formatted = [role.env for role in recipe.working if recipe.layout == 2 or role.engine != "trtllm"]
+    if formatted:
+        formatted.append(recipe.tree.entries_at("environment"))
+    for env in formatted:
+        for name, node in env.items():
+            if "{" in node.value or "}" in node.value:
+                yield from _variable(name, node)
+    for text, node, is_key in _paths(recipe):
+        known, fields = facts("srtctl")["path-placeholders"], _fields(text)
+        if fields is None:
+            yield error("a brace in this path has no partner, which stops the job", node, key=is_key)
+        for field in fields or ():
+            if field[0] not in known:
+                fix = f"write ${field[0]}" if f"${{{field[0]}}}" in text else suggest(field[0], known)
+                yield error(f"{{{field[0]}}} is not a placeholder that srtctl has", node, key=is_key, fix=fix)
+
+
+def _fields(text: str) -> list[tuple[str, bool]] | None:
+    """Each placeholder's name, and whether more follows the name; None if the braces do not pair up."""
+    try:
+        parts = list(Formatter().parse(text))
+    except ValueError:
+        return None
+    return [(name, bool(spec or conversion)) for _, name, spec, conversion in parts if name is not None]
+
+
+def _variable(name: str, node: Node) -> Iterator[Diagnostic]:
+    fields = _fields(node.value)
+    unknown = [each for each in fields or () if each[0] not in facts("srtctl")["env-placeholders"]]
+    if fields is None or any(more or not _survives(field) for field, more in unknown):
+        yield error(f"srtctl would corrupt or fail on the braces in {name}", node)
+        return
+    for field, _ in unknown:
+        if field in facts("srtctl")["path-placeholders"] and f"${{{field}}}" not in node.value:
+            message = f"{{{field}}} is not filled in for a variable, so every job gets it as text"
+            yield note(message, node, fix="only {node} and {node_id} are filled in here")
+
+
+def _survives(field: str) -> bool:
+    """Whether the formatter looks a name up whole, and so writes it back."""
+    return bool(field) and not field.isdigit() and "." not in field and "[" not in field
+
+
+def _paths(recipe: Recipe) -> Iterator[tuple[str, Node, bool]]:
+    for host, node in recipe.tree.entries_at("container_mounts").items():
+        yield host, node, True
+        yield node.value, node, False
+    if folder := recipe.tree.get("output", "log_dir"):
+        yield folder.value, folder, False

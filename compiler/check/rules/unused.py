@@ -1,0 +1,222 @@
+"""Recipes, variants, fragments and blocks that no row reaches."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from ...diagnostics import CompileError, closest
+from ...load.files import Reader, whole_file
+from ...load.layout import LANES, TELEMETRY, is_master
+from ...load.master_rules import is_on, rows
+from ...load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile, split_reference
+from ...load.schema import schema
+from ...model.tree import Node
+from ..rule import Finding, Fleet, NotChecked, project_rule, warning
+
+_RETIRED = "deprecated"
+_REFERENCES = ("srt-recipe", "eval-srt-recipe")
+_OLDER_REFERENCE = re.compile(r"(?:EVAL_)?CONFIG_FILE=(?:recipes/)?(.+)")
+
+
+class _Usage:
+    """What the rows select, those of deprecated masters too."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._pipeline = fleet.pipeline
+        self._layout = fleet.pipeline.layout
+        self._parsed = {each.file: each.root for each in fleet.pipeline.reader.documents}
+        self._reader = Reader(fleet.pipeline.reader.files)  # other rules must not see what only this reads
+        self.selectors: dict[str, set[str | None]] = defaultdict(set)
+        """The variants in use in each recipe file. None stands for all of them."""
+        self.gap = None if fleet.whole else NotChecked("not every entry was selected and compiled")
+        if self.gap:
+            return
+        for each in fleet.build.compiled:
+            self.selectors[each.composition.recipe.file].add(each.composition.variant.name)
+            if reference := each.point.read("eval-srt-recipe"):
+                self._add(reference)
+        self.active = list(self.selectors)
+        for path in self.files(self._layout.masters):
+            if _RETIRED in PurePosixPath(path).parts or (is_master(path) and path not in self._parsed):
+                self._add_retired(path)
+
+    def files(self, folder: str) -> list[str]:
+        return self._reader.files.names(folder, recursive=True)
+
+    def root(self, path: str) -> Node | None:
+        """A file's contents, or None if it is missing or malformed."""
+        if path in self._parsed:
+            return self._parsed[path]
+        with suppress(CompileError):
+            document = self._reader.load(path, "recipe")
+            return document.root if document else None
+        return None
+
+    def _add(self, reference: str) -> None:
+        path, selector = split_reference(reference)
+        self.selectors[path].add(selector and re.sub(r"\[0+(?=[0-9])", "[", selector))
+
+    def _add_retired(self, path: str) -> None:
+        """Deprecated masters are not validated, and may be in the older CONFIG_FILE form."""
+        root = self.root(path)
+        if root is None:
+            self.gap = NotChecked(f"{path} cannot be read")
+            return
+        for entry in root.entries.values():
+            folder = self._layout.recipes(multinode=is_on(entry, "multinode"))
+            own = f"{folder}/{entry.read('srt-recipe-dir')}/" if entry.read("srt-recipe-dir") else ""
+            for row in rows(entry):
+                for reference in filter(None, map(row.node.read, _REFERENCES)):
+                    self._add(f"{own}{reference}")
+                for _, node in row.node.walk():
+                    if isinstance(node.value, str) and (older := _OLDER_REFERENCE.fullmatch(node.value)):
+                        self._add(older[1] if older[1].startswith(folder) else f"{folder}/{older[1]}")
+
+    def named_fragments(self) -> set[str]:
+        """The fragments that rows bring, and all that those and the selected files name."""
+        found = {self._layout.fragment(name) for name in (*LANES.values(), TELEMETRY)}
+        waiting = [*found, *self.selectors]
+        for path in waiting:
+            root = self.root(path)
+            for block in (root, *root.entries.values()) if root else ():
+                for name in block.items_at(FRAGMENTS):
+                    fragment = self._layout.fragment(str(name.plain).removesuffix(".yaml"))
+                    if fragment not in found:
+                        found.add(fragment)
+                        waiting.append(fragment)
+        return found
+
+
+def _recipe_keys() -> set[str]:
+    return {*schema("recipe-v1")["properties"], *schema("recipe-v2")["properties"]}
+
+
+@project_rule(
+    "orphan-recipe",
+    reason="""A recipe that nothing selects is never compiled or run, yet people copy it and bulk edits change
+    it. Rows' eval recipes count as selected, and so do the recipes of masters in a deprecated/ folder.""",
+    fix="delete the file, or add the row that should select it",
+    example="""
+    files:
+      recipes/demo/old.yaml: "name: old"
+    """,
+)
+def orphan_recipe(fleet: Fleet) -> Iterator[Finding]:
+    usage, layout = fleet.shared(_Usage), fleet.pipeline.layout
+    if usage.gap:
+        yield usage.gap
+        return
+    for path in sorted({*usage.files(layout.single_node), *usage.files(layout.multi_node)}):
+        if path not in usage.selectors and not is_master(path):
+            root = usage.root(path)
+            if root is None or root.entries.keys() & {"base", FRAGMENTS, *_recipe_keys()}:  # not other YAML
+                yield warning("no row selects this recipe", whole_file(path))
+
+
+@project_rule(
+    "unused-variant",
+    reason="""A variant that no point takes is never compiled, so its faults stay hidden, and it may be the
+    one that a row was meant to select.""",
+    fix="delete the variant, or add the row or concurrency that should select it",
+    example="""
+    row: {srt-recipe: "bundle.yaml:base"}
+    files:
+      recipes/demo/bundle.yaml: |
+        base:
+          schema: 2
+          name: demo
+          resources: {}
+          roles: {agg: {nodes: 1, workers: 1, gpus: 8, args: {tp-size: 8}}}
+        override_big: {roles: {agg: {args: {max-running-requests: 512}}}}
+    """,
+)
+def unused_variant(fleet: Fleet) -> Iterator[Finding]:
+    usage = fleet.shared(_Usage)
+    if usage.gap:
+        yield usage.gap
+        return
+    for path in usage.active:
+        used = usage.selectors[path]
+        if None not in used:
+            yield from _unused_blocks(fleet.pipeline.recipes.load(path), used)
+
+
+def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Finding]:
+    groups = defaultdict(list)
+    for selector in recipe.selectors:
+        groups[selector if selector in recipe.blocks else selector.rpartition("[")[0]].append(selector)
+    for key, selectors in groups.items():
+        idle = [] if key in used else [each for each in selectors if each not in used]
+        if idle:
+            items = "" if idle == selectors else ", ".join(each.removeprefix(key) for each in idle)
+            yield warning(f"no point takes {key}{items}", recipe.blocks[key], key=True)
+
+
+@project_rule(
+    "unused-fragment",
+    reason="""A shared fragment applies only where a recipe names it, so an edit to an unnamed one changes
+    nothing. The lane and telemetry fragments are brought in by rows, and are never reported.""",
+    fix="delete the file, or name it in a recipe's fragments list",
+    example="""
+    files:
+      fragments/tuning.yaml: "environment: {NCCL_DEBUG: WARN}"
+    """,
+)
+def unused_fragment(fleet: Fleet) -> Iterator[Finding]:
+    usage, layout = fleet.shared(_Usage), fleet.pipeline.layout
+    if usage.gap:
+        yield usage.gap
+        return
+    named = usage.named_fragments()
+    for path in usage.files(layout.fragments):
+        if path not in named and not path.startswith(f"{layout.acceptance}/"):
+            yield warning("no recipe in use names this fragment", whole_file(path))
+
+
+@project_rule(
+    "ignored-block",
+    reason="""Beside base, srtctl reads only override_ and zip_override_ blocks and skips the rest in silence.
+    A misspelt variant, or a recipe key that lost its indent, then has no effect. Other keys, which often hold
+    anchors, are left alone.""",
+    fix="indent it under base, or delete it",
+    example="""
+    row: {srt-recipe: "bundle.yaml:base"}
+    files:
+      recipes/demo/bundle.yaml: |
+        base:
+          schema: 2
+          name: demo
+          resources: {}
+          roles: {agg: {nodes: 1, workers: 1, gpus: 8, args: {tp-size: 8}}}
+        overide_big: {roles: {agg: {args: {max-running-requests: 512}}}}
+    """,
+)
+def ignored_block(fleet: Fleet) -> Iterator[Finding]:
+    for document in fleet.pipeline.reader.documents:
+        root = document.root
+        if root.layer != "recipe" or "base" not in root.entries:
+            continue
+        for key, node in root.entries.items():
+            name = str(key)
+            if name in ("base", "schema", FRAGMENTS) or name.startswith((OVERRIDE, ZIP)):
+                continue
+            if "&" in node.source.line(node.key_line):  # it is there to hold an anchor
+                continue
+            if meant := _meant_variant(name):
+                yield warning(
+                    f"{name} is not a variant, so it is ignored", node, key=True, fix=f"write {meant}"
+                )
+            elif name in _recipe_keys():
+                yield warning(f"{name} is beside base, not in it, so it is ignored", node, key=True)
+
+
+def _meant_variant(name: str) -> str | None:
+    words = re.split(r"[-_ ]", name)
+    for count, prefix in ((1, OVERRIDE), (2, ZIP), (1, ZIP)):
+        if closest("_".join(words[:count]) + "_", [prefix], cutoff=0.8):
+            return prefix + ("_".join(words[count:]) or "<name>")
+    return None
