@@ -47,14 +47,19 @@ class Diagnostic:
             start = max(0, self.column - _EXCERPT_WIDTH + 20)
             lines.append(f"  {self.line} | {self.excerpt[start : start + _EXCERPT_WIDTH]}")
             lines.append(f"  {' ' * len(str(self.line))} | {' ' * (self.column - 1 - start)}^")
+        rows = self.details()
+        width = max((len(label) for label, _ in rows), default=0)
+        lines += [f"  {label:<{width}}  {text}" for label, text in rows]
+        return "\n".join(printable(line.rstrip()) for line in lines)
+
+    def details(self) -> list[tuple[str, str]]:
+        """The labelled lines that follow the message: related lines, reach and fix."""
         rows = [(r.label, f"{position(r.file, r.line, r.column)}  {r.text}".strip()) for r in self.related]
         if self.points:
             rows.append(("reaches", _reach(self.points)))
         for number, text in enumerate(self.fix.splitlines()):
             rows.append(("" if number else "fix", text))
-        width = max((len(label) for label, _ in rows), default=0)
-        lines += [f"  {label:<{width}}  {text}" for label, text in rows]
-        return "\n".join(printable(line.rstrip()) for line in lines)
+        return rows
 
 
 class CompileError(Exception):

@@ -85,6 +85,10 @@ class Pipeline:
         self._settings: Memo[None, Node] = Memo()
         self._pins: Memo[tuple[str, str], list[Pin]] = Memo()
 
+    def revised(self, files: Files) -> Pipeline:
+        """The same project and options over another revision of its files."""
+        return Pipeline(files, self.master_paths, self.runners_path, sibling=self)
+
     @property
     def settings(self) -> Node:
         return self._settings.get(None, lambda: load_settings(self.reader, self.checker))

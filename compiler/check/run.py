@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from ..data import facts
 from ..diagnostics import CompileError, Diagnostic, collate, collecting, fault, suggest
 from ..model.recipe import engine_of
 from ..model.tree import Node
@@ -30,6 +31,8 @@ class Report:
     not_checked: list[Gap] = field(default_factory=list)
     waived: int = 0
     baselined: int = 0
+    stale: int = 0
+    """Records of the baseline that no longer match a finding."""
 
     @property
     def failed(self) -> bool:
@@ -87,7 +90,7 @@ def _image(fields: Node, preview: str | None) -> Node:
     if not any(mark in preview for mark in ":/#"):
         return own.giving(f"{own.value.partition('@')[0].rsplit(':', 1)[0]}:{preview}")
     engine = engine_of(fields.read("framework"))
-    named = [each for each in ("sglang", "vllm") if each in preview.lower()]
+    named = [each for each in facts("engines") if each in preview.lower()]
     return own.giving(preview) if not named or engine in named else own
 
 

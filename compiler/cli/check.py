@@ -3,45 +3,146 @@
 from __future__ import annotations
 
 import json
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .common import Selection, format_option, progress, report, selecting, tally
+from .common import Selection, format_option, next_step, progress, report, selecting, tally
+
+if TYPE_CHECKING:
+    from ..check.run import Report
+    from ..pipeline import Pipeline
 
 
 @click.command()
-@format_option("text", "json")
+@format_option("text", "json", "github", "sarif")
+@click.option("--fix", is_flag=True, help="First delete pinned keys that equal the bound value.")
 @click.option("--image", metavar="TAG", help="Preview a bump: check as if the selected rows had this image.")
-@click.option("--notes", is_flag=True, help="Show notes too.")
+@click.option("--notes", is_flag=True, help="Show notes too. JSON always has them.")
+@click.option("--update-baseline", is_flag=True, help="Record today's findings in infx-baseline.json.")
+@click.option("--no-baseline", is_flag=True, help="Report the findings of infx-baseline.json too.")
 @selecting
-def check(selection: Selection, form: str, image: str | None, notes: bool) -> None:
+def check(
+    selection: Selection,
+    form: str,
+    fix: bool,
+    image: str | None,
+    notes: bool,
+    update_baseline: bool,
+    no_baseline: bool,
+) -> None:
     """Compile, then apply every preflight rule. Fails on an error."""
-    from dataclasses import asdict
-
+    from ..check import baseline
     from ..check.run import check
+    from ..emit.atomic import write_file
 
-    result = check(selection.pipeline()[1], selection.keys, image, progress)
-    if form == "json":
-        gaps = [gap._asdict() for gap in result.not_checked]
-        click.echo(
-            json.dumps({"diagnostics": [asdict(each) for each in result.diagnostics], "not-checked": gaps})
-        )
-    else:
-        report(
-            [each for each in result.diagnostics if notes or each.severity != "note"],
-            err=False,
-            summary=False,
-        )
-        for gap in result.not_checked:
-            click.echo(f"not checked: {gap.rule}: {gap.reason} ({len(gap.points)})")
-        click.echo(tally(result.diagnostics))
+    is_partial = bool(selection.keys or selection.config_files or image)
+    if update_baseline and (is_partial or no_baseline):
+        raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
+    root, pipeline = selection.pipeline()
+    if fix:
+        pipeline = _fixed(root, pipeline, selection)
+    result = check(pipeline, selection.keys, image, progress)
+    if update_baseline:
+        write_file(root / baseline.FILE, baseline.baseline_text(result.diagnostics).encode())
+    if not no_baseline and (recorded := pipeline.reader.load(baseline.FILE, "baseline")):
+        result = baseline.apply_baseline(result, recorded, pipeline.checker)
+        result.stale = 0 if is_partial else result.stale
+    _print(result, form, root, notes=notes)
     raise click.exceptions.Exit(result.failed)
 
 
-@click.command()
-@click.argument("name")
-def rule(name: str) -> None:
-    """Explain a rule."""
+def _fixed(root: Path, pipeline: Pipeline, selection: Selection) -> Pipeline:
+    from ..check.fix import plan_fixes, write_fixes
+    from ..diagnostics import plural, printable
+
+    fixes = plan_fixes(pipeline, selection.keys)
+    write_fixes(root, fixes)
+    for file, each in fixes.items():
+        click.echo(f"Deleted {plural(each.pins, 'pinned key')} from {printable(file)}", err=True)
+    return pipeline.revised(pipeline.reader.files)
+
+
+def _print(result: Report, form: str, root: Path, *, notes: bool) -> None:
+    from ..check import formats
+
+    shown = [each for each in result.diagnostics if notes or each.severity != "note"]
+    if form == "json":
+        click.echo(json.dumps(formats.as_json(result)))
+    elif form == "sarif":
+        click.echo(json.dumps(formats.as_sarif(shown, formats.repository_prefix(root))))
+    else:
+        if form == "github":
+            click.echo(
+                "".join(
+                    f"{line}\n" for line in formats.as_annotations(shown, formats.repository_prefix(root))
+                ),
+                nl=False,
+            )
+        else:
+            report(shown, err=False, summary=False)
+        click.echo("\n".join(_summary(result, len(shown))))
+
+
+def _summary(result: Report, shown: int) -> list[str]:
+    from ..diagnostics import plural, printable
+
+    lines = []
+    if result.not_checked:
+        lines.append("Not checked:")
+        lines += [
+            f"  {gap.rule}: {printable(gap.reason)}{_points(len(gap.points))}" for gap in result.not_checked
+        ]
+        lines.append("")
+    faults = [each for each in result.diagnostics if each.severity != "note"]
+    lines.append(f"Checked {plural(result.points, 'point')}: {tally(faults) or 'no errors or warnings'}.")
+    if faults:
+        lines[-1] = f"{lines[-1]} {next_step(faults)}".strip()
+    if hidden := len(result.diagnostics) - shown:
+        lines.append(f"{plural(hidden, 'note')} hidden; show with --notes.")
+    if result.waived:
+        lines.append(f"{plural(result.waived, 'finding')} waived in infx.yaml.")
+    if result.baselined:
+        lines.append(f"{plural(result.baselined, 'finding')} in the baseline; show with --no-baseline.")
+    if result.stale:
+        lines.append(
+            f"{plural(result.stale, 'baseline record')} no longer needed; drop with --update-baseline."
+        )
+    return lines
+
+
+def _points(count: int) -> str:
+    from ..diagnostics import plural
+
+    return f" ({plural(count, 'point')})" if count else ""
+
+
+def _rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
     from ..check.rule import rules
 
-    click.echo(rules()[name])
+    return [name for name in rules() if name.startswith(start)]
+
+
+@click.command()
+@click.argument("name", required=False, shell_complete=_rule_names)
+def rule(name: str | None) -> None:
+    """Show a rule's reason, fix and a failing example. Without NAME, list the rules."""
+    from ..check.rule import rules
+    from ..diagnostics import failure, suggest
+
+    if name is None:
+        width = max(map(len, rules()))
+        for each in rules().values():
+            click.echo(
+                f"{each.name:<{width}}  {textwrap.shorten(each.reason, 98 - width, placeholder=' ...')}"
+            )
+        return
+    if name not in rules():
+        raise failure("settings", f"there is no rule {name}", fix=suggest(name, rules()))
+    found = rules()[name]
+    click.secho(name, bold=True)
+    for paragraph in (found.reason, f"Fix: {found.fix}"):
+        click.echo(f"\n{textwrap.fill(paragraph, 100, break_on_hyphens=False)}")
+    click.echo(f"\nExample, as changes to a sound project:\n\n{textwrap.indent(found.example, '    ')}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -10,7 +11,7 @@ from .. import limits
 from ..diagnostics import failure
 from ..memo import Memo
 from ..model.tree import Node, Source
-from .parse import Document, parse
+from .parse import Document, decode, parse
 
 
 class Files(Protocol):
@@ -51,6 +52,20 @@ class Folder:
         return sorted(found)
 
 
+class Edited:
+    """Other files as they would be after some edits, to try the edits before writing them."""
+
+    def __init__(self, files: Files, edits: Mapping[str, bytes]) -> None:
+        self._files = files
+        self._edits = edits
+
+    def read(self, path: str) -> bytes | None:
+        return self._edits[path] if path in self._edits else self._files.read(path)
+
+    def names(self, folder: str, *, recursive: bool = False) -> list[str]:
+        return self._files.names(folder, recursive=recursive)
+
+
 def is_yaml(name: str) -> bool:
     """Whether a file name is a YAML file's. Hidden files are editors' and archivers' leftovers."""
     return name.endswith((".yaml", ".yml")) and not name.startswith(".")
@@ -76,11 +91,11 @@ class Reader:
 
     def load(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
         """The parsed file, or None if it does not exist."""
-        try:
-            return self._documents.get(path, lambda: self._parse(path, layer))
-        except (OSError, UnicodeEncodeError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise failure("file", f"cannot read {path}: {reason}", named_by or whole_file(path)) from None
+        return self._documents.get(path, lambda: self._parse(path, layer, named_by))
+
+    def text(self, path: str) -> Source:
+        """A file that is not to be parsed; empty if it does not exist."""
+        return decode(path, self._read(path, None) or b"")
 
     def mapping(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
         """As `load`, for a file that must hold a mapping."""
@@ -91,11 +106,17 @@ class Reader:
             raise failure("yaml", f"the {layer} file is empty", whole_file(path))
         raise failure("yaml", f"a {layer} file must be a mapping of keys to values", document.root)
 
-    def _parse(self, path: str, layer: str) -> Document | None:
-        data = self.files.read(path)
-        if data is None:
-            return None
-        if len(data) > limits.FILE_BYTES:
+    def _parse(self, path: str, layer: str, named_by: Node | None) -> Document | None:
+        data = self._read(path, named_by)
+        return None if data is None else self._parsed.get((path, data), lambda: parse(path, data, layer))
+
+    def _read(self, path: str, named_by: Node | None) -> bytes | None:
+        try:
+            data = self.files.read(path)
+        except (OSError, UnicodeEncodeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise failure("file", f"cannot read {path}: {reason}", named_by or whole_file(path)) from None
+        if data is not None and len(data) > limits.FILE_BYTES:
             message = f"the file is larger than {limits.FILE_BYTES // 2**20} MB"
             raise failure("limit", message, whole_file(path))
-        return self._parsed.get((path, data), lambda: parse(path, data, layer))
+        return data

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..diagnostics import failure
 
 RUNNERS = "configs/runners.yaml"
+SUBFOLDER = "inferencex-e2e"
 CLUSTERS = "clusters"
 SETTINGS = "infx.yaml"
 CHANGELOG = "perf-changelog.yaml"
@@ -50,7 +51,7 @@ def is_master(path: str) -> bool:
 def find_root(folder: Path) -> Path:
     """The project in `folder`: the folder itself, or its `inferencex-e2e` child."""
     try:
-        for root in (folder, folder / "inferencex-e2e"):
+        for root in (folder, folder / SUBFOLDER):
             if (root / RUNNERS).exists() or any(
                 any((root / layout.masters).glob("*-master.yaml")) for layout in (NATIVE, INFERENCEX)
             ):

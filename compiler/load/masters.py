@@ -59,15 +59,17 @@ class Masters:
         keys: dict[str, None] = {}
         unmatched = []
         for pattern in patterns:
-            is_glob = "*" in pattern or "?" in pattern
-            found = [
-                key for key in self.entries if (fnmatchcase(key, pattern) if is_glob else key == pattern)
-            ]
+            found = [key for key in self.entries if selects(pattern, key)]
             keys.update(dict.fromkeys(found))
             if not found:
                 fix = suggest(pattern, self.entries)
                 unmatched.append(fault("config-key", f"no config key matches {pattern}", fix=fix))
         return list(keys if patterns else self.entries), unmatched
+
+
+def selects(pattern: str, key: str) -> bool:
+    """A pattern with `*` or `?` is a glob; any other is a literal key."""
+    return fnmatchcase(key, pattern) if "*" in pattern or "?" in pattern else key == pattern
 
 
 def _repeated(key: object, first: Node, again: Node) -> Diagnostic:

@@ -64,14 +64,17 @@ class Document:
         return self.root.source.file
 
 
+def decode(file: str, data: bytes) -> Source:
+    try:
+        return Source(file, data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        at = Node(None, Source(file), "", error.object.count(b"\n", 0, error.start) + 1, 1)
+        raise failure("yaml", "the file is not UTF-8 text", at, fix="save it as UTF-8") from None
+
+
 def parse(file: str, data: bytes, layer: str) -> Document:
     """Parse a file. Values get the layer `layer`, but those of a recipe's blocks get the block's name."""
-    try:
-        source = Source(file, data.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        at = Node(None, Source(file), layer, line, 1)
-        raise failure("yaml", "the file is not UTF-8 text", at, fix="save it as UTF-8") from None
+    source = decode(file, data)
     try:
         return _Builder(source, layer).build()
     except yaml.YAMLError as error:

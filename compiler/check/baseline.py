@@ -1,0 +1,64 @@
+"""The baseline: old findings that do not fail `check`. It holds no line numbers, so lines may move."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..diagnostics import Diagnostic, failure, raise_errors
+from ..load.files import whole_file
+from ..load.parse import Document
+from ..load.schema import Checker
+from .rule import rules
+from .run import Report
+
+FILE = "infx-baseline.json"
+_VERSION = 1
+
+
+def can_be_baselined(finding: Diagnostic) -> bool:
+    rule = rules().get(finding.rule)
+    return rule is not None and rule.is_preflight and finding.severity != "note"
+
+
+def baseline_text(findings: Iterable[Diagnostic]) -> str:
+    kept = sorted((e.rule, e.file, e.message, sorted(e.points)) for e in findings if can_be_baselined(e))
+    records = [dict(zip(("rule", "file", "message", "points"), each, strict=True)) for each in kept]
+    return json.dumps({"version": _VERSION, "findings": records}, indent=2, ensure_ascii=False) + "\n"
+
+
+def apply_baseline(report: Report, baseline: Document, checker: Checker) -> Report:
+    """The report without the findings that the baseline records. Each record excuses one finding."""
+    if baseline.root.value is None:
+        raise failure("baseline", "the baseline file is empty", whole_file(baseline.file))
+    raise_errors(checker.check("baseline", baseline.root))
+    records: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
+    for record in baseline.root.read("findings"):
+        records[record["rule"], record["file"], record["message"]].append(record["points"])
+
+    left = report.diagnostics
+    for identity in (_ids, _config_keys):  # a row that gains a concurrency changes its id, but not its entry
+        unmatched = []
+        for finding in left:
+            waiting = (
+                records[finding.rule, finding.file, finding.message] if can_be_baselined(finding) else []
+            )
+            match = next((ids for ids in waiting if identity(finding.points) <= identity(ids)), None)
+            if match is None:
+                unmatched.append(finding)
+            else:
+                waiting.remove(match)
+        left = unmatched
+    stale = sum(map(len, records.values()))
+    return replace(report, diagnostics=left, baselined=len(report.diagnostics) - len(left), stale=stale)
+
+
+def _ids(points: Iterable[str]) -> set[str]:
+    return set(points)
+
+
+def _config_keys(points: Iterable[str]) -> set[str]:
+    return {point.partition("/")[0] for point in points}

@@ -1,0 +1,123 @@
+"""Deleting keys from someone's YAML file, and leaving every other byte and every comment as it is.
+
+ruamel.yaml finds where each entry starts and ends. Its dumper is not used, because it would reflow
+untouched lines and drop quotes that matter to YAML 1.1.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML, events
+
+Place = tuple[int, int]
+"""The line and column of a key, as `Node.key_line` and `Node.key_column` give them."""
+
+_Cut = tuple[int, int, str]
+
+
+@dataclass
+class _Span:
+    """A value's extent in the text. A mapping's `children` are its keys and values in turn."""
+
+    event: Any
+    start: int
+    end: int
+    children: list[_Span] = field(default_factory=list)
+
+    @property
+    def place(self) -> Place:
+        return self.event.start_mark.line + 1, self.event.start_mark.column + 1
+
+    def scalars(self) -> Iterator[_Span]:
+        if isinstance(self.event, events.ScalarEvent):
+            yield self
+        for child in self.children:
+            yield from child.scalars()
+
+
+def delete_keys(text: str, places: Collection[Place]) -> str:
+    """`text` without the entries whose keys are at `places`. A mapping that loses them all becomes `{}`."""
+    cuts = sorted(_cuts(text, _outline(text), places, None), reverse=True)
+    for start, end, replacement in cuts:
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
+def _outline(text: str) -> _Span:
+    open_spans = [_Span(None, 0, len(text))]
+    for event in YAML(pure=True).parse(text):
+        span = _Span(event, event.start_mark.index, event.end_mark.index)
+        if isinstance(event, events.NodeEvent):
+            open_spans[-1].children.append(span)
+            if isinstance(event, events.CollectionStartEvent):
+                open_spans.append(span)
+            elif not text[span.start : span.end]:  # an empty value is marked at whatever follows it
+                siblings = open_spans[-1].children
+                span.start = span.end = (
+                    _after_colon(text, siblings[-2].end) if len(siblings) > 1 else span.end
+                )
+        elif isinstance(event, events.CollectionEndEvent):
+            closed = open_spans.pop()
+            closed.end = span.end if closed.event.flow_style else closed.children[-1].end
+    return open_spans[0]
+
+
+def _after_colon(text: str, key_end: int) -> int:
+    colon = re.compile(r"[ \t]*:([ \t]+&\S+)?").match(text, key_end)
+    return colon.end() if colon else key_end
+
+
+def _cuts(text: str, span: _Span, places: Collection[Place], own_key: _Span | None) -> Iterator[_Cut]:
+    if not isinstance(span.event, events.MappingStartEvent):
+        for child in span.children:
+            yield from _cuts(text, child, places, None)
+        return
+    entries = list(zip(span.children[::2], span.children[1::2], strict=True))
+    kept = [(key, value) for key, value in entries if key.place not in places]
+    for key, value in kept:
+        yield from _cuts(text, value, places, key)
+    if len(kept) == len(entries):
+        return
+    if span.event.flow_style:
+        yield from _flow_cuts(text, entries, places)
+        return
+    for key, value in entries:
+        if key.place in places:
+            is_placeholder = not kept and own_key is None and key is entries[0][0]
+            yield _block_cut(text, key, value, "{}" if is_placeholder else "")
+    if not kept and own_key:
+        colon = _after_colon(text, own_key.end)
+        yield colon, colon, " {}"
+
+
+def _flow_cuts(text: str, entries: list[tuple[_Span, _Span]], places: Collection[Place]) -> Iterator[_Cut]:
+    last_kept = max((index for index, (key, _) in enumerate(entries) if key.place not in places), default=-1)
+    for index, (key, value) in enumerate(entries):
+        if key.place not in places:
+            continue
+        start, end = key.start, value.end
+        if index < last_kept or last_kept < 0:
+            comma = re.compile(r"\s*, *").match(text, end)
+            end = comma.end() if comma else end
+        elif "#" not in text[entries[index - 1][1].end : start]:
+            start = entries[index - 1][1].end
+        yield start, end, ""
+
+
+def _block_cut(text: str, key: _Span, value: _Span, placeholder: str) -> _Cut:
+    """Cut the entry's lines, and put back the comments that were among them."""
+    start = text.rfind("\n", 0, key.start) + 1
+    end = text.find("\n", max(value.end - 1, key.end)) + 1 or len(text)
+    between = text[key.start : end]
+    for scalar in (*key.scalars(), *value.scalars()):
+        first, last = scalar.start - key.start, scalar.end - key.start
+        between = between[:first] + " " * (last - first) + between[last:]
+    newline = "\r\n" if text[:end].endswith("\r\n") else "\n"
+    lead = text[start : key.start]
+    lines = [(lead + placeholder).rstrip()] if lead.strip() or placeholder else []
+    lines += [" " * len(lead) + comment for comment in re.findall(r"#[^\r\n]*", between)]
+    return start, end, "".join(line + newline for line in lines)
