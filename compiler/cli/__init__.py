@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from . import check, compile, start
+from . import catalog, check, compile, review, start
 from .common import report
 
 
@@ -44,7 +44,18 @@ def cli(ctx: click.Context, folder: Path) -> None:
     ctx.obj = folder
 
 
-for _command in (compile.generate, compile.matrix, compile.bind, start.init, check.check, check.rule):
+for _command in (
+    compile.generate,
+    compile.matrix,
+    compile.bind,
+    start.init,
+    check.check,
+    check.rule,
+    review.diff,
+    review.explain,
+    review.graph,
+    catalog.catalog,
+):
     cli.add_command(_command)
 
 

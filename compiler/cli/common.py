@@ -36,6 +36,16 @@ class Selection:
     config_files: tuple[Path, ...]
     runner_config: Path | None
 
+    def arguments(self, command: str) -> list[str]:
+        """The words that run `command` with this selection again."""
+        options: list[tuple[str, Sequence[object]]] = [
+            ("--config-key", self.keys),
+            ("--config-file", self.config_files),
+        ]
+        options.append(("--runner-config", (self.runner_config,) if self.runner_config else ()))
+        words = [str(word) for name, values in options for value in values for word in (name, value)]
+        return [*(["-C", str(self.folder)] if self.folder != Path() else []), command, *words]
+
     def project(self) -> Project:
         from ..project import Project
 

@@ -1,4 +1,4 @@
-"""`generate`, `matrix` and `bind`. They use only the public library."""
+"""`generate`, `matrix` and `bind`."""
 
 from __future__ import annotations
 
@@ -10,14 +10,16 @@ from pathlib import Path
 import click
 
 from .common import FOLDER, Selection, for_one_point, format_option, progress, report, selecting
+from .review import check_generated
 
 
 @click.command()
 @click.option(
     "--output-dir", type=click.Path(path_type=Path), metavar="DIR", help="Default: generated/ in the project."
 )
+@click.option("--check", is_flag=True, help="Write nothing; show how the folder is stale, and fail if it is.")
 @selecting
-def generate(selection: Selection, output_dir: Path | None) -> None:
+def generate(selection: Selection, output_dir: Path | None, check: bool) -> None:
     """Write each point's bound recipe, and a manifest.
 
     The folder is replaced as a whole or not at all. Files that you add to it are kept.
@@ -26,6 +28,9 @@ def generate(selection: Selection, output_dir: Path | None) -> None:
 
     project = selection.project()
     folder = output_dir or Path(os.path.relpath(project.root / "generated"))
+    if check:
+        check_generated(selection, folder)
+        return
     points = project.generate(folder, *selection.keys, progress=progress)
     report(project.warnings)
     click.echo(f"Wrote {plural(len(points), 'recipe')} to {folder}")

@@ -2,12 +2,15 @@
 #
 #   frameworks   the master `framework` values that mean this engine
 #   folds        whether srtctl turns `_` into `-` in its flags
+#   passes       the keys that srtctl keeps for itself; whether it repeats a flag for each item of a
+#                list; the file that it writes instead of flags
 #   settings     the argument names of each size or switch; any of them counts
 #   speculation  `config` is the argument that holds the other keys, where they are nested
 
 sglang:
   frameworks: [sglang, sglang-disagg, dynamo-sglang, mori-sglang]
   folds: true
+  passes: {consumed: [model-path, served-model-name, nccl-port]}
   settings:
     tp: [tensor-parallel-size, tp-size, tp]
     ep: [expert-parallel-size, ep-size, ep]
@@ -26,6 +29,7 @@ sglang:
 vllm:
   frameworks: [vllm, vllm-disagg, dynamo-vllm]
   folds: true
+  passes: {consumed: [connector]}
   settings:
     tp: [tensor-parallel-size]
     dp: [data-parallel-size]
@@ -42,6 +46,7 @@ vllm:
 trtllm:
   frameworks: [trt, dynamo-trt]
   folds: false
+  passes: {file: the engine's YAML file}
   settings:
     tp: [tensor_parallel_size]
     ep: [moe_expert_parallel_size]
@@ -57,6 +62,7 @@ trtllm:
 atom:
   frameworks: [atom, atom-disagg]
   folds: false
+  passes: {consumed: [extra-kv-connectors]}
   settings:
     dp: [data-parallel-size]
     pp: [pipeline-parallel-size]
@@ -74,6 +80,7 @@ tilert:
   frameworks: [tilert]
   mounts-workspace: true  # its jobs run scripts from the project
   folds: true
+  passes: {repeats: true}
   settings: {}
   speculation:
     switch: {with-mtp: mtp}

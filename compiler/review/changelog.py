@@ -1,0 +1,173 @@
+"""The changelog gate: a benchmark reruns only if a newly appended entry names it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
+from ..emit.text import dump
+from ..load.layout import CHANGELOG
+from ..load.parse import parse
+from ..model.point import AGENTIC, FIXED
+from ..model.tree import Node
+from ..model.values import dotted, show
+from ..pipeline import Pipeline
+from .diff import Diff, Group
+from .sides import MATRIX, key_of
+
+_NOT_MEASURED = {(MATRIX, "srt-recipe"), (MATRIX, "eval-srt-recipe"), ("variant",)}
+"""Moving or renaming a recipe changes these, and no result."""
+_CONCURRENCIES = {(MATRIX, "conc"), ("benchmark", "concurrencies")}
+_REPEATED = {(MATRIX, field) for field in ("image", "model", "precision", "exp-name", "srt-recipe")}
+"""Changes that the bound recipe shows already."""
+_EVAL_FIELDS = ("evals-only", "all-evals", "eval-min-prefill-ep")
+_DESCRIBED = 5
+
+
+class Gate(NamedTuple):
+    missing: list[str]
+    """The config keys with a changed scenario that no new entry covers."""
+    diagnostics: list[Diagnostic]
+    entry: str
+    """What to append."""
+
+
+def check_changelog(diff: Diff, old: Pipeline, new: Pipeline) -> Gate:
+    faults: list[Diagnostic] = []
+    entries: list[Node] = []
+    with collecting(faults):
+        entries = _appended(old, new)
+    keys = new.masters.entries
+    for entry in entries:
+        faults += _entry_faults(entry, entries, keys, {key_of(id) for id in diff.old.versions})
+
+    missing: dict[str, set[str]] = defaultdict(set)
+    for id, is_new in _to_measure(diff):
+        version = diff.new.versions[id]
+        if not any(_covers(entry, version.key, version.scenario, is_new=is_new) for entry in entries):
+            missing[version.key].add(version.scenario)
+    for key, scenarios in missing.items():
+        message = (
+            f"{key} changes in {' and '.join(sorted(scenarios))}, and no new entry of {CHANGELOG} reruns that"
+        )
+        faults.append(fault("changelog", message, keys[key], fix=f"append an entry to {CHANGELOG}"))
+    return Gate(list(missing), faults, _suggestion(missing, diff))
+
+
+def _to_measure(diff: Diff) -> Iterator[tuple[str, bool]]:
+    """Each point that needs a run, and whether running only what the base lacks is enough."""
+    groups: dict[str, list[Group]] = defaultdict(list)
+    for group in diff.groups:
+        for id in group.points if group.path not in _NOT_MEASURED else ():
+            groups[id].append(group)
+    unpaired = {*diff.added, *diff.not_compared} - diff.renamed.keys()
+    for id in diff.new.versions:
+        if id in unpaired:
+            yield id, True
+        elif any(group.path not in _CONCURRENCIES for group in groups[id]):
+            yield id, False
+        elif any(_gains(group) for group in groups[id]):
+            yield id, True
+
+
+def _gains(group: Group) -> bool:
+    before, after = (
+        {item.value for item in node.items} if node else set() for node in (group.old, group.new)
+    )
+    return bool(after - before)
+
+
+def _appended(old: Pipeline, new: Pipeline) -> list[Node]:
+    """The new entries. As in InferenceX, old ones are compared as lines and never parsed."""
+    before, source = old.reader.text(CHANGELOG), new.reader.text(CHANGELOG)
+    kept = [line.rstrip() for line in before.lines if line.strip() not in ("", "[]")]
+    numbered = [(number, line.rstrip()) for number, line in enumerate(source.lines, 1) if line.strip()]
+    for index, line in enumerate(kept):
+        if index >= len(numbered) or numbered[index][1] != line:
+            at = Node(None, source, "", numbered[min(index, len(numbered) - 1)][0] if numbered else 1, 1)
+            fix = f"restore the line {show(line.strip())}, and append new entries at the end"
+            raise failure("changelog", "an old changelog entry is edited, moved or deleted", at, fix=fix)
+    start = numbered[len(kept) - 1][0] if kept else 0
+    root = parse(CHANGELOG, ("\n" * start + "\n".join(source.lines[start:])).encode(), "changelog").root
+    if root.value is None:
+        return []
+    if kept and not (root.is_list and all(item.is_map for item in root.items)):
+        raise failure(
+            "changelog", "these lines extend an old entry", root, fix="start a new one with - config-keys:"
+        )
+    raise_errors(new.checker.check("changelog", root, brief=True))
+    return root.items
+
+
+def _matches(pattern: str, key: str) -> bool:
+    """Only `*` is special here."""
+    return fnmatchcase(key, re.sub(r"([?\[])", r"[\1]", pattern))
+
+
+def _entry_faults(
+    entry: Node, entries: list[Node], keys: Collection[str], old_keys: set[str]
+) -> Iterator[Diagnostic]:
+    for pattern in entry["config-keys"].items:
+        matched = [key for key in keys if _matches(pattern.value, key)]
+        if not matched:
+            yield fault(
+                "changelog",
+                f"no config key matches {pattern.value}",
+                pattern,
+                fix=suggest(pattern.value, keys),
+            )
+        elif entry.read("append-only") and (fresh := [key for key in matched if key not in old_keys]):
+            yield fault("changelog", f"append-only extends an existing entry, and {fresh[0]} is new", pattern)
+    for switch in ("no-evals", "append-only"):
+        if entry.read(switch) and (other := next((name for name in _EVAL_FIELDS if entry.read(name)), None)):
+            yield fault("changelog", f"{switch} excludes {other}", entry[other], key=True)
+    if entry.read("append-only") and not all(each.read("append-only") for each in entries):
+        yield fault(
+            "changelog",
+            "append-only entries cannot be mixed with ordinary ones",
+            entry["append-only"],
+            key=True,
+        )
+
+
+def _covers(entry: Node, key: str, scenario: str, *, is_new: bool) -> bool:
+    return (
+        not (entry.read("evals-only") or entry.read("all-evals"))
+        and (is_new or not entry.read("append-only"))
+        and scenario in entry.read("scenario-type", default=(FIXED, AGENTIC))
+        and any(_matches(pattern, key) for pattern in entry.read("config-keys"))
+    )
+
+
+def _suggestion(missing: dict[str, set[str]], diff: Diff) -> str:
+    scenarios: dict[str, set[str]] = defaultdict(set)
+    for version in diff.new.versions.values():
+        scenarios[version.key].add(version.scenario)
+    by_limit: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for key, wanted in missing.items():
+        by_limit[() if wanted == scenarios[key] else tuple(wanted)].append(key)
+    entries: list[dict[str, Any]] = [
+        {"config-keys": keys}
+        | ({"scenario-type": list(limit)} if limit else {})
+        | {"description": _description(set(keys), diff), "pr-link": "TODO"}
+        for limit, keys in by_limit.items()
+    ]
+    return dump(entries) if entries else ""
+
+
+def _description(keys: set[str], diff: Diff) -> list[str]:
+    lines = dict.fromkeys(
+        f"Set {dotted(group.path)} to {show(group.new.plain)}"
+        if group.new
+        else f"Remove {dotted(group.path)}"
+        for group in diff.groups
+        if group.path[0] not in ("identity", "variant") and group.path[:2] not in _REPEATED
+        if any(key_of(id) in keys for id in group.points)
+    )
+    lines |= dict.fromkeys(f"Add {id}" for id in diff.added if key_of(id) in keys and id not in diff.renamed)
+    listed = list(lines) or ["TODO"]
+    return listed[:_DESCRIBED] + [f"And {len(listed) - _DESCRIBED} more changes"] * (len(listed) > _DESCRIBED)

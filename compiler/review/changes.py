@@ -1,0 +1,52 @@
+"""The values that differ between two trees."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..model.tree import KeyPath, Node
+from ..model.values import same
+
+
+class Change(NamedTuple):
+    """One value. A side that lacks it is None."""
+
+    path: KeyPath
+    old: Node | None
+    new: Node | None
+    inside: KeyPath = ()
+    """Where it is within the JSON text at `path`."""
+
+
+def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[Change]:
+    """Key order is free and types are not. A block that comes or goes is reported by its leaves."""
+    if old and new and (old is new or repr(old.plain) == repr(new.plain)):
+        return
+    present = [node for node in (old, new) if node]
+    if all(node.is_map for node in present) and any(node.entries for node in present):
+        for key in {**(old.entries if old else {}), **(new.entries if new else {})}:
+            yield from changes(old and old.get(key), new and new.get(key), (*path, key))
+    elif old and new and _are_parallel_records(old, new):
+        for index, pair in enumerate(zip(old.items, new.items, strict=True)):
+            yield from changes(*pair, (*path, index))
+    elif old and new and (before := _json(old)) and (after := _json(new)):
+        for each in changes(before, after):
+            yield Change(path, each.old, each.new, each.path + each.inside)
+    elif not (old and new and same(old.plain, new.plain)):
+        yield Change(path, old, new)
+
+
+def _are_parallel_records(old: Node, new: Node) -> bool:
+    return 0 < len(old.items) == len(new.items) and all(item.is_map for item in old.items + new.items)
+
+
+def _json(node: Node) -> Node | None:
+    """The contents of a JSON-valued flag."""
+    if type(node.value) is str and node.value.lstrip().startswith(("{", "[")):
+        try:
+            return node.giving(json.loads(node.value))
+        except (ValueError, RecursionError):
+            pass
+    return None

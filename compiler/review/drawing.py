@@ -1,0 +1,67 @@
+"""The dependency graph as a tree, DOT or Mermaid. An entry's points are drawn as one node."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ..diagnostics import plural, printable
+from ..resolve.graph import Graph, Vertex
+from .sides import key_of
+
+Edges = dict[Vertex, list[Vertex]]
+
+_SHAPES = {"point": "box, style=bold", "fragment": "ellipse", "cluster": "box3d", "master": "folder"}
+
+
+def edges_under(graph: Graph, point_ids: Iterable[str]) -> Edges:
+    ids = list(point_ids)
+    counts = Counter(map(key_of, ids))
+    found: dict[Vertex, dict[Vertex, None]] = {}
+    for id in ids:
+        entry = Vertex("point", f"{key_of(id)} ({plural(counts[key_of(id)], 'point')})")
+        lowers = graph.dependencies(Vertex("point", id))
+        implied = {Vertex("recipe", each.file) for each in lowers if each.kind == "variant"}
+        found.setdefault(entry, {}).update(dict.fromkeys(each for each in lowers if each not in implied))
+        for vertex in (each for lower in lowers for each in graph.stack(lower)):
+            found[vertex] = dict.fromkeys(graph.dependencies(vertex))
+    return {vertex: sorted(lowers) for vertex, lowers in found.items()}
+
+
+def as_tree(edges: Edges) -> Iterator[str]:
+    for entry in (vertex for vertex in edges if vertex.kind == "point"):
+        yield printable(entry.name)
+        seen: set[Vertex] = set()
+        waiting = _children(edges, entry, "")
+        while waiting:
+            vertex, indent, is_last = waiting.pop()
+            repeat = " (see above)" if vertex in seen and edges[vertex] else ""
+            yield f"{indent}{'└── ' if is_last else '├── '}{printable(vertex.name)}{repeat}"
+            if vertex not in seen:
+                seen.add(vertex)
+                waiting += _children(edges, vertex, indent + ("    " if is_last else "│   "))
+
+
+def _children(edges: Edges, vertex: Vertex, indent: str) -> list[tuple[Vertex, str, bool]]:
+    return [(child, indent, not index) for index, child in enumerate(reversed(edges[vertex]))]
+
+
+def as_dot(edges: Edges) -> Iterator[str]:
+    names = {vertex: f"n{number}" for number, vertex in enumerate(edges)}
+    yield from ("digraph infx {", "  rankdir=LR;")
+    for vertex, name in names.items():
+        label = json.dumps(printable(vertex.name), ensure_ascii=False)
+        yield f"  {name} [label={label}, shape={_SHAPES.get(vertex.kind, 'note')}];"
+    yield from (f"  {names[upper]} -> {names[lower]};" for upper in edges for lower in edges[upper])
+    yield "}"
+
+
+def as_mermaid(edges: Edges) -> Iterator[str]:
+    names = {vertex: f"n{number}" for number, vertex in enumerate(edges)}
+    yield "flowchart LR"
+    for vertex, name in names.items():
+        label = re.sub(r"[^\w ./:()\[\]-]", lambda match: f"#{ord(match[0])};", printable(vertex.name))
+        yield f'  {name}(["{label}"])' if vertex.kind == "fragment" else f'  {name}["{label}"]'
+    yield from (f"  {names[upper]} --> {names[lower]}" for upper in edges for lower in edges[upper])

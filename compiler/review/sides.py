@@ -1,0 +1,144 @@
+"""One side of a comparison: a compiled project, or a folder that `generate` wrote."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..compiled import Compiled
+from ..diagnostics import CompileError, Diagnostic, collecting, failure
+from ..emit.folder import MANIFEST, read_manifest
+from ..load.files import Folder, Reader, whole_file
+from ..load.master_rules import has_own_launcher, rows
+from ..load.masters import selects
+from ..model.point import AGENTIC, FIXED
+from ..model.tree import Node, Source
+from ..pipeline import Pipeline, Progress
+from ..resolve.expand import count
+
+MATRIX = "matrix"
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One point on one side."""
+
+    id: str
+    recipe: Node
+    about: Node
+    """What the manifest says of it: `matrix`, `variant` and `cluster`."""
+    compiled: Compiled | None = None
+
+    @property
+    def key(self) -> str:
+        return key_of(self.id)
+
+    @property
+    def matrix(self) -> Node:
+        return self.about[MATRIX]
+
+    @property
+    def scenario(self) -> str:
+        return AGENTIC if self.matrix.get("scenario-type") else FIXED
+
+
+@dataclass
+class Side:
+    versions: dict[str, Version] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    unknown: set[str] = field(default_factory=set)
+    """Ids and config keys that did not compile; `*` if a master could not be read."""
+    pipeline: Pipeline | None = None
+    fingerprints: dict[str, Any] = field(default_factory=dict)
+    """What a folder's manifest records."""
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.diagnostics if each.severity == "error"]
+
+    def has_file(self, source: Source) -> bool:
+        """Whether this side has a file with the same text."""
+        with suppress(CompileError):
+            return self.pipeline is not None and self.pipeline.reader.text(source.file).text == source.text
+        return False
+
+    def may_have(self, id: str) -> bool:
+        """Whether a point's absence may be due to a fault."""
+        if "*" in self.unknown and self.pipeline and key_of(id) not in self.pipeline.masters.entries:
+            return True
+        return id in self.unknown or key_of(id) in self.unknown
+
+
+def key_of(id: str) -> str:
+    return id.partition("/")[0]
+
+
+def compiled_side(pipeline: Pipeline, patterns: Sequence[str], progress: Progress = iter) -> Side:
+    try:
+        masters = pipeline.masters
+    except CompileError:  # the project did not exist yet
+        return Side()
+    build = pipeline.build(patterns, progress)
+    side = Side(
+        {each.point.id: _version(each) for each in build.compiled}, build.diagnostics, pipeline=pipeline
+    )
+    if build.failed:
+        side.unknown = {point.id for point in build.points} - side.versions.keys()
+        expanded = Counter(point.config_key for point in build.points)
+        for key, entry in masters.entries.items():
+            if masters.faults(key) or (
+                not has_own_launcher(entry) and expanded[key] < sum(map(count, rows(entry)))
+            ):
+                side.unknown.add(key)
+        if any(each.severity == "error" for each in masters.diagnostics):
+            side.unknown.add("*")
+    return side
+
+
+def excuse_unmatched(old: Side, new: Side) -> None:
+    """A selected key may be one that the change adds or removes, so it need match on one side only."""
+    on_both = (
+        [each.message for each in old.diagnostics if each.rule == "config-key"] if old.pipeline else None
+    )
+    old.diagnostics = [each for each in old.diagnostics if each.rule != "config-key"]
+    if on_both is not None:
+        new.diagnostics = [
+            each for each in new.diagnostics if each.rule != "config-key" or each.message in on_both
+        ]
+
+
+def _version(compiled: Compiled) -> Version:
+    fields = compiled.point.fields
+    about = {
+        MATRIX: fields,
+        "variant": fields["srt-recipe"].giving(compiled.composition.variant.name),
+        "cluster": fields["runner"].giving(compiled.cluster and compiled.cluster.id),
+    }
+    return Version(compiled.point.id, compiled.recipe.tree, fields.holding(about), compiled)
+
+
+def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = None) -> tuple[Side, Reader]:
+    records = read_manifest(folder)
+    if records is None or not all(isinstance(record.get(MATRIX), dict) for record in records):
+        raise failure("output", f"{folder} has no {MANIFEST} from infx generate")
+    side, reader = Side(), Reader(Folder(folder), sibling)
+    for record in records:
+        id = record["id"]
+        if patterns and not any(selects(pattern, key_of(id)) for pattern in patterns):
+            continue
+        with collecting(side.diagnostics):
+            document = reader.mapping(record["file"], "generated")
+            if document is None:
+                raise failure("output", f"{folder / record['file']} is in the manifest, but does not exist")
+            about = whole_file(MANIFEST).giving(
+                {key: record.get(key) for key in (MATRIX, "variant", "cluster")}
+            )
+            side.versions[id] = Version(id, document.root, about)
+            side.fingerprints[id] = record.get("fingerprint")
+        if id not in side.versions:
+            side.unknown.add(id)
+    return side, reader
