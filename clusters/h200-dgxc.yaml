@@ -1,5 +1,5 @@
-# Paths, account, partition, runner and device names are placeholders: put in your site's before
-# submitting a job. The lanes and power rules follow InferenceX's cluster of this name.
+# Paths, account, partition, CPU counts and runner and device names are placeholders: put in your
+# site's before submitting a job. Lanes and power rules follow InferenceX's cluster of this name.
 labels: [h200]
 runners: [h200-dgxc_00]
 gpu: h200
