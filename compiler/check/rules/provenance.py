@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from ...data import facts
 from ...diagnostics import see, suggest
+from ...launch.site import Site
+from ...launch.storage import model_paths
 from ...model.recipe import Recipe, engine_of
 from ...model.tree import Node
 from ...model.values import show
-from ..rule import Finding, Job, NotChecked, error, point_rule, warning
+from ..rule import Finding, Job, NotChecked, error, note, point_rule, warning
 
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 _RELEASE = re.compile(r"v?[0-9]+\.[0-9].*")
@@ -160,6 +162,32 @@ def _same_dynamo(label: str, installed: str) -> bool | None:
         ours, theirs = (re.findall(r"[0-9]+|[a-z]+", each.removeprefix("v")) for each in (left, right))
         return ours == theirs
     return left == right or None
+
+
+@point_rule(
+    "checkpoint",
+    reason="""A multi-node fixed-sequence job expects the cluster to have its model staged; without an entry,
+    infx bind falls back on the Hub. This is a note, since InferenceX's launcher knows some checkpoints by
+    other names.""",
+    fix="add the model under the cluster's models.entries, or a rule under its checkpoints",
+    example="""
+    entry: {model: acme/Other}
+    row: {worker: {}}
+    """,
+)
+def checkpoint(job: Job) -> Iterator[Finding]:
+    if job.point.kind != "MF" or "MODEL_PATH" in job.point.settings:
+        return
+    for cluster in job.clusters:
+        entries = cluster.record.get("models", "entries")
+        if entries is None or not entries.value:
+            yield NotChecked("the cluster lists no checkpoints")
+            continue
+        site = Site(job.point, cluster, job.recipe, Path())
+        if not model_paths(site) and site.warnings:  # with no warning, a rule chose the Hub
+            model = job.point.fields["model"]
+            message = f"{cluster.id} has no checkpoint of {model.value}"
+            yield note(message, model, related=[see("cluster", entries)])
 
 
 @point_rule(
