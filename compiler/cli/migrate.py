@@ -1,0 +1,40 @@
+"""`migrate`."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+import click
+
+from .common import FOLDER
+
+_TO_READ = ("drift", "behaviour", "skipped", "todo")
+
+
+@click.command()
+@click.option("--output-dir", type=FOLDER, required=True, metavar="DIR", help="A new or empty folder.")
+@click.option("--factor", is_flag=True, help="Also fold repeated lines into bundles and shared fragments.")
+@click.pass_obj
+def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
+    """Convert a project of whole recipes into a native one.
+
+    Every point is compared with its original before anything is written. The old project is only read.
+    """
+    from ..diagnostics import plural, printable
+    from ..migrate.report import REPORT
+    from ..migrate.run import migrate as run
+
+    summary = run(folder, output_dir, factor=factor)
+    total = plural(summary.entries + summary.skipped, "entry")
+    click.echo(
+        f"Converted {summary.entries} of {total}, {plural(summary.points, 'point')}, into {output_dir}"
+    )
+    click.echo(f"Recipes and fragments: {summary.lines_before:,} content lines, now {summary.lines_after:,}")
+    for section in (summary.sections[name] for name in _TO_READ if summary.sections[name].topics):
+        click.echo(f"\n{section.title}")
+        for topic in section.topics:
+            click.echo(f"{len(topic.items):>6}  {topic.title.replace('`', '')}")
+    click.echo(
+        f"\nRead {output_dir / REPORT}, then run: infx -C {printable(shlex.quote(str(output_dir)))} check"
+    )

@@ -1,0 +1,133 @@
+# What `infx migrate` reports, in the report's order.
+
+# additional-settings that the old launchers acted on: the start of each name, and its topic below.
+retired-settings:
+  SYNTHETIC_ACCEPTANCE: synthetic-acceptance
+  SLURM_PARTITION: partition
+
+sections:
+  drift:
+    title: Drift
+    topics:
+      image:
+        title: Another image than the row's
+        about: The row's image now applies. If the recipe was right, change the row.
+      conc:
+        title: Other concurrencies than the row's
+        about: The row's concurrencies now apply, in its order. If the recipe was right, change the row.
+      precision:
+        title: Another precision than the row's
+        about: The row's precision now applies.
+      model:
+        title: Another model or checkpoint than the row's
+        about: The row's model now applies. To serve a staged copy, list it under `models` in the cluster's file.
+      workload:
+        title: Other lengths or labels than the row's
+        about: The client now gets the row's value, from the recipe or from the workflow.
+      repeat:
+        title: Repeated keys
+        about: srtctl read only the last value, so that one is kept.
+  behaviour:
+    title: Changes of behaviour
+    topics:
+      synthetic-acceptance:
+        title: Synthetic acceptance settings are gone
+        about: >-
+          The old launchers forced this acceptance length. For AgentX rows, golden curves in
+          `fragments/acceptance/` replace it. For fixed-sequence rows, set the engine's own option in the
+          recipe. Until then these rows speculate at their real acceptance, and their numbers will differ.
+      partition:
+        title: Partition settings are gone
+        about: >-
+          The old launchers submitted to this partition. Set `slurm.partition` in the cluster's file, or in
+          the recipe if only these rows need it.
+      partition-label:
+        title: Runners no longer choose their partition
+        about: Every job of a cluster now takes `slurm.partition` from its file. For two, make two cluster files.
+      environment:
+        title: The client gets another value
+        about: >-
+          These variables now come from the kind of point and from its cluster's lanes and mounts, and no
+          recipe may set them. Check that your client script takes the new value.
+      client:
+        title: The recipe had no client, and gets its lane's
+        about: To keep it as it was, give the recipe a `benchmark.type` and `benchmark.command` of its own.
+      lane:
+        title: A shared fragment adds a value
+        about: The project's own lane or telemetry fragment now lies under these recipes too.
+      power:
+        title: Power is measured differently
+        about: The row decides whether power is measured, in evaluation jobs too, and a cluster has one exporter port.
+      zip-null:
+        title: A null in a zip variant is gone
+        about: No null survives in a zip variant. If the null matters, make the variant an `override_` block.
+      idle-decode:
+        title: An aggregated row's idle decode block is gone
+        about: The job's `DECODE_` labels now repeat the worker's. No decode worker ran before, and none does now.
+  skipped:
+    title: Entries left out
+    topics:
+      skipped:
+        title: Reasons
+        about: These entries are not in the new project. Correct them in the old one and migrate again.
+  todo:
+    title: To fill in or check
+    topics:
+      facts:
+        title: Cluster facts that the old project lacks
+        about: >-
+          `infx generate` does not need them. `infx bind` needs the Slurm facts, and serves from the Hub
+          without `models`. Also add the volumes, mounts and time limits that your launch scripts set.
+      no-file:
+        title: Clusters without a file
+        about: Nothing gives their `gpus-per-node`. Write `clusters/<id>.yaml` for each that you use.
+      node-size:
+        title: Node sizes taken from a recipe
+        about: "`runners.yaml` has no `gpus-per-node` for these clusters. Check the value."
+      label:
+        title: Runner labels that reach no cluster
+        about: The entries keep them. Add each to `labels` in a cluster's file, or change the entry's `runner`.
+      runner:
+        title: Runners in no cluster
+        about: Add each to `runners` in a cluster's file.
+      power-switches:
+        title: AgentX power rules
+        about: >-
+          A rule has `agentx` or `require` only where the recipe set the client's variable. If your launch
+          script set it, add it to the rule.
+      allow-keys:
+        title: Keys that only a patched srtctl has
+        about: They are kept, and listed under `allow-keys` in `infx.yaml`. A misspelt key ends up here too.
+      disagg:
+        title: "`disagg: true` over an aggregated recipe"
+        about: These rows keep `prefill` and `decode`. To correct the label, move them to an aggregated entry.
+      own-launcher:
+        title: Entries that do not run through srt-slurm
+        about: They are copied as they are, and have no recipe to compare.
+      unused:
+        title: Recipes that no converted row names
+        about: They stay in the old project only.
+  binder:
+    title: The binder's own differences
+    topics:
+      bound:
+        title: Values that now come from the row or the cluster
+        about: The recipe had no value, or an alias for `srtslurm.yaml` to resolve.
+      respelt:
+        title: The same value in another form
+        about: For example, `"4x8"` became `[4, 8]`.
+      workflow:
+        title: Values that the workflow gives the job
+        about: The recipe's copy agreed with the row, and is gone.
+      old-telemetry:
+        title: Telemetry keys that are gone
+        about: srtctl now refuses them, or the block was switched off.
+      acceptance:
+        title: Golden acceptance
+        about: The project's curves decide these values.
+  moves:
+    title: Factoring
+    topics:
+      moved:
+        title: Recipes that became variants
+        about: Paths are under `recipes/`. Each point's id and bound recipe are the same as without `--factor`.

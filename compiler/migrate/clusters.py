@@ -1,0 +1,192 @@
+"""Cluster files from `runners.yaml`, with the power rules that the old recipes imply."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from ..bind.ownership import ENV
+from ..diagnostics import failure, raise_errors
+from ..load.clusters import PREFIX
+from ..load.files import whole_file
+from ..load.layout import CLUSTERS
+from ..model.tree import Node, drop
+from ..model.values import as_bool
+from .findings import Finding, where
+from .old import OldEntry, OldProject, OldRow
+from .recipes import plain_text
+from .writer import text_of
+from .written import Written, as_written, fresh
+
+_ID = re.compile(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,200}")
+_PORT = ("slurm", "srt-slurm", "power-exporter-port")
+_SWITCHES = {"agentx": "ENABLE_AGENTX_POWER", "require": "REQUIRE_POWER"}
+_JOB_FACTS = (("slurm", "partition"), ("slurm", "exclusive"), ("slurm", "srt-slurm", "network-interface"))
+
+
+class Clusters:
+    """The records of the new project's clusters, and what has to be said about them."""
+
+    def __init__(self, old: OldProject, entries: list[OldEntry]) -> None:
+        self._old = old
+        self._runners = _read_runners(old)
+        self._labels: dict[str, list[str]] = self._runners.read("labels", default={})
+        self._homes = {
+            name: label.removeprefix(PREFIX)
+            for label, names in self._labels.items()
+            for name in (names if label.startswith(PREFIX) else ())
+        }
+        self._own = {PurePosixPath(path).stem: path for path in old.reader.files.names(CLUSTERS)}
+        self._records = {id: self._record(id) for id in self._ids()}
+        self._changed = set(self._records) if self._runners.entries else set()
+        self.findings = list(self._label_findings(entries))
+        for entry in entries:
+            for id in self._reach(entry) if entry.whole and entry.multinode else ():
+                self._learn(id, entry)
+        self.findings += self._missing_facts({id for entry in entries for id in self._reach(entry)})
+
+    def files(self) -> dict[str, str]:
+        return {
+            f"{CLUSTERS}/{id}.yaml": text_of(record)
+            if id in self._changed
+            else plain_text(self._own_root(id))
+            for id, record in self._records.items()
+            if record.get("gpus-per-node")
+        }
+
+    def _ids(self) -> list[str]:
+        named = {**self._runners.entries_at("hardware"), **self._runners.entries_at("labels")}
+        found = {str(key).removeprefix(PREFIX): each for key, each in named.items() if _is_cluster(key)}
+        found |= self._runners.entries_at("clusters")
+        for id, node in found.items():
+            if not _ID.fullmatch(id):
+                raise failure("cluster", f"{id} cannot be the name of a cluster's file", node, key=True)
+        return sorted({*found, *self._own})
+
+    def _own_root(self, id: str) -> Node:
+        document = self._old.reader.mapping(self._own[id], "cluster")
+        if document is None:
+            raise failure("file", f"cannot read {self._own[id]}: it is not a file")
+        return document.root
+
+    def _record(self, id: str) -> Written:
+        runners = self._runners
+        labels = [
+            label
+            for label, names in self._labels.items()
+            if not _is_cluster(label) and any(self._homes.get(name) == id for name in names)
+        ]
+        sizes = [PREFIX + id, *(label for label in labels if self._label_homes(label) == {id})]
+        paths = [("clusters", id), *(("hardware", label) for label in sizes)]
+        found = next((path for path in paths if runners.get(*path)), None)
+        stated = as_written(runners).get(*found) if found else None
+        record = replace(stated or Written({}), opener="", anchor="")
+        if found and found[0] == "hardware":
+            raise_errors(self._old.pipeline.checker.check("cluster", runners.nearest(*found)))
+        own = as_written(self._own_root(id)) if id in self._own else Written({})
+        record = _overlaid(record, own)
+        if labels := list(dict.fromkeys([*labels, *map(str, _items(record, "labels"))])):
+            record = record.put(("labels",), fresh(labels, flow=True))
+        if names := self._labels.get(PREFIX + id):
+            record = record.put(("runners",), fresh(names))
+        return record
+
+    def _label_homes(self, label: str) -> set[str]:
+        return {self._homes[name] for name in self._labels.get(label, ()) if name in self._homes}
+
+    def _reach(self, entry: OldEntry) -> list[str]:
+        label = entry.node.read("runner")
+        return [
+            id for id, record in self._records.items() if label in (PREFIX + id, *_items(record, "labels"))
+        ]
+
+    def _learn(self, id: str, entry: OldEntry) -> None:
+        """Take from an entry's recipes the node size, if nothing else gives it, and the power rules."""
+        for row in entry.rows if len(self._reach(entry)) == 1 else ():
+            tree = row.original.view.tree
+            size, port = (
+                tree.get("resources", "gpus_per_node"),
+                tree.get("telemetry", "dcgm_exporter", "port"),
+            )
+            if size and self._fill(id, ("gpus-per-node",), size):
+                self.findings.append(Finding("node-size", f"{id}: {size.plain}", where(size)))
+            if row.original.measures_power:
+                self._allow_power(id, entry, row)
+                if port:
+                    self._fill(id, _PORT, port)
+
+    def _fill(self, id: str, path: tuple[str, ...], node: Node) -> bool:
+        if self._records[id].get(*path) or type(node.value) is not int or node.value < 1:
+            return False
+        self._records[id] = self._records[id].put(path, Written(node.value))
+        self._changed.add(id)
+        return True
+
+    def _allow_power(self, id: str, entry: OldEntry, row: OldRow) -> None:
+        when = {key: [str(entry.node.read(key))] for key in ("model-prefix", "precision", "framework")}
+        rule: dict[str, Any] = {"when": when | {"agentic": row.row.agentic}}
+        if row.row.agentic:
+            env = row.original.view.tree.entries_at(*ENV)
+            rule |= {key: True for key, name in _SWITCHES.items() if name in env and as_bool(env[name].value)}
+            self.findings.append(Finding("power-switches", f"{CLUSTERS}/{id}.yaml", "", entry.key))
+        lanes = self._records[id].get("lanes") or fresh([])
+        lanes = lanes.holding([_with_rule(lane, rule) for lane in lanes.items or [Written({})]])
+        self._records[id] = self._records[id].put(("lanes",), lanes)
+        self._changed.add(id)
+
+    def _label_findings(self, entries: Iterable[OldEntry]) -> Iterator[Finding]:
+        for entry in entries:
+            label = str(entry.node.read("runner"))
+            if not self._reach(entry):
+                state = "is in no cluster" if label in self._labels else "is not a label"
+                near = (
+                    f", but {PREFIX}{label} is"
+                    if label in self._records and label not in self._labels
+                    else ""
+                )
+                yield Finding("label", f"{label} {state}{near}", "", entry.key)
+        for label, node in self._runners.entries_at("labels").items():
+            if strays := [name for name in node.plain if name not in self._homes]:
+                yield Finding("runner", f"{label}: {', '.join(strays)}", where(node))
+            if label.startswith("partition:"):
+                yield Finding("partition-label", label, where(node))
+
+    def _missing_facts(self, used: set[str]) -> Iterator[Finding]:
+        for id, record in self._records.items():
+            lacking = [".".join(path) for path in (*_JOB_FACTS, ("models",)) if not record.get(*path)]
+            if not record.get("gpus-per-node"):
+                yield Finding("no-file", id)
+            elif lacking and id in used:
+                yield Finding("facts", f"{CLUSTERS}/{id}.yaml: {', '.join(lacking)}")
+
+
+def _read_runners(old: OldProject) -> Node:
+    document = old.reader.mapping(old.layout.runners, "cluster") if old.layout.runners else None
+    if document is None:
+        return whole_file("").giving({})
+    raise_errors(old.pipeline.checker.check("runners", drop(document.root, ["hardware"])))
+    return document.root
+
+
+def _is_cluster(label: Any) -> bool:
+    return str(label).startswith(PREFIX)
+
+
+def _items(record: Written, key: str) -> list[Any]:
+    return [item.plain for item in record.entries.get(key, Written(None)).items]
+
+
+def _overlaid(lower: Written, upper: Written) -> Written:
+    for path, leaf in upper.leaves():
+        lower = lower.put(path, leaf) if leaf.value != {} or not lower.get(*path) else lower
+    return replace(lower, above=(*lower.remarks, *upper.above), beside="", below=upper.below)
+
+
+def _with_rule(lane: Written, rule: dict[str, Any]) -> Written:
+    rules = lane.get("power") or fresh([])
+    if rule["when"] in (each.entries["when"].plain for each in rules.items if each.get("when")):
+        return lane
+    return lane.put(("power",), rules.holding([*rules.items, fresh(rule, flow=True)]))

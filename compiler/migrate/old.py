@@ -1,0 +1,177 @@
+"""The project to convert: its entries, and the recipes that their rows name."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ..diagnostics import Diagnostic, collecting, failure, raise_errors
+from ..load.files import Folder, is_yaml
+from ..load.layout import INFERENCEX, find_root, is_master
+from ..load.master_rules import Row, has_own_launcher, is_on, rows
+from ..load.parse import Document
+from ..load.recipes import RecipeFile, Variant, split_reference
+from ..model.recipe import Recipe
+from ..model.tree import KeyPath, Node, merge, put
+from ..pipeline import Pipeline
+
+WORKERS = ("worker", "prefill", "decode")
+REFERENCES = {"srt-recipe": "CONFIG_FILE", "eval-srt-recipe": "EVAL_CONFIG_FILE"}
+"""Each field that names a recipe, and the setting that used to."""
+
+_CHECKOUT = "recipes/"
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """One variant of a whole recipe."""
+
+    recipe: RecipeFile
+    variant: Variant
+
+    @cached_property
+    def view(self) -> Recipe:
+        tree, schema = self.recipe.base, self.recipe.root.get("schema")
+        if self.variant.block:
+            tree = merge(tree, self.variant.block, null_deletes=True)
+        return Recipe(put(tree, ["schema"], schema) if schema and not tree.get("schema") else tree)
+
+    @property
+    def measures_power(self) -> bool:
+        return self.view.is_on("telemetry", "enabled")
+
+    def at(self, path: KeyPath) -> Node:
+        return self.view.tree.nearest(*path)
+
+
+class Reference(NamedTuple):
+    recipe: RecipeFile
+    selector: str | None
+    originals: list[Original]
+
+
+class OldRow(NamedTuple):
+    row: Row
+    references: dict[str, Reference]
+    """By the field that will name each."""
+
+    @property
+    def original(self) -> Original:
+        """What a multi-node row runs."""
+        return self.references["srt-recipe"].originals[0]
+
+
+@dataclass(frozen=True, eq=False)
+class OldEntry:
+    key: str
+    node: Node
+    rows: list[OldRow]
+
+    @property
+    def multinode(self) -> bool:
+        return is_on(self.node, "multinode")
+
+    @property
+    def whole(self) -> bool:
+        """Whether its recipes are complete ones, which srtctl took as they were."""
+        return not self.node.get("srt-recipe-dir") and not has_own_launcher(self.node)
+
+    @property
+    def references(self) -> list[Reference]:
+        return [reference for row in self.rows for reference in row.references.values()]
+
+
+def settings(row: Node) -> Iterator[tuple[str, Node]]:
+    """A row's `additional-settings` with their values, in the order that the workflow exports them."""
+    for role in WORKERS:
+        for item in row.items_at(role, "additional-settings"):
+            name, _, value = str(item.value).partition("=")
+            yield name, item.giving(value)
+
+
+class OldProject:
+    def __init__(self, folder: Path) -> None:
+        files = Folder(find_root(folder))
+        self.root = files.root
+        self.pipeline = Pipeline(files, list(filter(is_master, files.names(INFERENCEX.masters))))
+        self.reader = self.pipeline.reader
+        self.layout = INFERENCEX if self.pipeline.master_paths else self.pipeline.layout
+
+    @cached_property
+    def masters(self) -> list[Document]:
+        """The master files. A config key that one file repeats is no fault here: the last one ran."""
+        masters = self.pipeline.masters
+        documents = [each for each in self.reader.documents if each.file in masters.paths]
+        repeated = {(each.file, repeat.kept.key_line) for each in documents for repeat in each.repeats}
+        raise_errors(each for each in masters.diagnostics if (each.file, each.line) not in repeated)
+        return documents
+
+    def entry(self, key: str, node: Node) -> OldEntry:
+        """An entry with its recipes read. Raises `CompileError` if a row has none to convert."""
+        entry, faults = OldEntry(key, node, []), list[Diagnostic]()
+        if has_own_launcher(node):
+            return entry
+        for row in rows(node):
+            named = self._named(entry, row)
+            if "srt-recipe" not in named:
+                raise failure("migrate", "a row names no srt-slurm recipe", row.node)
+            with collecting(faults):
+                found = {field: self._reference(entry, each) for field, each in named.items()}
+                entry.rows.append(OldRow(row, found))
+        raise_errors(faults)
+        if not entry.rows:
+            raise failure("migrate", "the entry has no rows", node)
+        return entry
+
+    def recipe_root(self, entry: OldEntry) -> str:
+        return self.layout.recipes(multinode=entry.multinode)
+
+    def _named(self, entry: OldEntry, row: Row) -> dict[str, Node]:
+        """The row's references, relative to the project."""
+        root, given, found = self.recipe_root(entry), dict(settings(row.node)), {}
+        for field, setting in REFERENCES.items():
+            if node := row.given(field):
+                folder = "" if entry.whole else f"{root}/{entry.node.read('srt-recipe-dir')}/"
+                found[field] = node.giving(f"{folder}{node.value}")
+            elif node := given.get(setting):
+                inside = node.value.removeprefix(_CHECKOUT)
+                found[field] = node if inside == node.value else node.giving(f"{root}/{inside}")
+        return found
+
+    def _reference(self, entry: OldEntry, named: Node) -> Reference:
+        path, selector = split_reference(named.value)
+        path = posixpath.normpath(path)
+        if path.startswith(("/", "..")):
+            raise failure("migrate", f"the recipe {path} lies outside the project", named)
+        if self.reader.mapping(path, "recipe", named) is None:
+            fix = "if it came from srt-slurm's repository, copy it there" if entry.whole else ""
+            raise failure("migrate", f"the recipe {path} does not exist", named, fix=fix)
+        if not is_yaml(posixpath.basename(path)):
+            raise failure("migrate", f"the recipe {path} is not named as a YAML file", named)
+        recipe = self.pipeline.recipes.load(path, named)
+        if entry.whole:
+            selector = _one_selector(recipe, selector, named)
+        variants = recipe.variants(selector, named)
+        if entry.multinode and len(variants) > 1:
+            raise failure("migrate", f"the row selects {len(variants)} variants of {path}", named, fix=_SPLIT)
+        return Reference(recipe, selector, [Original(recipe, variant) for variant in variants])
+
+
+_SPLIT = "write one row for each"
+
+
+def _one_selector(recipe: RecipeFile, selector: str | None, named: Node) -> str | None:
+    """The selector as a row may write it. srtctl also takes a pattern, or a whole zip group."""
+    if selector is None or not recipe.is_bundle:
+        return None
+    chosen = [each for each in recipe.selectors if fnmatchcase(each.partition("[")[0], selector)]
+    if len(chosen) > 1:
+        raise failure(
+            "migrate", f"the row selects {len(chosen)} variants of {recipe.file}", named, fix=_SPLIT
+        )
+    return chosen[0] if chosen and "[" not in selector else selector

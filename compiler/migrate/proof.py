@@ -1,0 +1,135 @@
+"""Comparing what the new project compiles to with what the old one ran."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..bind.acceptance import apply_acceptance, engine_with_acceptance
+from ..compiled import Compiled
+from ..diagnostics import Diagnostic, fault, raise_errors, reaching
+from ..load.master_rules import Row
+from ..model.point import Point
+from ..model.tree import Node
+from ..model.values import as_bool, as_int, as_text, dotted
+from ..resolve.expand import count
+from .differences import ABSENT, Difference, classify, differences, with_replacement
+from .draft import Jobs
+from .findings import Finding, where
+from .old import REFERENCES, OldEntry, OldRow, Original
+from .rows import is_retired
+from .srtctl import read_recipe
+
+_NOT_ON_A_POINT = {"scenarios", "search-space", "multinode", "dram-utilization", "num-nodes", "worker"}
+_NOT_ON_A_POINT |= {"conc-list", "conc-start", "conc-end", *REFERENCES}
+_SIZES = {"pp": 1, "dcp-size": 1, "pcp-size": 1}
+
+
+def prove_same(before: Jobs, after: Jobs, at: Node) -> None:
+    """Raise unless the points and their bound recipes are equal, but for where the recipes are kept."""
+    if len(before) != len(after):
+        raise_errors([_unproven(f"{len(before)} points became {len(after)}", at)])
+    faults: list[Diagnostic] = []
+    for old, new in zip(before, after, strict=True):
+        found = [_unproven(str(each), at) for each in differences(_essence(old), _essence(new))]
+        faults += reaching(found, old["srt-recipe"].point.id)
+    raise_errors(faults)
+
+
+def _essence(job: dict[str, Compiled]) -> dict[str, Any]:
+    point = job["srt-recipe"].point
+    matrix = {key: value for key, value in point.fields.plain.items() if key not in REFERENCES}
+    return {"id": point.id, "matrix": matrix} | {field: each.recipe.tree.plain for field, each in job.items()}
+
+
+def prove_whole(entry: OldEntry, jobs: Jobs, *, has_curves: bool) -> list[Finding]:
+    """Every difference from the entry's rows and whole recipes. Raises if one has no explanation."""
+    rows = [(old, index) for old in entry.rows for index in range(count(old.row))]
+    if len(rows) != len(jobs):
+        raise_errors([_unproven(f"{len(rows)} points became {len(jobs)}", entry.node)])
+    findings, faults = [], []
+    for (old, index), job in zip(rows, jobs, strict=True):
+        point = job["srt-recipe"].point
+        found = list(_row_differences(old.row, index, point))
+        for field, compiled in job.items():
+            found += _recipe_differences(_original(old, field, compiled), compiled, has_curves)
+        for topic, difference, at in found:
+            if topic is None:
+                faults += reaching([_unproven(str(difference), at)], point.id)
+            else:
+                findings.append(_finding(topic, difference, at, entry.key))
+    raise_errors(faults)
+    return findings
+
+
+def _finding(topic: str, difference: Difference, at: Node, key: str) -> Finding:
+    if topic == "respelt":
+        return Finding(topic, dotted(difference.path), "", key)
+    is_routine = topic in ("bound", "workflow", "old-telemetry", "acceptance", "environment", "idle-decode")
+    return Finding(topic, str(difference), "" if is_routine else where(at), key)
+
+
+def _unproven(change: str, at: Node) -> Diagnostic:
+    fix = "nothing was written; convert this entry by hand, or take it out and migrate the rest"
+    return fault("migrate", f"the conversion would change what runs: {change}", at, fix=fix)
+
+
+def _original(old: OldRow, field: str, compiled: Compiled) -> Original:
+    """What the row ran. A single-node row's is the variant that agrees with the point."""
+    originals = old.references[field].originals
+    return next(
+        (each for each in originals if each.variant.name == compiled.composition.variant.name), originals[0]
+    )
+
+
+_Found = tuple[str | None, Difference, Node]
+
+
+def _recipe_differences(original: Original, compiled: Compiled, has_curves: bool) -> Iterator[_Found]:
+    before = read_recipe(original.recipe.root.source.text, original.variant.name)
+    forced = []
+    if has_curves and (engine := engine_with_acceptance(compiled.point)):
+        tree = apply_acceptance(original.view, engine, compiled.acceptance)
+        forced = [str(each) for each in differences(original.view.tree.plain, tree.plain)]
+    for found in differences(before, compiled.recipe.tree.plain):
+        each = with_replacement(found, compiled.point)
+        topic = "acceptance" if str(each) in forced else classify(each, original, compiled)
+        yield topic, each, original.at(each.path)
+
+
+def _row_differences(row: Row, index: int, point: Point) -> Iterator[_Found]:
+    stated = {
+        key: value
+        for holder in (row.entry, row.scenario, row.node)
+        for key, value in holder.plain.items()
+        if key not in _NOT_ON_A_POINT and value is not None
+    }
+    if point.multinode:  # where the row's own ep and dp-attn never counted
+        stated = {key: value for key, value in stated.items() if key not in ("ep", "dp-attn")}
+        workers = {
+            "prefill": row.given("worker"),
+            **{role: row.given(role) for role in ("prefill", "decode")},
+        }
+        stated |= {role: _worker(each.plain) for role, each in workers.items() if each}
+    levels = [each.value for each in row.concurrencies()]
+    stated["conc"] = levels if point.kind == "MF" else [levels[index]] if point.multinode else levels[index]
+    matrix = {key: point.read(key, default=False) for key in stated}
+    is_idle = point.read("decode", "num-worker") == 0
+    for each in differences(stated, matrix):
+        if not _means_the_same(each):
+            moved = each.path[0] == "decode" or each.path[-1] == "additional-settings"
+            yield "idle-decode" if is_idle and moved else None, each, row.node
+
+
+def _worker(worker: dict[str, Any]) -> dict[str, Any]:
+    listed = worker.get("additional-settings") or ()
+    kept = [item for item in listed if not is_retired(item.partition("=")[0])]
+    return {"num-worker": 1} | _SIZES | worker | {"additional-settings": kept or None}
+
+
+def _means_the_same(each: Difference) -> bool:
+    """A row may quote a number or a switch, and leave an optional field empty."""
+    if each.old is None:
+        return each.new is ABSENT or each.new == []
+    read = as_bool if type(each.new) is bool else as_int if type(each.new) is int else as_text
+    return bool(read(each.old) == each.new)

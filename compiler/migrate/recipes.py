@@ -1,0 +1,162 @@
+"""Taking out of a whole recipe what the row, the lane and the telemetry fragment now give."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from ruamel.yaml.error import YAMLError
+
+from ..bind.ownership import owned_for
+from ..bind.pins import recipe_pins
+from ..diagnostics import CompileError, locate
+from ..emit.edit import delete_keys
+from ..load.layout import LANES, NATIVE, TELEMETRY
+from ..load.parse import parse
+from ..load.recipes import ZIP, RecipeFile
+from ..load.schema import Checker
+from ..model.point import Kind
+from ..model.tree import KeyPath, Node
+from ..model.values import same
+from ..resolve.expand import kind
+from ..starter import standard_fragments
+from .old import OldEntry, Original
+from .writer import text_of
+from .written import Place, Written, as_written, fresh
+
+PROVIDER = ("telemetry", "provider")
+JOIN_TIMEOUT = ("telemetry", "collector_join_timeout_seconds")
+CLIENT = (("benchmark", "type"), ("benchmark", "command"))
+
+
+def read(text: str) -> Written:
+    return as_written(parse("", text.encode(), "").root)
+
+
+def plain_text(root: Node) -> str:
+    """A file's text without its byte-order mark, and with one kind of line ending."""
+    return root.source.text.replace("\r\n", "\n")
+
+
+def lane_fragments(entries: Iterable[OldEntry]) -> dict[str, str]:
+    """The standard fragments, with the client and the telemetry that these recipes really use."""
+    fragments = standard_fragments()
+    commands: dict[str, Counter[str]] = {}
+    measured: list[Original] = []
+    for row in (row for entry in entries if entry.whole for row in entry.rows):
+        for original in row.references["srt-recipe"].originals:
+            command = original.view.tree.read("benchmark", "command")
+            if original.view.client == "custom" and type(command) is str:
+                commands.setdefault(NATIVE.fragment(LANES[kind(row.row)]), Counter())[command] += 1
+            measured += [original] if original.measures_power else []
+    for path, counts in commands.items():
+        fragments[path] = text_of(read(fragments[path]).put(CLIENT[1], Written(counts.most_common(1)[0][0])))
+    if measured:
+        fragments[NATIVE.fragment(TELEMETRY)] = text_of(_common_telemetry(measured))
+    return fragments
+
+
+def _common_telemetry(measured: list[Original]) -> Written:
+    first, *others = (each.view.tree for each in measured)
+    gone = {PROVIDER, *(each.path for each in owned_for("MF"))}
+    gone |= {JOIN_TIMEOUT} if joins_too_soon(first) else set()
+    common = fresh({"telemetry": {}})
+    for path, leaf in fresh({"telemetry": first.read("telemetry")}).leaves():
+        if path not in gone and all(same(each.read(*path), leaf.plain) for each in others):
+            common = common.put(path, leaf)
+    return common.under(["# For rows with `power: true`. infx switches it on and adds the exporter's port."])
+
+
+def joins_too_soon(tree: Node) -> bool:
+    """Whether srtctl now refuses the collector's timeout as too short."""
+    join, request = tree.read(*JOIN_TIMEOUT), tree.read("telemetry", "request_timeout_seconds", default=2)
+    return type(join) in (int, float) and type(request) in (int, float) and join <= 4 * request + 2
+
+
+def converted(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]) -> str:
+    """The text of a whole recipe as a fragment for these kinds of point."""
+    file = as_written(recipe.root)
+    base: KeyPath = ("base",) if recipe.is_bundle else ()
+    pins = {pin.path: None for each in kinds for pin in recipe_pins(recipe, each)}
+    for block in (base, *((key,) for key in recipe.blocks)):
+        paths = [path[len(block) :] for path in pins if path[: len(block)] == block]
+        paths += _telemetry(recipe, block, fragments[NATIVE.fragment(TELEMETRY)])
+        paths += _client(recipe, kinds, fragments) if block == base else []
+        written = file.get(*block)
+        assert written is not None
+        for path in paths:
+            written = written.drop(path, prune=path[0] != "identity")  # there the mapping asks for the value
+        file = file.put(block, written)
+    for key in recipe.blocks:
+        file = _keeping_length(file, recipe, key) if key.startswith(ZIP) else file
+    return _by_deletion(recipe, file) or text_of(file)
+
+
+def _client(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]) -> list[KeyPath]:
+    if any(block.get(*CLIENT[0]) for block in recipe.blocks.values()):
+        return []
+    lanes = [fragments[NATIVE.fragment(LANES[each])] for each in kinds]
+    given = all(_gives(lane, recipe.base, path) for lane in lanes for path in CLIENT)
+    return list(CLIENT) if given else []
+
+
+def _telemetry(recipe: RecipeFile, block: KeyPath, fragment: Written) -> list[KeyPath]:
+    variants = recipe.variants(None if recipe.blocks or not recipe.is_bundle else "base", recipe.root)
+    trees = [Original(recipe, variant) for variant in variants]
+    if not any(each.measures_power for each in trees) and not recipe.base.read("telemetry", "enabled"):
+        return [("telemetry",)]
+    own = recipe.root.nearest(*block)
+    paths: list[KeyPath] = [PROVIDER, JOIN_TIMEOUT] if joins_too_soon(own) else [PROVIDER]
+    if own is recipe.base:
+        paths += [path for path, _ in fragment.leaves() if _gives(fragment, own, path)]
+    return paths
+
+
+def _gives(fragment: Written, block: Node, path: KeyPath) -> bool:
+    given, own = fragment.get(*path), block.get(*path)
+    return given is not None and own is not None and same(given.plain, own.plain)
+
+
+def _keeping_length(file: Written, recipe: RecipeFile, key: str) -> Written:
+    """A zip group that only an owned key gave its length gets a list of names instead."""
+    count = sum(selector.startswith(f"{key}[") for selector in recipe.selectors)
+    group = file.entries[key]
+    if any(len(leaf.items) == count for _, leaf in group.leaves()):
+        return file
+    stem = f"{recipe.base.read('name', default='unnamed')}_{key.removeprefix(ZIP)}"
+    own = group.entries.get("name", Written(None))
+    names = own.plain * count if own.items else [f"{stem}_{index}" for index in range(count)]
+    return file.put((key, "name"), replace(fresh(names), above=own.remarks))
+
+
+def _by_deletion(recipe: RecipeFile, wanted: Written) -> str | None:
+    """The owner's own text less some lines, unless an anchor or an addition stands in the way."""
+    places = {*_missing(recipe.root, wanted)}
+    places |= {(each.lost.key_line, each.lost.key_column) for each in recipe.document.repeats}
+    with suppress(YAMLError, CompileError):
+        text = re.sub(r"\n{3,}", "\n\n", delete_keys(plain_text(recipe.root), places)).strip("\n") + "\n"
+        if same(parse("", text.encode(), "").root.plain, wanted.plain):
+            return text
+    return None
+
+
+def _missing(node: Node, wanted: Written) -> Iterator[Place]:
+    for key, child in node.entries.items():
+        if key in wanted.entries:
+            yield from _missing(child, wanted.entries[key])
+        else:
+            yield child.key_line, child.key_column
+
+
+def unknown_keys(original: Original, checker: Checker) -> Iterator[tuple[str, Node]]:
+    """The keys that only a patched srtctl has, as `allow-keys` spells them."""
+    tree = original.view.tree
+    found = checker.check(f"recipe-v{original.view.layout}", tree)
+    places = {(each.file, each.line, each.column) for each in found if each.message.startswith("unknown key")}
+    for path, node in tree.walk() if places else ():
+        is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)
+        if node.key_line and locate(node, key=True) in places and is_kept:
+            yield ".".join(str(step) for step in path if type(step) is not int), node

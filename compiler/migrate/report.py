@@ -1,0 +1,52 @@
+"""The migration's report, as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..data import FOLDER
+from ..diagnostics import plural, printable
+from ..load.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
+from .findings import Finding, Section, sections
+
+REPORT = "MIGRATION.md"
+
+_NO_RECIPE = (f"{CLUSTERS}/", f"{NATIVE.acceptance}/", CHANGELOG, SETTINGS)
+
+
+@dataclass(frozen=True)
+class Summary:
+    entries: int
+    skipped: int
+    points: int
+    lines_before: int
+    lines_after: int
+    findings: list[Finding]
+
+    @cached_property
+    def sections(self) -> dict[str, Section]:
+        return sections(self.findings)
+
+
+def content_lines(files: Mapping[str, str]) -> int:
+    """The lines of recipes and shared fragments that are neither blank nor only a comment."""
+    texts = (text for path, text in files.items() if not is_master(path) and not path.startswith(_NO_RECIPE))
+    return sum(line.lstrip()[:1] not in ("", "#") for text in texts for line in text.splitlines())
+
+
+def markdown(summary: Summary) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"code": _code, "plural": plural}
+    return environment.from_string((FOLDER / "migration.md.j2").read_text("utf-8")).render(summary=summary)
+
+
+def _code(text: str) -> str:
+    """Someone's text as a code span that nothing in it can end."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if "`" in text else ""
+    return f"{fence}{pad}{printable(text)}{pad}{fence}"

@@ -1,0 +1,133 @@
+"""A migration from start to end: convert, prove, perhaps factor and prove again, and only then write."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..diagnostics import CompileError, Diagnostic, collecting, failure, fault, raise_errors
+from ..emit.atomic import replacing_folder
+from ..emit.folder import write_files
+from ..pipeline import Pipeline
+from .convert import Conversion, Texts
+from .draft import Draft, Jobs, compile_entry
+from .findings import Finding, refusals
+from .old import OldEntry, OldProject
+from .proof import prove_same, prove_whole
+from .report import REPORT, Summary, content_lines, markdown
+
+
+@dataclass(frozen=True)
+class _Converted:
+    conversion: Conversion
+    pipeline: Pipeline
+    jobs: dict[str, Jobs]
+
+
+def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
+    old = OldProject(folder)
+    output = Path(os.path.realpath(output))
+    _check_output(output, old.root)
+    skipped: list[Finding] = []
+    entries, before = _read_entries(old, skipped)
+    new = _convert(old, entries, skipped)
+    entries = [entry for entry in entries if entry.key in new.jobs]
+    findings = [*skipped, *new.conversion.findings, *_prove(entries, before, new)]
+    files = new.conversion.files
+    if factor:
+        files = _factor(entries, new, findings)
+    recipes = {
+        each.recipe.file: each.recipe.root.source.text for entry in entries for each in entry.references
+    }
+    fragments = (each for each in old.reader.documents if each.file.startswith(f"{old.layout.fragments}/"))
+    summary = Summary(
+        entries=len(entries),
+        skipped=len({each.key for each in skipped}),
+        points=sum(map(len, new.jobs.values())),
+        lines_before=content_lines(recipes | {each.file: each.root.source.text for each in fragments}),
+        lines_after=content_lines(files),
+        findings=findings,
+    )
+    with replacing_folder(output) as draft:
+        _check_output(output, old.root)  # again, now that no other run can be writing it
+        write_files(draft, files | {REPORT: markdown(summary)})
+    return summary
+
+
+def _check_output(output: Path, root: Path) -> None:
+    fix = "choose a new or empty folder outside the project"
+    if output.is_relative_to(root):
+        raise failure("output", f"{output} is inside the project, which migrate never changes", fix=fix)
+    try:
+        if output.exists() and any(output.iterdir()):
+            raise failure("output", f"{output} is not empty", fix=fix)
+    except OSError as error:
+        raise failure("output", f"cannot write {output}: {error.strerror}", fix=fix) from None
+    if output == Path.cwd():
+        raise failure("output", f"{output} is replaced as a whole, and it is the working directory", fix=fix)
+
+
+def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntry], dict[str, Jobs]]:
+    """The entries that have their recipes, and the points of those that compile as they are."""
+    entries, jobs = [], {}
+    for key, node in (item for master in old.masters for item in master.root.entries.items()):
+        try:
+            entry = old.entry(key, node)
+            if not entry.whole:
+                jobs[key] = compile_entry(old.pipeline, key)
+            elif not entry.multinode and any(o.measures_power for r in entry.references for o in r.originals):
+                raise failure(
+                    "migrate", "a recipe has telemetry, and no single-node row can ask for it", node
+                )
+            entries.append(entry)
+        except CompileError as error:
+            skipped += refusals(key, _errors(error))
+    return entries, jobs
+
+
+def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -> _Converted:
+    """Convert the entries, and again without those that do not compile, until all do."""
+    texts: Texts = {}
+    pipeline = None
+    while entries:
+        conversion = Conversion(old, entries, texts)
+        pipeline = Pipeline(Draft(conversion.files), sibling=pipeline)
+        jobs = {}
+        for entry in entries:
+            try:
+                jobs[entry.key] = compile_entry(pipeline, entry.key)
+            except CompileError as error:
+                skipped += refusals(entry.key, _errors(error), entry.node)
+        if len(jobs) == len(entries):
+            return _Converted(conversion, pipeline, jobs)
+        entries = [entry for entry in entries if entry.key in jobs]
+    raise CompileError([*map(_as_error, skipped)] or [fault("migrate", "the project has no entries")])
+
+
+def _errors(error: CompileError) -> list[Diagnostic]:
+    return [each for each in error.diagnostics if each.severity == "error"]
+
+
+def _as_error(refusal: Finding) -> Diagnostic:
+    file, _, line = refusal.at.rpartition(":")
+    message = f"{refusal.key} cannot be converted: {refusal.text}"
+    return Diagnostic("migrate", message, file=file, line=int(line), column=1)
+
+
+def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) -> list[Finding]:
+    findings, faults = list[Finding](), list[Diagnostic]()
+    for entry in entries:
+        with collecting(faults):
+            if entry.whole:
+                findings += prove_whole(
+                    entry, new.jobs[entry.key], has_curves=bool(new.pipeline.curves.names)
+                )
+            else:
+                prove_same(before[entry.key], new.jobs[entry.key], entry.node)
+    raise_errors(faults)
+    return findings
+
+
+def _factor(entries: list[OldEntry], new: _Converted, findings: list[Finding]) -> dict[str, str]:
+    return new.conversion.files
