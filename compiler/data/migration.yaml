@@ -131,3 +131,19 @@ sections:
       moved:
         title: Recipes that became variants
         about: Paths are under `recipes/`. Each point's id and bound recipe are the same as without `--factor`.
+
+# What a shared fragment from --factor may be about: its folder, a pattern for its keys, and its header.
+# A key belongs to the first that matches. What describes the topology stays in the recipe.
+subjects:
+  env:
+    keys: (backend\.\w+_environment|roles\.\w+\.env|environment)\.
+    about: Environment variables of the workers.
+  args:
+    keys: (backend|engine|roles\.\w+\.(args|engine))\b
+    about: Engine options. A recipe's own value wins over one here.
+  client:
+    keys: benchmark\.
+    about: Settings of the benchmark client.
+  job:
+    keys: (?!(resources|roles|model|sweep|lock)\b)
+    about: "What surrounds the workers: the frontend, Slurm options and health checks."

@@ -12,6 +12,7 @@ from ..emit.folder import write_files
 from ..pipeline import Pipeline
 from .convert import Conversion, Texts
 from .draft import Draft, Jobs, compile_entry
+from .factor import Factoring
 from .findings import Finding, refusals
 from .old import OldEntry, OldProject
 from .proof import prove_same, prove_whole
@@ -130,4 +131,11 @@ def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) ->
 
 
 def _factor(entries: list[OldEntry], new: _Converted, findings: list[Finding]) -> dict[str, str]:
-    return new.conversion.files
+    factoring = Factoring(new.conversion.files, new.pipeline, new.jobs)
+    pipeline, faults = Pipeline(Draft(factoring.files), sibling=new.pipeline), list[Diagnostic]()
+    for entry in entries:
+        with collecting(faults):
+            prove_same(new.jobs[entry.key], compile_entry(pipeline, entry.key), entry.node)
+    raise_errors(faults)
+    findings += factoring.findings
+    return factoring.files

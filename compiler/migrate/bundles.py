@@ -1,0 +1,123 @@
+"""Folding sibling recipes into one bundle: a `base`, and an override with what each does differently."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..load.recipes import OVERRIDE
+from ..model.tree import Node, merge
+from ..model.values import same
+from .written import Written
+
+_DELETION_COST = 3
+"""A null that deletes is one line, but harder to read than one that sets a value."""
+
+
+def bundle(recipes: Mapping[str, Written], lower: Sequence[Node]) -> Written | None:
+    """One file whose `override_<name>` gives each recipe, or None if no bundle can.
+
+    `lower` holds each stack of fragments that lies under the recipes.
+    """
+    members = list(recipes.values())
+    headers = {each.above for each in members}
+    base = replace(_base([each.drop(("name",)) for each in members], lower), above=(), below=())
+    file = {"base": base}
+    for name, recipe in recipes.items():
+        override = _override(base, replace(recipe, above=()))
+        if not all(_gives(base, override, recipe, each) for each in lower):
+            return None
+        header = recipe.above if len(headers) > 1 else ()
+        file[OVERRIDE + name] = override.under((*header, *recipe.below))
+    return Written(file, above=headers.pop() if len(headers) == 1 else ())
+
+
+def _gives(base: Written, override: Written, recipe: Written, lower: Node) -> bool:
+    folded = merge(merge(lower, lower.giving(base.plain)), lower.giving(override.plain), null_deletes=True)
+    return same(folded.plain, merge(lower, lower.giving(recipe.plain)).plain)
+
+
+def lines(value: Written) -> int:
+    """The lines that a key with this value takes."""
+    return 1 + sum(map(lines, value.entries.values()))
+
+
+def pooled(values: Sequence[Written]) -> Written:
+    """One of several equal values, with the comments of all."""
+    first = next((each for each in values if each.all_remarks()), values[0])
+    said = set(first.all_remarks())
+    for each in values:
+        if not said.issuperset(each.all_remarks()):
+            first = replace(first, above=(*first.above, *each.all_remarks()))
+            said.update(each.all_remarks())
+    return first
+
+
+def _base(mappings: Sequence[Written], lower: Sequence[Node]) -> Written:
+    """What the mappings have in common, or nearly so."""
+    entries = {}
+    for key in _key_order(mappings):
+        values = [each.entries[key] for each in mappings if key in each.entries]
+        below = [node for each in lower if (node := each.get(key))]
+        if shared := _shared(values, len(mappings) - len(values), below):
+            entries[key] = shared
+    first = mappings[0]
+    if any(each.remarks != first.remarks for each in mappings):
+        first = replace(first, above=(), beside="")
+    return first.holding(entries)
+
+
+def _shared(values: Sequence[Written], lacking: int, lower: Sequence[Node]) -> Written | None:
+    """What `base` should have for one key, if anything. `lacking` recipes do not have the key."""
+    if nulls := [each for each in values if each.value is None]:
+        return pooled(nulls)  # an override cannot set a null; it would delete the key
+    if lacking and lower:
+        return None  # to delete the key would delete the fragment's too
+    if all(each.is_map for each in values):
+        shared = _base(values, lower)
+        if not shared.entries and (lacking or any(each.entries for each in values)):
+            return None
+    else:
+        identity, count = Counter(each.identity for each in values).most_common(1)[0]
+        equal = [each for each in values if each.identity == identity]
+        if count < 2 or 2 * count < len(values) + lacking or equal[0].is_map:
+            return None
+        shared = pooled(equal)
+    differing = [each for each in values if each.identity != shared.identity]
+    cost = lines(shared) + _DELETION_COST * lacking
+    cost += sum(lines(_override(shared, each)) if each.is_map and shared.is_map else 1 for each in differing)
+    return shared if not lacking or cost < sum(map(lines, values)) else None
+
+
+def _override(base: Written, wanted: Written) -> Written:
+    """What turns `base` into `wanted`, with each comment of `wanted` that `base` lacks."""
+    entries: dict[Any, Written] = {}
+    orphans: list[str] = []
+    for key, value in wanted.entries.items():
+        under = base.entries.get(key)
+        if under and under.is_map and value.is_map:
+            value = _override(under, value)
+            is_needed = bool(value.entries)
+        else:
+            is_needed = under is None or under.identity != value.identity
+        if is_needed:
+            entries[key], orphans = value.under(orphans), []
+        elif under and not set(value.all_remarks()) <= set(under.all_remarks()):
+            orphans += value.all_remarks()
+    entries |= {key: Written(None) for key in base.entries if key not in wanted.entries}
+    own = replace(wanted, above=(), beside="") if wanted.remarks == base.remarks else wanted
+    return replace(own.holding(entries), above=(*own.above, *orphans), below=())
+
+
+def _key_order(mappings: Iterable[Written]) -> list[Any]:
+    """Every key, each after the one that it follows where it first appears."""
+    order: list[Any] = []
+    for mapping in mappings:
+        at = 0
+        for key in mapping.entries:
+            if key not in order:
+                order.insert(at, key)
+            at = order.index(key) + 1
+    return order

@@ -1,0 +1,159 @@
+"""Removing the copying from a native project: first bundles, then shared fragments."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial, reduce
+
+from ..compiled import Compiled
+from ..load.files import whole_file
+from ..load.layout import NATIVE, is_master
+from ..load.recipes import FRAGMENTS, OVERRIDE, RecipeFile
+from ..model.tree import Node, merge
+from ..model.values import canonical
+from ..pipeline import Pipeline
+from .bundles import bundle
+from .draft import Jobs
+from .findings import Finding
+from .naming import name_in_id, override_names
+from .old import REFERENCES
+from .rows import with_rows
+from .sharing import Fragment, Holder, shared_fragments
+from .tidy import bare, spaced, with_anchors
+from .writer import text_of
+from .written import Written, as_written, fresh
+
+
+class Factoring:
+    """`files` is the project that `pipeline` compiled to `jobs`, with less written twice."""
+
+    def __init__(self, files: Mapping[str, str], pipeline: Pipeline, jobs: Mapping[str, Jobs]) -> None:
+        self.files = dict(files)
+        self._users: dict[str, list[Compiled]] = {}
+        self._recipes: dict[str, RecipeFile] = {}
+        for compiled in (each for entry in jobs.values() for job in entry for each in job.values()):
+            recipe = compiled.composition.recipe
+            self._recipes[recipe.file] = recipe
+            self._users.setdefault(recipe.file, []).append(compiled)
+        self._written = {path: _with_header(as_written(each.root)) for path, each in self._recipes.items()}
+        self._in_ids = {job["srt-recipe"] for entry in jobs.values() for job in entry}
+        self._moves: dict[str, str] = {}
+        self._rewritten: set[str] = set()
+        self._owners_bundles = {path for path, each in self._recipes.items() if each.is_bundle}
+
+        for siblings in self._sibling_groups():
+            self._bundle(siblings)
+        taken = {path.removeprefix(f"{NATIVE.fragments}/").removesuffix(".yaml") for path in files}
+        for fragment in shared_fragments([self._holder(path) for path in self._written], taken):
+            self._share(fragment)
+        for path in sorted(self._rewritten):
+            file = self._written[path]
+            self.files[path] = text_of(
+                file if path in self._owners_bundles else spaced(with_anchors(bare(file)))
+            )
+        for master in pipeline.reader.documents:
+            if master.file in pipeline.masters.paths and self._moves:
+                self._repoint(master.root)
+
+    @property
+    def findings(self) -> list[Finding]:
+        inside = f"{NATIVE.masters}/"
+        moves = (
+            f"{old.removeprefix(inside)} -> {new.removeprefix(inside)}" for old, new in self._moves.items()
+        )
+        return [Finding("moved", each) for each in moves]
+
+    def _sibling_groups(self) -> list[list[str]]:
+        """The plain recipes that the same entries use, over the same fragments and in the same layout."""
+        groups: dict[str, list[str]] = {}
+        for path, recipe in self._recipes.items():
+            if not recipe.is_bundle and recipe.root.get("name"):
+                keys = sorted({each.point.config_key for each in self._users[path]})
+                likeness = [keys, recipe.root.read(FRAGMENTS), recipe.root.read("schema")]
+                groups.setdefault(canonical(likeness), []).append(path)
+        return [paths for paths in groups.values() if len(paths) > 1]
+
+    def _bundle(self, paths: list[str]) -> None:
+        points = {path: [each.point for each in self._users[path]] for path in paths}
+        in_ids = {
+            path: {
+                name
+                for each in self._users[path]
+                if each in self._in_ids and (name := name_in_id(each.point))
+            }
+            for path in paths
+        }
+        names = override_names(points, in_ids)
+        users = [each for path in names for each in self._users[path]]
+        recipes = {name: bare(self._written[path]) for path, name in names.items()}
+        file = bundle(recipes, _lower_layers(users)) if len(names) > 1 else None
+        if file is None:
+            return
+        target = self._bundle_path(list(names), users[0].point.config_key)
+        for path, name in names.items():
+            self._moves[path] = f"{target}:{OVERRIDE}{name}"
+            del self.files[path], self._written[path]
+        self._written[target], self._users[target] = file, users
+        self._rewritten.add(target)
+
+    def _bundle_path(self, paths: list[str], key: str) -> str:
+        """Beside its members, named for its entry. A second bundle there takes its first member's name."""
+        folder = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+        target = f"{folder}/{key.replace(':', '-')}.yaml"
+        is_taken = target in self._written or target in self.files or is_master(target)
+        return paths[0] if is_taken else target
+
+    def _holder(self, path: str) -> Holder:
+        file, users = self._written[path], self._users[path]
+        return Holder(path, bare(file.entries.get("base", file)), users, _lower_layers(users))
+
+    def _share(self, fragment: Fragment) -> None:
+        self.files[NATIVE.fragment(fragment.name)] = text_of(with_anchors(fragment.content))
+        for holder in fragment.holders:
+            file = self._written[holder.path]
+            base = ("base",) if "base" in file.entries else ()
+            block = file.entries.get("base", file)
+            for path, leaf in fragment.content.leaves():
+                block = block.put(path, Written(leaf.plain)).drop(path)  # its comments have moved with it
+            listed = block.get(FRAGMENTS) or fresh([], flow=True)
+            listed = listed.holding([*listed.items, Written(fragment.name)])
+            first = {key: block.entries[key] for key in ("schema", "name") if key in block.entries}
+            block = block.holding(first | {FRAGMENTS: listed} | block.entries | {FRAGMENTS: listed})
+            self._written[holder.path] = file.put(base, block)
+            self._rewritten.add(holder.path)
+
+    def _repoint(self, root: Node) -> None:
+        master = as_written(root)
+        entries = {
+            key: with_rows(
+                entry, partial(self._repointed, f"{NATIVE.masters}/{entry.plain.get('srt-recipe-dir')}/")
+            )
+            for key, entry in master.entries.items()
+        }
+        self.files[root.source.file] = text_of(master.holding(entries))
+
+    def _repointed(self, folder: str, row: Written) -> Written:
+        for field in REFERENCES:
+            if (old := row.get(field)) and (new := self._moves.get(f"{folder}{old.value}")):
+                row = row.put((field,), old.holding(new.removeprefix(folder)))
+        return row
+
+
+def _with_header(file: Written) -> Written:
+    """The comments over a file's first key are about the file."""
+    for key, first in file.entries.items():
+        return file.put((key,), replace(first, above=())).under(first.above)
+    return file
+
+
+def _lower_layers(users: Iterable[Compiled]) -> list[Node]:
+    """What lies under a recipe, once for each way that the points compose it."""
+    stacks = {}
+    for each in users:
+        layers = each.composition.layers
+        own = next(index for index, layer in enumerate(layers) if layer.vertex.kind == "recipe")
+        stack = reduce(merge, [layer.tree for layer in layers[:own]], whole_file("").giving({}))
+        stacks[canonical(stack.plain)] = stack
+    return list(stacks.values())

@@ -1,0 +1,56 @@
+"""Names for the overrides of a bundle."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from ..model.point import Point
+from ..resolve.names import base_name
+
+_NAME = re.compile(r"[\w-]+", re.ASCII)
+_WORD = re.compile(r"[A-Za-z0-9]+")
+
+
+def override_names(
+    users: Mapping[str, Sequence[Point]], in_ids: Mapping[str, Collection[str]]
+) -> dict[str, str]:
+    """A name for each recipe file: what its path says that its siblings' do not.
+
+    `users` gives the points of each, and `in_ids` what their ids take from its name, which must then stay.
+    A file that can have no name of its own is left out.
+    """
+    words = {path: _WORD.findall(path.rpartition(".")[0]) for path in users}
+    common = set.intersection(*map(set, words.values()))
+    options = {}
+    for path, points in users.items():
+        own = [word for word in dict.fromkeys(words[path]) if word not in common]
+        stem = _WORD.findall(PurePosixPath(path).stem)
+        told = [word for word in own if word not in stem] + [word for word in stem if word not in common]
+        shape = _WORD.findall(base_name(points[0].fields.plain))
+        choices = (_unnumbered(told, points, shape[-1]), told, shape, words[path])
+        options[path] = ["-".join(each) for each in choices if _is_telling(each)]
+        if in_ids[path]:
+            name = PurePosixPath(path).stem
+            options[path] = [name] if set(in_ids[path]) == {name} and _NAME.fullmatch(name) else []
+    wanted = Counter(name for each in options.values() for name in set(each))
+    unique = {path: [name for name in each if wanted[name] == 1] for path, each in options.items()}
+    return {path: names[0] for path, names in unique.items() if names}
+
+
+def _unnumbered(words: list[str], points: Sequence[Point], concurrency: str) -> list[str]:
+    """A bare number at the end, which is a concurrency or a serial number, gives way to the concurrency."""
+    if not words or not words[-1].isdigit():
+        return words
+    return [*words[:-1], concurrency] if len(points) == 1 else []
+
+
+def _is_telling(words: list[str]) -> bool:
+    return bool(words) and not words[-1].isdigit()
+
+
+def name_in_id(point: Point) -> str | None:
+    """What a point's id takes from its recipe's name, to tell it from another point of the same shape."""
+    return point.id.partition("/")[2].removeprefix(base_name(point.fields.plain)).removeprefix("-") or None

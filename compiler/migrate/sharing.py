@@ -1,0 +1,133 @@
+"""Finding the blocks that the recipes of many entries repeat, and naming each for those who use it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+from ..compiled import Compiled
+from ..data import facts
+from ..model.tree import KeyPath, Node
+from ..model.values import dotted
+from .bundles import pooled
+from .written import Written
+
+Leaf = tuple[KeyPath, str]
+"""A key and the identity of its value."""
+
+_FEWEST_ENTRIES = 2
+_FEWEST_VALUES = 5
+_LEAST_SAVING = 10
+_COMPARED = 150
+"""The most distinct recipes whose pairs are tried for one subject."""
+_OWN_KEYS = ("schema", "name", "fragments")
+
+
+@dataclass(frozen=True, eq=False)
+class Holder:
+    """A plain recipe or a bundle's `base`, and what is compiled from it."""
+
+    path: str
+    block: Written
+    users: list[Compiled]
+    lower: list[Node]
+
+
+class Fragment(NamedTuple):
+    name: str
+    content: Written
+    holders: list[Holder]
+
+
+def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[Fragment]:
+    """No holder gets two of one subject, so its fragments never set the same key."""
+    found: list[Fragment] = []
+    leaves = {holder: list(_movable(holder)) for holder in holders}
+    traits = {holder: _common(map(_traits, holder.users)) for holder in holders}
+    for subject in facts("migration")["subjects"]:
+        offers = {each: frozenset(leaf for of, leaf in leaves[each] if of == subject) for each in holders}
+        for block, users in _blocks(offers, traits):
+            name = f"{subject}/{_name([traits[each] for each in users])}"
+            if name not in taken:
+                found.append(Fragment(name, _content(subject, block, users), users))
+    return found
+
+
+def _movable(holder: Holder) -> Iterator[tuple[str, Leaf]]:
+    """Each leaf that a fragment could hold without meeting another fragment, and its subject."""
+    for path, leaf in holder.block.leaves():
+        if path[0] not in _OWN_KEYS and not any(_is_set(each, path) for each in holder.lower):
+            patterns = facts("migration")["subjects"].items()
+            subject = next((name for name, each in patterns if re.match(each["keys"], dotted(path))), None)
+            if subject:
+                yield subject, (path, leaf.identity)
+
+
+def _is_set(tree: Node, path: KeyPath) -> bool:
+    return tree.get(*path) is not None or not tree.nearest(*path).is_map
+
+
+def _traits(compiled: Compiled) -> list[str]:
+    """The words for what a point is, from the general to the particular."""
+    point, recipe = compiled.point, compiled.recipe
+    words = (
+        recipe.generator.engine if recipe.generator else recipe.engine,
+        point.read("model-prefix"),
+        point.read("precision"),
+        recipe.tree.read("resources", "gpu_type", default=""),
+        "agentx" if point.agentic else "",
+        "disagg" if recipe.disaggregated else "agg",
+        "" if point.read("spec-decoding") == "none" else point.read("spec-decoding"),
+    )
+    return [re.sub(r"[^\w.]+", "-", str(word)).strip("-.")[:40] for word in words]
+
+
+def _common(traits: Iterable[list[str]]) -> list[str]:
+    return [words[0] if len(set(words)) == 1 else "" for words in zip(*traits, strict=True)]
+
+
+def _name(traits: list[list[str]]) -> str:
+    return "-".join(filter(None, _common(traits)))
+
+
+def _blocks(
+    offers: dict[Holder, frozenset[Leaf]], traits: dict[Holder, list[str]]
+) -> Iterator[tuple[frozenset[Leaf], list[Holder]]]:
+    """The block that saves most, then the best for the holders that are left, and so on."""
+    distinct = [offer for offer, _ in Counter(offers.values()).most_common(_COMPARED)]
+    blocks = dict.fromkeys([*distinct, *(one & other for one, other in combinations(distinct, 2))])
+    takers = {
+        block: [holder for holder, offer in offers.items() if block <= offer]
+        for block in blocks
+        if len(block) >= _FEWEST_VALUES
+    }
+    names = {""}
+    while takers:
+        block = max(takers, key=lambda each: _saving(each, takers[each]))
+        users = takers.pop(block)
+        if _saving(block, users) < _LEAST_SAVING:
+            return
+        name = _name([traits[each] for each in users])
+        entries = {each.point.config_key for holder in users for each in holder.users}
+        if name not in names and len(entries) >= _FEWEST_ENTRIES:
+            names.add(name)
+            yield frozenset.intersection(*(offers[each] for each in users)), users
+            takers = {
+                each: [holder for holder in rest if holder not in users] for each, rest in takers.items()
+            }
+
+
+def _saving(block: frozenset[Leaf], users: list[Holder]) -> int:
+    return len(block) * (len(users) - 1) - len(users)
+
+
+def _content(subject: str, block: frozenset[Leaf], users: list[Holder]) -> Written:
+    content = Written({})
+    for path, leaf in users[0].block.leaves():
+        if (path, leaf.identity) in block:
+            content = content.put(path, pooled([each.block.get(*path) or leaf for each in users]))
+    return content.under([f"# {facts('migration')['subjects'][subject]['about']}"])
