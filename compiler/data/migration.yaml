@@ -132,18 +132,22 @@ sections:
         title: Recipes that became variants
         about: Paths are under `recipes/`. Each point's id and bound recipe are the same as without `--factor`.
 
-# What a shared fragment from --factor may be about: its folder, a pattern for its keys, and its header.
-# A key belongs to the first that matches. What describes the topology stays in the recipe.
+# The keys that --factor never moves into a shared fragment: what a recipe is, and how it is laid out.
+stays: ^(schema|name|fragments|model|identity|resources|sweep|lock)\b|^roles\.\w+\.(nodes|workers|gpus)$|parallel.size$|\.[dept]p(.size)?$
+
+# What such a fragment may be about: its folder, a pattern for its keys, and its header.
+# A key belongs to the first subject that matches.
 subjects:
   env:
-    keys: (backend\.\w+_environment|roles\.\w+\.env|environment)\.
-    about: Environment variables of the workers.
+    keys: (backend\.\w+_environment|roles\.\w+\.env|environment)\b
+    header: Environment variables of the workers. A recipe's own value wins over one here.
   args:
-    keys: (backend|engine|roles\.\w+\.(args|engine))\b
-    about: Engine options. A recipe's own value wins over one here.
+    keys: (backend|engine|roles)\b
+    header: Engine options. A recipe's own value wins over one here.
   client:
-    keys: benchmark\.
-    about: Settings of the benchmark client.
+    keys: benchmark\b
+    header: Settings of the benchmark client.
   job:
-    keys: (?!(resources|roles|model|sweep|lock)\b)
-    about: "What surrounds the workers: the frontend, Slurm options and health checks."
+    keys: ""
+    whole-sections: true
+    header: What surrounds the workers, such as the frontend, Slurm options and health checks.

@@ -12,6 +12,8 @@ from ..model.tree import Node, merge
 from ..model.values import same
 from .written import Written
 
+_SHORT_COMMENT = 4
+"""The most lines of a comment that is repeated, and not referred to."""
 _DELETION_COST = 3
 """A null that deletes is one line, but harder to read than one that sets a value."""
 
@@ -22,16 +24,28 @@ def bundle(recipes: Mapping[str, Written], lower: Sequence[Node]) -> Written | N
     `lower` holds each stack of fragments that lies under the recipes.
     """
     members = list(recipes.values())
-    headers = {each.above for each in members}
-    base = replace(_base([each.drop(("name",)) for each in members], lower), above=(), below=())
+    header, footer = _usual([each.above for each in members]), _usual([each.below for each in members])
+    base = _base([each.uncommented().drop(("name",)) for each in members], lower)
     file = {"base": base}
+    first_said: dict[tuple[str, ...], str] = {}
     for name, recipe in recipes.items():
-        override = _override(base, replace(recipe, above=()))
+        override = _override(base, recipe.uncommented())
         if not all(_gives(base, override, recipe, each) for each in lower):
             return None
-        header = recipe.above if len(headers) > 1 else ()
-        file[OVERRIDE + name] = override.under((*header, *recipe.below))
-    return Written(file, above=headers.pop() if len(headers) == 1 else ())
+        own = tuple(
+            line for each in (recipe.above, recipe.below) if each not in (header, footer) for line in each
+        )
+        if len(own) > _SHORT_COMMENT and first_said.setdefault(own, name) != name:
+            own = (f"# The comment over {OVERRIDE}{first_said[own]} applies here too.",)
+        file[OVERRIDE + name] = override.under(own)
+    return Written(file, above=header, below=footer)
+
+
+def _usual(comments: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    """The comment that half or more of the recipes have in one place, if any do."""
+    for comment, count in Counter(filter(None, comments)).most_common(1):
+        return comment if count > 1 and 2 * count >= len(comments) else ()
+    return ()
 
 
 def _gives(base: Written, override: Written, recipe: Written, lower: Node) -> bool:
@@ -63,10 +77,9 @@ def _base(mappings: Sequence[Written], lower: Sequence[Node]) -> Written:
         below = [node for each in lower if (node := each.get(key))]
         if shared := _shared(values, len(mappings) - len(values), below):
             entries[key] = shared
-    first = mappings[0]
-    if any(each.remarks != first.remarks for each in mappings):
-        first = replace(first, above=(), beside="")
-    return first.holding(entries)
+    usual = _usual([each.remarks for each in mappings])
+    model = next((each for each in mappings if each.remarks == usual), mappings[0].uncommented())
+    return model.holding(entries)
 
 
 def _shared(values: Sequence[Written], lacking: int, lower: Sequence[Node]) -> Written | None:
@@ -107,8 +120,8 @@ def _override(base: Written, wanted: Written) -> Written:
         elif under and not set(value.all_remarks()) <= set(under.all_remarks()):
             orphans += value.all_remarks()
     entries |= {key: Written(None) for key in base.entries if key not in wanted.entries}
-    own = replace(wanted, above=(), beside="") if wanted.remarks == base.remarks else wanted
-    return replace(own.holding(entries), above=(*own.above, *orphans), below=())
+    own = wanted.uncommented() if wanted.remarks == base.remarks else wanted
+    return replace(own.holding(entries), below=(*orphans, *own.below))
 
 
 def _key_order(mappings: Iterable[Written]) -> list[Any]:

@@ -20,7 +20,7 @@ from .findings import Finding
 from .naming import name_in_id, override_names
 from .old import REFERENCES
 from .rows import with_rows
-from .sharing import Fragment, Holder, shared_fragments
+from .sharing import Fragment, Holder, shared_fragments, without
 from .tidy import bare, spaced, with_anchors
 from .writer import text_of
 from .written import Written, as_written, fresh
@@ -114,9 +114,7 @@ class Factoring:
         for holder in fragment.holders:
             file = self._written[holder.path]
             base = ("base",) if "base" in file.entries else ()
-            block = file.entries.get("base", file)
-            for path, leaf in fragment.content.leaves():
-                block = block.put(path, Written(leaf.plain)).drop(path)  # its comments have moved with it
+            block = without(file.entries.get("base", file), fragment.content)
             listed = block.get(FRAGMENTS) or fresh([], flow=True)
             listed = listed.holding([*listed.items, Written(fragment.name)])
             first = {key: block.entries[key] for key in ("schema", "name") if key in block.entries}
@@ -142,9 +140,11 @@ class Factoring:
 
 
 def _with_header(file: Written) -> Written:
-    """The comments over a file's first key are about the file."""
-    for key, first in file.entries.items():
-        return file.put((key,), replace(first, above=())).under(first.above)
+    """The comments over a file's first key, and those that follow its opening name, are about the file."""
+    keys = list(file.entries)
+    for key in keys[: 2 if keys[:1] == ["name"] else 1]:
+        child = file.entries[key]
+        file = replace(file.put((key,), replace(child, above=())), above=(*file.above, *child.above))
     return file
 
 

@@ -30,7 +30,10 @@ def override_names(
         stem = _WORD.findall(PurePosixPath(path).stem)
         told = [word for word in own if word not in stem] + [word for word in stem if word not in common]
         shape = _WORD.findall(base_name(points[0].fields.plain))
-        choices = (_unnumbered(told, points, shape[-1]), told, shape, words[path])
+        # A bare number at the end is a concurrency or a serial number, and gives way to what it stood for.
+        lead = told[:-1] if told and told[-1].isdigit() else told
+        first = [*lead, shape[-1]] if lead != told and len(points) == 1 else told
+        choices = (first, lead + shape[1:], words[path])
         options[path] = ["-".join(each) for each in choices if _is_telling(each)]
         if in_ids[path]:
             name = PurePosixPath(path).stem
@@ -38,13 +41,6 @@ def override_names(
     wanted = Counter(name for each in options.values() for name in set(each))
     unique = {path: [name for name in each if wanted[name] == 1] for path, each in options.items()}
     return {path: names[0] for path, names in unique.items() if names}
-
-
-def _unnumbered(words: list[str], points: Sequence[Point], concurrency: str) -> list[str]:
-    """A bare number at the end, which is a concurrency or a serial number, gives way to the concurrency."""
-    if not words or not words[-1].isdigit():
-        return words
-    return [*words[:-1], concurrency] if len(points) == 1 else []
 
 
 def _is_telling(words: list[str]) -> bool:

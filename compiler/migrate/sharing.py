@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -16,15 +17,11 @@ from ..model.values import dotted
 from .bundles import pooled
 from .written import Written
 
-Leaf = tuple[KeyPath, str]
-"""A key and the identity of its value."""
-
 _FEWEST_ENTRIES = 2
 _FEWEST_VALUES = 5
 _LEAST_SAVING = 10
 _COMPARED = 150
 """The most distinct recipes whose pairs are tried for one subject."""
-_OWN_KEYS = ("schema", "name", "fragments")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +32,15 @@ class Holder:
     block: Written
     users: list[Compiled]
     lower: list[Node]
+
+
+class Leaf(NamedTuple):
+    """A key that moves as one."""
+
+    path: KeyPath
+    identity: str
+    size: int
+    """The values that it holds."""
 
 
 class Fragment(NamedTuple):
@@ -48,23 +54,29 @@ def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[
     found: list[Fragment] = []
     leaves = {holder: list(_movable(holder)) for holder in holders}
     traits = {holder: _common(map(_traits, holder.users)) for holder in holders}
-    for subject in facts("migration")["subjects"]:
+    for subject, about in facts("migration")["subjects"].items():
         offers = {each: frozenset(leaf for of, leaf in leaves[each] if of == subject) for each in holders}
         for block, users in _blocks(offers, traits):
             name = f"{subject}/{_name([traits[each] for each in users])}"
             if name not in taken:
-                found.append(Fragment(name, _content(subject, block, users), users))
+                content = _content(
+                    [each.block.uncommented() for each in users], [leaf.path for leaf in block]
+                )
+                found.append(Fragment(name, content.under([f"# {about['header']}"]), users))
     return found
 
 
 def _movable(holder: Holder) -> Iterator[tuple[str, Leaf]]:
-    """Each leaf that a fragment could hold without meeting another fragment, and its subject."""
+    """Each value that a fragment could hold without meeting another fragment, and its subject."""
+    subjects = facts("migration")["subjects"]
     for path, leaf in holder.block.leaves():
-        if path[0] not in _OWN_KEYS and not any(_is_set(each, path) for each in holder.lower):
-            patterns = facts("migration")["subjects"].items()
-            subject = next((name for name, each in patterns if re.match(each["keys"], dotted(path))), None)
-            if subject:
-                yield subject, (path, leaf.identity)
+        if re.search(facts("migration")["stays"], dotted(path)):
+            continue
+        subject = next(name for name, each in subjects.items() if re.match(each["keys"], dotted(path)))
+        path = path[:1] if subjects[subject].get("whole-sections") else path
+        if not any(_is_set(each, path) for each in holder.lower):
+            value = holder.block.get(*path) or leaf
+            yield subject, Leaf(path, value.identity, sum(1 for _ in value.leaves(path)))
 
 
 def _is_set(tree: Node, path: KeyPath) -> bool:
@@ -91,7 +103,10 @@ def _common(traits: Iterable[list[str]]) -> list[str]:
 
 
 def _name(traits: list[list[str]]) -> str:
-    return "-".join(filter(None, _common(traits)))
+    """What all the users are. It needs more than a precision or a shape to mean something."""
+    engine, model, precision, gpu, scenario, *rest = _common(traits)
+    words = [engine, model, precision if model else "", gpu, scenario]
+    return "-".join(filter(None, [*words, *rest])) if any(words) else ""
 
 
 def _blocks(
@@ -103,7 +118,7 @@ def _blocks(
     takers = {
         block: [holder for holder, offer in offers.items() if block <= offer]
         for block in blocks
-        if len(block) >= _FEWEST_VALUES
+        if _size(block) >= _FEWEST_VALUES
     }
     names = {""}
     while takers:
@@ -122,12 +137,31 @@ def _blocks(
 
 
 def _saving(block: frozenset[Leaf], users: list[Holder]) -> int:
-    return len(block) * (len(users) - 1) - len(users)
+    return _size(block) * (len(users) - 1) - len(users)
 
 
-def _content(subject: str, block: frozenset[Leaf], users: list[Holder]) -> Written:
+@lru_cache(maxsize=_COMPARED**2)
+def _size(block: frozenset[Leaf]) -> int:
+    return sum(leaf.size for leaf in block)
+
+
+def _content(mappings: list[Written], paths: Collection[KeyPath]) -> Written:
+    """The values at `paths`. A mapping's comments come too, from each holder that it leaves entirely."""
+    if () in paths:
+        return pooled(mappings)
     content = Written({})
-    for path, leaf in users[0].block.leaves():
-        if (path, leaf.identity) in block:
-            content = content.put(path, pooled([each.block.get(*path) or leaf for each in users]))
-    return content.under([f"# {facts('migration')['subjects'][subject]['about']}"])
+    for key in mappings[0].entries:
+        if below := [path[1:] for path in paths if path[0] == key]:
+            content = content.put((key,), _content([each.entries[key] for each in mappings], below))
+    emptied = [each.remarks for each in mappings if each.identity == content.identity]
+    return content.under(line for comment in dict.fromkeys(emptied) for line in comment)
+
+
+def without(block: Written, content: Written) -> Written:
+    """A holder's block, less what a fragment has taken."""
+    kept = {}
+    for key, child in block.entries.items():
+        taken = content.entries.get(key)
+        if taken is None or taken.identity != child.identity:
+            kept[key] = without(child, taken) if taken else child
+    return block.holding(kept)

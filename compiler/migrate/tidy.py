@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 from ..load.recipes import OVERRIDE
 from ..model.tree import KeyPath
 from .bundles import lines, pooled
 from .written import Written
 
-_WORTH_AN_ANCHOR = 4
+_WORTH_AN_ANCHOR = 5
 """The fewest lines that an anchor stands for."""
 _LIST_WIDTH = 70
 
@@ -41,18 +40,55 @@ def spaced(file: Written) -> Written:
 
 
 def with_anchors(file: Written) -> Written:
-    """Prefill and decode share what they repeat, through an anchor of their own block."""
-    if "base" not in file.entries:
-        return _roles_shared(file, "common")
-    owners = {key: "common" if key == "base" else key.removeprefix(OVERRIDE) for key in file.entries}
-    return file.holding({key: _roles_shared(block, owners[key]) for key, block in file.entries.items()})
+    """What prefill and decode repeat is written once, and so is a role's block that overrides repeat."""
+    blocks = dict(file.entries) if "base" in file.entries else {"base": file}
+    names = _Names()
+    for subject, *paths in dict.fromkeys(pair for block in blocks.values() for pair in _role_pairs(block)):
+        common = {key: _common(block, paths) for key, block in blocks.items()}
+        for key, shared in names.anchored(common, subject).items():
+            for path in paths:
+                blocks[key] = blocks[key].put(path, _sharing(blocks[key].get(*path) or shared, shared))
+        for role, path in zip(("prefill", "decode"), paths, strict=True):
+            own = {
+                key: each for key, block in blocks.items() if (each := block.get(*path)) and not each.anchor
+            }
+            for key, anchored in names.anchored(own, f"{role}-{subject}").items():
+                blocks[key] = blocks[key].put(path, anchored)
+    return file.holding(blocks) if "base" in file.entries else blocks["base"]
+
+
+class _Names:
+    """Names each anchor for the blocks that use it. The writer leaves out one that nothing refers to."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def anchored(self, values: dict[str, Written], subject: str) -> dict[str, Written]:
+        users: dict[str, list[str]] = {}
+        for key, value in values.items():
+            if lines(value) > _WORTH_AN_ANCHOR:
+                users.setdefault(value.identity, []).append(key)
+        found: dict[str, Written] = {}
+        for keys in sorted(users.values(), key=len, reverse=True):
+            name = self._name(keys, subject)
+            found |= {key: replace(values[key], anchor=name) for key in keys}
+        return found
+
+    def _name(self, keys: list[str], subject: str) -> str:
+        if "base" in keys:
+            return f"common-{subject}"
+        first, *others = (key.removeprefix(OVERRIDE).split("-") for key in keys)
+        words = [word for word in first if all(word in each for each in others)]
+        name = "-".join([*words, subject])
+        name = name if words and name not in self._taken else "-".join([*first, subject])
+        self._taken.add(name)
+        return name
 
 
 def _role_pairs(block: Written) -> list[tuple[str, KeyPath, KeyPath]]:
     """Where prefill and decode keep their variables and arguments, in either layout."""
-    configs = [
-        key for key in block.entries.get("backend", Written(None)).entries if str(key).endswith("_config")
-    ]
+    backend = block.get("backend") or Written({})
+    configs = [key for key in backend.entries if str(key).endswith("_config")]
     return [
         ("env", ("backend", "prefill_environment"), ("backend", "decode_environment")),
         *(("args", ("backend", key, "prefill"), ("backend", key, "decode")) for key in configs),
@@ -60,24 +96,13 @@ def _role_pairs(block: Written) -> list[tuple[str, KeyPath, KeyPath]]:
     ]
 
 
-def _roles_shared(block: Written, owner: str) -> Written:
-    for subject, *paths in _role_pairs(block):
-        prefill, decode = (block.get(*path) for path in paths)
-        if prefill is None or decode is None:
-            continue
-        common: dict[Any, Written] = {
-            key: pooled([value, decode.entries[key]])
-            for key, value in prefill.entries.items()
-            if key in decode.entries and decode.entries[key].identity == value.identity
-        }
-        shared = Written(common)
-        if lines(shared) <= _WORTH_AN_ANCHOR:
-            continue
-        shared = replace(shared, anchor=f"{owner}-{subject}")
-        for path, role in zip(paths, (prefill, decode), strict=True):
-            whole = role.identity == shared.identity
-            role = (
-                replace(role, value=common, anchor=shared.anchor) if whole else replace(role, merged=shared)
-            )
-            block = block.put(path, role)
-    return block
+def _common(block: Written, paths: list[KeyPath]) -> Written:
+    prefill, decode = ((block.get(*path) or Written({})).entries for path in paths)
+    equal = [key for key in prefill if key in decode and decode[key].identity == prefill[key].identity]
+    return Written({key: pooled([prefill[key], decode[key]]) for key in equal})
+
+
+def _sharing(role: Written, shared: Written) -> Written:
+    if role.identity == shared.identity:
+        return replace(role, value=shared.value, anchor=shared.anchor)
+    return replace(role, merged=shared)

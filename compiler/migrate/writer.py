@@ -67,6 +67,7 @@ class _Writer:
             else:
                 yield f"{lead} {mark}".rstrip() + beside
                 yield from _deeper(lines) if node.is_map or node.indented or lead == "-" else lines
+        yield from node.below
 
     def _list(self, node: Written) -> list[str]:
         return [line for item in node.items for line in self._entry("-", item)]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import yaml
@@ -34,7 +35,7 @@ class Written:
     """The comment lines over it; an empty one is a blank line."""
     beside: str = ""
     below: tuple[str, ...] = ()
-    """For a whole file, the comment lines that end it."""
+    """The comment lines that trail it."""
     anchor: str = ""
     """Equal values with one anchor are spelt out once."""
     merged: Written | None = None
@@ -66,7 +67,7 @@ class Written:
     @property
     def remarks(self) -> tuple[str, ...]:
         """Its own comments, as lines."""
-        return tuple(filter(None, (*self.above, self.beside)))
+        return tuple(filter(None, (*self.above, self.beside, *self.below)))
 
     def all_remarks(self) -> tuple[str, ...]:
         children = self.entries.values() or self.items
@@ -85,6 +86,10 @@ class Written:
 
     def holding(self, value: Any) -> Written:
         return replace(self, value=value, text="")
+
+    def uncommented(self) -> Written:
+        """Without its own comments. Its children keep theirs."""
+        return replace(self, above=(), beside="", below=())
 
     def under(self, comments: Iterable[str]) -> Written:
         return replace(self, above=(*comments, *self.above))
@@ -109,7 +114,7 @@ class Written:
         orphans = child.all_remarks()
         for heir in keys[keys.index(key) + 1 :]:
             return rest.put((heir,), rest.entries[heir].under(orphans))
-        return replace(rest, above=(*rest.above, *orphans))
+        return replace(rest, below=(*orphans, *rest.below))
 
 
 def fresh(plain: Any, *, flow: bool = False) -> Written:
@@ -134,21 +139,33 @@ class _Reading:
         self._anchored: dict[Place, Written] = {}  # the anchored mapping that holds the key at each place
         self._above: dict[Place, list[tuple[int, str]]] = {}
         self._beside: dict[Place, str] = {}
+        self._below: dict[Place, tuple[str, ...]] = {}
 
     def file(self) -> Written:
         starts: dict[int, list[Place]] = {}
         for place in sorted(set(self._places(self._root))):
             starts.setdefault(place[0], []).append(place)
         waiting: list[tuple[int, str]] = []
+        last = (0, 0)
         for number in range(1, len(self._lines) + 1):
             comment = [self._comments[number]] if number in self._comments else []
             if number in starts:
-                self._above[starts[number][0]], waiting = waiting, []
-                self._beside[starts[number][-1]] = comment[0][1] if comment else ""
+                first = starts[number][0]
+                trailing = self._trailing(waiting, last, first)
+                self._below[last] = tuple(text for _, text in trailing)
+                self._above[first], waiting = waiting[len(trailing) :], []
+                last = starts[number][-1]
+                self._beside[last] = comment[0][1] if comment else ""
             else:
                 waiting += comment
         ending = "\n".join(" " * column + text for column, text in waiting).rstrip()
         return replace(self._value(self._root), below=tuple(ending.splitlines()))
+
+    def _trailing(self, comments: list[tuple[int, str]], last: Place, coming: Place) -> list[tuple[int, str]]:
+        """Of the comments between two entries, those whose indentation ties them to the earlier one."""
+        if coming[1] > last[1] or (coming[1] == last[1] and not self._beside.get(last)):
+            return []
+        return list(takewhile(lambda each: each[1] and each[0] >= max(coming[1], last[1] - 1), comments))
 
     def _opening(self, node: Node) -> tuple[str, str]:
         """The node's anchor and opener."""
@@ -171,7 +188,9 @@ class _Reading:
         above = [
             " " * (column - margin) + text if text else "" for column, text in self._above.pop(place, ())
         ]
-        beside = "" if node.is_map and not node.key_line and not opener else self._beside.pop(place, "")
+        beside, below = "", tuple[str, ...]()
+        if node.key_line or opener or not node.is_map:  # else its first key has the same place
+            beside, below = self._beside.pop(place, ""), self._below.pop(place, ())
         value, merged = node.value, None
         if node.is_map:
             sources = (self._anchored.get(_place(child)) for child in node.entries.values())
@@ -180,7 +199,9 @@ class _Reading:
         elif node.is_list:
             value = [self._value(child, _place(child)) for child in node.items]
         indented = bool(node.items) and node.items[0].column > node.key_column + 2
-        written = Written(value, node.text or "", opener, indented, tuple(above), beside, (), anchor, merged)
+        written = Written(
+            value, node.text or "", opener, indented, tuple(above), beside, below, anchor, merged
+        )
         for child in node.entries.values() if anchor else ():
             self._anchored.setdefault(_place(child), written)
         return written

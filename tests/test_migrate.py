@@ -1,0 +1,471 @@
+"""`infx migrate` on small fleets in the forms that people have."""
+
+import errno
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from infx_recipes import Project
+from infx_recipes.migrate import convert, run
+from support import CORPUS, dump, edit, infx, needs_corpus, over, project, write
+
+ROOT = "benchmarks/multi_node/srt-slurm-recipes"
+MASTER = "configs/lab-master.yaml"
+RECIPE = f"{ROOT}/demo/small.yaml"
+
+RUNNERS = """
+labels:
+  h200: [lab_0, lab_1]
+  spare: [attic_0]
+  cluster:lab: [lab_0, lab_1]
+  cluster:annex: [annex_0]
+hardware:
+  cluster:lab:
+    gpus-per-node: 8
+    available-cpu-dram-mib: 2_047_536
+"""
+ENTRY = """
+# The first entry.
+demo:
+  image: acme/sglang:v1
+  model: acme/Demo
+  model-prefix: demo
+  runner: h200
+  precision: fp8
+  framework: dynamo-sglang
+  kv-p2p-transfer: nixl
+  multinode: true
+  disagg: true
+  scenarios:
+    fixed-seq-len:
+    - isl: 8192
+      osl: 1024
+      search-space:
+      # Low latency.
+      - conc-list: [4, 8]
+        prefill:
+          num-worker: 1
+          tp: 8
+          ep: 1
+          dp-attn: false
+          additional-settings:
+          # Tuned by hand.
+          - "CONFIG_FILE=recipes/demo/small.yaml"
+        decode: { num-worker: 1, tp: 8, ep: 1, dp-attn: false }
+"""
+WHOLE = """
+# One prefill and one decode.
+name: small
+model:
+  path: demo-alias
+  container: "acme/sglang:v1"
+  precision: fp8
+slurm:
+  time_limit: "8:00:00"
+resources:
+  gpu_type: h200
+  gpus_per_node: 8
+  prefill_nodes: 1
+  prefill_workers: 1
+  decode_nodes: 1
+  decode_workers: 1
+backend:
+  prefill_environment:
+    ALLOW_DEV: "yes"
+  sglang_config:
+    prefill:
+      mem-fraction-static: 0.80 # more runs out of memory
+benchmark:
+  type: sa-bench
+  isl: 8192
+  osl: 1024
+  concurrencies: "4x8"
+"""
+TELEMETRY = """\
+telemetry:
+  enabled: true
+  provider: dcgm-power
+  required: true
+  collector_join_timeout_seconds: 10
+  dcgm_exporter: {container_image: dcgm-exporter, port: 9401}
+"""
+
+
+@pytest.fixture
+def old(tmp_path):
+    return write(tmp_path / "old fleet", {"configs/runners.yaml": RUNNERS, MASTER: ENTRY, RECIPE: WHOLE})
+
+
+class New:
+    def __init__(self, old, *options, name="new"):
+        self.root = old.parent / name
+        self.run = infx(old, "migrate", "--output-dir", self.root, *options)
+        assert self.run.code == 0, self.run
+        self.report = self.text("MIGRATION.md")
+        opened = Project.open(self.root)
+        self.points = opened.points()
+        self.recipes = [opened.bind(point).recipe for point in self.points]
+
+    def text(self, path):
+        return (self.root / path).read_text(encoding="utf-8")
+
+    def load(self, path):
+        return yaml.safe_load(self.text(path))
+
+    def section(self, title):
+        return self.report.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+
+    @property
+    def row(self):
+        scenarios = self.load("recipes/lab-master.yaml")["demo"]["scenarios"]
+        return next(iter(scenarios.values()))[0]["search-space"][0]
+
+
+def contents(root):
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def append(path, text):
+    path.write_text(path.read_text(encoding="utf-8") + text, encoding="utf-8")
+
+
+def add_entry(old, key, *changes, recipes=None):
+    """Append a copy of the first entry, with each `(old, new)` replaced in its text."""
+    text = ENTRY.replace("demo:", f"{key}:", 1)
+    for before, after in changes:
+        assert before in text
+        text = text.replace(before, after)
+    append(old / MASTER, text)
+    write(old, recipes or {})
+
+
+def agentic(old, key, name, command, **env):
+    recipe = yaml.safe_load(WHOLE)
+    recipe["resources"] = {"gpu_type": "h200", "gpus_per_node": 8, "agg_nodes": 2, "agg_workers": 2}
+    recipe["benchmark"] = {"type": "custom", "command": command, "env": {"PORT": "8000", **env}}
+    add_entry(
+        old,
+        key,
+        ("h200", "cluster:lab"),
+        ("disagg: true", "disagg: false"),
+        ("fixed-seq-len:\n    - isl: 8192\n      osl: 1024\n     ", "agentic-coding:\n    -"),
+        ("{ num-worker: 1,", "{ additional-settings: [DECODE_NODES=0], num-worker: 0,"),
+        ("small", name),
+        recipes={f"{ROOT}/demo/{name}.yaml": dump(recipe)},
+    )
+
+
+def test_whole_recipe_loses_its_owned_keys_and_nothing_else(old):
+    before = contents(old)
+    new = New(old)
+    assert contents(old) == before
+    lines = WHOLE.lstrip().splitlines(keepends=True)
+    assert new.text("recipes/demo/small.yaml") == "".join(lines[:2] + lines[6:-3])
+    assert new.recipes[0]["model"]["path"] == "hf:acme/Demo"
+    assert new.recipes[0]["benchmark"] == {
+        "type": "sa-bench",
+        "concurrencies": [4, 8],
+        "isl": 8192,
+        "osl": 1024,
+    }
+    assert "Converted 1 of 1 entry, 1 point" in new.run.out
+    assert not new.section("Drift")
+
+
+def test_row_names_its_recipe_and_keeps_its_comments(old):
+    expected = (
+        ENTRY.lstrip()
+        .replace("  scenarios:", "  srt-recipe-dir: demo\n  scenarios:")
+        .replace(
+            "        prefill:", "        # Tuned by hand.\n        srt-recipe: small.yaml\n        prefill:"
+        )
+        .replace("          additional-settings:\n          # Tuned by hand.\n", "")
+        .replace('          - "CONFIG_FILE=recipes/demo/small.yaml"\n', "")
+    )
+    assert New(old).text("recipes/lab-master.yaml") == expected
+
+
+def test_cluster_files_hold_what_runners_yaml_says_and_the_rest_is_listed(old):
+    add_entry(old, "stray", ("h200", "spare"))
+    add_entry(old, "lost", ("h200", "nowhere"))
+    new = New(old)
+    assert new.load("clusters/lab.yaml") == {
+        "gpus-per-node": 8,
+        "available-cpu-dram-mib": 2047536,
+        "labels": ["h200"],
+        "runners": ["lab_0", "lab_1"],
+    }
+    assert not (new.root / "clusters/annex.yaml").exists()
+    assert [point.matrix["runner"] for point in new.points] == ["h200", "spare", "nowhere"]
+    for text in ("`annex`", "spare is in no cluster", "nowhere is not a label", "slurm.partition"):
+        assert text in new.section("To fill in or check")
+
+
+def test_drift_comes_first_and_the_row_wins(old):
+    edit(old / RECIPE, "sglang:v1", "sglang:v0")
+    edit(old / RECIPE, "fp8", "fp4")
+    edit(old / RECIPE, "4x8", "4x16")
+    edit(old / RECIPE, '    ALLOW_DEV: "yes"', '    ALLOW_DEV: "no"\n    ALLOW_DEV: "yes"')
+    new = New(old)
+    assert new.report.partition("\n## ")[2].startswith("Drift")
+    for text in (
+        '"acme/sglang:v0" -> "acme/sglang:v1"',
+        '"fp4" -> "fp8"',
+        '"4x16" -> [4, 8]',
+        'replaced "no"',
+    ):
+        assert text in new.section("Drift")
+    assert f"{RECIPE}:5" in new.section("Drift")
+    assert new.recipes[0]["backend"]["prefill_environment"] == {"ALLOW_DEV": "yes"}
+    assert new.text("recipes/demo/small.yaml").count("ALLOW_DEV") == 1
+
+
+def test_telemetry_becomes_power_a_fragment_and_a_cluster_rule(old):
+    append(old / RECIPE, TELEMETRY)
+    new = New(old)
+    assert new.row["power"] is True
+    assert "telemetry" not in new.load("recipes/demo/small.yaml")
+    assert new.recipes[0]["telemetry"] == {
+        "enabled": True,
+        "required": True,
+        "dcgm_exporter": {"container_image": "dcgm-exporter", "port": 9401},
+    }
+    when = {"model-prefix": ["demo"], "precision": ["fp8"], "framework": ["dynamo-sglang"], "agentic": False}
+    assert new.load("clusters/lab.yaml")["lanes"] == [{"power": [{"when": when}]}]
+    assert "telemetry.provider" in new.report
+
+
+def test_second_exporter_port_on_one_cluster_is_a_change_of_behaviour(old):
+    append(old / RECIPE, TELEMETRY)
+    other = WHOLE + TELEMETRY.replace("9401", "9500").replace("required: true", "required: false")
+    add_entry(old, "other", ("small", "other"), recipes={f"{ROOT}/demo/other.yaml": other})
+    new = New(old)
+    assert [each["telemetry"]["required"] for each in new.recipes] == [True, False]
+    assert "port: 9500 -> 9401" in new.section("Changes of behaviour")
+
+
+def test_switched_off_telemetry_asks_for_no_power(old):
+    append(old / RECIPE, TELEMETRY.replace("enabled: true", "enabled: false"))
+    new = New(old)
+    assert "power" not in new.row
+    assert "telemetry" not in new.recipes[0]
+
+
+def test_aggregated_rows_become_workers_and_keep_their_own_client(old):
+    agentic(old, "a", "a", "bash usual.sh", IS_MULTINODE="false")
+    agentic(old, "b", "b", "bash usual.sh")
+    agentic(old, "c", "c", "bash special.sh")
+    new = New(old)
+    row = new.load("recipes/lab-master.yaml")["a"]["scenarios"]["agentic-coding"][0]["search-space"][0]
+    assert (row["num-nodes"], row["worker"]["additional-settings"]) == (2, ["DECODE_NODES=0"])
+    assert "prefill" not in row and "decode" not in row
+    assert new.load("fragments/agentic.yaml")["benchmark"]["command"] == "bash usual.sh"
+    assert new.load("recipes/demo/b.yaml")["benchmark"] == {"env": {"PORT": "8000"}}
+    assert new.recipes[-1]["benchmark"]["command"] == "bash special.sh"
+    assert 'IS_MULTINODE: "false" -> "true"' in new.section("Changes of behaviour")
+
+
+def test_disagg_entry_over_an_aggregated_recipe_keeps_its_shape(old):
+    agentic(old, "a", "a", "bash usual.sh")
+    edit(old / MASTER, "disagg: false", "disagg: true")
+    edit(old / MASTER, "additional-settings: [DECODE_NODES=0], ", "")
+    new = New(old)
+    assert "worker:" not in new.text("recipes/lab-master.yaml").replace("num-worker", "")
+    assert "demo/a.yaml" in new.section("To fill in or check")
+
+
+def test_retired_settings_are_reported_and_patched_keys_allowed(old):
+    retired = "- SYNTHETIC_ACCEPTANCE_LENGTH=2.5\n          - SLURM_PARTITION=<b>`x\n          - KEEP=1"
+    edit(old / MASTER, "# Tuned by hand.", retired)
+    append(old / RECIPE, "  warmup_req_rate: 3\n")
+    new = New(old)
+    assert new.row["prefill"]["additional-settings"] == ["KEEP=1"]
+    assert "`SYNTHETIC_ACCEPTANCE_LENGTH=2.5`" in new.section("Changes of behaviour")
+    assert "`` SLURM_PARTITION=<b>`x ``" in new.section("Changes of behaviour")
+    assert new.load("infx.yaml") == {"allow-keys": ["benchmark.warmup_req_rate"]}
+    assert new.recipes[0]["benchmark"]["warmup_req_rate"] == 3
+
+
+def test_eval_recipe_is_converted_and_proved(old):
+    edit(old / MASTER, "# Tuned by hand.", f"- EVAL_CONFIG_FILE={ROOT}/checks/eval.yaml")
+    write(old, {f"{ROOT}/checks/eval.yaml": WHOLE.replace("fp8", "bf16")})
+    new = New(old)
+    assert (new.row["srt-recipe"], new.row["eval-srt-recipe"]) == ("demo/small.yaml", "checks/eval.yaml")
+    assert "checks/eval.yaml:6" in new.section("Drift")
+
+
+def bundle(blocks):
+    return dump({"base": yaml.safe_load(WHOLE)} | blocks)
+
+
+def test_zip_group_that_differed_only_in_concurrency_keeps_its_variants(old):
+    write(old, {RECIPE: bundle({"zip_override_load": {"benchmark": {"concurrencies": ["2", "4x8"]}}})})
+    edit(old / MASTER, "small.yaml", "small.yaml:zip_override_load[1]")
+    new = New(old)
+    assert new.recipes[0]["name"] == "small_load_1"
+    assert not new.section("Drift")
+
+
+def test_owned_key_behind_an_anchor_goes_only_where_it_is_owned(old):
+    edit(old / RECIPE, "  prefill_environment:\n", "  prefill_environment: &env\n    CONC_LIST: 4 8\n")
+    append(old / RECIPE, "  env: *env\n")
+    recipe = New(old).recipes[0]
+    assert recipe["backend"]["prefill_environment"] == {"CONC_LIST": "4 8", "ALLOW_DEV": "yes"}
+    assert recipe["benchmark"]["env"] == {"ALLOW_DEV": "yes"}
+
+
+@pytest.mark.parametrize(
+    ("change", "recipe", "reason"),
+    [
+        (("CONFIG_FILE", "OTHER"), None, "names no srt-slurm recipe"),
+        (("small", "gone"), None, "gone.yaml does not exist"),
+        (("recipes/demo/small", "../outside"), None, "outside the project"),
+        (("small", "own"), bundle({"override_a": {}, "override_b": {}}), "selects 2 variants"),
+        (("small.yaml", "own.yaml:*a*"), bundle({"override_a": {}, "override_aa": {}}), "selects 2 variants"),
+        (("small", "own"), "name: [", "not valid YAML"),
+        (("small", "own"), WHOLE.replace('"8:00:00"', "8:00:00"), "time_limit must be a string"),
+        (("[4, 8]", "[four]"), None, "conc-list"),
+    ],
+)
+def test_entry_that_cannot_be_converted_is_listed_and_the_rest_go_on(old, change, recipe, reason):
+    add_entry(old, "broken", change, recipes={f"{ROOT}/demo/own.yaml": recipe})
+    new = New(old)
+    assert [point.config_key for point in new.points] == ["demo"]
+    assert reason in new.section("Entries left out")
+    assert "`broken`" in new.section("Entries left out")
+    assert "Converted 1 of 2 entries" in new.run.out
+
+
+def test_recipe_linked_from_outside_the_project_is_not_read(old):
+    write(old.parent, {"secret.yaml": WHOLE})
+    (old / ROOT / "demo/link.yaml").symlink_to(old.parent / "secret.yaml")
+    add_entry(old, "linked", ("small", "link"))
+    assert "leads outside the project" in New(old).section("Entries left out")
+
+
+def test_entry_with_its_own_launcher_is_copied(old):
+    add_entry(old, "llmd", ("dynamo-sglang", "llmd-vllm"), ("recipes/demo/small", "own"))
+    new = New(old)
+    assert new.load("recipes/lab-master.yaml")["llmd"] == yaml.safe_load((old / MASTER).read_text())["llmd"]
+
+
+def test_nothing_to_convert_is_a_failure(old):
+    (old / RECIPE).unlink()
+    result = infx(old, "migrate", "--output-dir", "../new")
+    assert result.code == 1
+    assert f"{MASTER}:26" in result.err
+    assert not (old.parent / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("target", "slip", "change"),
+    [
+        ("converted", lambda text: text.replace('"yes"', '"no"'), 'ALLOW_DEV: "yes" -> "no"'),
+        ("converted", lambda text: text.replace("0.80", '"0.8"'), 'static: 0.8 -> "0.8"'),
+        ("text_of", lambda text: text.replace("tp: 8", "tp: 4"), "prefill.tp: 8 -> 4"),
+    ],
+)
+def test_any_other_difference_fails_and_writes_nothing(old, monkeypatch, target, slip, change):
+    real = getattr(convert, target)
+    monkeypatch.setattr(convert, target, lambda *arguments: slip(real(*arguments)))
+    result = infx(old, "migrate", "--output-dir", "../new")
+    assert result.code == 1
+    assert change in result.err
+    assert [path.name for path in old.parent.iterdir()] == [old.name]
+
+
+def test_single_node_rows_with_project_relative_recipes(tmp_path):
+    native = project(tmp_path / "native")
+    path = "benchmarks/single_node/srt-slurm-recipes/demo/small.yaml"
+    entry = yaml.safe_load((native / "recipes/demo-master.yaml").read_text())["demo"]
+    del entry["srt-recipe-dir"]
+    entry["scenarios"]["fixed-seq-len"][0]["search-space"][0] |= {"srt-recipe": path, "conc-list": [4, 8]}
+    base = over(
+        yaml.safe_load((native / "recipes/demo/recipe.yaml").read_text()),
+        {
+            "model": {"path": "hf:acme/Demo", "container": entry["image"], "precision": "fp8"},
+            "benchmark": {"type": "custom", "command": "bash one.sh", "env": {"ISL": "8192", "TP": "8"}},
+        },
+    )
+    variants = {"zip_override_c": {"benchmark": {"env": {"CONC": ["4", "8"]}}}}
+    files = {"configs/runners.yaml": RUNNERS, MASTER: ENTRY + dump({"single": entry}), RECIPE: WHOLE}
+    new = New(write(tmp_path / "old", files | {path: dump({"base": base} | variants)}))
+    assert [each["name"] for each in new.recipes] == ["small", "demo_c_0", "demo_c_1"]
+    assert new.recipes[2]["benchmark"]["command"] == "bash one.sh"
+    assert not new.section("Drift")
+
+
+def test_present_inferencex_form_carries_clusters_curves_and_settings_over(tmp_path):
+    native = project(tmp_path / "native", row={"worker": {}, "power": True})
+    cluster = yaml.safe_load((native / "clusters/lab.yaml").read_text())
+    lanes = {"lanes": cluster.pop("lanes")}
+    carried = {"perf-changelog.yaml": "- {config-keys: [demo]}\n", "infx.yaml": "allow-keys: [a.b]  # why\n"}
+    files = {
+        "configs/runners.yaml": dump({"labels": {"cluster:lab": ["lab_0"]}, "clusters": {"lab": cluster}}),
+        "clusters/lab.yaml": dump(lanes),
+        MASTER: (native / "recipes/demo-master.yaml").read_text(),
+        f"{ROOT}/demo/recipe.yaml": (native / "recipes/demo/recipe.yaml").read_text(),
+        "infx/golden_al_distribution/demo_mtp.yaml": "demo: {thinking_on: {3: 2.5}}\n",
+    }
+    files |= {
+        f"configs/srt-recipes/{each.name}": each.read_text() for each in (native / "fragments").iterdir()
+    }
+    old = write(tmp_path / "old", files | carried)
+    new, before = New(old), Project.open(old)
+    assert new.recipes == [before.bind(point).recipe for point in before.points()]
+    assert new.load("clusters/lab.yaml") == cluster | lanes | {"runners": ["lab_0"]}
+    assert {path: new.text(path) for path in carried} == carried
+    assert new.load("fragments/acceptance/demo_mtp.yaml")["demo"]
+
+
+def test_byte_order_mark_and_crlf_change_nothing(old):
+    clean = New(old, name="clean")
+    for path in old.rglob("*.yaml"):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert contents(New(old).root) == contents(clean.root)
+
+
+@pytest.mark.parametrize(("target", "reason"), [("out", "inside the project"), ("../taken", "not empty")])
+def test_output_folder_is_refused(old, target, reason):
+    write(old.parent, {"taken/notes.txt": "mine"})
+    before = contents(old.parent)
+    result = infx(old, "migrate", "--output-dir", target)
+    assert (result.code, contents(old.parent)) == (1, before)
+    assert reason in result.err
+
+
+def test_full_disk_leaves_nothing_and_the_next_run_clears_what_a_killed_one_left(old, monkeypatch):
+    def fill(folder, files):
+        write(folder, {"half.yaml": "na"})
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(run, "write_files", fill)
+        assert "No space left" in infx(old, "migrate", "--output-dir", "../new").err
+    assert [path.name for path in old.parent.iterdir()] == [old.name]
+    write(old.parent, {".new.infx-new/half.yaml": "na"})
+    assert Path("half.yaml") not in contents(New(old).root)
+    assert sorted(path.name for path in old.parent.iterdir()) == ["new", old.name]
+
+
+def test_run_that_finishes_second_keeps_the_first_ones_result(old, monkeypatch):
+    real = run._prove
+    monkeypatch.setattr(
+        run, "_prove", lambda *each: write(old.parent, {"new/first.txt": "1"}) and real(*each)
+    )
+    assert "not empty" in infx(old, "migrate", "--output-dir", "../new").err
+    assert contents(old.parent / "new") == {Path("first.txt"): b"1"}
+
+
+@needs_corpus
+def test_real_project_factors_to_the_same_recipes(tmp_path):
+    old = CORPUS / "current"
+    assert infx(old, "migrate", "--factor", "--output-dir", tmp_path / "new").code == 0
+    recipes = [
+        {point.id: json.dumps(each.bind(point).recipe, sort_keys=True) for point in each.points()}
+        for each in (Project.open(old), Project.open(tmp_path / "new"))
+    ]
+    assert len(recipes[0]) == 34
+    assert recipes[0] == recipes[1]

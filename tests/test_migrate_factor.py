@@ -1,0 +1,172 @@
+"""`infx migrate --factor`, and the writer that keeps what an owner wrote."""
+
+import copy
+import random
+
+import pytest
+import yaml
+
+from infx_recipes import Project
+from infx_recipes.migrate.writer import text_of
+from infx_recipes.migrate.written import as_written
+from infx_recipes.model.values import canonical
+from support import MASTER, RECIPE, dump, infx, over, project, tree, write
+
+ENV = {f"NCCL_OPTION_{letter}": "yes" for letter in "ABCDEFGH"}
+VALUES = [None, 1, 1.0, "1", True, "on", "4:00:00", 1e-5, "a: b # c", "x\ny\n", [], [1, 2], [{"a": None}], {}]
+
+
+def fleet(root, entries, files=None, conc=lambda index: 2**index):
+    """A native project: for each config key, its recipes' changes by file name, a row each."""
+    project(root, row={"prefill": {}})
+    entry, recipe = (
+        yaml.safe_load((root / MASTER).read_text())["demo"],
+        yaml.safe_load((root / RECIPE).read_text()),
+    )
+    master = {}
+    for key, recipes in entries.items():
+        master[key] = copy.deepcopy(entry) | {"srt-recipe-dir": key}
+        scenario = master[key]["scenarios"]["fixed-seq-len"][0]
+        row = scenario["search-space"][0]
+        scenario["search-space"] = [
+            row | {"srt-recipe": f"{name}.yaml", "conc-list": [conc(index)]}
+            for index, name in enumerate(recipes)
+        ]
+        for name, changes in recipes.items():
+            whole = copy.deepcopy(recipe) | {"name": f"{key}-{name}"}
+            whole["roles"] = {role: each | changes.get(role, {}) for role, each in whole["roles"].items()}
+            text = yaml.safe_dump(over(whole, changes.get("rest")), sort_keys=False)
+            write(root, {f"recipes/{key}/{name}.yaml": text})
+    return write(root, {MASTER: dump(master), RECIPE: None} | (files or {}))
+
+
+def bound_recipes(root):
+    opened = Project.open(root)
+    return {point.id: canonical(opened.bind(point).recipe) for point in opened.points()}
+
+
+def factored(old):
+    new = old.parent / "new"
+    result = infx(old, "migrate", "--factor", "--output-dir", new)
+    assert result.code == 0, result
+    assert bound_recipes(new) == bound_recipes(old)
+    return new
+
+
+def load(path):
+    return yaml.safe_load(path.read_text())
+
+
+def test_siblings_become_a_base_and_overrides_named_for_what_differs(tmp_path):
+    recipes = {
+        "gb200-low-latency": {"decode": {"args": {"page-size": 64, "batch": 8}}},
+        "gb200-max-tpt": {"decode": {"args": {"page-size": 64, "batch": 512}}},
+        "gb200-mid_0": {"decode": {"args": {"page-size": 64, "batch": 64}}},
+    }
+    old = fleet(tmp_path / "old", {"demo": recipes})
+    path = old / "recipes/demo/gb200-max-tpt.yaml"
+    path.write_text("# For throughput.\n" + path.read_text().replace("512", "512  # the most that fits"))
+    new = factored(old)
+    assert [each.name for each in (new / "recipes/demo").iterdir()] == ["demo.yaml"]
+    bundle = new / "recipes/demo/demo.yaml"
+    assert list(load(bundle)) == ["base", "override_low-latency", "override_max-tpt", "override_mid-c4"]
+    assert load(bundle)["base"]["roles"]["decode"]["args"] == {"page-size": 64}
+    assert (
+        "\n\n# For throughput.\noverride_max-tpt:\n  name: demo-gb200-max-tpt\n"
+        "  roles:\n    decode:\n      args:\n        batch: 512  # the most that fits\n\n"
+    ) in bundle.read_text()
+
+
+def test_null_that_a_recipe_means_goes_in_the_base(tmp_path):
+    args = [{"graphs": None, "tp": 8}, {"graphs": {"sizes": [1]}, "tp": 8}, {"tp": 8}]
+    old = fleet(
+        tmp_path / "old", {"demo": {n: {"decode": {"args": a}} for n, a in zip("abc", args, strict=True)}}
+    )
+    bundle = load(factored(old) / "recipes/demo/demo.yaml")
+    assert bundle["base"]["roles"]["decode"]["args"] == args[0]
+    assert bundle["override_c"]["roles"] == {"decode": {"args": {"graphs": None}}}
+
+
+def test_block_that_entries_repeat_becomes_one_fragment_written_once_for_both_roles(tmp_path):
+    recipe = {"prefill": {"env": ENV}, "decode": {"env": ENV}}
+    new = factored(fleet(tmp_path / "old", {key: {"only": recipe} for key in ("a", "b", "c")}))
+    name = "env/sglang-demo-fp8-h200-disagg"
+    assert name in load(new / "recipes/b/only.yaml")["fragments"]
+    assert load(new / f"fragments/{name}.yaml") == {"roles": recipe}
+    assert sum(path.read_text().count("NCCL_OPTION_A") for path in new.rglob("*.yaml")) == 1
+
+
+def test_ids_that_depend_on_a_recipes_name_stay(tmp_path):
+    old = fleet(tmp_path / "old", {"demo": {"run-a": {}, "run-b": {}, "run-v1.5": {}}}, conc=lambda _: 4)
+    new = factored(old)
+    assert sorted(each.name for each in (new / "recipes/demo").iterdir()) == ["demo.yaml", "run-v1.5.yaml"]
+    assert list(load(new / "recipes/demo/demo.yaml"))[1:] == ["override_run-a", "override_run-b"]
+
+
+def random_mapping(rng, depth=0):
+    def value():
+        return random_mapping(rng, depth + 1) if depth < 2 and rng.random() < 0.3 else rng.choice(VALUES)
+
+    return {key: copy.deepcopy(value()) for key in rng.sample("abcdefghij", rng.randint(1, 9 - 3 * depth))}
+
+
+def mutated(rng, mapping, rate):
+    result = {}
+    for key, value in mapping.items():
+        if rng.random() > rate:
+            result[key] = mutated(rng, value, rate) if isinstance(value, dict) else copy.deepcopy(value)
+        elif rng.random() < 0.6:
+            result[key] = copy.deepcopy(rng.choice([*VALUES, random_mapping(rng, 1)]))
+    return result
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_factoring_never_changes_a_bound_recipe(tmp_path, seed):
+    rng = random.Random(seed)
+    args = random_mapping(rng) | {"batch": "${{ point.conc[0] * 2 }}"}
+    own = {"roles": {"decode": {"args": mutated(rng, args, 0.5)}}}
+
+    def recipe(fragments):
+        roles = {
+            role: {
+                "args": mutated(rng, args, 0.12),
+                "env": {k: v for k, v in ENV.items() if rng.random() < 0.95},
+            }
+            for role in ("prefill", "decode")
+        }
+        return roles | {"rest": fragments}
+
+    entries = {}
+    for key in "abcd":
+        fragments = rng.choice([{}, {"fragments": ["own"]}])
+        entries[key] = {name: recipe(fragments) for name in "pqrs"[: rng.randint(2, 4)]}
+    old = fleet(tmp_path / "old", entries, {"fragments/own.yaml": yaml.safe_dump(own)})
+    assert ":override_" in (factored(old) / MASTER).read_text()
+
+
+def test_writer_gives_back_what_its_owner_wrote():
+    text = """\
+# About the file.
+
+a: &both  # shared
+  quoted: "yes"
+  single: 'it''s # no comment'
+  ratio: 0.80
+  # off: 1
+  size: 2_047_536
+    # about size
+b:
+  <<: *both
+  ratio: 0.9
+c: *both
+rows:
+# The first.
+- {x: 1, z: [a, "b,c"]}  # flow
+- k: |
+    # kept
+    text
+  l:
+    - 1
+# The end.
+"""
+    assert text_of(as_written(tree(text))) == text.replace("    # about size", "  # about size")
