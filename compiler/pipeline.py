@@ -26,7 +26,7 @@ from .load.recipes import RecipeFile, Recipes
 from .load.schema import Checker
 from .load.settings import load_settings
 from .memo import Memo
-from .model.cluster import Cluster
+from .model.cluster import Cluster, node_size
 from .model.point import Point
 from .model.recipe import Recipe
 from .model.tree import Node
@@ -192,7 +192,7 @@ class Pipeline:
         composition, view = choice.composition, choice.view
         if overrides:
             view = Recipe(apply_overrides(view.tree, overrides, point.kind))
-        gpus_per_node = cluster.gpus_per_node if cluster else None
+        gpus_per_node = node_size(clusters)
         view = Recipe(bind(Binding(point, cluster, view)), gpus_per_node)
 
         length = None

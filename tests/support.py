@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import shutil
+import subprocess
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -187,3 +189,30 @@ def findings(root, *options, rule=None):
     """The diagnostics of `infx check` as JSON gives them, notes included; with `rule`, only that rule's."""
     run = infx(root, "check", "--format", "json", "--notes", *options)
     return [each for each in json.loads(run.out)["diagnostics"] if rule in (None, each["rule"])]
+
+
+def git(root, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    return subprocess.run(["git", "-C", root, *identity, *arguments], check=True, capture_output=True).stdout
+
+
+def commit(root):
+    """Commit everything under `root`, making a repository there if need be."""
+    for arguments in (["init"], ["add", "--all"], ["commit", "--allow-empty", "--message", "test"]):
+        git(root, *arguments)
+    return root
+
+
+def copy_of_repository(root):
+    """This repository's own project, somewhere that it can be edited."""
+    for folder in ("recipes", "fragments", "clusters"):
+        shutil.copytree(REPOSITORY / folder, root / folder, ignore=shutil.ignore_patterns("__*"))
+    return root
+
+
+def contents(folder):
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }

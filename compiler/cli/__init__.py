@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from . import catalog, check, compile, review, start
+from . import catalog, check, compile, migrate, review, start
 from .common import report
 
 
@@ -49,6 +49,8 @@ for _command in (
     compile.matrix,
     compile.bind,
     start.init,
+    migrate.migrate,
+    start.schemas,
     check.check,
     check.rule,
     review.diff,

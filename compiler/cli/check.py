@@ -51,7 +51,7 @@ def check(
         result = baseline.apply_baseline(result, recorded, pipeline.checker)
         result.stale = 0 if is_partial else result.stale
     _print(result, form, root, notes=notes)
-    raise click.exceptions.Exit(result.failed)
+    raise click.exceptions.Exit(int(result.failed))
 
 
 def _fixed(root: Path, pipeline: Pipeline, selection: Selection) -> Pipeline:

@@ -27,7 +27,9 @@ def generate(selection: Selection, output_dir: Path | None, check: bool) -> None
     from ..diagnostics import plural
 
     project = selection.project()
-    folder = output_dir or Path(os.path.relpath(project.root / "generated"))
+    folder = output_dir or project.root / "generated"
+    if output_dir is None and folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
     if check:
         check_generated(selection, folder)
         return

@@ -66,7 +66,7 @@ def diff(
             .encode(errors="replace")
         )
     report(faults)
-    raise click.exceptions.Exit(bool(faults))
+    raise click.exceptions.Exit(1 if faults else 0)
 
 
 def _against_revision(selection: Selection, revision: str) -> tuple[Diff, Gate]:
@@ -138,7 +138,7 @@ def explain(selection: Selection, point: str, path: str | None) -> None:
         raise CompileError(found)
     click.echo(annotated(compiled.recipe.tree) if path is None else explain(pipeline, compiled, path))
     report(collate(found))
-    raise click.exceptions.Exit(any(each.severity == "error" for each in found))
+    raise click.exceptions.Exit(int(any(each.severity == "error" for each in found)))
 
 
 @click.command()
@@ -165,4 +165,4 @@ def graph(selection: Selection, file: str | None, form: str) -> None:
     lines = map(printable, ids) if file and form == "tree" else draw(drawing.edges_under(pipeline.graph, ids))
     click.echo("".join(f"{line}\n" for line in lines), nl=False)
     report(each for each in build.diagnostics if each.severity == "error")
-    raise click.exceptions.Exit(build.failed)
+    raise click.exceptions.Exit(int(build.failed))

@@ -1,7 +1,8 @@
-"""`init`: starting a project."""
+"""`init` and `schemas`: setting a project up."""
 
 from __future__ import annotations
 
+import json
 import shlex
 from pathlib import Path
 
@@ -22,3 +23,19 @@ def init(default: Path, folder: Path | None) -> None:
     click.echo(f"Started a project in {folder}:")
     click.echo("".join(f"  {name}\n" for name in names))
     click.echo(f"Next: infx -C {shlex.quote(str(folder))} generate")
+
+
+@click.command()
+@click.option("--older-layout", is_flag=True, help="For recipes without `schema: 2`.")
+@click.pass_obj
+def schemas(folder: Path, older_layout: bool) -> None:
+    """Copy the JSON Schemas to .infx/schemas, and print the editor settings that use them."""
+    from .. import editor
+    from ..pipeline import open_folder
+
+    root, pipeline = open_folder(folder)
+    editor.install_schemas(root)
+    click.echo(f"Wrote {editor.FOLDER}. Add this to .vscode/settings.json:", err=True)
+    click.echo(
+        json.dumps(editor.editor_settings(pipeline.layout, editor.FOLDER, 1 if older_layout else 2), indent=2)
+    )

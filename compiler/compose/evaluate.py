@@ -178,13 +178,14 @@ class _Values:
         return Scope(names, lambda name: self._undefined(path, name, list(names)))
 
     def _undefined(self, path: tuple[str, ...], name: str, known: list[str]) -> str:
-        message = f"{'.'.join((*path, name))} is undefined"
-        for variable in VARIABLES if self._point.fields.layer == "environment" else ():
+        message = f"{'.'.join(map(str, (*path, name)))} is undefined"
+        for variable in VARIABLES:
             if ("point", *variable.path) == (
                 *path,
                 name.replace("_", "-"),
             ) and self._point.kind in variable.kinds:
-                return f"{message}: {variable.name} is not set"
+                is_rows = self._point.fields.layer == "master"
+                return f"{message}: {'the row does not set it' if is_rows else f'{variable.name} is not set'}"
         if path == ("dram",) and not known:
             return f"{message}: the point has no DRAM budget"
         if path[0] in ("cluster", "fabric") and len(self._clusters) != 1:

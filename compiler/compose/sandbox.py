@@ -66,7 +66,7 @@ def _compile(source: str) -> Callable[..., Any]:
 def _bounded(value: Any) -> Any:
     """A result as plain data, if it is within the limits."""
     if isinstance(value, Undefined):
-        str(value)  # raises, with the name
+        value._fail_with_undefined_error()
     if isinstance(value, list | tuple | dict):
         if len(value) > limits.EXPRESSION_ITEMS:
             raise ExpressionError(f"a list in it has more than {limits.EXPRESSION_ITEMS:,} items")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..diagnostics import CompileError, Diagnostic, collecting, failure, fault, see
-from ..model.cluster import Cluster
+from ..model.cluster import Cluster, node_size
 from ..model.point import Point, width
 from ..model.recipe import Recipe, Role, engine_of
 from ..model.speculation import speculates
@@ -54,7 +54,7 @@ def choose(point: Point, clusters: Sequence[Cluster], compositions: Sequence[Com
             f"{len(agreeing)} variants of {recipe.file} agree with this row",
             reference,
             related=[see("agrees", _block(each), each.composition.variant.name) for each in agreeing[:8]],
-            fix="select one with file.yaml:selector, or label each with benchmark.env.CONC",
+            fix="select one as file.yaml:selector, or label each in benchmark.env: CONC, KV_OFFLOADING",
         )
     nearest = sorted(_compare(compositions, point, clusters), key=lambda pair: len(pair[1]))[:_SHOWN]
     if nearest[0][0].faults:
@@ -77,10 +77,10 @@ def _block(choice: Choice) -> Node:
 
 
 def _evaluated(composition: Composition, point: Point, clusters: Sequence[Cluster]) -> Choice:
-    if not composition.varies:
-        return Choice(composition, composition.view, list(composition.conflicts))
-    tree, faults = substitute(composition.tree, point, clusters)
-    return Choice(composition, Recipe(tree), composition.conflicts + faults)
+    tree, faults = (
+        substitute(composition.tree, point, clusters) if composition.varies else (composition.tree, [])
+    )
+    return Choice(composition, Recipe(tree, node_size(clusters)), composition.conflicts + faults)
 
 
 def _labelled_for_another(composition: Composition, point: Point) -> bool:

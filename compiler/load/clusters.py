@@ -80,7 +80,12 @@ class Clusters:
         if names := self.runners.read("labels", label):
             homes = _homes(self.runners)
             return [self[id] for id in sorted({homes[name][0] for name in names})]
-        return [self[id] for id in self.ids if label in self[id].record.read("labels", default=())]
+        return [self[id] for id in self.ids if self._may_have(id, label)]
+
+    def _may_have(self, id: str, label: str) -> bool:
+        """Looks at the labels alone, so that a fault in one cluster does not stop the others' rows."""
+        labels = self._record(id)[0].get("labels")
+        return labels is not None and (not labels.is_list or label in labels.plain)
 
     def _read_runners(self) -> Node:
         if self._runners_file is None:
@@ -91,15 +96,22 @@ class Clusters:
         raise_errors(self._checker.check("runners", document.root) or _runner_faults(document.root))
         return document.root
 
-    def _read_cluster(self, id: str) -> Cluster:
-        file = self._files.get(id, f"{CLUSTERS}/{id}.yaml")
+    def _file(self, id: str) -> str:
+        return self._files.get(id, f"{CLUSTERS}/{id}.yaml")
+
+    def _record(self, id: str) -> tuple[Node, tuple[str, ...]]:
+        """The cluster's own file merged over its record in `runners.yaml`, and the files that gave it."""
+        file = self._file(id)
         own = self._reader.mapping(file, "cluster") if id in self._files else None
         parts = [part for part in (self.runners.get("clusters", id), own and own.root) if part]
         if not parts:
             raise failure("file", f"cannot read {file}: it is not a file", whole_file(file))
-        record = reduce(merge, parts)
+        return reduce(merge, parts), tuple(part.source.file for part in parts)
+
+    def _read_cluster(self, id: str) -> Cluster:
+        record, sources = self._record(id)
         raise_errors(self._checker.check("cluster", record) or _record_faults(record))
-        return Cluster(id, record, file, tuple(part.source.file for part in parts))
+        return Cluster(id, record, self._file(id), sources)
 
 
 def _homes(runners: Node) -> dict[str, list[str]]:

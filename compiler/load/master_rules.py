@@ -151,8 +151,10 @@ def _shared_fields(row: Row) -> Iterator[Diagnostic]:
         if (own := row.given(key)) and (shared := given(row.entry, key)):
             message = f"{key} goes on the entry or on its rows, not both"
             yield _fault(message, own, key=True, related=[see("entry", shared)])
-    if is_on(row.entry, "disagg") and not (
-        row.given("kv-p2p-transfer") or given(row.entry, "kv-p2p-transfer")
+    if (
+        is_on(row.entry, "disagg")
+        and is_on(row.entry, "multinode")
+        and not (row.given("kv-p2p-transfer") or given(row.entry, "kv-p2p-transfer"))
     ):
         yield _fault("disagg: true needs kv-p2p-transfer on the entry or on every row", row.entry["disagg"])
 

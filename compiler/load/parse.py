@@ -88,6 +88,8 @@ def _syntax_error(source: Source, error: yaml.YAMLError) -> CompileError:
     assert isinstance(error, yaml.MarkedYAMLError)
     assert error.problem_mark is not None
     at = Node(None, source, "", error.problem_mark.line + 1, error.problem_mark.column + 1)
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may meet its own limit first
+        return _too_deep(at)
     text = source.line(at.line)
     if "\t" in text[: len(text) - len(text.lstrip())] or text[at.column - 1 : at.column] == "\t":
         return failure("yaml", "a tab indents this line, and YAML allows only spaces", at, fix="use spaces")
@@ -102,6 +104,21 @@ def _syntax_error(source: Source, error: yaml.YAMLError) -> CompileError:
         fix = "put the value in quotes"
     message = f"not valid YAML: {error.problem} {error.context or ''}".strip()
     return failure("yaml", message, at, related=related, fix=fix)
+
+
+def _merged(value: Node, earlier: list[Node]) -> list[Node]:
+    """The mappings of a `<<` key, lowest first."""
+    if earlier:
+        message = "a mapping has two << keys, and releases of PyYAML read that differently"
+        raise failure("yaml", message, value, key=True, fix="write one: <<: [*first, *second]")
+    mappings = value.items[::-1] if value.is_list else [value]
+    if not all(each.is_map for each in mappings):
+        raise failure("yaml", "<< takes a mapping, or a list of mappings", value, key=True)
+    return mappings
+
+
+def _too_deep(at: Node) -> CompileError:
+    return failure("limit", f"values are nested more than {limits.NESTING} levels deep", at)
 
 
 @lru_cache(maxsize=65536)
@@ -120,16 +137,26 @@ def _scalar(text: str, tag: str | None) -> Any:
 class _Open:
     """A mapping or list whose end has not been read yet."""
 
-    __slots__ = ("anchor", "depth", "first_value", "key", "key_mark", "merged", "node")
+    __slots__ = ("anchor", "before", "depth", "key", "key_mark", "merged", "node")
 
-    def __init__(self, node: Node, anchor: str | None, first_value: int) -> None:
+    def __init__(self, node: Node, anchor: str | None, before: tuple[int, int]) -> None:
         self.node = node
         self.anchor = anchor
-        self.first_value = first_value
+        self.before = before
+        """The counts of values and characters when it opened."""
         self.depth = 1
         self.key = _NO_KEY
         self.key_mark: Any = None
         self.merged: list[Node] = []
+
+
+class _Anchor(NamedTuple):
+    """An anchored value, and what each alias of it adds to the file."""
+
+    node: Node
+    values: int
+    characters: int
+    depth: int
 
 
 class _Builder:
@@ -137,20 +164,21 @@ class _Builder:
         self.source = source
         self.layer = layer
         self.repeats: list[Repeat] = []
-        self.anchors: dict[str, tuple[Node, int, int] | None] = {}  # node, values, depth; None while open
+        self.anchors: dict[str, _Anchor | None] = {}  # None until its value ends
 
     def build(self) -> Document:
         source, layer = self.source, self.layer
         next_event: Any = yaml.CSafeLoader(source.text).get_event
-        top = _Open(Node([], source, layer), None, 0)  # holds the documents
+        top = _Open(Node([], source, layer), None, (0, 0))  # holds the documents
         parents: list[_Open] = []
-        values = 0
+        values = characters = 0
         while (event := next_event()) is not None:
             kind: Any = type(event)
             mark = event.start_mark
             is_key = top.key is _NO_KEY and type(top.node.value) is dict
             if kind is yaml.ScalarEvent:
                 value = self._value(event)
+                characters += len(event.value)
                 if is_key and event.anchor is None:
                     top.key, top.key_mark = value, mark
                     if len(parents) == 1 and self.layer == "recipe":
@@ -161,30 +189,36 @@ class _Builder:
                 node = Node(value, source, layer, mark.line + 1, mark.column + 1, 0, 0, text)
                 values += 1
                 if event.anchor is not None:
-                    self.anchors[event.anchor] = (node, 1, 0)
+                    self.anchors[event.anchor] = _Anchor(node, 1, len(event.value), 0)
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 is_map = kind is yaml.MappingStartEvent
                 node = Node({} if is_map else [], source, layer, mark.line + 1, mark.column + 1)
                 if event.tag not in (None, "!", _CORE + ("map" if is_map else "seq")):
                     raise self._bad_tag(event)
                 if len(parents) >= limits.NESTING:
-                    raise self._too_deep(mark)
+                    raise _too_deep(self._at(mark))
                 if event.anchor is not None:
                     self.anchors[event.anchor] = None
                 parents.append(top)
-                top = _Open(node, event.anchor, values)
+                top = _Open(node, event.anchor, (values, characters))
                 values += 1
                 continue
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 closed, top = top, parents.pop()
-                node = self._close(closed, values)
+                node = self._close(closed, values, characters)
                 top.depth = max(top.depth, closed.depth + 1)
             elif kind is yaml.AliasEvent:
-                node, size, depth = self._alias(event)
-                values += size
-                top.depth = max(top.depth, depth + 1)
-                if len(parents) + depth > limits.NESTING:
-                    raise self._too_deep(mark)
+                anchor = self._anchor(event)
+                node = anchor.node.holding(anchor.node.value)
+                values, characters = values + anchor.values, characters + anchor.characters
+                top.depth = max(top.depth, anchor.depth + 1)
+                if len(parents) + anchor.depth > limits.NESTING:
+                    raise _too_deep(self._at(mark))
+                if characters > limits.FILE_BYTES:
+                    message = (
+                        f"the file is larger than {limits.FILE_BYTES // 2**20} MB once its aliases expand"
+                    )
+                    raise failure("limit", message, self._at(mark))
             else:
                 continue
 
@@ -203,7 +237,7 @@ class _Builder:
                 key, top.key = top.key, _NO_KEY
                 node.key_line, node.key_column = top.key_mark.line + 1, top.key_mark.column + 1
                 if key is _MERGE:
-                    top.merged += reversed(node.items) if node.is_list else [node]
+                    top.merged = _merged(node, top.merged)
                     continue
                 if key in children:
                     self.repeats.append(Repeat(key, children[key], node, len(parents) == 1))
@@ -229,34 +263,29 @@ class _Builder:
             message = f"YAML takes {show(event.value, 40)} for a number, date or marker, and cannot read it"
             raise failure("yaml", message, self._at(event.start_mark), fix="put it in quotes") from None
 
-    def _close(self, closed: _Open, values: int) -> Node:
+    def _close(self, closed: _Open, values: int, characters: int) -> Node:
         node = closed.node
         if closed.merged:
             inherited: dict[Any, Node] = {}
             for other in closed.merged:
-                if not other.is_map:
-                    raise failure("yaml", "<< takes a mapping, or a list of mappings", other, key=True)
                 inherited.update(other.value)
             node.value = inherited | node.value
         if closed.anchor is not None:
-            self.anchors[closed.anchor] = (node, values - closed.first_value, closed.depth)
+            size = (values - closed.before[0], characters - closed.before[1])
+            self.anchors[closed.anchor] = _Anchor(node, *size, closed.depth)
         return node
 
-    def _alias(self, event: Any) -> tuple[Node, int, int]:
+    def _anchor(self, event: Any) -> _Anchor:
         at = self._at(event.start_mark)
         if event.anchor not in self.anchors:
             raise failure("yaml", f"no anchor &{event.anchor} is defined above this alias", at)
         target = self.anchors[event.anchor]
         if target is None:
             raise failure("yaml", f"the alias *{event.anchor} is recursive: it is inside its own anchor", at)
-        node, size, depth = target
-        return node.holding(node.value), size, depth
+        return target
 
     def _at(self, mark: Any) -> Node:
         return Node(None, self.source, self.layer, mark.line + 1, mark.column + 1)
-
-    def _too_deep(self, mark: Any) -> CompileError:
-        return failure("limit", f"values are nested more than {limits.NESTING} levels deep", self._at(mark))
 
     def _bad_tag(self, event: Any) -> CompileError:
         message = f"the tag {event.tag.replace(_CORE, '!!')} is not allowed: only plain data is"

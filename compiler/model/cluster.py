@@ -26,6 +26,12 @@ def _holds(key: str, wanted: str | bool | list[str], point: Point) -> bool:
     return point.read(key) in wanted
 
 
+def node_size(clusters: Iterable[Cluster]) -> int | None:
+    """The GPUs in a node, if these clusters agree on it."""
+    sizes = {cluster.gpus_per_node for cluster in clusters}
+    return sizes.pop() if len(sizes) == 1 else None
+
+
 @dataclass(frozen=True, eq=False)
 class Cluster:
     id: str

@@ -12,7 +12,7 @@ from ..load.layout import Layout
 from ..load.master_rules import Row, given, is_on
 from ..model.point import AGENTIC, Kind, kind_of, width
 from ..model.tree import Node
-from ..model.values import as_bool
+from ..model.values import as_bool, as_int
 from ..model.variables import DEFAULTS
 from .names import experiment_name
 from .placement import require_cluster
@@ -30,7 +30,11 @@ def kind(row: Row) -> Kind:
 
 
 def count(row: Row) -> int:
-    return 1 if kind(row) == "MF" else len(row.concurrencies())
+    """How many points a row gives. It needs no checked row, so the limit can apply first."""
+    if kind(row) == "MF":
+        return 1
+    start, end = (max(as_int(row.node.read(key)) or 1, 1) for key in ("conc-start", "conc-end"))
+    return len(row.node.items_at("conc-list")) or ((end - 1) // start).bit_length() + 1
 
 
 def expand(row: Row, layout: Layout, clusters: Clusters) -> Iterator[Node]:

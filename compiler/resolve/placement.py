@@ -6,7 +6,7 @@ import re
 
 from ..diagnostics import CompileError, failure, see, suggest
 from ..load.clusters import PREFIX, Clusters
-from ..model.cluster import Cluster
+from ..model.cluster import Cluster, node_size
 from ..model.point import Point, width
 from ..model.recipe import Recipe
 from ..model.tree import Node
@@ -88,5 +88,4 @@ def _gpus_per_node(label: str, clusters: Clusters) -> int | None:
     """The node size that the label's clusters agree on, or else those of its GPU family."""
     family = label.removeprefix(PREFIX).partition("-")[0]
     reached = clusters.reach(label) or [clusters[id] for id in clusters.ids if id.partition("-")[0] == family]
-    sizes = {cluster.gpus_per_node for cluster in reached}
-    return sizes.pop() if len(sizes) == 1 else None
+    return node_size(reached)

@@ -45,15 +45,15 @@ class Resolver:
     def select(self, patterns: Sequence[str]) -> Resolved:
         """The points of the matching entries, not yet completed. Every entry is checked, selected or not."""
         masters = self._masters
+        total = 0
+        for row in (row for entry in masters.entries.values() for row in rows(entry)):
+            if (total := total + count(row)) > limits.POINTS:
+                return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
         keys, unmatched = masters.select(patterns)
         found = masters.diagnostics + [each for key in masters.entries for each in masters.faults(key)]
         if not any(each.severity == "error" for each in masters.diagnostics):
             found += unmatched  # else the key may be in the file that could not be read
         keys = [key for key in keys if not masters.faults(key)]
-        total = 0
-        for row in (row for key in keys for row in rows(masters.entries[key])):
-            if (total := total + count(row)) > limits.POINTS:
-                return Resolved([], [*found, fault("limit", f"more than {limits.POINTS:,} points", row.node)])
         return Resolved([point for key in keys for point in self.named(key, found)], found)
 
     def named(self, key: str, faults: list[Diagnostic]) -> list[Point]:

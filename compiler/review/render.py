@@ -37,7 +37,7 @@ def _section(section: Section, limit: int | None) -> Iterator[str]:
     for edit in section.edits:
         yield from _table([(line, "") for line in edit.lines], limit and limit // 2, "", "more lines")
         for value in edit.values:
-            paths, change = ", ".join(value.paths), f"{value.old} -> {value.new}"
+            paths, change = ", ".join(value.paths), f"{value.old} -> {value.new}{value.reach}"
             yield from (
                 [f"  {paths}  {change}"] if len(paths + change) < 100 else [f"  {paths}", f"    {change}"]
             )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..diagnostics import plural, position, printable
-from ..model.tree import KeyPath, Node
+from ..model.tree import Node
 from ..model.values import dotted, show
 from .causes import Cause, Override
 from .diff import Diff, Group, value_key
@@ -22,6 +22,8 @@ class Value(NamedTuple):
     paths: list[str]
     old: str
     new: str
+    reach: str
+    """Says so if it changes in only some of its edit's points."""
 
 
 class Kept(NamedTuple):
@@ -159,7 +161,7 @@ def _edits(diff: Diff, order: dict[str, int]) -> list[Edit]:
         edits.append(
             Edit(
                 list(map(str, causes)),
-                _values(groups),
+                _values(groups, len(points)),
                 _kept(e for c in causes for e in kept.get(c, ())),
                 points,
             )
@@ -173,11 +175,16 @@ def _subject(group: Group) -> Hashable:
     return None if is_distinctive else group.path[-1]
 
 
-def _values(groups: Sequence[Group]) -> list[Value]:
-    paths: dict[tuple[str, str], dict[KeyPath, None]] = defaultdict(dict)
+def _values(groups: Sequence[Group], total: int) -> list[Value]:
+    alike: dict[tuple[str, str], list[Group]] = defaultdict(list)
     for group in sorted(groups, key=lambda each: each.path[0] in ("matrix", "variant", "cluster")):
-        paths[_shown(group.old, group.new)][group.path] = None
-    return [Value([printable(dotted(path)) for path in listed], *pair) for pair, listed in paths.items()]
+        alike[_shown(group.old, group.new)].append(group)
+    values = []
+    for pair, listed in alike.items():
+        paths = dict.fromkeys(printable(dotted(group.path)) for group in listed)
+        count = len({id for group in listed for id in group.points})
+        values.append(Value(list(paths), *pair, f" (in {count} of {total})" if count < total else ""))
+    return values
 
 
 def _shown(old: Node | None, new: Node | None) -> tuple[str, str]:

@@ -1,0 +1,29 @@
+"""Submit the job that the workflow's variables describe. Usage: launch.py PROJECT JOB_DIR"""
+
+import json
+import os
+import subprocess
+import sys
+
+from infx_recipes import CompileError, Project
+
+project, job = sys.argv[1:]
+try:
+    bound = Project.open(project).bind_environment(os.environ)
+    recipe = bound.write_job(job)
+except CompileError as error:
+    sys.exit(str(error))
+for warning in bound.warnings:
+    print(warning, file=sys.stderr)
+
+# srtctl would prefer a cluster file named by this variable to the one beside the recipe.
+environment = {name: value for name, value in os.environ.items() if name != "SRTSLURM_CONFIG"}
+command = ["srtctl", "apply", "-f", recipe.name, "--json", "-y"]
+result = subprocess.run(command, cwd=recipe.parent, env=environment, stdout=subprocess.PIPE, text=True)
+
+# One line of JSON for each job, and a bound recipe is one job. Prose goes to stderr.
+lines = result.stdout.splitlines()
+reply = json.loads(lines[-1]) if lines else {"error": f"exit status {result.returncode}"}
+if reply.get("status") != "submitted":
+    sys.exit(f"srtctl submitted nothing: {reply.get('error') or reply.get('status')}")
+print(f"Submitted job {reply['slurm_job_id']} to {bound.cluster}, fingerprint {bound.fingerprint}")

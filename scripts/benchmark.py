@@ -1,0 +1,123 @@
+"""Time whole infx processes against the floor, in alternation, and report median ratios."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import click
+import yaml
+from synthetic import make_fleet, multiply, save
+
+from infx_recipes.pipeline import open_folder
+
+INFX = str(Path(sys.executable).with_name("infx"))
+
+
+class Work(NamedTuple):
+    command: list[str | Path]
+    against: str | None = None
+    """The work whose time this one's is divided by."""
+    env: dict[str, str] | None = None
+
+
+def run(work: Work, out: Path) -> tuple[float, float]:
+    """Seconds of wall time, and peak memory in MB, which is never below this process's own."""
+    shutil.rmtree(out, ignore_errors=True)
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        work.command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ | (work.env or {})
+    )
+    assert process.stderr is not None
+    said = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status and "check" not in work.command:  # check fails when it finds something
+        raise click.ClickException(f"{work.command} failed:\n{said.decode()}")
+    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
+    root, pipeline = open_folder(project)
+    build = pipeline.build()
+    if build.failed:
+        raise click.ClickException("the project does not compile; see infx generate")
+    inputs = [str(root / document.file) for document in pipeline.reader.documents]
+    (scratch / "job.pickle").write_bytes(
+        pickle.dumps((inputs, [each.recipe.tree.plain for each in build.compiled]))
+    )
+    middle = build.compiled[len(build.compiled) // 2]
+    print(f"{len(build.compiled)} points from {len(inputs)} files")
+
+    out = scratch / "out"
+    # The workflow's PYTHON* variables turn bytecode caching off, and that would time Python's compiler.
+    job = {name: value for name, value in middle.point.environment().items() if not name.startswith("PYTHON")}
+    infx: list[str | Path] = [INFX, "-C", root]
+    completion = {"_INFX_COMPLETE": "bash_complete", "COMP_WORDS": "infx ge", "COMP_CWORD": "1"}
+    one = _edited(multiply(root, scratch / "one", 1), [middle.composition.recipe.file])
+    every = _edited(
+        multiply(root, scratch / "every", 1), list({e.composition.recipe.file for e in build.compiled})
+    )
+    works = {
+        "python": Work([sys.executable, "-c", ""]),
+        "--help": Work([INFX, "--help"]),
+        "completion": Work([INFX], env=completion),
+        "floor": Work([sys.executable, Path(__file__).with_name("floor.py"), scratch / "job.pickle", out]),
+        "generate": Work([*infx, "generate", "--output-dir", out], "floor"),
+        "bind POINT": Work([*infx, "bind", middle.point.id, "--output-dir", out], "floor"),
+        "bind --from-env": Work([*infx, "bind", "--from-env", "--output-dir", out], "floor", job),
+        "check": Work([*infx, "check"], "generate"),
+        "diff, one recipe edited": Work([INFX, "-C", one, "diff", "--base", "HEAD"], "generate"),
+        "diff, every recipe edited": Work([INFX, "-C", every, "diff", "--base", "HEAD"], "generate"),
+    }
+    if times > 1:
+        large = multiply(root, scratch / "large", times)
+        works[f"generate, {times} times the project"] = Work(
+            [INFX, "-C", large, "generate", "--output-dir", out], "generate"
+        )
+    return works
+
+
+def _edited(root: Path, recipes: list[str]) -> Path:
+    """Commit the project, then change a value in each of these recipes."""
+    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+    for arguments in (["init"], ["add", "."], ["commit", "--message", "base"]):
+        subprocess.run(["git", "-C", root, *identity, *arguments], check=True, capture_output=True)
+    for path in (root / recipe for recipe in recipes):
+        recipe = yaml.load(path.read_bytes(), yaml.CSafeLoader)
+        recipe.get("base", recipe).setdefault("environment", {})["EDITED"] = path.name
+        save(path, recipe)
+    return root
+
+
+@click.command(help=__doc__)
+@click.argument("project", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option("--rounds", default=9, show_default=True)
+@click.option(
+    "--times", default=10, show_default=True, help="How many copies make the large project; 1 for none."
+)
+def main(project: Path | None, rounds: int, times: int) -> None:
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        works = plan(project or make_fleet(scratch / "synthetic"), scratch, times)
+        results = [
+            {name: run(work, scratch / "out") for name, work in works.items()} for _ in range(rounds + 1)
+        ][1:]
+    for name, work in works.items():
+        seconds, memory = (median(each[name][part] for each in results) for part in (0, 1))
+        line = f"{name:<32} {seconds * 1000:7.0f} ms  within {memory:4.0f} MB"
+        if work.against:
+            line += (
+                f"  {median(each[name][0] / each[work.against][0] for each in results):5.2f} x {work.against}"
+            )
+        print(line)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""Projects to measure with: a made-up fleet, and any project several times over."""
+
+import random
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from infx_recipes.load.layout import NATIVE
+from infx_recipes.pipeline import open_folder
+from infx_recipes.starter import standard_fragments
+
+ENTRIES, ROWS = 66, 6
+CLUSTER = {
+    "gpus-per-node": 8,
+    "slurm": {"partition": "batch", "exclusive": True, "srt-slurm": {"network-interface": ""}},
+}
+
+
+def save(path: Path, value: Any) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(yaml.dump(value, Dumper=yaml.CSafeDumper, sort_keys=False), "utf-8")
+
+
+def make_fleet(root: Path) -> Path:
+    """A native project shaped like a real fleet: a recipe of about 150 lines for each disaggregated row."""
+    chance = random.Random(0)
+    master = {}
+    for number in range(ENTRIES):
+        rows = []
+        for workers in range(1, ROWS + 1):
+            side = {"tp": 8, "ep": 1, "dp-attn": False}
+            rows.append(
+                {
+                    "conc-list": [2**workers],
+                    "srt-recipe": f"1p{workers}d.yaml",
+                    "prefill": {"num-worker": 1, **side},
+                    "decode": {"num-worker": workers, **side},
+                }
+            )
+            roles = {"prefill": _role(chance, 1), "decode": _role(chance, workers)}
+            recipe = {
+                "schema": 2,
+                "name": f"m{number}-{workers}",
+                "resources": {"gpus_per_node": 8},
+                "roles": roles,
+            }
+            save(root / f"recipes/model{number}/1p{workers}d.yaml", recipe | {"engine": "trtllm"})
+        master[f"model{number}"] = {
+            "image": f"example/engine:{number}",
+            "model": f"example/model{number}",
+            "model-prefix": f"model{number}",
+            "precision": "fp8",
+            "framework": "dynamo-trt",
+            "runner": "cluster:lab",
+            "multinode": True,
+            "disagg": True,
+            "kv-p2p-transfer": "nixl",
+            "srt-recipe-dir": f"model{number}",
+            "scenarios": {"fixed-seq-len": [{"isl": 8192, "osl": 1024, "search-space": rows}]},
+        }
+    save(root / NATIVE.masters / "synthetic-master.yaml", master)
+    save(root / "clusters/lab.yaml", CLUSTER)
+    for name, text in standard_fragments().items():
+        save(root / name, yaml.safe_load(text))
+    return root
+
+
+def _role(chance: random.Random, workers: int) -> dict[str, Any]:
+    env = {f"SETTING_{number}": str(chance.randrange(2)) for number in chance.sample(range(60), 25)}
+    args = {f"option_{number}": 2 ** chance.randrange(12) for number in chance.sample(range(90), 40)}
+    return {"nodes": workers, "workers": workers, "env": env, "args": {"tensor_parallel_size": 8, **args}}
+
+
+def multiply(project: Path, root: Path, times: int) -> Path:
+    """`project` with `times` copies of every entry and recipe. Each copy's variables and names differ."""
+    source, pipeline = open_folder(project)
+    shutil.copytree(source, root, ignore=_not_yaml, copy_function=shutil.copyfile)
+    for folder in (root, *(path for path in root.rglob("*") if path.is_dir())):
+        folder.chmod(0o755)
+    pipeline.build()
+    layout = pipeline.layout
+    for document in pipeline.reader.documents:
+        for copy in range(1, times):
+            value = _distinct(document.root.plain, copy)
+            if document.root.layer == "master":
+                for entry in (entry for entry in value.values() if "srt-recipe-dir" in entry):
+                    entry["srt-recipe-dir"] = f"copy{copy}/{entry['srt-recipe-dir']}"
+                renamed = {f"{key}-copy{copy}": entry for key, entry in value.items()}
+                save(root / layout.masters / f"copy{copy}-{Path(document.file).name}", renamed)
+            elif document.root.layer == "recipe":
+                top = layout.recipes(multinode=document.file.startswith(layout.multi_node))
+                save(root / top / f"copy{copy}" / Path(document.file).relative_to(top), value)
+    return root
+
+
+def _not_yaml(folder: str, names: list[str]) -> list[str]:
+    return [n for n in names if n.startswith(".") or not (n.endswith(".yaml") or Path(folder, n).is_dir())]
+
+
+def _distinct(value: Any, copy: int, key: Any = "") -> Any:
+    if isinstance(value, list):
+        return [_distinct(item, copy) for item in value]
+    if not isinstance(value, dict):
+        return value
+    found = {name: _distinct(child, copy, name) for name, child in value.items()}
+    return found | {"COPY": str(copy)} if str(key).endswith(("env", "environment")) else found
