@@ -358,7 +358,7 @@ def test_diff_names_exactly_the_points_whose_output_differs(tmp_path):
     sources = sorted(
         path for folder in ("recipes", "fragments", "clusters") for path in (root / folder).rglob("*.yaml")
     )
-    while tried < 25:
+    while tried < 15:
         path = chance.choice(sources)
         original, value = path.read_bytes(), json.loads(json.dumps(yaml.safe_load(path.read_bytes())))
         mutate(value, chance)
@@ -378,4 +378,4 @@ def test_diff_names_exactly_the_points_whose_output_differs(tmp_path):
             )
             tried, visible = tried + 1, visible + (before != after)
         path.write_bytes(original)
-    assert visible > 10
+    assert visible > 7

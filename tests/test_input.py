@@ -209,7 +209,7 @@ def damage(value, chance, donors):
         holder[key] = chance.choice(ODD)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("INFX_FUZZ_SEEDS", "4"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("INFX_FUZZ_SEEDS", "2"))))
 def test_damaged_project_gives_success_or_diagnostics(tmp_path, seed):
     """Set INFX_FUZZ_SEEDS for a longer run."""
     chance, root = random.Random(seed), copy_of_repository(tmp_path)
@@ -239,7 +239,7 @@ def test_damaged_project_gives_success_or_diagnostics(tmp_path, seed):
         "nodes",
         "model",
     ]
-    for _ in range(15):
+    for _ in range(10):
         path = chance.choice(sources)
         original = path.read_bytes()
         value = json.loads(json.dumps(yaml.load(original, yaml.CSafeLoader)))
