@@ -267,6 +267,12 @@ def test_aggregated_rows_become_workers_and_keep_their_own_client(old):
     assert 'IS_MULTINODE: "false" -> "true"' in new.section("Changes of behaviour")
 
 
+def test_slip_in_an_idle_decode_block_is_reported_as_it_goes(old):
+    agentic(old, "a", "a", "bash usual.sh")
+    edit(old / MASTER, "[DECODE_NODES=0]", "true")
+    assert "decode.additional-settings: true -> absent" in New(old).section("Changes of behaviour")
+
+
 def test_disagg_entry_over_an_aggregated_recipe_keeps_its_shape(old):
     agentic(old, "a", "a", "bash usual.sh")
     edit(old / MASTER, "disagg: false", "disagg: true")

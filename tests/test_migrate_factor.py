@@ -170,3 +170,14 @@ rows:
 # The end.
 """
     assert text_of(as_written(tree(text))) == text.replace("    # about size", "  # about size")
+
+
+def test_factored_project_is_left_as_it_is(tmp_path):
+    recipes = {name: {"prefill": {"env": ENV}, "decode": {"env": ENV}} for name in ("fast", "wide")}
+    once = factored(fleet(tmp_path / "first/old", dict.fromkeys("abc", recipes)))
+    twice = factored(once.rename(tmp_path / "old"))
+    texts = [
+        {p.relative_to(root): p.read_text() for p in root.rglob("*.yaml")}
+        for root in (tmp_path / "old", twice)
+    ]
+    assert texts[0] == texts[1]

@@ -82,7 +82,7 @@ class Conversion:
         self.files |= {f"{NATIVE.masters}/{folder}/{path}": text for path, text in texts.items()}
         if entry.whole:
             self.findings += row_findings(entry)
-            self.findings += [each for recipe in recipes for each in _repeats(recipe.document, entry.key)]
+        self.findings += [each for recipe in recipes for each in _repeats(recipe.document, entry.key)]
         return convert_entry(entry, written, folder, paths)
 
     def _is_taken(self, path: str, text: str) -> bool:

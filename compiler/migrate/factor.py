@@ -51,7 +51,7 @@ class Factoring:
         for path in sorted(self._rewritten):
             file = self._written[path]
             self.files[path] = text_of(
-                file if path in self._owners_bundles else spaced(with_anchors(bare(file)))
+                with_anchors(file if path in self._owners_bundles else spaced(bare(file)))
             )
         for master in pipeline.reader.documents:
             if master.file in pipeline.masters.paths and self._moves:

@@ -122,8 +122,9 @@ def _row_differences(row: Row, index: int, point: Point) -> Iterator[_Found]:
 
 
 def _worker(worker: dict[str, Any]) -> dict[str, Any]:
-    listed = worker.get("additional-settings") or ()
-    kept = [item for item in listed if not is_retired(item.partition("=")[0])]
+    kept = worker.get("additional-settings")
+    if type(kept) is list:
+        kept = [item for item in kept if not is_retired(str(item).partition("=")[0])]
     return {"num-worker": 1} | _SIZES | worker | {"additional-settings": kept or None}
 
 

@@ -137,7 +137,8 @@ def _by_deletion(recipe: RecipeFile, wanted: Written) -> str | None:
     places = {*_missing(recipe.root, wanted)}
     places |= {(each.lost.key_line, each.lost.key_column) for each in recipe.document.repeats}
     with suppress(YAMLError, CompileError):
-        text = re.sub(r"\n{3,}", "\n\n", delete_keys(plain_text(recipe.root), places)).strip("\n") + "\n"
+        text = delete_keys(plain_text(recipe.root), places).replace(": {  }", ": {}")
+        text = re.sub(r"\n{3,}", "\n\n", text).strip("\n") + "\n"
         if same(parse("", text.encode(), "").root.plain, wanted.plain):
             return text
     return None

@@ -29,7 +29,8 @@ class _Converted:
 def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
     old = OldProject(folder)
     output = Path(os.path.realpath(output))
-    _check_output(output, old.root)
+    inputs = (old.root, Path(os.path.realpath(folder)))
+    _check_output(output, inputs)
     skipped: list[Finding] = []
     entries, before = _read_entries(old, skipped)
     new = _convert(old, entries, skipped)
@@ -51,14 +52,14 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
         findings=findings,
     )
     with replacing_folder(output) as draft:
-        _check_output(output, old.root)  # again, now that no other run can be writing it
+        _check_output(output, inputs)  # again, now that no other run can be writing it
         write_files(draft, files | {REPORT: markdown(summary)})
     return summary
 
 
-def _check_output(output: Path, root: Path) -> None:
+def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:
     fix = "choose a new or empty folder outside the project"
-    if output.is_relative_to(root):
+    if any(map(output.is_relative_to, inputs)):
         raise failure("output", f"{output} is inside the project, which migrate never changes", fix=fix)
     try:
         if output.exists() and any(output.iterdir()):

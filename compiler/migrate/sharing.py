@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from ..compiled import Compiled
 from ..data import facts
+from ..load.recipes import FRAGMENTS
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
 from .bundles import pooled
 from .written import Written
 
+_MOST_FRAGMENTS = 4
 _FEWEST_ENTRIES = 2
 _FEWEST_VALUES = 5
 _LEAST_SAVING = 10
@@ -54,8 +56,13 @@ def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[
     found: list[Fragment] = []
     leaves = {holder: list(_movable(holder)) for holder in holders}
     traits = {holder: _common(map(_traits, holder.users)) for holder in holders}
+    named = {each: [str(name) for name in each.block.plain.get(FRAGMENTS, ())] for each in holders}
     for subject, about in facts("migration")["subjects"].items():
-        offers = {each: frozenset(leaf for of, leaf in leaves[each] if of == subject) for each in holders}
+        offers = {
+            holder: frozenset(leaf for of, leaf in leaves[holder] if of == subject)
+            for holder, names in named.items()
+            if len(names) < _MOST_FRAGMENTS and not any(name.startswith(f"{subject}/") for name in names)
+        }
         for block, users in _blocks(offers, traits):
             name = f"{subject}/{_name([traits[each] for each in users])}"
             if name not in taken:
@@ -63,6 +70,7 @@ def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[
                     [each.block.uncommented() for each in users], [leaf.path for leaf in block]
                 )
                 found.append(Fragment(name, content.under([f"# {about['header']}"]), users))
+                named |= {each: [*named[each], name] for each in users}
     return found
 
 
