@@ -1,5 +1,6 @@
 """Time whole infx processes against the floor, in alternation, and report median ratios."""
 
+import compileall
 import os
 import pickle
 import shutil
@@ -15,6 +16,7 @@ import click
 import yaml
 from synthetic import make_fleet, multiply, save
 
+import infx_recipes
 from infx_recipes.pipeline import open_folder
 
 INFX = str(Path(sys.executable).with_name("infx"))
@@ -103,6 +105,7 @@ def _edited(root: Path, recipes: list[str]) -> Path:
     "--times", default=10, show_default=True, help="How many copies make the large project; 1 for none."
 )
 def main(project: Path | None, rounds: int, times: int) -> None:
+    compileall.compile_dir(Path(infx_recipes.__file__).parent, quiet=1)  # as pip does for a wheel
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         works = plan(project or make_fleet(scratch / "synthetic"), scratch, times)

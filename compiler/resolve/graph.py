@@ -1,17 +1,19 @@
 """The dependency graph of points, recipes, shared fragments and clusters.
 
-An edge runs from what depends to what it depends on. Only this module imports networkx.
+An edge runs from what depends to what it depends on. Only this module imports networkx, and it waits
+until there is an order to decide or a question to answer: the import is a third of binding one point.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-import networkx as nx
-
-from ..diagnostics import failure, see
+from ..diagnostics import CompileError, failure, see
 from ..model.tree import Node
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 
 class Vertex(NamedTuple):
@@ -26,30 +28,31 @@ class Vertex(NamedTuple):
 
 class Graph:
     def __init__(self) -> None:
-        self._graph: nx.DiGraph[Vertex] = nx.DiGraph()
+        self._edges: dict[Vertex, dict[Vertex, Node | None]] = {}
+        self._unindexed: list[tuple[Vertex, Vertex]] = []
+        self._index: DiGraph[Vertex] | None = None
         self._stacks: dict[Vertex, list[Vertex]] = {}
 
     def link(self, upper: Vertex, lowers: Iterable[Vertex], named_by: Node | None = None) -> None:
-        self._graph.add_node(upper)
-        self._graph.add_edges_from((upper, lower, {"named_by": named_by}) for lower in lowers)
+        for lower in lowers:
+            self._edges.setdefault(upper, {})[lower] = named_by
+            self._unindexed.append((upper, lower))
 
     def dependencies(self, vertex: Vertex) -> list[Vertex]:
-        return list(self._graph.successors(vertex))
+        return list(self._edges.get(vertex, ()))
 
     def named_by(self, upper: Vertex, lower: Vertex) -> Node | None:
         """The line that makes an edge, if one does."""
-        node: Node | None = self._graph.get_edge_data(upper, lower, {}).get("named_by")
-        return node
+        return self._edges.get(upper, {}).get(lower)
 
     def stack(self, top: Vertex) -> list[Vertex]:
         """`top` and all that it lies over, lowest first. Names break ties; list order never does."""
         if top not in self._stacks:
-            order = [top]
-            if self._graph.out_degree(top):
-                part = self._graph.subgraph({top} | nx.descendants(self._graph, top))
-                self._refuse_cycle(part, top)
-                order = list(nx.lexicographical_topological_sort(part.reverse()))
-            self._stacks[top] = order
+            lowers = self.dependencies(top)
+            if any(lower.kind == "fragment" for lower in lowers):
+                self._stacks[top] = self._ordered(top)
+            else:  # at most a variant's own recipe
+                self._stacks[top] = [*(each for lower in lowers for each in self.stack(lower)), top]
         return self._stacks[top]
 
     def tiers(self, tops: Sequence[Vertex]) -> list[list[Vertex]]:
@@ -65,24 +68,44 @@ class Graph:
         return upper != lower and lower in self.stack(upper)
 
     def points_reached_by(self, file: str) -> set[str]:
-        reached: set[Vertex] = set()
-        for vertex in self._graph:
-            if vertex.kind != "point" and vertex.file == file:
-                reached |= nx.ancestors(self._graph, vertex)
-        return {vertex.name for vertex in reached if vertex.kind == "point"}
+        import networkx as nx
+
+        graph = self._networkx()
+        parts = [vertex for vertex in graph if vertex.kind != "point" and vertex.file == file]
+        return {each.name for part in parts for each in nx.ancestors(graph, part) if each.kind == "point"}
 
     @property
     def files(self) -> set[str]:
-        return {vertex.file for vertex in self._graph if vertex.kind != "point"}
+        """The files that something depends on."""
+        return {lower.file for lowers in self._edges.values() for lower in lowers}
 
-    def _refuse_cycle(self, part: nx.DiGraph[Vertex], top: Vertex) -> None:
-        if nx.is_directed_acyclic_graph(part):
-            return
-        edges = [(upper, lower) for upper, lower, *_ in nx.find_cycle(self._graph, top)]
+    def _networkx(self) -> DiGraph[Vertex]:
+        import networkx as nx
+
+        if self._index is None:
+            self._index = nx.DiGraph()
+        self._index.add_edges_from(self._unindexed)
+        self._unindexed.clear()
+        return self._index
+
+    def _ordered(self, top: Vertex) -> list[Vertex]:
+        import networkx as nx
+
+        graph = self._networkx()
+        try:
+            return list(
+                nx.lexicographical_topological_sort(
+                    graph.subgraph({top} | nx.descendants(graph, top)).reverse()
+                )
+            )
+        except nx.NetworkXUnfeasible:
+            raise self._cycle([(upper, lower) for upper, lower, *_ in nx.find_cycle(graph, top)]) from None
+
+    def _cycle(self, edges: list[tuple[Vertex, Vertex]]) -> CompileError:
         first = edges.index(min(edges))  # the same report from wherever the cycle is entered
         edges = edges[first:] + edges[:first]
         lines = [node for edge in edges if (node := self.named_by(*edge))]
         names = " -> ".join([edges[0][0].name, *(lower.name for _, lower in edges)])
         related = [see("then", line) for line in lines[1:]]
         message = f"fragments name each other in a cycle: {names}"
-        raise failure("fragment-cycle", message, lines[0], related=related, fix="remove one of these names")
+        return failure("fragment-cycle", message, lines[0], related=related, fix="remove one of these names")
