@@ -185,6 +185,7 @@ def test_fix_leaves_a_pin_whose_anchor_also_feeds_a_role(tmp_path):
         ("a: &a\n  x: 1\nb: *a\n", "a: &a {}\nb: *a\n"),
         ("l:\n- x: 1\n  b: 2\n- x: 1\n", "l:\n-\n  b: 2\n- {}\n"),
         ("x: 1\n", "{}\n"),
+        ("a: &a { x: 1 }\nb: { y: 2, x: '#' }\n", "a: &a {}\nb: { y: 2 }\n"),
         ("a: {\n  x: 1,  # why\n  b: 2}\n", "a: {\n  # why\n  b: 2}\n"),
     ],
 )

@@ -83,7 +83,9 @@ def _cuts(text: str, span: _Span, places: Collection[Place], own_key: _Span | No
     if len(kept) == len(entries):
         return
     if span.event.flow_style:
-        yield from _flow_cuts(text, entries, places)
+        inside = span.event.end_mark.index  # just past the brace
+        is_emptied = not kept and text[span.end - 1] == "}" and " #" not in text[inside : span.end]
+        yield from [(inside, span.end - 1, "")] if is_emptied else _flow_cuts(text, entries, places)
         return
     for key, value in entries:
         if key.place in places:
