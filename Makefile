@@ -32,4 +32,5 @@ benchmark: $(READY)  ## of PROJECT, or of a synthetic project
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q compiler
 	touch $@

@@ -77,10 +77,7 @@ def test_a_warning_needs_the_model_to_be_the_only_cause_in_every_release(
 
 
 def test_disaggregation_or_an_amd_gpu_makes_it_a_note(tmp_path):
-    assert [each["severity"] for each in checked(tmp_path, "v0.5.11", row={"prefill": {}})] == [
-        "note",
-        "note",
-    ]
+    assert [each["severity"] for each in checked(tmp_path, "v0.5.11", row={"prefill": {}})] == ["note"]
     (found,) = checked(tmp_path, "v0.5.11", cluster={"gpu": "mi355x"})
     assert (found["severity"], "not a CUDA device" in found["message"]) == ("note", True)
 

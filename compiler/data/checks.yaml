@@ -1,27 +1,34 @@
 # What the preflight rules know about engines, images and variables.
 
 engines:
+  # width    the sizes whose product is a worker's GPUs; or takes-all-gpus, if srtctl tells the engine
   # context  the argument that limits a request's length
   # slots    the argument that limits the requests in a batch
   # agree    what prefill and decode must have in common; a list is a path into nested arguments
   # split    limits that SGLang divides among its attention ranks
   # sizes-in arguments that name a file of further arguments, which hides the worker's shape
   sglang:
+    width: [tp, pp, dp]
     context: context-length
     slots: max-running-requests
     agree: [[kv-cache-dtype], [page-size], [disaggregation-transfer-backend]]
     split: [max-running-requests, chunked-prefill-size]
     sizes-in: [config]
   vllm:
+    width: [tp, dp, pp, pcp]
     context: max-model-len
     slots: max-num-seqs
     agree: [[kv-cache-dtype], [block-size]]
     sizes-in: [config]
   trtllm:
+    width: [tp, pp, pcp]
     context: max_seq_len
     slots: max_batch_size
     agree: [[kv_cache_config, dtype], [kv_cache_config, tokens_per_block], [cache_transceiver_config, backend]]
+  tilert:
+    takes-all-gpus: true
   atom:
+    takes-all-gpus: true
     context: max-model-len
     slots: max-num-seqs
     agree: [[kv_cache_dtype], [kv-cache-dtype], [block-size]]

@@ -6,7 +6,6 @@
 #   dated            whether a date in the tag is the day of a build of the main branch
 #   dotted-keys      whether `a.b` sets a part of the flag `a`
 #   variables        the prefixes of the engine's own variables
-#   consumed         arguments that srtctl reads or replaces
 #   wrapper          flags that a Dynamo worker takes for itself; no Dynamo version has them all
 
 platform-suffix: >-
@@ -19,7 +18,6 @@ engines:
     dated: true
     dotted-keys: false
     variables: [SGLANG_, SGL_]
-    consumed: [model-path, served-model-name, nccl-port]
     wrapper:
       - dyn-*
       - connector
@@ -40,7 +38,6 @@ engines:
     dated: false
     dotted-keys: true
     variables: [VLLM_]
-    consumed: [connector, served-model-name]
     wrapper:
       - dyn-*
       - config

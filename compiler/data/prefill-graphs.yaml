@@ -75,7 +75,7 @@ causes:
     - {why: CPU offload is on, set: {any: [cpu-offload-gb]}}
     - {why: the hierarchical cache is on, set: {any: [enable-hierarchical-cache]}}
     - {why: deterministic inference is on, set: {any: [enable-deterministic-inference]}}
-    - {why: the worker is disaggregated, role: [prefill, decode]}
+    - {why: the worker is disaggregated, role: [prefill]}
     - {why: symmetric memory is on, set: {any: [enable-symm-mem]}}
     - {why: experts are balanced or recorded, set: {any: [enable-eplb, expert-distribution-recorder-mode]}}
     - &cp {why: attention context parallelism is on, size: pcp}
@@ -114,6 +114,5 @@ causes:
         any: [moe-a2a-backend]
         except: [none, deepep, deepep_v2, megamoe, flashinfer_nvlink_one_sided, flashinfer_megamoe]
     - *dcp
-    - {why: the worker only decodes, from: 0.5.16, role: [decode]}
     - {why: two-batch overlap is on, from: 0.5.17, set: {any: [enable-two-batch-overlap]}}
     - {<<: *pp, from: 0.5.19}

@@ -125,6 +125,13 @@ class Role:
         node = self.setting(name)
         return bool(node and as_bool(node.value))
 
+    @property
+    def dp_attention(self) -> bool:
+        """Whether attention is data-parallel. Without a switch for it, that is whenever DP is above 1."""
+        if "dp-attention" not in self.facts.get("settings", {}):
+            return self.size("dp") > 1
+        return self.switch("dp-attention") or self.size("attention-dp") > 1
+
 
 class Recipe:
     """A composed or bound recipe. A schema 2 recipe that omits `gpus_per_node` takes the cluster's."""

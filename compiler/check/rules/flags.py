@@ -10,6 +10,7 @@ from ...catalog.history import releases_where
 from ...catalog.parser import Objection, flag_of, is_passed, objection, removal
 from ...catalog.store import Match
 from ...catalog.table import Table, about
+from ...data import facts
 from ...diagnostics import Diagnostic, Severity, closest, fault, see
 from ...model.recipe import Role
 from ...model.tree import Node
@@ -180,7 +181,7 @@ class _Judge:
 
 
 def _reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
-    taken = about(engine)["consumed"] + (about(engine)["wrapper"] if wrapped else [])
+    taken = facts("engines")[engine]["passes"]["consumed"] + (about(engine)["wrapper"] if wrapped else [])
     return not any(fnmatchcase(flag_of(engine, key), pattern) for pattern in taken)
 
 

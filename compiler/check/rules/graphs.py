@@ -76,7 +76,7 @@ _TESTS: dict[str, Any] = {
 )
 def prefill_graphs(job: Job) -> Iterator[Finding]:
     for role in job.recipe.roles.values():
-        if role.engine != "sglang" or _is_chosen(role):
+        if role.engine != "sglang" or role.name == "decode" or _is_chosen(role):
             continue
         image = image_of(job, role)
         tables = _candidates(job, role, image)
@@ -125,7 +125,7 @@ def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None
     off = [worker for worker, found in zip(workers, causes, strict=True) if found]
     if not off:
         return None
-    releases = ", ".join(worker.table.release for worker in off)
+    releases = " or ".join(worker.table.release for worker in off)
     turned_off = f"SGLang {releases} turns prefill (piecewise) CUDA graphs off"
     reasons = "; ".join(dict.fromkeys(cause["why"] for found in causes for cause in found))
     related = [see("image", image, image.value)]

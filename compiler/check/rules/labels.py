@@ -15,7 +15,6 @@ from ..rule import Finding, Job, NotChecked, error, point_rule, warning
 from .shapes import (
     UNKNOWN_NODE,
     UNKNOWN_SHAPE,
-    has_dp_attention,
     labelled,
     on_its_nodes,
     shape_of,
@@ -83,7 +82,7 @@ def parallel_label(job: Job) -> Iterator[Finding]:
             continue
         if job.point.multinode:  # a single-node variant was chosen by these two
             yield from _expert_label(block, role)
-            if block.read("dp-attn") != (found := has_dp_attention(role)):
+            if block.read("dp-attn") != (found := role.dp_attention):
                 state = f"DP attention {'on' if found else 'off'}"
                 yield _mislabel(block, "dp-attn", role, state, "dp-attention", "attention-dp", "dp")
         if "dcp" in role.facts["settings"] and block.read("dcp-size") != role.size("dcp"):

@@ -8,13 +8,11 @@ from typing import Any
 
 from ...data import facts
 from ...diagnostics import Related, plural, see
+from ...model.cluster import node_size
 from ...model.recipe import Recipe, Role
 from ...model.tree import Node
 from ...model.values import as_int
 from ..rule import Job, NotChecked
-
-_SIZES = {"sglang": ("tp", "pp", "dp"), "vllm": ("tp", "dp", "pp", "pcp"), "trtllm": ("tp", "pp", "pcp")}
-_TAKE_ALL_GPUS = ("atom", "tilert")
 
 UNKNOWN_SHAPE = NotChecked("the worker's parallel sizes cannot be read from its arguments")
 UNKNOWN_NODE = NotChecked("neither the recipe nor one cluster gives the GPUs of a node")
@@ -25,24 +23,22 @@ def engine_facts(role: Role) -> dict[str, Any]:
     return known
 
 
-def has_dp_attention(role: Role) -> bool:
-    if role.engine == "vllm":
-        return role.size("dp") > 1
-    return role.switch("dp-attention") or role.size("attention-dp") > 1
+def _takes_all_gpus(role: Role) -> bool:
+    return bool(engine_facts(role).get("takes-all-gpus"))
 
 
 def size_lines(role: Role) -> dict[str, Node]:
     """The arguments whose product is a worker's GPUs. SGLang's attention DP lies inside its TP."""
     inside_tp = "dp" if role.engine == "sglang" and role.switch("dp-attention") else None
-    names = [name for name in _SIZES.get(role.engine, ()) if name != inside_tp]
+    names = [name for name in engine_facts(role).get("width", ()) if name != inside_tp]
     return {name: node for name in names if (node := role.setting(name))}
 
 
 def used_gpus(role: Role) -> int | None:
     """The GPUs that one worker's engine uses, if its arguments tell."""
-    if role.engine in _TAKE_ALL_GPUS:
+    if _takes_all_gpus(role):
         return role.gpus
-    if role.engine not in _SIZES or role.arg(*engine_facts(role).get("sizes-in", ())):
+    if "width" not in engine_facts(role) or role.arg(*engine_facts(role).get("sizes-in", ())):
         return None
     sizes = [as_int(node.value) or 0 for node in size_lines(role).values()]
     return prod(sizes) if all(size > 0 for size in sizes) else None
@@ -55,7 +51,7 @@ def shape_of(role: Role) -> list[Related]:
         for name, node in size_lines(role).items()
         if role.size(name) > 1
     ]
-    return lines or [see(role.name, role.at("gpus" if role.engine in _TAKE_ALL_GPUS else "args"))]
+    return lines or [see(role.name, role.at("gpus" if _takes_all_gpus(role) else "args"))]
 
 
 def workers_of(role: Role) -> Related:
@@ -78,9 +74,7 @@ def labelled(job: Job) -> Iterator[tuple[Node, Role]]:
 
 
 def on_its_nodes(job: Job) -> Recipe | None:
-    """The recipe with the node size that srtctl will use, unless that depends on an unknown cluster."""
+    """The recipe, unless the node size that srtctl will use depends on an unknown cluster."""
     recipe = job.recipe
-    if recipe.layout == 1 or len(job.clusters) == 1 or recipe.tree.get("resources", "gpus_per_node"):
-        return recipe
-    sizes = {cluster.gpus_per_node for cluster in job.clusters}
-    return Recipe(recipe.tree, sizes.pop()) if len(sizes) == 1 else None
+    is_known = recipe.layout == 1 or node_size(job.clusters) or recipe.tree.get("resources", "gpus_per_node")
+    return recipe if is_known else None

@@ -11,7 +11,7 @@ from ...model.speculation import speculates
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
 from ..rule import Finding, Job, NotChecked, error, note, point_rule, warning
-from .shapes import engine_facts, has_dp_attention, workers_of
+from .shapes import engine_facts, workers_of
 
 _TEMPLATE_TOKENS = 16
 
@@ -92,7 +92,7 @@ def _batches(role: Role) -> int:
     """How many batches of the stated size one worker runs."""
     if role.engine == "sglang":  # its limit covers all attention ranks, but not replicas
         return 1 if role.switch("dp-attention") else role.size("dp")
-    if role.engine == "vllm" or not has_dp_attention(role):
+    if role.engine == "vllm" or not role.dp_attention:
         return role.size("dp")
     return role.size("tp") if role.engine == "trtllm" else role.gpus
 
@@ -109,7 +109,7 @@ def _batches(role: Role) -> int:
 )
 def attention_ranks(job: Job) -> Iterator[Finding]:
     for role in job.recipe.working:
-        if role.engine != "sglang" or not has_dp_attention(role):
+        if role.engine != "sglang" or not role.dp_attention:
             continue
         setting = "attention-dp" if role.size("attention-dp") > 1 else "dp"
         ranks, at = role.size(setting), role.setting(setting)
