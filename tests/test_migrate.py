@@ -1,15 +1,17 @@
 """`infx migrate` on small fleets in the forms that people have."""
 
-import errno
 import json
-from pathlib import Path
+import resource
+import signal
+import subprocess
 
 import pytest
 import yaml
+from test_output import INFX, leftovers, struck
 
 from infx_recipes import Project
-from infx_recipes.migrate import convert, run
-from support import CORPUS, dump, edit, infx, needs_corpus, over, project, write
+from infx_recipes.migrate import convert, rows
+from support import CORPUS, contents, dump, edit, infx, needs_corpus, over, project, write
 
 ROOT = "benchmarks/multi_node/srt-slurm-recipes"
 MASTER = "configs/lab-master.yaml"
@@ -123,10 +125,6 @@ class New:
         return next(iter(scenarios.values()))[0]["search-space"][0]
 
 
-def contents(root):
-    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
-
-
 def append(path, text):
     path.write_text(path.read_text(encoding="utf-8") + text, encoding="utf-8")
 
@@ -151,7 +149,7 @@ def agentic(old, key, name, command, **env):
         ("h200", "cluster:lab"),
         ("disagg: true", "disagg: false"),
         ("fixed-seq-len:\n    - isl: 8192\n      osl: 1024\n     ", "agentic-coding:\n    -"),
-        ("{ num-worker: 1,", "{ additional-settings: [DECODE_NODES=0], num-worker: 0,"),
+        ("{ num-worker: 1,", "{ additional-settings: [DECODE_MTP_SIZE=0], num-worker: 0,"),
         ("small", name),
         recipes={f"{ROOT}/demo/{name}.yaml": dump(recipe)},
     )
@@ -253,13 +251,67 @@ def test_switched_off_telemetry_asks_for_no_power(old):
     assert "telemetry" not in new.recipes[0]
 
 
+@pytest.mark.parametrize(
+    ("label", "kept", "cluster"),
+    [("spare", "spare", "spare"), ("lab", "lab", "lab"), ("both", "cluster:lab", "lab")],
+)
+def test_telemetry_on_a_label_that_gives_no_single_cluster(old, label, kept, cluster):
+    edit(old / "configs/runners.yaml", "  spare:", "  both: [lab_1, annex_0]\n  spare:")
+    append(old / "configs/runners.yaml", "  cluster:annex: {gpus-per-node: 8}\n")
+    edit(old / MASTER, "h200", label)
+    append(old / RECIPE, TELEMETRY)
+    new = New(old)
+    assert (new.points[0].matrix["runner"], new.row["power"]) == (kept, True)
+    assert new.load(f"clusters/{cluster}.yaml")["slurm"]["srt-slurm"]["power-exporter-port"] == 9401
+    if kept == label:
+        assert f"clusters/{cluster}.yaml now has it" in new.section("To fill in or check")
+    else:
+        assert 'runner: "both" -> "cluster:lab"' in new.section("Changes of behaviour")
+
+
+@pytest.mark.parametrize(
+    ("label", "runner", "said"),
+    [
+        ("cluster:gone", "cluster:gone", "cluster:gone is not a label"),
+        ("h200", "cluster:lab", '"h200" -> "cluster:lab"'),
+        ("spare", "cluster:spare", "spare is in no cluster"),
+    ],
+)
+def test_agentx_entry_without_a_cluster_label_is_converted(old, label, runner, said):
+    agentic(old, "a", "a", "bash usual.sh")
+    edit(old / MASTER, "cluster:lab", label)
+    new = New(old)
+    assert new.points[-1].matrix["runner"] == runner
+    assert said in new.report
+
+
+def test_telemetry_beside_a_custom_client_in_the_older_layout_is_kept_for_a_patched_srtctl(old):
+    agentic(old, "a", "a", "bash usual.sh", ENABLE_AGENTX_POWER="1")
+    append(old / ROOT / "demo/a.yaml", TELEMETRY)
+    new = New(old)
+    assert new.recipes[-1]["telemetry"]["enabled"] is True
+    assert new.recipes[-1]["benchmark"]["env"]["ENABLE_AGENTX_POWER"] == "1"
+    assert new.load("infx.yaml") == {"allow-keys": ["benchmark.type"]}
+    assert "Telemetry that only a patched srtctl takes" in new.section("To fill in or check")
+
+
+def test_client_that_takes_no_command_does_not_get_the_lanes(old):
+    edit(old / RECIPE, "sa-bench", "gsm8k")
+    assert New(old).recipes[0]["benchmark"]["command"] is None
+
+
+def test_setting_of_zero_nodes_is_reported_and_does_not_cost_the_entry(old):
+    edit(old / MASTER, "decode: { ", "decode: { additional-settings: [DECODE_NODES=0], ")
+    assert "`DECODE_NODES=0`" in New(old).section("Changes of behaviour")
+
+
 def test_aggregated_rows_become_workers_and_keep_their_own_client(old):
     agentic(old, "a", "a", "bash usual.sh", IS_MULTINODE="false")
     agentic(old, "b", "b", "bash usual.sh")
     agentic(old, "c", "c", "bash special.sh")
     new = New(old)
     row = new.load("recipes/lab-master.yaml")["a"]["scenarios"]["agentic-coding"][0]["search-space"][0]
-    assert (row["num-nodes"], row["worker"]["additional-settings"]) == (2, ["DECODE_NODES=0"])
+    assert (row["num-nodes"], row["worker"]["additional-settings"]) == (2, ["DECODE_MTP_SIZE=0"])
     assert "prefill" not in row and "decode" not in row
     assert new.load("fragments/agentic.yaml")["benchmark"]["command"] == "bash usual.sh"
     assert new.load("recipes/demo/b.yaml")["benchmark"] == {"env": {"PORT": "8000"}}
@@ -269,14 +321,14 @@ def test_aggregated_rows_become_workers_and_keep_their_own_client(old):
 
 def test_slip_in_an_idle_decode_block_is_reported_as_it_goes(old):
     agentic(old, "a", "a", "bash usual.sh")
-    edit(old / MASTER, "[DECODE_NODES=0]", "true")
+    edit(old / MASTER, "[DECODE_MTP_SIZE=0]", "true")
     assert "decode.additional-settings: true -> absent" in New(old).section("Changes of behaviour")
 
 
 def test_disagg_entry_over_an_aggregated_recipe_keeps_its_shape(old):
     agentic(old, "a", "a", "bash usual.sh")
     edit(old / MASTER, "disagg: false", "disagg: true")
-    edit(old / MASTER, "additional-settings: [DECODE_NODES=0], ", "")
+    edit(old / MASTER, "additional-settings: [DECODE_MTP_SIZE=0], ", "")
     new = New(old)
     assert "worker:" not in new.text("recipes/lab-master.yaml").replace("num-worker", "")
     assert "demo/a.yaml" in new.section("To fill in or check")
@@ -312,6 +364,38 @@ def test_zip_group_that_differed_only_in_concurrency_keeps_its_variants(old):
     new = New(old)
     assert new.recipes[0]["name"] == "small_load_1"
     assert not new.section("Drift")
+
+
+def test_owned_key_in_a_zip_groups_list_of_mappings(old):
+    axis = [{"concurrencies": "2"}, {"concurrencies": "4x8", "req_rate": 5}]
+    write(old, {RECIPE: bundle({"zip_override_load": {"benchmark": axis}})})
+    edit(old / MASTER, "recipes/demo/small.yaml", "./recipes/demo/small.yaml:zip_override_load[1]")
+    assert New(old).recipes[0]["benchmark"]["req_rate"] == 5
+
+
+def test_master_keeps_its_header_and_nothing_else_of_a_first_entry_that_is_left_out(old):
+    script = ENTRY.replace("demo:", "script: &usual", 1).replace("CONFIG_FILE", "SCRIPT_ONLY")
+    write(old, {MASTER: "# Our fleet.\n" + script + ENTRY.replace("  model: acme/Demo", "  <<: *usual")})
+    text = New(old).text("recipes/lab-master.yaml")
+    assert text.startswith("# Our fleet.\n\n# The first entry.\ndemo:\n")
+    assert "SCRIPT_ONLY" not in text
+
+
+def test_comment_inside_brackets_stays_over_its_own_key(old):
+    edit(old / MASTER, "[4, 8]", "[\n          4,  # the knee\n          8]")
+    assert "      # the knee\n      - conc-list: [4, 8]\n" in New(old).text("recipes/lab-master.yaml")
+
+
+def test_what_stays_behind_is_listed_by_its_cause(old):
+    add_entry(old, "script", ("CONFIG_FILE", "OTHER"))
+    add_entry(old, "copied", ("demo/small", "staged/small"))
+    add_entry(old, "slip", ("small", "own"), recipes={f"{ROOT}/demo/own.yaml": WHOLE + "environment: {A: 1}"})
+    write(old, {"configs/deprecated/old-master.yaml": ENTRY})
+    new = New(old)
+    assert new.section("Entries left out").count("\n### ") == 3
+    assert f"did you mean {RECIPE}?" in new.section("Entries left out")
+    assert "own.yaml: environment.A must be a string" in new.section("Entries left out")
+    assert "configs/deprecated/old-master.yaml" in new.section("To fill in or check")
 
 
 def test_owned_key_behind_an_anchor_goes_only_where_it_is_owned(old):
@@ -382,6 +466,18 @@ def test_any_other_difference_fails_and_writes_nothing(old, monkeypatch, target,
     assert [path.name for path in old.parent.iterdir()] == [old.name]
 
 
+@pytest.mark.parametrize(
+    ("field", "change"), [("power", "power: true -> false"), ("eval-srt-recipe", "eval-srt-recipe was lost")]
+)
+def test_row_that_lost_a_field_fails_the_proof(old, monkeypatch, field, change):
+    append(old / RECIPE, TELEMETRY)
+    edit(old / MASTER, "# Tuned by hand.", "- EVAL_CONFIG_FILE=recipes/demo/small.yaml")
+    real = rows._row
+    monkeypatch.setattr(rows, "_row", lambda *arguments: real(*arguments).drop((field,)))
+    result = infx(old, "migrate", "--output-dir", "../new")
+    assert (result.code, change in result.err) == (1, True)
+
+
 def test_single_node_rows_with_project_relative_recipes(tmp_path):
     native = project(tmp_path / "native")
     path = "benchmarks/single_node/srt-slurm-recipes/demo/small.yaml"
@@ -393,6 +489,7 @@ def test_single_node_rows_with_project_relative_recipes(tmp_path):
         {
             "model": {"path": "hf:acme/Demo", "container": entry["image"], "precision": "fp8"},
             "benchmark": {"type": "custom", "command": "bash one.sh", "env": {"ISL": "8192", "TP": "8"}},
+            "telemetry": {"enabled": True, "dcgm_exporter": {"container_image": "dcgm", "port": 9401}},
         },
     )
     variants = {"zip_override_c": {"benchmark": {"env": {"CONC": ["4", "8"]}}}}
@@ -400,6 +497,7 @@ def test_single_node_rows_with_project_relative_recipes(tmp_path):
     new = New(write(tmp_path / "old", files | {path: dump({"base": base} | variants)}))
     assert [each["name"] for each in new.recipes] == ["small", "demo_c_0", "demo_c_1"]
     assert new.recipes[2]["benchmark"]["command"] == "bash one.sh"
+    assert "telemetry.enabled: true -> absent" in new.section("Changes of behaviour")
     assert not new.section("Drift")
 
 
@@ -442,27 +540,60 @@ def test_output_folder_is_refused(old, target, reason):
     assert reason in result.err
 
 
-def test_full_disk_leaves_nothing_and_the_next_run_clears_what_a_killed_one_left(old, monkeypatch):
-    def fill(folder, files):
-        write(folder, {"half.yaml": "na"})
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_kill_then_a_full_disk_then_two_runs_at_once(old):
+    arguments, new = ("migrate", "--output-dir", "../new"), old.parent / "new"
+    assert struck(old, 4, *arguments).returncode == -signal.SIGKILL
+    assert leftovers(old.parent) and not new.exists()
 
-    with monkeypatch.context() as patch:
-        patch.setattr(run, "write_files", fill)
-        assert "No space left" in infx(old, "migrate", "--output-dir", "../new").err
+    def cap():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    full = subprocess.run([*INFX, *arguments], cwd=old, capture_output=True, preexec_fn=cap, check=False)
+    assert (full.returncode, full.stderr.startswith(b"error[output]: cannot write")) == (1, True)
     assert [path.name for path in old.parent.iterdir()] == [old.name]
-    write(old.parent, {".new.infx-new/half.yaml": "na"})
-    assert Path("half.yaml") not in contents(New(old).root)
-    assert sorted(path.name for path in old.parent.iterdir()) == ["new", old.name]
+
+    runs = [subprocess.Popen([*INFX, *arguments], cwd=old, stdout=subprocess.DEVNULL) for _ in range(2)]
+    assert sorted(run.wait() for run in runs) == [0, 1]
+    assert (contents(new), leftovers(old.parent)) == (contents(New(old, name="alone").root), [])
 
 
-def test_run_that_finishes_second_keeps_the_first_ones_result(old, monkeypatch):
-    real = run._prove
-    monkeypatch.setattr(
-        run, "_prove", lambda *each: write(old.parent, {"new/first.txt": "1"}) and real(*each)
-    )
-    assert "not empty" in infx(old, "migrate", "--output-dir", "../new").err
-    assert contents(old.parent / "new") == {Path("first.txt"): b"1"}
+def intermediate_form(root):
+    """The real present-day project, taken back to whole recipes and project-relative or `CONFIG_FILE` rows."""
+    current = CORPUS / "current"
+    shared = {path.stem: yaml.safe_load(path.read_text()) for path in current.glob("configs/srt-recipes/*")}
+    master = yaml.safe_load((current / "configs/nvidia-master.yaml").read_text())
+    for entry in master.values():
+        folder, nodes = entry.pop("srt-recipe-dir"), "multi" if entry["multinode"] else "single"
+        model = {"path": f"hf:{entry['model']}", "container": entry["image"], "precision": entry["precision"]}
+        for name, (scenario,) in entry["scenarios"].items():
+            lane = shared["agentic" if name == "agentic-coding" else f"fixed-sequence-{nodes}"]
+            for row in scenario["search-space"]:
+                reference = f"{folder}/{row.pop('srt-recipe')}"
+                path = f"benchmarks/{nodes}_node/srt-slurm-recipes/{reference}"
+                if entry["multinode"]:
+                    worker = row.get("worker") or row["prefill"]
+                    worker.setdefault("additional-settings", []).append(f"CONFIG_FILE=recipes/{reference}")
+                else:
+                    row["srt-recipe"] = path
+                lower = lane | {"model": model}
+                if row.pop("power", False):
+                    lower |= over(shared["telemetry-dcgm"], {"telemetry": {"dcgm_exporter": {"port": 9401}}})
+                path = path.partition(":")[0]
+                file = yaml.safe_load((current / path).read_text())
+                whole = file | {"base": over(lower, file["base"])} if "base" in file else over(lower, file)
+                write(root, {path: dump(whole)})
+    runners = (current / "configs/runners.yaml").read_text()
+    return write(root, {"configs/runners.yaml": runners, MASTER: dump(master)})
+
+
+@needs_corpus
+def test_real_project_in_the_intermediate_form_comes_back_to_its_recipes(tmp_path):
+    new, current = New(intermediate_form(tmp_path / "old"), "--factor"), Project.open(CORPUS / "current")
+    assert [point.id for point in new.points] == [point.id for point in current.points()]
+    assert "AgentX power rules" in new.section("To fill in or check")
+    switches = {"benchmark": {"env": {"ENABLE_AGENTX_POWER": None, "REQUIRE_POWER": None}}}
+    for recipe, point in zip(new.recipes, current.points(), strict=True):
+        assert over(recipe, switches) == over(current.bind(point).recipe, switches)
 
 
 @needs_corpus

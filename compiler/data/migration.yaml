@@ -1,9 +1,10 @@
 # What `infx migrate` reports, in the report's order.
 
-# additional-settings that the old launchers acted on: the start of each name, and its topic below.
+# additional-settings that the old launchers acted on: a pattern for the start of each, and its topic below.
 retired-settings:
   SYNTHETIC_ACCEPTANCE: synthetic-acceptance
   SLURM_PARTITION: partition
+  (PREFILL|DECODE)_NODES=0+$: no-nodes
 
 sections:
   drift:
@@ -41,6 +42,14 @@ sections:
         about: >-
           The old launchers submitted to this partition. Set `slurm.partition` in the cluster's file, or in
           the recipe if only these rows need it.
+      no-nodes:
+        title: Settings of zero nodes are gone
+        about: A row may not ask for 0 nodes. The recipe still decides what Slurm is asked for.
+      relabelled:
+        title: Entries that now name one cluster
+        about: >-
+          AgentX needs a `cluster:` label, and power needs one cluster. Each entry takes the cluster of its
+          label's first runner, or else the label's own name. Check that runners have the new label.
       partition-label:
         title: Runners no longer choose their partition
         about: Every job of a cluster now takes `slurm.partition` from its file. For two, make two cluster files.
@@ -58,6 +67,9 @@ sections:
       power:
         title: Power is measured differently
         about: The row decides whether power is measured, in evaluation jobs too, and a cluster has one exporter port.
+      single-node-power:
+        title: A single-node recipe's telemetry is gone
+        about: Only a multi-node row can have `power`. To measure it, move the row to an aggregated multi-node entry.
       zip-null:
         title: A null in a zip variant is gone
         about: No null survives in a zip variant. If the null matters, make the variant an `override_` block.
@@ -67,9 +79,20 @@ sections:
   skipped:
     title: Entries left out
     topics:
+      missing:
+        title: Rows whose recipe file is missing
+        about: >-
+          If the file came from srt-slurm's repository, or your launcher copied it from another folder, put it
+          at this path and migrate again.
+      several:
+        title: Rows that select several variants
+        about: A multi-node row now runs one. Write a row for each in the old project, and migrate again.
       skipped:
-        title: Reasons
+        title: Faults that stop compilation
         about: These entries are not in the new project. Correct them in the old one and migrate again.
+      no-recipe:
+        title: Entries with a row that has no recipe
+        about: They run shell scripts, which `migrate` does not read. Write a recipe for each that you still need.
   todo:
     title: To fill in or check
     topics:
@@ -86,7 +109,12 @@ sections:
         about: "`runners.yaml` has no `gpus-per-node` for these clusters. Check the value."
       label:
         title: Runner labels that reach no cluster
-        about: The entries keep them. Add each to `labels` in a cluster's file, or change the entry's `runner`.
+        about: >-
+          The entries keep them, and `infx check` reports each as an error. Add the label to `labels` in a
+          cluster's file, or change the entry's `runner`.
+      assumed-cluster:
+        title: Runner labels taken for a cluster's name
+        about: AgentX and power need a cluster, and these labels reached none. Check the file, or change the `runner`.
       runner:
         title: Runners in no cluster
         about: Add each to `runners` in a cluster's file.
@@ -98,12 +126,20 @@ sections:
       allow-keys:
         title: Keys that only a patched srtctl has
         about: They are kept, and listed under `allow-keys` in `infx.yaml`. A misspelt key ends up here too.
+      patched-telemetry:
+        title: Telemetry that only a patched srtctl takes
+        about: >-
+          A released srtctl refuses telemetry beside what these keys say, such as a `custom` client without
+          `schema: 2`. The recipes are as they were, and `allow-keys` turns off infx's checks of these keys.
       disagg:
         title: "`disagg: true` over an aggregated recipe"
         about: These rows keep `prefill` and `decode`. To correct the label, move them to an aggregated entry.
       own-launcher:
         title: Entries that do not run through srt-slurm
         about: They are copied as they are, and have no recipe to compare.
+      other-master:
+        title: Master files in subfolders
+        about: They were not read. To convert one, move it up beside the other masters and migrate again.
       unused:
         title: Recipes that no converted row names
         about: They stay in the old project only.

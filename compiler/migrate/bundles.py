@@ -14,6 +14,8 @@ from .written import Written
 
 _SHORT_COMMENT = 4
 """The most lines of a comment that is repeated, and not referred to."""
+_MOST_POOLED = 2
+"""The most comments that are stacked over one value of `base`."""
 _DELETION_COST = 3
 """A null that deletes is one line, but harder to read than one that sets a value."""
 
@@ -59,14 +61,29 @@ def lines(value: Written) -> int:
 
 
 def pooled(values: Sequence[Written]) -> Written:
-    """One of several equal values, with the comments of all."""
-    first = next((each for each in values if each.all_remarks()), values[0])
-    said = set(first.all_remarks())
-    for each in values:
-        if not said.issuperset(each.all_remarks()):
-            first = replace(first, above=(*first.above, *each.all_remarks()))
-            said.update(each.all_remarks())
-    return first
+    """One of several equal values, with the comments of all, less any that a longer one takes in."""
+    remarks = {_wording(each.remarks): each for each in reversed(values)}
+    first, *others = (
+        each for text, each in reversed(remarks.items()) if sum(text in other for other in remarks) == 1
+    )
+    if first.is_map:
+        first = first.holding({key: pooled([each.entries[key] for each in values]) for key in first.entries})
+    elif first.items:
+        first = first.holding([pooled(items) for items in zip(*(each.items for each in values), strict=True)])
+    return replace(first, above=(*first.above, *(line for each in others for line in each.remarks)))
+
+
+def _wording(comment: Iterable[str]) -> str:
+    """A comment's words, spaced so that `in` finds whole words only."""
+    return " ".join(["", *(word for line in comment for word in line.lower().split() if word != "#"), ""])
+
+
+def _for_base(values: Sequence[Written]) -> Written:
+    """Comments that differ from recipe to recipe are about the recipes, and are left to their overrides."""
+    remarks = [each.remarks for each in values]
+    if len(set(filter(None, remarks))) > _MOST_POOLED:
+        values = [each if each.remarks == _usual(remarks) else each.uncommented() for each in values]
+    return pooled(values)
 
 
 def _base(mappings: Sequence[Written], lower: Sequence[Node]) -> Written:
@@ -97,7 +114,7 @@ def _shared(values: Sequence[Written], lacking: int, lower: Sequence[Node]) -> W
         equal = [each for each in values if each.identity == identity]
         if count < 2 or 2 * count < len(values) + lacking or equal[0].is_map:
             return None
-        shared = pooled(equal)
+        shared = _for_base(equal)
     differing = [each for each in values if each.identity != shared.identity]
     cost = lines(shared) + _DELETION_COST * lacking
     cost += sum(lines(_override(shared, each)) if each.is_map and shared.is_map else 1 for each in differing)
@@ -117,11 +134,17 @@ def _override(base: Written, wanted: Written) -> Written:
             is_needed = under is None or under.identity != value.identity
         if is_needed:
             entries[key], orphans = value.under(orphans), []
-        elif under and not set(value.all_remarks()) <= set(under.all_remarks()):
+        elif under and not _says(under, value):
             orphans += value.all_remarks()
     entries |= {key: Written(None) for key in base.entries if key not in wanted.entries}
     own = wanted.uncommented() if wanted.remarks == base.remarks else wanted
     return replace(own.holding(entries), below=(*orphans, *own.below))
+
+
+def _says(base: Written, value: Written) -> bool:
+    """Whether `base` has every comment of `value`, perhaps within a longer one."""
+    said = _wording(base.all_remarks())
+    return all(_wording([line]) in said for line in value.all_remarks())
 
 
 def _key_order(mappings: Iterable[Written]) -> list[Any]:

@@ -42,10 +42,14 @@ class Clusters:
         self._own = {PurePosixPath(path).stem: path for path in old.reader.files.names(CLUSTERS)}
         self._records = {id: self._record(id) for id in self._ids()}
         self._changed = set(self._records) if self._runners.entries else set()
-        self.findings = list(self._label_findings(entries))
-        for entry in entries:
-            for id in self._reach(entry) if entry.whole and entry.multinode else ():
-                self._learn(id, entry)
+        self.findings: list[Finding] = []
+        self.runners: dict[str, str] = {}
+        """The label of each entry that cannot keep its own."""
+        for entry in (entry for entry in entries if entry.whole):
+            self._place(entry)
+            if entry.multinode and len(reached := self._reach(entry)) == 1:
+                self._learn(reached[0], entry)
+        self.findings += self._label_findings(entries)
         self.findings += self._missing_facts({id for entry in entries for id in self._reach(entry)})
 
     def files(self) -> dict[str, str]:
@@ -98,24 +102,52 @@ class Clusters:
         return {self._homes[name] for name in self._labels.get(label, ()) if name in self._homes}
 
     def _reach(self, entry: OldEntry) -> list[str]:
-        label = entry.node.read("runner")
+        label = self.runners.get(entry.key) or entry.node.read("runner")
         return [
             id for id, record in self._records.items() if label in (PREFIX + id, *_items(record, "labels"))
         ]
 
+    def _place(self, entry: OldEntry) -> None:
+        """Give an entry what the new form asks of AgentX and of power: one cluster, or a `cluster:` label."""
+        label = entry.node.read("runner")
+        if type(label) is not str:
+            return
+        reached = self._reach(entry)
+        homes = [home for name in self._labels.get(label, ()) if (home := self._homes.get(name)) in reached]
+        id = next(iter(homes + reached), label.removeprefix(PREFIX))
+        if entry.needs_cluster and not reached and _ID.fullmatch(id):
+            self._assume(id, label, entry)
+        if (entry.agentic and not _is_cluster(label)) or (entry.needs_cluster and len(reached) > 1):
+            self.runners[entry.key] = PREFIX + id
+
+    def _assume(self, id: str, label: str, entry: OldEntry) -> None:
+        """Take a label that reaches no cluster for the name of one."""
+        record = self._records.get(id, Written({}))
+        if not _is_cluster(label):
+            record = record.put(("labels",), fresh([*_items(record, "labels"), label], flow=True))
+        if names := [name for name in self._labels.get(label, ()) if name not in self._homes]:
+            record = record.put(("runners",), fresh([*_items(record, "runners"), *names]))
+            self._homes |= dict.fromkeys(names, id)
+        self._records[id] = record
+        self._changed.add(id)
+        text = f"{self._state(label)}; {CLUSTERS}/{id}.yaml now has it"
+        self.findings.append(Finding("assumed-cluster", text, "", entry.key))
+
+    def _state(self, label: str) -> str:
+        return f"{label} is in no cluster" if label in self._labels else f"{label} is not a label"
+
     def _learn(self, id: str, entry: OldEntry) -> None:
         """Take from an entry's recipes the node size, if nothing else gives it, and the power rules."""
-        for row in entry.rows if len(self._reach(entry)) == 1 else ():
-            tree = row.original.view.tree
-            size, port = (
-                tree.get("resources", "gpus_per_node"),
-                tree.get("telemetry", "dcgm_exporter", "port"),
-            )
+        for row in entry.rows:
+            view = row.original.view
+            size = view.tree.get("resources", "gpus_per_node")
+            if size is None and entry.needs_cluster:  # then srtctl's default is what ran
+                size = view.tree.nearest("resources").giving(view.gpus_per_node)
             if size and self._fill(id, ("gpus-per-node",), size):
                 self.findings.append(Finding("node-size", f"{id}: {size.plain}", where(size)))
             if row.original.measures_power:
                 self._allow_power(id, entry, row)
-                if port:
+                if port := view.tree.get("telemetry", "dcgm_exporter", "port"):
                     self._fill(id, _PORT, port)
 
     def _fill(self, id: str, path: tuple[str, ...], node: Node) -> bool:
@@ -141,13 +173,9 @@ class Clusters:
         for entry in entries:
             label = str(entry.node.read("runner"))
             if not self._reach(entry):
-                state = "is in no cluster" if label in self._labels else "is not a label"
-                near = (
-                    f", but {PREFIX}{label} is"
-                    if label in self._records and label not in self._labels
-                    else ""
-                )
-                yield Finding("label", f"{label} {state}{near}", "", entry.key)
+                is_near = label in self._records and label not in self._labels
+                near = f", but {PREFIX}{label} is" if is_near else ""
+                yield Finding("label", self._state(label) + near, "", entry.key)
         for label, node in self._runners.entries_at("labels").items():
             if strays := [name for name in node.plain if name not in self._homes]:
                 yield Finding("runner", f"{label}: {', '.join(strays)}", where(node))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import dropwhile
 
-from ..load.layout import CHANGELOG, NATIVE, SETTINGS
+from ..load.layout import CHANGELOG, NATIVE, SETTINGS, is_master
 from ..load.parse import Document
 from ..load.recipes import RecipeFile
 from ..load.schema import is_allowed
@@ -16,8 +18,8 @@ from ..resolve.expand import kind
 from .clusters import Clusters
 from .findings import Finding, where
 from .old import OldEntry, OldProject
-from .recipes import converted, lane_fragments, plain_text, read, unknown_keys
-from .rows import convert_entry, row_findings
+from .recipes import converted, lane_fragments, plain_text, read, refused_beside_telemetry, unknown_keys
+from .rows import convert_entry, row_findings, with_file_header
 from .writer import text_of
 from .written import Written, as_written, fresh
 
@@ -34,7 +36,7 @@ class Conversion:
         self._texts = texts
         self.findings: list[Finding] = []
         self._fragments = lane_fragments(entries) | self._carried(old.layout.fragments, NATIVE.fragments)
-        clusters = Clusters(old, entries)
+        self._clusters = clusters = Clusters(old, entries)
         self.files = (
             self._fragments | clusters.files() | self._carried(old.layout.acceptance, NATIVE.acceptance)
         )
@@ -57,10 +59,13 @@ class Conversion:
         return {path: read(self._fragments[path]) for path in lane_fragments([])}
 
     def _add_master(self, master: Document) -> None:
-        before = as_written(master.root)
+        before = with_file_header(as_written(master.root))
         kept = {key: each for key, each in before.entries.items() if key in self._entries}
         after = before.holding({key: self._add_entry(self._entries[key], each) for key, each in kept.items()})
         if kept:
+            first = next(iter(kept))
+            above = dropwhile(lambda line: not line, after.entries[first].above)
+            after = after.put((first,), replace(after.entries[first], above=tuple(above)))
             is_same = after.identity == before.identity and not master.repeats
             path = f"{NATIVE.masters}/{posixpath.basename(master.file)}"
             self.files[path] = plain_text(master.root) if is_same else text_of(after)
@@ -82,6 +87,8 @@ class Conversion:
         self.files |= {f"{NATIVE.masters}/{folder}/{path}": text for path, text in texts.items()}
         if entry.whole:
             self.findings += row_findings(entry)
+        if label := self._clusters.runners.get(entry.key):
+            written = written.put(("runner",), written.entries["runner"].holding(label))
         self.findings += [each for recipe in recipes for each in _repeats(recipe.document, entry.key)]
         return convert_entry(entry, written, folder, paths)
 
@@ -99,18 +106,25 @@ class Conversion:
             self._texts[identity] = converted(recipe, kinds, self._shared)
         return self._texts[identity]
 
+    def _patched_keys(self) -> Iterator[Finding]:
+        for entry in (entry for entry in self._entries.values() if entry.whole):
+            for original in (original for each in entry.references for original in each.originals):
+                for name in unknown_keys(original, self._old.pipeline.checker):
+                    yield Finding("allow-keys", name, "", entry.key)
+            for row in entry.rows if entry.multinode else ():
+                for name in refused_beside_telemetry(row):
+                    yield Finding("patched-telemetry", name, "", entry.key)
+
     def _add_settings(self) -> None:
         allowed = list(self._old.pipeline.settings.read("allow-keys", default=()))
         known = len(allowed)
-        for entry in (entry for entry in self._entries.values() if entry.whole):
-            for original in (original for each in entry.references for original in each.originals):
-                for name, _ in unknown_keys(original, self._old.pipeline.checker):
-                    self.findings.append(Finding("allow-keys", name, "", entry.key))
-                    allowed += [] if is_allowed((name,), allowed) else [name]
+        for finding in self._patched_keys():
+            self.findings.append(finding)
+            allowed += [] if is_allowed((finding.text,), allowed) else [finding.text]
         own = self._old.reader.load(SETTINGS, "settings")
         if len(allowed) > known:
             settings = as_written(own.root) if own else Written({})
-            listed = settings.get("allow-keys") or fresh([]).under(["# Keys that only a patched srtctl has."])
+            listed = settings.get("allow-keys") or fresh([]).under(["# What only a patched srtctl takes."])
             listed = listed.holding([*listed.items, *map(Written, allowed[known:])])
             self.files[SETTINGS] = text_of(settings.put(("allow-keys",), listed))
         elif own:
@@ -120,10 +134,11 @@ class Conversion:
         old = self._old
         used = {each.recipe.file for entry in self._entries.values() for each in entry.references}
         used |= {each.file for each in old.masters}
-        for folder in dict.fromkeys((old.layout.single_node, old.layout.multi_node)):
-            for path in old.reader.files.names(folder, recursive=True):
-                if path not in used:
-                    yield Finding("unused", path)
+        for path in dict.fromkeys(
+            old.reader.files.names(old.layout.masters, recursive=True) + old.recipe_files
+        ):
+            if path not in used and (is_master(path) or path in old.recipe_files):
+                yield Finding("other-master" if is_master(path) else "unused", path)
 
 
 def _repeats(document: Document, key: str) -> Iterator[Finding]:

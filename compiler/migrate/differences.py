@@ -12,7 +12,7 @@ from ..model.point import Point
 from ..model.tree import KeyPath
 from ..model.values import as_int, as_text, dotted, same, show
 from .old import Original
-from .recipes import CLIENT, JOIN_TIMEOUT, PROVIDER
+from .recipes import CLIENT, JOIN_TIMEOUT, PROVIDER, joins_too_soon
 
 ABSENT: Any = object()
 
@@ -56,6 +56,8 @@ def classify(each: Difference, original: Original, compiled: Compiled) -> str | 
     if each.old is None and each.new is ABSENT and original.variant.is_zip:
         return "zip-null"
     source = compiled.recipe.tree.get(*each.path)
+    if each.path == CLIENT[1] and each.old is ABSENT and each.new is None:
+        return "respelt"
     if each.old is ABSENT and source and source.layer == "fragment":
         return "client" if each.path in CLIENT else "lane"
     return None
@@ -63,8 +65,9 @@ def classify(each: Difference, original: Original, compiled: Compiled) -> str | 
 
 def _telemetry(each: Difference, original: Original, compiled: Compiled) -> str | None:
     if original.measures_power != compiled.point.power:
-        return "power"
-    if not original.measures_power or (each.path in (PROVIDER, JOIN_TIMEOUT) and each.new is ABSENT):
+        return "power" if compiled.point.multinode else "single-node-power"
+    is_refused = each.path == PROVIDER or (each.path == JOIN_TIMEOUT and joins_too_soon(original.view.tree))
+    if not original.measures_power or (is_refused and each.new is ABSENT):
         return "old-telemetry"
     if each.path in (owned.path for owned in OWNED):
         return "power" if type(each.new) is int and as_int(each.old) not in (None, each.new) else "bound"

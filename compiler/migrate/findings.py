@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..data import facts
 from ..diagnostics import Diagnostic, locate
+from ..load.layout import is_master
 from ..model.tree import Node
+from .old import REFUSALS
 
 
 class Finding(NamedTuple):
@@ -30,10 +33,6 @@ class Section(NamedTuple):
     title: str
     topics: list[Topic]
 
-    @property
-    def size(self) -> int:
-        return sum(len(topic.items) for topic in self.topics)
-
 
 def where(node: Node) -> str:
     file, line, _ = locate(node, key=True)
@@ -41,10 +40,16 @@ def where(node: Node) -> str:
 
 
 def refusals(key: str, errors: Iterable[Diagnostic], at: Node | None = None) -> Iterator[Finding]:
-    """Why an entry is left out. `at` stands in for the errors' own places."""
-    for error in errors:
+    """Why an entry is left out. `at` stands in for places in the new project, which will not have it."""
+    for error in (each for each in errors if each.severity == "error"):
+        file = posixpath.basename(error.file) if at and error.file and not is_master(error.file) else ""
         text = "; ".join(filter(None, (error.message, " ".join(error.fix.split()))))
-        yield Finding("skipped", text, where(at) if at else f"{error.file}:{error.line}", key)
+        yield Finding(
+            error.rule if error.rule in REFUSALS else "skipped",
+            f"{file}: {text}" if file else text,
+            where(at) if at else f"{error.file}:{error.line}",
+            key,
+        )
 
 
 def sections(findings: Iterable[Finding]) -> dict[str, Section]:

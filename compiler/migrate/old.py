@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, collecting, failure, raise_errors
+from ..diagnostics import Diagnostic, closest, collecting, failure, raise_errors
 from ..load.files import Folder, is_yaml
 from ..load.layout import INFERENCEX, find_root, is_master
 from ..load.master_rules import Row, has_own_launcher, is_on, rows
@@ -23,6 +23,9 @@ from ..pipeline import Pipeline
 WORKERS = ("worker", "prefill", "decode")
 REFERENCES = {"srt-recipe": "CONFIG_FILE", "eval-srt-recipe": "EVAL_CONFIG_FILE"}
 """Each field that names a recipe, and the setting that used to."""
+
+NO_RECIPE, MISSING, SEVERAL = REFUSALS = ("no-recipe", "missing", "several")
+"""The reasons for leaving an entry out that have a topic of their own in the report."""
 
 _CHECKOUT = "recipes/"
 
@@ -82,6 +85,15 @@ class OldEntry:
         return not self.node.get("srt-recipe-dir") and not has_own_launcher(self.node)
 
     @property
+    def agentic(self) -> bool:
+        return any(each.row.agentic for each in self.rows)
+
+    @property
+    def needs_cluster(self) -> bool:
+        """Whether its runner label has to give exactly one cluster in the new form."""
+        return self.multinode and (self.agentic or any(each.original.measures_power for each in self.rows))
+
+    @property
     def references(self) -> list[Reference]:
         return [reference for row in self.rows for reference in row.references.values()]
 
@@ -119,7 +131,7 @@ class OldProject:
         for row in rows(node):
             named = self._named(entry, row)
             if "srt-recipe" not in named:
-                raise failure("migrate", "a row names no srt-slurm recipe", row.node)
+                raise failure(NO_RECIPE, "a row names no srt-slurm recipe", row.node)
             with collecting(faults):
                 found = {field: self._reference(entry, each) for field, each in named.items()}
                 entry.rows.append(OldRow(row, found))
@@ -139,8 +151,9 @@ class OldProject:
                 folder = "" if entry.whole else f"{root}/{entry.node.read('srt-recipe-dir')}/"
                 found[field] = node.giving(f"{folder}{node.value}")
             elif node := given.get(setting):
-                inside = node.value.removeprefix(_CHECKOUT)
-                found[field] = node if inside == node.value else node.giving(f"{root}/{inside}")
+                path = node.value.removeprefix("./")
+                is_mirrored = path.startswith(_CHECKOUT)
+                found[field] = node.giving(f"{root}/{path.removeprefix(_CHECKOUT)}" if is_mirrored else path)
         return found
 
     def _reference(self, entry: OldEntry, named: Node) -> Reference:
@@ -149,8 +162,7 @@ class OldProject:
         if path.startswith(("/", "..")):
             raise failure("migrate", f"the recipe {path} lies outside the project", named)
         if self.reader.mapping(path, "recipe", named) is None:
-            fix = "if it came from srt-slurm's repository, copy it there" if entry.whole else ""
-            raise failure("migrate", f"the recipe {path} does not exist", named, fix=fix)
+            raise failure(MISSING, f"the recipe {path} does not exist", named, fix=self._namesake(path))
         if not is_yaml(posixpath.basename(path)):
             raise failure("migrate", f"the recipe {path} is not named as a YAML file", named)
         recipe = self.pipeline.recipes.load(path, named)
@@ -158,11 +170,18 @@ class OldProject:
             selector = _one_selector(recipe, selector, named)
         variants = recipe.variants(selector, named)
         if entry.multinode and len(variants) > 1:
-            raise failure("migrate", f"the row selects {len(variants)} variants of {path}", named, fix=_SPLIT)
+            raise failure(SEVERAL, f"the row selects {len(variants)} variants of {path}", named)
         return Reference(recipe, selector, [Original(recipe, variant) for variant in variants])
 
+    @cached_property
+    def recipe_files(self) -> list[str]:
+        folders = dict.fromkeys((self.layout.single_node, self.layout.multi_node))
+        return [path for folder in folders for path in self.reader.files.names(folder, recursive=True)]
 
-_SPLIT = "write one row for each"
+    def _namesake(self, path: str) -> str:
+        """A launcher may have copied the recipe from a folder of another name."""
+        found = [each for each in self.recipe_files if each.endswith(f"/{posixpath.basename(path)}")]
+        return f"did you mean {closest(path, found, cutoff=0)[0]}?" if found else ""
 
 
 def _one_selector(recipe: RecipeFile, selector: str | None, named: Node) -> str | None:
@@ -171,7 +190,5 @@ def _one_selector(recipe: RecipeFile, selector: str | None, named: Node) -> str 
         return None
     chosen = [each for each in recipe.selectors if fnmatchcase(each.partition("[")[0], selector)]
     if len(chosen) > 1:
-        raise failure(
-            "migrate", f"the row selects {len(chosen)} variants of {recipe.file}", named, fix=_SPLIT
-        )
+        raise failure(SEVERAL, f"the row selects {len(chosen)} variants of {recipe.file}", named)
     return chosen[0] if chosen and "[" not in selector else selector

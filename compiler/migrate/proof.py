@@ -8,7 +8,7 @@ from typing import Any
 from ..bind.acceptance import apply_acceptance, engine_with_acceptance
 from ..compiled import Compiled
 from ..diagnostics import Diagnostic, fault, raise_errors, reaching
-from ..load.master_rules import Row
+from ..load.clusters import PREFIX
 from ..model.point import Point
 from ..model.tree import Node
 from ..model.values import as_bool, as_int, as_text, dotted
@@ -16,8 +16,8 @@ from ..resolve.expand import count
 from .differences import ABSENT, Difference, classify, differences, with_replacement
 from .draft import Jobs
 from .findings import Finding, where
-from .old import REFERENCES, OldEntry, OldRow, Original
-from .rows import is_retired
+from .old import REFERENCES, OldEntry, OldRow, Original, settings
+from .rows import is_aggregated, is_retired
 from .srtctl import read_recipe
 
 _NOT_ON_A_POINT = {"scenarios", "search-space", "multinode", "dram-utilization", "num-nodes", "worker"}
@@ -50,9 +50,12 @@ def prove_whole(entry: OldEntry, jobs: Jobs, *, has_curves: bool) -> list[Findin
     findings, faults = [], []
     for (old, index), job in zip(rows, jobs, strict=True):
         point = job["srt-recipe"].point
-        found = list(_row_differences(old.row, index, point))
+        found = list(_row_differences(entry, old, index, point))
+        for field in old.references.keys() ^ job.keys():
+            faults += reaching([_unproven(f"{field} was lost or added", old.row.node)], point.id)
         for field, compiled in job.items():
-            found += _recipe_differences(_original(old, field, compiled), compiled, has_curves)
+            if field in old.references:
+                found += _recipe_differences(_original(old, field, compiled), compiled, has_curves)
         for topic, difference, at in found:
             if topic is None:
                 faults += reaching([_unproven(str(difference), at)], point.id)
@@ -97,7 +100,8 @@ def _recipe_differences(original: Original, compiled: Compiled, has_curves: bool
         yield topic, each, original.at(each.path)
 
 
-def _row_differences(row: Row, index: int, point: Point) -> Iterator[_Found]:
+def _row_differences(entry: OldEntry, old: OldRow, index: int, point: Point) -> Iterator[_Found]:
+    row = old.row
     stated = {
         key: value
         for holder in (row.entry, row.scenario, row.node)
@@ -113,18 +117,33 @@ def _row_differences(row: Row, index: int, point: Point) -> Iterator[_Found]:
         stated |= {role: _worker(each.plain) for role, each in workers.items() if each}
     levels = [each.value for each in row.concurrencies()]
     stated["conc"] = levels if point.kind == "MF" else [levels[index]] if point.multinode else levels[index]
+    stated["power"] = stated.get("power") or (entry.multinode and old.original.measures_power)
     matrix = {key: point.read(key, default=False) for key in stated}
-    is_idle = point.read("decode", "num-worker") == 0
     for each in differences(stated, matrix):
-        if not _means_the_same(each):
-            moved = each.path[0] == "decode" or each.path[-1] == "additional-settings"
-            yield "idle-decode" if is_idle and moved else None, each, row.node
+        if (
+            each.path == ("runner",)
+            and (entry.agentic or entry.needs_cluster)
+            and each.new.startswith(PREFIX)
+        ):
+            yield "relabelled", each, entry.node["runner"]
+        elif not _means_the_same(each):
+            yield "idle-decode" if _is_from_idle_decode(each, old) else None, each, row.node
+
+
+def _is_from_idle_decode(each: Difference, old: OldRow) -> bool:
+    """An idle `decode` block goes, and its settings follow the worker's own."""
+    if not is_aggregated(old) or each.path == ("decode", "num-worker"):
+        return False
+    if each.path != ("prefill", "additional-settings"):
+        return each.path[0] == "decode"
+    given = (f"{name}={node.value}" for name, node in settings(old.row.node))
+    return bool(each.new == [setting for setting in given if not is_retired(setting)])
 
 
 def _worker(worker: dict[str, Any]) -> dict[str, Any]:
     kept = worker.get("additional-settings")
     if type(kept) is list:
-        kept = [item for item in kept if not is_retired(str(item).partition("=")[0])]
+        kept = [item for item in kept if not is_retired(str(item))]
     return {"num-worker": 1} | _SIZES | worker | {"additional-settings": kept or None}
 
 

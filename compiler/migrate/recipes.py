@@ -12,20 +12,23 @@ from ruamel.yaml.error import YAMLError
 
 from ..bind.ownership import owned_for
 from ..bind.pins import recipe_pins
+from ..compose.layers import NATIVE_CLIENTS
 from ..diagnostics import CompileError, locate
-from ..emit.edit import delete_keys
+from ..emit.edit import Place, delete_keys
 from ..load.layout import LANES, NATIVE, TELEMETRY
 from ..load.parse import parse
 from ..load.recipes import ZIP, RecipeFile
 from ..load.schema import Checker
 from ..model.point import Kind
-from ..model.tree import KeyPath, Node
+from ..model.recipe import Recipe
+from ..model.tree import KeyPath, Node, put
 from ..model.values import same
 from ..resolve.expand import kind
 from ..starter import standard_fragments
-from .old import OldEntry, Original
+from ..validate.telemetry import power
+from .old import OldEntry, OldRow, Original
 from .writer import text_of
-from .written import Place, Written, as_written, fresh
+from .written import Written, as_written, fresh
 
 PROVIDER = ("telemetry", "provider")
 JOIN_TIMEOUT = ("telemetry", "collector_join_timeout_seconds")
@@ -51,7 +54,7 @@ def lane_fragments(entries: Iterable[OldEntry]) -> dict[str, str]:
             command = original.view.tree.read("benchmark", "command")
             if original.view.client == "custom" and type(command) is str:
                 commands.setdefault(NATIVE.fragment(LANES[kind(row.row)]), Counter())[command] += 1
-            measured += [original] if original.measures_power else []
+            measured += [original] if original.measures_power and kind(row.row)[0] == "M" else []
     for path, counts in commands.items():
         fragments[path] = text_of(read(fragments[path]).put(CLIENT[1], Written(counts.most_common(1)[0][0])))
     if measured:
@@ -83,16 +86,34 @@ def converted(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[st
     pins = {pin.path: None for each in kinds for pin in recipe_pins(recipe, each)}
     for block in (base, *((key,) for key in recipe.blocks)):
         paths = [path[len(block) :] for path in pins if path[: len(block)] == block]
-        paths += _telemetry(recipe, block, fragments[NATIVE.fragment(TELEMETRY)])
+        paths += _telemetry(recipe, block, kinds, fragments[NATIVE.fragment(TELEMETRY)])
         paths += _client(recipe, kinds, fragments) if block == base else []
         written = file.get(*block)
         assert written is not None
         for path in paths:
-            written = written.drop(path, prune=path[0] != "identity")  # there the mapping asks for the value
+            written = _without(written, path)
         file = file.put(block, written)
+    if _has_own_client(recipe, kinds):
+        file = file.put((*base, *CLIENT[1]), Written(None, above=("# Not the lane's command.",)))
     for key in recipe.blocks:
         file = _keeping_length(file, recipe, key) if key.startswith(ZIP) else file
     return _by_deletion(recipe, file) or text_of(file)
+
+
+def _without(block: Written, path: KeyPath) -> Written:
+    """A path may lead through a zip group's list, whose items must all stay."""
+    at = next((at for at, step in enumerate(path) if type(step) is int), None)
+    if at is None or (axis := block.get(*path[:at])) is None:
+        return block.drop(path, prune=path[0] != "identity")  # there the mapping asks for the value
+    items = [each.drop(path[at + 1 :], prune=path[0] != "identity") for each in axis.items]
+    return block.put(path[:at], axis.holding(items))
+
+
+def _has_own_client(recipe: RecipeFile, kinds: Collection[Kind]) -> bool:
+    """Whether its client takes no command, and would get the lane's."""
+    shielded = NATIVE_CLIENTS if set(kinds) <= {"SF", "MF"} else ()
+    is_own = recipe.base.read(*CLIENT[0], default="custom") not in ("custom", *shielded)
+    return is_own and not recipe.base.get(*CLIENT[1])
 
 
 def _client(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]) -> list[KeyPath]:
@@ -103,10 +124,13 @@ def _client(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str,
     return list(CLIENT) if given else []
 
 
-def _telemetry(recipe: RecipeFile, block: KeyPath, fragment: Written) -> list[KeyPath]:
+def _telemetry(
+    recipe: RecipeFile, block: KeyPath, kinds: Collection[Kind], fragment: Written
+) -> list[KeyPath]:
     variants = recipe.variants(None if recipe.blocks or not recipe.is_bundle else "base", recipe.root)
     trees = [Original(recipe, variant) for variant in variants]
-    if not any(each.measures_power for each in trees) and not recipe.base.read("telemetry", "enabled"):
+    is_on = any(each.measures_power for each in trees) or recipe.base.read("telemetry", "enabled")
+    if not is_on or set(kinds) <= {"SF", "SA"}:  # no single-node row can ask for power
         return [("telemetry",)]
     own = recipe.root.nearest(*block)
     paths: list[KeyPath] = [PROVIDER, JOIN_TIMEOUT] if joins_too_soon(own) else [PROVIDER]
@@ -137,7 +161,7 @@ def _by_deletion(recipe: RecipeFile, wanted: Written) -> str | None:
     places = {*_missing(recipe.root, wanted)}
     places |= {(each.lost.key_line, each.lost.key_column) for each in recipe.document.repeats}
     with suppress(YAMLError, CompileError):
-        text = delete_keys(plain_text(recipe.root), places).replace(": {  }", ": {}")
+        text = delete_keys(plain_text(recipe.root), places)
         text = re.sub(r"\n{3,}", "\n\n", text).strip("\n") + "\n"
         if same(parse("", text.encode(), "").root.plain, wanted.plain):
             return text
@@ -152,7 +176,7 @@ def _missing(node: Node, wanted: Written) -> Iterator[Place]:
             yield child.key_line, child.key_column
 
 
-def unknown_keys(original: Original, checker: Checker) -> Iterator[tuple[str, Node]]:
+def unknown_keys(original: Original, checker: Checker) -> Iterator[str]:
     """The keys that only a patched srtctl has, as `allow-keys` spells them."""
     tree = original.view.tree
     found = checker.check(f"recipe-v{original.view.layout}", tree)
@@ -160,4 +184,13 @@ def unknown_keys(original: Original, checker: Checker) -> Iterator[tuple[str, No
     for path, node in tree.walk() if places else ():
         is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)
         if node.key_line and locate(node, key=True) in places and is_kept:
-            yield ".".join(str(step) for step in path if type(step) is not int), node
+            yield ".".join(str(step) for step in path if type(step) is not int)
+
+
+def refused_beside_telemetry(row: OldRow) -> Iterator[str]:
+    """The keys of a row with power that only a patched srtctl takes beside telemetry, such as its client."""
+    for reference in row.references.values() if row.original.measures_power else ():
+        tree = put(reference.originals[0].view.tree, ["telemetry"], row.original.view.tree["telemetry"])
+        for path in (refusal.paths[0] for refusal in power(Recipe(tree))):
+            if path[0] != "telemetry" and path != ("benchmark", "concurrencies"):
+                yield ".".join(str(step) for step in path if type(step) is not int)

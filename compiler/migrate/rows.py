@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,14 @@ from .old import REFERENCES, WORKERS, OldEntry, OldRow, Reference, settings
 from .written import Written
 
 _SETTINGS = "additional-settings"
+
+
+def with_file_header(master: Written) -> Written:
+    """What a blank line parts from the first entry is about the file, and stays if that entry goes."""
+    for key, first in master.entries.items():
+        end = max((at + 1 for at, line in enumerate(first.above) if not line), default=0)
+        return master.put((key,), replace(first, above=first.above[end:])).under(first.above[:end])
+    return master
 
 
 def with_rows(entry: Written, change: Callable[[Written], Written]) -> Written:
@@ -66,12 +75,13 @@ def is_aggregated(old: OldRow) -> bool:
 
 
 def is_retired(setting: str) -> bool:
-    return setting in REFERENCES.values() or _retired_topic(setting) is not None
+    """Whether a `NAME=value` has no place in the new form."""
+    return setting.partition("=")[0] in REFERENCES.values() or _retired_topic(setting) is not None
 
 
 def _retired_topic(setting: str) -> str | None:
     topics: dict[str, str] = facts("migration")["retired-settings"]
-    return next((topic for prefix, topic in topics.items() if setting.startswith(prefix)), None)
+    return next((topic for pattern, topic in topics.items() if re.match(pattern, setting)), None)
 
 
 def _name(setting: Written) -> str:
@@ -84,7 +94,7 @@ def _text(reference: Reference, paths: Mapping[str, str]) -> str:
 
 def _without_retired(row: Written, role: str) -> tuple[Written, list[Written]]:
     listed = row.get(role, _SETTINGS)
-    removed = [item for item in listed.items if is_retired(_name(item))] if listed else []
+    removed = [item for item in listed.items if is_retired(str(item.value))] if listed else []
     if listed is None or not removed:
         return row, []
     row = row.put((role, _SETTINGS), listed.holding([item for item in listed.items if item not in removed]))
@@ -119,7 +129,7 @@ def _inserted(mapping: Written, added: dict[str, Written], before: tuple[str, ..
 def row_findings(entry: OldEntry) -> Iterator[Finding]:
     for old in entry.rows:
         for name, node in settings(old.row.node):
-            if topic := _retired_topic(name):
-                yield Finding(topic, f"{name}={node.value}", "", entry.key)
+            if topic := _retired_topic(setting := f"{name}={node.value}"):
+                yield Finding(topic, setting, "", entry.key)
         if is_on(entry.node, "disagg") and not old.original.view.disaggregated:
             yield Finding("disagg", old.original.recipe.file, where(old.row.node), entry.key)

@@ -78,13 +78,9 @@ def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntr
             entry = old.entry(key, node)
             if not entry.whole:
                 jobs[key] = compile_entry(old.pipeline, key)
-            elif not entry.multinode and any(o.measures_power for r in entry.references for o in r.originals):
-                raise failure(
-                    "migrate", "a recipe has telemetry, and no single-node row can ask for it", node
-                )
             entries.append(entry)
         except CompileError as error:
-            skipped += refusals(key, _errors(error))
+            skipped += refusals(key, error.diagnostics)
     return entries, jobs
 
 
@@ -100,15 +96,11 @@ def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -
             try:
                 jobs[entry.key] = compile_entry(pipeline, entry.key)
             except CompileError as error:
-                skipped += refusals(entry.key, _errors(error), entry.node)
+                skipped += refusals(entry.key, error.diagnostics, entry.node)
         if len(jobs) == len(entries):
             return _Converted(conversion, pipeline, jobs)
         entries = [entry for entry in entries if entry.key in jobs]
     raise CompileError([*map(_as_error, skipped)] or [fault("migrate", "the project has no entries")])
-
-
-def _errors(error: CompileError) -> list[Diagnostic]:
-    return [each for each in error.diagnostics if each.severity == "error"]
 
 
 def _as_error(refusal: Finding) -> Diagnostic:

@@ -40,13 +40,20 @@ class _Writer:
     def _own_entries(self, mapping: Written) -> Iterator[tuple[str, Written]]:
         """The spelt keys and their values, with `<<` for what the mapping repeats of another."""
         source = mapping.merged and self._defined.get(mapping.merged.anchor, mapping.merged)
-        inherited = source.entries if source and source.entries.keys() <= mapping.entries.keys() else {}
+        inherited = source.entries if source and self._can_merge(source, mapping) else {}
         if source and inherited:
             yield "<<", Written(inherited, anchor=source.anchor)
         for key, child in mapping.entries.items():
             other = inherited.get(key)
             if other is None or other.identity != child.identity or _says_more(child, other):
                 yield _scalar(Written(key), in_brackets=bool(mapping.opener))[0], child
+
+    def _can_merge(self, source: Written, mapping: Written) -> bool:
+        """A source that the file no longer has is spelt out in place, so it must have nothing to override."""
+        if not source.entries.keys() <= mapping.entries.keys():
+            return False
+        is_whole = all(mapping.entries[key].identity == each.identity for key, each in source.entries.items())
+        return is_whole or source.anchor in self._defined
 
     def _entry(self, lead: str, node: Written) -> Iterator[str]:
         """The lines of one key or list item, without the indentation of its parent."""

@@ -11,10 +11,9 @@ from typing import Any
 
 import yaml
 
+from ..emit.edit import Place
 from ..model.tree import KeyPath, Node
 from ..model.values import canonical
-
-Place = tuple[int, int]
 
 _BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _OPENING = re.compile(r"(?:&([\w-]+)\s*)?(.?)( ?)")
@@ -146,7 +145,7 @@ class _Reading:
         for place in sorted(set(self._places(self._root))):
             starts.setdefault(place[0], []).append(place)
         waiting: list[tuple[int, str]] = []
-        last = (0, 0)
+        last, inner = (0, 0), self._last_lines()
         for number in range(1, len(self._lines) + 1):
             comment = [self._comments[number]] if number in self._comments else []
             if number in starts:
@@ -156,10 +155,18 @@ class _Reading:
                 self._above[first], waiting = waiting[len(trailing) :], []
                 last = starts[number][-1]
                 self._beside[last] = comment[0][1] if comment else ""
+            elif number <= inner.get(last, 0):  # inside brackets, which are written on one line
+                margin = len(self._lines[last[0] - 1]) - len(self._lines[last[0] - 1].lstrip())
+                self._above.setdefault(last, []).extend((margin, text) for _, text in comment if text)
             else:
                 waiting += comment
         ending = "\n".join(" " * column + text for column, text in waiting).rstrip()
         return replace(self._value(self._root), below=tuple(ending.splitlines()))
+
+    def _last_lines(self) -> dict[Place, int]:
+        """For each value in brackets, the line of its last part."""
+        bracketed = (node for _, node in self._root.walk() if self._opening(node)[1][:1] in ("[", "{"))
+        return {_place(node): max(part.line for _, part in node.walk()) for node in bracketed}
 
     def _trailing(self, comments: list[tuple[int, str]], last: Place, coming: Place) -> list[tuple[int, str]]:
         """Of the comments between two entries, those whose indentation ties them to the earlier one."""
