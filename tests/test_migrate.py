@@ -235,6 +235,12 @@ def test_telemetry_becomes_power_a_fragment_and_a_cluster_rule(old):
     assert "telemetry.provider" in new.report
 
 
+def test_reason_for_the_exporters_port_follows_it_to_the_cluster(old):
+    exporter = "\n    container_image: dcgm-exporter\n    # 9400 is taken.\n    port: 9401\n"
+    append(old / RECIPE, TELEMETRY.partition(" {")[0] + exporter)
+    assert "# 9400 is taken.\n    power-exporter-port: 9401" in New(old).text("clusters/lab.yaml")
+
+
 def test_second_exporter_port_on_one_cluster_is_a_change_of_behaviour(old):
     append(old / RECIPE, TELEMETRY)
     other = WHOLE + TELEMETRY.replace("9401", "9500").replace("required: true", "required: false")
@@ -416,6 +422,7 @@ def test_owned_key_behind_an_anchor_goes_only_where_it_is_owned(old):
         (("small.yaml", "own.yaml:*a*"), bundle({"override_a": {}, "override_aa": {}}), "selects 2 variants"),
         (("small", "own"), "name: [", "not valid YAML"),
         (("small", "own"), WHOLE.replace('"8:00:00"', "8:00:00"), "time_limit must be a string"),
+        (("small", "own"), WHOLE + TELEMETRY.replace(": 10", ": [10]"), "collector_join_timeout_seconds"),
         (("[4, 8]", "[four]"), None, "conc-list"),
     ],
 )
@@ -474,6 +481,19 @@ def test_row_that_lost_a_field_fails_the_proof(old, monkeypatch, field, change):
     edit(old / MASTER, "# Tuned by hand.", "- EVAL_CONFIG_FILE=recipes/demo/small.yaml")
     real = rows._row
     monkeypatch.setattr(rows, "_row", lambda *arguments: real(*arguments).drop((field,)))
+    result = infx(old, "migrate", "--output-dir", "../new")
+    assert (result.code, change in result.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("slip", "change"), [(("tp: 8", "tp: 4"), "tp: 8 -> 4"), (("nodes: 2", "nodes: 3"), "node-count: 2 -> 3")]
+)
+def test_row_that_already_has_a_worker_is_proved_too(old, monkeypatch, slip, change):
+    edit(old / MASTER, "disagg: true", "disagg: false")
+    edit(old / MASTER, "prefill:", "worker:")
+    edit(old / MASTER, "decode: { num-worker: 1, tp: 8, ep: 1, dp-attn: false }", "num-nodes: 2")
+    real = convert.text_of
+    monkeypatch.setattr(convert, "text_of", lambda file: real(file).replace(*slip))
     result = infx(old, "migrate", "--output-dir", "../new")
     assert (result.code, change in result.err) == (1, True)
 
@@ -558,7 +578,7 @@ def test_kill_then_a_full_disk_then_two_runs_at_once(old):
 
 
 def intermediate_form(root):
-    """The real present-day project, taken back to whole recipes and project-relative or `CONFIG_FILE` rows."""
+    """The real project of today, taken back to whole recipes and the rows that named them."""
     current = CORPUS / "current"
     shared = {path.stem: yaml.safe_load(path.read_text()) for path in current.glob("configs/srt-recipes/*")}
     master = yaml.safe_load((current / "configs/nvidia-master.yaml").read_text())

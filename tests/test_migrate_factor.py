@@ -10,7 +10,7 @@ from infx_recipes import Project
 from infx_recipes.migrate.writer import text_of
 from infx_recipes.migrate.written import as_written
 from infx_recipes.model.values import canonical
-from support import MASTER, RECIPE, dump, infx, over, project, tree, write
+from support import MASTER, RECIPE, dump, edit, infx, over, project, tree, write
 
 ENV = {f"NCCL_OPTION_{letter}": "yes" for letter in "ABCDEFGH"}
 VALUES = [None, 1, 1.0, "1", True, "on", "4:00:00", 1e-5, "a: b # c", "x\ny\n", [], [1, 2], [{"a": None}], {}]
@@ -75,6 +75,26 @@ def test_siblings_become_a_base_and_overrides_named_for_what_differs(tmp_path):
         "\n\n# For throughput.\noverride_max-tpt:\n  name: demo-gb200-max-tpt\n"
         "  roles:\n    decode:\n      args:\n        batch: 512  # the most that fits\n\n"
     ) in bundle.read_text()
+
+
+def commented(tmp_path, comments):
+    """The bundle of recipes that are alike but for a comment over one value."""
+    recipes = {name: {"decode": {"args": {"page-size": 64, "batch": name}}} for name in "abc"}
+    old = fleet(tmp_path / "old", {"demo": recipes})
+    for name, comment in zip(recipes, comments, strict=True):
+        edit(old / f"recipes/demo/{name}.yaml", "page-size", f"# {comment}\n      page-size")
+    return (factored(old) / "recipes/demo/demo.yaml").read_text()
+
+
+def test_heading_that_a_longer_one_takes_in_is_not_stacked_on_it(tmp_path):
+    text = commented(tmp_path, ["Paging", "Cache and paging", "Paging"])
+    assert [line.strip() for line in text.splitlines() if "#" in line] == ["# Cache and paging"]
+
+
+def test_headings_that_describe_each_recipe_go_to_its_override(tmp_path):
+    base, *overrides = commented(tmp_path, ["For one", "For two", "For three"]).split("override_")
+    assert "#" not in base
+    assert [each.partition("# For ")[2].split()[0] for each in overrides] == ["one", "two", "three"]
 
 
 def test_null_that_a_recipe_means_goes_in_the_base(tmp_path):

@@ -148,12 +148,12 @@ class Clusters:
             if row.original.measures_power:
                 self._allow_power(id, entry, row)
                 if port := view.tree.get("telemetry", "dcgm_exporter", "port"):
-                    self._fill(id, _PORT, port)
+                    self._fill(id, _PORT, port, _remarks(row.original.recipe.root, port))
 
-    def _fill(self, id: str, path: tuple[str, ...], node: Node) -> bool:
+    def _fill(self, id: str, path: tuple[str, ...], node: Node, remarks: tuple[str, ...] = ()) -> bool:
         if self._records[id].get(*path) or type(node.value) is not int or node.value < 1:
             return False
-        self._records[id] = self._records[id].put(path, Written(node.value))
+        self._records[id] = self._records[id].put(path, Written(node.value, above=remarks))
         self._changed.add(id)
         return True
 
@@ -197,6 +197,12 @@ def _read_runners(old: OldProject) -> Node:
         return whole_file("").giving({})
     raise_errors(old.pipeline.checker.check("runners", drop(document.root, ["hardware"])))
     return document.root
+
+
+def _remarks(root: Node, node: Node) -> tuple[str, ...]:
+    """What a file's comments say of one of its values."""
+    found = (as_written(root).get(*path) for path, each in root.walk() if where(each) == where(node))
+    return next((each.remarks for each in found if each and each.plain == node.plain), ())
 
 
 def _is_cluster(label: Any) -> bool:

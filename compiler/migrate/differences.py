@@ -12,7 +12,7 @@ from ..model.point import Point
 from ..model.tree import KeyPath
 from ..model.values import as_int, as_text, dotted, same, show
 from .old import Original
-from .recipes import CLIENT, JOIN_TIMEOUT, PROVIDER, joins_too_soon
+from .recipes import CLIENT, refused_telemetry
 
 ABSENT: Any = object()
 
@@ -47,14 +47,14 @@ def differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Difference]:
 def classify(each: Difference, original: Original, compiled: Compiled) -> str | None:
     """The topic of the report that explains a difference, or None if nothing does."""
     point = compiled.point
+    if each.old is None and each.new is ABSENT and original.variant.is_zip:
+        return "zip-null"
     if each.path[0] == "telemetry":
         return _telemetry(each, original, compiled)
     if (field := _field(each.path, point)) is not None:
         return _owned(each, field)
     if each.path in _HOLDERS and {} in (each.old, each.new) and ABSENT in (each.old, each.new):
         return "bound"
-    if each.old is None and each.new is ABSENT and original.variant.is_zip:
-        return "zip-null"
     source = compiled.recipe.tree.get(*each.path)
     if each.path == CLIENT[1] and each.old is ABSENT and each.new is None:
         return "respelt"
@@ -66,7 +66,7 @@ def classify(each: Difference, original: Original, compiled: Compiled) -> str | 
 def _telemetry(each: Difference, original: Original, compiled: Compiled) -> str | None:
     if original.measures_power != compiled.point.power:
         return "power" if compiled.point.multinode else "single-node-power"
-    is_refused = each.path == PROVIDER or (each.path == JOIN_TIMEOUT and joins_too_soon(original.view.tree))
+    is_refused = each.path[:2] in refused_telemetry(original.view.tree)
     if not original.measures_power or (is_refused and each.new is ABSENT):
         return "old-telemetry"
     if each.path in (owned.path for owned in OWNED):

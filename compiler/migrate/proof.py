@@ -11,18 +11,20 @@ from ..diagnostics import Diagnostic, fault, raise_errors, reaching
 from ..load.clusters import PREFIX
 from ..model.point import Point
 from ..model.tree import Node
-from ..model.values import as_bool, as_int, as_text, dotted
+from ..model.values import as_bool, as_int, as_text, dotted, same
 from ..resolve.expand import count
 from .differences import ABSENT, Difference, classify, differences, with_replacement
 from .draft import Jobs
 from .findings import Finding, where
-from .old import REFERENCES, OldEntry, OldRow, Original, settings
+from .old import REFERENCES, WORKERS, OldEntry, OldRow, Original
 from .rows import is_aggregated, is_retired
 from .srtctl import read_recipe
 
 _NOT_ON_A_POINT = {"scenarios", "search-space", "multinode", "dram-utilization", "num-nodes", "worker"}
 _NOT_ON_A_POINT |= {"conc-list", "conc-start", "conc-end", *REFERENCES}
 _SIZES = {"pp": 1, "dcp-size": 1, "pcp-size": 1}
+_ROUTINE = ("bound", "workflow", "old-telemetry", "acceptance", "environment", "idle-decode")
+"""The topics that list a difference once, and not at each of its places."""
 
 
 def prove_same(before: Jobs, after: Jobs, at: Node) -> None:
@@ -68,8 +70,7 @@ def prove_whole(entry: OldEntry, jobs: Jobs, *, has_curves: bool) -> list[Findin
 def _finding(topic: str, difference: Difference, at: Node, key: str) -> Finding:
     if topic == "respelt":
         return Finding(topic, dotted(difference.path), "", key)
-    is_routine = topic in ("bound", "workflow", "old-telemetry", "acceptance", "environment", "idle-decode")
-    return Finding(topic, str(difference), "" if is_routine else where(at), key)
+    return Finding(topic, str(difference), "" if topic in _ROUTINE else where(at), key)
 
 
 def _unproven(change: str, at: Node) -> Diagnostic:
@@ -110,21 +111,16 @@ def _row_differences(entry: OldEntry, old: OldRow, index: int, point: Point) -> 
     }
     if point.multinode:  # where the row's own ep and dp-attn never counted
         stated = {key: value for key, value in stated.items() if key not in ("ep", "dp-attn")}
-        workers = {
-            "prefill": row.given("worker"),
-            **{role: row.given(role) for role in ("prefill", "decode")},
-        }
+        workers = {"prefill": row.given("worker") or row.given("prefill"), "decode": row.given("decode")}
         stated |= {role: _worker(each.plain) for role, each in workers.items() if each}
+        stated |= {"node-count": nodes.plain} if (nodes := row.given("num-nodes")) else {}
     levels = [each.value for each in row.concurrencies()]
     stated["conc"] = levels if point.kind == "MF" else [levels[index]] if point.multinode else levels[index]
     stated["power"] = stated.get("power") or (entry.multinode and old.original.measures_power)
     matrix = {key: point.read(key, default=False) for key in stated}
+    may_move = entry.agentic or entry.needs_cluster
     for each in differences(stated, matrix):
-        if (
-            each.path == ("runner",)
-            and (entry.agentic or entry.needs_cluster)
-            and each.new.startswith(PREFIX)
-        ):
+        if each.path == ("runner",) and may_move and each.new.startswith(PREFIX):
             yield "relabelled", each, entry.node["runner"]
         elif not _means_the_same(each):
             yield "idle-decode" if _is_from_idle_decode(each, old) else None, each, row.node
@@ -135,9 +131,9 @@ def _is_from_idle_decode(each: Difference, old: OldRow) -> bool:
     if not is_aggregated(old) or each.path == ("decode", "num-worker"):
         return False
     if each.path != ("prefill", "additional-settings"):
-        return each.path[0] == "decode"
-    given = (f"{name}={node.value}" for name, node in settings(old.row.node))
-    return bool(each.new == [setting for setting in given if not is_retired(setting)])
+        return each.path[:1] == ("decode",)
+    given = (item.value for role in WORKERS for item in old.row.node.items_at(role, "additional-settings"))
+    return same(each.new, [setting for setting in given if not is_retired(str(setting))])
 
 
 def _worker(worker: dict[str, Any]) -> dict[str, Any]:

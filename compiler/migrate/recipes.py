@@ -21,7 +21,7 @@ from ..load.recipes import ZIP, RecipeFile
 from ..load.schema import Checker
 from ..model.point import Kind
 from ..model.recipe import Recipe
-from ..model.tree import KeyPath, Node, put
+from ..model.tree import KeyPath, Node, drop, put
 from ..model.values import same
 from ..resolve.expand import kind
 from ..starter import standard_fragments
@@ -64,19 +64,19 @@ def lane_fragments(entries: Iterable[OldEntry]) -> dict[str, str]:
 
 def _common_telemetry(measured: list[Original]) -> Written:
     first, *others = (each.view.tree for each in measured)
-    gone = {PROVIDER, *(each.path for each in owned_for("MF"))}
-    gone |= {JOIN_TIMEOUT} if joins_too_soon(first) else set()
+    gone = {*refused_telemetry(first), *(each.path for each in owned_for("MF"))}
     common = fresh({"telemetry": {}})
     for path, leaf in fresh({"telemetry": first.read("telemetry")}).leaves():
-        if path not in gone and all(same(each.read(*path), leaf.plain) for each in others):
+        if not {path, path[:2]} & gone and all(same(each.read(*path), leaf.plain) for each in others):
             common = common.put(path, leaf)
     return common.under(["# For rows with `power: true`. infx switches it on and adds the exporter's port."])
 
 
-def joins_too_soon(tree: Node) -> bool:
-    """Whether srtctl now refuses the collector's timeout as too short."""
+def refused_telemetry(tree: Node) -> list[KeyPath]:
+    """What srtctl now refuses: any provider, and a collector's timeout that is too short."""
     join, request = tree.read(*JOIN_TIMEOUT), tree.read("telemetry", "request_timeout_seconds", default=2)
-    return type(join) in (int, float) and type(request) in (int, float) and join <= 4 * request + 2
+    is_short = type(join) in (int, float) and type(request) in (int, float) and join <= 4 * request + 2
+    return [PROVIDER, JOIN_TIMEOUT] if is_short else [PROVIDER]
 
 
 def converted(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]) -> str:
@@ -133,7 +133,7 @@ def _telemetry(
     if not is_on or set(kinds) <= {"SF", "SA"}:  # no single-node row can ask for power
         return [("telemetry",)]
     own = recipe.root.nearest(*block)
-    paths: list[KeyPath] = [PROVIDER, JOIN_TIMEOUT] if joins_too_soon(own) else [PROVIDER]
+    paths = refused_telemetry(own)
     if own is recipe.base:
         paths += [path for path, _ in fragment.leaves() if _gives(fragment, own, path)]
     return paths
@@ -190,7 +190,8 @@ def unknown_keys(original: Original, checker: Checker) -> Iterator[str]:
 def refused_beside_telemetry(row: OldRow) -> Iterator[str]:
     """The keys of a row with power that only a patched srtctl takes beside telemetry, such as its client."""
     for reference in row.references.values() if row.original.measures_power else ():
-        tree = put(reference.originals[0].view.tree, ["telemetry"], row.original.view.tree["telemetry"])
+        tree = drop(reference.originals[0].view.tree, ["observability"])
+        tree = put(tree, ["telemetry"], tree.giving({"enabled": True, "dcgm_exporter": {}}))
         for path in (refusal.paths[0] for refusal in power(Recipe(tree))):
             if path[0] != "telemetry" and path != ("benchmark", "concurrencies"):
                 yield ".".join(str(step) for step in path if type(step) is not int)
