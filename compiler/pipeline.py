@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,18 +11,19 @@ from typing import NamedTuple
 from .bind.acceptance import Curves, apply_acceptance, engine_with_acceptance
 from .bind.binder import bind, row_faults
 from .bind.binding import Binding
-from .bind.overrides import apply_overrides
-from .bind.pins import Pin, fragment_pins, recipe_pins
+from .bind.overrides import apply_overrides, refuse_lost
+from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins
 from .compiled import Compiled
 from .compose.layers import Composer
 from .compose.select import Choice, choose
-from .diagnostics import Diagnostic, closest, collate, collecting, failure, raise_errors, reaching
+from .diagnostics import CompileError, Diagnostic, collate, collecting, failure, raise_errors, reaching
 from .load.clusters import Clusters
 from .load.files import Files, Folder, Reader
 from .load.layout import INFERENCEX, NATIVE, RUNNERS, find_root, is_master
+from .load.master_rules import REFERENCES
 from .load.masters import Masters
 from .load.parse import Document
-from .load.recipes import RecipeFile, Recipes
+from .load.recipes import RecipeFile, Recipes, split_reference
 from .load.schema import Checker
 from .load.settings import load_settings
 from .memo import Memo
@@ -109,29 +110,7 @@ class Pipeline:
         return Resolved([point for each in named if (point := self._resolver.complete(each, found))], found)
 
     def find(self, point_id: str) -> Point:
-        """One point by its id, reading no other point's recipe."""
-        masters, key = self.masters, point_id.partition("/")[0]
-        faults = [each for each in masters.diagnostics if each.severity == "error"]
-        raise_errors(faults + (masters.faults(key) if key in masters.entries else []))
-        keys = (
-            [key]
-            if key in masters.entries
-            else [each for each in masters.entries if not masters.faults(each)]
-        )
-        points = {point.id: point for each in keys for point in self._resolver.named(each, faults)}
-        if point_id in points:
-            faults = []
-            if point := self._resolver.complete(points[point_id], faults):
-                return point
-        raise_errors(faults if key in masters.entries else [])
-        near = [each for each in points if point_id in each] or closest(point_id, points, 5, cutoff=0.3)
-        more = [f"and {len(near) - 12} more; infx matrix lists them"] if len(near) > 12 else []
-        fix = (
-            "\n".join(["did you mean one of these?", *near[:12], *more])
-            if near
-            else "infx matrix lists the ids"
-        )
-        raise failure("point", f"no point has the id {point_id}", fix=fix)
+        return self._resolver.find(point_id)
 
     def build(self, patterns: Sequence[str] = (), progress: Progress = iter) -> Build:
         """Compile the points of the matching entries, going on past every fault."""
@@ -142,7 +121,7 @@ class Pipeline:
         for each in progress(points):
             if point := self._resolver.complete(each, found):
                 attempt = self.attempt(point)
-                found += attempt.diagnostics
+                found += attempt.diagnostics + reaching(self._idle_pins(point), point.id)
                 compiled += filter(None, [attempt.compiled])
         return Build(points, compiled, collate(found))
 
@@ -150,6 +129,7 @@ class Pipeline:
         found = list(row_faults(point))
         compiled = None
         with collecting(found):
+            raise_errors(found)
             compiled = self._compile(point, cluster, overrides, found)
         return Attempt(compiled, reaching(found, point.id))
 
@@ -159,6 +139,13 @@ class Pipeline:
         for each in fragments:
             found = found + self._pins.get((each.file, kind), partial(fragment_pins, each, kind, self.layout))
         return found
+
+    def _idle_pins(self, point: Point) -> Iterator[Diagnostic]:
+        """Pins that the point's own job never meets: in its eval recipe, and under unselected variants."""
+        for reference in filter(None, map(point.fields.get, REFERENCES)):
+            recipe = self.recipes.load(split_reference(reference.value)[0])
+            fragments = self.composer.named_fragments(recipe)
+            yield from (pin.diagnostic(point) for pin in self.pins(point, recipe, fragments))
 
     def _compile(
         self, point: Point, chosen: str | None, overrides: Sequence[str], found: list[Diagnostic]
@@ -171,12 +158,15 @@ class Pipeline:
             fragments = dict.fromkeys(each for composition in compositions for each in composition.fragments)
             found += [pin.diagnostic(point) for pin in self.pins(point, recipe, fragments)]
             found += [
-                repeat.diagnostic() for each in (recipe.document, *fragments) for repeat in each.repeats
+                *recipe.warnings,
+                *(repeat.diagnostic() for each in fragments for repeat in each.repeats),
             ]
 
         clusters = candidates(point, self.clusters, chosen)
         choice = choose(point, clusters, compositions)
         raise_errors(choice.faults)
+        if choice.composition.varies:
+            found += [pin.diagnostic(point) for pin in computed_pins(choice.view.tree, point.kind)]
         compiled = self._bind(point, clusters, choice, overrides)
         raise_errors(validate(compiled.recipe, self.checker, self.settings.read("allow-keys", default=())))
         self._record(compiled)
@@ -198,7 +188,9 @@ class Pipeline:
         length = None
         if self.curves.names and (engine := engine_with_acceptance(point)):
             length = self.curves.forced_length(point, view, self.settings.read("curves", default=[]))
-            view = Recipe(apply_acceptance(view, engine, length), gpus_per_node)
+            unforced, view = view, Recipe(apply_acceptance(view, engine, length), gpus_per_node)
+            if overrides:
+                refuse_lost(unforced.tree, view.tree, "golden acceptance")
         template = apply_overrides(composition.tree, overrides, point.kind)
         return Compiled(point, clusters, composition, view, template, length)
 
@@ -209,6 +201,8 @@ class Pipeline:
             inputs = [Vertex("master", point.fields.source.file), *compiled.composition.tops]
             inputs += [Vertex("cluster", file) for cluster in compiled.clusters for file in cluster.sources]
             inputs += [Vertex("curve", length.source.file)] if length else []
+            if reference := point.read("eval-srt-recipe"):
+                inputs.append(Vertex("recipe", split_reference(reference)[0]))
             self.graph.link(Vertex("point", point.id), inputs)
 
     def _count_nodes(self, point: Point) -> Node:
@@ -224,8 +218,11 @@ class Pipeline:
         ):
             return point.fields.giving(estimated_nodes(point, self.clusters, composition.view))
         choice = choose(point, candidates(point, self.clusters), [composition])
-        raise_errors(choice.faults)
-        return choice.view.tree.nearest("roles").giving(counted_nodes(choice.view))
+        try:  # a fault elsewhere in the recipe is for binding to report; it may know the cluster
+            return choice.view.tree.nearest("roles").giving(counted_nodes(choice.view))
+        except CompileError:
+            raise_errors(choice.faults)
+            raise
 
 
 def open_folder(

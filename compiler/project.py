@@ -92,19 +92,15 @@ class Project:
 
         `cluster` chooses among those of the point's label. `overrides` are `PATH=VALUE`, as for `--set`.
         """
-        with self._lock:
-            compiled, found = self._pipeline.attempt(point, cluster, list(overrides))
-        raise_errors(found)
-        assert compiled is not None
-        return BoundRecipe(self, compiled, collate(found))
+        return self._bind(point, cluster, overrides, [])
 
     def bind_environment(
         self, environ: Mapping[str, str], *, cluster: str | None = None, overrides: Iterable[str] = ()
     ) -> BoundRecipe:
         """As `bind`, for the point that a job's variables describe. No master is read."""
         with self._lock:
-            point = point_from(environ, self._pipeline.checker)
-        return self.bind(point, cluster=cluster, overrides=overrides)
+            point, warnings = point_from(environ, self._pipeline.checker)
+        return self._bind(point, cluster, overrides, warnings)
 
     def generate(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> list[Point]:
         """Write the matching points' recipes and a manifest, all or nothing, and return the points."""
@@ -114,6 +110,15 @@ class Project:
             contents = folder_contents((each, self._text(each)) for each in build.compiled)
         write_folder(Path(output_dir), contents)
         return [each.point for each in build.compiled]
+
+    def _bind(
+        self, point: Point, cluster: str | None, overrides: Iterable[str], warnings: list[Diagnostic]
+    ) -> BoundRecipe:
+        with self._lock:
+            compiled, found = self._pipeline.attempt(point, cluster, list(overrides))
+        raise_errors(warnings + found)
+        assert compiled is not None
+        return BoundRecipe(self, compiled, collate(warnings + found))
 
     def _accept(self, diagnostics: list[Diagnostic]) -> None:
         raise_errors(diagnostics)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from infx_recipes import Project
+from infx_recipes import CompileError, Project
 from support import bound, errors, project
 
 CURVE = "m: {thinking_on: {3: 2.5}, thinking_off: {3: 2.25}}"
@@ -180,3 +180,9 @@ def test_curve_names(tmp_path, prefix, config, curve):
 def test_point_without_a_sound_length_is_refused(tmp_path, args, parts, message):
     (error,) = errors(speculating(tmp_path, "dynamo-sglang", "sglang", {"args": SGLANG | args}, **parts))
     assert message in error.message
+
+
+def test_set_cannot_replace_the_forced_length(tmp_path):
+    speculating(tmp_path, "dynamo-sglang", "sglang", {"args": SGLANG})
+    with pytest.raises(CompileError, match="golden acceptance decides"):
+        bound(tmp_path, overrides=["roles.agg.env.SGLANG_SIMULATE_ACC_LEN=9"])

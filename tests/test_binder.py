@@ -212,3 +212,37 @@ def test_fingerprint_ignores_concurrency_cluster_and_names_but_no_tuning(tmp_pat
         fingerprint(recipe={"roles": {"agg": {"args": {"tensor-parallel-size": 8.0}}}}),
     }
     assert (len(same), len(same | different)) == (1, 5)
+
+
+PINNED = "model: {path: x}"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"row": {"worker": {}, "eval-srt-recipe": "eval.yaml"}, "files": {"recipes/demo/eval.yaml": PINNED}},
+        {"recipe": {"benchmark": {"env": "${{ {'TP': '2'} }}"}}},
+        {
+            "row": {"worker": {}, "srt-recipe": "recipe.yaml:base"},
+            "files": {
+                RECIPE: "base: {schema: 2, name: x, resources: {}}\noverride_x: {fragments: [a]}",
+                "fragments/a.yaml": PINNED,
+            },
+        },
+    ],
+    ids=["eval recipe", "expression", "fragment of an unselected variant"],
+)
+def test_pin_cannot_hide(tmp_path, parts):
+    assert [error.rule for error in errors(project(tmp_path, **parts))] == ["bound-key"]
+
+
+def test_home_folder_is_no_path_for_a_container(tmp_path):
+    cluster = {
+        "lanes": [{"mounts": [{"volume": "hf-hub-cache"}]}],
+        "slurm": {"volumes": {"hf-hub-cache": {"path": "~/hub"}}},
+    }
+    assert "absolute target" in errors(project(tmp_path, row=ROWS["MA"], cluster=cluster))[0].message
+
+
+def test_set_keeps_text_whole(tmp_path):
+    assert bound(project(tmp_path), overrides=["name=a #b"]).recipe["name"] == "a #b"

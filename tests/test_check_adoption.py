@@ -206,3 +206,19 @@ def test_editor_settings_name_schemas_that_exist(tmp_path):
     settings = json.loads(infx(project(tmp_path), "schemas").out)["yaml.schemas"]
     assert [path for path in settings if not (tmp_path / path).is_file()] == []
     assert settings["./.infx/schemas/master.schema.json"] == ["recipes/*-master.yaml"]
+
+
+def test_baseline_is_not_rewritten_while_points_fail_to_compile(tmp_path):
+    infx(project(tmp_path, row=MISCOUNTED), "check", "--update-baseline")
+    before = (tmp_path / "infx-baseline.json").read_text()
+    write(tmp_path, {RECIPE: "a: ["})
+    assert (
+        infx(tmp_path, "check", "--update-baseline").code,
+        (tmp_path / "infx-baseline.json").read_text(),
+    ) == (1, before)
+
+
+def test_fix_takes_both_spellings_of_a_registry_for_one_image(tmp_path):
+    project(tmp_path, entry={"image": "nvcr.io#a/b:1"}, recipe={"model": {"container": "nvcr.io/a/b:1"}})
+    infx(tmp_path, "check", "--fix")
+    assert errors(tmp_path) == []

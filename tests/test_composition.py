@@ -229,3 +229,17 @@ def test_fault_in_another_cluster_does_not_stop_a_row(tmp_path):
     assert (
         errors(project(tmp_path, entry={"runner": "h200"}, files={"clusters/b.yaml": "labels: [b200]"})) == []
     )
+
+
+def test_malformed_block_stops_only_the_rows_that_select_it(tmp_path):
+    blocks = "override_x: {}\noverride_empty:\nzip_override_z: {name: [a, b], setup_script: [a, b, c]}"
+    assert [each.rule for each in bound(bundle(tmp_path, blocks, "override_x")).warnings] == [
+        "recipe",
+        "recipe",
+    ]
+    assert len(errors(bundle(tmp_path, blocks, "zip_override_z[0]"))) == 1
+
+
+def test_variant_labelled_for_dram_does_not_serve_a_fixed_sequence_point(tmp_path):
+    project(tmp_path, recipe={"benchmark": {"env": {"KV_OFFLOADING": "dram"}}})
+    assert [error.rule for error in errors(tmp_path)] == ["variant"]

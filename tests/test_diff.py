@@ -219,6 +219,24 @@ def test_generate_check(root, snapshot):
     assert contents(root) == before
 
 
+def test_generate_check_of_some_keys_ignores_the_others_and_never_advises_deleting_them(root):
+    infx(root, "generate")
+    assert infx(root, "generate", "--check", "--config-key", "demo").code == 0
+    edit(root / SHARED, "600", "1800")
+    assert infx(root, "generate", "--check", "--config-key", "demo").out.endswith(
+        "infx generate --output-dir generated\n"
+    )
+
+
+def test_damaged_manifest_is_named(root):
+    infx(root, "generate")
+    write(root, {"generated/manifest.json": "<<<<<<< HEAD\n"})
+    assert ["merge conflict" in infx(root, "generate", *check).err for check in ([], ["--check"])] == [
+        True,
+        True,
+    ]
+
+
 def test_generate_check_sees_a_missing_file(root):
     infx(root, "generate")
     (root / "generated/demo/agentx-tp8-c1.yaml").unlink()
@@ -268,6 +286,9 @@ def test_long_comment_fits_and_says_what_it_cut(root):
     assert f"{700 - comment.count('flag-')} of the 701 edits are left out" in comment
 
 
+SLOW_ROW = "conc-list: [2], srt-recipe: recipe.yaml:override_slow, num-nodes: 1, worker: *w}"
+
+
 def entry(keys="[demo, twin]", extra=""):
     return f"- config-keys: {keys}\n  description: [x]\n  pr-link: x\n{extra}"
 
@@ -308,14 +329,94 @@ def test_printed_entry_satisfies_the_gate(root):
     assert infx(root, "diff", "--base", "HEAD", "--require-changelog").code == 0
 
 
-def test_append_only_covers_new_concurrencies_and_dropping_one_needs_no_entry(root):
+def test_dropping_concurrencies_needs_no_entry(root):
     edit(root / MASTER, "[4, 8]", "[4]")
     edit(root / MASTER, "[1, 2]", "[1]")
     assert diff(root)["missing-from-changelog"] == []
-    edit(root / MASTER, "[4]", "[4, 8, 16]")
-    assert diff(root)["missing-from-changelog"] == ["demo", "twin"]
+
+
+@pytest.mark.parametrize(
+    ("edits", "message"),
+    [
+        ([("[4, 8]", "[4, 8, 16]"), ("[1, 2]", "[1, 2, 4]")], None),
+        ([("[4, 8]", "[4, 8, 16]"), ("engine:1", "engine:2")], "no new entry"),
+        ([("[4, 8]", "[4, 16]")], "cannot drop points"),
+        ([("[1, 2]", "[1, 4]")], "cannot drop points"),
+        ([], "no new point"),
+        (
+            [
+                (
+                    "      - {conc-list: [64]",
+                    "      - {spec-decoding: mtp, " + SLOW_ROW + "\n      - {conc-list: [64]",
+                )
+            ],
+            "no new entry",
+        ),
+    ],
+)
+def test_append_only_may_only_extend_curves(root, edits, message):
+    for change in edits:
+        edit(root / MASTER, *change)
     write(root, {CHANGELOG: OLD_ENTRY + entry(extra="  append-only: true\n")})
-    assert infx(root, "diff", "--base", "HEAD", "--require-changelog").code == 0
+    run = infx(root, "diff", "--base", "HEAD", "--require-changelog")
+    assert (run.code, message in run.err) == (1, True) if message else run.code == 0
+
+
+def test_refused_changelog_shows_in_the_comment_and_the_json(root):
+    write(root, {CHANGELOG: OLD_ENTRY + entry("[nobody]")})
+    comment = infx(root, "diff", "--base", "HEAD", "--require-changelog", "--format", "markdown").out
+    assert "no config key matches nobody" in comment
+    assert [each["line"] for each in diff(root)["changelog-errors"]] == [4]
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [("[4, 8]", "[4, 8, 16]"), ("{tp: 8, ep: 1", "{tp: 8, ep: 8")],
+        [("[4, 8]", "[16]"), ("[1, 2]", "[3, 5]"), ("[64]", "[128]")],
+        [("demo: &demo", "renamed: &demo"), ("twin:", "double:")],
+    ],
+    ids=["labels and concurrencies", "all concurrencies", "config keys"],
+)
+def test_new_ids_hide_no_change(root, edits):
+    for change in edits:
+        edit(root / MASTER, *change)
+    edit(root / RECIPE, "0.8", "0.3")
+    result = diff(root)
+    (group,) = [each for each in result["groups"] if each["path"].endswith("mem-fraction-static")]
+    assert (len(group["points"]), result["missing-from-changelog"] != []) == (8, True)
+
+
+GB200 = "recipes/dsr1/sglang/gb200-fp8/8k1k.yaml"
+NVIDIA = "recipes/nvidia-master.yaml"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        (NVIDIA, "model: deepseek-ai/DeepSeek-V4-Pro", "model: acme/Other"),
+        (NVIDIA, "kv-p2p-transfer: nixl", "kv-p2p-transfer: mooncake"),
+        (NVIDIA, "isl: 8192", "isl: 1024"),
+        (NVIDIA, "power: true", None),
+        (NVIDIA, "dram-utilization: 0.8", "dram-utilization: 0.5"),
+        ("clusters/gb300-nv.yaml", "available-cpu-dram-mib: 860160", "available-cpu-dram-mib: 760160"),
+        ("clusters/gb300-nv.yaml", "rdma-gid-index: 3", "rdma-gid-index: 5"),
+        (GB200, "<<: *both", None),
+        ("recipes/dsv4/sglang/b300-fp4/agentic.yaml", "override_tp:", "override_plain:"),
+    ],
+)
+def test_the_edited_line_is_blamed_for_all_that_follows_from_it(tmp_path, file, old, new):
+    root = commit(copy_of_repository(tmp_path))
+    lines = (root / file).read_text().splitlines(keepends=True)
+    index = next(
+        index for index, line in enumerate(lines) if old in line and not line.lstrip().startswith("#")
+    )
+    lines[index] = lines[index].replace(old, new) if new else ""
+    (root / file).write_text("".join(lines))
+    origins = {
+        (g["origin"]["file"], g["origin"]["line"], g["origin"]["deleted"]) for g in diff(root)["groups"]
+    }
+    assert origins == {(file, index + 1, new is None)}
 
 
 def outputs(root):

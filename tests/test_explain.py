@@ -82,3 +82,12 @@ def test_graph(root, snapshot, form):
 )
 def test_points_that_a_file_reaches(root, file, reached):
     assert infx(root, "graph", file).out.split() == [POINT, "demo/agentx-tp8-hicache-c8"][:reached]
+
+
+def test_paths_that_diff_prints_can_be_explained(tmp_path):
+    project(tmp_path, recipe={"roles": {"agg": {"args": {"loader": '{"threads": 4}'}}}})
+    runs = [
+        infx(tmp_path, "explain", "demo/8k1k-tp8-c4", path)
+        for path in ("matrix.conc", "roles.agg.args.loader.threads")
+    ]
+    assert [run.out.split("\n")[0] for run in runs] == ["4 (integer)", '"{\\"threads\\": 4}" (string)']

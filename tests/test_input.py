@@ -128,6 +128,11 @@ def test_hostile_recipe(tmp_path, name):
     assert f"\n  {RECIPE}:".encode() in result.stderr
 
 
+def test_no_break_space_is_named(tmp_path):
+    write(project(tmp_path), {RECIPE: "schema: 2\nname:\xa0demo\nengine: sglang\n"})
+    assert "no-break space" in errors(tmp_path)[0].fix
+
+
 def test_file_in_another_encoding_is_named(tmp_path):
     (project(tmp_path) / RECIPE).write_bytes("name: x\n# größe\n".encode("latin-1"))
     assert [(e.message, e.line) for e in errors(tmp_path)] == [("the file is not UTF-8 text", 2)]

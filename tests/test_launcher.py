@@ -104,7 +104,7 @@ def test_last_additional_setting_wins_even_before_the_workflow_exports_it(tmp_pa
         ({}, {"IMAGE": None, "TP": "eight", "DP_ATTENTION": "maybe"}),
         ({}, {"IS_AGENTIC": None, "MODEL": ""}),
         ({}, {"GPU_COUNT": "4"}),
-        ({}, {"SPEC_DECODING": "eagle", "SRT_RECIPE": "../x.yaml", "ROUTER_METADATA": "{"}),
+        ({}, {"SPEC_DECODING": "eagle", "SRT_RECIPE": "../x.yaml"}),
         (AGENTX, {"CONC_LIST": "4 8"}),
         (AGENTX, {"IS_MULTINODE": None}),
         (AGENTX, {"POWER": None, "EVAL_ONLY": "perhaps", "TOTAL_CPU_DRAM_GB": "-1"}),
@@ -292,3 +292,44 @@ def test_example_launcher_submits_through_srtctl(tmp_path, reply, code, said):
     assert (result.returncode, said in result.stdout + result.stderr) == (code, True)
     called = [["apply", "-f", "recipe.yaml", "--json", "-y"], ["call", "recipe.yaml", "srtslurm.yaml"]]
     assert (tmp_path / "job/call").read_text() == repr(called)
+
+
+def test_malformed_variable_that_binding_does_not_use_is_only_a_warning(tmp_path):
+    project(tmp_path, row=AGENTX)
+    result = Project.open(tmp_path).bind_environment(
+        environment(tmp_path, DECODE_TP="0", ROUTER_METADATA="{}x")
+    )
+    assert (result.recipe, [each.file for each in result.warnings]) == (
+        bound(tmp_path).recipe,
+        ["$DECODE_TP", "$ROUTER_METADATA"],
+    )
+
+
+def test_dram_share_is_not_guessed_without_every_size(tmp_path):
+    row = {"worker": {"tp": 2, "pp": 2}, "kv-offloading": "dram", "kv-offload-backend": {"name": "x"}}
+    project(tmp_path, row=row, recipe={"environment": {"N": "@dram.per-gpu-gb"}})
+    with pytest.raises(CompileError, match="PREFILL_PP_SIZE"):
+        Project.open(tmp_path).bind_environment(environment(tmp_path, PREFILL_PP_SIZE=None))
+
+
+def test_fabric_of_a_chosen_cluster_binds_a_disaggregated_point(tmp_path):
+    fabric = {"slurm": {"srt-slurm": {"fabric": {"rdma-tc": 1}}}}
+    project(
+        tmp_path,
+        row={"prefill": {}},
+        entry={"runner": "h200"},
+        cluster=fabric,
+        recipe={"environment": {"TC": "@fabric.rdma-tc"}},
+    )
+    write(
+        tmp_path,
+        {"clusters/other.yaml": (tmp_path / CLUSTER).read_text().replace("rdma-tc: 1", "rdma-tc: 2")},
+    )
+    assert bound(tmp_path, cluster="other").recipe["environment"] == {"TC": "2"}
+
+
+def test_cluster_can_turn_preflight_off_and_ask_for_memory(tmp_path):
+    settings = bound(
+        project(tmp_path, cluster={"slurm": {"mem": 0, "srt-slurm": {"preflight": False}}})
+    ).srtslurm()
+    assert (settings["preflight"], settings["default_sbatch_directives"]) == (False, {"mem": "0"})

@@ -3,9 +3,10 @@
 import json
 
 import pytest
+import yaml
 
 from infx_recipes import CompileError, Project
-from support import MASTER, RECIPE, edit, errors, infx, project, write
+from support import MASTER, RECIPE, dump, edit, errors, infx, over, project, write
 
 DRAM = {"kv-offloading": "dram", "kv-offload-backend": {"name": "hicache"}}
 COMMON = {
@@ -230,3 +231,55 @@ def test_inferencex_layout_is_found_under_its_subfolder_and_takes_cluster_overla
     result = opened.bind(opened.points()[0])
     assert (result.cluster, result.recipe["telemetry"]["dcgm_exporter"]["port"]) == ("lab", 9402)
     assert result.point.matrix["srt-recipe"] == "benchmarks/multi_node/srt-slurm-recipes/demo/recipe.yaml"
+
+
+def test_rows_that_differ_only_in_dram_budget_get_distinct_ids(tmp_path):
+    rows = [DRAM | {"tp": 8, "conc-list": [4], "srt-recipe": "recipe.yaml"}]
+    scenarios = [{"dram-utilization": share, "search-space": rows} for share in (0.8, 0.4)]
+    project(tmp_path, row=DRAM)
+    write(
+        tmp_path,
+        {
+            MASTER: dump(
+                over(
+                    yaml.safe_load((tmp_path / MASTER).read_text()),
+                    {"demo": {"scenarios": {"agentic-coding": scenarios}}},
+                )
+            )
+        },
+    )
+    ids = [point.id for point in Project.open(tmp_path).points()]
+    assert ids == ["demo/agentx-tp8-hicache-c4-1677gb", "demo/agentx-tp8-hicache-c4-838gb"]
+
+
+def test_later_rows_count_nodes_by_gpus_per_worker_and_have_no_dram_budget(tmp_path):
+    row = DRAM | {
+        "prefill": {"num-worker": 3, "gpus-per-worker": 3},
+        "decode": {"num-worker": 2, "gpus-per-worker": 16},
+    }
+    (point,) = matrices(tmp_path, row=row, scenario={"dram-utilization": None})
+    assert (point["node-count"], "total-cpu-dram-gb" in point) == (6, False)
+
+
+def test_bad_row_hides_no_fault_of_the_others(tmp_path):
+    row = {"tp": 8, "conc-list": [4], "srt-recipe": "recipe.yaml"}
+    rows = [
+        row | {"tp": "x"},
+        row | {"dcp-size": 3},
+        row | {"srt-recipe": "gone.yaml", "conc-list": [8]},
+        row,
+    ]
+    project(tmp_path, scenario={"search-space": rows}, recipe={"model": {"path": "x"}})
+    assert [error.rule for error in errors(tmp_path)] == ["schema", "master", "reference", "bound-key"]
+
+
+def test_runner_takes_the_partition_of_its_label(tmp_path):
+    runners = {
+        "labels": {"cluster:lab": ["r0", "r1"], "partition:batch": ["r1"], "partition:long": ["r0"]},
+        "clusters": {"lab": {"slurm": {"partitions": ["batch", "long"]}}},
+    }
+    opened = Project.open(project(tmp_path, files={"r.yaml": dump(runners)}), runner_config="r.yaml")
+    assert opened.bind(opened.points()[0]).srtslurm()["default_partition"] == "long"
+    del runners["labels"]["partition:batch"]
+    write(tmp_path, {"r.yaml": dump(runners)})
+    assert "runner r1 must be in exactly one" in infx(tmp_path, "generate", "--runner-config", "r.yaml").err

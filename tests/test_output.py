@@ -18,7 +18,7 @@ INFX = [sys.executable, "-m", "infx_recipes"]
 # Sends itself a signal just before its n-th change to the file system.
 STRUCK = """
 import os, sys
-from infx_recipes.cli import main
+from infx_recipes.__main__ import main
 left, signal = int(sys.argv.pop(1)), int(sys.argv.pop(1))
 def strike(event, arguments):
     global left
@@ -76,7 +76,7 @@ def test_failed_run_leaves_the_folder_as_it_was(stale):
 
 
 def test_old_recipes_go_and_what_people_added_stays(stale):
-    (stale / "generated/empty").mkdir()
+    (stale / "generated/empty").mkdir(mode=0o700)
     (stale / "generated/link").symlink_to("../recipes")
     edit(stale / MASTER, "- 4", "- 8")
     assert infx(stale, "generate").code == 0
@@ -85,6 +85,7 @@ def test_old_recipes_go_and_what_people_added_stays(stale):
         for path in (stale / "generated").glob("*/*.*")
         if "link" not in path.parts
     }
+    assert (stale / "generated/empty").stat().st_mode & 0o777 == 0o700
     assert names == {"demo/8k1k-tp8-c8.yaml", "demo/notes.txt"}
     assert ((stale / "generated/empty").is_dir(), (stale / "generated/link").is_symlink()) == (True, True)
 

@@ -20,14 +20,8 @@ _UNIMPLEMENTED = {
     "cpu-power": "binding CPU power telemetry for cpu-power",
 }
 _BOUND = {kind: [each for each in OWNED if kind in each.bound_for] for kind in ("SF", "MF", "SA", "MA")}
-_READ = {
-    "IS_AGENTIC",
-    "IS_MULTINODE",
-    "REQUIRE_POWER",
-    "RANDOM_RANGE_RATIO",
-    "THINKING_MODE",
-    "EVAL_ONLY",
-} | {each.name for each in VARIABLES if each.required}
+_READ = {"IS_AGENTIC", "IS_MULTINODE", "RANDOM_RANGE_RATIO", "THINKING_MODE", "EVAL_ONLY"}
+_READ |= {each.name for each in VARIABLES}
 
 
 def bind(binding: Binding) -> Node:

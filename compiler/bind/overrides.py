@@ -27,6 +27,13 @@ def apply_overrides(tree: Node, assignments: Iterable[str], kind: Kind) -> Node:
     return tree
 
 
+def refuse_lost(before: Node, after: Node, step: str) -> None:
+    """A later step must not quietly undo what someone asked for."""
+    for path, node in before.walk():
+        if node.layer == LAYER and not node.is_map and after.get(*path) is not node:
+            raise failure("set", f"--set cannot replace {dotted(path)}, which {step} decides", node)
+
+
 def _apply(tree: Node, assignment: str, kind: Kind) -> Node:
     target, equals, text = assignment.partition("=")
     at = Node(None, Source(f"{LAYER} {target}"), LAYER)
@@ -51,6 +58,8 @@ def _value(text: str, path: KeyPath, tree: Node) -> object:
     """The text as YAML, as srtctl's own --set reads it; but where only a string fits, a string."""
     with suppress(CompileError):
         node = parse(LAYER, text.encode(), LAYER).root
-        if type(node.value) is str or not (node.is_map or wants_string(f"recipe-v{layout_of(tree)}", path)):
+        if type(node.value) is str and node.text is None:  # in quotes
+            return node.value
+        if not (node.is_map or wants_string(f"recipe-v{layout_of(tree)}", path) or type(node.value) is str):
             return node.plain
     return text

@@ -71,6 +71,12 @@ def fragment_pins(fragment: Document, kind: Kind, layout: Layout) -> list[Pin]:
     return [pin for pin in _search(fragment.root, _OWNED[kind], (), zipped=False) if pin.path != excused]
 
 
+def computed_pins(tree: Node, kind: Kind) -> list[Pin]:
+    """The pins inside mappings that expressions gave."""
+    found = _search(tree, _OWNED[kind], (), zipped=False)
+    return [pin for pin in found if tree.nearest(*pin.path[:-1]).layer == "expression"]
+
+
 def _search(node: Node, owned: dict[str, Any], path: KeyPath, *, zipped: bool) -> Iterator[Pin]:
     for index, item in enumerate(node.items if zipped else ()):
         yield from _search(item, owned, (*path, index), zipped=False)

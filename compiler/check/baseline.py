@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..diagnostics import Diagnostic, failure, raise_errors
+from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
 from ..load.files import whole_file
 from ..load.parse import Document
 from ..load.schema import Checker
@@ -24,7 +24,15 @@ def can_be_baselined(finding: Diagnostic) -> bool:
     return rule is not None and rule.is_preflight and finding.severity != "note"
 
 
-def baseline_text(findings: Iterable[Diagnostic]) -> str:
+def baseline_text(findings: list[Diagnostic]) -> str:
+    """Raises the faults that keep points from compiling, since those points' records would be lost."""
+    stoppers = [
+        e for e in findings if e.severity == "error" and not can_be_baselined(e) and e.rule != "bound-key"
+    ]
+    if stoppers:
+        raise CompileError(
+            [*stoppers, fault("baseline", "the baseline is unchanged until the project compiles")]
+        )
     kept = sorted((e.rule, e.file, e.message, sorted(e.points)) for e in findings if can_be_baselined(e))
     records = [dict(zip(("rule", "file", "message", "points"), each, strict=True)) for each in kept]
     return json.dumps({"version": _VERSION, "findings": records}, indent=2, ensure_ascii=False) + "\n"

@@ -117,6 +117,8 @@ def _equals(pinned: Any, wanted: Any, owned: Owned) -> bool:
         return sorted(map(str, pinned)) == sorted(map(str, wanted))
     if wanted is None:
         return False
+    if owned.field == "image" and isinstance(pinned, str):  # registry#path and registry/path are one image
+        return bool(pinned.replace("#", "/", 1) == wanted.replace("#", "/", 1))
     return bool(as_text(pinned) == wanted) if owned.path[:-1] == ENV else same(pinned, wanted)
 
 

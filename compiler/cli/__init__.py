@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -59,16 +57,3 @@ for _command in (
     catalog.catalog,
 ):
     cli.add_command(_command)
-
-
-def main() -> None:
-    gc.disable()  # a run builds many small objects that live until it ends; scanning them takes a fifth of it
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        cli(prog_name="infx")
-    except OSError as error:  # such as a full disk under redirected output
-        sys.stdout = None
-        sys.exit(f"infx: {error}")
-    finally:
-        gc.freeze()

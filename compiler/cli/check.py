@@ -51,6 +51,11 @@ def check(
         result = baseline.apply_baseline(result, recorded, pipeline.checker)
         result.stale = 0 if is_partial else result.stale
     _print(result, form, root, notes=notes)
+    if fix and any(each.rule == "bound-key" for each in result.diagnostics):
+        reasons = (
+            "differ from a row's value, share an anchor with other keys, or are in a file with other errors"
+        )
+        click.echo(f"--fix left the pinned keys that {reasons}.", err=True)
     raise click.exceptions.Exit(int(result.failed))
 
 
@@ -90,10 +95,13 @@ def _summary(result: Report, shown: int) -> list[str]:
     from ..diagnostics import plural, printable
 
     lines = []
-    if result.not_checked:
+    gaps: dict[tuple[str, int], list[str]] = {}
+    for gap in result.not_checked:
+        gaps.setdefault((printable(gap.reason), len(gap.points)), []).append(gap.rule)
+    if gaps:
         lines.append("Not checked:")
         lines += [
-            f"  {gap.rule}: {printable(gap.reason)}{_points(len(gap.points))}" for gap in result.not_checked
+            f"  {', '.join(rules)}: {reason}{_points(count)}" for (reason, count), rules in gaps.items()
         ]
         lines.append("")
     faults = [each for each in result.diagnostics if each.severity != "note"]
@@ -130,6 +138,7 @@ def _rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
 def rule(name: str | None) -> None:
     """Show a rule's reason, fix and a failing example. Without NAME, list the rules."""
     from ..check.rule import rules
+    from ..data import facts
     from ..diagnostics import failure, suggest
 
     if name is None:
@@ -140,6 +149,9 @@ def rule(name: str | None) -> None:
             )
         return
     if name not in rules():
+        if name in facts("compile-errors")["unexplained"]:
+            click.echo(f"{name} is no rule about a project's files; its message says what to do.")
+            return
         raise failure("settings", f"there is no rule {name}", fix=suggest(name, rules()))
     found = rules()[name]
     click.secho(name, bold=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,11 +51,13 @@ def diff(
     result, gate = (
         _against_revision(selection, base) if base is not None else (_between(selection, *folders), None)
     )
-    faults = result.new.errors + (gate.diagnostics if gate and require_changelog else [])
+    faults = result.new.errors
     summary = summarize(result, "The old side" if base is None else "The base revision")
-    summary.changelog = gate.entry if gate and require_changelog else ""
+    if gate and require_changelog:
+        faults += gate.faults + gate.uncovered
+        summary.add_gate(gate.entry, gate.faults)
     if form == "json":
-        click.echo(json.dumps(result.as_json() | {"missing-from-changelog": gate.missing if gate else []}))
+        click.echo(json.dumps(result.as_json(gate.missing, gate.faults) if gate else result.as_json([], [])))
     elif form == "text":
         click.echo(render.as_text(summary, everything=recipes))
         if summary.sections and not recipes:
@@ -105,7 +108,7 @@ def check_generated(selection: Selection, folder: Path) -> None:
     new = compiled_side(pipeline, selection.keys, progress)
     raise_errors(new.diagnostics)
     report(new.diagnostics)
-    old = folder_side(folder, ())[0] if folder.exists() else Side()
+    old = folder_side(folder, selection.keys)[0] if folder.exists() and any(folder.iterdir()) else Side()
     result = compare(old, new)
     fingerprints = {id: each.compiled and each.compiled.fingerprint for id, each in new.versions.items()}
     if result.is_empty and old.fingerprints == fingerprints:
@@ -115,6 +118,8 @@ def check_generated(selection: Selection, folder: Path) -> None:
         click.echo("The values are the same, but the manifest's fingerprints are not.")
     else:
         click.echo(as_text(summarize(result, f"The folder {folder}"), everything=False))
+    if selection.keys and old.unselected:  # generating only these keys would delete the others
+        selection = replace(selection, keys=())
     command = shlex.join(["infx", *selection.arguments("generate"), "--output-dir", str(folder)])
     click.echo(f"\n{folder} is stale. Refresh it with: {command}")
     raise click.exceptions.Exit(1)

@@ -105,8 +105,9 @@ class _Values:
 
     def _gpus_sharing_dram(self, at: Node) -> int:
         fields = self._point.fields
-        if self._point.multinode and not fields.get("prefill", "tp"):
-            raise failure("environment", "PREFILL_TP is not set, and a per-GPU DRAM share needs it", at)
+        sizes = [("prefill", size) for size in ("tp", "pp", "pcp-size")] if self._point.multinode else []
+        if unset := [each.name for each in VARIABLES if each.path in sizes and not fields.get(*each.path)]:
+            raise failure("environment", f"a per-GPU DRAM share needs {' and '.join(unset)} to be set", at)
         if len(self._clusters) == 1:
             return gpus_on_a_node(fields, self._clusters[0].gpus_per_node)
         if self._point.multinode:

@@ -61,17 +61,31 @@ class Composer:
         self._graph = graph
         self._fragments: dict[Vertex, Document] = {}
         self._linked: dict[Vertex, list[Diagnostic]] = {}
+        self._named_by_file: Memo[str, list[Document]] = Memo()
         self._composed: Memo[tuple[str, bool, str, str | None], Composition] = Memo()
 
     def compose(self, point: Point, recipe: RecipeFile, variant: Variant) -> Composition:
         key = (LANES[point.kind], point.power, recipe.file, variant.name)
         return self._composed.get(key, lambda: self._compose(point, recipe, variant))
 
+    def named_fragments(self, recipe: RecipeFile) -> list[Document]:
+        """The fragments under any block of a file, selected or not. One that cannot be read is left out."""
+
+        def find() -> list[Document]:
+            own = self._own_blocks(recipe, Variant(None))
+            for name, block in recipe.blocks.items():
+                own |= self._own_blocks(recipe, Variant(name, block)) if block.get(FRAGMENTS) else {}
+            return [
+                self._fragments[each] for each in self._link(list(own), recipe, own)[0] if each not in own
+            ]
+
+        return self._named_by_file.get(recipe.file, find)
+
     def _compose(self, point: Point, recipe: RecipeFile, variant: Variant) -> Composition:
         lane = Vertex("fragment", self._layout.fragment(LANES[point.kind]))
         own = self._own_blocks(recipe, variant)
         tops = [*self._shared(point, lane), *own]
-        self._link(tops, recipe, own)
+        raise_errors(self._link(tops, recipe, own)[1])
 
         blocks = {vertex: drop(block, [FRAGMENTS]) for vertex, block in own.items()}
         tiers = [
@@ -114,8 +128,10 @@ class Composer:
             self._fragments[vertex] = document
         return document is not None
 
-    def _link(self, tops: list[Vertex], recipe: RecipeFile, own: dict[Vertex, Node]) -> None:
-        """Add to the graph everything that `tops` name, however indirectly."""
+    def _link(
+        self, tops: list[Vertex], recipe: RecipeFile, own: dict[Vertex, Node]
+    ) -> tuple[set[Vertex], list[Diagnostic]]:
+        """Add to the graph all that `tops` name, however indirectly. Return it, and its faults."""
         faults: list[Diagnostic] = []
         seen, waiting = set(tops), list(tops)
         while waiting:
@@ -129,7 +145,7 @@ class Composer:
             faults += self._linked[vertex]
             waiting += (new := [each for each in self._graph.dependencies(vertex) if each not in seen])
             seen.update(new)
-        raise_errors(faults)
+        return seen, faults
 
     def _link_names(self, vertex: Vertex, holders: list[Node]) -> list[Diagnostic]:
         faults: list[Diagnostic] = []

@@ -15,8 +15,15 @@ from ..model.values import as_text
 from .evaluate import has_substitutions, substitute
 from .layers import Composition
 
-LABELS = {"CONC": "conc", "KV_OFFLOADING": "kv-offloading", "TOTAL_CPU_DRAM_GB": "total-cpu-dram-gb"}
-"""The `benchmark.env` names with which a single-node variant says which points it is for."""
+LABELS = {
+    "CONC": ("conc", None),
+    "KV_OFFLOADING": ("kv-offloading", "none"),
+    "TOTAL_CPU_DRAM_GB": ("total-cpu-dram-gb", 0),
+}
+"""The `benchmark.env` names with which a single-node variant says which points it is for.
+
+Each has its field, and the value for a point without that field.
+"""
 
 _SHOWN = 3
 
@@ -118,22 +125,19 @@ def _server(recipe: Recipe, point: Point) -> Iterator[Mismatch]:
 
 def _parallelism(role: Role, row: dict[str, Any]) -> Iterator[Mismatch]:
     """What the row's `tp`, `ep` and `dp-attn` mean for each engine."""
-    tp, ep, dp_attention = row["tp"], row["ep"], row["dp-attn"]
+    tp, ep = row["tp"], row["ep"]
+    if role.facts.get("settings"):
+        yield Mismatch("DP attention", role.dp_attention, row["dp-attn"])
     if role.engine in ("sglang", "trtllm"):
         yield Mismatch("TP", role.size("tp"), tp)
         yield Mismatch("EP", role.size("ep"), ep)
-        yield Mismatch(
-            "DP attention", role.switch("dp-attention") or role.size("attention-dp") > 1, dp_attention
-        )
     if role.engine == "sglang":
-        yield Mismatch("DP", role.size("dp") * role.size("attention-dp"), tp if dp_attention else 1)
+        yield Mismatch("DP", role.size("dp") * role.size("attention-dp"), tp if row["dp-attn"] else 1)
     if role.engine == "vllm":
         yield Mismatch("TP * DP", role.size("tp") * role.size("dp"), tp)
-        yield Mismatch("DP above 1", role.size("dp") > 1, dp_attention)
     if role.engine == "atom":
         yield Mismatch("gpus, which ATOM takes as TP,", role.gpus, tp)
         yield Mismatch("the row's ep", ep, ep if ep in (1, tp) else f"1 or {tp}")
-        yield Mismatch("DP attention", role.switch("dp-attention"), dp_attention)
     if role.engine in ("vllm", "atom"):
         yield Mismatch("expert parallelism", role.switch("expert-parallel"), ep > 1)
         yield Mismatch("decode context size", role.size("dcp"), row["dcp-size"])
@@ -141,9 +145,9 @@ def _parallelism(role: Role, row: dict[str, Any]) -> Iterator[Mismatch]:
 
 def _labels(recipe: Recipe, point: Point) -> Iterator[Mismatch]:
     env = recipe.tree.entries_at("benchmark", "env")
-    for name, field in LABELS.items():
-        if name in env and point.fields.get(field):
-            label = Mismatch(name, as_text(env[name].plain), as_text(point.read(field)))
+    for name, (field, default) in LABELS.items():
+        if name in env:
+            label = Mismatch(name, as_text(env[name].plain), as_text(point.read(field, default=default)))
             if label.found != label.wanted:
                 yield label
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..compiled import Compiled
-from ..diagnostics import failure
+from ..diagnostics import CompileError, failure
 from .atomic import replacing_folder
 
 MANIFEST = "manifest.json"
@@ -58,6 +59,18 @@ def read_manifest(folder: Path) -> list[dict[str, Any]] | None:
     return None
 
 
+def not_generated(folder: Path) -> CompileError:
+    if os.path.lexists(folder / MANIFEST):
+        message = (
+            f"{folder / MANIFEST} is damaged, or is not from this release of infx generate or an earlier one"
+        )
+        return failure(
+            "output", message, fix="after a merge conflict, restore either side's copy and run infx generate"
+        )
+    message = f"{folder} has no {MANIFEST}, so infx generate did not write it"
+    return failure("output", message, fix="generate into a new or empty folder")
+
+
 def write_folder(folder: Path, contents: Mapping[str, str]) -> None:
     """Replace what an earlier `generate` wrote in `folder`, and keep anything else that is there."""
     folder = Path(os.path.realpath(folder))
@@ -73,6 +86,9 @@ def write_folder(folder: Path, contents: Mapping[str, str]) -> None:
                 (draft / name).mkdir(exist_ok=True)
             else:
                 os.link(folder / name, draft / name, follow_symlinks=False)
+        for part in {parent for name in added for parent in (Path(name), *Path(name).parents)}:
+            if (folder / part).is_dir() and not (folder / part).is_symlink():
+                shutil.copymode(folder / part, draft / part)
 
 
 def write_files(folder: Path, contents: Mapping[str, str]) -> None:
@@ -97,8 +113,7 @@ def _added_by_others(folder: Path) -> list[str]:
         )
     records = read_manifest(folder)
     if records is None and any(folder.iterdir()):
-        message = f"{folder} is not empty, and has no {MANIFEST} from infx generate"
-        raise failure("output", message, fix="choose a new or empty folder")
+        raise not_generated(folder)
     ours = {MANIFEST, *(record["file"] for record in records or ())}
     ours |= {name.rpartition("/")[0] for name in ours} | {""}
     added = []

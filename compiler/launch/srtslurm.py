@@ -10,7 +10,7 @@ from typing import Any
 from ..compose.evaluate import fabric_value, whole_reference
 from ..diagnostics import Diagnostic, failure, fault, raise_errors
 from ..load.schema import Checker, schema
-from ..model.tree import Node
+from ..model.tree import Node, put
 from ..model.variables import job_variable
 from .containers import containers
 from .site import Site
@@ -46,7 +46,21 @@ def srtslurm(site: Site, partition: str | None, checker: Checker) -> Node:
     }
     entries = {key: srt.giving(value) for key, value in values.items() if value is not None}
     tree = srt.holding(entries | _extra(site, entries))
+    tree = _with_preflight(site, tree)
     raise_errors(checker.check(f"srtslurm-v{site.recipe.layout}", tree))
+    return tree
+
+
+def _with_preflight(site: Site, tree: Node) -> Node:
+    """srtctl's preflight looks for files from the login node, which cannot see those of some clusters."""
+    switch = site.srt.get("preflight")
+    if switch is None or switch.value:
+        return tree
+    if site.recipe.layout == 2:
+        return put(tree, ["preflight"], switch)
+    site.warn(
+        "an older srtctl cannot read this from srtslurm.yaml", switch, "give srtctl apply --no-preflight"
+    )
     return tree
 
 
@@ -76,7 +90,7 @@ def _time_limit(site: Site) -> str:
 def _directives(site: Site) -> dict[str, str]:
     slurm = site.slurm
     found = {"exclude": ",".join(slurm.read("exclude", default=()))}
-    found |= {key: str(slurm.read(key, default="")) for key in ("cpus-per-gpu", "cpus-per-task")}
+    found |= {key: str(slurm.read(key, default="")) for key in ("cpus-per-gpu", "cpus-per-task", "mem")}
     if site.srt.read("gpus-per-node-directive") is False:
         found["gres"] = slurm.read("gres", default="").replace("{gpus}", str(site.cluster.gpus_per_node))
     return {key: value for key, value in found.items() if value}

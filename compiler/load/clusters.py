@@ -128,6 +128,11 @@ def _runner_faults(runners: Node) -> Iterator[Diagnostic]:
     for id, record in records.items():
         if PREFIX + id not in labels:
             yield fault("cluster", f"cluster {id} has no {PREFIX}{id} label", record)
+        partitions = [f"partition:{each.plain}" for each in record.items_at("slurm", "partitions")]
+        for name in runners.items_at("labels", PREFIX + id) if partitions else ():
+            if sum(name.value in runners.read("labels", each, default=()) for each in partitions) != 1:
+                message = f"runner {name.value} must be in exactly one of the labels {', '.join(partitions)}"
+                yield fault("cluster", message, name)
     for label, names in labels.items():
         if label.startswith(PREFIX) and label.removeprefix(PREFIX) not in records:
             yield fault("cluster", f"the label {label} has no record under clusters", names)

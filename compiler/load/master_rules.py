@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from .. import limits
 from ..diagnostics import Diagnostic, fault, see
 from ..model.point import AGENTIC, FIXED
-from ..model.tree import Node
+from ..model.tree import Node, put
 from ..model.values import as_bool
 
-_WORKERS = ("worker", "prefill", "decode")
-_RETIRED_SETTINGS = {"CONFIG_FILE": "srt-recipe", "EVAL_CONFIG_FILE": "eval-srt-recipe"}
+WORKERS = ("worker", "prefill", "decode")
+REFERENCES = {"srt-recipe": "CONFIG_FILE", "eval-srt-recipe": "EVAL_CONFIG_FILE"}
+"""The fields that name a row's recipes, and the settings that once did."""
+_RETIRED_SETTINGS = {setting: field for field, setting in REFERENCES.items()}
 _OWN_LAUNCHER = "llmd-vllm"
 _POWER_LENGTHS = (8192, 1024)
 
@@ -27,10 +29,16 @@ class Row(NamedTuple):
     def given(self, key: str) -> Node | None:
         return given(self.node, key)
 
+    def alone(self) -> Node:
+        """Its entry as it would be with no other row."""
+        scenario = put(self.scenario, ["search-space"], self.scenario["search-space"].holding([self.node]))
+        scenarios, name = self.entry["scenarios"], AGENTIC if self.agentic else FIXED
+        return put(self.entry, ["scenarios"], scenarios.holding({name: scenarios[name].holding([scenario])}))
+
     @property
     def derives_nodes(self) -> bool:
         """Whether it is of the later form, in which `gpus-per-worker` replaces several fields."""
-        holders = [self.node, *(self.node.get(role) for role in _WORKERS)]
+        holders = [self.node, *(self.node.get(role) for role in WORKERS)]
         return any(holder and holder.get("gpus-per-worker") for holder in holders)
 
     def concurrencies(self) -> list[Node]:
@@ -129,7 +137,7 @@ def _shape(row: Row) -> Iterator[Diagnostic]:
 
 
 def _sizes(row: Row) -> Iterator[Diagnostic]:
-    for role, holder in [("row", row.node), *((role, row.node.get(role)) for role in _WORKERS)]:
+    for role, holder in [("row", row.node), *((role, row.node.get(role)) for role in WORKERS)]:
         if holder is None or not holder.get("tp"):
             continue
         size = {key: int(holder.read(key, default=1)) for key in ("tp", "ep", "pp", "dcp-size", "pcp-size")}
@@ -176,7 +184,7 @@ def _offloading(row: Row) -> Iterator[Diagnostic]:
 
 
 def _retired_settings(row: Row) -> Iterator[tuple[str, Node]]:
-    for role in _WORKERS:
+    for role in WORKERS:
         for item in row.node.items_at(role, "additional-settings"):
             if (name := item.value.partition("=")[0]) in _RETIRED_SETTINGS:
                 yield name, item
@@ -184,7 +192,7 @@ def _retired_settings(row: Row) -> Iterator[tuple[str, Node]]:
 
 def _recipe(row: Row) -> Iterator[Diagnostic]:
     if has_own_launcher(row.entry):
-        for node in filter(None, map(row.given, _RETIRED_SETTINGS.values())):
+        for node in filter(None, map(row.given, REFERENCES)):
             yield _fault(f"a multi-node {_OWN_LAUNCHER} row has no srt-slurm recipe", node, key=True)
         return
     retired = list(_retired_settings(row))

@@ -5,14 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, collecting, failure, fault, see, suggest
+from ..diagnostics import Diagnostic, collate, collecting, failure, fault, see, suggest
 from ..model.tree import Node
 from .files import Reader
-from .master_rules import cross_field_faults
+from .master_rules import Row, cross_field_faults, rows
 from .schema import Checker
 
 _FOLDER_NAME = re.compile(r"(?!\.|manifest\.json$)[^*/\\\x00-\x1f]{1,200}")
+
+
+class _Checked(NamedTuple):
+    faults: list[Diagnostic]
+    rows: list[Row]
 
 
 class Masters:
@@ -20,7 +26,7 @@ class Masters:
 
     def __init__(self, reader: Reader, checker: Checker, paths: Sequence[str]) -> None:
         self._checker = checker
-        self._faults: dict[str, list[Diagnostic]] = {}
+        self._checked: dict[str, _Checked] = {}
         self.paths = list(paths)
         self.entries: dict[str, Node] = {}
         self.diagnostics: list[Diagnostic] = []
@@ -48,11 +54,29 @@ class Masters:
 
     def faults(self, key: str) -> list[Diagnostic]:
         """What is wrong with one entry."""
-        if key not in self._faults:
+        return self._check(key).faults
+
+    def sound_rows(self, key: str) -> list[Row]:
+        """The rows that no fault touches."""
+        return self._check(key).rows
+
+    def _check(self, key: str) -> _Checked:
+        if key not in self._checked:
             entry = self.entries[key]
-            found = self._checker.check("master#/$defs/entry", entry, brief=True)
-            self._faults[key] = found or list(cross_field_faults(entry))
-        return self._faults[key]
+            checked = _Checked(self._faults_of(entry), list(rows(entry)))
+            if checked.faults:  # try each row alone, so that a bad one hides nothing about the others
+                alone = [(row, self._faults_of(row.alone())) for row in checked.rows]
+                own = [each for _, faults in alone for each in faults]
+                checked = _Checked(
+                    collate(checked.faults + own), [row for row, faults in alone if not faults]
+                )
+            self._checked[key] = checked
+        return self._checked[key]
+
+    def _faults_of(self, entry: Node) -> list[Diagnostic]:
+        return self._checker.check("master#/$defs/entry", entry, brief=True) or list(
+            cross_field_faults(entry)
+        )
 
     def select(self, patterns: Sequence[str]) -> tuple[list[str], list[Diagnostic]]:
         """The keys that the patterns match, in pattern order, and an error for each that matches none."""

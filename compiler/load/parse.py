@@ -100,6 +100,8 @@ def _syntax_error(source: Source, error: yaml.YAMLError) -> CompileError:
     fix = ""
     if re.search(r"^(<{7}|={7}|>{7})", source.text, re.MULTILINE):
         fix = "resolve the merge conflict in this file"
+    elif any("\xa0" in source.line(number) for number in (at.line, at.line - 1)):
+        fix = "replace the no-break space (U+00A0) here with an ordinary one"
     elif "${{" in text or text[at.column - 1 : at.column] == "@":
         fix = "put the value in quotes"
     message = f"not valid YAML: {error.problem} {error.context or ''}".strip()

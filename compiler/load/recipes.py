@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from .. import limits
-from ..diagnostics import closest, failure, see, suggest
+from ..diagnostics import CompileError, Diagnostic, closest, failure, raise_errors, see, suggest
 from ..memo import Memo
 from ..model.tree import Node, drop
 from .files import Reader
@@ -49,21 +50,31 @@ class RecipeFile:
         self.root = document.root
         self.is_bundle = "base" in self.root.entries
         self.base = self.root["base"] if self.is_bundle else self.root
-        self.blocks = {
-            key: node
-            for key, node in self.root.entries.items()
-            if self.is_bundle and str(key).startswith((OVERRIDE, ZIP))
-        }
-        for key, node in {"base": self.base, **self.blocks}.items():
-            if not node.is_map:
-                fix = f"for no changes, write {key}: {{}}"
-                raise failure("recipe", f"{key} must be a mapping", node, key=True, fix=fix)
-        self._lengths = {
-            key: _zip_length(key, node) for key, node in self.blocks.items() if key.startswith(ZIP)
-        }
+        _require_mapping("base", self.base)
+        self.blocks: dict[str, Node] = {}
+        self._lengths: dict[str, int] = {}
+        self._broken: dict[str, list[Diagnostic]] = {}
+        for key, node in self.root.entries.items() if self.is_bundle else ():
+            if str(key).startswith((OVERRIDE, ZIP)):
+                self._add_block(key, node)
         if sum(self._lengths.get(key, 1) for key in self.blocks) > limits.VARIANTS:
             message = f"the bundle has more than {limits.VARIANTS:,} variants"
             raise failure("limit", message, list(self.blocks.values())[-1])
+
+    def _add_block(self, key: str, node: Node) -> None:
+        try:
+            _require_mapping(key, node)
+            if key.startswith(ZIP):
+                self._lengths[key] = _zip_length(key, node)
+            self.blocks[key] = node
+        except CompileError as error:
+            self._broken[key] = error.diagnostics
+
+    @cached_property
+    def warnings(self) -> list[Diagnostic]:
+        """Repeated keys, and malformed blocks, which stop only the rows that select them."""
+        broken = [replace(each, severity="warning") for faults in self._broken.values() for each in faults]
+        return [*(repeat.diagnostic() for repeat in self.document.repeats), *broken]
 
     @cached_property
     def selectors(self) -> list[str]:
@@ -82,6 +93,12 @@ class RecipeFile:
                 return [Variant(None)]
             message = f"{self.file} has no base, so it has no variant {selector}"
             raise failure("reference", message, named_by, fix=f"delete :{selector}")
+        raise_errors(
+            each
+            for key, faults in self._broken.items()
+            if selector is None or selector.partition("[")[0] == key
+            for each in faults
+        )
         if selector is None:
             if not self.blocks:
                 message = f"{self.file} has only a base, and srtctl runs no job for that"
@@ -106,6 +123,13 @@ class RecipeFile:
         if not group.items_at("name"):
             group = drop(group, ["name"])  # srtctl discards a scalar name here
         return Variant(selector, _slice(group, int(index), selector), f"{key.removeprefix(ZIP)}_{index}")
+
+
+def _require_mapping(key: str, node: Node) -> None:
+    if not node.is_map:
+        raise failure(
+            "recipe", f"{key} must be a mapping", node, key=True, fix=f"for no changes, write {key}: {{}}"
+        )
 
 
 def _axes(node: Node) -> Iterator[Node]:

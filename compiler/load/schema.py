@@ -163,7 +163,7 @@ def _explain(error: Any, node: Node, path: KeyPath) -> Iterator[tuple[Any, Diagn
         for key in error.validator_value:
             if key not in node.entries and key not in misspelt:
                 about = known.get(key, {}).get("description")
-                fix = f"add {key}: {about[0].lower()}{about[1:]}" if about else ""
+                fix = f"add {key}: {about}" if about else ""
                 yield key, fault("schema", f"{dotted((*path, key))} is missing", node, fix=fix)
     else:
         message = f"{name} must be {_expected(error)}, not {_actual(node)}"

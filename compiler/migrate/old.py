@@ -13,15 +13,13 @@ from typing import NamedTuple
 from ..diagnostics import Diagnostic, closest, collecting, failure, raise_errors
 from ..load.files import Folder, is_yaml
 from ..load.layout import INFERENCEX, find_root, is_master
-from ..load.master_rules import Row, has_own_launcher, is_on, rows
+from ..load.master_rules import REFERENCES, WORKERS, Row, has_own_launcher, is_on, rows
 from ..load.parse import Document
 from ..load.recipes import RecipeFile, Variant, split_reference
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, merge, put
 from ..pipeline import Pipeline
 
-WORKERS = ("worker", "prefill", "decode")
-REFERENCES = {"srt-recipe": "CONFIG_FILE", "eval-srt-recipe": "EVAL_CONFIG_FILE"}
 """Each field that names a recipe, and the setting that used to."""
 
 NO_RECIPE, MISSING, SEVERAL = REFUSALS = ("no-recipe", "missing", "several")

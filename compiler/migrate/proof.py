@@ -9,6 +9,7 @@ from ..bind.acceptance import apply_acceptance, engine_with_acceptance
 from ..compiled import Compiled
 from ..diagnostics import Diagnostic, fault, raise_errors, reaching
 from ..load.clusters import PREFIX
+from ..load.master_rules import REFERENCES, WORKERS
 from ..model.point import Point
 from ..model.tree import Node
 from ..model.values import as_bool, as_int, as_text, dotted, same
@@ -16,7 +17,7 @@ from ..resolve.expand import count
 from .differences import ABSENT, Difference, classify, differences, with_replacement
 from .draft import Jobs
 from .findings import Finding, where
-from .old import REFERENCES, WORKERS, OldEntry, OldRow, Original
+from .old import OldEntry, OldRow, Original
 from .rows import is_aggregated, is_retired
 from .srtctl import read_recipe
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..data import FOLDER
-from ..diagnostics import plural, printable
+from ..emit.documents import render
 from ..load.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
 from .findings import Finding, Section, sections
 
@@ -38,15 +36,4 @@ def content_lines(files: Mapping[str, str]) -> int:
 
 
 def markdown(summary: Summary) -> str:
-    from jinja2 import Environment, StrictUndefined
-
-    environment = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"code": _code, "plural": plural}
-    return environment.from_string((FOLDER / "migration.md.j2").read_text("utf-8")).render(summary=summary)
-
-
-def _code(text: str) -> str:
-    """Someone's text as a code span that nothing in it can end."""
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    pad = " " if "`" in text else ""
-    return f"{fence}{pad}{printable(text)}{pad}{fence}"
+    return render("migration.md.j2", summary=summary)

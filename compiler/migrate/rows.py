@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from ..data import facts
-from ..load.master_rules import is_on
+from ..load.master_rules import REFERENCES, WORKERS, is_on
 from ..model.placement import job_nodes
 from ..model.point import AGENTIC, FIXED
 from ..model.values import as_int
 from .findings import Finding, where
-from .old import REFERENCES, WORKERS, OldEntry, OldRow, Reference, settings
+from .old import OldEntry, OldRow, Reference, settings
 from .written import Written
 
 _SETTINGS = "additional-settings"

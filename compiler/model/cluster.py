@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ..diagnostics import failure, suggest
+from ..diagnostics import failure, see, suggest
 from .point import Point
 from .tree import Node
 
@@ -67,7 +67,11 @@ class Cluster:
         lane = self.lane(point)
         for mount in matching(lane.items_at("mounts") if lane else (), point):
             name = mount["volume"]
-            found.append((name.value, mount.get("target") or self.volume(name.value, name)["path"]))
+            target = mount.get("target") or self.volume(name.value, name)["path"]
+            if target.value.startswith("~"):
+                message = "this mount needs an absolute target: ~ is a different path for each user"
+                raise failure("cluster", message, mount, related=[see("path", target)])
+            found.append((name.value, target))
         return found
 
     @property

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from .point import Point, width
 from .values import as_text
 
-Form = Literal["text", "positive", "count", "flag", "bit", "json", "list"]
+Form = Literal["text", "positive", "count", "flag", "bit", "json", "settings", "list"]
 _ALL = "SF MF SA MA"
 
 
@@ -33,7 +33,7 @@ def _worker(role: str) -> list[Variable]:
         ("EP", "ep", "count"),
         ("DP_ATTN", "dp-attn", "flag"),
         ("HARDWARE", "hardware", "text"),
-        ("ADDITIONAL_SETTINGS", "additional-settings", "json"),
+        ("ADDITIONAL_SETTINGS", "additional-settings", "settings"),
     )
     return [Variable(f"{role.upper()}_{name}", (role, key), form, "MF MA") for name, key, form in fields]
 
@@ -123,7 +123,7 @@ def _written(value: Any, form: Form) -> str:
     if form == "bit":
         return "1" if value else "0"
     if value is None:
-        return ""
-    if form == "json":
+        return "null" if form == "settings" else ""
+    if form in ("json", "settings"):
         return json.dumps(value)
     return " ".join(map(str, value)) if form == "list" else as_text(value)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..diagnostics import CompileError, Diagnostic, fault, raise_errors
+from ..diagnostics import CompileError, Diagnostic, Severity, fault, raise_errors
 from ..load.schema import Checker
 from ..model.point import AGENTIC, Kind, Point, kind_of, width
 from ..model.tree import Node, Source, put
@@ -34,6 +34,7 @@ _EXPECTED: dict[Form, str] = {
     "flag": "true or false",
     "bit": "1 or 0",
     "json": "JSON",
+    "settings": "a JSON list of NAME=value, or null",
     "list": "integers above 0, separated by spaces",
 }
 _ROW = "master#/$defs/multi-agentic/properties/"
@@ -46,7 +47,8 @@ _SCHEMAS = {
     "eval-srt-recipe": _ROW + "srt-recipe",
     "additional-settings": "master#/$defs/role/properties/additional-settings",
 }
-NAMES_READ = frozenset({"IS_AGENTIC", "IS_MULTINODE", *(each.name for each in VARIABLES), *_JOB})
+_DECISIVE = ("IS_MULTINODE", "REQUIRE_POWER", "EVAL_SRT_RECIPE")
+"""Optional, but they change the recipe, so a malformed one cannot be ignored."""
 
 
 def variable(name: str, value: Any = None) -> Node:
@@ -54,7 +56,8 @@ def variable(name: str, value: Any = None) -> Node:
     return Node(None, Source(f"${name}"), KEY).giving(value)
 
 
-def point_from(environ: Mapping[str, str], checker: Checker) -> Point:
+def point_from(environ: Mapping[str, str], checker: Checker) -> tuple[Point, list[Diagnostic]]:
+    """The point, and a warning for each malformed variable that binding can do without."""
     variables = _Variables(environ, checker)
     kind = variables.kind()
     fields = Node({}, Source("the job's environment"), KEY)
@@ -70,7 +73,7 @@ def point_from(environ: Mapping[str, str], checker: Checker) -> Point:
         fields = put(fields, ["srt-recipe"], fields["eval-srt-recipe"])
     point = Point(f"{KEY}/{base_name(fields.plain)}", KEY, kind, fields, job)
     raise_errors(variables.contradictions(point))
-    return point
+    return point, variables.faults
 
 
 class _Variables:
@@ -81,7 +84,7 @@ class _Variables:
         self._checker = checker
         self._values = {name: str(value) for name, value in environ.items()}
         for each in VARIABLES:  # the workflow exports these last, so they win
-            if each.path[-1] == "additional-settings" and (settings := self.field(each)):
+            if each.form == "settings" and (settings := self.field(each)):
                 self._values |= dict(item.partition("=")[::2] for item in settings.plain)
 
     def kind(self) -> Kind:
@@ -102,15 +105,19 @@ class _Variables:
             if wanted.required:
                 self.faults.append(fault(KEY, f"{wanted.name} is not set", variable(wanted.name)))
             return None
+        is_needed = wanted.required or wanted.name in _DECISIVE or wanted.form == "settings"
+        severity: Severity = "error" if is_needed else "warning"
         try:
             value = _parsed(text, wanted.form)
             node = variable(wanted.name, value)
         except (ValueError, RecursionError):
-            self._malformed(wanted.name, _EXPECTED[wanted.form])
+            self._malformed(wanted.name, _EXPECTED[wanted.form], severity)
             return None
         if wanted.path[-1] in _SCHEMAS and (faults := self._checker.check(_SCHEMAS[wanted.path[-1]], node)):
             for each in faults:
-                self.faults.append(fault(KEY, f"in {wanted.name}, {each.message}", node, fix=each.fix))
+                self.faults.append(
+                    fault(KEY, f"in {wanted.name}, {each.message}", node, fix=each.fix, severity=severity)
+                )
             return None
         return None if value is None or (wanted.form == "bit" and not value) else node
 
@@ -134,13 +141,13 @@ class _Variables:
                 self._malformed("GPU_COUNT", f"{gpus}, which is TP * PP_SIZE * PCP_SIZE")
         return self.faults
 
-    def _malformed(self, name: str, expected: str) -> None:
+    def _malformed(self, name: str, expected: str, severity: Severity = "error") -> None:
         message = f"{name} must be {expected}, not {show(self._values[name])}"
-        self.faults.append(fault(KEY, message, variable(name)))
+        self.faults.append(fault(KEY, message, variable(name), severity=severity))
 
 
 def _parsed(text: str, form: Form) -> Any:
-    if form == "json":
+    if form in ("json", "settings"):
         value = json.loads(text)
         json.dumps(value, ensure_ascii=False).encode()  # refuses a lone surrogate
         return value or None

@@ -9,7 +9,7 @@ from typing import Any
 from ..diagnostics import failure, see
 from ..load.clusters import Clusters
 from ..load.layout import Layout
-from ..load.master_rules import Row, given, is_on
+from ..load.master_rules import REFERENCES, Row, given, is_on
 from ..model.point import AGENTIC, Kind, kind_of, width
 from ..model.tree import Node
 from ..model.values import as_bool, as_int
@@ -100,12 +100,13 @@ def _fixed(row: Row) -> Fields:
 
 def _agentic(row: Row, fields: Fields, clusters: Clusters) -> Fields:
     offloading = row.given("kv-offloading") or row.node.giving("none")
-    dram = offloading.giving(0)
-    if offloading.value == "dram" and (share := given(row.scenario, "dram-utilization")):
-        dram = share.giving(_dram_gb(share, row.node.holding(fields), clusters))
+    share = given(row.scenario, "dram-utilization")
+    dram = {} if row.derives_nodes and not share else {"total-cpu-dram-gb": offloading.giving(0)}
+    if offloading.value == "dram" and share:
+        dram = {"total-cpu-dram-gb": share.giving(_dram_gb(share, row.node.holding(fields), clusters))}
     return {
         "kv-offloading": offloading,
-        "total-cpu-dram-gb": dram,
+        **dram,
         "duration": row.node.giving(int(DEFAULTS["DURATION"])),
         "scenario-type": row.node.giving(AGENTIC),
     }
@@ -135,7 +136,7 @@ def gpus_on_a_node(fields: Node, per_node: int) -> int:
 
 def _optional(row: Row, recipe_root: str) -> Fields:
     fields = {}
-    for key in ("srt-recipe", "eval-srt-recipe"):
+    for key in REFERENCES:
         if node := row.given(key):
             fields[key] = node.giving(f"{recipe_root}/{row.entry.read('srt-recipe-dir')}/{node.value}")
     for key in ("router", "kv-p2p-transfer", "kv-offload-backend"):

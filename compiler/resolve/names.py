@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Any
@@ -16,10 +17,8 @@ Matrix = Mapping[str, Any]
 
 _LENGTHS = {(1024, 1024): "1k1k", (8192, 1024): "8k1k"}
 _LISTED_CONCURRENCIES = 4
-_NOT_IDENTIFYING = {"image", "model", "model-prefix", "precision", "framework", "runner", "exp-name"} | {
-    "total-cpu-dram-gb",
-    "node-count",
-}
+_NOT_IDENTIFYING = {"image", "model", "model-prefix", "precision", "framework", "runner"}
+_NOT_IDENTIFYING |= {"exp-name", "total-cpu-dram-gb", "node-count"}
 
 
 def experiment_name(point: Matrix) -> str:
@@ -37,11 +36,11 @@ def experiment_name(point: Matrix) -> str:
 def point_names(points: Sequence[Matrix]) -> list[str]:
     """A name for each point of one entry, such as `8k1k-1p-tp8-7d-tp8-c4x8`.
 
-    Points that would share a name add their recipe's, and then a digest of their other fields.
+    Points that would share a name add their recipe's, their DRAM budget, or a digest of their other fields.
     Only identical points still share one.
     """
     names = [base_name(point) for point in points]
-    for tell_apart in (_recipe_name, _digest):
+    for tell_apart in (_recipe_name, _dram_budget, partial(_digest, settings=False), _digest):
         sharing = defaultdict(list)
         for index, name in enumerate(names):
             sharing[name.lower()].append(index)
@@ -109,8 +108,15 @@ def _recipe_name(point: Matrix) -> str:
     return _safe(variant or PurePosixPath(path).stem)
 
 
-def _digest(point: Matrix) -> str:
+def _dram_budget(point: Matrix) -> str:
+    return f"{point.get('total-cpu-dram-gb', 0)}gb"
+
+
+def _digest(point: Matrix, *, settings: bool = True) -> str:
+    """Settings may name images, so they count only where nothing else differs."""
     identifying = {key: value for key, value in point.items() if key not in _NOT_IDENTIFYING}
+    for role in () if settings else identifying.keys() & {"prefill", "decode"}:
+        identifying[role] = point[role] | {"additional-settings": None}
     return sha256(canonical(identifying).encode()).hexdigest()[:8]
 
 

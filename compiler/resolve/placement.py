@@ -44,8 +44,19 @@ def no_cluster(label: Node | None, clusters: Clusters, need: str) -> CompileErro
         fix = f"use a label such as {PREFIX}{reached[0]}, or give infx bind --cluster {reached[0]}"
         return failure("cluster", message, label, fix=fix)
     message = f"{need} needs a cluster, and no cluster has the label {label.value}"
-    fix = suggest(label.value, clusters.labels) or "add a file under clusters/"
-    return failure("cluster", message, label, fix=fix)
+    return failure("cluster", message, label, fix=label_advice(label.value, clusters))
+
+
+def label_advice(label: str, clusters: Clusters) -> str:
+    """What to write for a label that no cluster has. A label of another GPU is no near miss."""
+    kin = [each for each in clusters.labels if _family(each) == _family(label)]
+    if PREFIX + label in kin:
+        return f"did you mean {PREFIX}{label}?"
+    return suggest(label, kin or clusters.labels) or "add a file under clusters/"
+
+
+def _family(label: str) -> str:
+    return label.removeprefix(PREFIX).partition("-")[0]
 
 
 def counted_nodes(recipe: Recipe) -> int:
@@ -69,8 +80,13 @@ def estimated_nodes(point: Point, clusters: Clusters, recipe: Recipe) -> int:
         if stated := _stated_nodes(worker, f"{role.upper()}_NODES"):
             total += stated
             continue
-        per_node = _gpus_per_node(worker.read("hardware") or point.read("runner"), clusters)
-        total += -(-worker.read("num-worker") * width(worker.plain) // (per_node or recipe.gpus_per_node))
+        label = worker.read("hardware") or point.read("runner")
+        per_node, workers = _gpus_per_node(label, clusters) or recipe.gpus_per_node, worker.read("num-worker")
+        gpus = worker.read("gpus-per-worker")
+        if gpus and gpus <= per_node:  # such workers never straddle nodes
+            total += -(-workers // (per_node // gpus))
+        else:
+            total += -(-workers * (gpus or width(worker.plain)) // per_node)
     return total
 
 
@@ -86,6 +102,5 @@ def _stated_nodes(worker: Node, name: str) -> int | None:
 
 def _gpus_per_node(label: str, clusters: Clusters) -> int | None:
     """The node size that the label's clusters agree on, or else those of its GPU family."""
-    family = label.removeprefix(PREFIX).partition("-")[0]
-    reached = clusters.reach(label) or [clusters[id] for id in clusters.ids if id.partition("-")[0] == family]
+    reached = clusters.reach(label) or [clusters[id] for id in clusters.ids if _family(id) == _family(label)]
     return node_size(reached)

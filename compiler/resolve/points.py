@@ -7,16 +7,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import limits
-from ..diagnostics import Diagnostic, collecting, fault, reaching
+from ..diagnostics import Diagnostic, closest, collecting, failure, fault, raise_errors, reaching
 from ..load.clusters import Clusters
 from ..load.layout import Layout
-from ..load.master_rules import has_own_launcher, rows
+from ..load.master_rules import REFERENCES, has_own_launcher, rows
 from ..load.masters import Masters
 from ..load.recipes import Recipes
 from ..model.point import Point
 from ..model.tree import Node, put
 from .expand import count, expand, kind
 from .names import point_names
+
+_SHOWN = 12
 
 
 class Resolved(NamedTuple):
@@ -53,18 +55,33 @@ class Resolver:
         found = masters.diagnostics + [each for key in masters.entries for each in masters.faults(key)]
         if not any(each.severity == "error" for each in masters.diagnostics):
             found += unmatched  # else the key may be in the file that could not be read
-        keys = [key for key in keys if not masters.faults(key)]
-        return Resolved([point for key in keys for point in self.named(key, found)], found)
+        return Resolved([point for key in keys for point in self._named(key, found)], found)
 
-    def named(self, key: str, faults: list[Diagnostic]) -> list[Point]:
-        """The points of a sound entry, from the master and clusters alone."""
+    def find(self, point_id: str) -> Point:
+        """One point by its id, reading no other point's recipe."""
+        masters, key = self._masters, point_id.partition("/")[0]
+        is_known = key in masters.entries
+        faults = [each for each in masters.diagnostics if each.severity == "error"]
+        raise_errors(faults + (masters.faults(key) if is_known else []))
+        points = {
+            p.id: p for each in ([key] if is_known else masters.entries) for p in self._named(each, faults)
+        }
+        if point_id in points:
+            faults = []
+            if point := self.complete(points[point_id], faults):
+                return point
+        raise_errors(faults if is_known else [])
+        raise failure("point", f"no point has the id {point_id}", fix=_near_ids(point_id, list(points)))
+
+    def _named(self, key: str, faults: list[Diagnostic]) -> list[Point]:
+        """The points of an entry's sound rows, from the master and clusters alone."""
         entry = self._masters.entries[key]
         if has_own_launcher(entry):
             message = f"{key} is skipped: {entry.read('framework')} jobs do not run through srt-slurm"
             faults.append(fault("skipped", message, entry, severity="note"))
             return []
         expanded = []
-        for row in rows(entry):
+        for row in self._masters.sound_rows(key):
             with collecting(faults):
                 expanded += [(kind(row), fields) for fields in expand(row, self._layout, self._clusters)]
         names = point_names([fields.plain for _, fields in expanded])
@@ -73,7 +90,7 @@ class Resolver:
     def complete(self, point: Point, faults: list[Diagnostic]) -> Point | None:
         """The point with its references resolved and its nodes counted, or None if that fails."""
         found: list[Diagnostic] = []
-        for key in ("srt-recipe", "eval-srt-recipe"):
+        for key in REFERENCES:
             with collecting(found):
                 if reference := point.fields.get(key):
                     self._recipes.resolve(reference, multinode=point.multinode)
@@ -82,3 +99,11 @@ class Resolver:
                 point = replace(point, fields=put(point.fields, ["node-count"], self._count_nodes(point)))
         faults += reaching(found, point.id)
         return None if found else point
+
+
+def _near_ids(typed: str, ids: list[str]) -> str:
+    near = [each for each in ids if typed in each] or closest(typed, ids, 5, cutoff=0.3)
+    if not near:
+        return "infx matrix lists the ids"
+    more = [f"and {len(near) - _SHOWN} more; infx matrix lists them"] * (len(near) > _SHOWN)
+    return "\n".join(["did you mean one of these?", *near[:_SHOWN], *more])

@@ -1,22 +1,21 @@
-"""Which source line is behind a change, and which recipes an edit did not reach."""
+"""Which source line is behind a change."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..compiled import Compiled
-from ..compose.conflicts import Layer
 from ..diagnostics import locate, position
-from ..load.layout import TELEMETRY
-from ..load.recipes import OVERRIDE, ZIP
-from ..model.tree import KeyPath, Node
+from ..model.tree import Node
 from ..model.values import same
-from ..pipeline import Pipeline
-from ..resolve.graph import Vertex
 from .changes import Change, changes
+from .provenance import deleting_null, layer_of, named_at
 from .sides import Side, Version
+
+_DERIVED = ("master", "cluster", "binder", "expression")
+"""Layers whose values can change although their own line does not."""
+_DRAM_INPUTS = "available_cpu_dram_mib gpus_per_node"
 
 
 class Cause(NamedTuple):
@@ -34,41 +33,121 @@ class Cause(NamedTuple):
         return cls(*locate(node), deleted)
 
 
-class Override(NamedTuple):
-    """An edit of a shared layer, and a point that keeps a value of its own in spite of it."""
+class _Suspect(NamedTuple):
+    node: Node
+    deleted: bool = False
 
-    cause: Cause
-    change: Change
-    point: str
-    winner: Node
+    @property
+    def cause(self) -> Cause:
+        return Cause.at(self.node, deleted=self.deleted)
 
 
-def cause_of(change: Change, old: Version, new: Version, sides: tuple[Side, Side]) -> Cause | None:
-    """None where the new side is a generated folder, which has no sources."""
+def caused_changes(old: Version, new: Version, sides: tuple[Side, Side]) -> list[tuple[Change, Cause | None]]:
+    """A point's changes, each with its cause. A generated folder has no sources to give one."""
+    found = [*changes(old.recipe, new.recipe), *changes(old.about, new.about)]
     if new.compiled is None:
-        return None
-    before, after = old.recipe.get(*change.path), new.recipe.get(*change.path)
-    if before is None and after is None:  # a matrix field
-        before, after = old.about.get(*change.path), new.about.get(*change.path)
-        return Cause.at(after) if after else _gone(before, old)
-    after = after or deleting_null(new.compiled, change.path)
+        return [(change, None) for change in found]
     if old.compiled is None:
-        return Cause.at(after) if after else None
+        nodes = (_value(new, change) or deleting_null(new.compiled, change.path) for change in found)
+        return [(change, Cause.at(node) if node else None) for change, node in zip(found, nodes, strict=True)]
+    return _Inquiry(old, new, old.compiled, new.compiled, sides).run(found)
 
-    if line := _switch(after, new.compiled, old.compiled, (sides[1], sides[0])):
-        return Cause.at(line)
-    if not _is_new(after, before) and (line := _switch(before, old.compiled, new.compiled, sides)):
-        is_rows = line is old.matrix["srt-recipe"]
-        return Cause.at(new.matrix["srt-recipe"]) if is_rows else Cause.at(line, deleted=True)
-    if before is None and (null := deleting_null(old.compiled, change.path)):
-        return (
-            Cause.at(null, deleted=True) if after and after.layer != null.layer else Cause.at(after or null)
+
+def _value(version: Version, change: Change) -> Node | None:
+    return version.recipe.get(*change.path) or version.about.get(*change.path)
+
+
+class _Inquiry(NamedTuple):
+    """Takes each value's own line for its cause, and looks further where nobody edited that line."""
+
+    old: Version
+    new: Version
+    was: Compiled
+    now: Compiled
+    sides: tuple[Side, Side]
+
+    def run(self, found: list[Change]) -> list[tuple[Change, Cause | None]]:
+        own = {change: self._own_line(change) for change in found}
+        edited = {change: line for change, line in own.items() if self._is_own_edit(change, line)}
+        return [
+            (change, (line if change in edited else next(self._behind(change, line, edited), line)).cause)
+            for change, line in own.items()
+        ]
+
+    def _own_line(self, change: Change) -> _Suspect:
+        before, after = (
+            _value(self.old, change),
+            _value(self.new, change) or deleting_null(self.now, change.path),
         )
-    return Cause.at(after) if after and _is_new(after, before) else _gone(before, old)
+        if line := _switch(after, self.now, self.was, self.sides[::-1]):
+            return _Suspect(line)
+        if not _is_new(after, before) and (line := _switch(before, self.was, self.now, self.sides)):
+            is_rows = line is self.old.matrix["srt-recipe"]
+            return _Suspect(self.new.matrix["srt-recipe"]) if is_rows else _Suspect(line, deleted=True)
+        null = None if before else deleting_null(self.was, change.path)
+        if null and after and after.layer != null.layer:
+            return _Suspect(null, deleted=True)
+        if after and _is_new(after, before):
+            return _Suspect(after)
+        return _Suspect(before or self.old.recipe, deleted=True)
+
+    def _is_own_edit(self, change: Change, line: _Suspect) -> bool:
+        before, after = _value(self.old, change), _value(self.new, change)
+        if before and after and line.node is after and before.source.file == after.source.file:
+            return (
+                after.is_list
+                or (_text(before) != _text(after) and before.layer == after.layer)
+                or self._is_edited(line)
+            )
+        return self._is_edited(line)
+
+    def _is_edited(self, line: _Suspect) -> bool:
+        """Whether its side has more lines with this text than the other side has."""
+        file, number, _ = locate(line.node)
+        old, new = (side.line_counts(file)[line.node.source.line(number).strip()] for side in self.sides)
+        return old > new if line.deleted else new > old
+
+    def _behind(self, change: Change, line: _Suspect, edited: dict[Change, _Suspect]) -> Iterator[_Suspect]:
+        """Edited lines that may have moved a value whose own line stands still, the likeliest first."""
+        if line.node.layer not in _DERIVED:
+            yield from filter(self._is_edited, self._holders(change))
+            return
+        inputs = [
+            (each, found) for each, found in edited.items() if each.path[0] not in self.new.recipe.entries
+        ]
+        inputs += self._cluster_edits()
+        words = _text(line.node) + (_DRAM_INPUTS if "dram" in _text(line.node) else "")
+        yield from (found for each, found in inputs if str(each.path[-1]).replace("-", "_") in words)
+        if (before := _value(self.old, change)) and self._is_edited(gone := _Suspect(before, deleted=True)):
+            yield gone
+        yield from (found for _, found in inputs)
+        yield from edited.values()
+        yield from filter(self._is_edited, self._holders(change))
+
+    def _holders(self, change: Change) -> Iterator[_Suspect]:
+        """The heading of each mapping around the value, and its merge key if it starts with one."""
+        for version, compiled, deleted in ((self.new, self.now, False), (self.old, self.was, True)):
+            for tree in (*(layer.tree for layer in reversed(compiled.composition.layers)), version.about):
+                for depth in reversed(range(len(change.path))):
+                    holder = tree.get(*change.path[:depth])
+                    if holder and holder.is_map and holder.key_line:
+                        yield _Suspect(holder, deleted)
+                        first = Node(None, holder.source, holder.layer, holder.line, holder.column)
+                        if _text(first).startswith("<<"):
+                            yield _Suspect(first, deleted)
+
+    def _cluster_edits(self) -> Iterator[tuple[Change, _Suspect]]:
+        before, after = self.was.cluster, self.now.cluster
+        if before and after and before.id == after.id:
+            for each in changes(before.record, after.record):
+                yield (
+                    each,
+                    _Suspect(each.new) if each.new else _Suspect(each.old or before.record, deleted=True),
+                )
 
 
-def _gone(node: Node | None, old: Version) -> Cause | None:
-    return Cause.at(node, deleted=True) if node and old.compiled else None
+def _text(node: Node) -> str:
+    return node.source.line(locate(node)[1]).strip()
 
 
 def _is_new(after: Node | None, before: Node | None) -> bool:
@@ -82,70 +161,14 @@ def _is_new(after: Node | None, before: Node | None) -> bool:
     )
 
 
-def _switch(node: Node | None, one: Compiled, other: Compiled, sides: tuple[Side, Side]) -> Node | None:
+def _switch(node: Node | None, one: Compiled, other: Compiled, sides: tuple[Side, ...]) -> Node | None:
     """The line that brings in `node`'s layer, if only `one` has that layer and its file is unedited."""
     vertex = layer_of(one, node) if node else None
     if node is None or vertex is None or any(vertex == layer.vertex for layer in other.composition.layers):
         return None
     pipeline = sides[0].pipeline
-    return named_at(one, vertex, pipeline) if pipeline and sides[1].has_file(node.source) else None
-
-
-def layer_of(compiled: Compiled, node: Node) -> Vertex | None:
-    """The layer in which a value is written, unless it came from the row or the cluster."""
-    is_variant = node.layer.startswith((OVERRIDE, ZIP))
-    layers = (layer.vertex for layer in compiled.composition.layers)
-    return next(
-        (v for v in layers if v.file == node.source.file and (v.kind == "variant") == is_variant), None
+    return (
+        named_at(one, vertex, pipeline)
+        if pipeline and sides[1].source(node.source.file).text == node.source.text
+        else None
     )
-
-
-def named_at(compiled: Compiled, vertex: Vertex, pipeline: Pipeline) -> Node:
-    """The line that brings a layer into a point's recipe."""
-    fields = compiled.point.fields
-    if vertex.name == pipeline.layout.fragment(TELEMETRY):
-        return fields["power"]
-    naming = (pipeline.graph.named_by(upper, vertex) for upper, _ in reversed(compiled.composition.layers))
-    return next(filter(None, naming), fields["srt-recipe"])
-
-
-def deleting_null(compiled: Compiled, path: KeyPath) -> Node | None:
-    """The null of the point's variant that deletes `path`."""
-    block = compiled.composition.variant.block
-    node = block.nearest(*path) if block else None
-    return node if node and node.value is None else None
-
-
-def overrides(pairs: list[tuple[Version, Version]]) -> Iterator[Override]:
-    """For each edited layer, the points under which it lies but whose own value did not move."""
-    users: dict[Vertex, list[tuple[Version, Version]]] = defaultdict(list)
-    trees: dict[Vertex, tuple[Node, Node]] = {}
-    for old, new in pairs:
-        earlier = dict(_layers(old))
-        for vertex, tree in _layers(new):
-            if vertex in earlier:
-                users[vertex].append((old, new))
-                trees[vertex] = earlier[vertex], tree
-    for vertex, (before, after) in trees.items():
-        for change in changes(before, after):
-            edited = after.get(*change.path)
-            cause = Cause.at(edited) if edited else Cause.at(before.nearest(*change.path), deleted=True)
-            for old, new in users[vertex]:
-                if winner := _winner_over(vertex, change.path, old, new):
-                    yield Override(cause, change, new.id, winner)
-
-
-def _layers(version: Version) -> list[Layer]:
-    return version.compiled.composition.layers if version.compiled else []
-
-
-def _winner_over(vertex: Vertex, path: KeyPath, old: Version, new: Version) -> Node | None:
-    if any(changes(old.recipe.get(*path), new.recipe.get(*path))):
-        return None
-    for layer in reversed(_layers(new)):
-        if layer.vertex == vertex:
-            break
-        node = layer.tree.nearest(*path)
-        if layer.tree.get(*path) or not node.is_map:
-            return node
-    return None

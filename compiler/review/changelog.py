@@ -17,7 +17,7 @@ from ..model.tree import Node
 from ..model.values import dotted, show
 from ..pipeline import Pipeline
 from .diff import Diff, Group
-from .sides import MATRIX, key_of
+from .sides import MATRIX, Version, key_of
 
 _NOT_MEASURED = {(MATRIX, "srt-recipe"), (MATRIX, "eval-srt-recipe"), ("variant",)}
 """Moving or renaming a recipe changes these, and no result."""
@@ -31,7 +31,9 @@ _DESCRIBED = 5
 class Gate(NamedTuple):
     missing: list[str]
     """The config keys with a changed scenario that no new entry covers."""
-    diagnostics: list[Diagnostic]
+    uncovered: list[Diagnostic]
+    faults: list[Diagnostic]
+    """What is wrong with the changelog itself."""
     entry: str
     """What to append."""
 
@@ -41,44 +43,51 @@ def check_changelog(diff: Diff, old: Pipeline, new: Pipeline) -> Gate:
     entries: list[Node] = []
     with collecting(faults):
         entries = _appended(old, new)
-    keys = new.masters.entries
+    keys, needed = new.masters.entries, list(_to_measure(diff))
     for entry in entries:
-        faults += _entry_faults(entry, entries, keys, {key_of(id) for id in diff.old.versions})
+        faults += _entry_faults(entry, entries, keys)
+        if entry.read("append-only"):
+            faults += _append_only_faults(entry, diff, needed)
 
     missing: dict[str, set[str]] = defaultdict(set)
-    for id, is_new in _to_measure(diff):
-        version = diff.new.versions[id]
-        if not any(_covers(entry, version.key, version.scenario, is_new=is_new) for entry in entries):
+    for version, extends in needed:
+        if not any(
+            _covers(entry, version) and (extends or not entry.read("append-only")) for entry in entries
+        ):
             missing[version.key].add(version.scenario)
-    for key, scenarios in missing.items():
-        message = (
-            f"{key} changes in {' and '.join(sorted(scenarios))}, and no new entry of {CHANGELOG} reruns that"
+    uncovered = [
+        fault(
+            "changelog",
+            f"{key} changes in {' and '.join(sorted(scenarios))}, and no new entry reruns that",
+            keys[key],
+            fix=f"append an entry to {CHANGELOG}",
         )
-        faults.append(fault("changelog", message, keys[key], fix=f"append an entry to {CHANGELOG}"))
-    return Gate(list(missing), faults, _suggestion(missing, diff))
+        for key, scenarios in missing.items()
+    ]
+    return Gate(list(missing), uncovered, faults, _suggestion(missing, diff))
 
 
-def _to_measure(diff: Diff) -> Iterator[tuple[str, bool]]:
-    """Each point that needs a run, and whether running only what the base lacks is enough."""
+def _to_measure(diff: Diff) -> Iterator[tuple[Version, bool]]:
+    """Each point that needs a run, and whether it only extends a curve of the base, on the same image."""
     groups: dict[str, list[Group]] = defaultdict(list)
     for group in diff.groups:
         for id in group.points if group.path not in _NOT_MEASURED else ():
             groups[id].append(group)
+    curves = {(each.curve, each.matrix.read("image")) for each in diff.old.versions.values()}
     unpaired = {*diff.added, *diff.not_compared} - diff.renamed.keys()
-    for id in diff.new.versions:
-        if id in unpaired:
-            yield id, True
+    for id, version in diff.new.versions.items():
+        if id in unpaired or key_of(diff.renamed.get(id, id)) != version.key:
+            yield version, (version.curve, version.matrix.read("image")) in curves
         elif any(group.path not in _CONCURRENCIES for group in groups[id]):
-            yield id, False
-        elif any(_gains(group) for group in groups[id]):
-            yield id, True
+            yield version, False
+        elif any(_beyond(group.new, group.old) for group in groups[id]):
+            yield version, True
 
 
-def _gains(group: Group) -> bool:
-    before, after = (
-        {item.value for item in node.items} if node else set() for node in (group.old, group.new)
-    )
-    return bool(after - before)
+def _beyond(one: Node | None, other: Node | None) -> bool:
+    """Whether `one` has a concurrency that `other` lacks."""
+    ours, theirs = ({item.value for item in node.items or [node]} if node else set() for node in (one, other))
+    return bool(ours - theirs)
 
 
 def _appended(old: Pipeline, new: Pipeline) -> list[Node]:
@@ -108,20 +117,11 @@ def _matches(pattern: str, key: str) -> bool:
     return fnmatchcase(key, re.sub(r"([?\[])", r"[\1]", pattern))
 
 
-def _entry_faults(
-    entry: Node, entries: list[Node], keys: Collection[str], old_keys: set[str]
-) -> Iterator[Diagnostic]:
+def _entry_faults(entry: Node, entries: list[Node], keys: Collection[str]) -> Iterator[Diagnostic]:
     for pattern in entry["config-keys"].items:
-        matched = [key for key in keys if _matches(pattern.value, key)]
-        if not matched:
-            yield fault(
-                "changelog",
-                f"no config key matches {pattern.value}",
-                pattern,
-                fix=suggest(pattern.value, keys),
-            )
-        elif entry.read("append-only") and (fresh := [key for key in matched if key not in old_keys]):
-            yield fault("changelog", f"append-only extends an existing entry, and {fresh[0]} is new", pattern)
+        if not any(_matches(pattern.value, key) for key in keys):
+            fix = suggest(pattern.value, keys)
+            yield fault("changelog", f"no config key matches {pattern.value}", pattern, fix=fix)
     for switch in ("no-evals", "append-only"):
         if entry.read(switch) and (other := next((name for name in _EVAL_FIELDS if entry.read(name)), None)):
             yield fault("changelog", f"{switch} excludes {other}", entry[other], key=True)
@@ -134,12 +134,25 @@ def _entry_faults(
         )
 
 
-def _covers(entry: Node, key: str, scenario: str, *, is_new: bool) -> bool:
+def _append_only_faults(entry: Node, diff: Diff, needed: list[tuple[Version, bool]]) -> Iterator[Diagnostic]:
+    """Such an entry keeps the base's results, so every base point must last, and something must be new."""
+    later = {old: diff.new.versions[new].matrix["conc"] for new, old in diff.renamed.items()}
+    for earlier in map(diff.old.versions.__getitem__, diff.removed):
+        if _covers(entry, earlier) and _beyond(earlier.matrix["conc"], later.get(earlier.id)):
+            message = f"an append-only entry cannot drop points, and {earlier.id} is gone"
+            yield fault("changelog", message, entry["append-only"], key=True)
+    is_compared = any(_covers(entry, each) for each in diff.new.versions.values())
+    if is_compared and not any(_covers(entry, version) for version, _ in needed):
+        yield fault(
+            "changelog", "this append-only entry has no new point to run", entry["append-only"], key=True
+        )
+
+
+def _covers(entry: Node, version: Version) -> bool:
     return (
         not (entry.read("evals-only") or entry.read("all-evals"))
-        and (is_new or not entry.read("append-only"))
-        and scenario in entry.read("scenario-type", default=(FIXED, AGENTIC))
-        and any(_matches(pattern, key) for pattern in entry.read("config-keys"))
+        and version.scenario in entry.read("scenario-type", default=(FIXED, AGENTIC))
+        and any(_matches(pattern, version.key) for pattern in entry.read("config-keys"))
     )
 
 

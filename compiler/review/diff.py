@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any
 
+from ..diagnostics import Diagnostic
 from ..model.tree import KeyPath, Node
 from ..model.values import as_text, canonical, dotted
-from .causes import Cause, Override, cause_of, overrides
-from .changes import Change, changes
-from .sides import Side, Version
-
-Pair = tuple[Version, Version]
+from . import pairing
+from .causes import Cause, caused_changes
+from .changes import Change
+from .overrides import Override, overrides
+from .sides import Side
 
 
 @dataclass
@@ -46,16 +46,18 @@ class Diff:
     def is_empty(self) -> bool:
         return not (self.changed or self.added or self.removed or self.not_compared)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(
+        self, missing_from_changelog: list[str], changelog_faults: list[Diagnostic]
+    ) -> dict[str, Any]:
         return {
             "changed": self.changed,
             "added": self.added,
             "removed": self.removed,
             "renamed": [{"old": old, "new": new} for new, old in self.renamed.items()],
             "not-compared": self.not_compared,
-            "base-errors": [
-                {"message": each.message, "file": each.file, "line": each.line} for each in self.old.errors
-            ],
+            "base-errors": _errors_json(self.old.errors),
+            "missing-from-changelog": missing_from_changelog,
+            "changelog-errors": _errors_json(changelog_faults),
             "groups": [self._group_json(group) for group in self.groups],
         }
 
@@ -80,13 +82,12 @@ class Diff:
 def compare(old: Side, new: Side) -> Diff:
     gone = [each for id, each in old.versions.items() if id not in new.versions and not new.may_have(id)]
     come = [each for id, each in new.versions.items() if id not in old.versions and not old.may_have(id)]
-    renamed = _renamed(gone, come)
+    renamed = pairing.renamed(gone, come, old, new)
     pairs = [(old.versions[id], each) for id, each in new.versions.items() if id in old.versions] + renamed
 
     groups: dict[Hashable, Group] = {}
     for before, after in pairs:
-        for change in (*changes(before.recipe, after.recipe), *changes(before.about, after.about)):
-            cause = cause_of(change, before, after, (old, new))
+        for change, cause in caused_changes(before, after, (old, new)):
             identity = (cause, _path(change), value_key(change.old), value_key(change.new))
             groups.setdefault(identity, Group(_path(change), change.old, change.new, cause)).points.append(
                 after.id
@@ -114,6 +115,10 @@ def value_key(node: Node | None) -> str | None:
     return None if node is None else canonical(node.plain)
 
 
+def _errors_json(errors: list[Diagnostic]) -> list[dict[str, Any]]:
+    return [{"message": each.message, "file": each.file, "line": each.line} for each in errors]
+
+
 def _for_json(value: Any) -> Any:
     """JSON has no dates, infinities or NaN, and only text for keys."""
     if isinstance(value, dict):
@@ -128,37 +133,3 @@ def _for_json(value: Any) -> Any:
 
 def _path(change: Change) -> KeyPath:
     return change.path + change.inside
-
-
-def _renamed(gone: list[Version], come: list[Version]) -> list[Pair]:
-    """Points whose id changed with their labels or concurrencies. Their values are still compared."""
-    identities: tuple[Callable[[Version], Hashable], ...] = (
-        lambda each: (
-            each.key,
-            each.scenario,
-            value_key(each.matrix.get("srt-recipe")),
-            value_key(each.matrix.get("conc")),
-        ),
-        lambda each: (each.key, value_key(each.matrix.get("srt-recipe")), _name_without_concurrency(each)),
-    )
-    pairs: list[Pair] = []
-    for identity in identities:
-        paired = {each for pair in pairs for each in pair}
-        earlier: dict[Hashable, list[Version]] = defaultdict(list)
-        for each in gone:
-            if each not in paired:
-                earlier[identity(each)].append(each)
-        later = [each for each in come if each not in paired]
-        counts = Counter(map(identity, later))
-        pairs += [
-            (earlier[key][0], each)
-            for each in later
-            if len(earlier[key := identity(each)]) == counts[key] == 1
-        ]
-    return pairs
-
-
-def _name_without_concurrency(version: Version) -> str:
-    """Only a multi-node fixed-sequence point has several; with a new one, any other is a new point."""
-    has_list = version.matrix.get("prefill") and version.matrix.get("isl")
-    return version.id.rpartition("-c")[0] if has_list else version.id

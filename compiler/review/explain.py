@@ -15,7 +15,7 @@ from ..model.recipe import Role
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, parse_path, show
 from ..pipeline import Pipeline
-from .causes import deleting_null, layer_of, named_at
+from .provenance import deleting_null, layer_of, named_at
 
 _TYPES = {"NoneType": "null", "str": "string", "dict": "mapping", "bool": "boolean", "int": "integer"}
 _EVALUATED = ("expression", "master", "cluster")
@@ -41,7 +41,8 @@ def _annotated_lines(tree: Node, emitter: Emitter, indent: str) -> Iterator[str]
 def explain(pipeline: Pipeline, compiled: Compiled, text: str) -> str:
     """One value: the winning line, what it replaced, what decided it and what srtctl does with it."""
     path = parse_path(text) or (text,)
-    node = compiled.recipe.tree.get(*path)
+    path = _up_to_json(compiled.recipe.tree, path)
+    node = compiled.point.fields.get(*path[1:]) if path[0] == "matrix" else compiled.recipe.tree.get(*path)
     if node is None:
         return _deleted(pipeline, compiled, path)
     if node.entries:
@@ -58,6 +59,14 @@ def explain(pipeline: Pipeline, compiled: Compiled, text: str) -> str:
         sharing = sum(_gives(other, node) for other in pipeline.build().compiled)
         row += f" Editing the winner changes {plural(sharing, 'recipe')}."
     return "\n".join(map(printable, [*lines, row]))
+
+
+def _up_to_json(tree: Node, path: KeyPath) -> KeyPath:
+    """A path into a JSON-valued flag has the flag's origin."""
+    flag = tree.nearest(*path)
+    if type(flag.value) is not str or not flag.value.lstrip().startswith(("{", "[")):
+        return path
+    return next(path[:depth] for depth in range(len(path) + 1) if tree.get(*path[:depth]) is flag)
 
 
 def _where(node: Node) -> str:

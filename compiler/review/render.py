@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
-from ..data import FOLDER
 from ..diagnostics import plural, printable
 from .summary import Section, Summary
-
-if TYPE_CHECKING:
-    from jinja2 import Template
 
 COMMENT_LIMIT = 65_000
 """In bytes; a little under GitHub's 65,536 characters."""
 
 _BRIEF = 6
-_COMMENT_VALUE = 400
 
 
 def as_text(summary: Summary, *, everything: bool) -> str:
@@ -42,7 +35,7 @@ def _section(section: Section, limit: int | None) -> Iterator[str]:
                 [f"  {paths}  {change}"] if len(paths + change) < 100 else [f"  {paths}", f"    {change}"]
             )
     rows = section.entries if limit else [(id, "") for id in section.points]
-    yield from _table(rows, limit, "      ", "more entries") if rows else ["      reaches no recipe"]
+    yield from _table(rows, limit, "      ", "more entries") if rows else ["      changes no existing recipe"]
     for kept in (kept for edit in section.edits for kept in edit.kept):
         lead = f"  not reached: {plural(len(kept.points), 'recipe')} keep{'s' * (len(kept.points) == 1)}"
         yield f"{lead} {kept.value}, set {f'at {kept.lines[0][0]}' if len(kept.lines) == 1 else 'at:'}"
@@ -64,12 +57,13 @@ def _table(
 
 def as_markdown(summary: Summary) -> str:
     """The fullest comment that fits: lists of points are shortened first, then the broadest edits go."""
-    template = _template("diff.md.j2", escape=False)
+    from ..emit.documents import render
+
     total = sum(len(section.edits) for section in summary.sections)
     edits, limit = total, 1000
     while True:
-        text = template.render(
-            summary=_first(summary, edits), limit=limit, omitted=total - edits, total=total
+        text = render(
+            "diff.md.j2", summary=_first(summary, edits), limit=limit, omitted=total - edits, total=total
         )
         if len(text.encode(errors="replace")) <= COMMENT_LIMIT:
             return text
@@ -91,25 +85,6 @@ def _first(summary: Summary, edits: int) -> Summary:
 
 
 def as_html(summary: Summary) -> str:
-    return _template("diff.html.j2", escape=True).render(summary=summary)
+    from ..emit.documents import render
 
-
-def _code(text: str) -> str:
-    """A Markdown code span that nothing in `text` can close."""
-    text = printable(text)
-    cut = f" (cut from {len(text):,} characters)" if len(text) > _COMMENT_VALUE else ""
-    text, ticks = text[:_COMMENT_VALUE], _ticks(text[:_COMMENT_VALUE], 1)
-    return f"{ticks} {text} {ticks}{cut}" if "`" in text else f"`{text}`{cut}"
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _template(name: str, *, escape: bool) -> Template:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    options: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True, "undefined": StrictUndefined}
-    environment = Environment(loader=FileSystemLoader(FOLDER / "templates"), autoescape=escape, **options)
-    environment.filters |= {"code": _code, "fence": lambda text: _ticks(text, 3), "counted": plural}
-    return environment.get_template(name)
+    return render("diff.html.j2", summary=summary)

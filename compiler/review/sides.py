@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import Any
 
 from ..compiled import Compiled
 from ..diagnostics import CompileError, Diagnostic, collecting, failure
-from ..emit.folder import MANIFEST, read_manifest
+from ..emit.folder import MANIFEST, not_generated, read_manifest
 from ..load.files import Folder, Reader, whole_file
 from ..load.master_rules import has_own_launcher, rows
 from ..load.masters import selects
@@ -42,6 +43,11 @@ class Version:
         return self.about[MATRIX]
 
     @property
+    def curve(self) -> tuple[str, str]:
+        """What it shares with the points that differ from it only in concurrency."""
+        return self.key, re.sub(r"-c[0-9][0-9a-z]*(-.*)?$", "", self.id.partition("/")[2])
+
+    @property
     def scenario(self) -> str:
         return AGENTIC if self.matrix.get("scenario-type") else FIXED
 
@@ -55,16 +61,28 @@ class Side:
     pipeline: Pipeline | None = None
     fingerprints: dict[str, Any] = field(default_factory=dict)
     """What a folder's manifest records."""
+    unselected: int = 0
+    """How many of a folder's points the selection left out."""
+    _sources: dict[str, Source] = field(default_factory=dict)
+    _line_counts: dict[str, Counter[str]] = field(default_factory=dict)
 
     @property
     def errors(self) -> list[Diagnostic]:
         return [each for each in self.diagnostics if each.severity == "error"]
 
-    def has_file(self, source: Source) -> bool:
-        """Whether this side has a file with the same text."""
-        with suppress(CompileError):
-            return self.pipeline is not None and self.pipeline.reader.text(source.file).text == source.text
-        return False
+    def source(self, file: str) -> Source:
+        """A file of this side; empty if it has none that can be read."""
+        if file not in self._sources:
+            self._sources[file] = Source(file)
+            with suppress(CompileError):
+                if self.pipeline:
+                    self._sources[file] = self.pipeline.reader.text(file)
+        return self._sources[file]
+
+    def line_counts(self, file: str) -> Counter[str]:
+        if file not in self._line_counts:
+            self._line_counts[file] = Counter(line.strip() for line in self.source(file).lines)
+        return self._line_counts[file]
 
     def may_have(self, id: str) -> bool:
         """Whether a point's absence may be due to a fault."""
@@ -124,11 +142,12 @@ def _version(compiled: Compiled) -> Version:
 def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = None) -> tuple[Side, Reader]:
     records = read_manifest(folder)
     if records is None or not all(isinstance(record.get(MATRIX), dict) for record in records):
-        raise failure("output", f"{folder} has no {MANIFEST} from infx generate")
+        raise not_generated(folder)
     side, reader = Side(), Reader(Folder(folder), sibling)
     for record in records:
         id = record["id"]
         if patterns and not any(selects(pattern, key_of(id)) for pattern in patterns):
+            side.unselected += 1
             continue
         with collecting(side.diagnostics):
             document = reader.mapping(record["file"], "generated")

@@ -7,13 +7,16 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..diagnostics import plural, position, printable
+from ..diagnostics import Diagnostic, plural, position, printable
 from ..model.tree import Node
 from ..model.values import dotted, show
-from .causes import Cause, Override
+from .causes import Cause
 from .diff import Diff, Group, value_key
+from .overrides import Override
 from .sides import Side, key_of
 
+_FOLLOWERS = ("exp-name", "max-model-len", "node-count", "total-cpu-dram-gb")
+"""Matrix fields that only follow others, and so never say what an edit is."""
 _SHORT = 70
 _CONTEXT = 20
 
@@ -73,6 +76,10 @@ class Summary:
     changelog: str = ""
     """An entry to paste, where the changelog gate wants one."""
 
+    def add_gate(self, entry: str, faults: list[Diagnostic]) -> None:
+        self.changelog = entry
+        self.notices += _filled([Listing("The changelog is refused", _located(faults))])
+
 
 def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
     totals = Counter(map(key_of, diff.new.versions))
@@ -86,13 +93,16 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
     added = [id for id in diff.added if id not in diff.renamed]
     removed = [id for id in diff.removed if id not in set(diff.renamed.values())]
     listings = [
-        Listing("Renamed", [(new, f"was {old.partition('/')[2]}") for new, old in diff.renamed.items()]),
+        Listing(
+            "Renamed",
+            [(new, f"was {old.removeprefix(f'{key_of(new)}/')}") for new, old in diff.renamed.items()],
+        ),
         Listing("Added", [(id, _row(diff.new, id)) for id in added]),
         Listing("Removed", [(id, "") for id in removed]),
         Listing("Not compared", [(id, "") for id in diff.not_compared]),
     ]
     notices = [
-        Listing(f"{name} does not compile, so only the rest is compared", _errors(side))
+        Listing(f"{name} does not compile, so only the rest is compared", _located(side.errors))
         for name, side in ((old_name, diff.old), ("The new side", diff.new))
     ]
     reaching = sum(bool(edit.points) for edit in edits)
@@ -117,8 +127,8 @@ def _filled(listings: list[Listing]) -> list[Listing]:
     return [each for each in listings if each.rows]
 
 
-def _errors(side: Side) -> list[tuple[str, str]]:
-    return [(position(each.file, each.line, each.column), each.message) for each in side.errors]
+def _located(faults: list[Diagnostic]) -> list[tuple[str, str]]:
+    return [(position(each.file, each.line, each.column), each.message) for each in faults]
 
 
 def _row(side: Side, id: str) -> str:
@@ -139,19 +149,26 @@ def _entries(points: list[str], totals: Counter[str]) -> list[tuple[str, str]]:
 def _edits(diff: Diff, order: dict[str, int]) -> list[Edit]:
     by_cause: dict[Hashable, list[Group]] = defaultdict(list)
     for group in diff.groups:
-        by_cause[group.cause or (value_key(group.old), value_key(group.new), _subject(group))].append(group)
+        by_cause[_line(group.cause) or (value_key(group.old), value_key(group.new), _subject(group))].append(
+            group
+        )
     kept: dict[Cause, list[Override]] = defaultdict(list)
     for each in diff.overrides:
         kept[each.cause].append(each)
     for cause, (first, *_) in kept.items():
-        if cause not in by_cause and first.change.old and first.change.new:  # an edit that reaches nothing
-            by_cause[cause] = [
+        if (
+            _line(cause) not in by_cause and first.change.old and first.change.new
+        ):  # an edit that reaches nothing
+            by_cause[_line(cause)] = [
                 Group(first.change.path + first.change.inside, first.change.old, first.change.new, cause)
             ]
 
     alike: dict[Hashable, list[Group]] = defaultdict(list)
     for groups in by_cause.values():
-        lead = min(groups, key=lambda group: (group.path[0] != "matrix", dotted(group.path)))
+        lead = min(
+            groups,
+            key=lambda group: (group.path[0] != "matrix", group.path[-1] in _FOLLOWERS, dotted(group.path)),
+        )
         alike[lead.path[-1], value_key(lead.old), value_key(lead.new), bool(lead.points)] += groups
 
     edits = []
@@ -160,13 +177,17 @@ def _edits(diff: Diff, order: dict[str, int]) -> list[Edit]:
         points = sorted({id for group in groups for id in group.points}, key=order.__getitem__)
         edits.append(
             Edit(
-                list(map(str, causes)),
+                list({_line(cause): str(cause) for cause in reversed(causes)}.values())[::-1],
                 _values(groups, len(points)),
                 _kept(e for c in causes for e in kept.get(c, ())),
                 points,
             )
         )
     return edits
+
+
+def _line(cause: Cause | None) -> Hashable:
+    return cause and (cause.file, cause.line, cause.deleted)
 
 
 def _subject(group: Group) -> Hashable:

@@ -1,0 +1,58 @@
+"""The recipes that a shared edit did not reach, because a higher layer sets the same key."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..compose.conflicts import Layer
+from ..model.tree import KeyPath, Node
+from ..resolve.graph import Vertex
+from .causes import Cause
+from .changes import Change, changes
+from .sides import Version
+
+
+class Override(NamedTuple):
+    """An edit of a shared layer, and a point that keeps a value of its own in spite of it."""
+
+    cause: Cause
+    change: Change
+    point: str
+    winner: Node
+
+
+def overrides(pairs: list[tuple[Version, Version]]) -> Iterator[Override]:
+    """For each edited layer, the points under which it lies but whose own value did not move."""
+    users: dict[Vertex, list[tuple[Version, Version]]] = defaultdict(list)
+    trees: dict[Vertex, tuple[Node, Node]] = {}
+    for old, new in pairs:
+        earlier = dict(_layers(old))
+        for vertex, tree in _layers(new):
+            if vertex in earlier:
+                users[vertex].append((old, new))
+                trees[vertex] = earlier[vertex], tree
+    for vertex, (before, after) in trees.items():
+        for change in changes(before, after):
+            edited = after.get(*change.path)
+            cause = Cause.at(edited) if edited else Cause.at(before.nearest(*change.path), deleted=True)
+            for old, new in users[vertex]:
+                if winner := _winner_over(vertex, change.path, old, new):
+                    yield Override(cause, change, new.id, winner)
+
+
+def _layers(version: Version) -> list[Layer]:
+    return version.compiled.composition.layers if version.compiled else []
+
+
+def _winner_over(vertex: Vertex, path: KeyPath, old: Version, new: Version) -> Node | None:
+    if any(changes(old.recipe.get(*path), new.recipe.get(*path))):
+        return None
+    for layer in reversed(_layers(new)):
+        if layer.vertex == vertex:
+            break
+        node = layer.tree.nearest(*path)
+        if layer.tree.get(*path) or not node.is_map:
+            return node
+    return None
