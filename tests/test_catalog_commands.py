@@ -53,6 +53,14 @@ def test_a_projects_table_lies_over_the_shipped_one(tmp_path):
     ]
 
 
+def test_laying_a_table_over_a_shipped_one_is_announced_and_moves_no_nightly(tmp_path):
+    with_source(tmp_path, PRIVATE)
+    assert "replaces the shipped" not in infx(tmp_path, "catalog", "add", "source", "--release", "9.0.0").out
+    assert "replaces the shipped" in infx(tmp_path, "catalog", "add", "source", "--release", "0.5.15").out
+    match = Catalog(tmp_path).match("sglang", "lmsysorg/sglang:nightly-dev-20260707")
+    assert [table.release for table in match.tables] == ["0.5.14", "0.5.15", "0.5.16"]
+
+
 def test_output_dir_needs_no_project(tmp_path):
     write(tmp_path, SOURCE)
     assert "is not a project" in infx(tmp_path, "catalog", "add", "source", "--release", "2.0.0").err

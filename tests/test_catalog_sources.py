@@ -34,7 +34,8 @@ CALLS = {
             parser.add_argument("--loud", action="store_true")
             parser.add_argument("--tidy", action=argparse.BooleanOptionalAction)
             parser.add_argument("--sizes", type=int, nargs="+")
-            parser.add_argument("--old", action=DeprecatedAliasStoreAction, new_flag="--width")
+            parser.add_argument("--old", action=DeprecatedAliasStoreAction, new_flag="--width", dest="width")
+            parser.add_argument("--fig", action="store_const", const="fig", dest="fruit")
             parser.add_argument("--gone", action=DeprecatedAction, error_message="use " "--loud")
     """,
     "sglang/srt/environ.py": """
@@ -67,8 +68,8 @@ FIELDS = """
 FIELD_FLAGS = {
     "label": {"values": "1"},
     "loud": {"values": "0"},
-    "width": {"values": "1", "type": "int"},
-    "w": {"values": "1", "type": "int"},
+    "width": {"values": "1", "type": "int", "sets": "w-size"},
+    "w": {"values": "1", "type": "int", "sets": "w-size"},
     "mode": {"values": "1", "choices": ["fast", "slow"]},
     "sizes": {"values": "+"},
     "extras": {"values": "1"},
@@ -146,7 +147,7 @@ def test_flags_registered_by_calls(tmp_path):
     assert (table.engine, table.release, table.built) == ("sglang", "9.1.0", "2027-03-04")
     assert table.flags == {
         "width": {"values": "1", "type": "int"},
-        "w-size": {"values": "1", "type": "int"},
+        "w-size": {"values": "1", "type": "int", "sets": "width"},
         "fruit": {"values": "1", "choices": ["auto", "fig", "plum"]},
         "grown": {"values": "1"},
         "parser": {"values": "1"},
@@ -155,7 +156,8 @@ def test_flags_registered_by_calls(tmp_path):
         "tidy": {"values": "0"},
         "no-tidy": {"values": "0"},
         "sizes": {"values": "+", "type": "int"},
-        "old": {"values": "1", "deprecated": "--width"},
+        "old": {"values": "1", "deprecated": "--width", "sets": "width"},
+        "fig": {"values": "0"},
         "gone": {"values": "0", "removed": "use --loud"},
     }
 
@@ -202,7 +204,7 @@ def test_vllm_flags_take_their_types_from_config_classes(tmp_path, folder):
     server = {f"vllm/entrypoints/{folder}/cli_args.py": "class BaseFrontendArgs:\n  auto_tool: bool = False"}
     table = extract(sdist(tmp_path, VLLM | server, "vllm-0.40.0"))
     assert table.flags == {
-        "depth": {"values": "1"},
+        "depth": {"values": "1", "type": "size"},
         "warm": {"values": "0"},
         "no-warm": {"values": "0"},
         "shape": {"values": "1", "choices": ["", "None", "oval", "square"]},
@@ -227,16 +229,23 @@ def test_wheel_and_sdist_give_the_same_bytes_whatever_their_order(tmp_path):
 def test_a_checkout_can_be_named_at_any_level(tmp_path, inside):
     write(tmp_path / "python", CALLS | {"sglang/version.py": '__version__ = "9.2.0"'})
     table = extract(tmp_path / inside)
-    assert (table.release, table.built, len(table.flags)) == ("9.2.0", "", 12)
+    assert (table.release, table.built, len(table.flags)) == ("9.2.0", "", 13)
 
 
 def test_metadata_wins_over_the_file_name(tmp_path):
-    files = CALLS | {"sglang-9.3.0.dist-info/METADATA": "Metadata-Version: 2.4\nVersion: 9.3.0.post1+cu130\n"}
+    files = CALLS | {"sglang-9.3.0.dist-info/METADATA": "Metadata-Version: 2.4\nVersion: 9.3.0.post1\n"}
     assert extract(wheel(tmp_path, files)).release == "9.3.0.post1"
 
 
-def test_a_development_build_must_be_pinned_or_named(tmp_path):
-    write(tmp_path, CALLS | {"sglang/_version.py": "__version__ = version = '9.2.1.dev7+gabc'"})
+def test_a_folder_named_for_a_local_build_is_no_release(tmp_path):
+    assert "--image" in refusal(write(tmp_path / "sglang-9.2.1+gabc", CALLS)).fix
+    assert "--image" in refusal(write(tmp_path / "sglang-9.2.1-patched", CALLS)).fix
+    assert extract(write(tmp_path / "sglang-9.2.1", CALLS)).release == "9.2.1"
+
+
+@pytest.mark.parametrize("version", ["9.2.1.dev7+gabc", "9.2.1+g1234abc", "9.2.1rc1"])
+def test_a_development_build_must_be_pinned_or_named(tmp_path, version):
+    write(tmp_path, CALLS | {"sglang/_version.py": f"__version__ = version = '{version}'"})
     assert "--image" in refusal(tmp_path).fix
     assert extract(tmp_path, release="9.2.1").file_name == "sglang-9.2.1.json.gz"
     assert extract(tmp_path, image="acme.example#team/sglang:dev").image == "acme.example/team/sglang:dev"

@@ -161,6 +161,26 @@ def test_a_bump_can_be_previewed(tmp_path):
     assert severities(*arguments, options=("--image", release("0.5.20"))) == ["error"]
 
 
+@pytest.mark.parametrize("image", ["vllm/vllm-openai:v0.27.1", "nvcr.io/nvidia/tensorrt-llm/release:1.2.1"])
+def test_previewing_an_engine_that_no_point_runs_is_an_error(tmp_path, image):
+    run = infx(project(tmp_path), "check", "--image", image)
+    assert (run.code, "no selected point runs" in run.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [
+        ({"max-num-seqs": "abc"}, ["error"]),
+        ({"max-num-seqs": 1.5}, ["error"]),
+        ({"gpu-memory-utilization": "90%"}, ["error"]),
+        ({"max-model-len": "auto", "max-num-batched-tokens": "25.6k", "max-num-seqs": "None"}, []),
+        ({"max-model-len": -1, "gpu-memory-utilization": "0.9"}, []),
+    ],
+)
+def test_vllm_numbers_are_refused_only_where_no_flag_would_take_them(tmp_path, args, expected):
+    assert severities(tmp_path, "vllm/vllm-openai:v0.27.1", args, engine="vllm") == expected
+
+
 def test_a_role_with_its_own_container_is_judged_by_it(tmp_path):
     role = {"container": release("0.5.20"), "args": {"cuda-graph-max-bs": 64}}
     recipe = {"roles": {"agg": role}}

@@ -41,6 +41,12 @@ def checked(root, model, args, *, image=HOPPER, gpu="h200", engine="sglang", gpu
     ]
 
 
+@pytest.mark.parametrize("image", [HOPPER, "lmsysorg/sglang:v0.5.17"])
+def test_a_fraction_written_as_a_prefix_meets_the_floor(tmp_path, image):
+    ((severity, message),) = checked(tmp_path, R1, {"mem-fraction": 0.1}, image=image)
+    assert (severity, "0.1 is not above the floor" in message) == ("error", True)
+
+
 @pytest.mark.parametrize(
     ("fraction", "more", "floor"), [(0.88, {}, "0.9113"), (0.88, MTP, "0.9335"), (0.92, MTP, "0.9335")]
 )

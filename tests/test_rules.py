@@ -26,6 +26,8 @@ recipe: {engine: atom, frontend: {type: atomesh}, roles: {agg: {args: {tensor-pa
 MTP = "row: {spec-decoding: mtp}\nrecipe: {roles: {agg: {args: {speculative-algorithm: EAGLE}}}}"
 DEP4 = "recipe: {roles: {agg: {gpus: 4, args: {tensor-parallel-size: 1, data-parallel-size: 4}}}}"
 ROUTER = "entry: {router: {name: dynamo-router, version: '%s'}}"
+EVAL = "row: {worker: {}, eval-srt-recipe: eval.yaml}"
+HUGE = 10**350
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 SERVER = """schema: 2
 name: demo
@@ -52,6 +54,10 @@ def files(**texts):
         changes["files"]["fragments/tuning.yaml"] = texts["tuning"]
         changes["recipe"] = {"fragments": ["tuning"]}
     return changes
+
+
+def image(tag):
+    return f"entry: {{image: '{tag if ':' in tag else f'lmsysorg/sglang:{tag}'}'}}"
 
 
 def combined(lower, upper):
@@ -203,6 +209,45 @@ FAULTS = {
         "row: {eval-srt-recipe: eval.yaml}",
         files(eval=SERVER + "slurn: {}"),
     ],
+    "error worker-gpus: given 4 GPUs, but its engine uses 16": [
+        EVAL,
+        files(eval=SERVER.replace("gpus: 8, args: {tp-size: 8", "gpus: 4, args: {tp-size: 16")),
+    ],
+    "error schema: unknown key benchmrak": [
+        *(EVAL, "settings: {rules: {synthetic-acceptance: 'off'}}"),
+        files(eval=SERVER + "benchmrak: {}"),
+    ],
+    'error duplicate-key: "demo" is lost': [EVAL, files(eval=SERVER + "name: other")],
+    "error duplicate-flag: speculative-draft-model-path and speculative-draft-model are": [
+        args("speculative-draft-model: a, speculative-draft-model-path: b")
+    ],
+    "error duplicate-flag: cuda-graph-max-bs-decode and cuda-graph-max-bs are": [
+        image("v0.5.17"),
+        args("cuda-graph-max-bs: 8, cuda-graph-max-bs-decode: 16"),
+    ],
+    "error duplicate-flag: mem-fraction-static and mem_fraction are": [
+        image("some-branch"),
+        args("mem_fraction: 0.8, mem-fraction-static: 0.9"),
+    ],
+    "error duplicate-flag: no-async-sched and async-scheduling are both on": [
+        *(AGG, VLLM, args("async-scheduling: true, no-async-sched: true"))
+    ],
+    "error context-length: is 100, but": [args("context-len: 100")],
+    "warning gpu-count: and its workers use 8 (ratio 125000": [f"row: {{worker: {{tp: {HUGE}}}}}"],
+    "error cluster-capacity: mem-per-cpu asks for 2097152 MiB": [
+        "recipe: {sbatch_directives: {cpus-per-task: '128'}, srun_options: {mem-per-cpu: 16G}}"
+    ],
+    "error cluster-capacity: mem-per-cpu asks for 2621440 MiB": [
+        "recipe: {sbatch_directives: {cpus-per-gpu: '20', mem-per-cpu: 16G}}"
+    ],
+    'error served-model-name: the decode workers serve "other"': [
+        *(AGENTX, DISAGG, VLLM, args("served-model-name: other", "decode"))
+    ],
+    'warning served-model-name: decode serves "other"': [
+        DISAGG,
+        VLLM,
+        args("served-model-name: other", "decode"),
+    ],
     "error duplicate-key: 5 is lost": [files(tuning="roles: {agg: {args: {seed: 5, seed: 50}}}")],
     "warning duplicate-key: the values agree": [files(tuning="roles: {agg: {args: {seed: 5, seed: 5}}}")],
     "error duplicate-flag: tensor-parallel-size and tp-size": [
@@ -329,6 +374,26 @@ CONVENTIONS = {
     "C16 a variant that stops speculating keeps its label": [
         "row: {spec-decoding: mtp}\nrecipe: {benchmark: {env: {SPEC_DECODING: mtp}}}"
     ],
+    "an eval recipe has its own shape and limits": [
+        EVAL,
+        files(
+            eval=SERVER.replace(
+                "8, args: {tp-size: 8", "4, args: {tp: 4, ep: 4, context-length: 99, max-running-requests: 1"
+            )
+        ),
+    ],
+    "SGLang's size is written as a prefix": [AGG, args("tensor-parallel-size: null, tensor-parallel: 8")],
+    "vLLM's switch is written as a prefix": [
+        *(VLLM, image("vllm/vllm-openai:v0.27.1"), "row: {worker: {ep: 8}}"),
+        args("enable-expert: true"),
+    ],
+    "dotted keys set different parts of one flag": [
+        *(AGG, VLLM, args("compilation-config.mode: 3, compilation-config.backend: eager"))
+    ],
+    "a flag's name begins another's": [
+        args("chat-template: a, quantization: fp8, quantization-param-path: b")
+    ],
+    "SGLang drops decode's served name": [AGENTX, DISAGG, args("served-model-name: other", "decode")],
     "a name says nothing": [DISAGG, "recipe: {name: 7p3d-tp2}"],
     "decode alone speculates": [
         DISAGG,
@@ -392,6 +457,8 @@ UNKNOWN = {
     ],
     "cluster-gpus: no gpu key": ["cluster: {gpu: null}"],
     "cluster-capacity: no cpus-per-node": ["recipe: {sbatch_directives: {cpus-per-task: '9999'}}"],
+    "cluster-capacity: left to Slurm": ["recipe: {sbatch_directives: {mem-per-cpu: 16G}}"],
+    "worker-gpus: sizes cannot be read": [AGG, VLLM, args("tensor-parallel-size: 4, data-parallel: 2")],
     "runner-label: describes no cluster": [{"files": {"clusters/lab.yaml": None}}],
     "dynamo-version: from the image": [AGG, ROUTER % "1.0.0", "recipe: {dynamo: {install: false}}"],
     "dynamo-version: compared with a commit": [AGG, ROUTER % COMMIT],
@@ -434,6 +501,27 @@ def test_miscounted_row_shows_the_master_and_the_recipe(tmp_path):
         (RECIPE, "1 worker of 4 GPUs"),
         (RECIPE, "DP 4"),
     ]
+
+
+def test_eval_recipe_is_judged_by_the_rows_image(tmp_path):
+    checked(tmp_path, EVAL, files(eval=SERVER.replace("tp-size: 8", "tp-size: 8, bogus: 1")))
+    (found,) = check(open_folder(tmp_path)[1]).diagnostics
+    assert (found.rule, found.severity, found.file) == ("engine-flag", "error", "recipes/demo/eval.yaml")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        args(f"tensor-parallel-size: {HUGE}, mem-fraction-static: 0.9"),
+        args(f"dp-size: -{HUGE}, tp-size: {HUGE}, max-running-requests: 1"),
+        f"recipe: {{resources: {{gpus_per_node: {HUGE}}}, srun_options: {{mem-per-gpu: 1K}}}}",
+        f"recipe: {{resources: {{gpus_per_node: {HUGE}}}, srun_options: {{mem-per-gpu: 1G}}}}",
+        f"row: {{worker: {{num-worker: {HUGE}}}, kv-offloading: none}}",
+    ],
+    ids=range(5),
+)
+def test_size_too_large_for_a_float_is_reported(tmp_path, change):
+    assert checked(tmp_path, AGG, "entry: {model: deepseek-ai/DeepSeek-R1}", change).failed
 
 
 def test_older_layout_is_checked_too(tmp_path):

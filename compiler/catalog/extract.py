@@ -40,7 +40,9 @@ def extract(source: Path, *, image: str = "", release: str = "") -> Table:
         raise failure("catalog", message, whole_file(str(source)))
     found["variables"] = dict.fromkeys(_mentions(package), False) | found.get("variables", {})
     release = release or _stated_version(source, members, engine, root)
-    if not image and not re.fullmatch(RELEASE, release):
+    if image:
+        release = release.partition("+")[0]  # the release that a local build started from
+    elif not re.fullmatch(RELEASE, release):
         message = f"{release} is not a release's version" if release else "the source states no version"
         fix = "pin the table to its image with --image, or name the release with --release"
         raise failure("catalog", message, whole_file(str(source)), fix=fix)
@@ -88,6 +90,6 @@ def _stated_version(source: Path, members: list[Member], engine: str, root: str)
     ):
         for each in members:
             if re.fullmatch(place, each.name) and (stated := _STATED_VERSION.search(each.data)):
-                return stated[1].decode().partition("+")[0]
-    named = re.match(rf"{engine}-({RELEASE})(?:$|[-+]|\.tar|\.tgz|\.zip)", source.resolve().name)
+                return stated[1].decode()
+    named = re.fullmatch(rf"{engine}-({RELEASE})(?:-.*\.whl|\.tar\.gz|\.tgz|\.zip)?", source.resolve().name)
     return named[1] if named else ""

@@ -12,6 +12,7 @@ from .table import Flag
 _SWITCHES = {"store_true", "store_false", "store_const", "count", "BooleanOptionalAction"}
 _RETIRED_SWITCHES = {"DeprecatedAction", "DeprecatedStoreTrueAction", "DeprecatedStoreConstAction"}
 _STORES = {"", "store", "append", "DeprecatedAliasStoreAction"}
+_TURNS_ON = {"store_true", "BooleanOptionalAction", "DeprecatedStoreTrueAction"}
 _KEEPS_TEXT = {"", "str", "int", "reject_removed_choice"}
 _FOLDS = ".lower().replace('-', '_')"
 _SCALARS = {"bool", "int", "float", "str", "dict", "Dict"}
@@ -35,8 +36,19 @@ def long_names(names: list[str]) -> list[str]:
     return [name[2:] for name in names if name.startswith("--")]
 
 
-def spelt(names: list[str], flag: Flag, *, negatable: bool) -> dict[str, Flag]:
-    return dict.fromkeys([*names, *(f"no-{name}" for name in names if negatable)], flag)
+def spelt(names: list[str], flag: Flag, *, negatable: bool, dest: str = "") -> dict[str, Flag]:
+    """Each spelling of one flag. As in argparse, it sets `dest`, or else its first name."""
+    flags: dict[str, Flag] = {}
+    for prefix in ("", "no-") if negatable else ("",):
+        for name in names:
+            setting = dest.replace("_", "-") or names[0]
+            flags[prefix + name] = flag if name == setting else flag | {"sets": prefix + setting}
+    return flags
+
+
+def dest_of(module: Module, options: dict[str, ast.expr]) -> str:
+    """The stated `dest`, unless the flag puts a value of its own there, which makes it no mere spelling."""
+    return module.text(options.get("dest")) if action_of(module, options) in _STORES | _TURNS_ON else ""
 
 
 def action_of(module: Module, options: dict[str, ast.expr]) -> str:

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import re
+from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
+from ..data import facts
 from ..diagnostics import suggest
 from ..model.values import show
 from .history import some, takes
 from .table import Flag, Table, about
 
 _COUNTS = {"0": (0, 0), "1": (1, 1), "?": (0, 1), "+": (1, None)}
-_NUMBERS = {"int": (int, "an integer"), "float": (float, "a number")}
+_NUMBERS = {
+    "int": (int, "an integer"),
+    "size": (int, "an integer"),
+    "float": (float, "a number"),
+    "number": (float, "a number"),
+}
+_MAY_DO = {
+    "size": re.compile(r"\s*(|none|auto|\d+(\.\d+)?[kmgt])\s*", re.IGNORECASE),
+    "number": re.compile("|None"),
+}
+"""Words that some vLLM flags of a type take in place of a number. The tables do not say which flags."""
 
 
 class Objection(NamedTuple):
@@ -20,15 +33,16 @@ class Objection(NamedTuple):
     fix: str = ""
 
 
-def is_passed(value: Any) -> bool:
-    """srtctl writes nothing for false or null, so such a key cannot break a parse."""
-    return value is not None and value is not False
-
-
 def flag_of(engine: str, key: str) -> str:
     """The flag in a key such as `a=b`, or vLLM's `a-config.b`, which sets a part of one."""
     name = key.partition("=")[0]
     return name.partition(".")[0] if about(engine)["dotted-keys"] else name
+
+
+def reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
+    """False for what srtctl keeps, and with `wrapped` for what a Dynamo worker does."""
+    taken = facts("engines")[engine]["passes"]["consumed"] + (about(engine)["wrapper"] if wrapped else [])
+    return not any(fnmatchcase(flag_of(engine, key), pattern) for pattern in taken)
 
 
 def objection(table: Table, key: str, value: Any, *, server: bool = True) -> Objection | None:
@@ -67,6 +81,8 @@ def _value_objection(table: Table, name: str, flag: Flag, value: Any) -> Objecti
             continue
         if new := flag.get("removed_choices", {}).get(word):
             return Objection("value", f"{name} no longer takes {show(word)} in {table.title}", f"use {new}")
+        if (words_taken := _MAY_DO.get(flag.get("type", ""))) and words_taken.fullmatch(word):
+            continue
         convert, noun = _NUMBERS.get(flag.get("type", ""), (str, ""))
         try:
             chosen = _fold(word) if flag.get("type") == "folded" else str(convert(word))

@@ -6,7 +6,7 @@ import ast
 import re
 from typing import Any
 
-from .options import action_of, argument_calls, describe, kinds, long_names, spelt
+from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
 from .syntax import Module, Package, class_fields, entries, keywords, last_name, sentences, subscript
 from .table import Flag
 
@@ -45,7 +45,8 @@ def _registered(
     converter = options.get("type")
     if isinstance(converter, ast.Call) and last_name(converter) == "reject_removed_choice" and converter.args:
         flag["removed_choices"] = _removed_choices(module.package, module.text(converter.args[0]))
-    return spelt(long_names(names), flag, negatable=action_of(module, options) == "BooleanOptionalAction")
+    negatable = action_of(module, options) == "BooleanOptionalAction"
+    return spelt(long_names(names), flag, negatable=negatable, dest=dest_of(module, options))
 
 
 def _removed_choices(package: Package, field: str) -> dict[str, str]:
@@ -67,11 +68,13 @@ def _field(module: Module, name: str, annotation: ast.expr) -> dict[str, Flag]:
         return {}
     names = [module.text(meta.get("cli_name")) or "--" + name.replace("_", "-")]
     names += module.texts(meta.get("aliases"))
+    options: dict[str, ast.expr] = {"dest": ast.Constant(name)}
     if "action" in meta:
-        return _registered(module, names, {"action": meta["action"], **entries(meta.get("action_kwargs"))})
+        options |= {"action": meta["action"], **entries(meta.get("action_kwargs"))}
+        return _registered(module, names, options)
     base = _annotated(module, parts[0], parsed="type_parser" in meta)
     renamed = {"type_parser": "type", "choices": "choices", "nargs": "nargs"}
-    options = {new: meta[old] for old, new in renamed.items() if old in meta and base["values"] != "0"}
+    options |= {new: meta[old] for old, new in renamed.items() if old in meta and base["values"] != "0"}
     return _registered(module, names, options, base)
 
 

@@ -12,6 +12,7 @@ from ..diagnostics import failure
 from ..load.files import Folder, whole_file
 from ..memo import Memo
 from .images import normalise, parse_image
+from .names import Names
 from .table import RELEASE, SUFFIX, Table, about, decode, engines, pinned_name, release_order
 
 FOLDER = "catalog"
@@ -37,6 +38,7 @@ class Catalog:
         self._own: Memo[str, Table] = Memo()
         self._releases: dict[str, list[Table]] = {}
         self._matches: dict[tuple[str, str], Match] = {}
+        self._flag_names: dict[tuple[str, tuple[Table, ...], bool, bool], Names] = {}
 
     @cached_property
     def own_names(self) -> set[str]:
@@ -44,7 +46,7 @@ class Catalog:
 
     @cached_property
     def names(self) -> set[str]:
-        return _names(SHIPPED) | self.own_names
+        return shipped_names() | self.own_names
 
     def table(self, name: str) -> Table:
         """The table in one of `names`."""
@@ -74,6 +76,15 @@ class Catalog:
             self._matches[engine, image] = self._pinned(engine, image) or self.match_name(engine, image)
         return self._matches[engine, image]
 
+    def flag_names(self, engine: str, image: str, *, wrapped: bool, server: bool) -> Names:
+        """How an image's engine reads keys. An image without tables may hold any release."""
+        tables = self.match(engine, image).tables
+        key = (engine, tables, wrapped, server)
+        if key not in self._flag_names:
+            candidates = tables or (self.releases(engine) if engine in engines() else ())
+            self._flag_names[key] = Names(candidates, wrapped=wrapped, server=server)
+        return self._flag_names[key]
+
     def _pinned(self, engine: str, image: str) -> Match | None:
         whole = normalise(image)
         for spelling in (whole, whole.partition("@")[0], parse_image(image).tag):
@@ -99,14 +110,24 @@ class Catalog:
 
         Post releases patch an old branch, and say nothing about the main one.
         """
-        dated = [each for each in self.releases(engine) if each.built and "post" not in each.release]
-        before = [each for each in dated if each.built <= date]
-        after = [each for each in dated if each.built > date]
+        dates = {each: _release_date(each) for each in self.releases(engine) if "post" not in each.release}
+        before = [each for each, built in dates.items() if built and built <= date]
+        after = [each for each, built in dates.items() if built > date]
         if not before or len(after) < 2:
             return Match(
                 "missing", reason="a nightly needs the tables of one release before it and two after"
             )
         return Match("nightly", (before[-1], *after[:2]))
+
+
+def _release_date(table: Table) -> str:
+    """A table that lies over a shipped one does not move that release in time."""
+    return (_shipped(table.file_name) if table.file_name in shipped_names() else table).built
+
+
+@cache
+def shipped_names() -> set[str]:
+    return _names(SHIPPED)
 
 
 def _names(folder: Path) -> set[str]:

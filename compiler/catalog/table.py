@@ -30,7 +30,10 @@ class Flag(TypedDict, total=False):
     """How many values follow it: `0`, `1`, or argparse's `?`, `+` and `*`."""
     choices: list[str]
     type: str
-    """`int`, `float`, or `folded` for a choice in which case and `-` against `_` do not count."""
+    """`int` or `float`; `size` or `number` for those where `None` may do, and for a size `8k` or `auto`;
+    `folded` for a choice in which case and `-` against `_` do not count."""
+    sets: str
+    """The setting that it shares with its other spellings, where that is not its own name."""
     deprecated: str
     """What to write in its place, which may be nothing."""
     removed: str
@@ -165,7 +168,7 @@ def _shape_problem(stored: dict[str, Any]) -> str:
     if stored["engine"] not in engines():
         return f"{show(stored['engine'])} is not an engine with tables"
     flag_shapes = {
-        **dict.fromkeys(("values", "type", "deprecated", "removed"), str),
+        **dict.fromkeys(("values", "type", "sets", "deprecated", "removed"), str),
         "choices": [str],
         "removed_choices": {str: str},
     }

@@ -10,7 +10,7 @@ import ast
 import re
 from typing import Any, NamedTuple
 
-from .options import action_of, argument_calls, describe, kinds, long_names, spelt
+from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
 from .syntax import Module, Package, class_fields, entries, keywords, last_name
 from .table import Flag
 
@@ -63,7 +63,8 @@ class _Calls:
             action = action_of(self.module, options)
             negatable = action == "BooleanOptionalAction" or (not action and base == {"values": "0"})
             names = long_names([self.module.text(each) for each in call.args])
-            flags |= spelt(names, describe(self.module, options, base), negatable=negatable)
+            flag, dest = describe(self.module, options, base), dest_of(self.module, options)
+            flags |= spelt(names, flag, negatable=negatable, dest=dest)
         return flags
 
     def _field(self, node: ast.expr) -> _Field | None:
@@ -101,6 +102,8 @@ def _annotated(module: Module, annotation: ast.expr) -> Flag:
     if literals and all(literals) and names <= {"Literal", "None"}:
         unset = ["", "None"] if "None" in names else []
         return {"values": "1", "choices": sorted({*unset, *(choice for each in literals for choice in each)})}
+    if names - {"None"} in ({"int"}, {"float"}):
+        return {"values": "1", "type": "size" if "int" in names else "number"}
     return {"values": "+" if "list" in names else "1"}
 
 

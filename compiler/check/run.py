@@ -8,10 +8,12 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from ..compiled import Compiled
 from ..data import facts
 from ..diagnostics import CompileError, Diagnostic, collate, collecting, fault, suggest
+from ..model.point import Point
 from ..model.recipe import engine_of
-from ..model.tree import Node
+from ..model.tree import Node, put
 from ..pipeline import Pipeline, Progress
 from .rule import Finding, Fleet, Job, NotChecked, Rule, rules
 
@@ -54,8 +56,11 @@ def check(
     is_whole = not (patterns or pipeline.master_paths) and all(
         e.rule == "bound-key" or e.severity != "error" for e in found
     )
-    fleet = Fleet(pipeline, build, whole=is_whole)
-    jobs = [Job(fleet, each, _image(each.point.fields, image)) for each in build.compiled]
+    evals = _compile_evals(pipeline, build.points, found)
+    fleet = Fleet(pipeline, build._replace(diagnostics=collate(found)), whole=is_whole)
+    jobs = [Job(fleet, each, _image(each.point, image)) for each in build.compiled]
+    jobs += [Job(fleet, each, _image(each.point, image), is_eval=True) for each in evals]
+    found += _idle_preview(build.points, image)
     preflight = {name: rule for name, rule in rules().items() if rule.is_preflight}
     found = [
         each for each in found if each.rule not in preflight
@@ -82,16 +87,50 @@ def check(
     return Report(len(build.points), collate(found + kept), not_checked, waived=len(findings) - len(kept))
 
 
-def _image(fields: Node, preview: str | None) -> Node:
+def _compile_evals(pipeline: Pipeline, points: list[Point], faults: list[Diagnostic]) -> list[Compiled]:
+    """What the eval-only job would bind, for each point that has an eval recipe."""
+    compiled: list[Compiled] = []
+    for point in points:
+        if reference := point.fields.get("eval-srt-recipe"):
+            fields, job = (
+                put(point.fields, ["srt-recipe"], reference),
+                {"EVAL_ONLY": reference.giving("true")},
+            )
+            attempt = pipeline.attempt(replace(point, fields=fields, job=job))
+            faults += attempt.diagnostics
+            compiled += filter(None, [attempt.compiled])
+    return compiled
+
+
+def _image(point: Point, preview: str | None) -> Node:
     """A bare tag takes the row's repository. A full name replaces only images of the same engine."""
-    own = fields["image"]
-    if preview is None:
+    own = point.fields["image"]
+    if preview is None or not _previews(preview, point):
         return own
-    if not any(mark in preview for mark in ":/#"):
+    if _is_tag(preview):
         return own.giving(f"{own.value.partition('@')[0].rsplit(':', 1)[0]}:{preview}")
-    engine = engine_of(fields.read("framework"))
-    named = [each for each in facts("engines") if each in preview.lower()]
-    return own.giving(preview) if not named or engine in named else own
+    return own.giving(preview)
+
+
+def _is_tag(image: str) -> bool:
+    return not any(mark in image for mark in ":/#")
+
+
+def _engines_named(image: str) -> list[str]:
+    known = facts("checks")["engines"]
+    named = [name for name in known if any(word in image.lower() for word in known[name]["image-words"])]
+    return [] if _is_tag(image) else named
+
+
+def _previews(image: str, point: Point) -> bool:
+    named = _engines_named(image)
+    return not named or engine_of(point.read("framework")) in named
+
+
+def _idle_preview(points: list[Point], image: str | None) -> Iterator[Diagnostic]:
+    if image and points and not any(_previews(image, point) for point in points):
+        message = f"no selected point runs {' or '.join(_engines_named(image))}, so none would take {image}"
+        yield fault("point", message, fix="select entries of that engine, or give --image one for these")
 
 
 def _apply(
@@ -110,7 +149,8 @@ def _apply(
         yield from run(rule.on_project, fleet, ())
     if rule.on_point:
         for job in jobs:
-            yield from run(rule.on_point, job, (job.point.id,))
+            if rule.evals or not job.is_eval:
+                yield from run(rule.on_point, job, (job.point.id,))
 
 
 def _unknown_rules(settings: Node, preflight: dict[str, Rule]) -> Iterator[Diagnostic]:

@@ -30,6 +30,7 @@ def catalog() -> None:
 def add(folder: Path, source: Path, image: str | None, release: str | None, output_dir: Path | None) -> None:
     """Make a table from an SGLang or vLLM wheel, sdist or source folder, without running any of it."""
     from ..catalog.extract import extract
+    from ..catalog.store import shipped_names
     from ..catalog.table import RELEASE, encode
     from ..diagnostics import plural, printable
     from ..emit.atomic import replace_file, writing
@@ -38,13 +39,18 @@ def add(folder: Path, source: Path, image: str | None, release: str | None, outp
         raise click.BadParameter("give an image's name, such as lmsysorg/sglang:dev", param_hint="--image")
     if release is not None and not re.fullmatch(RELEASE, release):
         raise click.BadParameter("give a release, such as 0.5.15 or 0.5.15.post1", param_hint="--release")
-    output_dir = output_dir or _project_tables(folder)
+    target = output_dir or _project_tables(folder)
     table = extract(source, image=image or "", release=release or "")
-    path = output_dir / table.file_name
+    path = target / table.file_name
     with writing(path):
         replace_file(path, encode(table))
     counts = f"{plural(len(table.flags), 'flag')} and {plural(len(table.variables), 'variable')}"
     click.echo(printable(f"Wrote {path}: {counts} of {table.title}."))
+    if table.file_name in shipped_names():
+        click.echo(
+            f"In a project's catalog folder, it replaces the shipped table for every image of {table.title}. "
+            "To describe one image only, delete it and use --image."
+        )
 
 
 @catalog.command("list")

@@ -7,7 +7,10 @@ engines:
   # agree    what prefill and decode must have in common; a list is a path into nested arguments
   # split    limits that SGLang divides among its attention ranks
   # sizes-in arguments that name a file of further arguments, which hides the worker's shape
+  # image-words      what shows that an image given to check --image holds this engine
+  # own-served-name  whether a role's served-model-name reaches its workers; else the job has one name
   sglang:
+    image-words: [sglang, sgl-dev]
     width: [tp, pp, dp]
     context: context-length
     slots: max-running-requests
@@ -15,19 +18,25 @@ engines:
     split: [max-running-requests, chunked-prefill-size]
     sizes-in: [config]
   vllm:
+    image-words: [vllm]
+    own-served-name: true
     width: [tp, dp, pp, pcp]
     context: max-model-len
     slots: max-num-seqs
     agree: [[kv-cache-dtype], [block-size]]
     sizes-in: [config]
   trtllm:
+    image-words: [trtllm, tensorrt]
     width: [tp, pp, pcp]
     context: max_seq_len
     slots: max_batch_size
     agree: [[kv_cache_config, dtype], [kv_cache_config, tokens_per_block], [cache_transceiver_config, backend]]
   tilert:
+    image-words: [tilert]
     takes-all-gpus: true
   atom:
+    image-words: [atom]
+    own-served-name: true
     takes-all-gpus: true
     context: max-model-len
     slots: max-num-seqs

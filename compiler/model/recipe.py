@@ -5,6 +5,7 @@ The view is also used before validation, so it reads anything malformed as absen
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,9 @@ ROLES = ("prefill", "decode", "agg")
 DEFAULT_ENGINE = "sglang"
 DEFAULT_GPUS_PER_NODE = 4
 
+Synonyms = Callable[["Role"], Callable[[str], Collection[str]]]
+"""For a role, the full names of the flag that each key means to its engine."""
+
 
 def engine_of(framework: str) -> str | None:
     """The engine that a master's `framework` means."""
@@ -25,6 +29,11 @@ def engine_of(framework: str) -> str | None:
 def layout_of(tree: Node) -> int:
     """2 for a recipe with a `schema` key, and 1 for the older layout without one."""
     return 2 if "schema" in tree.entries else 1
+
+
+def is_passed(value: Any) -> bool:
+    """srtctl writes nothing for false or null, so such a key never reaches the engine."""
+    return value is not None and value is not False
 
 
 def _engine_type(node: Node | None) -> str:
@@ -93,13 +102,20 @@ class Role:
 
     @cached_property
     def keys(self) -> dict[str, Any]:
-        """The key in `args` behind each name that the engine receives. A null hides no other spelling."""
+        """The key in `args` behind each name that the engine receives. A null hides no other spelling.
+
+        With the recipe's `synonyms`, a key that is passed also stands behind its flag's other names.
+        """
         found: dict[str, Any] = {}
         folds = self.facts.get("folds")
         for key, node in self.args.items():
             name = str(key).replace("_", "-") if folds else str(key)
             if node.value is not None or name not in found:
                 found[name] = key
+        if self.recipe.synonyms:
+            passed = {name: key for name, key in found.items() if is_passed(self.args[key].value)}
+            synonyms = self.recipe.synonyms(self)
+            found |= {other: key for name, key in passed.items() for other in sorted(synonyms(name))} | passed
         return found
 
     def arg(self, *names: str) -> Node | None:
@@ -136,8 +152,9 @@ class Role:
 class Recipe:
     """A composed or bound recipe. A schema 2 recipe that omits `gpus_per_node` takes the cluster's."""
 
-    def __init__(self, tree: Node, cluster_gpus: int | None = None) -> None:
+    def __init__(self, tree: Node, cluster_gpus: int | None = None, synonyms: Synonyms | None = None) -> None:
         self.tree = tree
+        self.synonyms = synonyms
         self.layout = layout_of(tree)
         self.engine_path: KeyPath = ("engine",) if self.layout == 2 else ("backend",)
         self.engine_node = tree.get(*self.engine_path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 
 from ...catalog.models import known_gpu
 from ...diagnostics import plural, see, suggest
@@ -17,11 +18,12 @@ from .shapes import UNKNOWN_NODE, UNKNOWN_SHAPE, on_its_nodes, shape_of, used_gp
 
 _NO_CLUSTER = NotChecked("the runner label reaches no cluster")
 _MEMORY = re.compile(r"([0-9]{1,18})([KMGT]?)B?", re.IGNORECASE)
-_MIB = {"K": 1 / 1024, "": 1, "M": 1, "G": 1024, "T": 1024**2}
+_MIB: dict[str, Fraction | int] = {"K": Fraction(1, 1024), "": 1, "M": 1, "G": 1024, "T": 1024**2}
 _REQUESTS = {
     "cpus-per-task": "cpus-per-node",
     "cpus-per-gpu": "cpus-per-node",
     "mem": "available-cpu-dram-mib",
+    "mem-per-cpu": "available-cpu-dram-mib",
     "mem-per-gpu": "available-cpu-dram-mib",
 }
 """Slurm options, and the cluster fact that bounds each."""
@@ -29,6 +31,7 @@ _REQUESTS = {
 
 @point_rule(
     "worker-gpus",
+    evals=True,
     reason="""srt-slurm gives a worker its GPUs without reading the engine's parallel sizes. With too few the
     engine stops at start-up. With too many some idle, which is a warning, except that srtctl refuses it for
     data-parallel vLLM once the job has its nodes.""",
@@ -57,6 +60,7 @@ def worker_gpus(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "worker-nodes",
+    evals=True,
     reason="""srtctl lays workers out only after Slurm has granted the nodes, so too few nodes cost a wait in
     the queue. A worker that fills a node takes whole nodes; smaller ones share a node but never span two. A
     node that no worker reaches is a warning.""",
@@ -104,6 +108,7 @@ def runner_label(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "cluster-gpus",
+    evals=True,
     reason="""Slurm refuses a job that wants more GPUs on a node than there are, and a recipe for another GPU
     was tuned for other hardware. Asking for fewer GPUs than a node has is fine. A cluster's GPU is its gpu
     key, or else the one in its id.""",
@@ -144,8 +149,10 @@ def _gpu_type(stated: Node, cluster: Cluster, runner: Node) -> Iterator[Finding]
 
 @point_rule(
     "cluster-capacity",
+    evals=True,
     reason="""Slurm refuses a request for more CPUs or memory than a node has. Every cluster that the runner
-    label reaches is judged, by its cpus-per-node and available-cpu-dram-mib.""",
+    label reaches is judged, by its cpus-per-node and available-cpu-dram-mib. mem-per-cpu is multiplied
+    by the stated cpus-per-task or cpus-per-gpu.""",
     fix='ask for less; mem: "0" takes all of a node\'s memory',
     example="""
     recipe: {sbatch_directives: {cpus-per-task: "200"}}
@@ -153,28 +160,28 @@ def _gpu_type(stated: Node, cluster: Cluster, runner: Node) -> Iterator[Finding]
     """,
 )
 def cluster_capacity(job: Job) -> Iterator[Finding]:
-    for option, node in _requests(job.recipe):
-        amount = _amount(option, node.value)
-        if amount is None:
-            yield NotChecked(f"the value of {option} is not an amount")
-        elif amount and not job.clusters:
-            yield _NO_CLUSTER
-        elif amount:
-            for cluster in job.clusters:
-                yield from _within(job, cluster, option, node, amount)
+    for options in _slurm_options(job.recipe):
+        for option in filter(_REQUESTS.__contains__, options):
+            amount = _amount(option, options[option].value)
+            if amount is None:
+                yield NotChecked(f"the value of {option} is not an amount")
+            elif amount and not job.clusters:
+                yield _NO_CLUSTER
+            elif amount:
+                for cluster in job.clusters:
+                    yield from _within(job, cluster, options, option, amount)
 
 
-def _requests(recipe: Recipe) -> Iterator[tuple[str, Node]]:
+def _slurm_options(recipe: Recipe) -> list[dict[str, Node]]:
     paths = [
         ("sbatch_directives",),
         ("srun_options",),
         *(("roles", name, "srun_options") for name in recipe.roles),
     ]
-    for path in paths:
-        yield from (each for each in recipe.tree.entries_at(*path).items() if each[0] in _REQUESTS)
+    return [recipe.tree.entries_at(*path) for path in paths]
 
 
-def _amount(option: str, text: str) -> float | None:
+def _amount(option: str, text: str) -> Fraction | int | None:
     """CPUs, or MiB."""
     if option.startswith("cpus"):
         return as_int(text)
@@ -182,14 +189,32 @@ def _amount(option: str, text: str) -> float | None:
     return int(match[1]) * _MIB[match[2].upper()] if match else None
 
 
-def _within(job: Job, cluster: Cluster, option: str, node: Node, amount: float) -> Iterator[Finding]:
+def _within(
+    job: Job, cluster: Cluster, options: dict[str, Node], option: str, amount: Fraction | int
+) -> Iterator[Finding]:
     limit = cluster.record.get(_REQUESTS[option])
     if limit is None:
         yield NotChecked(f"the cluster has no {_REQUESTS[option]}")
         return
+    related = [see("cluster", limit), see("runner", job.point.fields["runner"])]
+    gpus, cpus = Recipe(job.recipe.tree, cluster.gpus_per_node).gpus_per_node, None
     if option.endswith("-per-gpu"):
-        amount *= Recipe(job.recipe.tree, cluster.gpus_per_node).gpus_per_node
+        amount *= gpus
+    elif option == "mem-per-cpu" and (cpus := _cpus(job.recipe, options, gpus)):
+        amount *= cpus[0]
+        related.insert(0, see("CPUs", cpus[1]))
     if amount > limit.value:
         unit = "CPUs" if option.startswith("cpus") else "MiB"
-        message = f"{option} asks for {amount:.0f} {unit} on a node, but {cluster.id} has {limit.value}"
-        yield error(message, node, related=[see("cluster", limit), see("runner", job.point.fields["runner"])])
+        message = f"{option} asks for {round(amount)} {unit} on a node, but {cluster.id} has {limit.value}"
+        yield error(message, options[option], related=related)
+    elif option == "mem-per-cpu" and cpus is None:
+        yield NotChecked("the CPUs that mem-per-cpu counts are left to Slurm")
+
+
+def _cpus(recipe: Recipe, options: dict[str, Node], gpus: int) -> tuple[int, Node] | None:
+    """The least CPUs on a node that these options ask for, or else the job's, and the line that asks."""
+    for block in (options, recipe.tree.entries_at("sbatch_directives")):
+        for name, times in (("cpus-per-task", 1), ("cpus-per-gpu", gpus)):
+            if name in block and (count := as_int(block[name].value)):
+                return count * times, block[name]
+    return None

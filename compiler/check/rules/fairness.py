@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ...data import facts
-from ...diagnostics import raise_errors, see
+from ...diagnostics import see
 from ...model.recipe import Recipe
 from ...model.speculation import speculation
-from ...model.tree import Node, put
+from ...model.tree import Node
 from ..rule import Finding, Job, NotChecked, error, point_rule
 
 
@@ -36,10 +35,10 @@ def chat_template(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "synthetic-acceptance",
+    evals=True,
     reason="""A forced acceptance length keeps draft tokens that the model would reject, so the output is
     wrong. Only AgentX throughput runs may use one, at the golden value. In a project with golden curves the
-    compiler sets and clears it; in one without, it stays as written. This rule also compiles each
-    eval-srt-recipe.""",
+    compiler sets and clears it; in one without, it stays as written.""",
     fix="delete the setting, or add the project's golden acceptance curves",
     example="""
     recipe: {roles: {agg: {env: {SGLANG_SIMULATE_ACC_LEN: "3"}}}}
@@ -47,29 +46,15 @@ def chat_template(job: Job) -> Iterator[Finding]:
 )
 def synthetic_acceptance(job: Job) -> Iterator[Finding]:
     fields = job.point.fields
-    if not job.point.agentic:
+    if job.is_eval or not job.point.agentic:
+        run, row = ("an accuracy", fields["eval-srt-recipe"]) if job.is_eval else ("a fixed-sequence", fields)
         for node in _forcing(job.recipe):
-            yield error(
-                "a fixed-sequence run forces its acceptance length", node, related=[see("row", fields)]
-            )
+            yield error(f"{run} run forces its acceptance length", node, related=[see("row", row)])
     elif job.compiled.acceptance is None and job.point.read("spec-decoding") != "none":
         if not job.fleet.pipeline.curves.names:
             yield NotChecked("the project has no golden acceptance curves")
         elif any(_forcing(job.recipe)):
             yield NotChecked("no golden acceptance curve applies")
-    if reference := fields.get("eval-srt-recipe"):
-        for node in _forcing(_accuracy_recipe(job, reference)):
-            yield error("an accuracy run forces its acceptance length", node, related=[see("row", reference)])
-
-
-def _accuracy_recipe(job: Job, reference: Node) -> Recipe:
-    """The recipe that the point's eval-only job would bind."""
-    fields = put(job.point.fields, ["srt-recipe"], reference)
-    point = replace(job.point, fields=fields, job={"EVAL_ONLY": reference.giving("true")})
-    compiled, found = job.fleet.pipeline.attempt(point)
-    raise_errors(found)
-    assert compiled is not None
-    return compiled.recipe
 
 
 def _forcing(recipe: Recipe) -> Iterator[Node]:

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from ...catalog.history import releases_where
-from ...catalog.parser import Objection, flag_of, is_passed, objection, removal
+from ...catalog.parser import Objection, flag_of, objection, reaches_engine, removal
 from ...catalog.store import Match
 from ...catalog.table import Table, about
-from ...data import facts
 from ...diagnostics import Diagnostic, Severity, closest, fault, see
-from ...model.recipe import Role
+from ...model.recipe import Role, is_passed
 from ...model.tree import Node
-from ...model.values import as_bool, canonical
+from ...model.values import canonical
 from ..rule import Finding, Fleet, Job, NotChecked, point_rule
-from .workers import image_of, project_catalog
 
 
 class _Verdict(NamedTuple):
@@ -28,6 +25,7 @@ class _Verdict(NamedTuple):
 
 @point_rule(
     "engine-flag",
+    evals=True,
     reason="""SGLang and vLLM stop at start-up on a flag that they lack or a value that they refuse, which is
     after the wait in the queue. This is an error on an exact release or a pinned table, and a warning on a
     dated nightly if the release before it and the two after it all refuse.""",
@@ -43,6 +41,7 @@ def engine_flag(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "deprecated-flag",
+    evals=True,
     reason="The image still takes this flag, but a later one will stop at start-up on it.",
     fix="move to the flag's replacement, or delete it, before the next image bump",
     example="""
@@ -56,6 +55,7 @@ def deprecated_flag(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "engine-variable",
+    evals=True,
     reason="""A variable that the image's engine does not read changes nothing, so the benchmark measures
     something other than what its recipe says. SGLang 1.0 also stops at start-up on the variables that it
     removed.""",
@@ -68,7 +68,7 @@ def deprecated_flag(job: Job) -> Iterator[Finding]:
 def engine_variable(job: Job) -> Iterator[Finding]:
     judge = job.fleet.shared(_Judge)
     for role in job.recipe.roles.values():
-        image = image_of(job, role)
+        image = job.image_of(role)
         match = judge.catalog.match(role.engine, image.value)
         if not match.tables:
             yield NotChecked(match.reason)
@@ -81,15 +81,14 @@ def engine_variable(job: Job) -> Iterator[Finding]:
 
 def _argument_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
     judge = job.fleet.shared(_Judge)
-    wrapped = job.recipe.frontend == "dynamo"
     for role in job.recipe.roles.values():
-        image = image_of(job, role)
+        image = job.image_of(role)
         match = judge.catalog.match(role.engine, image.value)
         if not match.tables:
             yield NotChecked(match.reason)
         if match.kind == "missing":
             continue
-        for node, verdict in judge.arguments(match, role, wrapped=wrapped):
+        for node, verdict in judge.arguments(match, role, wrapped=job.wrapped, server=job.has_server(role)):
             if verdict.deprecated == deprecated:
                 yield _finding(job, verdict, node, image)
 
@@ -107,21 +106,20 @@ class _Judge:
     """The severity policy. Recipes repeat each other, so it judges each name and value once for an image."""
 
     def __init__(self, fleet: Fleet) -> None:
-        self.catalog = fleet.shared(project_catalog)
+        self.catalog = fleet.catalog
         self._arguments: dict[tuple[Any, ...], dict[tuple[Any, ...], _Verdict | None]] = {}
         self._variables: dict[tuple[Match, str], _Verdict | None] = {}
 
-    def arguments(self, match: Match, role: Role, *, wrapped: bool) -> Iterator[tuple[Node, _Verdict]]:
-        tree = role.recipe.tree
-        sidecar = as_bool(tree.read("dynamo", "sidecar")) or tree.read("roles", role.name, "sidecar")
-        server = not wrapped or bool(sidecar)  # a sidecar sits beside the engine's own server
+    def arguments(
+        self, match: Match, role: Role, *, wrapped: bool, server: bool
+    ) -> Iterator[tuple[Node, _Verdict]]:
         known = self._arguments.setdefault((match, role.engine, wrapped, server), {})
         for key, node in role.args.items():
             value = node.plain
             identity = (key, type(value), value if value is node.value else canonical(value))
             if identity not in known:
                 name = role.flag_name(key)
-                reaches = is_passed(value) and _reaches_engine(role.engine, name, wrapped=wrapped)
+                reaches = is_passed(value) and reaches_engine(role.engine, name, wrapped=wrapped)
                 known[identity] = self._argument(match, role.engine, name, value, server) if reaches else None
             if verdict := known[identity]:
                 yield node, verdict
@@ -178,11 +176,6 @@ class _Judge:
             return _Verdict("note", message, "delete it, unless a wrapper or a kernel package reads it")
         message = f"{name} is not read by {first.title}{_others(match)}; releases that name it: {reading}"
         return _Verdict("warning" if match.kind == "exact" else "note", message)
-
-
-def _reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
-    taken = facts("engines")[engine]["passes"]["consumed"] + (about(engine)["wrapper"] if wrapped else [])
-    return not any(fnmatchcase(flag_of(engine, key), pattern) for pattern in taken)
 
 
 def _accepts(table: Table, name: str) -> bool:

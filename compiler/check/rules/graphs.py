@@ -15,7 +15,7 @@ from ...diagnostics import Diagnostic, see
 from ...model.recipe import Role
 from ...model.tree import Node
 from ..rule import Finding, Job, NotChecked, note, point_rule, warning
-from .workers import gpu_labels, image_of, is_on, project_catalog
+from .workers import gpu_labels, is_on
 
 Entry = dict[str, Any]
 """Some conditions, and what follows when all of them hold."""
@@ -65,6 +65,7 @@ _TESTS: dict[str, Any] = {
 
 @point_rule(
     "prefill-graphs",
+    evals=True,
     reason="""SGLang turns prefill (piecewise) CUDA graphs off for some architectures and settings, and before
     0.5.15 it logs nothing. This is a warning when the model's architecture is the only cause, since the
     recipe gives no sign of it, and a note otherwise. An override skips SGLang's start-up rules; it does not
@@ -78,7 +79,7 @@ def prefill_graphs(job: Job) -> Iterator[Finding]:
     for role in job.recipe.roles.values():
         if role.engine != "sglang" or role.name == "decode" or _is_chosen(role):
             continue
-        image = image_of(job, role)
+        image = job.image_of(role)
         tables = _candidates(job, role, image)
         if isinstance(tables, NotChecked):
             yield tables
@@ -105,7 +106,7 @@ def _is_chosen(role: Role) -> bool:
 
 def _candidates(job: Job, role: Role, image: Node) -> tuple[Table, ...] | NotChecked:
     """The releases that the image may behave as. A pinned build may have none of its own."""
-    catalog = job.fleet.shared(project_catalog)
+    catalog = job.fleet.catalog
     match = catalog.match(role.engine, image.value)
     if not all(re.fullmatch(RELEASE, table.release) for table in match.tables):
         match = catalog.match_name(role.engine, image.value)

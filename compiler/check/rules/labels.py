@@ -17,6 +17,7 @@ from .shapes import (
     UNKNOWN_SHAPE,
     labelled,
     on_its_nodes,
+    ratio,
     shape_of,
     used_gpus,
     workers_of,
@@ -53,7 +54,7 @@ def gpu_count(job: Job) -> Iterator[Finding]:
         message = f"the row counts {row_total} of the {total} GPUs that its workers use"
     else:
         message = f"the row counts {row_total} GPUs, and its workers use {total}"
-    message += f" (ratio {row_total / total:.2f})"
+    message += f" (ratio {ratio(row_total, total):.2f})"
     message += "".join(f"; {name} counts {counted[name]} and uses {used[name]}" for name in wrong)
     related = [
         line

@@ -15,6 +15,7 @@ from .shapes import UNKNOWN_NODE, on_its_nodes
 
 @point_rule(
     "role-mix",
+    evals=True,
     reason="""srtctl's preflight takes agg workers, or both prefill and decode workers, and nothing else. A
     role's workers count as 0 when they are not set.""",
     fix="keep agg alone, or prefill with decode, and give each its nodes and workers",
@@ -48,6 +49,7 @@ def role_mix(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "engine-launch",
+    evals=True,
     reason="""srtctl builds ATOM's and TileRT's command lines only when the job has its nodes. It then refuses
     arguments that it sets itself, and for ATOM any frontend but atomesh and any worker wider than a node.""",
     fix="delete the argument",
@@ -86,6 +88,7 @@ def _atom(job: Job, role: Role) -> Iterator[Finding]:
 
 @point_rule(
     "placeholder",
+    evals=True,
     reason="""srtctl runs workers' variables, mounts and the log folder through Python's formatter as the job
     starts. JSON or ${A:-b} in a variable is then silently cut short or crashes the job, and so does an
     unknown placeholder in a path. A path's placeholder in a variable stays as it is, which is a note.""",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from fnmatch import translate
 from functools import cache
 from typing import Any, NamedTuple
@@ -17,7 +18,8 @@ from ...model.recipe import Role
 from ...model.speculation import speculation
 from ...model.tree import Node
 from ..rule import Finding, Job, NotChecked, error, point_rule, warning
-from .workers import gpu_labels, image_of, is_on
+from .shapes import has_unread_size
+from .workers import gpu_labels, is_on
 
 
 class _Cap(NamedTuple):
@@ -31,6 +33,7 @@ class _Cap(NamedTuple):
 
 @point_rule(
     "memory-floor",
+    evals=True,
     reason="""An engine's memory fraction caps its weights and KV cache together, so at or below the weights'
     share of a GPU the server stops after loading them. The bound that counts only the routed experts is an
     error. A measured footprint is tighter, and is an error on the digest it was measured on and a warning
@@ -95,7 +98,7 @@ def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding 
     if quantization and is_on(quantization) and widths.get(str(quantization.value), 0) < model.bits:
         return NotChecked("the weights may be quantized as they load")
     gib, count = model.experts * 1e9 * model.bits / 8 / 2**30, _sharing(role)
-    floor = gib / (count * gpu.gib)
+    floor = float(Decimal(gib / gpu.gib) / count)
     if not cap.value <= floor:
         return None
     weights = f"the {model.bits}-bit routed experts of {name} alone are {gib:.1f} GiB"
@@ -112,17 +115,9 @@ def _sharing(role: Role) -> int:
     """The GPUs that can share one copy of the weights: all of the worker's, when in doubt."""
     sizes = facts("memory")["engines"][role.engine]["sharing"]
     stated = math.prod(max(role.size(size), 1) for size in sizes)
-    if any(role.setting(size) for size in sizes) and _abbreviations(role.engine).isdisjoint(role.keys):
+    if any(role.setting(size) for size in sizes) and not has_unread_size(role):
         return stated
     return max(role.gpus, stated)
-
-
-@cache
-def _abbreviations(engine: str) -> frozenset[str]:
-    """The prefixes that the engine may take for one of those sizes, and that `Role.size` does not."""
-    settings = facts("engines")[engine]["settings"]
-    names = {name for size in facts("memory")["engines"][engine]["sharing"] for name in settings[size]}
-    return frozenset(name[:length] for name in names for length in range(1, len(name))) - names
 
 
 def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | None] | None:
@@ -130,7 +125,7 @@ def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | N
     own = job.fleet.pipeline.settings.items_at("footprints")
     rows = [(each.plain, each) for each in own] + [(each, None) for each in facts("memory")["footprints"]]
     rows = [pair for pair in rows if _describes(pair[0], job, role, gpu)]
-    image = image_of(job, role).value
+    image = job.image_of(role).value
     return max(rows, key=lambda pair: _likeness(pair[0]["image"], image), default=None)
 
 
@@ -166,7 +161,7 @@ def _against_footprint(
     floor = gib / row["free-gib"]
     if not cap.value <= floor:
         return None
-    image = image_of(job, role)
+    image = job.image_of(role)
     weights = f"{row['model']} with its MTP layers" if draft else row["model"]
     message = (
         f"{cap.name} {cap.value:g} is not above the measured floor {floor:.4f}: "

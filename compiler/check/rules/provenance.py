@@ -15,6 +15,7 @@ from ...model.recipe import Recipe, engine_of
 from ...model.tree import Node
 from ...model.values import show
 from ..rule import Finding, Job, NotChecked, error, note, point_rule, warning
+from .shapes import engine_facts
 
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 _RELEASE = re.compile(r"v?[0-9]+\.[0-9].*")
@@ -28,6 +29,7 @@ def _own_images(recipe: Recipe) -> dict[str, Node]:
 
 @point_rule(
     "moving-image",
+    evals=True,
     reason="""A tag such as latest or nightly names another build each week, so the result cannot be traced to
     an engine version or repeated.""",
     fix="name a release or a dated build, or add the image's @sha256 digest",
@@ -55,6 +57,7 @@ def _moves(image: str) -> bool:
 
 @point_rule(
     "role-image",
+    evals=True,
     reason="""A role's own container takes the place of the row's image, so the result would be credited to a
     build that did not run. A role that runs another engine than the framework's may have its own, and so may
     a prefill role whose image the row gives as PREFILL_IMAGE.""",
@@ -82,6 +85,7 @@ def _is_alias(image: str) -> bool:
 
 @point_rule(
     "container-alias",
+    evals=True,
     reason="""A bare word in place of a worker's or exporter's image must be an alias that the cluster
     defines, or the job finds no container.""",
     fix="name the image in full, or add the word to the cluster's container-aliases",
@@ -110,6 +114,7 @@ def container_alias(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "dynamo-version",
+    evals=True,
     reason="""The row's router version and the recipe's identity are published as the Dynamo that ran, but the
     recipe's dynamo block decides what is installed. A release cannot be compared with a commit, nor with the
     Dynamo inside an image.""",
@@ -123,7 +128,7 @@ def container_alias(job: Job) -> Iterator[Finding]:
 def dynamo_version(job: Job) -> Iterator[Finding]:
     recipe = job.recipe
     labels = {"identity.frameworks.dynamo": recipe.tree.get("identity", "frameworks", "dynamo")}
-    if "dynamo" in job.point.read("router", "name", default="").lower():
+    if not job.is_eval and "dynamo" in job.point.read("router", "name", default="").lower():
         labels["the router's version"] = job.point.fields.get("router", "version")
     if recipe.frontend != "dynamo" or not any(labels.values()):
         return
@@ -194,7 +199,10 @@ def checkpoint(job: Job) -> Iterator[Finding]:
     "served-model-name",
     reason="""The AgentX client asks for SERVED_MODEL_NAME, or else for the entry's model. Workers that
     registered another name come up healthy and then reject every request. Without a served name, srt-slurm
-    registers the last part of the model's path.""",
+    registers the last part of the model's path. SGLang and TRT-LLM jobs have one name, the first that
+    prefill, agg or decode gives. A vLLM or ATOM role keeps its own, so each is judged, and in a
+    fixed-sequence job a decode name unlike prefill's is a warning. Whether the cluster's launcher knows the
+    entry's model-prefix is not checked: a project does not list those.""",
     fix="serve the model under the name that the client asks for, or set benchmark.env.SERVED_MODEL_NAME",
     example="""
     row: {kv-offloading: none}
@@ -202,7 +210,14 @@ def checkpoint(job: Job) -> Iterator[Finding]:
     """,
 )
 def served_model_name(job: Job) -> Iterator[Finding]:
-    if not job.point.agentic or not job.recipe.working:
+    own = _own_names(job.recipe)
+    if not job.point.agentic:
+        prefill, decode = own.get("prefill"), own.get("decode")
+        if prefill and decode and _served(prefill).isdisjoint(_served(decode)):
+            message = f"decode serves {show(decode.plain)}, but prefill serves {show(prefill.plain)}"
+            yield warning(message, decode, related=[see("prefill", prefill)], fix="give both roles one name")
+        return
+    if not job.recipe.working:
         return
     asked = (
         job.recipe.tree.get("benchmark", "env", "SERVED_MODEL_NAME")
@@ -213,9 +228,27 @@ def served_model_name(job: Job) -> Iterator[Finding]:
     served = _stated_name(job.recipe) or _default_name(job)
     if served is None:
         yield NotChecked("the served name depends on where the cluster keeps the checkpoint")
-    elif asked.value not in [str(each.value) for each in served.items or [served]]:
-        message = f"the workers serve {show(served.plain)}, but the client asks for {show(asked.value)}"
-        yield error(message, served, related=[see("client", asked)])
+        return
+    others = {f"{name} workers": node for name, node in own.items() if node is not served}
+    for workers, node in ({"workers": served} | others).items():
+        if asked.value not in _served(node):
+            message = f"the {workers} serve {show(node.plain)}, but the client asks for {show(asked.value)}"
+            yield error(message, node, related=[see("client", asked)])
+
+
+def _served(node: Node) -> set[str]:
+    return {str(each.value) for each in node.items or [node]}
+
+
+def _own_names(recipe: Recipe) -> dict[str, Node]:
+    """The names that srtctl passes on to one role's workers, whatever the other roles say."""
+    return {
+        role.name: node
+        for role in recipe.working
+        if engine_facts(role).get("own-served-name")
+        and (node := role.arg("served-model-name"))
+        and node.value
+    }
 
 
 def _stated_name(recipe: Recipe) -> Node | None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
 from math import prod
 from typing import Any
 
 from ...data import facts
 from ...diagnostics import Related, plural, see
 from ...model.cluster import node_size
-from ...model.recipe import Recipe, Role
+from ...model.recipe import Recipe, Role, is_passed
 from ...model.tree import Node
 from ...model.values import as_int
 from ..rule import Job, NotChecked
@@ -34,8 +36,33 @@ def size_lines(role: Role) -> dict[str, Node]:
     return {name: node for name in names if (node := role.setting(name))}
 
 
+def has_unread_size(role: Role) -> bool:
+    """Whether a key may be short for a size or switch, and no table says which flag it means."""
+    synonyms = role.recipe.synonyms
+    return any(
+        is_passed(role.args[role.keys[name]].value) and not (synonyms and synonyms(role)(name))
+        for name in role.keys.keys() & _abbreviations(role.engine)
+    )
+
+
+@cache
+def _abbreviations(engine: str) -> frozenset[str]:
+    known = facts("engines").get(engine, {})
+    if "file" in known.get("passes", {}):  # its keys are not flags
+        return frozenset()
+    names = {name for group in known.get("settings", {}).values() for name in group}
+    return frozenset(name[:length] for name in names for length in range(1, len(name))) - names
+
+
+def ratio(count: int, other: int) -> Decimal:
+    """A quotient for a message. A size in a row or recipe may be too large for a float."""
+    return Decimal(count) / other
+
+
 def used_gpus(role: Role) -> int | None:
     """The GPUs that one worker's engine uses, if its arguments tell."""
+    if has_unread_size(role):
+        return None
     if _takes_all_gpus(role):
         return role.gpus
     if "width" not in engine_facts(role) or role.arg(*engine_facts(role).get("sizes-in", ())):

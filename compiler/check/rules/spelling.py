@@ -53,8 +53,10 @@ def duplicate_key(fleet: Fleet) -> Iterator[Finding]:
 
 @point_rule(
     "duplicate-flag",
+    evals=True,
     reason="""Layers merge by key, so a second spelling of a flag does not replace the first: srtctl passes
-    both, and their alphabetical order decides. The same holds for a flag and its no- form.""",
+    both, and their alphabetical order decides. The same holds for a flag and its no- form. Aliases and
+    prefixes are those of the image's flag table.""",
     fix="use one spelling in every layer, or remove the other with null",
     example="""
     recipe: {roles: {agg: {args: {tp-size: 4}}}}
@@ -73,11 +75,20 @@ def duplicate_flag(job: Job) -> Iterator[Finding]:
             other = seen.setdefault(aliases.get(name, name), key)
             if other != key:
                 yield _both(f"{key} and {other} are one flag", node, role.args[other])
-        for name, key in seen.items():
-            if name.startswith("no-") and name[3:] in seen:
-                node, other = role.args[key], seen[name[3:]]
-                if node.value is True and role.args[other].value is True:
-                    yield _both(f"{key} and {other} are both on", node, role.args[other])
+        written = {role.flag_name(key): key for key in seen.values()}
+        names = job.flag_names(role)
+        for pair in names.repeats(tuple(written)):
+            key, other = (written[name] for name in pair)
+            yield _both(f"{key} and {other} are one flag", role.args[key], role.args[other])
+        on = {
+            each: key
+            for name, key in written.items()
+            if role.args[key].value is True
+            for each in (name.replace("_", "-"), *sorted(names.synonyms(name)))
+        }
+        for name, key in on.items():
+            if name.startswith("no-") and (opposite := on.get(name[3:])):
+                yield _both(f"{key} and {opposite} are both on", role.args[key], role.args[opposite])
 
 
 def _both(message: str, node: Node, other: Node) -> Diagnostic:
@@ -93,6 +104,7 @@ def _aliases(engine: str) -> dict[str, str]:
 
 @point_rule(
     "ambiguous-scalar",
+    evals=True,
     reason="""srtctl reads YAML 1.1, and most editors and tools read 1.2. They disagree about unquoted on, no,
     4:00:00, 0755 and 1e-5, so the job may get another value than the author and reviewer saw.""",
     fix="put text in quotes; write true or false for a switch, and a number as 755 or 1.0e-5",
@@ -144,6 +156,7 @@ def _other_reading(text: str, value: Any) -> str | None:
 
 @point_rule(
     "flag-value",
+    evals=True,
     reason="""srtctl writes a mapping on the command line as Python prints it, which is not JSON, and it
     passes JSON text on unread. Either way the engine stops at start-up.""",
     fix="""write the value as JSON in single quotes, such as '{"key": true}'""",

@@ -66,6 +66,7 @@ def _source(point: Point, name: str) -> Node:
 
 @point_rule(
     "shadowed-variable",
+    evals=True,
     reason="""srt-slurm lays the top-level environment over each role's env, so the role's value is never
     used.""",
     fix="move the variable from environment into each role's env, or delete the role's",

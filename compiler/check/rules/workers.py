@@ -1,22 +1,9 @@
-"""What the engine rules ask about a job's workers: their image, its tables, and their GPUs."""
+"""What the engine rules ask about a job's workers: their GPUs, and what their arguments ask for."""
 
 from __future__ import annotations
 
-from ...catalog.store import Catalog
-from ...load.files import Folder
-from ...model.recipe import Role
 from ...model.tree import Node
-from ..rule import Fleet, Job
-
-
-def project_catalog(fleet: Fleet) -> Catalog:
-    files = fleet.pipeline.reader.files
-    return Catalog(files.root if isinstance(files, Folder) else None)
-
-
-def image_of(job: Job, role: Role) -> Node:
-    own = job.recipe.tree.get("roles", role.name, "container")
-    return own if own and own.value else job.image
+from ..rule import Job
 
 
 def gpu_labels(job: Job) -> list[str]:

@@ -11,7 +11,7 @@ from ...model.speculation import speculates
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
 from ..rule import Finding, Job, NotChecked, error, note, point_rule, warning
-from .shapes import engine_facts, workers_of
+from .shapes import UNKNOWN_SHAPE, engine_facts, has_unread_size, ratio, workers_of
 
 _TEMPLATE_TOKENS = 16
 
@@ -77,11 +77,14 @@ def decode_slots(job: Job) -> Iterator[Finding]:
         yield NotChecked("the batch limit is left to the engine")
         return
     slots = limit * _batches(role)
+    if slots < 1 or has_unread_size(role):
+        yield UNKNOWN_SHAPE
+        return
     conc = job.point.fields["conc"]
     highest = max(conc.items or [conc], key=lambda each: int(each.value))
     if highest.value >= 2 * role.workers * slots:
         message = (
-            f"concurrency {highest.value} is {highest.value / (role.workers * slots):.1f} times the "
+            f"concurrency {highest.value} is {ratio(highest.value, role.workers * slots):.1f} times the "
             f"{role.workers * slots} slots of {plural(role.workers, f'{role.name} worker')}"
         )
         report = note if job.point.agentic else warning
@@ -99,6 +102,7 @@ def _batches(role: Role) -> int:
 
 @point_rule(
     "attention-ranks",
+    evals=True,
     reason="""Under DP attention SGLang divides its TP group, and some of its limits, among the attention
     ranks. It stops at start-up if the group does not divide evenly or a rank's share is zero.""",
     fix="choose a DP size that divides TP, and limits of at least that size",
@@ -110,6 +114,9 @@ def _batches(role: Role) -> int:
 def attention_ranks(job: Job) -> Iterator[Finding]:
     for role in job.recipe.working:
         if role.engine != "sglang" or not role.dp_attention:
+            continue
+        if has_unread_size(role):
+            yield UNKNOWN_SHAPE
             continue
         setting = "attention-dp" if role.size("attention-dp") > 1 else "dp"
         ranks, at = role.size(setting), role.setting(setting)
@@ -126,6 +133,7 @@ def attention_ranks(job: Job) -> Iterator[Finding]:
 
 @point_rule(
     "role-mismatch",
+    evals=True,
     reason="""Prefill hands its KV cache to decode, so both should store it in the same type and page size and
     move it the same way. Only values that both roles set are compared.""",
     fix="give both roles one value, best from a shared anchor or fragment",
