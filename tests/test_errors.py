@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import MASTER, RECIPE, edit, infx, project
+from support import MASTER, RECIPE, edit, findings, infx, project
 
 BUNDLE = """
     schema: 2
@@ -114,3 +114,11 @@ def test_all_faults_are_reported_in_one_run(tmp_path):
     edit(tmp_path / "recipes/b-master.yaml", "tp: 8", "tp: x")
     run = infx(tmp_path, "generate")
     assert (run.code, run.out, run.err.count("error["), "3 errors." in run.err) == (1, "", 3, True)
+
+
+@pytest.mark.parametrize(
+    ("label", "advice"), [("lab", "did you mean cluster:lab?"), ("b200-multinode", "choose from b200")]
+)
+def test_advice_for_an_unknown_label_keeps_to_its_gpu(tmp_path, label, advice):
+    project(tmp_path, entry={"runner": label}, cluster={"labels": ["h200-multinode", "b200"]})
+    assert [each["fix"] for each in findings(tmp_path, rule="runner-label")] == [advice]

@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from ..compiled import Compiled
-from ..data import facts
-from ..diagnostics import CompileError, Diagnostic, collate, collecting, fault, suggest
+from ..diagnostics import CompileError, Diagnostic, collate, collecting
 from ..model.point import Point
-from ..model.recipe import engine_of
-from ..model.tree import Node, put
 from ..pipeline import Pipeline, Progress
+from ..resolve.points import eval_only
+from .preview import idle_preview, image_for
 from .rule import Finding, Fleet, Job, NotChecked, Rule, rules
+from .waivers import unknown_rules, unwaived
 
 
 class Gap(NamedTuple):
@@ -58,14 +57,13 @@ def check(
     )
     evals = _compile_evals(pipeline, build.points, found)
     fleet = Fleet(pipeline, build._replace(diagnostics=collate(found)), whole=is_whole)
-    jobs = [Job(fleet, each, _image(each.point, image)) for each in build.compiled]
-    jobs += [Job(fleet, each, _image(each.point, image), is_eval=True) for each in evals]
-    found += _idle_preview(build.points, image)
+    jobs = [Job(fleet, each, image_for(each.point, image)) for each in build.compiled]
+    jobs += [Job(fleet, each, image_for(each.point, image), is_eval=True) for each in evals]
+    found += idle_preview(build.points, image)
     preflight = {name: rule for name, rule in rules().items() if rule.is_preflight}
-    found = [
-        each for each in found if each.rule not in preflight
-    ]  # the rule reports it, with its own severity
-    found += _unknown_rules(settings, preflight)
+    # A repeated key warns in compilation, and its rule reports it again with a severity of its own.
+    found = [each for each in found if each.rule not in preflight]
+    found += unknown_rules(settings, preflight)
 
     findings: list[Diagnostic] = []
     gaps: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
@@ -82,7 +80,7 @@ def check(
             )
 
     findings = collate(findings)
-    kept = [left for each in findings if (left := _unwaived(each, settings.read("waivers", default=[])))]
+    kept = [left for each in findings if (left := unwaived(each, settings.read("waivers", default=[])))]
     not_checked = [Gap(*key, list(points)) for key, points in gaps.items()]
     return Report(len(build.points), collate(found + kept), not_checked, waived=len(findings) - len(kept))
 
@@ -90,47 +88,11 @@ def check(
 def _compile_evals(pipeline: Pipeline, points: list[Point], faults: list[Diagnostic]) -> list[Compiled]:
     """What the eval-only job would bind, for each point that has an eval recipe."""
     compiled: list[Compiled] = []
-    for point in points:
-        if reference := point.fields.get("eval-srt-recipe"):
-            fields, job = (
-                put(point.fields, ["srt-recipe"], reference),
-                {"EVAL_ONLY": reference.giving("true")},
-            )
-            attempt = pipeline.attempt(replace(point, fields=fields, job=job))
-            faults += attempt.diagnostics
-            compiled += filter(None, [attempt.compiled])
+    for point in filter(None, map(eval_only, points)):
+        attempt = pipeline.attempt(point)
+        faults += attempt.diagnostics
+        compiled += filter(None, [attempt.compiled])
     return compiled
-
-
-def _image(point: Point, preview: str | None) -> Node:
-    """A bare tag takes the row's repository. A full name replaces only images of the same engine."""
-    own = point.fields["image"]
-    if preview is None or not _previews(preview, point):
-        return own
-    if _is_tag(preview):
-        return own.giving(f"{own.value.partition('@')[0].rsplit(':', 1)[0]}:{preview}")
-    return own.giving(preview)
-
-
-def _is_tag(image: str) -> bool:
-    return not any(mark in image for mark in ":/#")
-
-
-def _engines_named(image: str) -> list[str]:
-    known = facts("checks")["engines"]
-    named = [name for name in known if any(word in image.lower() for word in known[name]["image-words"])]
-    return [] if _is_tag(image) else named
-
-
-def _previews(image: str, point: Point) -> bool:
-    named = _engines_named(image)
-    return not named or engine_of(point.read("framework")) in named
-
-
-def _idle_preview(points: list[Point], image: str | None) -> Iterator[Diagnostic]:
-    if image and points and not any(_previews(image, point) for point in points):
-        message = f"no selected point runs {' or '.join(_engines_named(image))}, so none would take {image}"
-        yield fault("point", message, fix="select entries of that engine, or give --image one for these")
 
 
 def _apply(
@@ -151,36 +113,3 @@ def _apply(
         for job in jobs:
             if rule.evals or not job.is_eval:
                 yield from run(rule.on_point, job, (job.point.id,))
-
-
-def _unknown_rules(settings: Node, preflight: dict[str, Rule]) -> Iterator[Diagnostic]:
-    named = [
-        *settings.entries_at("rules").items(),
-        *((w.read("rule"), w["rule"]) for w in settings.items_at("waivers")),
-    ]
-    for name, node in named:
-        if name in rules() and name not in preflight:
-            yield fault(
-                "settings", f"{name} stops generate too, so it cannot be waived or lowered", node, key=True
-            )
-        elif name not in preflight:
-            yield fault("settings", f"there is no rule {name}", node, key=True, fix=suggest(name, preflight))
-
-
-def _unwaived(finding: Diagnostic, waivers: list[dict[str, str]]) -> Diagnostic | None:
-    """The finding for the points that no waiver covers, if any are left."""
-    for waiver in waivers:
-        files = [finding.file, *(each.file for each in finding.related)]
-        if waiver["rule"] != finding.rule or not any(
-            fnmatchcase(each, waiver.get("file", "*")) for each in files
-        ):
-            continue
-        if "config-key" not in waiver:
-            return None
-        left = tuple(
-            id for id in finding.points if not fnmatchcase(id.partition("/")[0], waiver["config-key"])
-        )
-        if finding.points and not left:
-            return None
-        finding = replace(finding, points=left)
-    return finding

@@ -29,7 +29,7 @@ sglang:
 vllm:
   frameworks: [vllm, vllm-disagg, dynamo-vllm]
   folds: true
-  passes: {consumed: [connector, served-model-name]}
+  passes: {consumed: [connector]}
   settings:
     tp: [tensor-parallel-size]
     dp: [data-parallel-size]

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ..compiled import Compiled
 from ..diagnostics import raise_errors
 from ..load.files import is_yaml
 from ..model.point import Point
-from ..model.tree import put
 from ..pipeline import Pipeline
+from ..resolve.points import eval_only
 
 Jobs = list[dict[str, Compiled]]
 """For each point of an entry, what its `srt-recipe` and any `eval-srt-recipe` compile to."""
@@ -47,11 +46,10 @@ def compile_entry(pipeline: Pipeline, key: str) -> Jobs:
 
 
 def _evaluation(pipeline: Pipeline, point: Point) -> dict[str, Compiled]:
-    reference = point.fields.get("eval-srt-recipe")
-    if reference is None:
+    evaluated = eval_only(point)
+    if evaluated is None:
         return {}
-    fields, job = put(point.fields, ["srt-recipe"], reference), {"EVAL_ONLY": reference.giving("true")}
-    compiled, found = pipeline.attempt(replace(point, fields=fields, job=job))
+    compiled, found = pipeline.attempt(evaluated)
     raise_errors(found)
     assert compiled is not None
     return {"eval-srt-recipe": compiled}

@@ -10,6 +10,7 @@ from functools import partial, reduce
 from ..compiled import Compiled
 from ..load.files import whole_file
 from ..load.layout import NATIVE, is_master
+from ..load.master_rules import REFERENCES
 from ..load.recipes import FRAGMENTS, OVERRIDE, RecipeFile
 from ..model.tree import Node, merge
 from ..model.values import canonical
@@ -18,7 +19,6 @@ from .bundles import bundle
 from .draft import Jobs
 from .findings import Finding
 from .naming import name_in_id, override_names
-from .old import REFERENCES
 from .rows import with_rows
 from .sharing import Fragment, Holder, shared_fragments, without
 from .tidy import bare, spaced, with_anchors

@@ -12,8 +12,9 @@ from ..load.schema import Checker
 from ..model.point import AGENTIC, Kind, Point, kind_of, width
 from ..model.tree import Node, Source, put
 from ..model.values import as_bool, show
-from ..model.variables import VARIABLES, Form, Variable
+from ..model.variables import VARIABLES, Form, Variable, job_variable
 from .names import base_name
+from .points import eval_only
 
 KEY = "environment"
 """The config key of a point that came from no master."""
@@ -69,10 +70,10 @@ def point_from(environ: Mapping[str, str], checker: Checker) -> tuple[Point, lis
 
     if kind[1] == "A":
         fields = put(fields, ["scenario-type"], variable("IS_AGENTIC", AGENTIC))
-    if "EVAL_ONLY" in job and as_bool(job["EVAL_ONLY"].value) and fields.get("eval-srt-recipe"):
-        fields = put(fields, ["srt-recipe"], fields["eval-srt-recipe"])
     point = Point(f"{KEY}/{base_name(fields.plain)}", KEY, kind, fields, job)
     raise_errors(variables.contradictions(point))
+    if as_bool(job_variable(point, "EVAL_ONLY")):
+        point = eval_only(point) or point
     return point, variables.faults
 
 

@@ -107,3 +107,12 @@ def _near_ids(typed: str, ids: list[str]) -> str:
         return "infx matrix lists the ids"
     more = [f"and {len(near) - _SHOWN} more; infx matrix lists them"] * (len(near) > _SHOWN)
     return "\n".join(["did you mean one of these?", *near[:_SHOWN], *more])
+
+
+def eval_only(point: Point) -> Point | None:
+    """The point as its eval-only job binds it, if it has an eval recipe."""
+    reference = point.fields.get("eval-srt-recipe")
+    if reference is None:
+        return None
+    job = {"EVAL_ONLY": reference.giving("true"), **point.job}
+    return replace(point, fields=put(point.fields, ["srt-recipe"], reference), job=job)

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from ...catalog.models import known_gpu
-from ...diagnostics import plural, see, suggest
+from ...diagnostics import plural, see
 from ...model import placement
 from ...model.cluster import Cluster
 from ...model.recipe import Recipe
 from ...model.tree import Node
 from ...model.values import as_int
+from ...resolve.placement import label_advice
 from ..rule import Finding, Job, NotChecked, error, point_rule, warning
 from .shapes import UNKNOWN_NODE, UNKNOWN_SHAPE, on_its_nodes, shape_of, used_gpus, workers_of
 
@@ -99,9 +100,9 @@ def worker_nodes(job: Job) -> Iterator[Finding]:
 def runner_label(job: Job) -> Iterator[Finding]:
     if job.clusters:
         return
-    label, labels = job.point.fields["runner"], job.fleet.pipeline.clusters.labels
-    if labels:
-        yield error(f"no cluster has the label {label.value}", label, fix=suggest(label.value, labels))
+    label, clusters = job.point.fields["runner"], job.fleet.pipeline.clusters
+    if clusters.labels:
+        yield error(f"no cluster has the label {label.value}", label, fix=label_advice(label.value, clusters))
     else:
         yield NotChecked("the project describes no cluster")
 

@@ -1,0 +1,44 @@
+"""The rule names and waivers of `infx.yaml`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from ..diagnostics import Diagnostic, fault, suggest
+from ..model.tree import Node
+from .rule import Rule, rules
+
+
+def unknown_rules(settings: Node, preflight: dict[str, Rule]) -> Iterator[Diagnostic]:
+    named = [
+        *settings.entries_at("rules").items(),
+        *((w.read("rule"), w["rule"]) for w in settings.items_at("waivers")),
+    ]
+    for name, node in named:
+        if name in rules() and name not in preflight:
+            yield fault(
+                "settings", f"{name} stops generate too, so it cannot be waived or lowered", node, key=True
+            )
+        elif name not in preflight:
+            yield fault("settings", f"there is no rule {name}", node, key=True, fix=suggest(name, preflight))
+
+
+def unwaived(finding: Diagnostic, waivers: list[dict[str, str]]) -> Diagnostic | None:
+    """The finding for the points that no waiver covers, if any are left."""
+    for waiver in waivers:
+        files = [finding.file, *(each.file for each in finding.related)]
+        if waiver["rule"] != finding.rule or not any(
+            fnmatchcase(each, waiver.get("file", "*")) for each in files
+        ):
+            continue
+        if "config-key" not in waiver:
+            return None
+        left = tuple(
+            id for id in finding.points if not fnmatchcase(id.partition("/")[0], waiver["config-key"])
+        )
+        if finding.points and not left:
+            return None
+        finding = replace(finding, points=left)
+    return finding
