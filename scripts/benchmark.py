@@ -17,6 +17,7 @@ import yaml
 from synthetic import make_fleet, multiply, save
 
 import infx_recipes
+from infx_recipes import CompileError, Project
 from infx_recipes.pipeline import open_folder
 
 INFX = str(Path(sys.executable).with_name("infx"))
@@ -78,6 +79,11 @@ def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
         "diff, one recipe edited": Work([INFX, "-C", one, "diff", "--base", "HEAD"], "generate"),
         "diff, every recipe edited": Work([INFX, "-C", every, "diff", "--base", "HEAD"], "generate"),
     }
+    try:
+        Project.open(root).bind(middle.point).srtslurm()
+    except CompileError:
+        print(f"bind is left out: the project lacks the cluster facts for {middle.point.id}")
+        works = {name: work for name, work in works.items() if not name.startswith("bind")}
     if times > 1:
         large = multiply(root, scratch / "large", times)
         works[f"generate, {times} times the project"] = Work(

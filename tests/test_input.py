@@ -128,6 +128,12 @@ def test_hostile_recipe(tmp_path, name):
     assert f"\n  {RECIPE}:".encode() in result.stderr
 
 
+def test_endless_chain_of_fragments(tmp_path):
+    chain = {f"fragments/f{number}.yaml": f"fragments: [f{number + 1}]" for number in range(300)}
+    (error,) = errors(project(tmp_path, recipe={"fragments": ["f0"]}, files=chain))
+    assert (error.rule, error.file) == ("limit", "fragments/f199.yaml")
+
+
 def test_no_break_space_is_named(tmp_path):
     write(project(tmp_path), {RECIPE: "schema: 2\nname:\xa0demo\nengine: sglang\n"})
     assert "no-break space" in errors(tmp_path)[0].fix

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
-from ..diagnostics import Diagnostic, collecting, failure, raise_errors, suggest
+from .. import limits
+from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
 from ..load.files import Reader
 from ..load.layout import LANES, TELEMETRY, Layout
 from ..load.parse import Document
@@ -145,6 +146,9 @@ class Composer:
             faults += self._linked[vertex]
             waiting += (new := [each for each in self._graph.dependencies(vertex) if each not in seen])
             seen.update(new)
+            if len(seen) - len(tops) > limits.FRAGMENTS:
+                message = f"a recipe reaches more than {limits.FRAGMENTS} shared fragments"
+                return seen, [fault("limit", message, self._graph.named_by(vertex, new[-1]))]
         return seen, faults
 
     def _link_names(self, vertex: Vertex, holders: list[Node]) -> list[Diagnostic]:
