@@ -90,7 +90,6 @@ def test_generate(tmp_path, snapshot, name):
         "bind demo --output-dir job",
         "bind demo/8k1k-tp8-c4 --output-dir job",
         "bind demo/8k1k-tp8-c4 --output-dir job --set model.path=x",
-        "bind --output-dir job",
         "generate --output-dir recipes",
         "-C fragments generate",
         "explain demo/8k1k-tp8-c4 tensor-parallel-size",
@@ -100,6 +99,14 @@ def test_generate(tmp_path, snapshot, name):
 def test_command(tmp_path, snapshot, command):
     project(tmp_path, files={"clusters/lab.yaml": "gpus-per-node: 8"})
     assert str(infx(tmp_path, *command.split())).replace(str(tmp_path), "ROOT") == snapshot
+
+
+@pytest.mark.parametrize(
+    "command", ["bind --output-dir job", "diff", "diff . . --require-changelog", "matrix --env"]
+)
+def test_wrong_usage_exits_with_2(tmp_path, command):
+    run = infx(project(tmp_path), *command.split())
+    assert (run.code, run.out, run.err.startswith("Usage:")) == (2, "", True)
 
 
 def test_repeated_config_key(tmp_path, snapshot):

@@ -282,16 +282,14 @@ def test_matrix_gives_each_points_environment(tmp_path):
 )
 def test_example_launcher_submits_through_srtctl(tmp_path, reply, code, said):
     root = project(tmp_path / "my project; x")
-    srtctl = f"#!{sys.executable}\nimport os, sys\n"
-    srtctl += "open('call', 'w').write(repr([sys.argv[1:], sorted(os.listdir())]))\n"
-    write(tmp_path, {"bin/srtctl": f"{srtctl}print({json.dumps(reply)!r})\nsys.exit({code})\n"})
+    srtctl = f"#!/bin/sh\necho \"$@\" *.yaml > call\necho '{json.dumps(reply)}'\nexit {code}\n"
+    write(tmp_path, {"bin/srtctl": srtctl})
     (tmp_path / "bin/srtctl").chmod(0o755)
     env = os.environ | environment(root, PYTHONPYCACHEPREFIX=None) | {"PATH": str(tmp_path / "bin")}
     command = [sys.executable, REPOSITORY / "docs/launch.py", root, tmp_path / "job"]
     result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert (result.returncode, said in result.stdout + result.stderr) == (code, True)
-    called = [["apply", "-f", "recipe.yaml", "--json", "-y"], ["call", "recipe.yaml", "srtslurm.yaml"]]
-    assert (tmp_path / "job/call").read_text() == repr(called)
+    assert (tmp_path / "job/call").read_text() == "apply -f recipe.yaml --json -y recipe.yaml srtslurm.yaml\n"
 
 
 def test_malformed_variable_that_binding_does_not_use_is_only_a_warning(tmp_path):
