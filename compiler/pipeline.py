@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -121,8 +122,13 @@ class Pipeline:
         for each in progress(points):
             if point := self._resolver.complete(each, found):
                 attempt = self.attempt(point)
-                found += attempt.diagnostics + reaching(self._idle_pins(point), point.id)
+                found += attempt.diagnostics + reaching(self._idle_faults(point), point.id)
                 compiled += filter(None, [attempt.compiled])
+        # What one point only warns of may stop another, and is then reported once, as the error.
+        errors = {(e.file, e.line, e.column, e.message) for e in found if e.severity == "error"}
+        found = [
+            e for e in found if e.severity == "error" or (e.file, e.line, e.column, e.message) not in errors
+        ]
         return Build(points, compiled, collate(found))
 
     def attempt(self, point: Point, cluster: str | None = None, overrides: Sequence[str] = ()) -> Attempt:
@@ -140,11 +146,12 @@ class Pipeline:
             found = found + self._pins.get((each.file, kind), partial(fragment_pins, each, kind, self.layout))
         return found
 
-    def _idle_pins(self, point: Point) -> Iterator[Diagnostic]:
-        """Pins that the point's own job never meets: in its eval recipe, and under unselected variants."""
+    def _idle_faults(self, point: Point) -> Iterator[Diagnostic]:
+        """Faults in the point's eval recipe and unselected variants. Only pins are errors."""
         for reference in filter(None, map(point.fields.get, REFERENCES)):
             recipe = self.recipes.load(split_reference(reference.value)[0])
-            fragments = self.composer.named_fragments(recipe)
+            fragments, faults = self.composer.named_fragments(recipe)
+            yield from (replace(each, severity="warning") for each in faults)
             yield from (pin.diagnostic(point) for pin in self.pins(point, recipe, fragments))
 
     def _compile(

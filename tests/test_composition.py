@@ -6,7 +6,7 @@ import pytest
 
 from infx_recipes import Project
 from infx_recipes.load import files
-from support import RECIPE, bound, errors, project, write
+from support import RECIPE, bound, errors, infx, project, write
 
 AGGREGATED = {"worker": {}}
 
@@ -243,3 +243,11 @@ def test_malformed_block_stops_only_the_rows_that_select_it(tmp_path):
 def test_variant_labelled_for_dram_does_not_serve_a_fixed_sequence_point(tmp_path):
     project(tmp_path, recipe={"benchmark": {"env": {"KV_OFFLOADING": "dram"}}})
     assert [error.rule for error in errors(tmp_path)] == ["variant"]
+
+
+def test_missing_fragment_warns_under_an_unselected_variant_and_fails_once_under_a_selected_one(tmp_path):
+    for selector, expected in (("override_x", "warning"), ("override_y", "error")):
+        run = infx(bundle(tmp_path, "override_x: {}\noverride_y: {fragments: [nope]}", selector), "generate")
+        assert [line.split(":")[0] for line in run.err.splitlines() if "[fragment]" in line] == [
+            f"{expected}[fragment]"
+        ]

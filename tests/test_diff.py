@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import textwrap
 from html.parser import HTMLParser
 
 import pytest
@@ -387,6 +388,54 @@ def test_new_ids_hide_no_change(root, edits):
     assert (len(group["points"]), result["missing-from-changelog"] != []) == (8, True)
 
 
+def origins(root):
+    return {(g["origin"]["file"], g["origin"]["line"], g["origin"]["deleted"]) for g in diff(root)["groups"]}
+
+
+def test_comment_in_a_bundle_does_not_take_the_blame_from_the_row(root):
+    edit(root / MASTER, "override_slow", "override_usual")
+    edit(root / RECIPE, "schema: 2", "schema: 2  # a note")
+    assert origins(root) == {(MASTER, 22, False)}
+
+
+def test_ids_that_move_between_rows_are_blamed_on_the_concurrencies(root):
+    edit(root / MASTER, "[1, 2], srt", "[1, 64], srt")
+    edit(
+        root / MASTER,
+        "[64], srt-recipe: recipe.yaml:override_slow",
+        "[2], srt-recipe: recipe.yaml:override_slow",
+    )
+    assert origins(root) == {(MASTER, 21, False), (MASTER, 22, False)}
+
+
+def test_item_of_a_block_list_is_blamed_and_not_its_heading(tmp_path):
+    commit(project(tmp_path, row={"worker": {}, "conc-list": [4, 8]}))
+    edit(tmp_path / MASTER, "- 8\n", "- 16\n")
+    assert origins(tmp_path) == {(MASTER, 17, False)}
+    edit(tmp_path / MASTER, "        - 16\n", "")
+    assert origins(tmp_path) == {(MASTER, 17, True)}
+
+
+def test_renumbered_zip_variants_are_blamed_on_the_list_and_need_no_rerun(tmp_path):
+    base = textwrap.indent((project(tmp_path, row={"conc-list": [2, 4]}) / RECIPE).read_text(), "  ")
+    commit(
+        write(
+            tmp_path,
+            {RECIPE: f"zip_override_c:\n  benchmark:\n    env:\n      CONC: ['2', '4']\nbase:\n{base}"},
+        )
+    )
+    edit(tmp_path / RECIPE, "'2', ", "")
+    edit(tmp_path / MASTER, "        - 2\n", "")
+    assert (origins(tmp_path), diff(tmp_path)["missing-from-changelog"]) == ({(RECIPE, 4, False)}, [])
+
+
+def test_renaming_an_entry_changes_no_recipe(root):
+    edit(root / MASTER, "twin:", "double:")
+    assert infx(root, "diff", "--base", "HEAD").out.startswith(
+        "None of 8 recipes changed; none added, none removed, 4 renamed."
+    )
+
+
 GB200 = "recipes/dsr1/sglang/gb200-fp8/8k1k.yaml"
 NVIDIA = "recipes/nvidia-master.yaml"
 
@@ -401,6 +450,7 @@ NVIDIA = "recipes/nvidia-master.yaml"
         (NVIDIA, "dram-utilization: 0.8", "dram-utilization: 0.5"),
         ("clusters/gb300-nv.yaml", "available-cpu-dram-mib: 860160", "available-cpu-dram-mib: 760160"),
         ("clusters/gb300-nv.yaml", "rdma-gid-index: 3", "rdma-gid-index: 5"),
+        ("clusters/gb300-nv.yaml", "require: true", None),
         (GB200, "<<: *both", None),
         ("recipes/dsv4/sglang/b300-fp4/agentic.yaml", "override_tp:", "override_plain:"),
     ],
@@ -413,10 +463,7 @@ def test_the_edited_line_is_blamed_for_all_that_follows_from_it(tmp_path, file, 
     )
     lines[index] = lines[index].replace(old, new) if new else ""
     (root / file).write_text("".join(lines))
-    origins = {
-        (g["origin"]["file"], g["origin"]["line"], g["origin"]["deleted"]) for g in diff(root)["groups"]
-    }
-    assert origins == {(file, index + 1, new is None)}
+    assert origins(root) == {(file, index + 1, new is None)}
 
 
 def outputs(root):

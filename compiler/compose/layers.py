@@ -62,23 +62,22 @@ class Composer:
         self._graph = graph
         self._fragments: dict[Vertex, Document] = {}
         self._linked: dict[Vertex, list[Diagnostic]] = {}
-        self._named_by_file: Memo[str, list[Document]] = Memo()
+        self._named_by_file: Memo[str, tuple[list[Document], list[Diagnostic]]] = Memo()
         self._composed: Memo[tuple[str, bool, str, str | None], Composition] = Memo()
 
     def compose(self, point: Point, recipe: RecipeFile, variant: Variant) -> Composition:
         key = (LANES[point.kind], point.power, recipe.file, variant.name)
         return self._composed.get(key, lambda: self._compose(point, recipe, variant))
 
-    def named_fragments(self, recipe: RecipeFile) -> list[Document]:
-        """The fragments under any block of a file, selected or not. One that cannot be read is left out."""
+    def named_fragments(self, recipe: RecipeFile) -> tuple[list[Document], list[Diagnostic]]:
+        """The fragments under any block of a file, selected or not, and the faults in naming them."""
 
-        def find() -> list[Document]:
+        def find() -> tuple[list[Document], list[Diagnostic]]:
             own = self._own_blocks(recipe, Variant(None))
             for name, block in recipe.blocks.items():
                 own |= self._own_blocks(recipe, Variant(name, block)) if block.get(FRAGMENTS) else {}
-            return [
-                self._fragments[each] for each in self._link(list(own), recipe, own)[0] if each not in own
-            ]
+            reached, faults = self._link(list(own), recipe, own)
+            return [self._fragments[each] for each in sorted(reached) if each not in own], faults
 
         return self._named_by_file.get(recipe.file, find)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..compiled import Compiled
 from ..diagnostics import locate, position
 from ..model.tree import Node
-from ..model.values import same
+from ..model.values import canonical, same
 from .changes import Change, changes
 from .provenance import deleting_null, layer_of, named_at
 from .sides import Side, Version
@@ -75,30 +75,36 @@ class _Inquiry(NamedTuple):
         ]
 
     def _own_line(self, change: Change) -> _Suspect:
-        before, after = (
-            _value(self.old, change),
-            _value(self.new, change) or deleting_null(self.now, change.path),
-        )
-        if line := _switch(after, self.now, self.was, self.sides[::-1]):
-            return _Suspect(line)
-        if not _is_new(after, before) and (line := _switch(before, self.was, self.now, self.sides)):
-            is_rows = line is self.old.matrix["srt-recipe"]
-            return _Suspect(self.new.matrix["srt-recipe"]) if is_rows else _Suspect(line, deleted=True)
+        before = _value(self.old, change)
+        after = _value(self.new, change) or deleting_null(self.now, change.path)
+        if line := self._switch(after, deleted=False):
+            return line
+        if not _is_new(after, before) and (line := self._switch(before, deleted=True)):
+            is_rows = line.node is self.old.matrix["srt-recipe"]
+            return _Suspect(self.new.matrix["srt-recipe"]) if is_rows else line
         null = None if before else deleting_null(self.was, change.path)
         if null and after and after.layer != null.layer:
             return _Suspect(null, deleted=True)
         if after and _is_new(after, before):
-            return _Suspect(after)
+            return _list_edit(before, after) if before and _is_rewritten(before, after) else _Suspect(after)
         return _Suspect(before or self.old.recipe, deleted=True)
+
+    def _switch(self, node: Node | None, *, deleted: bool) -> _Suspect | None:
+        """The line that brings in the node's layer, if only its side has that layer and it is unedited."""
+        one, other = (self.was, self.now) if deleted else (self.now, self.was)
+        vertex, pipeline = node and layer_of(one, node), self.sides[not deleted].pipeline
+        if not (node and vertex and pipeline) or vertex in dict(other.composition.layers):
+            return None
+        line = _Suspect(named_at(one, vertex, pipeline), deleted)
+        is_untouched = len({side.source(node.source.file).text for side in self.sides}) == 1
+        if is_untouched or (self._is_edited(line) and not self._is_edited(_Suspect(node, deleted))):
+            return line
+        return None
 
     def _is_own_edit(self, change: Change, line: _Suspect) -> bool:
         before, after = _value(self.old, change), _value(self.new, change)
-        if before and after and line.node is after and before.source.file == after.source.file:
-            return (
-                after.is_list
-                or (_text(before) != _text(after) and before.layer == after.layer)
-                or self._is_edited(line)
-            )
+        if before and after and _is_rewritten(before, after) and line == _list_edit(before, after):
+            return after.is_list or _text(before) != _text(after) or self._is_edited(line)
         return self._is_edited(line)
 
     def _is_edited(self, line: _Suspect) -> bool:
@@ -109,20 +115,35 @@ class _Inquiry(NamedTuple):
 
     def _behind(self, change: Change, line: _Suspect, edited: dict[Change, _Suspect]) -> Iterator[_Suspect]:
         """Edited lines that may have moved a value whose own line stands still, the likeliest first."""
-        if line.node.layer not in _DERIVED:
+        if line.node.layer not in _DERIVED or change.path == ("variant",):
             yield from filter(self._is_edited, self._holders(change))
+            yield from filter(self._is_edited, self._zip_lists())
+        if line.node.layer not in _DERIVED:
             return
-        inputs = [
-            (each, found) for each, found in edited.items() if each.path[0] not in self.new.recipe.entries
-        ]
+        if line.node is self.new.matrix["srt-recipe"] and self._took_another_rows_id():
+            yield _Suspect(self.new.matrix["conc"])
+        inputs = [pair for pair in edited.items() if pair[0].path[0] not in self.new.recipe.entries]
         inputs += self._cluster_edits()
         words = _text(line.node) + (_DRAM_INPUTS if "dram" in _text(line.node) else "")
         yield from (found for each, found in inputs if str(each.path[-1]).replace("-", "_") in words)
-        if (before := _value(self.old, change)) and self._is_edited(gone := _Suspect(before, deleted=True)):
+        before = _value(self.old, change)
+        if before and before.key_line and self._is_edited(gone := _Suspect(before, deleted=True)):
             yield gone
         yield from (found for _, found in inputs)
         yield from edited.values()
         yield from filter(self._is_edited, self._holders(change))
+
+    def _took_another_rows_id(self) -> bool:
+        """Asked where no row's recipe was edited: then the point has another because concurrencies moved."""
+        return bool(self.old.matrix.read("srt-recipe") != self.new.matrix.read("srt-recipe"))
+
+    def _zip_lists(self) -> Iterator[_Suspect]:
+        """The lists of the point's zip group, where an item that comes or goes renumbers the variants."""
+        for compiled, deleted in ((self.now, False), (self.was, True)):
+            variant = compiled.composition.variant
+            if variant.is_zip and self.was.composition.variant.name != self.now.composition.variant.name:
+                group = compiled.composition.recipe.blocks[str(variant.name).partition("[")[0]]
+                yield from (_Suspect(node, deleted) for _, node in group.walk() if not node.is_map)
 
     def _holders(self, change: Change) -> Iterator[_Suspect]:
         """The heading of each mapping around the value, and its merge key if it starts with one."""
@@ -161,14 +182,17 @@ def _is_new(after: Node | None, before: Node | None) -> bool:
     )
 
 
-def _switch(node: Node | None, one: Compiled, other: Compiled, sides: tuple[Side, ...]) -> Node | None:
-    """The line that brings in `node`'s layer, if only `one` has that layer and its file is unedited."""
-    vertex = layer_of(one, node) if node else None
-    if node is None or vertex is None or any(vertex == layer.vertex for layer in other.composition.layers):
-        return None
-    pipeline = sides[0].pipeline
-    return (
-        named_at(one, vertex, pipeline)
-        if pipeline and sides[1].source(node.source.file).text == node.source.text
-        else None
-    )
+def _is_rewritten(before: Node, after: Node) -> bool:
+    """Whether one key of one layer gives both values."""
+    ours, theirs = ((each.source.file, each.layer, bool(each.key_line)) for each in (before, after))
+    return ours == theirs
+
+
+def _list_edit(before: Node, after: Node) -> _Suspect:
+    """For a list with an item a line, the item that came or went; for any other value, the value."""
+    for one, other, deleted in ((after, before, False), (before, after, True)):
+        others = {canonical(item.plain) for item in other.items}
+        for item in one.items if other.is_list else ():
+            if item.line != locate(one)[1] and canonical(item.plain) not in others:
+                return _Suspect(item, deleted)
+    return _Suspect(after)

@@ -19,7 +19,7 @@ from ..pipeline import Pipeline
 from .diff import Diff, Group
 from .sides import MATRIX, Version, key_of
 
-_NOT_MEASURED = {(MATRIX, "srt-recipe"), (MATRIX, "eval-srt-recipe"), ("variant",)}
+_NOT_MEASURED = {(MATRIX, "srt-recipe"), (MATRIX, "eval-srt-recipe"), ("variant",), ("name",)}
 """Moving or renaming a recipe changes these, and no result."""
 _CONCURRENCIES = {(MATRIX, "conc"), ("benchmark", "concurrencies")}
 _REPEATED = {(MATRIX, field) for field in ("image", "model", "precision", "exp-name", "srt-recipe")}
@@ -178,7 +178,7 @@ def _description(keys: set[str], diff: Diff) -> list[str]:
         if group.new
         else f"Remove {dotted(group.path)}"
         for group in diff.groups
-        if group.path[0] not in ("identity", "variant") and group.path[:2] not in _REPEATED
+        if group.path[0] not in ("identity", "variant", "name") and group.path[:2] not in _REPEATED
         if any(key_of(id) in keys for id in group.points)
     )
     lines |= dict.fromkeys(f"Add {id}" for id in diff.added if key_of(id) in keys and id not in diff.renamed)

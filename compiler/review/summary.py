@@ -106,7 +106,7 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
         for name, side in ((old_name, diff.old), ("The new side", diff.new))
     ]
     reaching = sum(bool(edit.points) for edit in edits)
-    changed = len(diff.changed) + len(diff.renamed)
+    changed = len({id for group in diff.groups for id in group.points})
     total = plural(len(diff.new.versions), "recipe")
     lead = (
         f"{plural(reaching, 'edit')} change{'s' * (reaching == 1)} {changed} of {total}"
@@ -114,6 +114,7 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
         else f"None of {total} changed"
     )
     counts = f"{len(added) or 'none'} added, {len(removed) or 'none'} removed"
+    counts += f", {len(diff.renamed)} renamed" if diff.renamed else ""
     counts += f", {len(diff.not_compared)} not compared" if diff.not_compared else ""
     return Summary(f"{lead}; {counts}.", _filled(notices), list(sections.values()), _filled(listings))
 
@@ -197,15 +198,14 @@ def _subject(group: Group) -> Hashable:
 
 
 def _values(groups: Sequence[Group], total: int) -> list[Value]:
-    alike: dict[tuple[str, str], list[Group]] = defaultdict(list)
+    reach: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for group in sorted(groups, key=lambda each: each.path[0] in ("matrix", "variant", "cluster")):
-        alike[_shown(group.old, group.new)].append(group)
-    values = []
-    for pair, listed in alike.items():
-        paths = dict.fromkeys(printable(dotted(group.path)) for group in listed)
-        count = len({id for group in listed for id in group.points})
-        values.append(Value(list(paths), *pair, f" (in {count} of {total})" if count < total else ""))
-    return values
+        reach[printable(dotted(group.path)), *_shown(group.old, group.new)].update(group.points)
+    values: dict[Hashable, Value] = {}
+    for (path, old, new), points in reach.items():
+        value = Value([], old, new, f" (in {len(points)} of {total})" if len(points) < total else "")
+        values.setdefault((old, new, frozenset(points)), value).paths.append(path)
+    return list(values.values())
 
 
 def _shown(old: Node | None, new: Node | None) -> tuple[str, str]:
