@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from .model.point import key_of
 from .model.tree import Node
 
 Severity = Literal["error", "warning", "note"]
@@ -136,10 +137,14 @@ def reaching(diagnostics: Iterable[Diagnostic], *points: str) -> list[Diagnostic
     return [replace(each, points=points) for each in diagnostics]
 
 
+def errors_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return [each for each in diagnostics if each.severity == "error"]
+
+
 def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
     """Raise if any diagnostic is an error; warnings travel with the errors."""
     found = list(diagnostics)
-    if any(each.severity == "error" for each in found):
+    if errors_in(found):
         raise CompileError(found)
 
 
@@ -189,6 +194,6 @@ def printable(text: str) -> str:
 def _reach(points: Sequence[str]) -> str:
     if len(points) == 1:
         return points[0]
-    keys = list(dict.fromkeys(point.partition("/")[0] for point in points))
+    keys = list(dict.fromkeys(map(key_of, points)))
     more = f" and {len(keys) - 2} more entries" if len(keys) > 3 else ""
     return f"{len(points)} recipes of {', '.join(keys[:2] if more else keys)}{more}"

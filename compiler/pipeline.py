@@ -17,7 +17,16 @@ from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins
 from .compiled import Compiled
 from .compose.layers import Composer
 from .compose.select import Choice, choose
-from .diagnostics import CompileError, Diagnostic, collate, collecting, failure, raise_errors, reaching
+from .diagnostics import (
+    CompileError,
+    Diagnostic,
+    collate,
+    collecting,
+    errors_in,
+    failure,
+    raise_errors,
+    reaching,
+)
 from .load.clusters import Clusters
 from .load.files import Files, Folder, Reader
 from .load.layout import INFERENCEX, NATIVE, RUNNERS, find_root, is_master
@@ -55,7 +64,7 @@ class Build(NamedTuple):
 
     @property
     def failed(self) -> bool:
-        return any(each.severity == "error" for each in self.diagnostics)
+        return bool(errors_in(self.diagnostics))
 
 
 class Pipeline:
@@ -75,9 +84,8 @@ class Pipeline:
         self.runners_path = runners_path
         self.reader: Reader = Reader(files, sibling.reader if sibling else None)
         self.checker: Checker = sibling.checker if sibling else Checker()
-        is_inferencex = RUNNERS in files.names(INFERENCEX.masters) or (
-            runners_path is not None and any(map(is_master, files.names(INFERENCEX.masters)))
-        )
+        configs = files.names(INFERENCEX.masters)
+        is_inferencex = RUNNERS in configs or (runners_path is not None and any(map(is_master, configs)))
         self.layout = INFERENCEX if is_inferencex else NATIVE
         self.clusters = Clusters(self.reader, self.checker, runners_path or self.layout.runners)
         self.recipes = Recipes(self.reader)
@@ -125,7 +133,7 @@ class Pipeline:
                 found += attempt.diagnostics + reaching(self._idle_faults(point), point.id)
                 compiled += filter(None, [attempt.compiled])
         # What one point only warns of may stop another, and is then reported once, as the error.
-        errors = {(e.file, e.line, e.column, e.message) for e in found if e.severity == "error"}
+        errors = {(e.file, e.line, e.column, e.message) for e in errors_in(found)}
         found = [
             e for e in found if e.severity == "error" or (e.file, e.line, e.column, e.message) not in errors
         ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..compose.select import LABELS
 from ..diagnostics import Diagnostic, failure, fault
-from ..model.point import Point
+from ..model.point import KINDS, Point
 from ..model.tree import Node, drop, put
 from ..model.values import dotted
 from ..model.variables import VARIABLES
@@ -19,7 +19,7 @@ _UNIMPLEMENTED = {
     "gpus-per-worker": "deriving a recipe's nodes, workers and gpus from gpus-per-worker",
     "cpu-power": "binding CPU power telemetry for cpu-power",
 }
-_BOUND = {kind: [each for each in OWNED if kind in each.bound_for] for kind in ("SF", "MF", "SA", "MA")}
+_BOUND = {kind: [each for each in OWNED if kind in each.bound_for] for kind in KINDS}
 _READ = {"IS_AGENTIC", "IS_MULTINODE", "RANDOM_RANGE_RATIO", "THINKING_MODE", "EVAL_ONLY"}
 _READ |= {each.name for each in VARIABLES}
 

@@ -9,7 +9,7 @@ from ..diagnostics import Diagnostic, fault, see
 from ..load.layout import TELEMETRY, Layout
 from ..load.parse import Document
 from ..load.recipes import ZIP, RecipeFile
-from ..model.point import Kind, Point
+from ..model.point import KINDS, Kind, Point
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
 from .ownership import LABEL, TELEMETRY_SWITCH, Owned, owned_for
@@ -53,8 +53,7 @@ def _trie(kind: Kind) -> dict[str, Any]:
     return root
 
 
-_KINDS: tuple[Kind, ...] = ("SF", "MF", "SA", "MA")
-_OWNED = {kind: _trie(kind) for kind in _KINDS}
+_OWNED = {kind: _trie(kind) for kind in KINDS}
 
 
 def recipe_pins(recipe: RecipeFile, kind: Kind) -> list[Pin]:

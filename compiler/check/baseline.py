@@ -12,6 +12,7 @@ from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
 from ..load.files import whole_file
 from ..load.parse import Document
 from ..load.schema import Checker
+from ..model.point import key_of
 from .rule import rules
 from .run import Report
 
@@ -69,4 +70,4 @@ def _ids(points: Iterable[str]) -> set[str]:
 
 
 def _config_keys(points: Iterable[str]) -> set[str]:
-    return {point.partition("/")[0] for point in points}
+    return set(map(key_of, points))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..compiled import Compiled
-from ..diagnostics import CompileError, Diagnostic, collate, collecting
+from ..diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
 from ..model.point import Point
 from ..pipeline import Pipeline, Progress
 from ..resolve.points import eval_only
@@ -37,7 +37,7 @@ class Report:
 
     @property
     def failed(self) -> bool:
-        return any(each.severity == "error" for each in self.diagnostics)
+        return bool(errors_in(self.diagnostics))
 
 
 def check(
@@ -53,7 +53,7 @@ def check(
         return Report(len(build.points), collate(found))
 
     is_whole = not (patterns or pipeline.master_paths) and all(
-        e.rule == "bound-key" or e.severity != "error" for e in found
+        e.rule == "bound-key" for e in errors_in(found)
     )
     evals = _compile_evals(pipeline, build.points, found)
     fleet = Fleet(pipeline, build._replace(diagnostics=collate(found)), whole=is_whole)
@@ -105,7 +105,7 @@ def _apply(
             for each in function(subject):
                 yield points or getattr(each, "points", ()), each
         except CompileError as error:
-            faults.extend(replace(each, points=points) for each in error.diagnostics)
+            faults.extend(reaching(error.diagnostics, *points))
 
     if rule.on_project:
         yield from run(rule.on_project, fleet, ())

@@ -7,6 +7,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ..diagnostics import Diagnostic, fault, suggest
+from ..model.point import key_of
 from ..model.tree import Node
 from .rule import Rule, rules
 
@@ -35,9 +36,7 @@ def unwaived(finding: Diagnostic, waivers: list[dict[str, str]]) -> Diagnostic |
             continue
         if "config-key" not in waiver:
             return None
-        left = tuple(
-            id for id in finding.points if not fnmatchcase(id.partition("/")[0], waiver["config-key"])
-        )
+        left = tuple(id for id in finding.points if not fnmatchcase(key_of(id), waiver["config-key"]))
         if finding.points and not left:
             return None
         finding = replace(finding, points=left)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..catalog.store import Catalog
     from ..catalog.table import Table
 
-from .common import FOLDER, format_option
+from .common import FOLDER, format_option, print_columns
 
 
 @click.group()
@@ -83,7 +83,7 @@ def list_tables(folder: Path, form: str) -> None:
     if form == "json":
         click.echo(json.dumps(rows, indent=2))
     else:
-        _columns(
+        print_columns(
             [[key.upper() for key in rows[0]], *([str(value) for value in row.values()] for row in rows)]
         )
     raise_errors(faults)
@@ -110,7 +110,7 @@ def show(folder: Path, engine: str, name: str) -> None:
         near = closest(name, {each for table in releases for each in (*table.flags, *table.variables)})
         fix = f"did you mean {near[0]}?" if near else ""
         raise failure("catalog", f"no {engine} table has {name}", fix=fix)
-    _columns([list(row) for row in rows])
+    print_columns(rows)
 
 
 def _open(folder: Path) -> Catalog:
@@ -141,13 +141,3 @@ def _order(table: Table) -> tuple[object, ...]:
     from ..catalog.table import release_order
 
     return table.engine, table.image, release_order(table.release)
-
-
-def _columns(rows: list[list[str]]) -> None:
-    from ..diagnostics import printable
-
-    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo(
-            printable("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-        )

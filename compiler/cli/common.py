@@ -96,13 +96,23 @@ def progress(items: Sequence[T], label: str = "Compiling") -> Iterator[T]:
         yield from bar
 
 
+def print_columns(rows: Iterable[Iterable[str]]) -> None:
+    from ..diagnostics import printable
+
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+
+
 def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool = True) -> None:
     """Print diagnostics, and after any errors a count and the next step."""
+    from ..diagnostics import errors_in
+
     found = list(diagnostics)
     for each in found:
         label, colon, rest = str(each).partition(":")
         click.echo(f"{click.style(label, fg=_COLOURS[each.severity], bold=True)}{colon}{rest}\n", err=err)
-    if summary and any(each.severity == "error" for each in found):
+    if summary and errors_in(found):
         click.echo(f"{tally(found)}. {next_step(found)}".strip(), err=err)
 
 
@@ -115,8 +125,9 @@ def tally(diagnostics: Iterable[Diagnostic]) -> str:
 
 def next_step(diagnostics: Sequence[Diagnostic]) -> str:
     from ..data import facts
+    from ..diagnostics import SEVERITIES
 
-    worst = min(diagnostics, key=lambda each: list(_COLOURS).index(each.severity))
+    worst = min(diagnostics, key=lambda each: SEVERITIES.index(each.severity))
     return (
         ""
         if worst.rule in facts("compile-errors")["unexplained"]

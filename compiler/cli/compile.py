@@ -9,7 +9,16 @@ from pathlib import Path
 
 import click
 
-from .common import FOLDER, Selection, for_one_point, format_option, progress, report, selecting
+from .common import (
+    FOLDER,
+    Selection,
+    for_one_point,
+    format_option,
+    print_columns,
+    progress,
+    report,
+    selecting,
+)
 from .review import check_generated
 
 
@@ -44,7 +53,7 @@ def generate(selection: Selection, output_dir: Path | None, check: bool) -> None
 @selecting
 def matrix(selection: Selection, form: str, env: bool) -> None:
     """List the points. The JSON is a list that a workflow matrix can take."""
-    from ..diagnostics import Diagnostic, collecting, printable, raise_errors
+    from ..diagnostics import Diagnostic, collecting, raise_errors
 
     if env and form != "json":
         raise click.UsageError("--env needs --format json")
@@ -64,11 +73,8 @@ def matrix(selection: Selection, form: str, env: bool) -> None:
     rows = [("ID", "RUNNER", "NODES", "CONCURRENCY")]
     for record, point in zip(records, points, strict=True):
         conc = point.environment().get("CONC_LIST") or str(record["conc"])
-        rows.append(
-            (printable(point.id), printable(record["runner"]), str(record.get("node-count", 1)), conc)
-        )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+        rows.append((point.id, record["runner"], str(record.get("node-count", 1)), conc))
+    print_columns(rows)
 
 
 @click.command()

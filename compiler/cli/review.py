@@ -134,7 +134,7 @@ def explain(selection: Selection, point: str, path: str | None) -> None:
 
     PATH is dotted, as in roles.decode.args.tp-size. Without it, the whole recipe is annotated.
     """
-    from ..diagnostics import CompileError, collate
+    from ..diagnostics import CompileError, collate, errors_in
     from ..review.explain import annotated, explain
 
     pipeline = selection.pipeline()[1]
@@ -143,7 +143,7 @@ def explain(selection: Selection, point: str, path: str | None) -> None:
         raise CompileError(found)
     click.echo(annotated(compiled.recipe.tree) if path is None else explain(pipeline, compiled, path))
     report(collate(found))
-    raise click.exceptions.Exit(int(any(each.severity == "error" for each in found)))
+    raise click.exceptions.Exit(1 if errors_in(found) else 0)
 
 
 @click.command()
@@ -152,7 +152,7 @@ def explain(selection: Selection, point: str, path: str | None) -> None:
 @selecting
 def graph(selection: Selection, file: str | None, form: str) -> None:
     """Draw what the entries depend on, or list the points that FILE reaches."""
-    from ..diagnostics import failure, printable, suggest
+    from ..diagnostics import errors_in, failure, printable, suggest
     from ..review import drawing
 
     root, pipeline = selection.pipeline()
@@ -169,5 +169,5 @@ def graph(selection: Selection, file: str | None, form: str) -> None:
     draw = {"tree": drawing.as_tree, "dot": drawing.as_dot, "mermaid": drawing.as_mermaid}[form]
     lines = map(printable, ids) if file and form == "tree" else draw(drawing.edges_under(pipeline.graph, ids))
     click.echo("".join(f"{line}\n" for line in lines), nl=False)
-    report(each for each in build.diagnostics if each.severity == "error")
+    report(errors_in(build.diagnostics))
     raise click.exceptions.Exit(int(build.failed))

@@ -11,6 +11,7 @@ from ..diagnostics import Diagnostic, fault, see
 from ..model.point import AGENTIC, FIXED
 from ..model.tree import Node, put
 from ..model.values import as_bool
+from .clusters import PREFIX
 
 WORKERS = ("worker", "prefill", "decode")
 REFERENCES = {"srt-recipe": "CONFIG_FILE", "eval-srt-recipe": "EVAL_CONFIG_FILE"}
@@ -94,7 +95,7 @@ def _entry(entry: Node) -> Iterator[Diagnostic]:
             yield _fault("disagg: true needs multinode: true", entry["disagg"])
         if transfer := given(entry, "kv-p2p-transfer"):
             yield _fault("kv-p2p-transfer needs multinode: true", transfer, key=True)
-    if scenarios.items_at(AGENTIC) and not entry.read("runner").startswith("cluster:"):
+    if scenarios.items_at(AGENTIC) and not entry.read("runner").startswith(PREFIX):
         fix = "name one cluster, as in runner: cluster:<id>"
         yield _fault(f"an entry with an {AGENTIC} scenario needs a cluster: label", entry["runner"], fix=fix)
     if has_own_launcher(entry):

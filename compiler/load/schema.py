@@ -86,9 +86,14 @@ def wants_string(reference: str, path: KeyPath) -> bool:
     return part.get("type") in ("string", ["string", "null"])
 
 
+def allow_key(path: KeyPath) -> str:
+    """A path as `allow-keys` spells it, without list indexes."""
+    return ".".join(str(step) for step in path if type(step) is not int)
+
+
 def is_allowed(path: KeyPath, allowed: Collection[str]) -> bool:
-    """Whether `allow-keys` admits a key. List indexes are left out, and `*` matches anything."""
-    name = ".".join(str(step) for step in path if type(step) is not int)
+    """Whether `allow-keys` admits a key. `*` matches anything."""
+    name = allow_key(path)
     return any(fnmatchcase(name, pattern) for pattern in allowed)
 
 

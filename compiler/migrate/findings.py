@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..data import facts
-from ..diagnostics import Diagnostic, locate
+from ..diagnostics import Diagnostic, errors_in, locate
 from ..load.layout import is_master
 from ..model.tree import Node
 from .old import REFUSALS
@@ -41,7 +41,7 @@ def where(node: Node) -> str:
 
 def refusals(key: str, errors: Iterable[Diagnostic], at: Node | None = None) -> Iterator[Finding]:
     """Why an entry is left out. `at` stands in for places in the new project, which will not have it."""
-    for error in (each for each in errors if each.severity == "error"):
+    for error in errors_in(errors):
         file = posixpath.basename(error.file) if at and error.file and not is_master(error.file) else ""
         text = "; ".join(filter(None, (error.message, " ".join(error.fix.split()))))
         yield Finding(

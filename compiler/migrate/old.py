@@ -20,8 +20,6 @@ from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, merge, put
 from ..pipeline import Pipeline
 
-"""Each field that names a recipe, and the setting that used to."""
-
 NO_RECIPE, MISSING, SEVERAL = REFUSALS = ("no-recipe", "missing", "several")
 """The reasons for leaving an entry out that have a topic of their own in the report."""
 

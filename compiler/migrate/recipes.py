@@ -18,7 +18,7 @@ from ..emit.edit import Place, delete_keys
 from ..load.layout import LANES, NATIVE, TELEMETRY
 from ..load.parse import parse
 from ..load.recipes import ZIP, RecipeFile
-from ..load.schema import Checker
+from ..load.schema import Checker, allow_key
 from ..model.point import Kind
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, drop, put
@@ -184,7 +184,7 @@ def unknown_keys(original: Original, checker: Checker) -> Iterator[str]:
     for path, node in tree.walk() if places else ():
         is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)
         if node.key_line and locate(node, key=True) in places and is_kept:
-            yield ".".join(str(step) for step in path if type(step) is not int)
+            yield allow_key(path)
 
 
 def refused_beside_telemetry(row: OldRow) -> Iterator[str]:
@@ -194,4 +194,4 @@ def refused_beside_telemetry(row: OldRow) -> Iterator[str]:
         tree = put(tree, ["telemetry"], tree.giving({"enabled": True, "dcgm_exporter": {}}))
         for path in (refusal.paths[0] for refusal in power(Recipe(tree))):
             if path[0] != "telemetry" and path != ("benchmark", "concurrencies"):
-                yield ".".join(str(step) for step in path if type(step) is not int)
+                yield allow_key(path)

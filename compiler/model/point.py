@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from .tree import Node
 from .values import owned_copy
 
 Kind = Literal["SF", "MF", "SA", "MA"]
 """Single- or multi-node, then fixed-sequence or AgentX."""
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 AGENTIC = "agentic-coding"
 FIXED = "fixed-seq-len"
@@ -74,6 +75,11 @@ class Point:
                 name, _, value = item.value.partition("=")
                 found[name] = item.giving(value)
         return found
+
+
+def key_of(point_id: str) -> str:
+    """The config key that a point's id starts with."""
+    return point_id.partition("/")[0]
 
 
 def kind_of(*, multinode: bool, agentic: bool) -> Kind:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import limits
-from ..diagnostics import Diagnostic, closest, collecting, failure, fault, raise_errors, reaching
+from ..diagnostics import Diagnostic, closest, collecting, errors_in, failure, fault, raise_errors, reaching
 from ..load.clusters import Clusters
 from ..load.layout import Layout
 from ..load.master_rules import REFERENCES, has_own_launcher, rows
 from ..load.masters import Masters
 from ..load.recipes import Recipes
-from ..model.point import Point
+from ..model.point import Point, key_of
 from ..model.tree import Node, put
 from .expand import count, expand, kind
 from .names import point_names
@@ -53,15 +53,15 @@ class Resolver:
                 return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
         keys, unmatched = masters.select(patterns)
         found = masters.diagnostics + [each for key in masters.entries for each in masters.faults(key)]
-        if not any(each.severity == "error" for each in masters.diagnostics):
+        if not errors_in(masters.diagnostics):
             found += unmatched  # else the key may be in the file that could not be read
         return Resolved([point for key in keys for point in self._named(key, found)], found)
 
     def find(self, point_id: str) -> Point:
         """One point by its id, reading no other point's recipe."""
-        masters, key = self._masters, point_id.partition("/")[0]
+        masters, key = self._masters, key_of(point_id)
         is_known = key in masters.entries
-        faults = [each for each in masters.diagnostics if each.severity == "error"]
+        faults = errors_in(masters.diagnostics)
         raise_errors(faults + (masters.faults(key) if is_known else []))
         points = {
             p.id: p for each in ([key] if is_known else masters.entries) for p in self._named(each, faults)

@@ -12,12 +12,12 @@ from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, 
 from ..emit.text import dump
 from ..load.layout import CHANGELOG
 from ..load.parse import parse
-from ..model.point import AGENTIC, FIXED
+from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import Node
 from ..model.values import dotted, show
 from ..pipeline import Pipeline
 from .diff import Diff, Group
-from .sides import MATRIX, Version, key_of
+from .sides import MATRIX, Version
 
 _NOT_MEASURED = {(MATRIX, "srt-recipe"), (MATRIX, "eval-srt-recipe"), ("variant",), ("name",)}
 """Moving or renaming a recipe changes these, and no result."""

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ..diagnostics import plural, printable
+from ..model.point import key_of
 from ..resolve.graph import Graph, Vertex
-from .sides import key_of
 
 Edges = dict[Vertex, list[Vertex]]
 

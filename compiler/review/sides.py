@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from ..compiled import Compiled
-from ..diagnostics import CompileError, Diagnostic, collecting, failure
+from ..diagnostics import CompileError, Diagnostic, collecting, errors_in, failure
 from ..emit.folder import MANIFEST, not_generated, read_manifest
 from ..load.files import Folder, Reader, whole_file
 from ..load.master_rules import has_own_launcher, rows
 from ..load.masters import selects
-from ..model.point import AGENTIC, FIXED
+from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import Node, Source
 from ..pipeline import Pipeline, Progress
 from ..resolve.expand import count
@@ -68,7 +68,7 @@ class Side:
 
     @property
     def errors(self) -> list[Diagnostic]:
-        return [each for each in self.diagnostics if each.severity == "error"]
+        return errors_in(self.diagnostics)
 
     def source(self, file: str) -> Source:
         """A file of this side; empty if it has none that can be read."""
@@ -91,10 +91,6 @@ class Side:
         return id in self.unknown or key_of(id) in self.unknown
 
 
-def key_of(id: str) -> str:
-    return id.partition("/")[0]
-
-
 def compiled_side(pipeline: Pipeline, patterns: Sequence[str], progress: Progress = iter) -> Side:
     try:
         masters = pipeline.masters
@@ -112,7 +108,7 @@ def compiled_side(pipeline: Pipeline, patterns: Sequence[str], progress: Progres
                 not has_own_launcher(entry) and expanded[key] < sum(map(count, rows(entry)))
             ):
                 side.unknown.add(key)
-        if any(each.severity == "error" for each in masters.diagnostics):
+        if errors_in(masters.diagnostics):
             side.unknown.add("*")
     return side
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, plural, position, printable
+from ..model.point import key_of
 from ..model.tree import Node
 from ..model.values import dotted, show
 from .causes import Cause
 from .diff import Diff, Group, value_key
 from .overrides import Override
-from .sides import Side, key_of
+from .sides import Side
 
 _FOLLOWERS = ("exp-name", "max-model-len", "node-count", "total-cpu-dram-gb")
 """Matrix fields that only follow others, and so never say what an edit is."""
@@ -91,7 +92,8 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
         sections.setdefault(tuple(edit.points), section).edits.append(edit)
 
     added = [id for id in diff.added if id not in diff.renamed]
-    removed = [id for id in diff.removed if id not in set(diff.renamed.values())]
+    former_ids = set(diff.renamed.values())
+    removed = [id for id in diff.removed if id not in former_ids]
     listings = [
         Listing(
             "Renamed",
