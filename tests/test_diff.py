@@ -416,12 +416,13 @@ def test_item_of_a_block_list_is_blamed_and_not_its_heading(tmp_path):
     assert origins(tmp_path) == {(MASTER, 17, True)}
 
 
-def test_renumbered_zip_variants_are_blamed_on_the_list_and_need_no_rerun(tmp_path):
+@pytest.mark.parametrize("key", ["zip_override_c", "zip_override_c[x]"])
+def test_renumbered_zip_variants_are_blamed_on_the_list_and_need_no_rerun(tmp_path, key):
     base = textwrap.indent((project(tmp_path, row={"conc-list": [2, 4]}) / RECIPE).read_text(), "  ")
     commit(
         write(
             tmp_path,
-            {RECIPE: f"zip_override_c:\n  benchmark:\n    env:\n      CONC: ['2', '4']\nbase:\n{base}"},
+            {RECIPE: f"{key}:\n  benchmark:\n    env:\n      CONC: ['2', '4']\nbase:\n{base}"},
         )
     )
     edit(tmp_path / RECIPE, "'2', ", "")

@@ -80,7 +80,7 @@ def _redundant(pipeline: Pipeline, build: Build) -> dict[str, list[Pin]]:
         for pin in pipeline.pins(compiled.point, composition.recipe, composition.fragments):
             node, applies = pin.node, pin.path[0] not in composition.recipe.blocks
             block = composition.variant.block
-            if block and pin.path[0] == str(composition.variant.name).partition("[")[0]:
+            if block and pin.path[0] == composition.variant.key:
                 node, applies = block.get(*pin.owned.path) or node, True
             verdicts[pin][applies].append(_equals(node.plain, _row_value(compiled, pin.owned), pin.owned))
 

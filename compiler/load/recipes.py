@@ -32,6 +32,8 @@ class Variant(NamedTuple):
     """What it lays over `base`, already sliced if it is one of a zip group."""
     suffix: str = ""
     """What it adds to the base's name when it has no name of its own."""
+    key: str = ""
+    """The key of its block in the file."""
 
     @property
     def is_zip(self) -> bool:
@@ -96,7 +98,7 @@ class RecipeFile:
         raise_errors(
             each
             for key, faults in self._broken.items()
-            if selector is None or selector.partition("[")[0] == key
+            if selector is None or key in (selector, selector.rpartition("[")[0])
             for each in faults
         )
         if selector is None:
@@ -117,12 +119,12 @@ class RecipeFile:
         if selector == "base":
             return Variant(selector)
         if selector in self.blocks:
-            return Variant(selector, self.blocks[selector], selector.removeprefix(OVERRIDE))
+            return Variant(selector, self.blocks[selector], selector.removeprefix(OVERRIDE), selector)
         key, _, index = selector.removesuffix("]").rpartition("[")
         group = self.blocks[key]
         if not group.items_at("name"):
             group = drop(group, ["name"])  # srtctl discards a scalar name here
-        return Variant(selector, _slice(group, int(index), selector), f"{key.removeprefix(ZIP)}_{index}")
+        return Variant(selector, _slice(group, int(index), selector), f"{key.removeprefix(ZIP)}_{index}", key)
 
 
 def _require_mapping(key: str, node: Node) -> None:

@@ -142,7 +142,7 @@ class _Inquiry(NamedTuple):
         for compiled, deleted in ((self.now, False), (self.was, True)):
             variant = compiled.composition.variant
             if variant.is_zip and self.was.composition.variant.name != self.now.composition.variant.name:
-                group = compiled.composition.recipe.blocks[str(variant.name).partition("[")[0]]
+                group = compiled.composition.recipe.blocks[variant.key]
                 yield from (_Suspect(node, deleted) for _, node in group.walk() if not node.is_map)
 
     def _holders(self, change: Change) -> Iterator[_Suspect]:
