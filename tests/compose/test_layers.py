@@ -251,3 +251,9 @@ def test_missing_fragment_warns_under_an_unselected_variant_and_fails_once_under
         assert [line.split(":")[0] for line in run.err.splitlines() if "[fragment]" in line] == [
             f"{expected}[fragment]"
         ]
+
+
+def test_recipes_mapping_settles_two_fragments_scalars(tmp_path):
+    recipe = {"engine": {"type": "sglang"}}
+    with_fragments(tmp_path, ["a", "b"], recipe, a="engine: vllm", b="engine: trtllm")
+    assert bound(tmp_path).recipe["engine"] == {"type": "sglang"}

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 import yaml
-from test_output import INFX, leftovers, struck
 
 from infx_recipes import Project
 from infx_recipes.migrate import convert, rows
+from interruptions import INFX, leftovers, struck
 from support import CORPUS, contents, dump, edit, infx, needs_corpus, over, project, write
 
 ROOT = "benchmarks/multi_node/srt-slurm-recipes"

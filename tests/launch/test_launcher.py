@@ -331,3 +331,12 @@ def test_cluster_can_turn_preflight_off_and_ask_for_memory(tmp_path):
         project(tmp_path, cluster={"slurm": {"mem": 0, "srt-slurm": {"preflight": False}}})
     ).srtslurm()
     assert (settings["preflight"], settings["default_sbatch_directives"]) == (False, {"mem": "0"})
+
+
+def test_clusters_default_time_limit_beats_the_lanes(tmp_path):
+    cluster = {
+        "lanes": [{"time-limit": "2:00:00"}],
+        "slurm": {"srt-slurm": {"default-time-limit": "5:00:00"}},
+    }
+    project(tmp_path, row={"worker": {}}, cluster=cluster)
+    assert bound(tmp_path).srtslurm()["default_time_limit"] == "5:00:00"
