@@ -4,13 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .bound import BoundRecipe, Origin
     from .diagnostics import CompileError, Diagnostic
     from .model.point import Point
-    from .project import BoundRecipe, Origin, Project
+    from .project import Project
 
 __all__ = ["BoundRecipe", "CompileError", "Diagnostic", "Origin", "Point", "Project"]
 
-_HOMES = {"CompileError": "diagnostics", "Diagnostic": "diagnostics", "Point": "model.point"}
+_HOMES = {
+    "BoundRecipe": "bound",
+    "Origin": "bound",
+    "CompileError": "diagnostics",
+    "Diagnostic": "diagnostics",
+    "Point": "model.point",
+}
 
 if not TYPE_CHECKING:
 

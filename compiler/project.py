@@ -1,43 +1,27 @@
-"""The library: a project, and the bound recipes that it gives."""
+"""The library's one door. The command line goes through it too."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import TYPE_CHECKING, Self
 
-from .compiled import Compiled
-from .diagnostics import Diagnostic, collate, failure, position, printable, raise_errors
-from .emit.atomic import replace_file, writing
+from .bound import BoundRecipe
+from .compile import Progress, attempt_job, build_jobs, find_point, list_points
+from .diagnostics import CompileError, Diagnostic, collate, raise_errors
 from .emit.folder import folder_contents, write_folder
-from .emit.text import Emitter
 from .model.point import Point
-from .model.tree import Node
-from .model.values import owned_copy, parse_path
-from .pipeline import Progress, open_folder
 from .resolve.environment import point_from
-from .resolve.placement import no_cluster
+from .workspace import open_folder
+
+if TYPE_CHECKING:  # these are imported when first used, so that a launcher does not wait for them
+    from .check.run import Report
+    from .review.comparison import Comparison
+    from .review.explain import Explanation
 
 StrPath = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a value came from. For a job's variable, `file` is `$NAME` and `line` is 0."""
-
-    file: str
-    line: int
-    column: int
-    layer: str
-    value: Any
-    replaced: tuple[Origin, ...] = ()
-    """What lower layers gave the same key, highest first."""
-
-    def __str__(self) -> str:
-        return position(self.file, self.line, self.column)
 
 
 class Project:
@@ -50,8 +34,7 @@ class Project:
         config_files: Iterable[StrPath] = (),
         runner_config: StrPath | None = None,
     ) -> None:
-        self._root, self._pipeline = open_folder(path, config_files, runner_config)
-        self._emitter = Emitter()
+        self._root, self._workspace = open_folder(path, config_files, runner_config)
         self._lock = RLock()
         self._warnings: dict[Diagnostic, None] = {}
 
@@ -62,7 +45,7 @@ class Project:
         *,
         config_files: Iterable[StrPath] = (),
         runner_config: StrPath | None = None,
-    ) -> Project:
+    ) -> Self:
         """Open the project in `path`. `config_files` replace its masters, and `runner_config` its runners."""
         return cls(path, config_files=config_files, runner_config=runner_config)
 
@@ -79,13 +62,13 @@ class Project:
     def points(self, *patterns: str) -> list[Point]:
         """The points of the config keys that match, or of all, in matrix order."""
         with self._lock:
-            points, found = self._pipeline.resolve(patterns)
-            self._accept(found)
+            points, diagnostics = list_points(self._workspace, patterns)
+            self._accept(diagnostics)
             return points
 
     def point(self, id: str) -> Point:
         with self._lock:
-            return self._pipeline.find(id)
+            return find_point(self._workspace, id)
 
     def bind(self, point: Point, *, cluster: str | None = None, overrides: Iterable[str] = ()) -> BoundRecipe:
         """The complete recipe of a point.
@@ -99,104 +82,60 @@ class Project:
     ) -> BoundRecipe:
         """As `bind`, for the point that a job's variables describe. No master is read."""
         with self._lock:
-            point, warnings = point_from(environ, self._pipeline.checker)
+            point, warnings = point_from(environ, self._workspace.checker)
         return self._bind(point, cluster, overrides, warnings)
 
     def generate(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> list[Point]:
         """Write the matching points' recipes and a manifest, all or nothing, and return the points."""
         with self._lock:
-            build = self._pipeline.build(patterns, progress)
+            build = build_jobs(self._workspace, patterns, progress)
             self._accept(build.diagnostics)
-            contents = folder_contents((each, self._text(each)) for each in build.compiled)
+            contents = folder_contents(build.jobs)
         write_folder(Path(output_dir), contents)
-        return [each.point for each in build.compiled]
+        return [job.point for job in build.jobs]
+
+    def check(
+        self, *patterns: str, image: str | None = None, baseline: bool = True, progress: Progress = iter
+    ) -> Report:
+        """Compile the matching points and apply every rule. Faults are in the report, not raised.
+
+        `image` judges them as if they ran that image. `baseline` leaves the recorded findings out.
+        """
+        from .check.baseline import without_baselined
+        from .check.run import check
+
+        with self._lock:
+            report = check(self._workspace, patterns, image, progress)
+            return without_baselined(report, self._workspace) if baseline else report
+
+    def diff(self, base: str, *patterns: str, progress: Progress = iter) -> Comparison:
+        """What changed in the matching points since a git revision, and what the changelog leaves out."""
+        from .review.comparison import against_revision
+
+        with self._lock:
+            return against_revision(self._root, self._workspace, base, patterns, progress)
+
+    def explain(self, id: str, path: str | None = None) -> Explanation:
+        """Where the value at a dotted path of a point's recipe came from, or every value."""
+        from .review.explain import Explanation, annotated, explain
+
+        with self._lock:
+            job, diagnostics = attempt_job(self._workspace, find_point(self._workspace, id))
+            if job is None:
+                raise CompileError(diagnostics)
+            return Explanation(
+                annotated(job.tree) if path is None else explain(job, path), collate(diagnostics)
+            )
 
     def _bind(
         self, point: Point, cluster: str | None, overrides: Iterable[str], warnings: list[Diagnostic]
     ) -> BoundRecipe:
         with self._lock:
-            compiled, found = self._pipeline.attempt(point, cluster, list(overrides))
-        raise_errors(warnings + found)
-        assert compiled is not None
-        return BoundRecipe(self, compiled, collate(warnings + found))
+            job, diagnostics = attempt_job(self._workspace, point, cluster, list(overrides))
+        raise_errors(warnings + diagnostics)
+        assert job is not None
+        return BoundRecipe(job, collate(warnings + diagnostics), self._root, self._lock)
 
     def _accept(self, diagnostics: list[Diagnostic]) -> None:
         raise_errors(diagnostics)
         self._warnings |= dict.fromkeys(diagnostics)
-
-    def _text(self, compiled: Compiled) -> str:
-        header = f"# Generated by infx from {printable(compiled.composition.reference)}\n"
-        header += "# Do not edit: change the source, then run `infx generate`.\n"
-        return header + self._emitter.mapping(compiled.recipe.tree.plain)
-
-
-class BoundRecipe:
-    """The complete srt-slurm recipe of one point. Get one from `Project.bind`."""
-
-    def __init__(self, project: Project, compiled: Compiled, warnings: list[Diagnostic]) -> None:
-        self._project = project
-        self._compiled = compiled
-        self.point: Point = compiled.point
-        self.variant: str | None = compiled.composition.variant.name
-        self.cluster: str | None = compiled.cluster.id if compiled.cluster else None
-        self.warnings = warnings
-        self.recipe: dict[str, Any] = owned_copy(compiled.recipe.tree.plain)
-        """A copy that the caller owns. Changing it changes nothing else here; use `overrides` for that."""
-
-    @property
-    def fingerprint(self) -> str:
-        return self._compiled.fingerprint
-
-    def to_yaml(self) -> str:
-        """The text that `generate` writes for this point."""
-        return self._project._text(self._compiled)
-
-    def origin(self, path: str) -> Origin:
-        """Where the value at a dotted path came from. Raises `KeyError` if there is none."""
-        steps = parse_path(path)
-        node = self._compiled.recipe.tree.get(*steps) if steps else None
-        if node is None:
-            raise KeyError(path)
-        return _origin(node, tuple(map(_origin, node.history()))[1:])
-
-    def srtslurm(self) -> dict[str, Any]:
-        """The cluster's `srtslurm.yaml` for this job. What it warns of is added to `warnings`."""
-        from .launch.site import Site
-        from .launch.srtslurm import srtslurm
-
-        project, point, cluster = self._project, self.point, self._compiled.cluster
-        pipeline = project._pipeline
-        with project._lock:
-            if cluster is None:
-                raise no_cluster(point.fields.get("runner"), pipeline.clusters, "srtslurm.yaml")
-            site = Site(point, cluster, self._compiled.recipe, project.root)
-            runner = point.job["RUNNER_NAME"].value if "RUNNER_NAME" in point.job else None
-            tree = srtslurm(
-                site, pipeline.clusters.partition(cluster, point.read("runner"), runner), pipeline.checker
-            )
-        self.warnings = collate([*self.warnings, *site.warnings])
-        settings: dict[str, Any] = owned_copy(tree.plain)
-        return settings
-
-    def write_job(self, folder: StrPath) -> Path:
-        """Write `recipe.yaml` and `srtslurm.yaml` into a folder, and return the recipe's path."""
-        settings = f"{_JOB_HEADER}\n{self._project._emitter.mapping(self.srtslurm())}"
-        files = {"srtslurm.yaml": settings, "recipe.yaml": self.to_yaml()}
-        recipe = Path(folder).absolute() / "recipe.yaml"
-        with writing(recipe):
-            for path in (recipe.with_name(name) for name in files):
-                if path.exists() and not path.read_bytes().startswith(b"# Generated by infx"):
-                    raise failure(
-                        "output", f"{path} exists, and infx did not write it", fix="choose another folder"
-                    )
-            recipe.unlink(missing_ok=True)  # so that an old recipe never stands beside a new cluster file
-            for name, text in files.items():
-                replace_file(recipe.with_name(name), text.encode())
-        return recipe
-
-
-_JOB_HEADER = "# Generated by infx for the recipe beside it."
-
-
-def _origin(node: Node, replaced: tuple[Origin, ...] = ()) -> Origin:
-    return Origin(node.source.file, node.line, node.column, node.layer, owned_copy(node.plain), replaced)

@@ -18,7 +18,8 @@ from synthetic import make_fleet, multiply, save
 
 import infx_recipes
 from infx_recipes import CompileError, Project
-from infx_recipes.pipeline import open_folder
+from infx_recipes.compile import build_jobs
+from infx_recipes.workspace import open_folder
 
 INFX = str(Path(sys.executable).with_name("infx"))
 
@@ -47,16 +48,16 @@ def run(work: Work, out: Path) -> tuple[float, float]:
 
 
 def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
-    root, pipeline = open_folder(project)
-    build = pipeline.build()
+    root, workspace = open_folder(project)
+    build = build_jobs(workspace)
     if build.failed:
         raise click.ClickException("the project does not compile; see infx generate")
-    inputs = [str(root / document.file) for document in pipeline.reader.documents]
+    inputs = [str(root / document.file) for document in workspace.reader.documents]
     (scratch / "job.pickle").write_bytes(
-        pickle.dumps((inputs, [each.recipe.tree.plain for each in build.compiled]))
+        pickle.dumps((inputs, [each.recipe.tree.plain for each in build.jobs]))
     )
-    middle = build.compiled[len(build.compiled) // 2]
-    print(f"{len(build.compiled)} points from {len(inputs)} files")
+    middle = build.jobs[len(build.jobs) // 2]
+    print(f"{len(build.jobs)} points from {len(inputs)} files")
 
     out = scratch / "out"
     # The workflow's PYTHON* variables turn bytecode caching off, and that would time Python's compiler.
@@ -65,7 +66,7 @@ def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
     completion = {"_INFX_COMPLETE": "bash_complete", "COMP_WORDS": "infx ge", "COMP_CWORD": "1"}
     one = _edited(multiply(root, scratch / "one", 1), [middle.composition.recipe.file])
     every = _edited(
-        multiply(root, scratch / "every", 1), list({e.composition.recipe.file for e in build.compiled})
+        multiply(root, scratch / "every", 1), list({e.composition.recipe.file for e in build.jobs})
     )
     works = {
         "python": Work([sys.executable, "-c", ""]),

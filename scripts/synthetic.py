@@ -7,9 +7,10 @@ from typing import Any
 
 import yaml
 
+from infx_recipes.compile import build_jobs
 from infx_recipes.load.layout import NATIVE
-from infx_recipes.pipeline import open_folder
 from infx_recipes.starter import standard_fragments
+from infx_recipes.workspace import open_folder
 
 ENTRIES, ROWS = 66, 6
 CLUSTER = {
@@ -75,13 +76,13 @@ def _role(chance: random.Random, workers: int) -> dict[str, Any]:
 
 def multiply(project: Path, root: Path, times: int) -> Path:
     """`project` with `times` copies of every entry and recipe. Each copy's variables and names differ."""
-    source, pipeline = open_folder(project)
+    source, workspace = open_folder(project)
     shutil.copytree(source, root, ignore=_not_yaml, copy_function=shutil.copyfile)
     for folder in (root, *(path for path in root.rglob("*") if path.is_dir())):
         folder.chmod(0o755)
-    pipeline.build()
-    layout = pipeline.layout
-    for document in pipeline.reader.documents:
+    build_jobs(workspace)
+    layout = workspace.layout
+    for document in workspace.reader.documents:
         for copy in range(1, times):
             value = _distinct(document.root.plain, copy)
             if document.root.layer == "master":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
@@ -11,11 +12,12 @@ from typing import Any
 from ..data import facts
 from ..diagnostics import failure, see, suggest
 from ..load.files import Reader
-from ..model.point import Point
-from ..model.recipe import Recipe, Role, engine_of
+from ..model.engine import AcceptanceKeys, Engine, engine_of
+from ..model.point import RowPoint
+from ..model.recipe import Recipe, Role
 from ..model.speculation import Speculation, speculation
 from ..model.tree import Node, drop, put
-from ..model.values import as_bool, show
+from ..model.values import show
 from ..model.variables import job_variable
 
 LAYER = "acceptance"
@@ -29,24 +31,22 @@ class Curves:
         self._folder = folder
 
     @cached_property
+    def files(self) -> list[str]:
+        return self._reader.files.names(self._folder)
+
+    @cached_property
     def names(self) -> list[str]:
         """The curve files' names. With none, the whole step is skipped."""
-        paths = self._reader.files.names(self._folder)
-        return [path.removeprefix(f"{self._folder}/").removesuffix(".yaml") for path in paths]
+        return [path.removeprefix(f"{self._folder}/").removesuffix(".yaml") for path in self.files]
 
-    def forced_length(self, point: Point, recipe: Recipe, own_rules: list[dict[str, Any]]) -> Node | None:
+    def forced_length(self, point: RowPoint, recipe: Recipe, own_rules: list[dict[str, Any]]) -> Node | None:
         """The acceptance length that this point must run at, if any."""
         spec = speculation(recipe.generator) if recipe.generator else None
         methods = facts("acceptance")["single-node-methods"]
         if spec and not point.multinode and spec.method not in methods:
             message = f"a single-node point cannot speculate with {show(spec.method)}"
             raise failure(LAYER, message, spec.at, fix=suggest(spec.method, methods))
-        if (
-            spec is None
-            or not point.agentic
-            or point.read("spec-decoding") == "none"
-            or as_bool(job_variable(point, "EVAL_ONLY"))
-        ):
+        if spec is None or not point.agentic or not point.speculates or point.is_eval:
             return None
         if type(spec.length) is not int or spec.length < 1:
             message = (
@@ -92,42 +92,38 @@ def _curve_name(prefix: str, spec: Speculation, own_rules: list[dict[str, Any]])
     return name
 
 
-def apply_acceptance(recipe: Recipe, engine: str, length: Node | None) -> Node:
+def apply_acceptance(recipe: Recipe, engine: Engine, length: Node | None) -> Node:
     """Force `length` on the roles of `engine` that speculate, and clear any forced length from the rest."""
     tree = recipe.tree
-    for name in _variables(facts("acceptance")["engines"][engine]):
+    for name in _variables(engine.acceptance or AcceptanceKeys()):
         tree = drop(tree, ("environment", name))  # it would beat the role's
     for role in recipe.roles.values():
-        how = facts("acceptance")["engines"].get(role.engine, {})
-        spec = speculation(role)
-        forced = (
-            length if spec and role.engine == engine and role.name in how.get("roles", [role.name]) else None
-        )
-        if "length" in how:
+        how, spec = role.engine.acceptance or AcceptanceKeys(), speculation(role)
+        forced = length if spec and role.engine is engine and role.name in how.roles else None
+        if how.variable:
             tree = _through_variables(tree, role, how, forced)
-        elif "argument" in how:
-            tree = _through_argument(tree, role, how["argument"], forced)
-        elif "config" in how and spec:
-            tree = _through_config(tree, role, spec, how["config"], forced)
+        elif how.argument:
+            tree = _through_argument(tree, role, how.argument, forced)
+        elif how.config and spec:
+            tree = _through_config(tree, role, spec, how.config, forced)
     return tree
 
 
-def engine_with_acceptance(point: Point) -> str | None:
-    engine = engine_of(point.read("framework"))
-    return engine if engine in facts("acceptance")["engines"] else None
+def engine_with_acceptance(point: RowPoint) -> Engine | None:
+    engine = engine_of(point.framework)
+    return engine if engine and engine.acceptance else None
 
 
-def _variables(how: dict[str, Any]) -> list[str]:
-    return [how["length"], *how.get("env", ())] if "length" in how else []
+def _variables(how: AcceptanceKeys) -> list[str]:
+    return [how.variable, *how.env] if how.variable else []
 
 
-def _through_variables(tree: Node, role: Role, how: dict[str, Any], length: Node | None) -> Node:
+def _through_variables(tree: Node, role: Role, how: AcceptanceKeys, length: Node | None) -> Node:
     if length is None:
         for name in _variables(how):
             tree = drop(tree, (*role.paths["env"], name))
         return tree
-    values = {how["length"]: f"{length.value + how.get('offset', 0):g}", **how.get("env", {})}
-    for name, value in values.items():
+    for name, value in {how.variable: f"{length.value + how.offset:g}", **how.env}.items():
         tree = put(tree, (*role.paths["env"], name), length.giving(value))
     return tree
 
@@ -138,7 +134,7 @@ def _through_argument(tree: Node, role: Role, name: str, length: Node | None) ->
 
 
 def _through_config(
-    tree: Node, role: Role, spec: Speculation, keys: dict[str, str], length: Node | None
+    tree: Node, role: Role, spec: Speculation, keys: Mapping[str, str], length: Node | None
 ) -> Node:
     config = dict(spec.config)
     if length:
@@ -148,5 +144,6 @@ def _through_config(
         config.pop(keys["length"], None)
     else:
         return tree
-    path = (*role.paths["args"], role.keys[role.facts["speculation"]["config"]])
+    assert role.engine.speculation is not None
+    path = role.arg_path(role.engine.speculation.config)
     return put(tree, path, (length or spec.at).giving(json.dumps(config, default=str, skipkeys=True), LAYER))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..compose.select import LABELS
 from ..diagnostics import Diagnostic, failure, fault
-from ..model.point import KINDS, Point
+from ..model.point import KINDS, RowPoint
 from ..model.tree import Node, drop, put
 from ..model.values import dotted
 from ..model.variables import VARIABLES
-from .binding import Binding
+from ..topology.agree import LABELS
+from .context import Binding
 from .ownership import ENV, OWNED
 
 _FIRST = ("schema", "name", "model")
@@ -42,7 +42,7 @@ def without_labels(tree: Node, *names: str) -> Node:
     return drop(tree, ENV) if tree.read(*ENV) == {} else tree
 
 
-def row_faults(point: Point) -> Iterator[Diagnostic]:
+def row_faults(point: RowPoint) -> Iterator[Diagnostic]:
     """What the row asks for that the binder cannot honour."""
     for holder in (point.fields, point.fields.get("prefill"), point.fields.get("decode")):
         for field, work in _UNIMPLEMENTED.items():

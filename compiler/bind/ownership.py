@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..model.tree import Node
-from .binding import Binding
+from .context import Binding
 
 ENV = ("benchmark", "env")
 _ALL = "SF MF SA MA"

@@ -9,7 +9,7 @@ from ..diagnostics import Diagnostic, fault, see
 from ..load.layout import TELEMETRY, Layout
 from ..load.parse import Document
 from ..load.recipes import ZIP, RecipeFile
-from ..model.point import KINDS, Kind, Point
+from ..model.point import KINDS, Kind, RowPoint
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
 from .ownership import LABEL, TELEMETRY_SWITCH, Owned, owned_for
@@ -21,7 +21,7 @@ class Pin(NamedTuple):
     path: KeyPath
     """Where it is from the root of its file."""
 
-    def diagnostic(self, point: Point) -> Diagnostic:
+    def diagnostic(self, point: RowPoint) -> Diagnostic:
         owned = self.owned
         owner = point.fields.get(owned.field) or point.fields
         fix = f"delete line {self.node.key_line}"

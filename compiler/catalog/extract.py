@@ -8,9 +8,9 @@ from types import ModuleType
 
 from ..diagnostics import failure
 from ..load.files import whole_file
+from ..model.image import normalise
 from . import sglang, vllm
 from .archive import Member, read_sources
-from .images import normalise
 from .syntax import Package
 from .table import RELEASE, Table
 

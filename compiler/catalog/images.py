@@ -3,43 +3,32 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from ..data import facts
-from .table import RELEASE, about
+from ..model.engine import engine_named
+from ..model.image import Image
+from .table import RELEASE
 
 _DATE = re.compile(r"(?:^|[-_.])(20\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])(?:$|[-_.])")
 
 
-class Image(NamedTuple):
-    repository: str
-    """Empty for a bare tag."""
-    tag: str
-    digest: str
-
-    def release(self, engine: str) -> str:
-        """The engine's exact release, if the tag is one. A version inside a longer tag proves nothing."""
-        found = re.fullmatch(rf"v({RELEASE})(?:-(?:{facts('engine-builds')['platform-suffix']}))*", self.tag)
-        return found[1] if found and self._holds(engine) else ""
-
-    def date(self, engine: str) -> str:
-        """The ISO date of a nightly build."""
-        found = _DATE.search(self.tag)
-        dated = about(engine)["dated"]
-        return "-".join(found.groups()) if found and dated and self._holds(engine) else ""
-
-    def _holds(self, engine: str) -> bool:
-        """Whether the tag counts the engine's versions, and not those of something built on it."""
-        pattern = about(engine)["repository"]
-        return not self.repository or bool(re.fullmatch(pattern, self.repository.rpartition("/")[2]))
+def release_of(image: Image, engine: str) -> str:
+    """The engine's exact release, if the tag is one. A version inside a longer tag proves nothing."""
+    release = re.fullmatch(rf"v({RELEASE})(?:-(?:{facts('checks')['platform-suffix']}))*", image.tag)
+    return release[1] if release and _holds(image, engine) else ""
 
 
-def normalise(image: str) -> str:
-    """One spelling for `registry#path` and `registry/path`, with or without the default registry."""
-    return image.strip().removeprefix("docker://").replace("#", "/", 1).removeprefix("docker.io/")
+def date_of(image: Image, engine: str) -> str:
+    """The ISO date of a nightly build."""
+    date = _DATE.search(image.tag)
+    return (
+        "-".join(date.groups())
+        if date and engine_named(engine).builds.dated and _holds(image, engine)
+        else ""
+    )
 
 
-def parse_image(image: str) -> Image:
-    name, _, digest = normalise(image).partition("@")
-    repository, _, tag = name.rpartition(":")
-    return Image(name, "", digest) if "/" in tag else Image(repository, tag, digest)
+def _holds(image: Image, engine: str) -> bool:
+    """Whether the tag counts the engine's versions, and not those of something built on it."""
+    pattern = engine_named(engine).builds.repository
+    return not image.repository or bool(re.fullmatch(pattern, image.repository.rpartition("/")[2]))

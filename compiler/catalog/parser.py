@@ -6,11 +6,11 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
-from ..data import facts
 from ..diagnostics import suggest
+from ..model.engine import engine_named
 from ..model.values import show
 from .history import some, takes
-from .table import Flag, Table, about
+from .table import Flag, Table
 
 _COUNTS = {"0": (0, 0), "1": (1, 1), "?": (0, 1), "+": (1, None)}
 _NUMBERS = {
@@ -36,12 +36,13 @@ class Objection(NamedTuple):
 def flag_of(engine: str, key: str) -> str:
     """The flag in a key such as `a=b`, or vLLM's `a-config.b`, which sets a part of one."""
     name = key.partition("=")[0]
-    return name.partition(".")[0] if about(engine)["dotted-keys"] else name
+    return name.partition(".")[0] if engine_named(engine).builds.dotted_keys else name
 
 
 def reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
     """False for what srtctl keeps, and with `wrapped` for what a Dynamo worker does."""
-    taken = facts("engines")[engine]["passes"]["consumed"] + (about(engine)["wrapper"] if wrapped else [])
+    described = engine_named(engine)
+    taken = [*described.passing.consumed, *(described.builds.wrapper if wrapped else ())]
     return not any(fnmatchcase(flag_of(engine, key), pattern) for pattern in taken)
 
 

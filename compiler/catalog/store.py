@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..data import FOLDER as DATA
 from ..diagnostics import failure
-from ..load.files import Folder, whole_file
+from ..load.files import Files, whole_file
 from ..memo import Memo
-from .images import normalise, parse_image
+from ..model.engine import engine_named
+from ..model.image import normalise, parse_image
+from ..model.recipe import Role, Synonyms
+from .images import date_of, release_of
 from .names import Names
-from .table import RELEASE, SUFFIX, Table, about, decode, engines, pinned_name, release_order
+from .table import RELEASE, SUFFIX, Table, decode, pinned_name, release_order, tabled_engines
 
 FOLDER = "catalog"
 """Where a project keeps its tables."""
@@ -33,8 +35,8 @@ class Match(NamedTuple):
 class Catalog:
     """Reads a table only when it is needed, and once."""
 
-    def __init__(self, root: Path | None = None) -> None:
-        self._root = root
+    def __init__(self, files: Files | None = None) -> None:
+        self._files = files
         self._own: Memo[str, Table] = Memo()
         self._releases: dict[str, list[Table]] = {}
         self._matches: dict[tuple[str, str], Match] = {}
@@ -42,7 +44,8 @@ class Catalog:
 
     @cached_property
     def own_names(self) -> set[str]:
-        return _names(self._root / FOLDER) if self._root else set()
+        paths = self._files.names(FOLDER, suffixes=(SUFFIX,)) if self._files else []
+        return {path.removeprefix(f"{FOLDER}/") for path in paths}
 
     @cached_property
     def names(self) -> set[str]:
@@ -55,9 +58,9 @@ class Catalog:
         return self._own.get(name, lambda: self._read(f"{FOLDER}/{name}"))
 
     def _read(self, path: str) -> Table:
-        assert self._root is not None
+        assert self._files is not None
         try:
-            return decode(path, Folder(self._root).read(path) or b"")
+            return decode(path, self._files.read(path) or b"")
         except OSError as error:
             raise failure(
                 "file", f"cannot read {path}: {error.strerror or error}", whole_file(path)
@@ -76,12 +79,17 @@ class Catalog:
             self._matches[engine, image] = self._pinned(engine, image) or self.match_name(engine, image)
         return self._matches[engine, image]
 
-    def flag_names(self, engine: str, image: str, *, wrapped: bool, server: bool) -> Names:
-        """How an image's engine reads keys. An image without tables may hold any release."""
-        tables = self.match(engine, image).tables
+    def synonyms(self, image: str) -> Synonyms:
+        """What a `Recipe` needs to read its arguments as the engines in a job's image do."""
+        return lambda role: self.flag_names(role, image).synonyms
+
+    def flag_names(self, role: Role, image: str) -> Names:
+        """How a role's engine reads keys in a job's image. An image without tables may hold any release."""
+        engine, wrapped, server = role.engine.name, role.recipe.has_dynamo_workers, role.has_server
+        tables = self.match(engine, role.container.value if role.container else image).tables
         key = (engine, tables, wrapped, server)
         if key not in self._flag_names:
-            candidates = tables or (self.releases(engine) if engine in engines() else ())
+            candidates = tables or (self.releases(engine) if engine in tabled_engines() else ())
             self._flag_names[key] = Names(candidates, wrapped=wrapped, server=server)
         return self._flag_names[key]
 
@@ -94,14 +102,14 @@ class Catalog:
 
     def match_name(self, engine: str, image: str) -> Match:
         """The releases that the image's name points to, whatever is pinned to it."""
-        if engine not in engines():
+        if engine not in tabled_engines():
             return Match("missing", reason=f"{engine} has no flag tables")
         parsed = parse_image(image)
-        if release := parsed.release(engine):
+        if release := release_of(parsed, engine):
             if (name := f"{engine}-{release}{SUFFIX}") in self.names:
                 return Match("exact", (self.table(name),))
-            return Match("missing", reason=f"there is no table for {about(engine)['title']} {release}")
-        if date := parsed.date(engine):
+            return Match("missing", reason=f"there is no table for {engine_named(engine).title} {release}")
+        if date := date_of(parsed, engine):
             return self._around(engine, date)
         return Match("unmapped", reason="the image's name gives no release or date")
 
@@ -127,11 +135,7 @@ def _release_date(table: Table) -> str:
 
 @cache
 def shipped_names() -> set[str]:
-    return _names(SHIPPED)
-
-
-def _names(folder: Path) -> set[str]:
-    return {path.name for path in folder.glob(f"*{SUFFIX}") if not path.name.startswith(".")}
+    return {path.name for path in SHIPPED.glob(f"*{SUFFIX}") if not path.name.startswith(".")}
 
 
 @cache

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypedDict
 
 from .. import limits
-from ..data import facts
 from ..diagnostics import CompileError, failure
 from ..load.files import whole_file
+from ..model.engine import engine_named, engines
 from ..model.values import show
 
 VERSION = 1
@@ -64,7 +64,7 @@ class Table:
     @property
     def title(self) -> str:
         """The build, as a message names it."""
-        engine = about(self.engine)["title"]
+        engine = engine_named(self.engine).title
         return f"the {engine} of {self.image}" if self.image else f"{engine} {self.release}"
 
     @property
@@ -98,14 +98,9 @@ class Table:
         return None
 
 
-def engines() -> list[str]:
+def tabled_engines() -> list[str]:
     """The engines that tables can be made for."""
-    return list(facts("engine-builds")["engines"])
-
-
-def about(engine: str) -> Any:
-    """The facts of `data/engine-builds.yaml` for one of those."""
-    return facts("engine-builds")["engines"][engine]
+    return [name for name, engine in engines().items() if engine.builds.repository]
 
 
 def _renamed(variable: str) -> str:
@@ -165,7 +160,7 @@ def _shape_problem(stored: dict[str, Any]) -> str:
     for key, shape in shapes.items():
         if not _fits(stored.get(key), shape):
             return f"{key} is missing or malformed"
-    if stored["engine"] not in engines():
+    if stored["engine"] not in tabled_engines():
         return f"{show(stored['engine'])} is not an engine with tables"
     flag_shapes = {
         **dict.fromkeys(("values", "type", "sets", "deprecated", "removed"), str),

@@ -6,13 +6,14 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
+from ..emit.atomic import write_file
 from ..load.files import whole_file
-from ..load.parse import Document
-from ..load.schema import Checker
 from ..model.point import key_of
+from ..workspace import Workspace
 from .rule import rules
 from .run import Report
 
@@ -25,7 +26,11 @@ def can_be_baselined(finding: Diagnostic) -> bool:
     return rule is not None and rule.is_preflight and finding.severity != "note"
 
 
-def baseline_text(findings: list[Diagnostic]) -> str:
+def write_baseline(root: Path, report: Report) -> None:
+    write_file(root / FILE, _baseline_text(report.diagnostics).encode())
+
+
+def _baseline_text(findings: list[Diagnostic]) -> str:
     """Raises the faults that keep points from compiling, since those points' records would be lost."""
     stoppers = [
         e for e in findings if e.severity == "error" and not can_be_baselined(e) and e.rule != "bound-key"
@@ -39,11 +44,14 @@ def baseline_text(findings: list[Diagnostic]) -> str:
     return json.dumps({"version": _VERSION, "findings": records}, indent=2, ensure_ascii=False) + "\n"
 
 
-def apply_baseline(report: Report, baseline: Document, checker: Checker) -> Report:
+def without_baselined(report: Report, workspace: Workspace) -> Report:
     """The report without the findings that the baseline records. Each record excuses one finding."""
+    baseline = workspace.reader.load(FILE, "baseline")
+    if baseline is None:
+        return report
     if baseline.root.value is None:
         raise failure("baseline", "the baseline file is empty", whole_file(baseline.file))
-    raise_errors(checker.check("baseline", baseline.root))
+    raise_errors(workspace.checker.check("baseline", baseline.root))
     records: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
     for record in baseline.root.read("findings"):
         records[record["rule"], record["file"], record["message"]].append(record["points"])
@@ -61,7 +69,7 @@ def apply_baseline(report: Report, baseline: Document, checker: Checker) -> Repo
             else:
                 waiting.remove(match)
         left = unmatched
-    stale = sum(map(len, records.values()))
+    stale = 0 if report.partial else sum(map(len, records.values()))
     return replace(report, diagnostics=left, baselined=len(report.diagnostics) - len(left), stale=stale)
 
 

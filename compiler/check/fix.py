@@ -13,16 +13,19 @@ from ruamel.yaml.error import YAMLError
 
 from ..bind.ownership import ENV, Owned
 from ..bind.pins import Pin
-from ..compiled import Compiled
+from ..compile import Build, build_jobs
 from ..diagnostics import failure
 from ..emit.atomic import replace_file, writing
 from ..emit.edit import Place, delete_keys
+from ..job import Job
 from ..load.files import Edited
 from ..load.parse import Document
 from ..load.recipes import split_reference
+from ..model.image import same_image
 from ..model.tree import KeyPath, Node, drop
 from ..model.values import as_text, same
-from ..pipeline import Build, Pipeline
+from ..row_job import pins_of
+from ..workspace import Workspace
 
 _KEPT_EMPTY = (("identity", "model"), ("identity", "container"))
 """Their presence is what asks the binder to fill them."""
@@ -34,21 +37,21 @@ class Fix(NamedTuple):
     pins: int
 
 
-def plan_fixes(pipeline: Pipeline, patterns: Sequence[str]) -> dict[str, Fix]:
+def plan_fixes(workspace: Workspace, patterns: Sequence[str]) -> dict[str, Fix]:
     """The new contents of each file. A file is edited only if no bound recipe changes by it."""
-    build = pipeline.build()  # an unselected entry may share the file
-    selected = set(pipeline.masters.select(patterns)[0])
-    wanted = {file for each in build.compiled if each.point.config_key in selected for file in _files(each)}
-    documents = {document.file: document for document in pipeline.reader.documents}
-    redundant = {file: pins for file, pins in _redundant(pipeline, build).items() if file in wanted}
-    fixes = {file: fix for file, pins in redundant.items() if (fix := _edit(pipeline, documents[file], pins))}
+    build = build_jobs(workspace)  # an unselected entry may share the file
+    selected = set(workspace.masters.select(patterns)[0])
+    wanted = {file for each in build.jobs if each.point.config_key in selected for file in _files(each)}
+    documents = {document.file: document for document in workspace.reader.documents}
+    redundant = {file: pins for file, pins in _redundant(workspace, build).items() if file in wanted}
+    fixes = {
+        file: fix for file, pins in redundant.items() if (fix := _edit(workspace, documents[file], pins))
+    }
     while fixes:
-        after = pipeline.revised(
-            Edited(pipeline.reader.files, {file: fix.after for file, fix in fixes.items()})
-        )
-        results = {each.point.id: each for each in after.build().compiled}
+        after = workspace.revised(Edited(workspace.files, {file: fix.after for file, fix in fixes.items()}))
+        results = {each.point.id: each for each in build_jobs(after).jobs}
         harmed = [
-            each for each in build.compiled if not _is_unchanged(each, results.get(each.point.id), redundant)
+            each for each in build.jobs if not _is_unchanged(each, results.get(each.point.id), redundant)
         ]
         suspects = fixes.keys() & {file for each in harmed for file in _files(each)}
         if not suspects:
@@ -68,23 +71,23 @@ def write_fixes(root: Path, fixes: dict[str, Fix]) -> None:
             replace_file(path, fix.after)
 
 
-def _files(compiled: Compiled) -> list[str]:
-    return [compiled.composition.recipe.file, *(each.file for each in compiled.composition.fragments)]
+def _files(job: Job) -> list[str]:
+    return [job.composition.recipe.file, *(each.file for each in job.composition.fragments)]
 
 
-def _redundant(pipeline: Pipeline, build: Build) -> dict[str, list[Pin]]:
+def _redundant(workspace: Workspace, build: Build) -> dict[str, list[Pin]]:
     """By file, the pins that equal the bound value for every point that they reach."""
     verdicts: dict[Pin, dict[bool, list[bool]]] = defaultdict(lambda: {True: [], False: []})
-    for compiled in build.compiled:
-        composition = compiled.composition
-        for pin in pipeline.pins(compiled.point, composition.recipe, composition.fragments):
+    for job in build.jobs:
+        composition = job.composition
+        for pin in pins_of(workspace, job.row, composition.recipe, composition.fragments) if job.row else ():
             node, applies = pin.node, pin.path[0] not in composition.recipe.blocks
             block = composition.variant.block
             if block and pin.path[0] == composition.variant.key:
                 node, applies = block.get(*pin.owned.path) or node, True
-            verdicts[pin][applies].append(_equals(node.plain, _row_value(compiled, pin.owned), pin.owned))
+            verdicts[pin][applies].append(_equals(node.plain, _row_value(job, pin.owned), pin.owned))
 
-    done = {each.point.id for each in build.compiled}
+    done = {each.point.id for each in build.jobs}
     unjudged = {
         split_reference(point.read("srt-recipe"))[0] for point in build.points if point.id not in done
     }
@@ -99,16 +102,16 @@ def _redundant(pipeline: Pipeline, build: Build) -> dict[str, list[Pin]]:
     return found
 
 
-def _row_value(compiled: Compiled, owned: Owned) -> Any:
+def _row_value(job: Job, owned: Owned) -> Any:
     """What the binder writes over the pin, or else what the job is given in its place."""
-    bound = compiled.recipe.tree.get(*owned.path)
-    if bound and bound is not compiled.template.get(*owned.path):
+    bound = job.recipe.tree.get(*owned.path)
+    if bound and bound is not job.template.get(*owned.path):
         return bound.plain
     if owned.path[:-1] == ENV:
-        return compiled.point.environment().get(owned.path[-1])
+        return job.point.environment().get(owned.path[-1])
     if owned.field == "conc":
-        return compiled.point.concurrencies
-    return compiled.point.read(owned.field) if owned.path[0] == "benchmark" else None
+        return job.row and job.row.concurrencies
+    return job.point.read(owned.field) if owned.path[0] == "benchmark" else None
 
 
 def _equals(pinned: Any, wanted: Any, owned: Owned) -> bool:
@@ -117,17 +120,17 @@ def _equals(pinned: Any, wanted: Any, owned: Owned) -> bool:
         return sorted(map(str, pinned)) == sorted(map(str, wanted))
     if wanted is None:
         return False
-    if owned.field == "image" and isinstance(pinned, str):  # registry#path and registry/path are one image
-        return bool(pinned.replace("#", "/", 1) == wanted.replace("#", "/", 1))
+    if owned.field == "image" and isinstance(pinned, str):
+        return same_image(pinned, wanted)
     return bool(as_text(pinned) == wanted) if owned.path[:-1] == ENV else same(pinned, wanted)
 
 
-def _edit(pipeline: Pipeline, document: Document, pins: list[Pin]) -> Fix | None:
+def _edit(workspace: Workspace, document: Document, pins: list[Pin]) -> Fix | None:
     places = {_place(pin.node) for pin in pins}
     count = len(places)
     for pin in pins:
         places.update(_emptied_parents(document.root, pin, places))
-    before = pipeline.reader.files.read(document.file) or b""
+    before = workspace.files.read(document.file) or b""
     if before.decode("utf-8-sig", "replace") != document.root.source.text:
         return None
     try:
@@ -151,7 +154,7 @@ def _emptied_parents(root: Node, pin: Pin, places: set[Place]) -> Iterator[Place
         yield _place(parent)
 
 
-def _is_unchanged(before: Compiled, after: Compiled | None, deleted: dict[str, list[Pin]]) -> bool:
+def _is_unchanged(before: Job, after: Job | None, deleted: dict[str, list[Pin]]) -> bool:
     paths = [pin.owned.path for file in _files(before) for pin in deleted.get(file, ())]
     return after is not None and same(_without(before.recipe.tree, paths), _without(after.recipe.tree, paths))
 

@@ -1,42 +1,47 @@
-"""`check --image`: which points take the previewed image."""
+"""`check --image`: which jobs take the previewed image."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ..data import facts
+from ..compile import Build
 from ..diagnostics import Diagnostic, fault
-from ..model.point import Point
-from ..model.recipe import engine_of
-from ..model.tree import Node
+from ..job import Job
+from ..model.engine import Engine, engine_of, engines
 
 
-def image_for(point: Point, preview: str | None) -> Node:
-    """A bare tag takes the row's repository. A full name replaces only images of the same engine."""
-    own = point.fields["image"]
-    if preview is None or not _previews(preview, point):
-        return own
-    if _is_tag(preview):
-        return own.giving(f"{own.value.partition('@')[0].rsplit(':', 1)[0]}:{preview}")
-    return own.giving(preview)
+def previewed(job: Job, image: str | None) -> Job:
+    """The job as if it ran `image`.
+
+    A bare tag takes the job's repository. A full name replaces only images of the same engine.
+    """
+    if image is None or not _previews(image, job):
+        return job
+    if _is_tag(image):
+        image = f"{job.image.value.partition('@')[0].rsplit(':', 1)[0]}:{image}"
+    return replace(job, image=job.image.giving(image))
+
+
+def idle_preview(build: Build, image: str | None) -> Iterator[Diagnostic]:
+    if image and build.jobs and not any(_previews(image, job) for job in build.jobs):
+        named = " or ".join(engine.name for engine in _engines_named(image))
+        message = f"no selected point runs {named}, so none would take {image}"
+        yield fault("point", message, fix="select entries of that engine, or give --image one for these")
 
 
 def _is_tag(image: str) -> bool:
     return not any(mark in image for mark in ":/#")
 
 
-def _engines_named(image: str) -> list[str]:
-    known = facts("checks")["engines"]
-    named = [name for name in known if any(word in image.lower() for word in known[name]["image-words"])]
+def _engines_named(image: str) -> list[Engine]:
+    named = [
+        engine for engine in engines().values() if any(word in image.lower() for word in engine.image_words)
+    ]
     return [] if _is_tag(image) else named
 
 
-def _previews(image: str, point: Point) -> bool:
+def _previews(image: str, job: Job) -> bool:
     named = _engines_named(image)
-    return not named or engine_of(point.read("framework")) in named
-
-
-def idle_preview(points: list[Point], image: str | None) -> Iterator[Diagnostic]:
-    if image and points and not any(_previews(image, point) for point in points):
-        message = f"no selected point runs {' or '.join(_engines_named(image))}, so none would take {image}"
-        yield fault("point", message, fix="select entries of that engine, or give --image one for these")
+    engine = engine_of(job.row.framework) if job.row else (job.recipe.generator or job.recipe).engine
+    return not named or engine in named

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from ..compiled import Compiled
+from ..compile import Build, Progress, attempt_job, build_jobs
 from ..diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
-from ..model.point import Point
-from ..pipeline import Pipeline, Progress
+from ..job import Job
+from ..model.point import RowPoint
 from ..resolve.points import eval_only
-from .preview import idle_preview, image_for
-from .rule import Finding, Fleet, Job, NotChecked, Rule, rules
+from ..workspace import Workspace
+from .preview import idle_preview, previewed
+from .rule import Finding, Fleet, NotChecked, Rule, rules
 from .waivers import unknown_rules, unwaived
 
 
@@ -27,6 +28,8 @@ class Gap(NamedTuple):
 
 @dataclass
 class Report:
+    """What `Project.check` returns. `points`, `diagnostics` and `failed` are the public part."""
+
     points: int
     diagnostics: list[Diagnostic]
     not_checked: list[Gap] = field(default_factory=list)
@@ -34,6 +37,8 @@ class Report:
     baselined: int = 0
     stale: int = 0
     """Records of the baseline that no longer match a finding."""
+    partial: bool = False
+    """Whether only some points were checked, or checked against another image."""
 
     @property
     def failed(self) -> bool:
@@ -41,25 +46,25 @@ class Report:
 
 
 def check(
-    pipeline: Pipeline, patterns: Sequence[str] = (), image: str | None = None, progress: Progress = iter
+    workspace: Workspace, patterns: Sequence[str] = (), image: str | None = None, progress: Progress = iter
 ) -> Report:
     """With `image`, the rules judge the selected points as if their rows had that image."""
-    build = pipeline.build(patterns, progress)
+    build = build_jobs(workspace, patterns, progress)
     found = list(build.diagnostics)
     settings = None
     with collecting(found):
-        settings = pipeline.settings
+        settings = workspace.settings
     if settings is None:
         return Report(len(build.points), collate(found))
 
-    is_whole = not (patterns or pipeline.master_paths) and all(
+    is_partial = bool(patterns or workspace.master_paths or image)
+    is_whole = not (patterns or workspace.master_paths) and all(
         e.rule == "bound-key" for e in errors_in(found)
     )
-    evals = _compile_evals(pipeline, build.points, found)
-    fleet = Fleet(pipeline, build._replace(diagnostics=collate(found)), whole=is_whole)
-    jobs = [Job(fleet, each, image_for(each.point, image)) for each in build.compiled]
-    jobs += [Job(fleet, each, image_for(each.point, image), is_eval=True) for each in evals]
-    found += idle_preview(build.points, image)
+    evals = _compile_evals(workspace, build, found)
+    fleet = Fleet(workspace, build._replace(diagnostics=collate(found)), whole=is_whole)
+    jobs = [previewed(job, image) for job in (*build.jobs, *evals)]
+    found += idle_preview(build, image)
     preflight = {name: rule for name, rule in rules().items() if rule.is_preflight}
     # A repeated key warns in compilation, and its rule reports it again with a severity of its own.
     found = [each for each in found if each.rule not in preflight]
@@ -82,34 +87,40 @@ def check(
     findings = collate(findings)
     kept = [left for each in findings if (left := unwaived(each, settings.read("waivers", default=[])))]
     not_checked = [Gap(*key, list(points)) for key, points in gaps.items()]
-    return Report(len(build.points), collate(found + kept), not_checked, waived=len(findings) - len(kept))
+    return Report(
+        len(build.points), collate(found + kept), not_checked, len(findings) - len(kept), partial=is_partial
+    )
 
 
-def _compile_evals(pipeline: Pipeline, points: list[Point], faults: list[Diagnostic]) -> list[Compiled]:
+def _compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) -> list[Job]:
     """What the eval-only job would bind, for each point that has an eval recipe."""
-    compiled: list[Compiled] = []
-    for point in filter(None, map(eval_only, points)):
-        attempt = pipeline.attempt(point)
-        faults += attempt.diagnostics
-        compiled += filter(None, [attempt.compiled])
-    return compiled
+    jobs: list[Job] = []
+    for row in build.points:
+        if isinstance(row, RowPoint) and (evaluation := eval_only(row)):
+            job, diagnostics = attempt_job(workspace, evaluation)
+            faults += diagnostics
+            jobs += filter(None, [job])
+    return jobs
 
 
 def _apply(
     rule: Rule, fleet: Fleet, jobs: list[Job], faults: list[Diagnostic]
 ) -> Iterator[tuple[tuple[str, ...], Finding]]:
+    """A rule's findings, each with its points. A fault that stops the rule goes to `faults`."""
+
     def run(
-        function: Callable[[Any], Iterable[Finding]], subject: Any, points: tuple[str, ...]
+        points: tuple[str, ...], function: Callable[..., Iterable[Finding]], *subject: Any
     ) -> Iterator[Any]:
         try:
-            for each in function(subject):
-                yield points or getattr(each, "points", ()), each
+            for finding in function(*subject):
+                yield points or getattr(finding, "points", ()), finding
         except CompileError as error:
             faults.extend(reaching(error.diagnostics, *points))
 
     if rule.on_project:
-        yield from run(rule.on_project, fleet, ())
-    if rule.on_point:
-        for job in jobs:
-            if rule.evals or not job.is_eval:
-                yield from run(rule.on_point, job, (job.point.id,))
+        yield from run((), rule.on_project, fleet)
+    for job in jobs:
+        if rule.on_recipe:
+            yield from run((job.point.id,), rule.on_recipe, job)
+        elif rule.on_row and (row := job.row) and (rule.evals or not row.is_eval):
+            yield from run((row.id,), rule.on_row, job, row)

@@ -96,11 +96,13 @@ def list_tables(folder: Path, form: str) -> None:
 def show(folder: Path, engine: str, name: str) -> None:
     """Show what each release of ENGINE makes of one flag or variable."""
     from ..catalog.history import history
-    from ..catalog.table import engines
+    from ..catalog.table import tabled_engines
     from ..diagnostics import closest, failure, suggest
 
-    if engine not in engines():
-        raise click.BadParameter(f"{engine} has no tables; {suggest(engine, engines())}", param_hint="ENGINE")
+    if engine not in tabled_engines():
+        raise click.BadParameter(
+            f"{engine} has no tables; {suggest(engine, tabled_engines())}", param_hint="ENGINE"
+        )
     name = name if name.isupper() else name.removeprefix("--").replace("_", "-")
     tables = _open(folder)
     releases = tables.releases(engine)
@@ -117,12 +119,13 @@ def _open(folder: Path) -> Catalog:
     """Outside a project there are still the shipped tables."""
     from ..catalog.store import Catalog
     from ..diagnostics import CompileError
+    from ..load.files import Folder
     from ..load.layout import find_root
 
     try:
-        return Catalog(find_root(folder))
+        return Catalog(Folder(find_root(folder)))
     except CompileError:
-        return Catalog(folder)
+        return Catalog(Folder(folder))
 
 
 def _project_tables(folder: Path) -> Path:

@@ -13,7 +13,6 @@ from .common import Selection, format_option, next_step, progress, report, selec
 
 if TYPE_CHECKING:
     from ..check.run import Report
-    from ..pipeline import Pipeline
 
 
 @click.command()
@@ -34,40 +33,25 @@ def check(
     no_baseline: bool,
 ) -> None:
     """Compile, then apply every preflight rule. Fails on an error."""
-    from ..check import baseline
-    from ..check.run import check
-    from ..emit.atomic import write_file
+    from ..diagnostics import plural, printable
 
     is_partial = bool(selection.keys or selection.config_files or image)
     if update_baseline and (is_partial or no_baseline):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
-    root, pipeline = selection.pipeline()
-    if fix:
-        pipeline = _fixed(root, pipeline, selection)
-    result = check(pipeline, selection.keys, image, progress)
+    project = selection.project()
+    for file, pins in project.fix(*selection.keys).items() if fix else ():
+        click.echo(f"Deleted {plural(pins, 'pinned key')} from {printable(file)}", err=True)
     if update_baseline:
-        write_file(root / baseline.FILE, baseline.baseline_text(result.diagnostics).encode())
-    if not no_baseline and (recorded := pipeline.reader.load(baseline.FILE, "baseline")):
-        result = baseline.apply_baseline(result, recorded, pipeline.checker)
-        result.stale = 0 if is_partial else result.stale
-    _print(result, form, root, notes=notes)
+        result = project.update_baseline(progress)
+    else:
+        result = project.check(*selection.keys, image=image, baseline=not no_baseline, progress=progress)
+    _print(result, form, project.root, notes=notes)
     if fix and any(each.rule == "bound-key" for each in result.diagnostics):
         reasons = (
             "differ from a row's value, share an anchor with other keys, or are in a file with other errors"
         )
         click.echo(f"--fix left the pinned keys that {reasons}.", err=True)
     raise click.exceptions.Exit(int(result.failed))
-
-
-def _fixed(root: Path, pipeline: Pipeline, selection: Selection) -> Pipeline:
-    from ..check.fix import plan_fixes, write_fixes
-    from ..diagnostics import plural, printable
-
-    fixes = plan_fixes(pipeline, selection.keys)
-    write_fixes(root, fixes)
-    for file, each in fixes.items():
-        click.echo(f"Deleted {plural(each.pins, 'pinned key')} from {printable(file)}", err=True)
-    return pipeline.revised(pipeline.reader.files)
 
 
 def _print(result: Report, form: str, root: Path, *, notes: bool) -> None:

@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from ..command_project import CommandProject
     from ..diagnostics import Diagnostic
-    from ..pipeline import Pipeline
-    from ..project import Project
 
 T = TypeVar("T")
 Command = Callable[..., Any]
@@ -46,16 +45,12 @@ class Selection:
         words = [str(word) for name, values in options for value in values for word in (name, value)]
         return [*(["-C", str(self.folder)] if self.folder != Path() else []), command, *words]
 
-    def project(self) -> Project:
-        from ..project import Project
+    def project(self) -> CommandProject:
+        from ..command_project import CommandProject
 
-        return Project.open(self.folder, config_files=self.config_files, runner_config=self.runner_config)
-
-    def pipeline(self) -> tuple[Path, Pipeline]:
-        """The project's root and its pipeline, for commands that look inside a compilation."""
-        from ..pipeline import open_folder
-
-        return open_folder(self.folder, self.config_files, self.runner_config)
+        return CommandProject.open(
+            self.folder, config_files=self.config_files, runner_config=self.runner_config
+        )
 
 
 def selecting(command: Command, *, keys: bool = True) -> Command:

@@ -31,11 +31,8 @@ def init(default: Path, folder: Path | None) -> None:
 def schemas(folder: Path, older_layout: bool) -> None:
     """Copy the JSON Schemas to .infx/schemas, and print the editor settings that use them."""
     from .. import editor
-    from ..pipeline import open_folder
+    from ..command_project import CommandProject
 
-    root, pipeline = open_folder(folder)
-    editor.install_schemas(root)
+    settings = CommandProject.open(folder).install_schemas(1 if older_layout else 2)
     click.echo(f"Wrote {editor.FOLDER}. Add this to .vscode/settings.json:", err=True)
-    click.echo(
-        json.dumps(editor.editor_settings(pipeline.layout, editor.FOLDER, 1 if older_layout else 2), indent=2)
-    )
+    click.echo(json.dumps(settings, indent=2))

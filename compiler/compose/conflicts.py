@@ -8,9 +8,9 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from ..diagnostics import Diagnostic, fault, see
+from ..graph import Graph, Vertex
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, same, show
-from ..resolve.graph import Graph, Vertex
 
 
 class Layer(NamedTuple):

@@ -13,12 +13,12 @@ from .. import limits
 from ..diagnostics import CompileError, Diagnostic, collecting, failure, see, suggest
 from ..load.schema import schema, wants_string
 from ..model.cluster import Cluster
-from ..model.point import Point
+from ..model.point import RowPoint
 from ..model.recipe import layout_of
 from ..model.tree import KeyPath, Node, put
 from ..model.values import as_text
 from ..model.variables import VARIABLES
-from ..resolve.expand import gpus_on_a_node
+from ..topology.shape import gpus_sharing_dram
 
 _OPENER = "${{"
 _EXPRESSION = re.compile(r"""\$\{\{((?:[^'"]|'[^']*'|"[^"]*")*?)\}\}""")
@@ -32,7 +32,7 @@ def has_substitutions(text: str) -> bool:
     return _OPENER in text or "@dram." in text or "@fabric." in text
 
 
-def substitute(tree: Node, point: Point, clusters: Sequence[Cluster]) -> tuple[Node, list[Diagnostic]]:
+def substitute(tree: Node, point: RowPoint, clusters: Sequence[Cluster]) -> tuple[Node, list[Diagnostic]]:
     """The tree with the point's values. What fails stays as written, and is reported."""
     values = _Values(point, clusters)
     faults: list[Diagnostic] = []
@@ -80,7 +80,7 @@ def whole_reference(node: Node) -> re.Match[str]:
 class _Values:
     """What one point offers to a recipe."""
 
-    def __init__(self, point: Point, clusters: Sequence[Cluster]) -> None:
+    def __init__(self, point: RowPoint, clusters: Sequence[Cluster]) -> None:
         self._point = point
         self._clusters = clusters
 
@@ -109,10 +109,10 @@ class _Values:
         if unset := [each.name for each in VARIABLES if each.path in sizes and not fields.get(*each.path)]:
             raise failure("environment", f"a per-GPU DRAM share needs {' and '.join(unset)} to be set", at)
         if len(self._clusters) == 1:
-            return gpus_on_a_node(fields, self._clusters[0].gpus_per_node)
+            return gpus_sharing_dram(fields, self._clusters[0].gpus_per_node)
         if self._point.multinode:
             raise failure("expression", "a per-GPU DRAM share needs one cluster", at)
-        return gpus_on_a_node(fields, limits.EXPRESSION_NUMBER)
+        return gpus_sharing_dram(fields, limits.EXPRESSION_NUMBER)
 
     def _interpolate(self, node: Node) -> Any:
         if len(node.value) > limits.EXPRESSION_TEXT or node.value.count(_OPENER) > limits.EXPRESSIONS:
@@ -185,7 +185,7 @@ class _Values:
                 *path,
                 name.replace("_", "-"),
             ) and self._point.kind in variable.kinds:
-                is_rows = self._point.fields.layer == "master"
+                is_rows = self._point.from_master
                 return f"{message}: {'the row does not set it' if is_rows else f'{variable.name} is not set'}"
         if path == ("dram",) and not known:
             return f"{message}: the point has no DRAM budget"

@@ -8,15 +8,15 @@ from functools import cached_property, reduce
 
 from .. import limits
 from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
+from ..graph import Graph, Vertex
 from ..load.files import Reader
 from ..load.layout import LANES, TELEMETRY, Layout
 from ..load.parse import Document
-from ..load.recipes import FRAGMENTS, RecipeFile, Variant
+from ..load.recipes import FRAGMENTS, RecipeFile, Variant, split_reference
 from ..memo import Memo
-from ..model.point import Point
+from ..model.point import RowPoint
 from ..model.recipe import Recipe
 from ..model.tree import Node, drop, merge, put
-from ..resolve.graph import Graph, Vertex
 from .conflicts import Layer, conflicts
 from .evaluate import has_substitutions
 
@@ -65,7 +65,7 @@ class Composer:
         self._named_by_file: Memo[str, tuple[list[Document], list[Diagnostic]]] = Memo()
         self._composed: Memo[tuple[str, bool, str, str | None], Composition] = Memo()
 
-    def compose(self, point: Point, recipe: RecipeFile, variant: Variant) -> Composition:
+    def compose(self, point: RowPoint, recipe: RecipeFile, variant: Variant) -> Composition:
         key = (LANES[point.kind], point.power, recipe.file, variant.name)
         return self._composed.get(key, lambda: self._compose(point, recipe, variant))
 
@@ -81,7 +81,17 @@ class Composer:
 
         return self._named_by_file.get(recipe.file, find)
 
-    def _compose(self, point: Point, recipe: RecipeFile, variant: Variant) -> Composition:
+    def possible_inputs(self, point: RowPoint) -> list[Vertex]:
+        """What a point that failed to compile may depend on: its recipe file, and all that is under it."""
+        file = split_reference(point.reference.value)[0]
+        shared = [LANES[point.kind], *[TELEMETRY] * point.power]
+        return [
+            *(Vertex("fragment", self._layout.fragment(name)) for name in shared),
+            Vertex("recipe", file),
+            *(vertex for vertex in self._linked if vertex.kind == "variant" and vertex.file == file),
+        ]
+
+    def _compose(self, point: RowPoint, recipe: RecipeFile, variant: Variant) -> Composition:
         lane = Vertex("fragment", self._layout.fragment(LANES[point.kind]))
         own = self._own_blocks(recipe, variant)
         tops = [*self._shared(point, lane), *own]
@@ -92,18 +102,18 @@ class Composer:
             [Layer(each, blocks.get(each) or drop(self._fragments[each].root, [FRAGMENTS])) for each in tier]
             for tier in self._graph.tiers(tops)
         ]
-        above_lane = [layer for tier in tiers[lane in tops :] for layer in tier]
+        above_lane = [layer for tier in (tiers[1:] if lane in tops else tiers) for layer in tier]
         clients = [client for layer in above_lane if (client := layer.tree.read("benchmark", "type"))]
         if lane not in tops and not clients:
             fix = "create it with the benchmark client; infx init writes an example"
             message = f"the shared fragment {lane.name} does not exist"
-            raise failure("fragment", message, point.fields["srt-recipe"], fix=fix)
+            raise failure("fragment", message, point.reference, fix=fix)
         if lane in tops and clients and clients[-1] in NATIVE_CLIENTS and not point.agentic:
             tiers[0] = [Layer(layer.vertex, drop(layer.tree, ["benchmark"])) for layer in tiers[0]]
 
         layers = [layer for tier in tiers for layer in tier]
         fragments = [self._fragments[layer.vertex] for layer in layers if layer.vertex.kind == "fragment"]
-        tree = _fold(layers, recipe, variant)
+        tree = fold([layer.tree for layer in layers], recipe, variant)
         return Composition(recipe, variant, tops, layers, fragments, tree, conflicts(tiers, self._graph))
 
     def _own_blocks(self, recipe: RecipeFile, variant: Variant) -> dict[Vertex, Node]:
@@ -112,9 +122,9 @@ class Composer:
             blocks[Vertex("variant", f"{recipe.file}:{variant.name}")] = variant.block
         return blocks
 
-    def _shared(self, point: Point, lane: Vertex) -> list[Vertex]:
+    def _shared(self, point: RowPoint, lane: Vertex) -> list[Vertex]:
         """The fragments that the row brings: its lane's, and telemetry."""
-        shared = [lane] if self._load(lane, point.fields["srt-recipe"]) else []
+        shared = [lane] if self._load(lane, point.reference) else []
         if point.power:
             telemetry = Vertex("fragment", self._layout.fragment(TELEMETRY))
             if not self._load(telemetry, point.fields["power"]):
@@ -159,10 +169,10 @@ class Composer:
                     raise failure("fragment", "fragments must be a list of names", listed, fix=fix)
             for name in listed.items:
                 with collecting(faults):
-                    self._graph.link(vertex, [self._named(name)], name)
+                    self._graph.link(vertex, [self._named(vertex, name)], name)
         return faults
 
-    def _named(self, name: Node) -> Vertex:
+    def _named(self, upper: Vertex, name: Node) -> Vertex:
         folder = self._layout.fragments
         if type(name.value) is not str or not _NAME.fullmatch(name.value):
             message = f"a fragment's name is its path under {folder}/, without .. or a leading / or dot"
@@ -173,6 +183,7 @@ class Composer:
                 "fragment", f"only a row brings in {TELEMETRY}", name, fix="set power: true on the row"
             )
         vertex = Vertex("fragment", self._layout.fragment(stem))
+        self._graph.mention(upper, vertex)
         if not self._load(vertex, name):
             paths = self._reader.files.names(folder, recursive=True)
             names = [path.removeprefix(f"{folder}/").removesuffix(".yaml") for path in paths]
@@ -181,10 +192,10 @@ class Composer:
         return vertex
 
 
-def _fold(layers: list[Layer], recipe: RecipeFile, variant: Variant) -> Node:
-    trees = [layer.tree for layer in layers]
-    override = trees.pop() if variant.block else None
-    tree = reduce(merge, trees)
+def fold(trees: list[Node], recipe: RecipeFile, variant: Variant) -> Node:
+    """Merge the layers of one variant, given lowest first. If the variant has a block, that is the last."""
+    override = trees[-1] if variant.block else None
+    tree = reduce(merge, trees[:-1] if override else trees)
     if override:
         name = f"{tree.read('name', default='unnamed')}_{variant.suffix}"
         if not override.get("name"):

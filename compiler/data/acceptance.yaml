@@ -1,21 +1,4 @@
-# How a golden acceptance length is forced on each engine, and which curve holds it.
-
-engines:
-  # `length` is the variable that takes the acceptance length plus `offset`; `env` goes with it.
-  sglang:
-    length: SGLANG_SIMULATE_ACC_LEN
-    env: {SGLANG_SIMULATE_ACC_METHOD: match-expected, SGLANG_SIMULATE_ACC_TOKEN_MODE: real-draft-token}
-  trtllm:
-    length: TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS
-    offset: -1  # it counts draft tokens, without the one that the target model adds
-  tilert:
-    length: TILERT_SIMULATE_ACC_LEN
-    env: {TILERT_SIMULATE_ACC_METHOD: match-expected}
-    roles: [decode]
-  atom:
-    argument: spec-decode-acceptance-length
-  vllm:
-    config: {method: rejection_sample_method, forced: synthetic, real: block, length: synthetic_acceptance_length}
+# Which curve holds a golden acceptance length.
 
 single-node-methods: [eagle, eagle3, nextn, mtp, dspark]
 

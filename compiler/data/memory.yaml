@@ -1,40 +1,4 @@
-# How each engine divides a GPU's memory, and what was measured on real runs.
-#
-#   fraction  the argument that caps the weights and the KV cache together; with none, the cap is 1
-#   sharing   the sizes whose product is the number of GPUs that share one copy of the weights;
-#             with none, all of a worker's GPUs are taken to
-#   unknown   patterns of the arguments that move, shrink or resize the weights or the cache
-
-engines:
-  sglang:
-    fraction: [mem-fraction-static]
-    sharing: [tp, pp]
-    unknown:
-      - config
-      - cpu-offload-gb
-      - offload-group-size
-      - kt-weight-path
-      - "*dwdp*"
-      - "*paged-experts*"
-      - json-model-override-args
-      - torchao-config
-      - modelopt-quant
-      - quantize-and-serve
-  vllm:
-    fraction: [gpu-memory-utilization, device-memory-utilization]
-    sharing: [tp, pp, dp, pcp]
-    unknown:
-      - config
-      - cpu-offload-gb
-      - offload-group-size
-      - "*dwdp*"
-      - hf-overrides*
-      - quantization-config*
-      - kv-cache-memory*
-  trtllm:
-    fraction: []
-    sharing: []
-    unknown: ["*dwdp*", model_kwargs]
+# What weights take on a GPU, and what was measured on real runs.
 
 # The bits of a weight under a `quantization` argument. One that is narrower than the checkpoint, or
 # not listed, may quantize at load time.

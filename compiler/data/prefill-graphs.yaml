@@ -4,6 +4,7 @@
 # `from` and `to` are releases, both included, and cover post releases. A release after `newest` is
 # not checked.
 
+engine: sglang
 newest: 1.0.1
 
 # The prefill backend when the recipe names none; the first whose conditions (see `causes`) hold.

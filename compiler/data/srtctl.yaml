@@ -1,32 +1,5 @@
 # What srtctl allows with what. The schemas hold every key; these tables say which go together.
 
-# The keys of `engine` (schema 2) or `backend` (older layout) that belong to each engine.
-# An engine that is not listed takes any.
-engine-options:
-  2:
-    sglang: [gpu_type]
-    vllm: [connector, set_visible_devices, allow_prefill_decode_colocation,
-           allow_prefill_decode_colocation_across_nodes, dp_launch_mode, vllm_serve_binary, failover]
-    trtllm: [served_model_name, publish_metrics, publish_events_and_metrics, sequential_node_start,
-             numa_memory_bind, numa_cpu_bind]
-    atom: [connector, mooncake_protocol]
-    tilert: [served_model_name]
-    mocker: [engine_type, speedup_ratio, decode_speedup_ratio, num_gpu_blocks_override, max_num_seqs,
-             max_num_batched_tokens, block_size, data_parallel_size, num_workers, startup_time,
-             kv_transfer_bandwidth, kv_cache_dtype, enable_prefix_caching, enable_chunked_prefill,
-             preemption_mode]
-  1:
-    sglang: [sglang_config, kv_events_config, mooncake_kv_store, gpu_type]
-    vllm: [vllm_config, kv_events_config, mooncake_kv_store, connector, set_cuda_visible_devices,
-           allow_prefill_decode_colocation, allow_prefill_decode_colocation_across_nodes, dp_launch_mode]
-    trtllm: [trtllm_config, prefill_extra_args, decode_extra_args, aggregated_extra_args,
-             publish_events_and_metrics, sequential_node_start, numa_memory_bind]
-    atom: [atom_config, connector, mooncake_protocol]
-    mocker: [mocker_config, engine_type, speedup_ratio, decode_speedup_ratio, num_gpu_blocks_override,
-             max_num_seqs, max_num_batched_tokens, block_size, data_parallel_size, num_workers,
-             startup_time, kv_transfer_bandwidth, kv_cache_dtype, enable_prefix_caching,
-             enable_chunked_prefill, preemption_mode]
-
 # The keys of a schema 2 `benchmark` that belong to each type.
 benchmark-keys:
   custom: [command, container_image, env]
@@ -84,13 +57,9 @@ frontends:
     vllm: {engine: vllm, single: true}
     trtllm_serve: {engine: trtllm, single: true}
 
-# Arguments that srtctl writes itself and refuses in a recipe. The frontend's fail at load, and the
-# engines' only when the job starts.
+# Arguments that srtctl writes itself, and refuses at load.
 reserved-frontend-args:
   tilert-router: [vllm-url, decode, host, port]
-reserved-engine-args:
-  atom: [model, host, server-port, tp, tensor-parallel-size, kv-transfer-config]
-  tilert: [engine, http-port, ctrl-port]
 
 # The placeholders that srtctl fills in: in workers' variables, and in mounts and the log folder.
 env-placeholders: [node, node_id]

@@ -8,14 +8,14 @@ from posixpath import expanduser
 
 from ..diagnostics import Diagnostic, fault
 from ..model.cluster import Cluster, matching
-from ..model.point import Point
+from ..model.point import RowPoint
 from ..model.recipe import Recipe
 from ..model.tree import Node
 
 
 @dataclass
 class Site:
-    point: Point
+    point: RowPoint
     cluster: Cluster
     recipe: Recipe
     root: Path
@@ -32,7 +32,7 @@ class Site:
 
     def setting(self, name: str) -> Node | None:
         """One of the row's `additional-settings`, or the job's variable of that name."""
-        return self.point.settings.get(name) or self.point.job.get(name)
+        return self.point.settings.get(name) or self.point.variables.get(name)
 
     def single_node_rule(self, key: str) -> Node | None:
         """A setting from the first of the cluster's `single-node` rules that matches and has it."""

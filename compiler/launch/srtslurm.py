@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 from posixpath import expanduser
 from typing import Any
 
 from ..compose.evaluate import fabric_value, whole_reference
 from ..diagnostics import Diagnostic, failure, fault, raise_errors
+from ..job import Job
 from ..load.schema import Checker, schema
 from ..model.tree import Node, put
 from ..model.variables import job_variable
+from ..resolve.runners import no_cluster
 from .containers import containers
 from .site import Site
 from .storage import model_paths, mounts
@@ -19,7 +22,18 @@ from .storage import model_paths, mounts
 _HEALTH_CHECK = {"max_attempts": 720, "interval_seconds": 10}
 
 
-def srtslurm(site: Site, partition: str | None, checker: Checker) -> Node:
+def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
+    """The `srtslurm.yaml` of a job of the project at `root`, and what it warns of."""
+    row, cluster, clusters = job.row, job.cluster, job.workspace.clusters
+    if row is None or cluster is None:
+        raise no_cluster(row.runner if row else None, clusters, "srtslurm.yaml")
+    site = Site(row, cluster, job.recipe, root)
+    runner = row.variables.get("RUNNER_NAME")
+    partition = clusters.partition(cluster, row.read("runner"), runner.value if runner else None)
+    return _srtslurm(site, partition, job.workspace.checker), site.warnings
+
+
+def _srtslurm(site: Site, partition: str | None, checker: Checker) -> Node:
     """The cluster file for one job. srtctl ignores all of it for one bad key, so it is checked here."""
     raise_errors(_missing_facts(site, partition))
     slurm, srt, multinode = site.slurm, site.srt, site.point.multinode

@@ -63,7 +63,7 @@ def mounts(site: Site) -> dict[str, str]:
     ]
     if not point.multinode:
         wanted += _hub_cache(site)
-    elif any(role.facts.get("mounts-workspace") for role in site.recipe.roles.values()):
+    elif any(role.engine.mounts_workspace for role in site.recipe.roles.values()):
         wanted.append((str(site.root), point.fields["framework"].giving(_WORKSPACE)))
 
     found: dict[str, str] = {}

@@ -34,6 +34,11 @@ class Clusters:
         return {PurePosixPath(path).stem: path for path in self._reader.files.names(CLUSTERS)}
 
     @property
+    def files(self) -> list[str]:
+        """Every file that describes a cluster."""
+        return [*filter(None, [self._runners_file]), *self._files.values()]
+
+    @property
     def runners(self) -> Node:
         """`runners.yaml`, or an empty mapping in a project without one."""
         return self._runners.get(None, self._read_runners)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +14,8 @@ from ..memo import Memo
 from ..model.tree import Node, Source
 from .parse import Document, decode, parse
 
+YAML = (".yaml", ".yml")
+
 
 class Files(Protocol):
     """A tree of files, named by POSIX paths relative to its root."""
@@ -20,8 +23,8 @@ class Files(Protocol):
     def read(self, path: str) -> bytes | None:
         """The file's bytes, or None if there is none. Raises `OSError` if it cannot or may not be read."""
 
-    def names(self, folder: str, *, recursive: bool = False) -> list[str]:
-        """The paths of the YAML files in a folder, sorted; none if there is no such folder."""
+    def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
+        """The sorted paths of a folder's files with one of the suffixes; none if there is no such folder."""
 
 
 class Folder:
@@ -43,12 +46,12 @@ class Folder:
         with file.open("rb") as stream:
             return stream.read(min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES) + 1)
 
-    def names(self, folder: str, *, recursive: bool = False) -> list[str]:
+    def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
         found = []
         for parent, folders, files in os.walk(self.root / folder):
             folders[:] = [name for name in folders if recursive and not name.startswith(".")]
             prefix = Path(parent).relative_to(self.root)
-            found += [(prefix / name).as_posix() for name in files if is_yaml(name)]
+            found += [(prefix / name).as_posix() for name in files if is_listed(name, suffixes)]
         return sorted(found)
 
 
@@ -62,13 +65,25 @@ class Edited:
     def read(self, path: str) -> bytes | None:
         return self._edits[path] if path in self._edits else self._files.read(path)
 
-    def names(self, folder: str, *, recursive: bool = False) -> list[str]:
-        return self._files.names(folder, recursive=recursive)
+    def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
+        existing = self._files.names(folder, recursive=recursive, suffixes=suffixes)
+        return sorted({*existing, *paths_in(self._edits, folder, recursive=recursive, suffixes=suffixes)})
 
 
-def is_yaml(name: str) -> bool:
-    """Whether a file name is a YAML file's. Hidden files are editors' and archivers' leftovers."""
-    return name.endswith((".yaml", ".yml")) and not name.startswith(".")
+def is_listed(name: str, suffixes: tuple[str, ...] = YAML) -> bool:
+    """Whether a file's name has one of the suffixes. Hidden files are editors' and archivers' leftovers."""
+    return name.endswith(suffixes) and not name.startswith(".")
+
+
+def paths_in(paths: Iterable[str], folder: str, *, recursive: bool, suffixes: tuple[str, ...]) -> list[str]:
+    """`Files.names`, for files that are known by a list of their paths. The root folder is the empty name."""
+    prefix = f"{folder}/" if folder else ""
+    return sorted(
+        path
+        for path in paths
+        if (path.startswith(prefix) if recursive else posixpath.dirname(path) == folder)
+        and is_listed(posixpath.basename(path), suffixes)
+    )
 
 
 def whole_file(path: str) -> Node:
@@ -77,12 +92,12 @@ def whole_file(path: str) -> Node:
 
 
 class Reader:
-    """Parses each file once. It borrows from `sibling` any file that the two have in common."""
+    """Parses each file once. With `sibling` it shares the latest parse of each path, and no older one."""
 
     def __init__(self, files: Files, sibling: Reader | None = None) -> None:
         self.files = files
         self._documents: Memo[str, Document | None] = Memo()
-        self._parsed: Memo[tuple[str, bytes], Document] = sibling._parsed if sibling else Memo()
+        self._parsed: dict[str, tuple[bytes, Document]] = sibling._parsed if sibling else {}
 
     @property
     def documents(self) -> list[Document]:
@@ -108,7 +123,11 @@ class Reader:
 
     def _parse(self, path: str, layer: str, named_by: Node | None) -> Document | None:
         data = self._read(path, named_by)
-        return None if data is None else self._parsed.get((path, data), lambda: parse(path, data, layer))
+        if data is None:
+            return None
+        if path not in self._parsed or self._parsed[path][0] != data:
+            self._parsed[path] = data, parse(path, data, layer)
+        return self._parsed[path][1]
 
     def _read(self, path: str, named_by: Node | None) -> bytes | None:
         try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..diagnostics import failure
+from .files import Files
 
 RUNNERS = "configs/runners.yaml"
 SUBFOLDER = "inferencex-e2e"
@@ -46,6 +47,12 @@ INFERENCEX = Layout(
 
 def is_master(path: str) -> bool:
     return path.endswith("-master.yaml")
+
+
+def layout_in(files: Files, *, runners_given: bool = False) -> Layout:
+    """The layout of a project's files. With `runners_given`, its `runners.yaml` may lie elsewhere."""
+    configs = files.names(INFERENCEX.masters)
+    return INFERENCEX if RUNNERS in configs or (runners_given and any(map(is_master, configs))) else NATIVE
 
 
 def find_root(folder: Path) -> Path:

@@ -126,7 +126,7 @@ class Checker:
         return list(found.values())
 
     def _descend(self, validator: Any, value: Any, part: Any, key: Any) -> list[ValidationError]:
-        seen = (id(part), repr(value))
+        seen = (id(part), repr(value))  # an id is safe only because schemas live as long as the process
         if seen in self._passed:
             return []
         errors = list(validator.descend(value, part))

@@ -39,7 +39,7 @@ class Clusters:
             for label, names in self._labels.items()
             for name in (names if label.startswith(PREFIX) else ())
         }
-        self._own = {PurePosixPath(path).stem: path for path in old.reader.files.names(CLUSTERS)}
+        self._own = {PurePosixPath(path).stem: path for path in old.files.names(CLUSTERS)}
         self._records = {id: self._record(id) for id in self._ids()}
         self._changed = set(self._records) if self._runners.entries else set()
         self.findings: list[Finding] = []
@@ -89,7 +89,7 @@ class Clusters:
         stated = as_written(runners).get(*found) if found else None
         record = replace(stated or Written({}), opener="", anchor="")
         if found and found[0] == "hardware":
-            raise_errors(self._old.pipeline.checker.check("cluster", runners.nearest(*found)))
+            raise_errors(self._old.workspace.checker.check("cluster", runners.nearest(*found)))
         own = as_written(self._own_root(id)) if id in self._own else Written({})
         record = _overlaid(record, own)
         if labels := list(dict.fromkeys([*labels, *map(str, _items(record, "labels"))])):
@@ -195,7 +195,7 @@ def _read_runners(old: OldProject) -> Node:
     document = old.reader.mapping(old.layout.runners, "cluster") if old.layout.runners else None
     if document is None:
         return whole_file("").giving({})
-    raise_errors(old.pipeline.checker.check("runners", drop(document.root, ["hardware"])))
+    raise_errors(old.workspace.checker.check("runners", drop(document.root, ["hardware"])))
     return document.root
 
 

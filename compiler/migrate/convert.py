@@ -109,14 +109,14 @@ class Conversion:
     def _patched_keys(self) -> Iterator[Finding]:
         for entry in (entry for entry in self._entries.values() if entry.whole):
             for original in (original for each in entry.references for original in each.originals):
-                for name in unknown_keys(original, self._old.pipeline.checker):
+                for name in unknown_keys(original, self._old.workspace.checker):
                     yield Finding("allow-keys", name, "", entry.key)
             for row in entry.rows if entry.multinode else ():
                 for name in refused_beside_telemetry(row):
                     yield Finding("patched-telemetry", name, "", entry.key)
 
     def _add_settings(self) -> None:
-        allowed = list(self._old.pipeline.settings.read("allow-keys", default=()))
+        allowed = list(self._old.workspace.settings.read("allow-keys", default=()))
         known = len(allowed)
         for finding in self._patched_keys():
             self.findings.append(finding)
@@ -134,9 +134,7 @@ class Conversion:
         old = self._old
         used = {each.recipe.file for entry in self._entries.values() for each in entry.references}
         used |= {each.file for each in old.masters}
-        for path in dict.fromkeys(
-            old.reader.files.names(old.layout.masters, recursive=True) + old.recipe_files
-        ):
+        for path in dict.fromkeys(old.files.names(old.layout.masters, recursive=True) + old.recipe_files):
             if path not in used and (is_master(path) or path in old.recipe_files):
                 yield Finding("other-master" if is_master(path) else "unused", path)
 

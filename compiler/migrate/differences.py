@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..bind.ownership import ENV, OWNED, owned_for
-from ..compiled import Compiled
-from ..model.point import Point
+from ..job import Job
+from ..model.image import same_image
+from ..model.point import RowPoint
 from ..model.tree import KeyPath
 from ..model.values import as_int, as_text, dotted, same, show
+from .draft import row_of
 from .old import Original
 from .recipes import CLIENT, refused_telemetry
 
@@ -44,9 +46,9 @@ def differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Difference]:
         yield Difference(path, old, new)
 
 
-def classify(each: Difference, original: Original, compiled: Compiled) -> str | None:
+def classify(each: Difference, original: Original, compiled: Job) -> str | None:
     """The topic of the report that explains a difference, or None if nothing does."""
-    point = compiled.point
+    point = row_of(compiled)
     if each.old is None and each.new is ABSENT and original.variant.is_zip:
         return "zip-null"
     if each.path[0] == "telemetry":
@@ -63,9 +65,9 @@ def classify(each: Difference, original: Original, compiled: Compiled) -> str | 
     return None
 
 
-def _telemetry(each: Difference, original: Original, compiled: Compiled) -> str | None:
-    if original.measures_power != compiled.point.power:
-        return "power" if compiled.point.multinode else "single-node-power"
+def _telemetry(each: Difference, original: Original, compiled: Job) -> str | None:
+    if original.measures_power != row_of(compiled).power:
+        return "power" if row_of(compiled).multinode else "single-node-power"
     is_refused = each.path[:2] in refused_telemetry(original.view.tree)
     if not original.measures_power or (is_refused and each.new is ABSENT):
         return "old-telemetry"
@@ -88,7 +90,7 @@ def _owned(each: Difference, field: str) -> str:
     return "workload" if is_label else "environment"
 
 
-def _field(path: KeyPath, point: Point) -> str | None:
+def _field(path: KeyPath, point: RowPoint) -> str | None:
     """For an owned key, the row's field that decides it, or "" if none does. None for any other key."""
     fields = (
         each.field or _ROW_FIELDS.get(path[-1], "") for each in owned_for(point.kind) if each.path == path
@@ -96,7 +98,7 @@ def _field(path: KeyPath, point: Point) -> str | None:
     return next(fields, None)
 
 
-def with_replacement(each: Difference, point: Point) -> Difference:
+def with_replacement(each: Difference, point: RowPoint) -> Difference:
     field = _field(each.path, point)
     if field is None or each.new is not ABSENT:
         return each
@@ -108,16 +110,12 @@ def _agrees(field: str, old: Any, new: Any) -> bool:
     if field == "conc":
         return _levels(old) == _levels(new)
     if field == "image":
-        return _registry_form(as_text(old)) == _registry_form(as_text(new))
+        return same_image(as_text(old), as_text(new))
     return as_text(old).removeprefix("hf:") == as_text(new).removeprefix("hf:")
 
 
 def _levels(value: Any) -> list[int | None]:
     return [as_int(each) for each in (value if type(value) is list else re.split("[x ]", as_text(value)))]
-
-
-def _registry_form(image: str) -> str:
-    return image.replace("#", "/", 1).removeprefix("docker://").removeprefix("docker.io/")
 
 
 def _is_alias(name: str) -> bool:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial, reduce
 
-from ..compiled import Compiled
+from ..job import Job
 from ..load.files import whole_file
 from ..load.layout import NATIVE, is_master
 from ..load.master_rules import REFERENCES
 from ..load.recipes import FRAGMENTS, OVERRIDE, RecipeFile
 from ..model.tree import Node, merge
 from ..model.values import canonical
-from ..pipeline import Pipeline
+from ..workspace import Workspace
 from .bundles import bundle
 from .draft import Jobs
 from .findings import Finding
@@ -27,11 +27,11 @@ from .written import Written, as_written, fresh
 
 
 class Factoring:
-    """`files` is the project that `pipeline` compiled to `jobs`, with less written twice."""
+    """`files` is the project that `workspace` compiled to `jobs`, with less written twice."""
 
-    def __init__(self, files: Mapping[str, str], pipeline: Pipeline, jobs: Mapping[str, Jobs]) -> None:
+    def __init__(self, files: Mapping[str, str], workspace: Workspace, jobs: Mapping[str, Jobs]) -> None:
         self.files = dict(files)
-        self._users: dict[str, list[Compiled]] = {}
+        self._users: dict[str, list[Job]] = {}
         self._recipes: dict[str, RecipeFile] = {}
         for compiled in (each for entry in jobs.values() for job in entry for each in job.values()):
             recipe = compiled.composition.recipe
@@ -53,8 +53,8 @@ class Factoring:
             self.files[path] = text_of(
                 with_anchors(file if path in self._owners_bundles else spaced(bare(file)))
             )
-        for master in pipeline.reader.documents:
-            if master.file in pipeline.masters.paths and self._moves:
+        for master in workspace.reader.documents:
+            if master.file in workspace.masters.paths and self._moves:
                 self._repoint(master.root)
 
     @property
@@ -148,7 +148,7 @@ def _with_header(file: Written) -> Written:
     return file
 
 
-def _lower_layers(users: Iterable[Compiled]) -> list[Node]:
+def _lower_layers(users: Iterable[Job]) -> list[Node]:
     """What lies under a recipe, once for each way that the points compose it."""
     stacks = {}
     for each in users:

@@ -10,15 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ..compose.layers import fold
 from ..diagnostics import Diagnostic, closest, collecting, failure, raise_errors
-from ..load.files import Folder, is_yaml
+from ..load.files import Folder, is_listed
 from ..load.layout import INFERENCEX, find_root, is_master
 from ..load.master_rules import REFERENCES, WORKERS, Row, has_own_launcher, is_on, rows
 from ..load.parse import Document
 from ..load.recipes import RecipeFile, Variant, split_reference
 from ..model.recipe import Recipe
-from ..model.tree import KeyPath, Node, merge, put
-from ..pipeline import Pipeline
+from ..model.tree import KeyPath, Node
+from ..workspace import Workspace
 
 NO_RECIPE, MISSING, SEVERAL = REFUSALS = ("no-recipe", "missing", "several")
 """The reasons for leaving an entry out that have a topic of their own in the report."""
@@ -35,10 +36,8 @@ class Original:
 
     @cached_property
     def view(self) -> Recipe:
-        tree, schema = self.recipe.base, self.recipe.root.get("schema")
-        if self.variant.block:
-            tree = merge(tree, self.variant.block, null_deletes=True)
-        return Recipe(put(tree, ["schema"], schema) if schema and not tree.get("schema") else tree)
+        blocks = [self.recipe.base, *filter(None, [self.variant.block])]
+        return Recipe(fold(blocks, self.recipe, self.variant))
 
     @property
     def measures_power(self) -> bool:
@@ -105,15 +104,15 @@ def settings(row: Node) -> Iterator[tuple[str, Node]]:
 class OldProject:
     def __init__(self, folder: Path) -> None:
         files = Folder(find_root(folder))
-        self.root = files.root
-        self.pipeline = Pipeline(files, list(filter(is_master, files.names(INFERENCEX.masters))))
-        self.reader = self.pipeline.reader
-        self.layout = INFERENCEX if self.pipeline.master_paths else self.pipeline.layout
+        self.files, self.root = files, files.root
+        self.workspace = Workspace(files, list(filter(is_master, files.names(INFERENCEX.masters))))
+        self.reader = self.workspace.reader
+        self.layout = INFERENCEX if self.workspace.master_paths else self.workspace.layout
 
     @cached_property
     def masters(self) -> list[Document]:
         """The master files. A config key that one file repeats is no fault here: the last one ran."""
-        masters = self.pipeline.masters
+        masters = self.workspace.masters
         documents = [each for each in self.reader.documents if each.file in masters.paths]
         repeated = {(each.file, repeat.kept.key_line) for each in documents for repeat in each.repeats}
         raise_errors(each for each in masters.diagnostics if (each.file, each.line) not in repeated)
@@ -159,9 +158,9 @@ class OldProject:
             raise failure("migrate", f"the recipe {path} lies outside the project", named)
         if self.reader.mapping(path, "recipe", named) is None:
             raise failure(MISSING, f"the recipe {path} does not exist", named, fix=self._namesake(path))
-        if not is_yaml(posixpath.basename(path)):
+        if not is_listed(posixpath.basename(path)):
             raise failure("migrate", f"the recipe {path} is not named as a YAML file", named)
-        recipe = self.pipeline.recipes.load(path, named)
+        recipe = self.workspace.recipes.load(path, named)
         if entry.whole:
             selector = _one_selector(recipe, selector, named)
         variants = recipe.variants(selector, named)
@@ -172,7 +171,7 @@ class OldProject:
     @cached_property
     def recipe_files(self) -> list[str]:
         folders = dict.fromkeys((self.layout.single_node, self.layout.multi_node))
-        return [path for folder in folders for path in self.reader.files.names(folder, recursive=True)]
+        return [path for folder in folders for path in self.files.names(folder, recursive=True)]
 
     def _namesake(self, path: str) -> str:
         """A launcher may have copied the recipe from a folder of another name."""

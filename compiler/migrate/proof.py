@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..bind.acceptance import apply_acceptance, engine_with_acceptance
-from ..compiled import Compiled
 from ..diagnostics import Diagnostic, fault, raise_errors, reaching
+from ..job import Job
 from ..load.clusters import PREFIX
 from ..load.master_rules import REFERENCES, WORKERS
-from ..model.point import Point
+from ..model.point import RowPoint
 from ..model.tree import Node
 from ..model.values import as_bool, as_int, as_text, dotted, same
 from ..resolve.expand import count
 from .differences import ABSENT, Difference, classify, differences, with_replacement
-from .draft import Jobs
+from .draft import Jobs, row_of
 from .findings import Finding, where
 from .old import OldEntry, OldRow, Original
 from .rows import is_aggregated, is_retired
@@ -39,7 +39,7 @@ def prove_same(before: Jobs, after: Jobs, at: Node) -> None:
     raise_errors(faults)
 
 
-def _essence(job: dict[str, Compiled]) -> dict[str, Any]:
+def _essence(job: dict[str, Job]) -> dict[str, Any]:
     point = job["srt-recipe"].point
     matrix = {key: value for key, value in point.fields.plain.items() if key not in REFERENCES}
     return {"id": point.id, "matrix": matrix} | {field: each.recipe.tree.plain for field, each in job.items()}
@@ -52,7 +52,7 @@ def prove_whole(entry: OldEntry, jobs: Jobs, *, has_curves: bool) -> list[Findin
         raise_errors([_unproven(f"{len(rows)} points became {len(jobs)}", entry.node)])
     findings, faults = [], []
     for (old, index), job in zip(rows, jobs, strict=True):
-        point = job["srt-recipe"].point
+        point = row_of(job["srt-recipe"])
         found = list(_row_differences(entry, old, index, point))
         for field in old.references.keys() ^ job.keys():
             faults += reaching([_unproven(f"{field} was lost or added", old.row.node)], point.id)
@@ -79,7 +79,7 @@ def _unproven(change: str, at: Node) -> Diagnostic:
     return fault("migrate", f"the conversion would change what runs: {change}", at, fix=fix)
 
 
-def _original(old: OldRow, field: str, compiled: Compiled) -> Original:
+def _original(old: OldRow, field: str, compiled: Job) -> Original:
     """What the row ran. A single-node row's is the variant that agrees with the point."""
     originals = old.references[field].originals
     return next(
@@ -90,19 +90,19 @@ def _original(old: OldRow, field: str, compiled: Compiled) -> Original:
 _Found = tuple[str | None, Difference, Node]
 
 
-def _recipe_differences(original: Original, compiled: Compiled, has_curves: bool) -> Iterator[_Found]:
+def _recipe_differences(original: Original, compiled: Job, has_curves: bool) -> Iterator[_Found]:
     before = read_recipe(original.recipe.root.source.text, original.variant.name)
     forced = []
-    if has_curves and (engine := engine_with_acceptance(compiled.point)):
+    if has_curves and (engine := engine_with_acceptance(row_of(compiled))):
         tree = apply_acceptance(original.view, engine, compiled.acceptance)
         forced = [str(each) for each in differences(original.view.tree.plain, tree.plain)]
     for found in differences(before, compiled.recipe.tree.plain):
-        each = with_replacement(found, compiled.point)
+        each = with_replacement(found, row_of(compiled))
         topic = "acceptance" if str(each) in forced else classify(each, original, compiled)
         yield topic, each, original.at(each.path)
 
 
-def _row_differences(entry: OldEntry, old: OldRow, index: int, point: Point) -> Iterator[_Found]:
+def _row_differences(entry: OldEntry, old: OldRow, index: int, point: RowPoint) -> Iterator[_Found]:
     row = old.row
     stated = {
         key: value

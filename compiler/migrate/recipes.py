@@ -24,8 +24,8 @@ from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, drop, put
 from ..model.values import same
 from ..resolve.expand import kind
+from ..srtctl.telemetry import power
 from ..starter import standard_fragments
-from ..validate.telemetry import power
 from .old import OldEntry, OldRow, Original
 from .writer import text_of
 from .written import Written, as_written, fresh

@@ -9,9 +9,9 @@ from typing import Any
 
 from ..data import facts
 from ..load.master_rules import REFERENCES, WORKERS, is_on
-from ..model.placement import job_nodes
 from ..model.point import AGENTIC, FIXED
 from ..model.values import as_int
+from ..topology.nodes import job_nodes
 from .findings import Finding, where
 from .old import OldEntry, OldRow, Reference, settings
 from .written import Written

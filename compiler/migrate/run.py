@@ -9,7 +9,7 @@ from pathlib import Path
 from ..diagnostics import CompileError, Diagnostic, collecting, failure, fault, raise_errors
 from ..emit.atomic import replacing_folder
 from ..emit.folder import write_files
-from ..pipeline import Pipeline
+from ..workspace import Workspace
 from .convert import Conversion, Texts
 from .draft import Draft, Jobs, compile_entry
 from .factor import Factoring
@@ -22,7 +22,7 @@ from .report import REPORT, Summary, content_lines, markdown
 @dataclass(frozen=True)
 class _Converted:
     conversion: Conversion
-    pipeline: Pipeline
+    workspace: Workspace
     jobs: dict[str, Jobs]
 
 
@@ -77,7 +77,7 @@ def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntr
         try:
             entry = old.entry(key, node)
             if not entry.whole:
-                jobs[key] = compile_entry(old.pipeline, key)
+                jobs[key] = compile_entry(old.workspace, key)
             entries.append(entry)
         except CompileError as error:
             skipped += refusals(key, error.diagnostics)
@@ -87,18 +87,18 @@ def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntr
 def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -> _Converted:
     """Convert the entries, and again without those that do not compile, until all do."""
     texts: Texts = {}
-    pipeline = None
+    workspace = None
     while entries:
         conversion = Conversion(old, entries, texts)
-        pipeline = Pipeline(Draft(conversion.files), sibling=pipeline)
+        workspace = Workspace(Draft(conversion.files), sibling=workspace)
         jobs = {}
         for entry in entries:
             try:
-                jobs[entry.key] = compile_entry(pipeline, entry.key)
+                jobs[entry.key] = compile_entry(workspace, entry.key)
             except CompileError as error:
                 skipped += refusals(entry.key, error.diagnostics, entry.node)
         if len(jobs) == len(entries):
-            return _Converted(conversion, pipeline, jobs)
+            return _Converted(conversion, workspace, jobs)
         entries = [entry for entry in entries if entry.key in jobs]
     raise CompileError([*map(_as_error, skipped)] or [fault("migrate", "the project has no entries")])
 
@@ -115,7 +115,7 @@ def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) ->
         with collecting(faults):
             if entry.whole:
                 findings += prove_whole(
-                    entry, new.jobs[entry.key], has_curves=bool(new.pipeline.curves.names)
+                    entry, new.jobs[entry.key], has_curves=bool(new.workspace.curves.names)
                 )
             else:
                 prove_same(before[entry.key], new.jobs[entry.key], entry.node)
@@ -124,11 +124,11 @@ def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) ->
 
 
 def _factor(entries: list[OldEntry], new: _Converted, findings: list[Finding]) -> dict[str, str]:
-    factoring = Factoring(new.conversion.files, new.pipeline, new.jobs)
-    pipeline, faults = Pipeline(Draft(factoring.files), sibling=new.pipeline), list[Diagnostic]()
+    factoring = Factoring(new.conversion.files, new.workspace, new.jobs)
+    workspace, faults = Workspace(Draft(factoring.files), sibling=new.workspace), list[Diagnostic]()
     for entry in entries:
         with collecting(faults):
-            prove_same(new.jobs[entry.key], compile_entry(pipeline, entry.key), entry.node)
+            prove_same(new.jobs[entry.key], compile_entry(workspace, entry.key), entry.node)
     raise_errors(faults)
     findings += factoring.findings
     return factoring.files

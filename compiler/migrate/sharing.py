@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-from ..compiled import Compiled
 from ..data import facts
+from ..job import Job
 from ..load.recipes import FRAGMENTS
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
@@ -32,7 +32,7 @@ class Holder:
 
     path: str
     block: Written
-    users: list[Compiled]
+    users: list[Job]
     lower: list[Node]
 
 
@@ -91,15 +91,15 @@ def _is_set(tree: Node, path: KeyPath) -> bool:
     return tree.get(*path) is not None or not tree.nearest(*path).is_map
 
 
-def _traits(compiled: Compiled) -> list[str]:
+def _traits(compiled: Job) -> list[str]:
     """The words for what a point is, from the general to the particular."""
     point, recipe = compiled.point, compiled.recipe
     words = (
-        recipe.generator.engine if recipe.generator else recipe.engine,
+        (recipe.generator or recipe).engine.name,
         point.read("model-prefix"),
         point.read("precision"),
         recipe.tree.read("resources", "gpu_type", default=""),
-        "agentx" if point.agentic else "",
+        "agentx" if compiled.row and compiled.row.agentic else "",
         "disagg" if recipe.disaggregated else "agg",
         "" if point.read("spec-decoding") == "none" else point.read("spec-decoding"),
     )

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from ..diagnostics import failure, see, suggest
-from .point import Point
+from .point import RowPoint
 from .tree import Node
 
 
-def matching(rules: Iterable[Node], point: Point) -> Iterator[Node]:
+def matching(rules: Iterable[Node], point: RowPoint) -> Iterator[Node]:
     """The rules whose `when` holds for the point, in order."""
     for rule in rules:
         if all(_holds(key, wanted, point) for key, wanted in rule.read("when", default={}).items()):
             yield rule
 
 
-def _holds(key: str, wanted: str | bool | list[str], point: Point) -> bool:
+def _holds(key: str, wanted: str | bool | list[str], point: RowPoint) -> bool:
     if isinstance(wanted, str):
         return fnmatchcase(point.read("model"), wanted)
     if isinstance(wanted, bool):
@@ -49,7 +49,7 @@ class Cluster:
         """A value under `slurm.srt-slurm`."""
         return self.record.get("slurm", "srt-slurm", *path)
 
-    def lane(self, point: Point) -> Node | None:
+    def lane(self, point: RowPoint) -> Node | None:
         return next(matching(self.record.items_at("lanes"), point), None) if point.multinode else None
 
     def volume(self, name: str, named_by: Node) -> Node:
@@ -59,7 +59,7 @@ class Cluster:
             raise failure("cluster", message, named_by, key=True, fix=suggest(name, volumes))
         return volumes[name]
 
-    def mounts(self, point: Point) -> list[tuple[str, Node]]:
+    def mounts(self, point: RowPoint) -> list[tuple[str, Node]]:
         """Each volume that the point's job mounts, with its path in the container."""
         found = list(self.record.entries_at("slurm", "srt-slurm", "volume-mounts").items())
         if point.kind == "MA":

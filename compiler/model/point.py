@@ -8,7 +8,7 @@ from math import prod
 from typing import Any, Literal, get_args
 
 from .tree import Node
-from .values import owned_copy
+from .values import as_bool, owned_copy
 
 Kind = Literal["SF", "MF", "SA", "MA"]
 """Single- or multi-node, then fixed-sequence or AgentX."""
@@ -20,15 +20,15 @@ FIXED = "fixed-seq-len"
 
 @dataclass(frozen=True)
 class Point:
-    """One job. `id`, `config_key`, `matrix` and `environment()` are the public part."""
+    """What identifies one job. `id`, `config_key`, `matrix` and `environment()` are the public part.
+
+    Points are equal when their ids are, even across an edit, so no cache may be keyed by one.
+    """
 
     id: str
     config_key: str
-    kind: Kind = field(repr=False)
     fields: Node = field(repr=False, compare=False)
-    """The matrix fields with their origins. The mapping itself stands at the row."""
-    job: Mapping[str, Node] = field(repr=False, compare=False, default_factory=dict)
-    """Variables that only a launched job has, such as EVAL_ONLY."""
+    """The matrix fields with their origins."""
 
     @property
     def matrix(self) -> dict[str, Any]:
@@ -37,13 +37,64 @@ class Point:
         return fields
 
     def environment(self) -> dict[str, str]:
-        """The variables that the workflow gives this point's job."""
+        """The variables that the workflow gives this point's job. Without a row there are none."""
+        return {}
+
+    def read(self, *path: str, default: Any = None) -> Any:
+        return self.fields.read(*path, default=default)
+
+    @property
+    def reference(self) -> Node:
+        """The point's recipe, as `path[:selector]` from the project's root."""
+        return self.fields["srt-recipe"]
+
+
+@dataclass(frozen=True)
+class RowPoint(Point):
+    """A point that a master row describes, or the variables that the workflow made of one.
+
+    The mapping of `fields` stands at the row.
+    """
+
+    kind: Kind = field(repr=False)
+    variables: Mapping[str, Node] = field(repr=False, compare=False, default_factory=dict)
+    """Variables that only a launched job has, such as EVAL_ONLY."""
+
+    def environment(self) -> dict[str, str]:
         from .variables import environment
 
         return environment(self)
 
-    def read(self, *path: str, default: Any = None) -> Any:
-        return self.fields.read(*path, default=default)
+    @property
+    def from_master(self) -> bool:
+        """False for a point that was built from a job's variables."""
+        return self.fields.layer == "master"
+
+    @property
+    def image(self) -> Node:
+        return self.fields["image"]
+
+    @property
+    def model(self) -> Node:
+        return self.fields["model"]
+
+    @property
+    def runner(self) -> Node | None:
+        """The runner label. A job's variables may leave it out."""
+        return self.fields.get("runner")
+
+    @property
+    def framework(self) -> str:
+        return str(self.read("framework"))
+
+    @property
+    def speculates(self) -> bool:
+        return bool(self.read("spec-decoding") != "none")
+
+    @property
+    def is_eval(self) -> bool:
+        """Whether the job measures accuracy alone."""
+        return "EVAL_ONLY" in self.variables and bool(as_bool(self.variables["EVAL_ONLY"].value))
 
     @property
     def multinode(self) -> bool:

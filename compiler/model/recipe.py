@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
-from ..data import facts
+from .engine import Engine, engine_named
 from .tree import KeyPath, Node
 from .values import as_bool, as_int
 
@@ -19,11 +19,6 @@ DEFAULT_GPUS_PER_NODE = 4
 
 Synonyms = Callable[["Role"], Callable[[str], Collection[str]]]
 """For a role, the full names of the flag that each key means to its engine."""
-
-
-def engine_of(framework: str) -> str | None:
-    """The engine that a master's `framework` means."""
-    return next((name for name, each in facts("engines").items() if framework in each["frameworks"]), None)
 
 
 def layout_of(tree: Node) -> int:
@@ -36,9 +31,9 @@ def is_passed(value: Any) -> bool:
     return value is not None and value is not False
 
 
-def _engine_type(node: Node | None) -> str:
+def _engine_at(node: Node | None) -> Engine:
     value = node.read("type") if node and node.is_map else node and node.value
-    return value if isinstance(value, str) else DEFAULT_ENGINE
+    return engine_named(value if isinstance(value, str) else DEFAULT_ENGINE)
 
 
 class Role:
@@ -66,8 +61,7 @@ class Role:
                 "env": ("backend", f"{long_name}_environment"),
             }
         self.engine_node = tree.get(*self.engine_path)
-        self.engine = _engine_type(self.engine_node)
-        self.facts: dict[str, Any] = facts("engines").get(self.engine, {})
+        self.engine = _engine_at(self.engine_node)
         self.args = tree.entries_at(*self.paths["args"])
         self.env = tree.entries_at(*self.paths["env"])
         nodes = tree.read(*self.paths["nodes"])
@@ -92,46 +86,80 @@ class Role:
             return self.recipe.roles["prefill"].gpus
         return self.recipe.gpus_per_node
 
+    @property
+    def container(self) -> Node | None:
+        """The role's own image, if it names one."""
+        node = self.recipe.tree.get("roles", self.name, "container")
+        return node if node and node.value and isinstance(node.value, str) else None
+
+    @property
+    def has_server(self) -> bool:
+        """Whether the engine's own HTTP server runs, as it does beside a Dynamo sidecar."""
+        recipe = self.recipe
+        sidecar = recipe.is_on("dynamo", "sidecar") or recipe.tree.read("roles", self.name, "sidecar")
+        return not recipe.has_dynamo_workers or bool(sidecar)
+
     def option(self, name: str, default: Any = None) -> Any:
         """One of the options beside the engine's `type`."""
         return self.recipe.tree.read(*self.engine_path, name, default=default)
 
     def flag_name(self, key: Any) -> str:
         """An argument's key as the engine receives it."""
-        return str(key).replace("_", "-") if self.facts.get("folds") else str(key)
+        return str(key).replace("_", "-") if self.engine.passing.folds else str(key)
 
     @cached_property
     def keys(self) -> dict[str, Any]:
-        """The key in `args` behind each name that the engine receives. A null hides no other spelling.
-
-        With the recipe's `synonyms`, a key that is passed also stands behind its flag's other names.
-        """
-        found: dict[str, Any] = {}
-        folds = self.facts.get("folds")
+        """The key in `args` behind each name that the engine receives. A null hides no other spelling."""
+        keys: dict[str, Any] = {}
+        folds = self.engine.passing.folds
         for key, node in self.args.items():
             name = str(key).replace("_", "-") if folds else str(key)
-            if node.value is not None or name not in found:
-                found[name] = key
-        if self.recipe.synonyms:
-            passed = {name: key for name, key in found.items() if is_passed(self.args[key].value)}
-            synonyms = self.recipe.synonyms(self)
-            found |= {other: key for name, key in passed.items() for other in sorted(synonyms(name))} | passed
-        return found
+            if node.value is not None or name not in keys:
+                keys[name] = key
+        return keys
+
+    def full_names(self, name: str) -> Collection[str]:
+        """The full names of the flag that a name means to the engine. None are known without a flag table."""
+        return self.recipe.synonyms(self)(name) if self.recipe.synonyms else ()
+
+    @cached_property
+    def spellings(self) -> dict[str, Any]:
+        """As `keys`, and a key that is passed also stands behind its flag's other names."""
+        return self._respelt(self.keys)
+
+    @cached_property
+    def _described_spellings(self) -> dict[str, Any]:
+        """The part of `spellings` that compiling needs. It opens a flag table only for an abbreviation."""
+        abbreviated = self.keys.keys() & self.engine.abbreviations
+        return self._respelt(sorted(abbreviated)) if abbreviated else self.keys
+
+    def _respelt(self, names: Collection[str]) -> dict[str, Any]:
+        if self.recipe.synonyms is None:
+            return self.keys
+        synonyms = self.recipe.synonyms(self)
+        passed = {name: key for name, key in self.keys.items() if is_passed(self.args[key].value)}
+        others = {other: passed[name] for name in names if name in passed for other in synonyms(name)}
+        return self.keys | others | passed
+
+    def _key_behind(self, name: str) -> Any:
+        return (self._described_spellings if name in self.engine.described_names else self.spellings).get(
+            name
+        )
 
     def arg(self, *names: str) -> Node | None:
         """The first of these arguments that has a value, in any spelling that reaches the engine."""
-        for name in names:
-            if name in self.keys and (node := self.args[self.keys[name]]).value is not None:
+        for name in filter(None, names):
+            if (key := self._key_behind(name)) is not None and (node := self.args[key]).value is not None:
                 return node
         return None
 
     def arg_path(self, name: str) -> KeyPath:
         """Where an argument is written, or would be."""
-        return (*self.paths["args"], self.keys.get(name, name))
+        return (*self.paths["args"], self._key_behind(name) or name)
 
     def setting(self, name: str) -> Node | None:
-        """The argument behind a size or switch of `data/engines.yaml`, under any of its aliases."""
-        return self.arg(*self.facts.get("settings", {}).get(name, ()))
+        """The argument behind a size or switch of the engine's description, under any of its aliases."""
+        return self.arg(*self.engine.settings.get(name, ()))
 
     def size(self, name: str) -> int:
         node = self.setting(name)
@@ -144,24 +172,32 @@ class Role:
     @property
     def dp_attention(self) -> bool:
         """Whether attention is data-parallel. Without a switch for it, that is whenever DP is above 1."""
-        if "dp-attention" not in self.facts.get("settings", {}):
+        if "dp-attention" not in self.engine.settings:
             return self.size("dp") > 1
         return self.switch("dp-attention") or self.size("attention-dp") > 1
 
 
 class Recipe:
-    """A composed or bound recipe. A schema 2 recipe that omits `gpus_per_node` takes the cluster's."""
+    """A composed or bound recipe. A schema 2 recipe that omits `gpus_per_node` takes the cluster's.
+
+    With `synonyms` it reads arguments as the engine does. Without, it reads their keys, as srtctl does.
+    """
 
     def __init__(self, tree: Node, cluster_gpus: int | None = None, synonyms: Synonyms | None = None) -> None:
         self.tree = tree
         self.synonyms = synonyms
+        self._cluster_gpus = cluster_gpus
         self.layout = layout_of(tree)
         self.engine_path: KeyPath = ("engine",) if self.layout == 2 else ("backend",)
         self.engine_node = tree.get(*self.engine_path)
-        self.engine = _engine_type(self.engine_node)
+        self.engine = _engine_at(self.engine_node)
         """The shared engine. A role may have its own."""
         fallback = cluster_gpus if self.layout == 2 and cluster_gpus else DEFAULT_GPUS_PER_NODE
         self.gpus_per_node = as_int(tree.read("resources", "gpus_per_node")) or fallback
+
+    def over(self, tree: Node) -> Recipe:
+        """The same reading of another tree."""
+        return Recipe(tree, self._cluster_gpus, self.synonyms)
 
     @cached_property
     def roles(self) -> dict[str, Role]:
@@ -204,6 +240,11 @@ class Recipe:
     @property
     def frontend(self) -> str:
         return str(self.tree.read("frontend", "type", default="dynamo"))
+
+    @property
+    def has_dynamo_workers(self) -> bool:
+        """Whether Dynamo's workers read the arguments before the engine does."""
+        return self.frontend == "dynamo"
 
     @property
     def client(self) -> str:

@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from ..diagnostics import failure, see
+from .engine import SpeculationKeys
 from .recipe import Recipe, Role
 from .tree import Node
 
@@ -24,38 +25,37 @@ def speculates(recipe: Recipe) -> bool:
 
 
 def speculation(role: Role) -> Speculation | None:
-    keys = role.facts.get("speculation", {})
+    keys = role.engine.speculation
+    if keys is None:
+        return None
     config: dict[str, Any] = {}
-    if "config" in keys:
-        at = role.arg(keys["config"])
-        config = _config(keys["config"], at) if at else {}
+    if keys.config:
+        at = role.arg(keys.config)
+        config = _config(keys.config, at) if at else {}
         if at is None or not config:
             return None
-        method = str(config.get(keys["method"][0], "")).lower()
-        values = config
-    else:
-        named = _method(role, keys)
-        if named is None:
-            return None
+        method = str(config.get(keys.method[0], "")).lower()
+    elif named := _method(role, keys):
         method, at = named
-        values = {name: role.args[key].plain for name, key in role.keys.items()}
-    return Speculation(
-        method,
-        values.get(keys.get("length-by-method", {}).get(method, keys["length"])),
-        str(values.get(keys.get("model")) or ""),
-        config.get("draft_sample_method", keys.get("sampling-by-method", {}).get(method)),
-        at,
-        config,
-    )
+    else:
+        return None
+
+    def value(name: str) -> Any:
+        return config.get(name) if config else (node := role.arg(name)) and node.plain
+
+    length = value(keys.length_by_method.get(method, keys.length))
+    sampling = config.get("draft_sample_method", keys.sampling_by_method.get(method))
+    model = next(filter(None, map(value, keys.model)), "")
+    return Speculation(method, length, str(model), sampling, at, config)
 
 
-def _method(role: Role, keys: dict[str, Any]) -> tuple[str, Node] | None:
-    for switch, method in keys.get("switch", {}).items():
+def _method(role: Role, keys: SpeculationKeys) -> tuple[str, Node] | None:
+    for switch, method in keys.switch.items():
         if (node := role.arg(switch)) and node.value is True:
             return method, node
-    named = [node for name in keys.get("method", ()) if (node := role.arg(name)) and node.value]
+    named = [node for name in keys.method if (node := role.arg(name)) and node.value]
     if len({str(node.plain).lower() for node in named}) > 1:
-        message = f"{' and '.join(keys['method'])} are one flag, and they name different methods"
+        message = f"{' and '.join(keys.method)} are one flag, and they name different methods"
         raise failure("speculation", message, named[1], related=[see("other", named[0])])
     return (str(named[0].plain).lower(), named[0]) if named else None
 

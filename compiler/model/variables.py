@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, Literal, NamedTuple
 
-from .point import Point, width
+from .point import RowPoint, width
 from .values import as_text
 
 Form = Literal["text", "positive", "count", "flag", "bit", "json", "settings", "list"]
@@ -94,12 +94,12 @@ _SINGLE_NODE = {
 }
 
 
-def job_variable(point: Point, name: str) -> str:
+def job_variable(point: RowPoint, name: str) -> str:
     """A variable that a launched job may set, or the workflow's default for it."""
-    return str(point.job[name].value) if name in point.job else DEFAULTS[name]
+    return str(point.variables[name].value) if name in point.variables else DEFAULTS[name]
 
 
-def environment(point: Point) -> dict[str, str]:
+def environment(point: RowPoint) -> dict[str, str]:
     """The job's variables, with `additional-settings` last, as the workflow exports them."""
     found = {
         **DEFAULTS,
@@ -116,7 +116,7 @@ def environment(point: Point) -> dict[str, str]:
         found["KV_OFFLOAD_BACKEND"] = point.read("kv-offload-backend", "name", default="")
     if not point.multinode:
         found |= {**_SINGLE_NODE, "DISAGG": "false", "GPU_COUNT": str(width(point.fields.plain))}
-    return found | {name: node.value for name, node in (*point.job.items(), *point.settings.items())}
+    return found | {name: node.value for name, node in (*point.variables.items(), *point.settings.items())}
 
 
 def _written(value: Any, form: Form) -> str:

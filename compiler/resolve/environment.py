@@ -9,7 +9,7 @@ from typing import Any
 
 from ..diagnostics import CompileError, Diagnostic, Severity, fault, raise_errors
 from ..load.schema import Checker
-from ..model.point import AGENTIC, Kind, Point, kind_of, width
+from ..model.point import AGENTIC, Kind, RowPoint, kind_of, width
 from ..model.tree import Node, Source, put
 from ..model.values import as_bool, show
 from ..model.variables import VARIABLES, Form, Variable, job_variable
@@ -57,7 +57,7 @@ def variable(name: str, value: Any = None) -> Node:
     return Node(None, Source(f"${name}"), KEY).giving(value)
 
 
-def point_from(environ: Mapping[str, str], checker: Checker) -> tuple[Point, list[Diagnostic]]:
+def point_from(environ: Mapping[str, str], checker: Checker) -> tuple[RowPoint, list[Diagnostic]]:
     """The point, and a warning for each malformed variable that binding can do without."""
     variables = _Variables(environ, checker)
     kind = variables.kind()
@@ -70,7 +70,7 @@ def point_from(environ: Mapping[str, str], checker: Checker) -> tuple[Point, lis
 
     if kind[1] == "A":
         fields = put(fields, ["scenario-type"], variable("IS_AGENTIC", AGENTIC))
-    point = Point(f"{KEY}/{base_name(fields.plain)}", KEY, kind, fields, job)
+    point = RowPoint(f"{KEY}/{base_name(fields.plain)}", KEY, fields, kind, job)
     raise_errors(variables.contradictions(point))
     if as_bool(job_variable(point, "EVAL_ONLY")):
         point = eval_only(point) or point
@@ -128,7 +128,7 @@ class _Variables:
             self._malformed(name, _JOB[name][1])
         return variable(name, text) if text else None
 
-    def contradictions(self, point: Point) -> list[Diagnostic]:
+    def contradictions(self, point: RowPoint) -> list[Diagnostic]:
         """Variables that repeat what others say, and say it differently."""
         if point.kind == "MA":
             conc = str(point.concurrencies[0])

@@ -10,12 +10,13 @@ from ..diagnostics import failure, see
 from ..load.clusters import Clusters
 from ..load.layout import Layout
 from ..load.master_rules import REFERENCES, Row, given, is_on
-from ..model.point import AGENTIC, Kind, kind_of, width
+from ..model.point import AGENTIC, Kind, kind_of
 from ..model.tree import Node
 from ..model.values import as_bool, as_int
 from ..model.variables import DEFAULTS
+from ..topology.shape import gpus_sharing_dram
 from .names import experiment_name
-from .placement import require_cluster
+from .runners import require_cluster
 
 _ENTRY_FIELDS = ("image", "model", "model-prefix", "precision", "framework", "runner")
 _DEFAULT_SIZES = ("pp", "dcp-size", "pcp-size")
@@ -119,19 +120,7 @@ def _dram_gb(share: Node, fields: Node, clusters: Clusters) -> int:
         message = f"cluster {cluster.id} has no available-cpu-dram-mib, which kv-offloading: dram needs"
         raise failure("cluster", message, cluster.record, related=[see("row", fields)])
     usable = min(int(available), _USABLE_DRAM_MIB) * 2**20 * Decimal(str(share.value))
-    return int(usable * gpus_on_a_node(fields, cluster.gpus_per_node) / cluster.gpus_per_node / 10**9)
-
-
-def gpus_on_a_node(fields: Node, per_node: int) -> int:
-    """How many of one node's GPUs share the point's DRAM budget."""
-    worker = fields.get("prefill") or fields
-    gpus = width(worker.plain)
-    if worker is fields and gpus > per_node:
-        raise failure("master", f"the row uses {gpus} GPUs, and a node has {per_node}", worker["tp"])
-    if worker is not fields and max(gpus, per_node) % min(gpus, per_node):
-        message = f"with kv-offloading: dram, a worker of {gpus} GPUs must tile nodes of {per_node} evenly"
-        raise failure("master", message, worker["tp"])
-    return min(gpus, per_node)
+    return int(usable * gpus_sharing_dram(fields, cluster.gpus_per_node) / cluster.gpus_per_node / 10**9)
 
 
 def _optional(row: Row, recipe_root: str) -> Fields:

@@ -1,20 +1,19 @@
-"""From selected config keys to named points whose recipe references are known to be good."""
+"""From selected config keys to named points."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from .. import limits
-from ..diagnostics import Diagnostic, closest, collecting, errors_in, failure, fault, raise_errors, reaching
+from ..diagnostics import Diagnostic, closest, collecting, errors_in, failure, fault, raise_errors
 from ..load.clusters import Clusters
 from ..load.layout import Layout
-from ..load.master_rules import REFERENCES, has_own_launcher, rows
+from ..load.master_rules import has_own_launcher, rows
 from ..load.masters import Masters
-from ..load.recipes import Recipes
-from ..model.point import Point, key_of
-from ..model.tree import Node, put
+from ..model.point import RowPoint, key_of
+from ..model.tree import put
 from .expand import count, expand, kind
 from .names import point_names
 
@@ -22,30 +21,21 @@ _SHOWN = 12
 
 
 class Resolved(NamedTuple):
-    points: list[Point]
+    points: list[RowPoint]
     """The points that have no fault so far."""
     diagnostics: list[Diagnostic]
 
 
 class Resolver:
-    """`count_nodes` gives a point's `node-count` where the row does not; it may need the composed recipe."""
+    """Expands and names the rows of the masters. It reads no recipe."""
 
-    def __init__(
-        self,
-        masters: Masters,
-        layout: Layout,
-        clusters: Clusters,
-        recipes: Recipes,
-        count_nodes: Callable[[Point], Node],
-    ) -> None:
+    def __init__(self, masters: Masters, layout: Layout, clusters: Clusters) -> None:
         self._masters = masters
         self._layout = layout
         self._clusters = clusters
-        self._recipes = recipes
-        self._count_nodes = count_nodes
 
     def select(self, patterns: Sequence[str]) -> Resolved:
-        """The points of the matching entries, not yet completed. Every entry is checked, selected or not."""
+        """The points of the matching entries. Every entry is checked, selected or not."""
         masters = self._masters
         total = 0
         for row in (row for entry in masters.entries.values() for row in rows(entry)):
@@ -57,8 +47,8 @@ class Resolver:
             found += unmatched  # else the key may be in the file that could not be read
         return Resolved([point for key in keys for point in self._named(key, found)], found)
 
-    def find(self, point_id: str) -> Point:
-        """One point by its id, reading no other point's recipe."""
+    def find(self, point_id: str) -> RowPoint:
+        """One point by its id."""
         masters, key = self._masters, key_of(point_id)
         is_known = key in masters.entries
         faults = errors_in(masters.diagnostics)
@@ -67,13 +57,11 @@ class Resolver:
             p.id: p for each in ([key] if is_known else masters.entries) for p in self._named(each, faults)
         }
         if point_id in points:
-            faults = []
-            if point := self.complete(points[point_id], faults):
-                return point
+            return points[point_id]
         raise_errors(faults if is_known else [])
         raise failure("point", f"no point has the id {point_id}", fix=_near_ids(point_id, list(points)))
 
-    def _named(self, key: str, faults: list[Diagnostic]) -> list[Point]:
+    def _named(self, key: str, faults: list[Diagnostic]) -> list[RowPoint]:
         """The points of an entry's sound rows, from the master and clusters alone."""
         entry = self._masters.entries[key]
         if has_own_launcher(entry):
@@ -83,22 +71,9 @@ class Resolver:
         expanded = []
         for row in self._masters.sound_rows(key):
             with collecting(faults):
-                expanded += [(kind(row), fields) for fields in expand(row, self._layout, self._clusters)]
-        names = point_names([fields.plain for _, fields in expanded])
-        return [Point(f"{key}/{name}", key, *each) for name, each in zip(names, expanded, strict=True)]
-
-    def complete(self, point: Point, faults: list[Diagnostic]) -> Point | None:
-        """The point with its references resolved and its nodes counted, or None if that fails."""
-        found: list[Diagnostic] = []
-        for key in REFERENCES:
-            with collecting(found):
-                if reference := point.fields.get(key):
-                    self._recipes.resolve(reference, multinode=point.multinode)
-        with collecting(found):
-            if not found and point.multinode and not point.fields.get("node-count"):
-                point = replace(point, fields=put(point.fields, ["node-count"], self._count_nodes(point)))
-        faults += reaching(found, point.id)
-        return None if found else point
+                expanded += [(fields, kind(row)) for fields in expand(row, self._layout, self._clusters)]
+        names = point_names([fields.plain for fields, _ in expanded])
+        return [RowPoint(f"{key}/{name}", key, *each) for name, each in zip(names, expanded, strict=True)]
 
 
 def _near_ids(typed: str, ids: list[str]) -> str:
@@ -109,10 +84,10 @@ def _near_ids(typed: str, ids: list[str]) -> str:
     return "\n".join(["did you mean one of these?", *near[:_SHOWN], *more])
 
 
-def eval_only(point: Point) -> Point | None:
+def eval_only(point: RowPoint) -> RowPoint | None:
     """The point as its eval-only job binds it, if it has an eval recipe."""
     reference = point.fields.get("eval-srt-recipe")
     if reference is None:
         return None
-    job = {"EVAL_ONLY": reference.giving("true"), **point.job}
-    return replace(point, fields=put(point.fields, ["srt-recipe"], reference), job=job)
+    variables = {"EVAL_ONLY": reference.giving("true"), **point.variables}
+    return replace(point, fields=put(point.fields, ["srt-recipe"], reference), variables=variables)

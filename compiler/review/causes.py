@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..compiled import Compiled
 from ..diagnostics import locate, position
+from ..job import Job
 from ..model.tree import Node
 from ..model.values import canonical, same
 from .changes import Change, changes
-from .provenance import deleting_null, layer_of, named_at
+from .origins import deleting_null, layer_of, named_at
 from .sides import Side, Version
 
 _DERIVED = ("master", "cluster", "binder", "expression")
@@ -45,12 +45,12 @@ class _Suspect(NamedTuple):
 def caused_changes(old: Version, new: Version, sides: tuple[Side, Side]) -> list[tuple[Change, Cause | None]]:
     """A point's changes, each with its cause. A generated folder has no sources to give one."""
     found = [*changes(old.recipe, new.recipe), *changes(old.about, new.about)]
-    if new.compiled is None:
+    if new.job is None:
         return [(change, None) for change in found]
-    if old.compiled is None:
-        nodes = (_value(new, change) or deleting_null(new.compiled, change.path) for change in found)
+    if old.job is None:
+        nodes = (_value(new, change) or deleting_null(new.job, change.path) for change in found)
         return [(change, Cause.at(node) if node else None) for change, node in zip(found, nodes, strict=True)]
-    return _Inquiry(old, new, old.compiled, new.compiled, sides).run(found)
+    return _Inquiry(old, new, old.job, new.job, sides).run(found)
 
 
 def _value(version: Version, change: Change) -> Node | None:
@@ -62,8 +62,8 @@ class _Inquiry(NamedTuple):
 
     old: Version
     new: Version
-    was: Compiled
-    now: Compiled
+    was: Job
+    now: Job
     sides: tuple[Side, Side]
 
     def run(self, found: list[Change]) -> list[tuple[Change, Cause | None]]:
@@ -92,10 +92,10 @@ class _Inquiry(NamedTuple):
     def _switch(self, node: Node | None, *, deleted: bool) -> _Suspect | None:
         """The line that brings in the node's layer, if only its side has that layer and it is unedited."""
         one, other = (self.was, self.now) if deleted else (self.now, self.was)
-        vertex, pipeline = node and layer_of(one, node), self.sides[not deleted].pipeline
-        if not (node and vertex and pipeline) or vertex in dict(other.composition.layers):
+        vertex = node and layer_of(one, node)
+        if not (node and vertex) or vertex in dict(other.composition.layers):
             return None
-        line = _Suspect(named_at(one, vertex, pipeline), deleted)
+        line = _Suspect(named_at(one, vertex), deleted)
         is_untouched = len({side.source(node.source.file).text for side in self.sides}) == 1
         if is_untouched or (self._is_edited(line) and not self._is_edited(_Suspect(node, deleted))):
             return line
@@ -139,16 +139,16 @@ class _Inquiry(NamedTuple):
 
     def _zip_lists(self) -> Iterator[_Suspect]:
         """The lists of the point's zip group, where an item that comes or goes renumbers the variants."""
-        for compiled, deleted in ((self.now, False), (self.was, True)):
-            variant = compiled.composition.variant
+        for job, deleted in ((self.now, False), (self.was, True)):
+            variant = job.composition.variant
             if variant.is_zip and self.was.composition.variant.name != self.now.composition.variant.name:
-                group = compiled.composition.recipe.blocks[variant.key]
+                group = job.composition.recipe.blocks[variant.key]
                 yield from (_Suspect(node, deleted) for _, node in group.walk() if not node.is_map)
 
     def _holders(self, change: Change) -> Iterator[_Suspect]:
         """The heading of each mapping around the value, and its merge key if it starts with one."""
-        for version, compiled, deleted in ((self.new, self.now, False), (self.old, self.was, True)):
-            for tree in (*(layer.tree for layer in reversed(compiled.composition.layers)), version.about):
+        for version, job, deleted in ((self.new, self.now, False), (self.old, self.was, True)):
+            for tree in (*(layer.tree for layer in reversed(job.composition.layers)), version.about):
                 for depth in reversed(range(len(change.path))):
                     holder = tree.get(*change.path[:depth])
                     if holder and holder.is_map and holder.key_line:

@@ -15,7 +15,7 @@ from ..load.parse import parse
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import Node
 from ..model.values import dotted, show
-from ..pipeline import Pipeline
+from ..workspace import Workspace
 from .diff import Diff, Group
 from .sides import MATRIX, Version
 
@@ -38,7 +38,7 @@ class Gate(NamedTuple):
     """What to append."""
 
 
-def check_changelog(diff: Diff, old: Pipeline, new: Pipeline) -> Gate:
+def check_changelog(diff: Diff, old: Workspace, new: Workspace) -> Gate:
     faults: list[Diagnostic] = []
     entries: list[Node] = []
     with collecting(faults):
@@ -90,7 +90,7 @@ def _beyond(one: Node | None, other: Node | None) -> bool:
     return bool(ours - theirs)
 
 
-def _appended(old: Pipeline, new: Pipeline) -> list[Node]:
+def _appended(old: Workspace, new: Workspace) -> list[Node]:
     """The new entries. As in InferenceX, old ones are compared as lines and never parsed."""
     before, source = old.reader.text(CHANGELOG), new.reader.text(CHANGELOG)
     kept = [line.rstrip() for line in before.lines if line.strip() not in ("", "[]")]

@@ -13,8 +13,8 @@ from ..model.values import as_text, canonical, dotted
 from . import pairing
 from .causes import Cause, caused_changes
 from .changes import Change
-from .overrides import Override, overrides
 from .sides import Side
+from .unreached import Override, overrides
 
 
 @dataclass

@@ -3,20 +3,51 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from ..diagnostics import plural, printable
+from ..compile import Progress, build_jobs
+from ..diagnostics import Diagnostic, errors_in, failure, plural, printable, suggest
+from ..graph import Graph, Vertex
 from ..model.point import key_of
-from ..resolve.graph import Graph, Vertex
+from ..workspace import Workspace
 
 Edges = dict[Vertex, list[Vertex]]
 
 _SHAPES = {"point": "box, style=bold", "fragment": "ellipse", "cluster": "box3d", "master": "folder"}
 
 
-def edges_under(graph: Graph, point_ids: Iterable[str]) -> Edges:
+class Drawing(NamedTuple):
+    point_ids: list[str]
+    """The points that were asked about, those that do not compile too."""
+    edges: Edges
+    """What the ones that compile depend on."""
+    errors: list[Diagnostic]
+    file: str | None
+    """The file that was asked about, from the project's root."""
+
+
+def drawing_of(
+    root: Path, workspace: Workspace, patterns: Sequence[str], file: str | None, progress: Progress
+) -> Drawing:
+    build = build_jobs(workspace, patterns, progress)
+    ids, path = list(dict.fromkeys(point.id for point in build.points)), None
+    if file is not None:
+        path = os.path.relpath(root / file if (root / file).exists() else Path(file).resolve(), root)
+        if not (root / path).exists():
+            raise failure("file", f"{file} does not exist", fix=suggest(file, workspace.graph.files))
+        reached = workspace.graph.points_reached_by(path)
+        ids = [id for id in ids if id in reached]
+    compiled = {job.point.id for job in build.jobs}
+    edges = _edges_under(workspace.graph, [id for id in ids if id in compiled])
+    return Drawing(ids, edges, errors_in(build.diagnostics), path)
+
+
+def _edges_under(graph: Graph, point_ids: Iterable[str]) -> Edges:
     ids = list(point_ids)
     counts = Counter(map(key_of, ids))
     found: dict[Vertex, dict[Vertex, None]] = {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from .. import limits
 from ..diagnostics import failure
-from ..load.files import Files, is_yaml
+from ..load.files import YAML, Files, paths_in
 from ..load.layout import SUBFOLDER
 
 
@@ -49,7 +48,7 @@ class _Tree:
     ) -> None:
         self._git = git
         self._tree = tree
-        self._paths = [path for path in paths if is_yaml(posixpath.basename(path))]
+        self._paths = paths
         self._today = today
 
     def read(self, path: str) -> bytes | None:
@@ -71,6 +70,5 @@ class _Tree:
             raise PermissionError("it leads outside the project")
         return data if about[-1] == b"blob" else None
 
-    def names(self, folder: str, *, recursive: bool = False) -> list[str]:
-        inside = [path for path in self._paths if path.startswith(f"{folder}/")]
-        return sorted(path for path in inside if recursive or posixpath.dirname(path) == folder)
+    def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
+        return paths_in(self._paths, folder, recursive=recursive, suffixes=suffixes)

@@ -10,16 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..compiled import Compiled
+from ..compile import Progress, build_jobs
 from ..diagnostics import CompileError, Diagnostic, collecting, errors_in, failure
 from ..emit.folder import MANIFEST, not_generated, read_manifest
+from ..job import Job
 from ..load.files import Folder, Reader, whole_file
 from ..load.master_rules import has_own_launcher, rows
 from ..load.masters import selects
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import Node, Source
-from ..pipeline import Pipeline, Progress
 from ..resolve.expand import count
+from ..workspace import Workspace
 
 MATRIX = "matrix"
 
@@ -32,7 +33,7 @@ class Version:
     recipe: Node
     about: Node
     """What the manifest says of it: `matrix`, `variant` and `cluster`."""
-    compiled: Compiled | None = None
+    job: Job | None = None
 
     @property
     def key(self) -> str:
@@ -58,7 +59,7 @@ class Side:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     unknown: set[str] = field(default_factory=set)
     """Ids and config keys that did not compile; `*` if a master could not be read."""
-    pipeline: Pipeline | None = None
+    workspace: Workspace | None = None
     fingerprints: dict[str, Any] = field(default_factory=dict)
     """What a folder's manifest records."""
     unselected: int = 0
@@ -75,8 +76,8 @@ class Side:
         if file not in self._sources:
             self._sources[file] = Source(file)
             with suppress(CompileError):
-                if self.pipeline:
-                    self._sources[file] = self.pipeline.reader.text(file)
+                if self.workspace:
+                    self._sources[file] = self.workspace.reader.text(file)
         return self._sources[file]
 
     def line_counts(self, file: str) -> Counter[str]:
@@ -86,19 +87,19 @@ class Side:
 
     def may_have(self, id: str) -> bool:
         """Whether a point's absence may be due to a fault."""
-        if "*" in self.unknown and self.pipeline and key_of(id) not in self.pipeline.masters.entries:
+        if "*" in self.unknown and self.workspace and key_of(id) not in self.workspace.masters.entries:
             return True
         return id in self.unknown or key_of(id) in self.unknown
 
 
-def compiled_side(pipeline: Pipeline, patterns: Sequence[str], progress: Progress = iter) -> Side:
+def compiled_side(workspace: Workspace, patterns: Sequence[str], progress: Progress = iter) -> Side:
     try:
-        masters = pipeline.masters
+        masters = workspace.masters
     except CompileError:  # the project did not exist yet
         return Side()
-    build = pipeline.build(patterns, progress)
+    build = build_jobs(workspace, patterns, progress)
     side = Side(
-        {each.point.id: _version(each) for each in build.compiled}, build.diagnostics, pipeline=pipeline
+        {each.point.id: _version(each) for each in build.jobs}, build.diagnostics, workspace=workspace
     )
     if build.failed:
         side.unknown = {point.id for point in build.points} - side.versions.keys()
@@ -116,7 +117,7 @@ def compiled_side(pipeline: Pipeline, patterns: Sequence[str], progress: Progres
 def excuse_unmatched(old: Side, new: Side) -> None:
     """A selected key may be one that the change adds or removes, so it need match on one side only."""
     on_both = (
-        [each.message for each in old.diagnostics if each.rule == "config-key"] if old.pipeline else None
+        [each.message for each in old.diagnostics if each.rule == "config-key"] if old.workspace else None
     )
     old.diagnostics = [each for each in old.diagnostics if each.rule != "config-key"]
     if on_both is not None:
@@ -125,14 +126,14 @@ def excuse_unmatched(old: Side, new: Side) -> None:
         ]
 
 
-def _version(compiled: Compiled) -> Version:
-    fields = compiled.point.fields
+def _version(job: Job) -> Version:
+    fields = job.point.fields
     about = {
         MATRIX: fields,
-        "variant": fields["srt-recipe"].giving(compiled.composition.variant.name),
-        "cluster": fields["runner"].giving(compiled.cluster and compiled.cluster.id),
+        "variant": fields["srt-recipe"].giving(job.composition.variant.name),
+        "cluster": fields["runner"].giving(job.cluster and job.cluster.id),
     }
-    return Version(compiled.point.id, compiled.recipe.tree, fields.holding(about), compiled)
+    return Version(job.point.id, job.tree, fields.holding(about), job)
 
 
 def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = None) -> tuple[Side, Reader]:

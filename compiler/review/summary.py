@@ -13,8 +13,8 @@ from ..model.tree import Node
 from ..model.values import dotted, show
 from .causes import Cause
 from .diff import Diff, Group, value_key
-from .overrides import Override
 from .sides import Side
+from .unreached import Override
 
 _FOLLOWERS = ("exp-name", "max-model-len", "node-count", "total-cpu-dram-gb")
 """Matrix fields that only follow others, and so never say what an edit is."""
@@ -136,7 +136,7 @@ def _located(faults: list[Diagnostic]) -> list[tuple[str, str]]:
 
 def _row(side: Side, id: str) -> str:
     version = side.versions[id]
-    return str(Cause.at(version.matrix["conc"])) if version.compiled else ""
+    return str(Cause.at(version.matrix["conc"])) if version.job else ""
 
 
 def _entries(points: list[str], totals: Counter[str]) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ import pytest
 
 from infx_recipes.catalog.store import SHIPPED, Catalog
 from infx_recipes.catalog.table import decode
+from infx_recipes.load.files import Folder
 from support import findings, infx, project, write
 
 PRIVATE = "registry.example#team/engine:tuned"
@@ -57,7 +58,7 @@ def test_laying_a_table_over_a_shipped_one_is_announced_and_moves_no_nightly(tmp
     with_source(tmp_path, PRIVATE)
     assert "replaces the shipped" not in infx(tmp_path, "catalog", "add", "source", "--release", "9.0.0").out
     assert "replaces the shipped" in infx(tmp_path, "catalog", "add", "source", "--release", "0.5.15").out
-    match = Catalog(tmp_path).match("sglang", "lmsysorg/sglang:nightly-dev-20260707")
+    match = Catalog(Folder(tmp_path)).match("sglang", "lmsysorg/sglang:nightly-dev-20260707")
     assert [table.release for table in match.tables] == ["0.5.14", "0.5.15", "0.5.16"]
 
 

@@ -10,7 +10,7 @@ from infx_recipes.load.schema import Checker, schema, wants_string
 from infx_recipes.model.recipe import Recipe
 from infx_recipes.model.tree import merge
 from infx_recipes.model.values import parse_path
-from infx_recipes.validate.recipe import validate
+from infx_recipes.srtctl.recipe import validate
 from support import CORPUS, needs_corpus, tree
 
 COMMON = "name: demo\nmodel: {path: 'hf:acme/tiny', container: 'acme/engine:1', precision: fp8}\n"
@@ -98,7 +98,7 @@ agg | sweep.n: 1 | a list | sweep.c: [[1, 2]], benchmark.concurrencies: '{c}'
 """
 CROSS_CHECKS = """
 agg | schema: 2.0 | the integer 2 | schema: 2
-agg | engine: {connector: nixl} | belongs to vllm or atom | engine: {type: vllm, connector: nixl}
+agg | engine: {connector: nixl} | belongs to atom or vllm | engine: {type: vllm, connector: nixl}
 old | backend.vllm_config: {} | belongs to vllm | backend: {type: vllm, vllm_config: {}}
 agg | engine: {type: atom, connector: nixl} | only connector | engine: {type: atom, connector: mooncake}
 agg | engine: {type: trtllm, numa_memory_bind: local} | needs numa_cpu_bind

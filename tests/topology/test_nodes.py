@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from infx_recipes.model import placement
 from infx_recipes.model.recipe import Recipe
+from infx_recipes.topology import nodes
 from support import tree
 
 TOGETHER = "engine: {type: vllm, allow_prefill_decode_colocation: true"
@@ -53,16 +53,16 @@ def recipe(extra="", spread=False, **roles):
     ],
 )
 def test_nodes_given_asked_for_and_needed(given, engine, job, needed):
-    assert placement.engine_nodes(given) == engine
-    assert placement.job_nodes(given) == job
-    assert placement.nodes_needed(given) == needed
-    assert placement.fits(given) == (needed <= engine)
+    assert nodes.engine_nodes(given) == engine
+    assert nodes.job_nodes(given) == job
+    assert nodes.nodes_needed(given) == needed
+    assert nodes.fits(given) == (needed <= engine)
 
 
 def test_older_decode_on_no_nodes_takes_prefills_size_and_shares_its_node():
     sizes = "prefill_nodes: 1, prefill_workers: 1, gpus_per_prefill: 2, decode_nodes: 0, decode_workers: 1"
     older = Recipe(tree(f"resources: {{{sizes}}}"))
-    assert (placement.worker_gpus(older), placement.nodes_needed(older)) == (4, 1)
+    assert (nodes.worker_gpus(older), nodes.nodes_needed(older)) == (4, 1)
 
 
 def test_packing_agrees_with_placing_one_worker_at_a_time():
@@ -72,10 +72,10 @@ def test_packing_agrees_with_placing_one_worker_at_a_time():
         used = []
         for gpus in [gpus for workers, gpus in sides for _ in range(workers)]:
             if gpus >= 8:
-                used += [8] * placement.whole_nodes(gpus, 8)
+                used += [8] * nodes.whole_nodes(gpus, 8)
             elif used and used[-1] + gpus <= 8:
                 used[-1] += gpus
             else:
                 used.append(gpus)
         given = recipe(prefill=(1, *sides[0]), decode=("colocate", *sides[1]))
-        assert placement.nodes_needed(given) == len(used), sides
+        assert nodes.nodes_needed(given) == len(used), sides

@@ -7,15 +7,20 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from ...catalog.models import known_gpu
-from ...diagnostics import plural, see
-from ...model import placement
+from ...diagnostics import Related, plural, see
+from ...job import Job
 from ...model.cluster import Cluster
+from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.tree import Node
 from ...model.values import as_int
-from ...resolve.placement import label_advice
-from ..rule import Finding, Job, NotChecked, error, point_rule, warning
-from .shapes import UNKNOWN_NODE, UNKNOWN_SHAPE, on_its_nodes, shape_of, used_gpus, workers_of
+from ...resolve.runners import label_advice
+from ...topology import nodes
+from ...topology.shape import (
+    used_gpus,
+)
+from ..rule import Finding, NotChecked, error, recipe_rule, row_rule, warning
+from .lines import UNKNOWN_NODE, UNKNOWN_SHAPE, shape_of, workers_of
 
 _NO_CLUSTER = NotChecked("the runner label reaches no cluster")
 _MEMORY = re.compile(r"([0-9]{1,18})([KMGT]?)B?", re.IGNORECASE)
@@ -30,9 +35,8 @@ _REQUESTS = {
 """Slurm options, and the cluster fact that bounds each."""
 
 
-@point_rule(
+@recipe_rule(
     "worker-gpus",
-    evals=True,
     reason="""srt-slurm gives a worker its GPUs without reading the engine's parallel sizes. With too few the
     engine stops at start-up. With too many some idle, which is a warning, except that srtctl refuses it for
     data-parallel vLLM once the job has its nodes.""",
@@ -43,15 +47,14 @@ _REQUESTS = {
     """,
 )
 def worker_gpus(job: Job) -> Iterator[Finding]:
-    recipe = on_its_nodes(job)
-    for role in (recipe or job.recipe).working:
+    for role in job.recipe.working:
         used = used_gpus(role)
         if used is None:
             yield UNKNOWN_SHAPE
-        elif recipe is None and role.stated_gpus is None:
+        elif not job.knows_node_size and role.stated_gpus is None:
             yield UNKNOWN_NODE
         elif used != role.gpus:
-            fatal = used > role.gpus or (role.engine == "vllm" and role.size("dp") > 1)
+            fatal = used > role.gpus or (role.engine.has("data-parallel-launch") and role.size("dp") > 1)
             message = (
                 f"each {role.name} worker is given {plural(role.gpus, 'GPU')}, but its engine uses {used}"
             )
@@ -59,9 +62,8 @@ def worker_gpus(job: Job) -> Iterator[Finding]:
             yield (error if fatal else warning)(message, at, related=shape_of(role))
 
 
-@point_rule(
+@recipe_rule(
     "worker-nodes",
-    evals=True,
     reason="""srtctl lays workers out only after Slurm has granted the nodes, so too few nodes cost a wait in
     the queue. A worker that fills a node takes whole nodes; smaller ones share a node but never span two. A
     node that no worker reaches is a warning.""",
@@ -72,12 +74,12 @@ def worker_gpus(job: Job) -> Iterator[Finding]:
     """,
 )
 def worker_nodes(job: Job) -> Iterator[Finding]:
-    recipe = on_its_nodes(job)
-    if recipe is None:
+    recipe = job.recipe
+    if not job.knows_node_size:
         yield UNKNOWN_NODE
         return
-    needed, given = placement.nodes_needed(recipe), placement.engine_nodes(recipe)
-    if needed <= given and not placement.packing_is_known(recipe):
+    needed, given = nodes.nodes_needed(recipe), nodes.engine_nodes(recipe)
+    if needed <= given and not nodes.packing_is_known(recipe):
         yield NotChecked("how srtctl 2.x packs TRT-LLM workers that part-fill a node is not known")
     elif needed != given:
         size = recipe.gpus_per_node
@@ -89,7 +91,7 @@ def worker_nodes(job: Job) -> Iterator[Finding]:
         yield (error if needed > given else warning)(message, at, related=related)
 
 
-@point_rule(
+@row_rule(
     "runner-label",
     reason="A job for a label that no runner has waits until it is cancelled.",
     fix="use one of the project's labels, or add the cluster",
@@ -97,19 +99,18 @@ def worker_nodes(job: Job) -> Iterator[Finding]:
     entry: {runner: h2000}
     """,
 )
-def runner_label(job: Job) -> Iterator[Finding]:
+def runner_label(job: Job, row: RowPoint) -> Iterator[Finding]:
     if job.clusters:
         return
-    label, clusters = job.point.fields["runner"], job.fleet.pipeline.clusters
+    label, clusters = row.fields["runner"], job.workspace.clusters
     if clusters.labels:
         yield error(f"no cluster has the label {label.value}", label, fix=label_advice(label.value, clusters))
     else:
         yield NotChecked("the project describes no cluster")
 
 
-@point_rule(
+@recipe_rule(
     "cluster-gpus",
-    evals=True,
     reason="""Slurm refuses a job that wants more GPUs on a node than there are, and a recipe for another GPU
     was tuned for other hardware. Asking for fewer GPUs than a node has is fine. A cluster's GPU is its gpu
     key, or else the one in its id.""",
@@ -119,9 +120,9 @@ def runner_label(job: Job) -> Iterator[Finding]:
     """,
 )
 def cluster_gpus(job: Job) -> Iterator[Finding]:
-    if not job.clusters:
+    if job.row and not job.clusters:
         yield _NO_CLUSTER
-    tree, runner = job.recipe.tree, job.point.fields["runner"]
+    tree, runner = job.tree, _runner(job)
     for cluster in job.clusters:
         stated = tree.get("resources", "gpus_per_node")
         if (stated or job.recipe.layout == 1) and job.recipe.gpus_per_node > cluster.gpus_per_node:
@@ -129,13 +130,17 @@ def cluster_gpus(job: Job) -> Iterator[Finding]:
                 f"the recipe takes {job.recipe.gpus_per_node} GPUs on each node, "
                 f"but {cluster.id} has {cluster.gpus_per_node}",
                 stated or tree["resources"],
-                related=[see("cluster", cluster.record["gpus-per-node"]), see("runner", runner)],
+                related=[see("cluster", cluster.record["gpus-per-node"]), *runner],
             )
         if tree.read("resources", "gpu_type") and not job.point.read("prefill", "hardware"):
             yield from _gpu_type(tree["resources"]["gpu_type"], cluster, runner)
 
 
-def _gpu_type(stated: Node, cluster: Cluster, runner: Node) -> Iterator[Finding]:
+def _runner(job: Job) -> list[Related]:
+    return [see("runner", job.row.runner)] if job.row and job.row.runner else []
+
+
+def _gpu_type(stated: Node, cluster: Cluster, runner: list[Related]) -> Iterator[Finding]:
     own = cluster.record.get("gpu")
     label = own.value if own else cluster.id
     if stated.value.lower() == label.lower():
@@ -145,12 +150,11 @@ def _gpu_type(stated: Node, cluster: Cluster, runner: Node) -> Iterator[Finding]
         yield NotChecked("the cluster has no gpu key")
     elif ours is None or ours != theirs:
         message = f"the recipe is for {stated.value}, but {cluster.id} has {theirs.name if theirs else label}"
-        yield error(message, stated, related=[see("cluster", own or cluster.record), see("runner", runner)])
+        yield error(message, stated, related=[see("cluster", own or cluster.record), *runner])
 
 
-@point_rule(
+@recipe_rule(
     "cluster-capacity",
-    evals=True,
     reason="""Slurm refuses a request for more CPUs or memory than a node has. Every cluster that the runner
     label reaches is judged, by its cpus-per-node and available-cpu-dram-mib. mem-per-cpu is multiplied
     by the stated cpus-per-task or cpus-per-gpu.""",
@@ -166,7 +170,7 @@ def cluster_capacity(job: Job) -> Iterator[Finding]:
             amount = _amount(option, options[option].value)
             if amount is None:
                 yield NotChecked(f"the value of {option} is not an amount")
-            elif amount and not job.clusters:
+            elif amount and job.row and not job.clusters:
                 yield _NO_CLUSTER
             elif amount:
                 for cluster in job.clusters:
@@ -197,8 +201,8 @@ def _within(
     if limit is None:
         yield NotChecked(f"the cluster has no {_REQUESTS[option]}")
         return
-    related = [see("cluster", limit), see("runner", job.point.fields["runner"])]
-    gpus, cpus = Recipe(job.recipe.tree, cluster.gpus_per_node).gpus_per_node, None
+    related = [see("cluster", limit), *_runner(job)]
+    gpus, cpus = Recipe(job.tree, cluster.gpus_per_node).gpus_per_node, None
     if option.endswith("-per-gpu"):
         amount *= gpus
     elif option == "mem-per-cpu" and (cpus := _cpus(job.recipe, options, gpus)):

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...data import facts
 from ...diagnostics import see
+from ...job import Job
+from ...model.engine import AcceptanceKeys
+from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.speculation import speculation
 from ...model.tree import Node
-from ..rule import Finding, Job, NotChecked, error, point_rule
+from ..rule import Finding, NotChecked, error, recipe_rule, row_rule
 
 
-@point_rule(
+@recipe_rule(
     "chat-template",
     reason="""Draft models are trained on chat text. Without the template their acceptance rate is unlike real
     use, so a speculative fixed-sequence score cannot be compared with others.""",
@@ -26,14 +28,19 @@ from ..rule import Finding, Job, NotChecked, error, point_rule
 )
 def chat_template(job: Job) -> Iterator[Finding]:
     recipe, path = job.recipe, ("benchmark", "use_chat_template")
-    if job.point.agentic or recipe.client != "sa-bench" or recipe.is_on(*path, default=True):
+    if (
+        not job.workload
+        or job.workload.agentic
+        or recipe.client != "sa-bench"
+        or recipe.is_on(*path, default=True)
+    ):
         return
     if found := next(filter(None, map(speculation, recipe.working)), None):
         message = "the recipe speculates with the chat template off"
         yield error(message, recipe.tree.get(*path), related=[see("speculates", found.at)])
 
 
-@point_rule(
+@row_rule(
     "synthetic-acceptance",
     evals=True,
     reason="""A forced acceptance length keeps draft tokens that the model would reject, so the output is
@@ -44,14 +51,16 @@ def chat_template(job: Job) -> Iterator[Finding]:
     recipe: {roles: {agg: {env: {SGLANG_SIMULATE_ACC_LEN: "3"}}}}
     """,
 )
-def synthetic_acceptance(job: Job) -> Iterator[Finding]:
-    fields = job.point.fields
-    if job.is_eval or not job.point.agentic:
-        run, row = ("an accuracy", fields["eval-srt-recipe"]) if job.is_eval else ("a fixed-sequence", fields)
+def synthetic_acceptance(job: Job, row: RowPoint) -> Iterator[Finding]:
+    fields = row.fields
+    if row.is_eval or not row.agentic:
+        run, cause = (
+            ("an accuracy", fields["eval-srt-recipe"]) if row.is_eval else ("a fixed-sequence", fields)
+        )
         for node in _forcing(job.recipe):
-            yield error(f"{run} run forces its acceptance length", node, related=[see("row", row)])
-    elif job.compiled.acceptance is None and job.point.read("spec-decoding") != "none":
-        if not job.fleet.pipeline.curves.names:
+            yield error(f"{run} run forces its acceptance length", node, related=[see("row", cause)])
+    elif job.acceptance is None and row.speculates:
+        if not job.workspace.curves.names:
             yield NotChecked("the project has no golden acceptance curves")
         elif any(_forcing(job.recipe)):
             yield NotChecked("no golden acceptance curve applies")
@@ -60,14 +69,14 @@ def synthetic_acceptance(job: Job) -> Iterator[Finding]:
 def _forcing(recipe: Recipe) -> Iterator[Node]:
     """The lines that force an acceptance length."""
     for role in recipe.working:
-        how = facts("acceptance")["engines"].get(role.engine, {})
-        if "length" in how:
-            node = recipe.tree.get("environment", how["length"]) or role.env.get(how["length"])
+        how = role.engine.acceptance or AcceptanceKeys()
+        if how.variable:
+            node = recipe.tree.get("environment", how.variable) or role.env.get(how.variable)
             if node and node.value and not node.value.startswith("-"):  # a negative length turns it off
                 yield node
-        elif "argument" in how:
-            yield from filter(None, [role.arg(how["argument"])])
-        elif "config" in how and (found := speculation(role)):
-            keys = how["config"]
+        elif how.argument:
+            yield from filter(None, [role.arg(how.argument)])
+        elif how.config and (found := speculation(role)):
+            keys = how.config
             if found.config.get(keys["method"]) == keys["forced"]:
                 yield found.at

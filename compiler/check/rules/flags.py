@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 from ...catalog.history import releases_where
 from ...catalog.parser import Objection, flag_of, objection, reaches_engine, removal
 from ...catalog.store import Match
-from ...catalog.table import Table, about
+from ...catalog.table import Table
 from ...diagnostics import Diagnostic, Severity, closest, fault, see
+from ...job import Job
+from ...model.engine import engine_named
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
 from ...model.values import canonical
-from ..rule import Finding, Fleet, Job, NotChecked, point_rule
+from ...workspace import Workspace
+from ..rule import Finding, NotChecked, recipe_rule
 
 
 class _Verdict(NamedTuple):
@@ -23,9 +26,8 @@ class _Verdict(NamedTuple):
     deprecated: bool = False
 
 
-@point_rule(
+@recipe_rule(
     "engine-flag",
-    evals=True,
     reason="""SGLang and vLLM stop at start-up on a flag that they lack or a value that they refuse, which is
     after the wait in the queue. This is an error on an exact release or a pinned table, and a warning on a
     dated nightly if the release before it and the two after it all refuse.""",
@@ -39,9 +41,8 @@ def engine_flag(job: Job) -> Iterator[Finding]:
     return _argument_findings(job, deprecated=False)
 
 
-@point_rule(
+@recipe_rule(
     "deprecated-flag",
-    evals=True,
     reason="The image still takes this flag, but a later one will stop at start-up on it.",
     fix="move to the flag's replacement, or delete it, before the next image bump",
     example="""
@@ -53,9 +54,8 @@ def deprecated_flag(job: Job) -> Iterator[Finding]:
     return _argument_findings(job, deprecated=True)
 
 
-@point_rule(
+@recipe_rule(
     "engine-variable",
-    evals=True,
     reason="""A variable that the image's engine does not read changes nothing, so the benchmark measures
     something other than what its recipe says. SGLang 1.0 also stops at start-up on the variables that it
     removed.""",
@@ -66,36 +66,38 @@ def deprecated_flag(job: Job) -> Iterator[Finding]:
     """,
 )
 def engine_variable(job: Job) -> Iterator[Finding]:
-    judge = job.fleet.shared(_Judge)
+    judge = job.workspace.shared(_Judge)
     for role in job.recipe.roles.values():
         image = job.image_of(role)
-        match = judge.catalog.match(role.engine, image.value)
+        match = judge.catalog.match(role.engine.name, image.value)
         if not match.tables:
             yield NotChecked(match.reason)
             continue
-        prefixes = tuple(about(role.engine)["variables"])
-        for name, node in (role.env | job.recipe.tree.entries_at("environment")).items():
+        prefixes = tuple(role.engine.builds.variables)
+        for name, node in (role.env | job.tree.entries_at("environment")).items():
             if str(name).startswith(prefixes) and (verdict := judge.variable(match, name)):
                 yield _finding(job, verdict, node, image)
 
 
 def _argument_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
-    judge = job.fleet.shared(_Judge)
+    judge = job.workspace.shared(_Judge)
     for role in job.recipe.roles.values():
         image = job.image_of(role)
-        match = judge.catalog.match(role.engine, image.value)
+        match = judge.catalog.match(role.engine.name, image.value)
         if not match.tables:
             yield NotChecked(match.reason)
         if match.kind == "missing":
             continue
-        for node, verdict in judge.arguments(match, role, wrapped=job.wrapped, server=job.has_server(role)):
+        for node, verdict in judge.arguments(
+            match, role, wrapped=job.recipe.has_dynamo_workers, server=role.has_server
+        ):
             if verdict.deprecated == deprecated:
                 yield _finding(job, verdict, node, image)
 
 
 def _finding(job: Job, verdict: _Verdict, at: Node, image: Node) -> Diagnostic:
     severity, related = verdict.severity, [see("image", image, image.value)]
-    script = job.recipe.tree.get("setup_script")
+    script = job.tree.get("setup_script")
     if severity == "error" and script and script.value:
         severity = "warning"
         related.append(see("may patch it", script))
@@ -105,22 +107,24 @@ def _finding(job: Job, verdict: _Verdict, at: Node, image: Node) -> Diagnostic:
 class _Judge:
     """The severity policy. Recipes repeat each other, so it judges each name and value once for an image."""
 
-    def __init__(self, fleet: Fleet) -> None:
-        self.catalog = fleet.catalog
+    def __init__(self, workspace: Workspace) -> None:
+        self.catalog = workspace.catalog
         self._arguments: dict[tuple[Any, ...], dict[tuple[Any, ...], _Verdict | None]] = {}
         self._variables: dict[tuple[Match, str], _Verdict | None] = {}
 
     def arguments(
         self, match: Match, role: Role, *, wrapped: bool, server: bool
     ) -> Iterator[tuple[Node, _Verdict]]:
-        known = self._arguments.setdefault((match, role.engine, wrapped, server), {})
+        known = self._arguments.setdefault((match, role.engine.name, wrapped, server), {})
         for key, node in role.args.items():
             value = node.plain
             identity = (key, type(value), value if value is node.value else canonical(value))
             if identity not in known:
                 name = role.flag_name(key)
-                reaches = is_passed(value) and reaches_engine(role.engine, name, wrapped=wrapped)
-                known[identity] = self._argument(match, role.engine, name, value, server) if reaches else None
+                reaches = is_passed(value) and reaches_engine(role.engine.name, name, wrapped=wrapped)
+                known[identity] = (
+                    self._argument(match, role.engine.name, name, value, server) if reaches else None
+                )
             if verdict := known[identity]:
                 yield node, verdict
 
@@ -130,7 +134,7 @@ class _Judge:
             releases = self.catalog.releases(engine)
             if any(_accepts(table, name) for table in releases):
                 return None
-            message = f"{name} is not a flag of any {about(engine)['title']} release that has a table"
+            message = f"{name} is not a flag of any {engine_named(engine).title} release that has a table"
             return _Verdict("note", message, _nearest(name, releases[-1]))
 
         found = [objection(table, key, value, server=server) for table in match.tables]
@@ -172,7 +176,9 @@ class _Judge:
         releases = self.catalog.releases(first.engine)
         reading = releases_where(releases, (table.reads(name) for table in releases))
         if not reading:
-            message = f"{name} is in the source of no {about(first.engine)['title']} release that has a table"
+            message = (
+                f"{name} is in the source of no {engine_named(first.engine).title} release that has a table"
+            )
             return _Verdict("note", message, "delete it, unless a wrapper or a kernel package reads it")
         message = f"{name} is not read by {first.title}{_others(match)}; releases that name it: {reading}"
         return _Verdict("warning" if match.kind == "exact" else "note", message)

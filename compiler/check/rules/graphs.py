@@ -12,9 +12,10 @@ from ...catalog.models import Model, known_gpu, known_model
 from ...catalog.table import RELEASE, Table, release_order
 from ...data import facts
 from ...diagnostics import Diagnostic, see
+from ...job import Job
 from ...model.recipe import Role
 from ...model.tree import Node
-from ..rule import Finding, Job, NotChecked, note, point_rule, warning
+from ..rule import Finding, NotChecked, note, recipe_rule, warning
 from .workers import gpu_labels, is_on
 
 Entry = dict[str, Any]
@@ -63,9 +64,8 @@ _TESTS: dict[str, Any] = {
 }
 
 
-@point_rule(
+@recipe_rule(
     "prefill-graphs",
-    evals=True,
     reason="""SGLang turns prefill (piecewise) CUDA graphs off for some architectures and settings, and before
     0.5.15 it logs nothing. This is a warning when the model's architecture is the only cause, since the
     recipe gives no sign of it, and a note otherwise. An override skips SGLang's start-up rules; it does not
@@ -77,7 +77,7 @@ _TESTS: dict[str, Any] = {
 )
 def prefill_graphs(job: Job) -> Iterator[Finding]:
     for role in job.recipe.roles.values():
-        if role.engine != "sglang" or role.name == "decode" or _is_chosen(role):
+        if role.engine.name != facts("prefill-graphs")["engine"] or role.name == "decode" or _is_chosen(role):
             continue
         image = job.image_of(role)
         tables = _candidates(job, role, image)
@@ -86,7 +86,7 @@ def prefill_graphs(job: Job) -> Iterator[Finding]:
             continue
         kinds = {gpu and gpu.cuda for gpu in map(known_gpu, gpu_labels(job))}
         cuda = kinds.pop() if len(kinds) == 1 else None
-        model = known_model(job.point.read("model"))
+        model = known_model(job.model.value)
         if found := _finding(job, [_Worker(role, table, model, cuda) for table in tables], image):
             yield found
         elif model is None:
@@ -106,10 +106,10 @@ def _is_chosen(role: Role) -> bool:
 
 def _candidates(job: Job, role: Role, image: Node) -> tuple[Table, ...] | NotChecked:
     """The releases that the image may behave as. A pinned build may have none of its own."""
-    catalog = job.fleet.catalog
-    match = catalog.match(role.engine, image.value)
+    catalog = job.workspace.catalog
+    match = catalog.match(role.engine.name, image.value)
     if not all(re.fullmatch(RELEASE, table.release) for table in match.tables):
-        match = catalog.match_name(role.engine, image.value)
+        match = catalog.match_name(role.engine.name, image.value)
     if not match.tables:
         return NotChecked(match.reason)
     if _base(match.tables[-1].release) > _base(facts("prefill-graphs")["newest"]):
@@ -132,7 +132,7 @@ def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None
     related = [see("image", image, image.value)]
     model, role = off[0].model, off[0].role
     if model and all(found and all(cause.get("model") for cause in found) for found in causes):
-        at, backend = job.point.fields["model"], backends[0]
+        at, backend = job.model, backends[0]
         override = next(e for e in workers[0].entries("overrides") if e.get("backend", backend) == backend)
         message = (
             f"{turned_off} for {at.value} ({model.architecture}): {reasons}; "

@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...diagnostics import Diagnostic, plural, see
-from ...model import placement
-from ...model.point import width
-from ...model.recipe import Role, engine_of
+from ...job import Job
+from ...model.engine import engine_of
+from ...model.point import RowPoint, width
+from ...model.recipe import Role
 from ...model.speculation import speculation
 from ...model.tree import Node
 from ...model.values import as_text
-from ..rule import Finding, Job, NotChecked, error, point_rule, warning
-from .shapes import (
-    UNKNOWN_NODE,
-    UNKNOWN_SHAPE,
-    labelled,
-    on_its_nodes,
-    ratio,
-    shape_of,
+from ...topology import nodes
+from ...topology.agree import true_ep_labels
+from ...topology.shape import (
+    labelled_roles,
+    labelled_shape,
+    role_shape,
     used_gpus,
-    workers_of,
 )
+from ..rule import Finding, NotChecked, error, row_rule, warning
+from .lines import UNKNOWN_NODE, UNKNOWN_SHAPE, ratio, shape_of, workers_of
 
 
-@point_rule(
+@row_rule(
     "gpu-count",
     reason="""A row counts num-worker x tp x pp x pcp-size GPUs. AgentX divides throughput by that count, so a
     wrong one is an error: it publishes a wrong figure. Fixed-sequence results take their divisor from
@@ -34,8 +34,8 @@ from .shapes import (
     row: {kv-offloading: none, worker: {tp: 2}}
     """,
 )
-def gpu_count(job: Job) -> Iterator[Finding]:
-    if not job.point.multinode:  # its variant was chosen by these sizes
+def gpu_count(job: Job, row: RowPoint) -> Iterator[Finding]:
+    if not row.multinode:  # its variant was chosen by these sizes
         return
     roles = job.recipe.working
     each = {role: used_gpus(role) for role in roles}
@@ -43,7 +43,7 @@ def gpu_count(job: Job) -> Iterator[Finding]:
         yield UNKNOWN_SHAPE
         return
     used = {role.name: role.workers * (gpus or 0) for role, gpus in each.items()}
-    blocks = {name: job.point.fields[name] for name in ("prefill", "decode")}
+    blocks = {name: row.fields[name] for name in ("prefill", "decode")}
     counted = {name: block.read("num-worker") * width(block.plain) for name, block in blocks.items()}
     by_role = used.keys() == counted.keys() and all(counted.values())
     wrong = [name for name in counted if by_role and counted[name] != used[name]]
@@ -62,11 +62,11 @@ def gpu_count(job: Job) -> Iterator[Finding]:
         if role.name in wrong or not wrong
         for line in (workers_of(role), *shape_of(role))
     ]
-    report = error if job.point.agentic else warning
+    report = error if row.agentic else warning
     yield report(message, blocks[wrong[0] if wrong else "prefill"]["tp"], related=related)
 
 
-@point_rule(
+@row_rule(
     "parallel-label",
     reason="""Results are grouped by the row's ep, dp-attn and dcp-size, so a label that the engine's
     arguments do not bear out puts a point on the wrong curve. A wrong dcp-size is a warning.""",
@@ -76,34 +76,22 @@ def gpu_count(job: Job) -> Iterator[Finding]:
     recipe: {roles: {agg: {args: {enable-dp-attention: true, data-parallel-size: 8}}}}
     """,
 )
-def parallel_label(job: Job) -> Iterator[Finding]:
-    for block, role in labelled(job):
-        if not role.facts.get("settings") or used_gpus(role) is None:
+def parallel_label(job: Job, row: RowPoint) -> Iterator[Finding]:
+    for block, role in labelled_roles(row, job.recipe):
+        if not role.engine.settings or used_gpus(role) is None:
             yield UNKNOWN_SHAPE
             continue
-        if job.point.multinode:  # a single-node variant was chosen by these two
-            yield from _expert_label(block, role)
-            if block.read("dp-attn") != (found := role.dp_attention):
-                state = f"DP attention {'on' if found else 'off'}"
+        labels, shape = labelled_shape(block.plain), role_shape(role)
+        if row.multinode:  # a single-node variant was chosen by these two
+            if max(labels.ep, 1) not in true_ep_labels(role):
+                yield _mislabel(
+                    block, "ep", role, f"expert parallel size {shape.ep}", "ep", "expert-parallel"
+                )
+            if labels.dp_attention != shape.dp_attention:
+                state = f"DP attention {'on' if shape.dp_attention else 'off'}"
                 yield _mislabel(block, "dp-attn", role, state, "dp-attention", "attention-dp", "dp")
-        if "dcp" in role.facts["settings"] and block.read("dcp-size") != role.size("dcp"):
-            state = f"decode context parallel size {role.size('dcp')}"
-            yield _mislabel(block, "dcp-size", role, state, "dcp")
-
-
-def _expert_label(block: Node, role: Role) -> Iterator[Diagnostic]:
-    if "ep" in role.facts["settings"]:
-        size = role.size("ep")
-        if (backend := role.arg("moe-a2a-backend")) and backend.value != "none":
-            sizes = {size, role.size("tp")}  # SGLang's all-to-all backends raise EP to TP
-        else:
-            sizes = {size}
-    else:
-        spanned = role.gpus if role.engine == "atom" else role.size("tp") * role.size("dp")
-        size = spanned if role.switch("expert-parallel") else 1
-        sizes = {size}
-    if max(block.read("ep"), 1) not in sizes:
-        yield _mislabel(block, "ep", role, f"expert parallel size {size}", "ep", "expert-parallel")
+        if "dcp" in role.engine.settings and labels.dcp != shape.dcp:
+            yield _mislabel(block, "dcp-size", role, f"decode context parallel size {shape.dcp}", "dcp")
 
 
 def _mislabel(block: Node, label: str, role: Role, state: str, *settings: str) -> Diagnostic:
@@ -113,7 +101,7 @@ def _mislabel(block: Node, label: str, role: Role, state: str, *settings: str) -
     return report(message, block[label], related=[see("recipe", line)])
 
 
-@point_rule(
+@row_rule(
     "speculation-label",
     reason="""Speculative and plain decoding are published as different curves. A row's spec-decoding is none
     exactly when no role speculates; speculation on decode alone counts.""",
@@ -122,14 +110,14 @@ def _mislabel(block: Node, label: str, role: Role, state: str, *settings: str) -
     row: {worker: {}, spec-decoding: mtp}
     """,
 )
-def speculation_label(job: Job) -> Iterator[Finding]:
+def speculation_label(job: Job, row: RowPoint) -> Iterator[Finding]:
     roles = job.recipe.working
-    if not job.point.multinode or not roles:  # a single-node variant was chosen by this label
+    if not row.multinode or not roles:  # a single-node variant was chosen by this label
         return
-    if not all(role.facts for role in roles):
+    if not all(role.engine.speculation for role in roles):
         yield NotChecked("the engine's speculation arguments are not known")
         return
-    label = job.point.fields["spec-decoding"]
+    label = row.fields["spec-decoding"]
     found = next(filter(None, map(speculation, roles)), None)
     if found and label.value == "none":
         message = "the row's spec-decoding is none, but the recipe speculates"
@@ -139,7 +127,7 @@ def speculation_label(job: Job) -> Iterator[Finding]:
         yield error(message, label, related=[see("recipe", roles[-1].at("args"))])
 
 
-@point_rule(
+@row_rule(
     "disagg-label",
     reason="Disaggregated and aggregated results are shown apart, by the entry's disagg.",
     fix="move the row to an entry of the other kind, or select another recipe",
@@ -148,20 +136,20 @@ def speculation_label(job: Job) -> Iterator[Finding]:
     recipe: {roles: {prefill: null, decode: null, agg: {nodes: 1, workers: 1, args: {tp-size: 8}}}}
     """,
 )
-def disagg_label(job: Job) -> Iterator[Finding]:
+def disagg_label(job: Job, row: RowPoint) -> Iterator[Finding]:
     roles = job.recipe.working
-    label = job.point.fields.get("disagg")
+    label = row.fields.get("disagg")
     if label and roles and label.value != ({"prefill", "decode"} <= {role.name for role in roles}):
         names = " and ".join(role.name for role in roles)
         message = f"disagg is {as_text(label.value)}, but the recipe has {names} workers"
         yield warning(
             message,
-            job.point.fields["srt-recipe"],
+            row.fields["srt-recipe"],
             related=[see("entry", label), see("recipe", roles[0].at("workers"))],
         )
 
 
-@point_rule(
+@row_rule(
     "framework-label",
     reason="Results are credited to the entry's framework, so the workers that generate must run its engine.",
     fix="correct the entry's framework, or select a recipe for that engine",
@@ -170,17 +158,17 @@ def disagg_label(job: Job) -> Iterator[Finding]:
     row: {worker: {}}
     """,
 )
-def framework_label(job: Job) -> Iterator[Finding]:
-    label, role = job.point.fields["framework"], job.recipe.generator
+def framework_label(job: Job, row: RowPoint) -> Iterator[Finding]:
+    label, role = row.fields["framework"], job.recipe.generator
     engine = engine_of(label.value)
     if engine is None:
         yield NotChecked("the framework's engine is not known")
-    elif role and role.engine != engine:
+    elif role and role.engine is not engine:
         message = f"the framework is {label.value}, but the {role.name} workers of a recipe run {role.engine}"
         yield error(message, label, related=[see("recipe", role.engine_node or role.at("args"))])
 
 
-@point_rule(
+@row_rule(
     "node-count",
     reason="""The workflow plans capacity from an aggregated row's num-nodes, while Slurm is asked for the
     recipe's nodes.""",
@@ -189,13 +177,13 @@ def framework_label(job: Job) -> Iterator[Finding]:
     row: {worker: {}, num-nodes: 2}
     """,
 )
-def node_count(job: Job) -> Iterator[Finding]:
-    stated = job.point.fields.get("node-count")
-    if stated is None or job.point.read("disagg") or not job.recipe.working:
+def node_count(job: Job, row: RowPoint) -> Iterator[Finding]:
+    stated = row.fields.get("node-count")
+    if stated is None or row.read("disagg") or not job.recipe.working:
         return
-    recipe = on_its_nodes(job)
-    if recipe is None:
+    recipe = job.recipe
+    if not job.knows_node_size:
         yield UNKNOWN_NODE
-    elif stated.value not in (placement.engine_nodes(recipe), asked := placement.job_nodes(recipe)):
+    elif stated.value not in (nodes.engine_nodes(recipe), asked := nodes.job_nodes(recipe)):
         message = f"the row's num-nodes is {stated.value}, but the recipe asks for {plural(asked, 'node')}"
         yield warning(message, stated, related=[see("recipe", role.at("nodes")) for role in recipe.working])

@@ -7,15 +7,15 @@ from string import Formatter
 
 from ...data import facts
 from ...diagnostics import Diagnostic, see, suggest
+from ...job import Job
 from ...model.recipe import Recipe, Role
 from ...model.tree import Node
-from ..rule import Finding, Job, error, note, point_rule
-from .shapes import UNKNOWN_NODE, on_its_nodes
+from ..rule import Finding, error, note, recipe_rule
+from .lines import UNKNOWN_NODE
 
 
-@point_rule(
+@recipe_rule(
     "role-mix",
-    evals=True,
     reason="""srtctl's preflight takes agg workers, or both prefill and decode workers, and nothing else. A
     role's workers count as 0 when they are not set.""",
     fix="keep agg alone, or prefill with decode, and give each its nodes and workers",
@@ -47,9 +47,8 @@ def role_mix(job: Job) -> Iterator[Finding]:
         yield error("the recipe has no workers, and no service that owns nodes", at)
 
 
-@point_rule(
+@recipe_rule(
     "engine-launch",
-    evals=True,
     reason="""srtctl builds ATOM's and TileRT's command lines only when the job has its nodes. It then refuses
     arguments that it sets itself, and for ATOM any frontend but atomesh and any worker wider than a node.""",
     fix="delete the argument",
@@ -60,35 +59,41 @@ def role_mix(job: Job) -> Iterator[Finding]:
 )
 def engine_launch(job: Job) -> Iterator[Finding]:
     for role in job.recipe.working:
-        if reserved := facts("srtctl")["reserved-engine-args"].get(role.engine):
+        if reserved := role.engine.srtctl.reserved_args:
             for key, node in role.args.items():
                 if key.lstrip("-").replace("_", "-") in reserved:
                     yield error(f"srtctl sets {role.engine}'s {key} itself", node, key=True)
-        if role.engine == "atom":
-            yield from _atom(job, role)
+        if frontend := role.engine.srtctl.only_frontend:
+            yield from _own_frontend(job, role, frontend)
+        if role.engine.has("one-node"):
+            yield from _one_node(job, role)
 
 
-def _atom(job: Job, role: Role) -> Iterator[Finding]:
-    tree, engine = job.recipe.tree, role.engine_node or role.at("args")
-    if job.recipe.frontend != "atomesh":
-        message = f"atom runs only behind the atomesh frontend, not {job.recipe.frontend}"
+def _own_frontend(job: Job, role: Role, frontend: str) -> Iterator[Finding]:
+    tree, engine = job.tree, role.engine_node or role.at("args")
+    if job.recipe.frontend != frontend:
+        message = f"{role.engine} runs only behind the {frontend} frontend, not {job.recipe.frontend}"
         at = tree.get("frontend", "type") or engine
-        yield error(message, at, related=[see("engine", engine)], fix="set frontend.type: atomesh")
+        yield error(message, at, related=[see("engine", engine)], fix=f"set frontend.type: {frontend}")
     elif backend := tree.get("frontend", "args", "backend"):
-        yield error("srtctl sets atomesh's backend itself", backend, key=True)
-    recipe = on_its_nodes(job)
-    if recipe is None:
+        yield error(f"srtctl sets {frontend}'s backend itself", backend, key=True)
+
+
+def _one_node(job: Job, role: Role) -> Iterator[Finding]:
+    recipe, engine = job.recipe, role.engine_node or role.at("args")
+    if not job.knows_node_size:
         yield UNKNOWN_NODE
-    elif (gpus := recipe.roles[role.name].gpus) > recipe.gpus_per_node:
-        message = f"an atom worker must fit one node of {recipe.gpus_per_node} GPUs, but this has {gpus}"
+    elif (gpus := role.gpus) > recipe.gpus_per_node:
+        message = (
+            f"an {role.engine} worker must fit one node of {recipe.gpus_per_node} GPUs, but this has {gpus}"
+        )
         yield error(
             message, role.at("gpus"), related=[see("engine", engine)], fix="use more, smaller workers"
         )
 
 
-@point_rule(
+@recipe_rule(
     "placeholder",
-    evals=True,
     reason="""srtctl runs workers' variables, mounts and the log folder through Python's formatter as the job
     starts. JSON or ${A:-b} in a variable is then silently cut short or crashes the job, and so does an
     unknown placeholder in a path. A path's placeholder in a variable stays as it is, which is a note.""",
@@ -99,7 +104,9 @@ def _atom(job: Job, role: Role) -> Iterator[Finding]:
 )
 def placeholder(job: Job) -> Iterator[Finding]:
     recipe = job.recipe
-    formatted = [role.env for role in recipe.working if recipe.layout == 2 or role.engine != "trtllm"]
+    formatted = [
+        role.env for role in recipe.working if recipe.layout == 2 or not role.engine.has("mpi-launch")
+    ]
     if formatted:
         formatted.append(recipe.tree.entries_at("environment"))
     for env in formatted:

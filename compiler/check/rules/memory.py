@@ -10,15 +10,18 @@ from fnmatch import translate
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...catalog.images import parse_image
 from ...catalog.models import Gpu, known_gpu, known_model
 from ...data import facts
 from ...diagnostics import Diagnostic, plural, see
+from ...job import Job
+from ...model.image import parse_image
 from ...model.recipe import Role
 from ...model.speculation import speculation
 from ...model.tree import Node
-from ..rule import Finding, Job, NotChecked, error, point_rule, warning
-from .shapes import has_unread_size
+from ...topology.shape import (
+    has_unread_size,
+)
+from ..rule import Finding, NotChecked, error, recipe_rule, warning
 from .workers import gpu_labels, is_on
 
 
@@ -31,9 +34,8 @@ class _Cap(NamedTuple):
     at: Node
 
 
-@point_rule(
+@recipe_rule(
     "memory-floor",
-    evals=True,
     reason="""An engine's memory fraction caps its weights and KV cache together, so at or below the weights'
     share of a GPU the server stops after loading them. The bound that counts only the routed experts is an
     error. A measured footprint is tighter, and is an error on the digest it was measured on and a warning
@@ -62,16 +64,16 @@ def memory_floor(job: Job) -> Iterator[Finding]:
 
 
 def _cap(role: Role) -> _Cap | NotChecked:
-    engine = facts("memory")["engines"].get(role.engine)
+    engine = role.engine.memory
     if engine is None:
         return NotChecked(f"how {role.engine} divides memory is not known")
-    for name in filter(_moves_weights(role.engine).match, role.keys):
-        node = role.args[role.keys[name]]
+    for name in filter(_any_of(*engine.unknown).match, role.spellings):
+        node = role.args[role.spellings[name]]
         if is_on(node) and node.value != -1:
             return NotChecked(f"{name} may change what a GPU holds")
-    if not engine["fraction"]:
+    if not engine.fraction:
         return _Cap("", 1, role.at("gpus"))
-    for name in engine["fraction"]:
+    for name in engine.fraction:
         if (given := role.arg(name)) and type(given.value) in (int, float, str):
             try:
                 return _Cap(name, float(given.value), given)
@@ -81,13 +83,13 @@ def _cap(role: Role) -> _Cap | NotChecked:
 
 
 @cache
-def _moves_weights(engine: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, facts("memory")["engines"][engine]["unknown"])))
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))
 
 
 def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding | None:
     """Some GPU holds at least the average share of the routed experts, whatever else it holds."""
-    name = job.point.read("model")
+    name = job.model.value
     model = known_model(name)
     if model is None or not model.experts:
         return NotChecked("the model's size is not known")
@@ -103,7 +105,7 @@ def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding 
         return None
     weights = f"the {model.bits}-bit routed experts of {name} alone are {gib:.1f} GiB"
     place = f"{count} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
-    related = [see("model", job.point.fields["model"])]
+    related = [see("model", job.model)]
     if floor >= 1:
         fix = f"give each copy of the model more than {plural(math.floor(gib / gpu.gib), 'GPU')}"
         return error(f"the weights do not fit: {weights}, on {place}", cap.at, related=related, fix=fix)
@@ -113,7 +115,7 @@ def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding 
 
 def _sharing(role: Role) -> int:
     """The GPUs that can share one copy of the weights: all of the worker's, when in doubt."""
-    sizes = facts("memory")["engines"][role.engine]["sharing"]
+    sizes = role.engine.memory.sharing if role.engine.memory else ()
     stated = math.prod(max(role.size(size), 1) for size in sizes)
     if any(role.setting(size) for size in sizes) and not has_unread_size(role):
         return stated
@@ -122,7 +124,7 @@ def _sharing(role: Role) -> int:
 
 def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | None] | None:
     """The measurement nearest to this image, and its line if the project made it. The project's win a tie."""
-    own = job.fleet.pipeline.settings.items_at("footprints")
+    own = job.workspace.settings.items_at("footprints")
     rows = [(each.plain, each) for each in own] + [(each, None) for each in facts("memory")["footprints"]]
     rows = [pair for pair in rows if _describes(pair[0], job, role, gpu)]
     image = job.image_of(role).value
@@ -130,7 +132,7 @@ def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | N
 
 
 def _describes(row: dict[str, Any], job: Job, role: Role, gpu: str) -> bool:
-    if (row["model"].lower(), row["engine"]) != (job.point.read("model").lower(), role.engine):
+    if (row["model"].lower(), row["engine"]) != (job.model.value.lower(), role.engine.name):
         return False
     layout = {size: role.size(size) for size in ("tp", "pp", "dp", "ep")}
     if role.switch("expert-parallel"):
@@ -140,7 +142,7 @@ def _describes(row: dict[str, Any], job: Job, role: Role, gpu: str) -> bool:
     return (
         row["gpu"].lower() == gpu
         and all(row.get(size, 1) == count for size, count in layout.items())
-        and (role.engine == "vllm" or row.get("dp-attention", False) == dp_attention)
+        and ("dp-attention" not in role.engine.settings or row.get("dp-attention", False) == dp_attention)
     )
 
 

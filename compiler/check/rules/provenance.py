@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from ...data import facts
 from ...diagnostics import see, suggest
+from ...job import Job
 from ...launch.site import Site
 from ...launch.storage import model_paths
-from ...model.recipe import Recipe, engine_of
+from ...model.engine import engine_of
+from ...model.image import is_alias, is_file, same_image
+from ...model.point import RowPoint
+from ...model.recipe import Recipe
 from ...model.tree import Node
 from ...model.values import show
-from ..rule import Finding, Job, NotChecked, error, note, point_rule, warning
-from .shapes import engine_facts
+from ..rule import Finding, NotChecked, error, note, recipe_rule, row_rule, warning
 
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 _RELEASE = re.compile(r"v?[0-9]+\.[0-9].*")
@@ -23,13 +26,11 @@ _RELEASE = re.compile(r"v?[0-9]+\.[0-9].*")
 
 def _own_images(recipe: Recipe) -> dict[str, Node]:
     """The image of each role that names its own."""
-    found = {name: recipe.tree.get("roles", name, "container") for name in recipe.roles}
-    return {name: node for name, node in found.items() if node and node.value}
+    return {name: role.container for name, role in recipe.roles.items() if role.container}
 
 
-@point_rule(
+@recipe_rule(
     "moving-image",
-    evals=True,
     reason="""A tag such as latest or nightly names another build each week, so the result cannot be traced to
     an engine version or repeated.""",
     fix="name a release or a dated build, or add the image's @sha256 digest",
@@ -43,9 +44,9 @@ def moving_image(job: Job) -> Iterator[Finding]:
             yield warning(f"{image.value} does not name one build", image)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _moves(image: str) -> bool:
-    if "@sha256:" in image or image.startswith(("/", ".", "$")) or image.endswith(".sqsh"):
+    if "@sha256:" in image or is_file(image):
         return False
     name, _, tag = image.rpartition("/")[2].partition(":")
     if not tag:
@@ -55,7 +56,7 @@ def _moves(image: str) -> bool:
     return bool(words) and all(word in known["words"] for word in words)
 
 
-@point_rule(
+@row_rule(
     "role-image",
     evals=True,
     reason="""A role's own container takes the place of the row's image, so the result would be credited to a
@@ -66,24 +67,20 @@ def _moves(image: str) -> bool:
     recipe: {roles: {agg: {container: "lmsysorg/sglang:v0.5.14-cu130"}}}
     """,
 )
-def role_image(job: Job) -> Iterator[Finding]:
-    image = job.point.fields["image"]
+def role_image(job: Job, row: RowPoint) -> Iterator[Finding]:
+    image = row.fields["image"]
     for name, own in _own_images(job.recipe).items():
-        declared = [image, job.point.settings.get("PREFILL_IMAGE") if name == "prefill" else None]
+        declared = [image, row.settings.get("PREFILL_IMAGE") if name == "prefill" else None]
         if (
-            job.recipe.roles[name].engine == engine_of(job.point.read("framework"))
-            and not _is_alias(own.value)
-            and own.value.replace("#", "/") not in [each.value.replace("#", "/") for each in declared if each]
+            job.recipe.roles[name].engine is engine_of(row.framework)
+            and not is_alias(own.value)
+            and not any(same_image(own.value, allowed.value) for allowed in declared if allowed)
         ):
             message = f"the {name} workers run {own.value}, but the entry's image is {image.value}"
             yield error(message, own, related=[see("entry", image)])
 
 
-def _is_alias(image: str) -> bool:
-    return not any(mark in image for mark in ":/#$")
-
-
-@point_rule(
+@row_rule(
     "container-alias",
     evals=True,
     reason="""A bare word in place of a worker's or exporter's image must be an alias that the cluster
@@ -94,13 +91,13 @@ def _is_alias(image: str) -> bool:
     cluster: {slurm: {srt-slurm: {container-aliases: [sglang]}}}
     """,
 )
-def container_alias(job: Job) -> Iterator[Finding]:
+def container_alias(job: Job, row: RowPoint) -> Iterator[Finding]:
     images = list(_own_images(job.recipe).values())
-    exporter = job.recipe.tree.get("telemetry", "dcgm_exporter", "container_image")
-    if job.point.power and exporter and exporter.value != "dcgm-exporter":  # every power job defines that one
+    exporter = job.tree.get("telemetry", "dcgm_exporter", "container_image")
+    if row.power and exporter and exporter.value != "dcgm-exporter":  # every power job defines that one
         images.append(exporter)
     for image in images:
-        if not _is_alias(image.value) or image.value == job.point.read("image"):
+        if not is_alias(image.value) or image.value == row.read("image"):
             continue
         records = {cluster.id: cluster.srt() for cluster in job.clusters}
         if not records or None in records.values():
@@ -112,9 +109,8 @@ def container_alias(job: Job) -> Iterator[Finding]:
                 yield error(message, image, related=related, fix=suggest(image.value, aliases))
 
 
-@point_rule(
+@recipe_rule(
     "dynamo-version",
-    evals=True,
     reason="""The row's router version and the recipe's identity are published as the Dynamo that ran, but the
     recipe's dynamo block decides what is installed. A release cannot be compared with a commit, nor with the
     Dynamo inside an image.""",
@@ -128,8 +124,8 @@ def container_alias(job: Job) -> Iterator[Finding]:
 def dynamo_version(job: Job) -> Iterator[Finding]:
     recipe = job.recipe
     labels = {"identity.frameworks.dynamo": recipe.tree.get("identity", "frameworks", "dynamo")}
-    if not job.is_eval and "dynamo" in job.point.read("router", "name", default="").lower():
-        labels["the router's version"] = job.point.fields.get("router", "version")
+    if (row := job.row) and not row.is_eval and "dynamo" in row.read("router", "name", default="").lower():
+        labels["the router's version"] = row.fields.get("router", "version")
     if recipe.frontend != "dynamo" or not any(labels.values()):
         return
     installed = _installed_dynamo(recipe)
@@ -157,7 +153,7 @@ def _installed_dynamo(recipe: Recipe) -> Node | None:
     )
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _same_dynamo(label: str, installed: str) -> bool | None:
     """None if the two cannot be compared."""
     left, right = label.lower(), installed.lower()
@@ -169,7 +165,7 @@ def _same_dynamo(label: str, installed: str) -> bool | None:
     return left == right or None
 
 
-@point_rule(
+@row_rule(
     "checkpoint",
     reason="""A multi-node fixed-sequence job expects the cluster to have its model staged; without an entry,
     infx bind falls back on the Hub. This is a note, since InferenceX's launcher knows some checkpoints by
@@ -180,22 +176,22 @@ def _same_dynamo(label: str, installed: str) -> bool | None:
     row: {worker: {}}
     """,
 )
-def checkpoint(job: Job) -> Iterator[Finding]:
-    if job.point.kind != "MF" or "MODEL_PATH" in job.point.settings:
+def checkpoint(job: Job, row: RowPoint) -> Iterator[Finding]:
+    if row.kind != "MF" or "MODEL_PATH" in row.settings:
         return
     for cluster in job.clusters:
         entries = cluster.record.get("models", "entries")
         if entries is None or not entries.value:
             yield NotChecked("the cluster lists no checkpoints")
             continue
-        site = Site(job.point, cluster, job.recipe, Path())
+        site = Site(row, cluster, job.recipe, Path())
         if not model_paths(site) and site.warnings:  # with no warning, a rule chose the Hub
-            model = job.point.fields["model"]
+            model = row.fields["model"]
             message = f"{cluster.id} has no checkpoint of {model.value}"
             yield note(message, model, related=[see("cluster", entries)])
 
 
-@point_rule(
+@row_rule(
     "served-model-name",
     reason="""The AgentX client asks for SERVED_MODEL_NAME, or else for the entry's model. Workers that
     registered another name come up healthy and then reject every request. Without a served name, srt-slurm
@@ -209,9 +205,9 @@ def checkpoint(job: Job) -> Iterator[Finding]:
     recipe: {roles: {agg: {args: {served-model-name: demo}}}}
     """,
 )
-def served_model_name(job: Job) -> Iterator[Finding]:
+def served_model_name(job: Job, row: RowPoint) -> Iterator[Finding]:
     own = _own_names(job.recipe)
-    if not job.point.agentic:
+    if not row.agentic:
         prefill, decode = own.get("prefill"), own.get("decode")
         if prefill and decode and _served(prefill).isdisjoint(_served(decode)):
             message = f"decode serves {show(decode.plain)}, but prefill serves {show(prefill.plain)}"
@@ -220,12 +216,12 @@ def served_model_name(job: Job) -> Iterator[Finding]:
     if not job.recipe.working:
         return
     asked = (
-        job.recipe.tree.get("benchmark", "env", "SERVED_MODEL_NAME")
-        or job.recipe.tree.get("environment", "SERVED_MODEL_NAME")
-        or job.point.settings.get("SERVED_MODEL_NAME")
-        or job.point.fields["model"]
+        job.tree.get("benchmark", "env", "SERVED_MODEL_NAME")
+        or job.tree.get("environment", "SERVED_MODEL_NAME")
+        or row.settings.get("SERVED_MODEL_NAME")
+        or row.fields["model"]
     )
-    served = _stated_name(job.recipe) or _default_name(job)
+    served = _stated_name(job.recipe) or _default_name(job, row)
     if served is None:
         yield NotChecked("the served name depends on where the cluster keeps the checkpoint")
         return
@@ -245,9 +241,7 @@ def _own_names(recipe: Recipe) -> dict[str, Node]:
     return {
         role.name: node
         for role in recipe.working
-        if engine_facts(role).get("own-served-name")
-        and (node := role.arg("served-model-name"))
-        and node.value
+        if role.engine.has("name-per-role") and (node := role.arg("served-model-name")) and node.value
     }
 
 
@@ -255,21 +249,21 @@ def _stated_name(recipe: Recipe) -> Node | None:
     for role in filter(None, map(recipe.roles.get, ("prefill", "agg", "decode"))):
         if role.option("served_model_name"):
             return recipe.tree.get(*role.engine_path, "served_model_name")
-        if role.engine != "trtllm" and (node := role.arg("served-model-name")):
+        if not role.engine.passing.file and (node := role.arg("served-model-name")):
             return node
     return None
 
 
-def _default_name(job: Job) -> Node | None:
+def _default_name(job: Job, row: RowPoint) -> Node | None:
     """The last part of the model's path, where srt-slurm passes that and the path is known here."""
     role = job.recipe.working[0]
-    if job.point.multinode:
-        path = job.point.settings.get("MODEL_PATH")
+    if row.multinode:
+        path = row.settings.get("MODEL_PATH")
     else:
         sources = [
             cluster.record.read("slurm", "srt-slurm", "single-node-models") for cluster in job.clusters
         ]
-        path = job.point.fields["model"] if sources and "staged" not in sources else None
-    if path is None or role.engine not in ("sglang", "vllm", "trtllm"):
+        path = job.model if sources and "staged" not in sources else None
+    if path is None or not role.engine.has("name-from-path"):
         return None
     return role.at("args").giving(PurePosixPath(path.value).name)

@@ -6,16 +6,18 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from ...compose.layers import Composition
-from ...data import facts
 from ...diagnostics import Diagnostic, see
+from ...job import Job
+from ...model.engine import Engine
 from ...model.recipe import Role
 from ...model.tree import Node
 from ...model.values import show
-from ..rule import Finding, Fleet, Job, error, point_rule, project_rule, warning
+from ...workspace import Workspace
+from ..rule import Finding, Fleet, error, project_rule, recipe_rule, warning
 
 _OLD_BOOLEAN = re.compile(r"yes|no|on|off", re.IGNORECASE)
 _OLD_NUMBER = re.compile(r"[-+]?(0[0-7_]+$|[0-9][0-9_]*:)")
@@ -44,16 +46,15 @@ def duplicate_key(fleet: Fleet) -> Iterator[Finding]:
     reached = {
         (e.file, e.line, e.column): e.points for e in fleet.build.diagnostics if e.rule == "duplicate-key"
     }
-    for document in fleet.pipeline.reader.documents:
+    for document in fleet.workspace.reader.documents:
         for repeat in document.repeats:
             if not (repeat.top_level and document.root.layer == "master"):  # that stops generate too
                 found = repeat.diagnostic("error" if repeat.differs else "warning")
                 yield replace(found, points=reached.get((found.file, found.line, found.column), ()))
 
 
-@point_rule(
+@recipe_rule(
     "duplicate-flag",
-    evals=True,
     reason="""Layers merge by key, so a second spelling of a flag does not replace the first: srtctl passes
     both, and their alphabetical order decides. The same holds for a flag and its no- form. Aliases and
     prefixes are those of the image's flag table.""",
@@ -64,7 +65,7 @@ def duplicate_key(fleet: Fleet) -> Iterator[Finding]:
 )
 def duplicate_flag(job: Job) -> Iterator[Finding]:
     for role in job.recipe.roles.values():
-        if role.engine == "trtllm":  # its keys are not flags
+        if role.engine.passing.file:  # its keys are not flags
             continue
         aliases = _aliases(role.engine)
         seen: dict[str, str] = {}
@@ -95,16 +96,13 @@ def _both(message: str, node: Node, other: Node) -> Diagnostic:
     return error(message, node, key=True, related=[see("other", other)])
 
 
-@cache
-def _aliases(engine: str) -> dict[str, str]:
-    known = facts("engines").get(engine, {})
-    groups = [*known.get("settings", {}).values(), known.get("speculation", {}).get("method", ())]
-    return {name: group[0] for group in groups for name in group}
+@lru_cache(maxsize=64)
+def _aliases(engine: Engine) -> dict[str, str]:
+    return {name: group[0] for group in engine.alias_groups for name in group}
 
 
-@point_rule(
+@recipe_rule(
     "ambiguous-scalar",
-    evals=True,
     reason="""srtctl reads YAML 1.1, and most editors and tools read 1.2. They disagree about unquoted on, no,
     4:00:00, 0755 and 1e-5, so the job may get another value than the author and reviewer saw.""",
     fix="put text in quotes; write true or false for a switch, and a number as 755 or 1.0e-5",
@@ -116,7 +114,7 @@ def _aliases(engine: str) -> dict[str, str]:
     """,
 )
 def ambiguous_scalar(job: Job) -> Iterator[Finding]:
-    known, composition = job.fleet.shared(_scanned), job.compiled.composition
+    known, composition = job.workspace.shared(_scanned), job.composition
     if composition not in known:
         known[composition] = [
             error(f"srtctl reads {node.text} as {show(node.value)}, and YAML 1.2 tools read {other}", node)
@@ -125,7 +123,7 @@ def ambiguous_scalar(job: Job) -> Iterator[Finding]:
     return iter(known[composition])
 
 
-def _scanned(_: Fleet) -> dict[Composition, list[Diagnostic]]:
+def _scanned(_: Workspace) -> dict[Composition, list[Diagnostic]]:
     return {}
 
 
@@ -154,9 +152,8 @@ def _other_reading(text: str, value: Any) -> str | None:
     return None
 
 
-@point_rule(
+@recipe_rule(
     "flag-value",
-    evals=True,
     reason="""srtctl writes a mapping on the command line as Python prints it, which is not JSON, and it
     passes JSON text on unread. Either way the engine stops at start-up.""",
     fix="""write the value as JSON in single quotes, such as '{"key": true}'""",
@@ -166,11 +163,11 @@ def _other_reading(text: str, value: Any) -> str | None:
 )
 def flag_value(job: Job) -> Iterator[Finding]:
     for role in job.recipe.roles.values():
-        if role.engine != "trtllm":  # its arguments are written to a YAML file
+        if not role.engine.passing.file:  # its arguments are written to a YAML file
             for key, node in role.args.items():
                 if type(node.value) in (str, dict, list) and (found := _argument(role, key, node)):
                     yield found
-    for key, node in job.recipe.tree.entries_at("frontend", "args").items():
+    for key, node in job.tree.entries_at("frontend", "args").items():
         if job.recipe.layout == 1 and (node.is_map or node.is_list):
             yield error(
                 f"the frontend would get {key} as Python prints it", node, fix="write it as one string"

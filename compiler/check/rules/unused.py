@@ -26,16 +26,16 @@ class _Usage:
     """What the rows select, those of deprecated masters too."""
 
     def __init__(self, fleet: Fleet) -> None:
-        self._pipeline = fleet.pipeline
-        self._layout = fleet.pipeline.layout
-        self._parsed = {each.file: each.root for each in fleet.pipeline.reader.documents}
-        self._reader = Reader(fleet.pipeline.reader.files)  # other rules must not see what only this reads
+        self._pipeline = fleet.workspace
+        self._layout = fleet.workspace.layout
+        self._parsed = {each.file: each.root for each in fleet.workspace.reader.documents}
+        self._reader = Reader(fleet.workspace.files)  # other rules must not see what only this reads
         self.selectors: dict[str, set[str | None]] = defaultdict(set)
         """The variants in use in each recipe file. None stands for all of them."""
         self.gap = None if fleet.whole else NotChecked("not every entry was selected and compiled")
         if self.gap:
             return
-        for each in fleet.build.compiled:
+        for each in fleet.build.jobs:
             self.selectors[each.composition.recipe.file].add(each.composition.variant.name)
             if reference := each.point.read("eval-srt-recipe"):
                 self._add(reference)
@@ -106,7 +106,7 @@ def _recipe_keys() -> set[str]:
     """,
 )
 def orphan_recipe(fleet: Fleet) -> Iterator[Finding]:
-    usage, layout = fleet.shared(_Usage), fleet.pipeline.layout
+    usage, layout = fleet.shared(_Usage), fleet.workspace.layout
     if usage.gap:
         yield usage.gap
         return
@@ -142,7 +142,7 @@ def unused_variant(fleet: Fleet) -> Iterator[Finding]:
     for path in usage.active:
         used = usage.selectors[path]
         if None not in used:
-            yield from _unused_blocks(fleet.pipeline.recipes.load(path), used)
+            yield from _unused_blocks(fleet.workspace.recipes.load(path), used)
 
 
 def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Finding]:
@@ -167,7 +167,7 @@ def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Findin
     """,
 )
 def unused_fragment(fleet: Fleet) -> Iterator[Finding]:
-    usage, layout = fleet.shared(_Usage), fleet.pipeline.layout
+    usage, layout = fleet.shared(_Usage), fleet.workspace.layout
     if usage.gap:
         yield usage.gap
         return
@@ -196,7 +196,7 @@ def unused_fragment(fleet: Fleet) -> Iterator[Finding]:
     """,
 )
 def ignored_block(fleet: Fleet) -> Iterator[Finding]:
-    for document in fleet.pipeline.reader.documents:
+    for document in fleet.workspace.reader.documents:
         root = document.root
         if root.layer != "recipe" or "base" not in root.entries:
             continue

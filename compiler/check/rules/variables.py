@@ -9,17 +9,18 @@ from functools import cache
 from ...bind.ownership import ENV, owned_for
 from ...data import facts
 from ...diagnostics import see
-from ...model.point import Point
+from ...job import Job
+from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.tree import Node
 from ...model.values import as_bool, show
 from ...model.variables import VARIABLES
-from ..rule import Finding, Job, error, note, point_rule, warning
+from ..rule import Finding, error, note, recipe_rule, row_rule, warning
 
 _SETTING = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
 
 
-@point_rule(
+@row_rule(
     "workflow-variable",
     reason="""The workflow derives MODEL, CONC and their like from the row. A copy in a role's or the
     frontend's env, or in environment, does not follow the row. It is a warning where it contradicts the
@@ -29,8 +30,8 @@ _SETTING = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
     recipe: {roles: {agg: {env: {CONC: "64"}}}}
     """,
 )
-def workflow_variable(job: Job) -> Iterator[Finding]:
-    recipe, names = job.recipe, _row_variables(job.point.kind)
+def workflow_variable(job: Job, row: RowPoint) -> Iterator[Finding]:
+    recipe, names = job.recipe, _row_variables(row.kind)
     for path in (
         ("environment",),
         ("frontend", "env"),
@@ -38,14 +39,14 @@ def workflow_variable(job: Job) -> Iterator[Finding]:
     ):
         env = recipe.tree.entries_at(*path)
         for name in sorted(names & env.keys()):
-            given = recipe.tree.read(*ENV, name, default=job.point.environment().get(name))
+            given = recipe.tree.read(*ENV, name, default=row.environment().get(name))
             if given is None:
                 continue
-            node, related = env[name], [see("row", _source(job.point, name))]
+            node, related = env[name], [see("row", _source(row, name))]
             if not _same(node.value, given):
                 message = f"{name} is {show(node.value)} here, but the workflow's is {show(given)}"
                 yield warning(message, node, related=related)
-            elif job.compiled.composition.tree.read(*path, name) == node.value:  # not an expression
+            elif job.composition.tree.read(*path, name) == node.value:  # not an expression
                 yield note(f"{name} repeats what the row gives", node, key=True, related=related)
 
 
@@ -59,14 +60,13 @@ def _same(left: str, right: str) -> bool:
     return left == right or (as_bool(left) is not None and as_bool(left) == as_bool(right))
 
 
-def _source(point: Point, name: str) -> Node:
+def _source(point: RowPoint, name: str) -> Node:
     path = next((each.path for each in VARIABLES if each.name == name), ())
     return point.settings.get(name) or point.fields.nearest(*path)
 
 
-@point_rule(
+@recipe_rule(
     "shadowed-variable",
-    evals=True,
     reason="""srt-slurm lays the top-level environment over each role's env, so the role's value is never
     used.""",
     fix="move the variable from environment into each role's env, or delete the role's",
@@ -77,7 +77,7 @@ def _source(point: Point, name: str) -> Node:
     """,
 )
 def shadowed_variable(job: Job) -> Iterator[Finding]:
-    for name, winner in job.recipe.tree.entries_at("environment").items():
+    for name, winner in job.tree.entries_at("environment").items():
         for node in _role_values(job.recipe, name):
             if node.value != winner.value:
                 message = (
@@ -90,7 +90,7 @@ def _role_values(recipe: Recipe, name: str) -> list[Node]:
     return [role.env[name] for role in recipe.roles.values() if name in role.env]
 
 
-@point_rule(
+@row_rule(
     "setting-name",
     reason="""The workflow exports each of additional-settings as the job starts, and stops at one that it
     cannot.""",
@@ -99,8 +99,8 @@ def _role_values(recipe: Recipe, name: str) -> list[Node]:
     row: {worker: {additional-settings: [PREFILL-NODES=1]}}
     """,
 )
-def setting_name(job: Job) -> Iterator[Finding]:
+def setting_name(job: Job, row: RowPoint) -> Iterator[Finding]:
     for role in ("prefill", "decode"):
-        for item in job.point.fields.items_at(role, "additional-settings"):
+        for item in row.fields.items_at(role, "additional-settings"):
             if not _SETTING.match(item.value):
                 yield error(f"{show(item.value)} does not set a variable", item)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ...job import Job
 from ...model.tree import Node
-from ..rule import Job
 
 
 def gpu_labels(job: Job) -> list[str]:
@@ -11,9 +11,9 @@ def gpu_labels(job: Job) -> list[str]:
 
     A cluster's `gpu` decides, then the recipe's `gpu_type`, then the name of the cluster or runner.
     """
-    stated = job.recipe.tree.read("resources", "gpu_type")
+    stated = job.tree.read("resources", "gpu_type")
     labels = [each.record.read("gpu") or stated or each.id for each in job.clusters]
-    labels = labels or [stated or job.point.read("runner")]
+    labels = labels or [stated or job.point.read("runner", default="")]
     return list(dict.fromkeys(map(str, labels)))
 
 

@@ -6,17 +6,21 @@ from collections.abc import Iterator
 
 from ...data import facts
 from ...diagnostics import plural, see
-from ...model.recipe import Role
+from ...job import Job
 from ...model.speculation import speculates
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
-from ..rule import Finding, Job, NotChecked, error, note, point_rule, warning
-from .shapes import UNKNOWN_SHAPE, engine_facts, has_unread_size, ratio, workers_of
+from ...topology.shape import (
+    batches,
+    has_unread_size,
+)
+from ..rule import Finding, NotChecked, error, note, recipe_rule, warning
+from .lines import UNKNOWN_SHAPE, ratio, workers_of
 
 _TEMPLATE_TOKENS = 16
 
 
-@point_rule(
+@recipe_rule(
     "context-length",
     reason="""A worker refuses or cuts a request that is longer than its limit. Decode needs isl + osl, and
     prefill more than isl. A chat template adds tokens, so with one a margin under 16 is a warning.""",
@@ -26,14 +30,15 @@ _TEMPLATE_TOKENS = 16
     """,
 )
 def context_length(job: Job) -> Iterator[Finding]:
-    if job.point.agentic:
+    workload = job.workload
+    if workload is None or workload.isl is None or workload.osl is None:
         return
-    isl, osl = job.point.fields["isl"], job.point.fields["osl"]
+    isl, osl = workload.isl, workload.osl
     for role in job.recipe.working:
-        name = engine_facts(role).get("context")
-        if name is None:
+        name = role.engine.limits.context
+        if not name:
             yield NotChecked("the engine's context limit is not known")
-        node = role.arg(name) if name else None
+        node = role.arg(name)
         if node is None:
             continue
         limit = as_int(node.value) or 0
@@ -56,7 +61,7 @@ def _uses_chat_template(job: Job) -> bool:
     return speculates(job.recipe)
 
 
-@point_rule(
+@recipe_rule(
     "decode-slots",
     reason="""With twice as many requests in flight as the decode workers can batch, half of them wait, and
     the point measures the queue. Somewhat more than the slots is normal: it keeps prefill busy. An AgentX
@@ -68,41 +73,30 @@ def _uses_chat_template(job: Job) -> bool:
     """,
 )
 def decode_slots(job: Job) -> Iterator[Finding]:
-    role = job.recipe.generator
-    if role is None or role.workers < 1:
+    role, workload = job.recipe.generator, job.workload
+    if role is None or role.workers < 1 or workload is None or not workload.concurrencies:
         return
-    node = role.arg(engine_facts(role).get("slots", ""))
+    node = role.arg(role.engine.limits.slots)
     limit = (as_int(node.value) or 0) if node else 0
     if node is None or limit < 1:
         yield NotChecked("the batch limit is left to the engine")
         return
-    slots = limit * _batches(role)
+    slots = limit * batches(role)
     if slots < 1 or has_unread_size(role):
         yield UNKNOWN_SHAPE
         return
-    conc = job.point.fields["conc"]
-    highest = max(conc.items or [conc], key=lambda each: int(each.value))
+    highest = max(workload.concurrencies, key=lambda each: int(each.value))
     if highest.value >= 2 * role.workers * slots:
         message = (
             f"concurrency {highest.value} is {ratio(highest.value, role.workers * slots):.1f} times the "
             f"{role.workers * slots} slots of {plural(role.workers, f'{role.name} worker')}"
         )
-        report = note if job.point.agentic else warning
+        report = note if workload.agentic else warning
         yield report(message, highest, related=[see("limit", node), workers_of(role)])
 
 
-def _batches(role: Role) -> int:
-    """How many batches of the stated size one worker runs."""
-    if role.engine == "sglang":  # its limit covers all attention ranks, but not replicas
-        return 1 if role.switch("dp-attention") else role.size("dp")
-    if role.engine == "vllm" or not role.dp_attention:
-        return role.size("dp")
-    return role.size("tp") if role.engine == "trtllm" else role.gpus
-
-
-@point_rule(
+@recipe_rule(
     "attention-ranks",
-    evals=True,
     reason="""Under DP attention SGLang divides its TP group, and some of its limits, among the attention
     ranks. It stops at start-up if the group does not divide evenly or a rank's share is zero.""",
     fix="choose a DP size that divides TP, and limits of at least that size",
@@ -113,7 +107,7 @@ def _batches(role: Role) -> int:
 )
 def attention_ranks(job: Job) -> Iterator[Finding]:
     for role in job.recipe.working:
-        if role.engine != "sglang" or not role.dp_attention:
+        if not role.engine.parallelism.dp_inside_tp or not role.dp_attention:
             continue
         if has_unread_size(role):
             yield UNKNOWN_SHAPE
@@ -122,18 +116,17 @@ def attention_ranks(job: Job) -> Iterator[Finding]:
         ranks, at = role.size(setting), role.setting(setting)
         if at is None:
             continue
-        if role.size("tp") % ranks and not role.arg(*engine_facts(role)["sizes-in"]):
+        if role.size("tp") % ranks and not role.arg(*role.engine.parallelism.sizes_in):
             message = f"{ranks} attention ranks do not divide TP {role.size('tp')}"
             yield error(message, at, related=[see("TP", role.setting("tp") or role.at("args"))])
-        for name in engine_facts(role)["split"]:
+        for name in role.engine.limits.split:
             if (node := role.arg(name)) and 0 < (as_int(node.value) or 0) < ranks:
                 message = f"{name} is {node.value}, which leaves nothing for each of {ranks} attention ranks"
                 yield error(message, node, related=[see("ranks", at)])
 
 
-@point_rule(
+@recipe_rule(
     "role-mismatch",
-    evals=True,
     reason="""Prefill hands its KV cache to decode, so both should store it in the same type and page size and
     move it the same way. Only values that both roles set are compared.""",
     fix="give both roles one value, best from a shared anchor or fragment",
@@ -146,10 +139,10 @@ def role_mismatch(job: Job) -> Iterator[Finding]:
     prefill, decode = job.recipe.roles.get("prefill"), job.recipe.roles.get("decode")
     if prefill is None or decode is None:
         return
-    if prefill.engine != decode.engine:
+    if prefill.engine is not decode.engine:
         yield NotChecked("prefill and decode run different engines")
         return
-    for name, *inner in engine_facts(prefill).get("agree", ()):
+    for name, *inner in prefill.engine.agree:
         first, second = (outer and outer.get(*inner) for outer in (prefill.arg(name), decode.arg(name)))
         if first and second and len({_meaning(first), _meaning(second)} - {None}) > 1:
             subject = ".".join([name, *inner])

@@ -1,6 +1,16 @@
-"""How many nodes srt-slurm asks for, and how it lays workers out on them."""
+"""Counting nodes.
 
-from .recipe import Recipe, Role
+Most of this is srtctl's arithmetic: the nodes that it asks Slurm for, and how it lays workers out on them.
+The `inferencex_` functions give a point's `node-count` as InferenceX works it out, which may be lower.
+"""
+
+import re
+from collections.abc import Callable
+
+from ..diagnostics import failure, see
+from ..model.point import RowPoint, width
+from ..model.recipe import Recipe, Role
+from ..model.tree import Node
 
 
 def worker_gpus(recipe: Recipe) -> int:
@@ -16,7 +26,7 @@ def packs_roles_together(recipe: Recipe) -> bool:
     option = (*recipe.engine_path, "allow_prefill_decode_colocation")
     across = (*recipe.engine_path, "allow_prefill_decode_colocation_across_nodes")
     return (
-        recipe.engine == "vllm"
+        recipe.engine.has("colocation")
         and recipe.is_on(*option)
         and recipe.shares_engine
         and {"prefill", "decode"} <= {role.name for role in recipe.working}
@@ -44,7 +54,7 @@ def packing_is_known(recipe: Recipe) -> bool:
     """False where srtctl 2.x may let TRT-LLM workers that span nodes share their last one."""
     size = recipe.gpus_per_node
     return recipe.layout == 1 or not any(
-        role.engine == "trtllm" and role.gpus > size and role.gpus % size for role in recipe.working
+        role.engine.has("mpi-launch") and role.gpus > size and role.gpus % size for role in recipe.working
     )
 
 
@@ -75,3 +85,44 @@ def _place(role: Role, free: int) -> tuple[int, int]:
         return 0, free - role.workers * gpus
     per_node = size // gpus
     return whole_nodes(waiting, per_node), size - (waiting % per_node or per_node) * gpus
+
+
+def inferencex_count(recipe: Recipe) -> int:
+    """The nodes that a schema 2 recipe reserves."""
+    if not recipe.roles:
+        raise failure(
+            "recipe", "the recipe of a disaggregated row has no roles", recipe.tree.nearest("roles")
+        )
+    for role in recipe.roles.values():
+        if role.nodes is None and not role.colocated:
+            message = f"roles.{role.name}.nodes must be a number or colocate, for the row's node-count"
+            raise failure("recipe", message, role.at("nodes"))
+    return sum(role.nodes or 0 for role in recipe.roles.values()) + recipe.extra_nodes
+
+
+def inferencex_estimate(point: RowPoint, node_size: Callable[[str], int | None], recipe: Recipe) -> int:
+    """The nodes that the row's workers fill. `node_size` gives the GPUs in a node of a runner label."""
+    total = 0
+    for role in ("prefill", "decode"):
+        worker = point.fields[role]
+        if stated := _stated_nodes(worker, f"{role.upper()}_NODES"):
+            total += stated
+            continue
+        label = worker.read("hardware") or point.read("runner")
+        per_node, workers = node_size(label) or recipe.gpus_per_node, worker.read("num-worker")
+        gpus = worker.read("gpus-per-worker")
+        if gpus and gpus <= per_node:  # such workers never straddle nodes
+            total += whole_nodes(workers, per_node // gpus)
+        else:
+            total += whole_nodes(workers * (gpus or width(worker.plain)), per_node)
+    return total
+
+
+def _stated_nodes(worker: Node, name: str) -> int | None:
+    items = [item for item in worker.items_at("additional-settings") if item.value.startswith(f"{name}=")]
+    for item in items:
+        if not re.fullmatch(rf"{name}=0*[1-9][0-9]{{0,8}}", item.value):
+            raise failure("master", f"{name} must be an integer above 0", item)
+        if item.value != items[0].value:
+            raise failure("master", f"{name} is set to two values", item, related=[see("first", items[0])])
+    return int(items[0].value.partition("=")[2]) if items else None

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..compose.conflicts import Layer
+from ..graph import Vertex
 from ..model.tree import KeyPath, Node
-from ..resolve.graph import Vertex
 from .causes import Cause
 from .changes import Change, changes
 from .sides import Version
@@ -43,7 +43,7 @@ def overrides(pairs: list[tuple[Version, Version]]) -> Iterator[Override]:
 
 
 def _layers(version: Version) -> list[Layer]:
-    return version.compiled.composition.layers if version.compiled else []
+    return version.job.composition.layers if version.job else []
 
 
 def _winner_over(vertex: Vertex, path: KeyPath, old: Version, new: Version) -> Node | None:

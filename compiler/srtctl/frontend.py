@@ -39,7 +39,7 @@ def _engines(recipe: Recipe, wanted: str | dict[str, str]) -> Refusals:
     holders: dict[str, Recipe | Role] = {**recipe.roles} or {"": recipe}
     for name, holder in holders.items():
         engine, whose = (wanted, "") if isinstance(wanted, str) else (wanted.get(name), f" for {name}")
-        if engine not in (None, holder.engine):
+        if engine not in (None, holder.engine.name):
             message = f"the {recipe.frontend} frontend needs the {engine} engine{whose}, not {holder.engine}"
             yield Refusal(message, FRONTEND, engine_at(holder), fix="change one of the two")
 

@@ -2,6 +2,7 @@
 
 from ..data import facts
 from ..diagnostics import suggest
+from ..model.engine import engines_with
 from ..model.recipe import Recipe, Role
 from ..model.tree import KeyPath, Node
 from .refusal import CLIENT, Refusal, Refusals, either
@@ -104,14 +105,19 @@ def mooncake_master(recipe: Recipe) -> KeyPath | None:
 
 def mooncake_store_config(recipe: Recipe) -> Refusals:
     path = (*_OLDER_MASTER, "store_config")
-    if recipe.engine == "sglang" and recipe.tree.get(*path):
-        message = "mooncake_kv_store.store_config belongs to vllm, but the engine is sglang"
+    if (
+        not recipe.engine.has("store-config")
+        and recipe.engine.srtctl.mooncake_transfer
+        and recipe.tree.get(*path)
+    ):
+        owner = either(engines_with("store-config"))
+        message = f"mooncake_kv_store.store_config belongs to {owner}, but the engine is {recipe.engine}"
         yield Refusal(message, path, ("backend", "type"), fix="delete it")
 
 
 def mooncake_transfer(recipe: Recipe) -> Refusals:
     master = mooncake_master(recipe)
-    flag = {"sglang": "disaggregation-transfer-backend", "vllm": "kv-transfer-config"}.get(recipe.engine)
+    flag = recipe.engine.srtctl.mooncake_transfer
     if not (master and flag and recipe.disaggregated and recipe.shares_engine):
         return
     if not any(_names_mooncake(role, flag) for role in recipe.roles.values()):
@@ -127,4 +133,5 @@ def _names_mooncake(role: Role, flag: str) -> bool:
     node = role.arg(flag)
     if node is None:
         return False
-    return node.value == "mooncake" if role.engine == "sglang" else "mooncake" in str(node.plain).lower()
+    is_json = flag.endswith("-config")
+    return "mooncake" in str(node.plain).lower() if is_json else node.value == "mooncake"

@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-from ..compiled import Compiled
+from ..graph import Vertex
+from ..job import Job
 from ..load.layout import TELEMETRY
 from ..load.recipes import OVERRIDE, ZIP
 from ..model.tree import KeyPath, Node
-from ..pipeline import Pipeline
-from ..resolve.graph import Vertex
 
 
-def layer_of(compiled: Compiled, node: Node) -> Vertex | None:
+def layer_of(job: Job, node: Node) -> Vertex | None:
     """The layer in which a value is written, unless it came from the row or the cluster."""
     is_variant = node.layer.startswith((OVERRIDE, ZIP))
-    layers = (layer.vertex for layer in compiled.composition.layers)
+    layers = (layer.vertex for layer in job.composition.layers)
     return next(
         (v for v in layers if v.file == node.source.file and (v.kind == "variant") == is_variant), None
     )
 
 
-def named_at(compiled: Compiled, vertex: Vertex, pipeline: Pipeline) -> Node:
+def named_at(job: Job, vertex: Vertex) -> Node:
     """The line that brings a layer into a point's recipe."""
-    fields = compiled.point.fields
-    if vertex.name == pipeline.layout.fragment(TELEMETRY):
+    fields, workspace = job.point.fields, job.workspace
+    if vertex.name == workspace.layout.fragment(TELEMETRY):
         return fields["power"]
-    naming = (pipeline.graph.named_by(upper, vertex) for upper, _ in reversed(compiled.composition.layers))
+    naming = (workspace.graph.named_by(upper, vertex) for upper, _ in reversed(job.composition.layers))
     return next(filter(None, naming), fields["srt-recipe"])
 
 
-def deleting_null(compiled: Compiled, path: KeyPath) -> Node | None:
+def deleting_null(job: Job, path: KeyPath) -> Node | None:
     """The null of the point's variant that deletes `path`."""
-    block = compiled.composition.variant.block
+    block = job.composition.variant.block
     node = block.nearest(*path) if block else None
     return node if node and node.value is None else None

@@ -67,9 +67,9 @@ def profiling(recipe: Recipe) -> Refusals:
     for key in foreign:
         if recipe.tree.read("profiling", key) is not None:
             yield Refusal(f"the recipe has no {key} workers to profile", ("profiling", key), fix="delete it")
-    if kind == "torch" and recipe.engine == "trtllm":
-        yield Refusal("trtllm has no torch profiling", _PROFILER, engine_at(recipe), fix="use nsys")
-    if kind == "nsys" and recipe.engine == "vllm":
+    if kind == "torch" and recipe.engine.has("no-torch-profiling"):
+        yield Refusal(f"{recipe.engine} has no torch profiling", _PROFILER, engine_at(recipe), fix="use nsys")
+    if kind == "nsys" and recipe.engine.has("nsys-config"):
         for role in recipe.roles.values():
             for name in role.keys:
                 if name.startswith("profiler-config"):

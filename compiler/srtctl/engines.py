@@ -1,8 +1,9 @@
 """Load checks on engines: whose options are whose, an engine for each role, and vLLM's own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-from ..data import facts
+from ..model.engine import Feature, engines, engines_with
 from ..model.recipe import Recipe, Role
 from ..model.tree import KeyPath
 from ..model.values import as_int, dotted, show
@@ -21,7 +22,7 @@ def moriio(role: Role) -> KeyPath | None:
     """The key that gives a vLLM role the MoRI-IO connector, if one does."""
     own = role.arg("connector")
     connector = own.value if own else role.option("connector")
-    if role.engine != "vllm" or str(connector).lower() != "moriio":
+    if not role.engine.has("moriio") or str(connector).lower() != "moriio":
         return None
     return role.arg_path("connector") if own else (*role.engine_path, "connector")
 
@@ -32,20 +33,28 @@ def options(recipe: Recipe) -> Refusals:
         yield from _options(recipe, holder)
 
 
+@cache
+def _options_by_engine(layout: int) -> dict[str, Sequence[str]]:
+    """The keys that may stand beside each engine's `type`. An engine that is not listed takes any."""
+    options = {name: engine.srtctl.options for name, engine in engines().items()}
+    return {name: by_layout[layout] for name, by_layout in options.items() if layout in by_layout}
+
+
 def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
-    table = facts("srtctl")["engine-options"][recipe.layout]
+    table = _options_by_engine(recipe.layout)
     engine, path = holder.engine, holder.engine_path
     stated = recipe.tree.entries_at(*path)
     for key in stated:
-        if engine in table and key not in table[engine] and (others := owners(table, key)):
+        if engine.name in table and key not in table[engine.name] and (others := owners(table, key)):
             yield Refusal(
                 f"{dotted((*path, key))} belongs to {either(others)}, but the engine is {engine}",
                 (*path, key),
                 engine_at(holder),
                 fix=f"delete it, or set {dotted(path)}.type to {either(others)}",
             )
-    if engine == "atom" and "connector" in stated and stated["connector"].value != "mooncake":
-        message = f"atom's only connector is mooncake, not {show(stated['connector'].plain)}"
+    only = engine.srtctl.only_connector
+    if only and "connector" in stated and stated["connector"].value != only:
+        message = f"{engine}'s only connector is {only}, not {show(stated['connector'].plain)}"
         yield Refusal(message, (*path, "connector"), fix="delete it")
     memory, cpu = (*path, "numa_memory_bind"), (*path, "numa_cpu_bind")
     if recipe.tree.read(*memory) == "local" and not recipe.is_on(*cpu):
@@ -57,12 +66,16 @@ def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
 def role_keys(recipe: Recipe) -> Refusals:
     for role in recipe.roles.values():
         extra, events = ("roles", role.name, "extra_args"), ("roles", role.name, "kv_events")
-        if recipe.tree.read(*extra) and role.engine != "trtllm":
-            message = f"{dotted(extra)} is only for trtllm, but the engine is {role.engine}"
+        if recipe.tree.read(*extra) and not role.engine.has("extra-args"):
+            message = f"{dotted(extra)} is only for {_having('extra-args')}, but the engine is {role.engine}"
             yield Refusal(message, extra, engine_at(role), fix="write the flags as keys of args")
-        if recipe.tree.read(*events) is not None and role.engine not in ("sglang", "vllm"):
-            message = f"{dotted(events)} is only for sglang and vllm, but the engine is {role.engine}"
+        if recipe.tree.read(*events) is not None and not role.engine.has("kv-events"):
+            message = f"{dotted(events)} is only for {_having('kv-events')}, but the engine is {role.engine}"
             yield Refusal(message, events, engine_at(role), fix="delete it")
+
+
+def _having(feature: Feature) -> str:
+    return " and ".join(engines_with(feature))
 
 
 def per_role(recipe: Recipe) -> Refusals:
@@ -106,15 +119,15 @@ def _needing_one_engine(recipe: Recipe) -> Iterator[tuple[str, KeyPath]]:
             yield "the moriio connector", connector
         if role.option("failover") is not None:
             yield "failover", (*role.engine_path, "failover")
-        if role.engine == "sglang" and (grpc := role.arg("grpc-mode")) and grpc.value:
+        if role.engine.has("grpc-mode") and (grpc := role.arg("grpc-mode")) and grpc.value:
             yield "SGLang's gRPC mode", role.arg_path("grpc-mode")
 
 
 def _wide_worker(role: Role) -> Refusals:
     size = role.recipe.gpus_per_node
     paths = (role.paths["gpus"], role.paths["nodes"], role.engine_path)
-    if role.gpus > size and role.engine == "trtllm":
-        message = f"with an engine for each role, a trtllm worker must fit one node of {size} GPUs"
+    if role.gpus > size and role.engine.has("mpi-launch"):
+        message = f"with an engine for each role, a {role.engine} worker must fit one node of {size} GPUs"
         yield Refusal(message, *paths, fix="use one top-level engine")
     elif role.gpus > size and role.gpus % size:
         message = f"with an engine for each role, a worker of {role.gpus} GPUs must fill its nodes of {size}"
@@ -123,7 +136,7 @@ def _wide_worker(role: Role) -> Refusals:
 
 def vllm(recipe: Recipe) -> Refusals:
     for role in recipe.roles.values():
-        if role.engine == "vllm":
+        if role.engine.has("data-parallel-launch"):
             yield from _data_parallel(role)
             if (connector := moriio(role)) and recipe.frontend != "vllm-router":
                 message = f"the moriio connector needs the vllm-router frontend, not {recipe.frontend}"

@@ -9,7 +9,7 @@ from typing import Any
 from ..compose.layers import NATIVE_CLIENTS
 from ..diagnostics import failure, see
 from ..model.cluster import Cluster, matching
-from ..model.point import Point
+from ..model.point import RowPoint
 from ..model.recipe import Recipe
 from ..model.speculation import speculation
 from ..model.tree import Node
@@ -23,7 +23,7 @@ _RESULT_DIR = "/logs/agentic"
 class Binding:
     """`cluster` is never None for a power point or a multi-node AgentX point."""
 
-    point: Point
+    point: RowPoint
     cluster: Cluster | None
     recipe: Recipe
 
@@ -43,7 +43,7 @@ class Binding:
         return node.giving(prefix + as_text(node.value))
 
     def job(self, name: str) -> Node:
-        return self.point.job.get(name) or self.constant(DEFAULTS[name])
+        return self.point.variables.get(name) or self.constant(DEFAULTS[name])
 
     def registry_image(self) -> Node:
         image = self.point.fields["image"]

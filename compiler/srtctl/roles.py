@@ -1,11 +1,12 @@
 """Load checks on how roles share the job: colocation, heterogeneous jobs and sidecars."""
 
 from ..diagnostics import plural
-from ..model import placement
+from ..model.engine import engines_with
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath
 from ..model.values import as_int, dotted
-from .refusal import FRONTEND, Refusal, Refusals
+from ..topology import nodes
+from .refusal import FRONTEND, Refusal, Refusals, either
 
 _SIDECAR = ("dynamo", "sidecar")
 
@@ -25,9 +26,9 @@ def colocation(recipe: Recipe) -> Refusals:
     elif unsized := [role.paths["gpus"] for role in (prefill, decode) if role.stated_gpus is None]:
         fix = f"set {' and '.join(map(dotted, unsized))}"
         yield Refusal("colocate needs gpus written out for both prefill and decode", colocate, fix=fix)
-    elif placement.job_nodes(recipe) == prefill.nodes and not placement.fits(recipe):
+    elif nodes.job_nodes(recipe) == prefill.nodes and not nodes.fits(recipe):
         yield Refusal(
-            f"the colocated workers need {plural(placement.nodes_needed(recipe), 'node')} of "
+            f"the colocated workers need {plural(nodes.nodes_needed(recipe), 'node')} of "
             f"{recipe.gpus_per_node} GPUs, but prefill reserves {prefill.nodes}",
             colocate,
             prefill.paths["nodes"],
@@ -44,9 +45,12 @@ def heterogeneous_job(recipe: Recipe) -> Refusals:
     if len(sides) < 2 or any((role.nodes or 0) < 1 for role in sides):
         paths = [role.paths["nodes"] for role in sides]
         yield Refusal("het_jobs needs at least one prefill node and one decode node", switch, *paths, fix=fix)
-    if recipe.engine != "sglang":
+    if not recipe.engine.has("het-jobs"):
         yield Refusal(
-            f"het_jobs is only for sglang, not {recipe.engine}", switch, recipe.engine_path, fix=fix
+            f"het_jobs is only for {either(engines_with('het-jobs'))}, not {recipe.engine}",
+            switch,
+            recipe.engine_path,
+            fix=fix,
         )
     for party, block, flag in (
         ("frontend", "frontend", "dedicated_node"),
@@ -82,7 +86,7 @@ def sidecars(recipe: Recipe) -> Refusals:
         if recipe.tree.read(*own) is False:
             message = f"{dotted(own)} is false, but {dotted(switch)} turns sidecars on for every role"
             yield Refusal(message, own, switch, fix="give them all one value")
-        if role.engine not in ("sglang", "trtllm", "vllm"):
+        if not role.engine.has("sidecar"):
             yield Refusal(f"{role.engine} has no sidecar", switch, role.engine_path, fix=fix)
         elif role.option("dp_launch_mode") == "per_gpu":
             mode = (*role.engine_path, "dp_launch_mode")

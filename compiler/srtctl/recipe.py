@@ -11,7 +11,7 @@ from ..diagnostics import Diagnostic, collate, fault
 from ..load.schema import Checker, is_allowed
 from ..model.recipe import Recipe
 from ..model.tree import Node
-from . import engines, frontend, job, roles, services, telemetry
+from . import benchmark, engines, frontend, roles, services, telemetry
 
 _EITHER_LAYOUT = (
     engines.options,
@@ -19,10 +19,10 @@ _EITHER_LAYOUT = (
     frontend.needs,
     services.mooncake_transfer,
     telemetry.power,
-    job.profiling,
+    benchmark.profiling,
 )
 _CHECKS = {
-    1: (*_EITHER_LAYOUT, job.dedicated_flags, services.mooncake_store_config),
+    1: (*_EITHER_LAYOUT, benchmark.dedicated_flags, services.mooncake_store_config),
     2: (
         *_EITHER_LAYOUT,
         engines.role_keys,
@@ -34,9 +34,9 @@ _CHECKS = {
         frontend.dynamo_source,
         services.declarations,
         telemetry.cpu_power,
-        job.version,
-        job.benchmark_keys,
-        job.log_patterns,
+        benchmark.version,
+        benchmark.benchmark_keys,
+        benchmark.log_patterns,
     ),
 }
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ..diagnostics import CompileError, failure, see
-from ..model.tree import Node
+from .diagnostics import CompileError, failure, see
+from .model.tree import Node
 
 if TYPE_CHECKING:
     from networkx import DiGraph
@@ -31,12 +31,17 @@ class Graph:
         self._edges: dict[Vertex, dict[Vertex, Node | None]] = {}
         self._unindexed: list[tuple[Vertex, Vertex]] = []
         self._index: DiGraph[Vertex] | None = None
+        self._mentions: dict[str, set[Vertex]] = {}
         self._stacks: dict[Vertex, list[Vertex]] = {}
 
     def link(self, upper: Vertex, lowers: Iterable[Vertex], named_by: Node | None = None) -> None:
         for lower in lowers:
             self._edges.setdefault(upper, {})[lower] = named_by
             self._unindexed.append((upper, lower))
+
+    def mention(self, upper: Vertex, lower: Vertex) -> None:
+        """Record that `upper` names a file, which may turn out to be missing or broken. It orders nothing."""
+        self._mentions.setdefault(lower.file, set()).add(upper)
 
     def dependencies(self, vertex: Vertex) -> list[Vertex]:
         return list(self._edges.get(vertex, ()))
@@ -72,6 +77,7 @@ class Graph:
 
         graph = self._networkx()
         parts = [vertex for vertex in graph if vertex.kind != "point" and vertex.file == file]
+        parts += [vertex for vertex in self._mentions.get(file, ()) if vertex in graph]
         return {each.name for part in parts for each in nx.ancestors(graph, part) if each.kind == "point"}
 
     @property

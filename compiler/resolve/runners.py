@@ -1,20 +1,17 @@
-"""Which cluster a point runs on, and how many nodes it takes there."""
+"""From a runner label to the clusters that a point may run on."""
 
 from __future__ import annotations
 
-import re
-
-from ..diagnostics import CompileError, failure, see, suggest
+from ..diagnostics import CompileError, failure, suggest
 from ..load.clusters import PREFIX, Clusters
 from ..model.cluster import Cluster, node_size
-from ..model.point import Point, width
-from ..model.recipe import Recipe
+from ..model.point import RowPoint
 from ..model.tree import Node
 
 
-def candidates(point: Point, clusters: Clusters, chosen: str | None = None) -> list[Cluster]:
+def candidates(point: RowPoint, clusters: Clusters, chosen: str | None = None) -> list[Cluster]:
     """The clusters that a point may land on: the chosen one, its runner's, or all of its label's."""
-    runner, label = point.job.get("RUNNER_NAME"), point.fields.get("runner")
+    runner, label = point.variables.get("RUNNER_NAME"), point.runner
     if chosen is None and runner and (home := clusters.of_runner(runner.value)):
         return [home]
     reached = clusters.reach(label.value) if label else []
@@ -59,48 +56,7 @@ def _family(label: str) -> str:
     return label.removeprefix(PREFIX).partition("-")[0]
 
 
-def counted_nodes(recipe: Recipe) -> int:
-    """The nodes that a schema 2 recipe reserves."""
-    if not recipe.roles:
-        raise failure(
-            "recipe", "the recipe of a disaggregated row has no roles", recipe.tree.nearest("roles")
-        )
-    for role in recipe.roles.values():
-        if role.nodes is None and not role.colocated:
-            message = f"roles.{role.name}.nodes must be a number or colocate, for the row's node-count"
-            raise failure("recipe", message, role.at("nodes"))
-    return sum(role.nodes or 0 for role in recipe.roles.values()) + recipe.extra_nodes
-
-
-def estimated_nodes(point: Point, clusters: Clusters, recipe: Recipe) -> int:
-    """The nodes that the row's workers fill, as InferenceX estimates them."""
-    total = 0
-    for role in ("prefill", "decode"):
-        worker = point.fields[role]
-        if stated := _stated_nodes(worker, f"{role.upper()}_NODES"):
-            total += stated
-            continue
-        label = worker.read("hardware") or point.read("runner")
-        per_node, workers = _gpus_per_node(label, clusters) or recipe.gpus_per_node, worker.read("num-worker")
-        gpus = worker.read("gpus-per-worker")
-        if gpus and gpus <= per_node:  # such workers never straddle nodes
-            total += -(-workers // (per_node // gpus))
-        else:
-            total += -(-workers * (gpus or width(worker.plain)) // per_node)
-    return total
-
-
-def _stated_nodes(worker: Node, name: str) -> int | None:
-    items = [item for item in worker.items_at("additional-settings") if item.value.startswith(f"{name}=")]
-    for item in items:
-        if not re.fullmatch(rf"{name}=0*[1-9][0-9]{{0,8}}", item.value):
-            raise failure("master", f"{name} must be an integer above 0", item)
-        if item.value != items[0].value:
-            raise failure("master", f"{name} is set to two values", item, related=[see("first", items[0])])
-    return int(items[0].value.partition("=")[2]) if items else None
-
-
-def _gpus_per_node(label: str, clusters: Clusters) -> int | None:
+def node_size_of(clusters: Clusters, label: str) -> int | None:
     """The node size that the label's clusters agree on, or else those of its GPU family."""
     reached = clusters.reach(label) or [clusters[id] for id in clusters.ids if _family(id) == _family(label)]
     return node_size(reached)

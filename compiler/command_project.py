@@ -1,0 +1,62 @@
+"""What the commands need of a project beyond the library. It is not exported, so it may change."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .compile import Progress
+from .project import Project, StrPath
+
+if TYPE_CHECKING:
+    from .check.run import Report
+    from .review.comparison import Staleness
+    from .review.drawing import Drawing
+
+
+class CommandProject(Project):
+    def update_baseline(self, progress: Progress = iter) -> Report:
+        """Record the whole project's findings in the baseline, and report what is left."""
+        from .check.baseline import without_baselined, write_baseline
+
+        with self._lock:
+            report = self.check(baseline=False, progress=progress)
+            write_baseline(self._root, report)
+            self._reread()
+            return without_baselined(report, self._workspace)
+
+    def fix(self, *patterns: str) -> dict[str, int]:
+        """Delete the pinned keys that only repeat the row, and return how many went from each file."""
+        from .check.fix import plan_fixes, write_fixes
+
+        with self._lock:
+            fixes = plan_fixes(self._workspace, patterns)
+            write_fixes(self._root, fixes)
+            self._reread()
+        return {file: fix.pins for file, fix in fixes.items()}
+
+    def staleness(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> Staleness:
+        """How a generated folder differs from what `generate` would write now."""
+        from .review.comparison import against_folder
+
+        with self._lock:
+            staleness = against_folder(self._workspace, Path(output_dir), patterns, progress)
+            self._accept(staleness.diff.new.diagnostics)
+            return staleness
+
+    def graph(self, *patterns: str, file: str | None = None, progress: Progress = iter) -> Drawing:
+        """What the matching points depend on. With `file`, only the points that it reaches."""
+        from .review.drawing import drawing_of
+
+        with self._lock:
+            return drawing_of(self._root, self._workspace, patterns, file, progress)
+
+    def install_schemas(self, recipe_layout: int = 2) -> dict[str, Any]:
+        """Copy the JSON Schemas into the project, and return the editor settings that use them."""
+        from . import editor
+
+        editor.install_schemas(self._root)
+        return editor.editor_settings(self._workspace.layout, editor.FOLDER, recipe_layout)
+
+    def _reread(self) -> None:
+        self._workspace = self._workspace.revised(self._workspace.files)

@@ -1,0 +1,83 @@
+"""From points to jobs. The stages run in one order: resolve, compose, select, bind, validate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from .diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, raise_errors, reaching
+from .job import Attempt, Job
+from .model.cluster import node_size
+from .model.point import Point, RowPoint
+from .model.recipe import Recipe
+from .row_job import completed, idle_faults, row_job
+from .srtctl.recipe import validate
+from .workspace import Workspace
+
+Progress = Callable[[Sequence[Point]], Iterable[Point]]
+"""Wraps the points as they are compiled, to show how far a run is."""
+
+
+class Build(NamedTuple):
+    points: Sequence[Point]
+    """The selected points, whether or not they compile."""
+    jobs: list[Job]
+    diagnostics: list[Diagnostic]
+
+    @property
+    def failed(self) -> bool:
+        return bool(errors_in(self.diagnostics))
+
+
+def list_points(workspace: Workspace, patterns: Sequence[str] = ()) -> tuple[list[Point], list[Diagnostic]]:
+    """The sound points of the matching entries, and the faults of the others. Nothing is bound."""
+    rows, faults = workspace.resolver.select(patterns)
+    return [point for row in rows if (point := completed(workspace, row, faults))], faults
+
+
+def find_point(workspace: Workspace, point_id: str) -> Point:
+    """One point by its id. No other point's recipe is read."""
+    faults: list[Diagnostic] = []
+    point = completed(workspace, workspace.resolver.find(point_id), faults)
+    if point is None:
+        raise CompileError(faults)
+    return point
+
+
+def build_jobs(workspace: Workspace, patterns: Sequence[str] = (), progress: Progress = iter) -> Build:
+    """Compile the points of the matching entries, going on past every fault."""
+    points, faults = workspace.resolver.select(patterns)
+    with collecting(faults):
+        _ = workspace.settings
+    jobs: list[Job] = []
+    for point in progress(points):
+        assert isinstance(point, RowPoint)
+        if row := completed(workspace, point, faults):
+            job, diagnostics = attempt_job(workspace, row)
+            faults += diagnostics + reaching(idle_faults(workspace, row), row.id)
+            jobs += filter(None, [job])
+    return Build(points, jobs, collate(_worst_of_each(faults)))
+
+
+def attempt_job(
+    workspace: Workspace, point: Point, cluster: str | None = None, overrides: Sequence[str] = ()
+) -> Attempt:
+    """Compile one point. Its faults are returned, not raised."""
+    assert isinstance(point, RowPoint)
+    job = None
+    unchecked, faults = row_job(workspace, point, cluster, overrides)
+    with collecting(faults):
+        if unchecked:
+            allowed = workspace.settings.read("allow-keys", default=())
+            as_srtctl_reads = Recipe(unchecked.tree, node_size(unchecked.clusters))
+            raise_errors(validate(as_srtctl_reads, workspace.checker, allowed))
+            job = unchecked
+    return Attempt(job, reaching(faults, point.id))
+
+
+def _worst_of_each(diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
+    """What one point only warns of may stop another. It is then reported once, as the error."""
+    errors = {(error.file, error.line, error.column, error.message) for error in errors_in(diagnostics)}
+    for fault in diagnostics:
+        if fault.severity == "error" or (fault.file, fault.line, fault.column, fault.message) not in errors:
+            yield fault

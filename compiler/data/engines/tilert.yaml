@@ -1,0 +1,26 @@
+# `model/engine.py` says what each key means.
+title: TileRT
+frameworks: [tilert]
+image-words: [tilert]
+mounts-workspace: true
+
+passing:
+  folds: true
+  repeats: true
+
+parallelism:
+  takes-all-gpus: true
+
+speculation:
+  switch: {with-mtp: mtp}
+  length: num-mtp
+
+acceptance:
+  variable: TILERT_SIMULATE_ACC_LEN
+  env: {TILERT_SIMULATE_ACC_METHOD: match-expected}
+  roles: [decode]
+
+srtctl:
+  options:
+    2: [served_model_name]
+  reserved-args: [engine, http-port, ctrl-port]

@@ -1,0 +1,76 @@
+# `model/engine.py` says what each key means.
+title: vLLM
+frameworks: [vllm, vllm-disagg, dynamo-vllm]
+image-words: [vllm]
+
+passing:
+  folds: true
+  consumed: [connector]
+
+settings:
+  tp: [tensor-parallel-size]
+  dp: [data-parallel-size]
+  pp: [pipeline-parallel-size]
+  dcp: [decode-context-parallel-size]
+  pcp: [prefill-context-parallel-size]
+  expert-parallel: [enable-expert-parallel]
+
+parallelism:
+  width: [tp, dp, pp, pcp]
+  row-tp: [tp, dp]
+  sizes-in: [config]
+  selects-by: [dp-attention, tp, ep, dcp]
+
+limits:
+  context: max-model-len
+  slots: max-num-seqs
+
+agree: [[kv-cache-dtype], [block-size]]
+
+speculation:
+  config: speculative-config
+  method: [method]
+  length: num_speculative_tokens
+  model: [model]
+
+acceptance:
+  config: {method: rejection_sample_method, forced: synthetic, real: block, length: synthetic_acceptance_length}
+
+memory:
+  fraction: [gpu-memory-utilization, device-memory-utilization]
+  sharing: [tp, pp, dp, pcp]
+  unknown:
+    - config
+    - cpu-offload-gb
+    - offload-group-size
+    - "*dwdp*"
+    - hf-overrides*
+    - quantization-config*
+    - kv-cache-memory*
+
+builds:
+  repository: vllm(-openai(-rocm)?)?
+  dotted-keys: true
+  variables: [VLLM_]
+  wrapper:
+    - dyn-*
+    - config
+    - custom-jinja-template
+    - disaggregation-mode
+    - discovery-backend
+    - dump-config-to
+    - endpoint
+    - endpoint-types
+    - event-plane
+    - headless
+    - namespace
+    - request-plane
+
+srtctl:
+  options:
+    2: [connector, set_visible_devices, allow_prefill_decode_colocation,
+        allow_prefill_decode_colocation_across_nodes, dp_launch_mode, vllm_serve_binary, failover]
+    1: [vllm_config, kv_events_config, mooncake_kv_store, connector, set_cuda_visible_devices,
+        allow_prefill_decode_colocation, allow_prefill_decode_colocation_across_nodes, dp_launch_mode]
+  mooncake-transfer: kv-transfer-config
+  features: [kv-events, sidecar, colocation, data-parallel-launch, moriio, store-config, nsys-config, name-from-path, name-per-role]

@@ -1,0 +1,85 @@
+"""A job: the unit that is compiled, checked, compared and submitted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from .bind.fingerprint import fingerprint
+from .catalog.names import Names
+from .compose.layers import Composition
+from .diagnostics import Diagnostic
+from .model.cluster import Cluster, node_size
+from .model.point import Point, RowPoint
+from .model.recipe import Recipe, Role
+from .model.tree import Node
+from .workspace import Workspace
+
+
+class Workload(NamedTuple):
+    """The load that the benchmark client sends. What is not stated is None or empty."""
+
+    agentic: bool
+    isl: Node | None
+    osl: Node | None
+    concurrencies: list[Node]
+    """Each holds an integer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One complete recipe that srtctl would load, and where it came from."""
+
+    workspace: Workspace
+    point: Point
+    composition: Composition
+    tree: Node
+    """The bound recipe's values with their origins."""
+    template: Node
+    """The composed recipe with any `--set`, and its expressions as written."""
+    model: Node
+    image: Node
+    """The image that the workers run, or the one that `check --image` previews."""
+    workload: Workload | None
+    """None for an eval job, whose load is the eval's own."""
+    clusters: list[Cluster]
+    """Every cluster that the job may land on."""
+    acceptance: Node | None = None
+    """The golden acceptance length, if one was forced."""
+
+    @property
+    def row(self) -> RowPoint | None:
+        """The master row behind the job. A plain recipe has none."""
+        return self.point if isinstance(self.point, RowPoint) else None
+
+    @property
+    def cluster(self) -> Cluster | None:
+        return self.clusters[0] if len(self.clusters) == 1 else None
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The recipe as its engine reads it: an argument is found under any alias or prefix that it takes."""
+        return Recipe(self.tree, node_size(self.clusters), self.workspace.catalog.synonyms(self.image.value))
+
+    @property
+    def knows_node_size(self) -> bool:
+        """False where the GPUs of a node, as srtctl will count them, depend on an unknown cluster."""
+        stated = self.tree.get("resources", "gpus_per_node")
+        return bool(self.recipe.layout == 1 or node_size(self.clusters) or stated)
+
+    def image_of(self, role: Role) -> Node:
+        return role.container or self.image
+
+    def flag_names(self, role: Role) -> Names:
+        return self.workspace.catalog.flag_names(role, self.image.value)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.row, self.template, self.acceptance)
+
+
+class Attempt(NamedTuple):
+    job: Job | None
+    """There may be one in spite of errors, as long as its recipe is one that srtctl would load."""
+    diagnostics: list[Diagnostic]

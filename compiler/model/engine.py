@@ -1,0 +1,249 @@
+"""What infx knows about an inference engine. Each is one file, `data/engines/<name>.yaml`.
+
+A file's keys are the fields of `Engine` and of its parts, with `-` for `_`. A key that is no field is an
+error, so a misspelling cannot turn a check off. What a file leaves out is not known, and is not checked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from typing import Any, Literal, NamedTuple, get_args
+
+from ..data import FOLDER, facts
+
+Feature = Literal[
+    "colocation",  # prefill and decode may be packed onto the same nodes
+    "data-parallel-launch",  # srtctl starts the data-parallel ranks, so it reads their number
+    "extra-args",  # a role may have `extra_args`
+    "grpc-mode",  # the `grpc-mode` argument changes how srtctl starts a worker
+    "het-jobs",  # heterogeneous Slurm jobs
+    "kv-events",  # a role may have `kv_events`
+    "moriio",  # the MoRI-IO connector
+    "mpi-launch",  # one MPI step starts a worker on all its nodes, and takes its variables unformatted
+    "name-from-path",  # without a served name, the last part of the model's path is served
+    "name-per-role",  # each role's served-model-name reaches its own workers
+    "no-torch-profiling",
+    "nsys-config",  # srtctl writes `profiler-config` under nsys
+    "one-node",  # a worker cannot span nodes
+    "sidecar",  # Dynamo may run beside the engine's own server
+    "store-config",  # the Mooncake store takes a `store_config`
+]
+
+
+class Passing(NamedTuple):
+    """How srtctl hands a role's arguments to the engine."""
+
+    folds: bool = False
+    """Whether it turns `_` into `-` in a flag's name."""
+    consumed: Sequence[str] = ()
+    """The keys that it keeps for itself."""
+    repeats: bool = False
+    """Whether it repeats a flag for each item of a list."""
+    file: str = ""
+    """The file that it writes, for an engine whose keys are not flags."""
+
+
+class Parallelism(NamedTuple):
+    """How the engine's `settings` add up to GPUs, and to a row's labels."""
+
+    width: Sequence[str] = ()
+    """The sizes whose product is a worker's GPUs."""
+    takes_all_gpus: bool = False
+    """Whether srtctl tells the engine to use all of a worker's GPUs, in place of a `width`."""
+    row_tp: Sequence[str] = ()
+    """The sizes whose product a row calls `tp`."""
+    dp_inside_tp: bool = False
+    """Whether DP attention divides the TP group, and so adds no GPUs."""
+    ep_follows_tp_with: str = ""
+    """An argument that makes the engine raise EP to TP, unless it is `none`."""
+    sizes_in: Sequence[str] = ()
+    """Arguments that name a file of further arguments, which hides the sizes."""
+    selects_by: Sequence[str] = ()
+    """What a single-node variant is chosen by, of `dp-attention`, `tp`, `ep`, `dp` and `dcp`."""
+
+
+class Limits(NamedTuple):
+    context: str = ""
+    """The argument that limits a request's length."""
+    slots: str = ""
+    """The argument that limits the requests in a batch."""
+    split: Sequence[str] = ()
+    """The limits that the engine divides among its attention ranks."""
+
+
+class SpeculationKeys(NamedTuple):
+    """The arguments that set speculative decoding up."""
+
+    length: str
+    method: Sequence[str] = ()
+    model: Sequence[str] = ()
+    config: str = ""
+    """The argument that holds the other keys, where they are nested."""
+    switch: Mapping[str, str] = {}
+    """Switches that turn a method on, and that method."""
+    length_by_method: Mapping[str, str] = {}
+    sampling_by_method: Mapping[str, str] = {}
+
+
+class AcceptanceKeys(NamedTuple):
+    """How an acceptance length is forced: by a `variable`, an `argument` or the speculation `config`."""
+
+    variable: str = ""
+    offset: int = 0
+    """What to add to the length for the variable."""
+    env: Mapping[str, str] = {}
+    """The variables that go with it."""
+    argument: str = ""
+    config: Mapping[str, str] = {}
+    roles: Sequence[str] = ("prefill", "decode", "agg")
+
+
+class Memory(NamedTuple):
+    """How the engine divides a GPU's memory."""
+
+    fraction: Sequence[str] = ()
+    """The argument that caps the weights and the KV cache together. With none, the cap is 1."""
+    sharing: Sequence[str] = ()
+    """The sizes whose product is the GPUs that share one copy of the weights. With none, all do."""
+    unknown: Sequence[str] = ()
+    """Patterns of the arguments that move, shrink or resize the weights or the cache."""
+
+
+class Builds(NamedTuple):
+    """How an image's name shows which build is inside, and how that build reads its arguments."""
+
+    repository: str = ""
+    """A pattern for the last part of the image's repository. Empty for an engine without flag tables."""
+    dated: bool = False
+    """Whether a date in the tag is the day of a build of the main branch."""
+    dotted_keys: bool = False
+    """Whether `a.b` sets a part of the flag `a`."""
+    variables: Sequence[str] = ()
+    """The prefixes of the engine's own variables."""
+    wrapper: Sequence[str] = ()
+    """Flags that a Dynamo worker takes for itself. No Dynamo version has them all."""
+
+
+class SrtctlSupport(NamedTuple):
+    """What srtctl allows with this engine."""
+
+    options: Mapping[int, Sequence[str]] = {}
+    """By recipe layout, the keys that may stand beside the engine's `type`."""
+    features: Sequence[Feature] = ()
+    reserved_args: Sequence[str] = ()
+    """Arguments that srtctl writes itself, and refuses in a recipe once the job starts."""
+    only_frontend: str = ""
+    only_connector: str = ""
+    mooncake_transfer: str = ""
+    """The argument that must name Mooncake when the job has a Mooncake master."""
+
+
+@dataclass(frozen=True, eq=False)
+class Engine:
+    name: str
+    title: str
+    frameworks: Sequence[str] = ()
+    """The values of a master's `framework` that mean this engine."""
+    image_words: Sequence[str] = ()
+    """Words in an image's name that show that it holds this engine."""
+    mounts_workspace: bool = False
+    """Whether its jobs run scripts from the project."""
+    settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Every full name of the argument behind each size or switch."""
+    agree: Sequence[Sequence[str]] = ()
+    """What prefill and decode must have in common, as paths into their arguments."""
+    passing: Passing = field(default_factory=Passing)
+    parallelism: Parallelism = field(default_factory=Parallelism)
+    limits: Limits = field(default_factory=Limits)
+    builds: Builds = field(default_factory=Builds)
+    srtctl: SrtctlSupport = field(default_factory=SrtctlSupport)
+    speculation: SpeculationKeys | None = None
+    acceptance: AcceptanceKeys | None = None
+    memory: Memory | None = None
+
+    def __str__(self) -> str:
+        return self.name
+
+    def has(self, feature: Feature) -> bool:
+        return feature in self.srtctl.features
+
+    @cached_property
+    def alias_groups(self) -> list[Sequence[str]]:
+        """The full names of each argument that compiling reads: the sizes, and those of speculation."""
+        groups = list(self.settings.values())
+        if (keys := self.speculation) and keys.config:
+            groups.append([keys.config])
+        elif keys:
+            names = (keys.length, *keys.switch, *keys.length_by_method.values())
+            groups += [keys.method, keys.model, *([name] for name in names)]
+        return groups
+
+    @cached_property
+    def described_names(self) -> frozenset[str]:
+        return frozenset(name for group in self.alias_groups for name in group)
+
+    @cached_property
+    def abbreviations(self) -> frozenset[str]:
+        """The keys that may be short for one of `described_names`. Only a flag table can tell."""
+        return self._prefixes(self.described_names)
+
+    @cached_property
+    def size_abbreviations(self) -> frozenset[str]:
+        return self._prefixes(frozenset(name for group in self.settings.values() for name in group))
+
+    def _prefixes(self, names: frozenset[str]) -> frozenset[str]:
+        if self.passing.file:
+            return frozenset()
+        return frozenset(name[:length] for name in names for length in range(1, len(name))) - names
+
+
+_PARTS: dict[str, Any] = {
+    "passing": Passing,
+    "parallelism": Parallelism,
+    "limits": Limits,
+    "builds": Builds,
+    "srtctl": SrtctlSupport,
+    "speculation": SpeculationKeys,
+    "acceptance": AcceptanceKeys,
+    "memory": Memory,
+}
+
+
+def describe(name: str, data: Mapping[str, Any]) -> Engine:
+    """The engine that a data file's contents describe."""
+    fields = {
+        key: _PARTS[key](**_as_fields(value)) if key in _PARTS else value
+        for key, value in _as_fields(data).items()
+    }
+    engine = Engine(name, **fields)
+    if unknown := set(engine.srtctl.features) - set(get_args(Feature)):
+        raise TypeError(f"{name} has unknown features: {', '.join(sorted(unknown))}")
+    return engine
+
+
+def _as_fields(data: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in data.items()}
+
+
+@cache
+def engines() -> dict[str, Engine]:
+    """Every described engine, by name."""
+    names = sorted(path.stem for path in (FOLDER / "engines").glob("*.yaml"))
+    return {name: describe(name, facts(f"engines/{name}")) for name in names}
+
+
+@lru_cache(maxsize=64)
+def engine_named(name: str) -> Engine:
+    """The engine's description, or an empty one for an engine that infx does not know."""
+    return engines().get(name) or Engine(name, name)
+
+
+def engine_of(framework: str) -> Engine | None:
+    """The engine that a master's `framework` means."""
+    return next((engine for engine in engines().values() if framework in engine.frameworks), None)
+
+
+def engines_with(feature: Feature) -> list[str]:
+    return [name for name, engine in engines().items() if engine.has(feature)]

@@ -1,0 +1,100 @@
+"""Comparing a row with a recipe. Selection and the label rules both ask here.
+
+They read the recipe in one way, and differ in how strict they are. A single-node variant is chosen as
+InferenceX chooses it, by the sizes as written. A multi-node row is only checked, so a label may also have
+the value that the engine adjusts a size to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..model.engine import engine_of
+from ..model.point import RowPoint
+from ..model.recipe import Recipe, Role
+from ..model.speculation import speculates
+from ..model.values import as_text
+from .shape import Shape, labelled_shape, role_shape
+
+LABELS = {
+    "CONC": ("conc", None),
+    "KV_OFFLOADING": ("kv-offloading", "none"),
+    "TOTAL_CPU_DRAM_GB": ("total-cpu-dram-gb", 0),
+}
+"""The `benchmark.env` names with which a single-node variant says which points it is for.
+
+Each has its field, and the value for a point without that field.
+"""
+
+
+class Mismatch(NamedTuple):
+    subject: str
+    found: Any
+    wanted: Any
+
+    def __str__(self) -> str:
+        return f"{self.subject} is {as_text(self.found)}, not {as_text(self.wanted)}"
+
+
+def server_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
+    """How a recipe's workers differ from the one server that a single-node row describes."""
+    role = recipe.roles.get("agg")
+    if role is None or len(recipe.roles) > 1:
+        yield Mismatch("roles", " and ".join(recipe.roles) or "empty", "agg alone")
+        return
+    found, wanted, engine = role_shape(role), labelled_shape(row.fields.plain), engine_of(row.framework)
+    compared = [
+        Mismatch("nodes", role.nodes, 1),
+        Mismatch("workers", found.workers, 1),
+        Mismatch("gpus", found.gpus, wanted.gpus),
+        Mismatch("engine", role.engine.name, engine.name if engine else row.framework),
+        Mismatch("PP", found.pp, wanted.pp),
+        *_selecting_sizes(role, found, wanted),
+    ]
+    yield from (pair for pair in compared if pair.found != pair.wanted)
+
+
+def _selecting_sizes(role: Role, found: Shape, wanted: Shape) -> Iterator[Mismatch]:
+    engine, parallelism = role.engine, role.engine.parallelism
+    subjects = parallelism.selects_by
+    if "dp-attention" in subjects:
+        yield Mismatch("DP attention", found.dp_attention, wanted.dp_attention)
+    if "tp" in subjects and parallelism.takes_all_gpus:
+        yield Mismatch(f"gpus, which {engine.title} takes as TP,", found.tp, wanted.tp)
+        if wanted.ep not in (1, wanted.tp):
+            yield Mismatch("the row's ep", wanted.ep, f"1 or {wanted.tp}")
+    elif "tp" in subjects:
+        yield Mismatch(" * ".join(parallelism.row_tp).upper(), found.tp, wanted.tp)
+    if "ep" in subjects and "ep" in engine.settings:
+        yield Mismatch("EP", found.ep, wanted.ep)
+    elif "ep" in subjects:
+        yield Mismatch("expert parallelism", role.switch("expert-parallel"), wanted.ep > 1)
+    if "dp" in subjects:
+        ranks = role.size("dp") * role.size("attention-dp")
+        yield Mismatch("DP", ranks, wanted.tp if wanted.dp_attention else 1)
+    if "dcp" in subjects:
+        yield Mismatch("decode context size", found.dcp, wanted.dcp)
+
+
+def label_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
+    """The labels of a single-node variant that name another point."""
+    env = recipe.tree.entries_at("benchmark", "env")
+    for name, (field, default) in LABELS.items():
+        if name in env:
+            label = Mismatch(name, as_text(env[name].plain), as_text(row.read(field, default=default)))
+            if label.found != label.wanted:
+                yield label
+
+
+def speculation_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
+    found = speculates(recipe) or recipe.tree.read("benchmark", "env", "SPEC_DECODING") == "mtp"
+    if found != row.speculates:
+        yield Mismatch("speculation", "on" if found else "off", "on" if row.speculates else "off")
+
+
+def true_ep_labels(role: Role) -> set[int]:
+    """The values of a row's `ep` that describe this role: its own, and the one that the engine makes it."""
+    shape = role_shape(role)
+    backend = role.arg(role.engine.parallelism.ep_follows_tp_with)
+    return {shape.ep, shape.tp} if backend and backend.value != "none" else {shape.ep}

@@ -1,0 +1,100 @@
+"""One revision of a project: its files, and everything that is read from them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .bind.acceptance import Curves
+from .catalog.store import Catalog
+from .compose.layers import Composer
+from .diagnostics import failure
+from .graph import Graph
+from .load.clusters import Clusters
+from .load.files import Files, Folder, Reader
+from .load.layout import find_root, is_master, layout_in
+from .load.masters import Masters
+from .load.recipes import Recipes
+from .load.schema import Checker
+from .load.settings import load_settings
+from .memo import Memo
+from .model.tree import Node
+from .resolve.points import Resolver
+
+T = TypeVar("T")
+
+
+class Workspace:
+    """Reads a file when it is first needed, and never again. It is not thread-safe.
+
+    With `sibling`, another revision of the same project, files that are equal are parsed and checked once.
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        master_paths: Sequence[str] = (),
+        runners_path: str | None = None,
+        sibling: Workspace | None = None,
+    ) -> None:
+        self.files = files
+        self.master_paths = master_paths
+        self.runners_path = runners_path
+        self.reader: Reader = Reader(files, sibling.reader if sibling else None)
+        self.checker: Checker = sibling.checker if sibling else Checker()
+        self.layout = layout_in(files, runners_given=runners_path is not None)
+        self.clusters = Clusters(self.reader, self.checker, runners_path or self.layout.runners)
+        self.recipes = Recipes(self.reader)
+        self.curves = Curves(self.reader, self.layout.acceptance)
+        self.catalog = Catalog(files)
+        self.graph = Graph()
+        self.composer = Composer(self.reader, self.layout, self.graph)
+        self._shared: Memo[Callable[[Workspace], Any], Any] = Memo()
+
+    def revised(self, files: Files) -> Workspace:
+        """The same project and options over another revision of its files."""
+        return Workspace(files, self.master_paths, self.runners_path, sibling=self)
+
+    def shared(self, make: Callable[[Workspace], T]) -> T:
+        """What `make` returns for this revision, made once: for tables and caches that outlive a job."""
+        value: T = self._shared.get(make, lambda: make(self))
+        return value
+
+    @property
+    def settings(self) -> Node:
+        return self.shared(_settings)
+
+    @cached_property
+    def masters(self) -> Masters:
+        paths = self.master_paths or list(filter(is_master, self.files.names(self.layout.masters)))
+        if not paths:
+            raise failure("project", f"the project has no {self.layout.masters}/*-master.yaml")
+        return Masters(self.reader, self.checker, paths)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.masters, self.layout, self.clusters)
+
+
+def _settings(workspace: Workspace) -> Node:
+    return load_settings(workspace.reader, workspace.checker)
+
+
+def open_folder(
+    folder: str | os.PathLike[str],
+    config_files: Iterable[str | os.PathLike[str]] = (),
+    runner_config: str | os.PathLike[str] | None = None,
+) -> tuple[Path, Workspace]:
+    """The root of the project in a folder, and its workspace. Named files may lie outside it."""
+    root = Path(os.path.realpath(find_root(Path(folder))))
+
+    def relative(path: str | os.PathLike[str]) -> str:
+        found = root / path if (root / path).exists() else Path(path)
+        return os.path.relpath(Path(os.path.realpath(found.parent), found.name), root)
+
+    masters = list(dict.fromkeys(map(relative, config_files)))
+    runners = None if runner_config is None else relative(runner_config)
+    return root, Workspace(Folder(root, frozenset(filter(None, [*masters, runners]))), masters, runners)

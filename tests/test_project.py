@@ -1,0 +1,48 @@
+"""The library's `check`, `diff` and `explain`, and a project under unsaved edits."""
+
+import shutil
+
+from infx_recipes import Project
+from infx_recipes.catalog.store import SHIPPED
+from infx_recipes.load.files import Edited
+from infx_recipes.workspace import open_folder
+from support import MASTER, RECIPE, commit, edit, infx, project
+
+POINT = "demo/8k1k-tp8-c4"
+
+
+def test_check_leaves_out_what_the_baseline_records(tmp_path):
+    project(tmp_path, recipe={"roles": {"agg": {"args": {"no-such-flag": 1}}}})
+    report = Project.open(tmp_path).check()
+    assert (report.failed, report.points, report.diagnostics[0].rule) == (True, 1, "engine-flag")
+    infx(tmp_path, "check", "--update-baseline")
+    assert not Project.open(tmp_path).check().failed
+    assert Project.open(tmp_path).check(baseline=False).failed
+
+
+def test_diff_names_what_changed(tmp_path):
+    edit(commit(project(tmp_path)) / MASTER, "v0.5.15", "v0.5.16")
+    comparison = Project.open(tmp_path).diff("HEAD")
+    assert (comparison.changed, comparison.added, comparison.removed) == ([POINT], [], [])
+    assert comparison.missing_from_changelog == comparison.as_json()["missing-from-changelog"] == ["demo"]
+
+
+def test_explain_is_what_the_command_prints(tmp_path):
+    explanation = Project.open(project(tmp_path)).explain(POINT, "model.container")
+    assert f"{explanation}\n" == infx(tmp_path, "explain", POINT, "model.container").out
+
+
+def test_broken_file_still_reaches_its_points(tmp_path):
+    project(tmp_path, recipe={"fragments": ["tuning"]}, files={"fragments/tuning.yaml": "a: ["})
+    for file in (RECIPE, "fragments/tuning.yaml"):
+        run = infx(tmp_path, "graph", file)
+        assert (run.code, run.out) == (1, f"{POINT}\n")
+
+
+def test_unsaved_edits_keep_the_projects_tables_and_list_new_files(tmp_path):
+    (project(tmp_path) / "catalog").mkdir()
+    shutil.copy(SHIPPED / "sglang-0.5.15.json.gz", tmp_path / "catalog")
+    saved = open_folder(tmp_path)[1]
+    edited = saved.revised(Edited(saved.files, {"clusters/new.yaml": b"gpus-per-node: 4"}))
+    assert edited.catalog.own_names == {"sglang-0.5.15.json.gz"}
+    assert edited.clusters.ids == ["lab", "new"]
