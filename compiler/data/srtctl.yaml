@@ -51,6 +51,7 @@ frontends:
     sglang-router: {engine: sglang}
     vllm-router: {engine: vllm}
     trtllm_serve: {engine: trtllm, single: true}
+    infera: {engine: sglang}
     atomesh: {engine: atom}
     tilert-router: {engine: {prefill: vllm, decode: tilert}, single: true}
   1:

@@ -57,10 +57,9 @@ def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
         message = f"{engine}'s only connector is {only}, not {show(stated['connector'].plain)}"
         yield Refusal(message, (*path, "connector"), fix="delete it")
     memory, cpu = (*path, "numa_memory_bind"), (*path, "numa_cpu_bind")
-    if recipe.tree.read(*memory) == "local" and not recipe.is_on(*cpu):
-        yield Refusal(
-            "numa_memory_bind: local needs numa_cpu_bind", memory, cpu, fix="set numa_cpu_bind: true"
-        )
+    if (policy := recipe.tree.read(*memory)) in ("local", "preferred") and not recipe.is_on(*cpu):
+        message = f"numa_memory_bind: {policy} needs numa_cpu_bind"
+        yield Refusal(message, memory, cpu, fix="set numa_cpu_bind: true")
 
 
 def role_keys(recipe: Recipe) -> Refusals:

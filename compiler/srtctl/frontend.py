@@ -122,13 +122,14 @@ def _tilert_routing(recipe: Recipe) -> Refusals:
         yield Refusal(message, FRONTEND, *workers, fix="change the roles' workers")
         return
     prefill, decode = recipe.working
-    if decode.gpus > recipe.gpus_per_node:
+    if decode.gpus > recipe.gpus_per_node and not decode.option("multi_node_launch"):
         message = (
             f"a tilert worker must fit one node of {recipe.gpus_per_node} GPUs, but it has {decode.gpus}"
         )
-        yield Refusal(message, decode.paths["gpus"], decode.paths["nodes"], fix="use more, smaller workers")
+        fix = "use more, smaller workers, or set the engine's multi_node_launch"
+        yield Refusal(message, decode.paths["gpus"], decode.paths["nodes"], fix=fix)
     theirs, ours = prefill.arg("served-model-name"), decode.option("served_model_name")
-    if theirs and ours and ours != theirs.value:
+    if theirs and ours and ours not in (theirs.plain if theirs.is_list else [theirs.value]):
         yield Refusal(
             f"decode serves the model as {show(ours)}, but prefill as {show(theirs.plain)}",
             (*decode.engine_path, "served_model_name"),

@@ -48,9 +48,9 @@ def _keys(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
             fix = suggest(key, known) or "delete it"
             yield Refusal(f"a {kind} service has no option {key}", (*at, "options", key), fix=fix)
     if (readiness := service.read("readiness")) is not None:
-        probes = [key for key in ("port", "tcp", "http", "log") if readiness.get(key) is not None]
+        probes = [key for key in ("port", "tcp", "http", "log", "file") if readiness.get(key) is not None]
         if len(probes) != 1:
-            message = f"readiness needs exactly one of port, tcp, http and log, but has {len(probes)}"
+            message = f"readiness needs exactly one of port, tcp, http, log and file, but has {len(probes)}"
             yield Refusal(message, (*at, "readiness"), fix="keep one probe, or delete readiness")
     if recipe.is_on(*at, "terminal") and recipe.client != "manual":
         message = f"a terminal service needs benchmark type manual, not {recipe.client}"

@@ -319,7 +319,7 @@ def test_a_key_of_the_other_layout_is_told_where_it_goes(base, edits, fix):
 @pytest.mark.parametrize(
     ("edits", "key"),
     [
-        ("post_eval.container_image: x", "post_eval.container_image"),
+        ("post_eval.patched_image: x", "post_eval.patched_image"),
         ("benchmark: {type: custom, isl: 8}", "benchmark.isl"),
         ("engine: {type: sglang, connector: x}", "engine.*"),
         ("services: [{name: a, type: etcd, options: {quota: 1}}]", "services.options.quota"),
