@@ -10,6 +10,8 @@ from .job import Attempt, Job
 from .model.cluster import node_size
 from .model.point import Point, RowPoint
 from .model.recipe import Recipe
+from .plain.jobs import plain_job
+from .plain.points import PlainProject
 from .row_job import completed, idle_faults, row_job
 from .srtctl.recipe import validate
 from .workspace import Workspace
@@ -31,12 +33,17 @@ class Build(NamedTuple):
 
 def list_points(workspace: Workspace, patterns: Sequence[str] = ()) -> tuple[list[Point], list[Diagnostic]]:
     """The sound points of the matching entries, and the faults of the others. Nothing is bound."""
+    if workspace.is_plain:
+        points, faults = workspace.shared(PlainProject).select(patterns)
+        return list(points), faults
     rows, faults = workspace.resolver.select(patterns)
     return [point for row in rows if (point := completed(workspace, row, faults))], faults
 
 
 def find_point(workspace: Workspace, point_id: str) -> Point:
     """One point by its id. No other point's recipe is read."""
+    if workspace.is_plain:
+        return workspace.shared(PlainProject).find(point_id)
     faults: list[Diagnostic] = []
     point = completed(workspace, workspace.resolver.find(point_id), faults)
     if point is None:
@@ -46,16 +53,30 @@ def find_point(workspace: Workspace, point_id: str) -> Point:
 
 def build_jobs(workspace: Workspace, patterns: Sequence[str] = (), progress: Progress = iter) -> Build:
     """Compile the points of the matching entries, going on past every fault."""
-    points, faults = workspace.resolver.select(patterns)
+    source = workspace.shared(PlainProject) if workspace.is_plain else workspace.resolver
+    points, faults = source.select(patterns)
+    return build_points(workspace, points, faults, progress)
+
+
+def build_points(
+    workspace: Workspace,
+    points: Sequence[Point],
+    earlier: Iterable[Diagnostic] = (),
+    progress: Progress = iter,
+) -> Build:
+    """Compile these points. `earlier` holds the faults that were found in selecting them."""
+    faults = list(earlier)
     with collecting(faults):
         _ = workspace.settings
     jobs: list[Job] = []
     for point in progress(points):
-        assert isinstance(point, RowPoint)
-        if row := completed(workspace, point, faults):
-            job, diagnostics = attempt_job(workspace, row)
-            faults += diagnostics + reaching(idle_faults(workspace, row), row.id)
+        ready = completed(workspace, point, faults) if isinstance(point, RowPoint) else point
+        if ready:
+            job, diagnostics = attempt_job(workspace, ready)
+            faults += diagnostics
             jobs += filter(None, [job])
+        if isinstance(ready, RowPoint):
+            faults += reaching(idle_faults(workspace, ready), ready.id)
     return Build(points, jobs, collate(_worst_of_each(faults)))
 
 
@@ -63,13 +84,15 @@ def attempt_job(
     workspace: Workspace, point: Point, cluster: str | None = None, overrides: Sequence[str] = ()
 ) -> Attempt:
     """Compile one point. Its faults are returned, not raised."""
-    assert isinstance(point, RowPoint)
     job = None
-    unchecked, faults = row_job(workspace, point, cluster, overrides)
+    if isinstance(point, RowPoint):
+        unchecked, faults = row_job(workspace, point, cluster, overrides)
+    else:
+        unchecked, faults = plain_job(workspace, point, cluster, overrides)
     with collecting(faults):
         if unchecked:
             allowed = workspace.settings.read("allow-keys", default=())
-            as_srtctl_reads = Recipe(unchecked.tree, node_size(unchecked.clusters))
+            as_srtctl_reads = Recipe(unchecked.loaded, node_size(unchecked.clusters))
             raise_errors(validate(as_srtctl_reads, workspace.checker, allowed))
             job = unchecked
     return Attempt(job, reaching(faults, point.id))

@@ -47,6 +47,13 @@ class Job:
     """Every cluster that the job may land on."""
     acceptance: Node | None = None
     """The golden acceptance length, if one was forced."""
+    with_defaults: Node | None = None
+    """For a plain recipe, `tree` with the defaults of the user's `srtslurm.yaml`, which are not emitted."""
+
+    @property
+    def loaded(self) -> Node:
+        """The recipe as srtctl has it after loading."""
+        return self.with_defaults or self.tree
 
     @property
     def row(self) -> RowPoint | None:
@@ -60,12 +67,14 @@ class Job:
     @cached_property
     def recipe(self) -> Recipe:
         """The recipe as its engine reads it: an argument is found under any alias or prefix that it takes."""
-        return Recipe(self.tree, node_size(self.clusters), self.workspace.catalog.synonyms(self.image.value))
+        return Recipe(
+            self.loaded, node_size(self.clusters), self.workspace.catalog.synonyms(self.image.value)
+        )
 
     @property
     def knows_node_size(self) -> bool:
         """False where the GPUs of a node, as srtctl will count them, depend on an unknown cluster."""
-        stated = self.tree.get("resources", "gpus_per_node")
+        stated = self.loaded.get("resources", "gpus_per_node")
         return bool(self.recipe.layout == 1 or node_size(self.clusters) or stated)
 
     def image_of(self, role: Role) -> Node:

@@ -15,7 +15,7 @@ from .diagnostics import failure
 from .graph import Graph
 from .load.clusters import Clusters
 from .load.files import Files, Folder, Reader
-from .load.layout import find_root, is_master, layout_in
+from .load.layout import NATIVE, SRTSLURM, find_root, is_master, layout_in
 from .load.masters import Masters
 from .load.recipes import Recipes
 from .load.schema import Checker
@@ -39,11 +39,15 @@ class Workspace:
         master_paths: Sequence[str] = (),
         runners_path: str | None = None,
         sibling: Workspace | None = None,
+        srtslurm_path: str = SRTSLURM,
     ) -> None:
         self.files = files
         self.master_paths = master_paths
         self.runners_path = runners_path
+        self.srtslurm_path = srtslurm_path
         self.reader: Reader = Reader(files, sibling.reader if sibling else None)
+        is_outside = srtslurm_path.startswith("../")  # then it is the same file for every revision
+        self._srtslurm_reader: Reader = sibling._srtslurm_reader if sibling and is_outside else self.reader
         self.checker: Checker = sibling.checker if sibling else Checker()
         self.layout = layout_in(files, runners_given=runners_path is not None)
         self.clusters = Clusters(self.reader, self.checker, runners_path or self.layout.runners)
@@ -56,7 +60,7 @@ class Workspace:
 
     def revised(self, files: Files) -> Workspace:
         """The same project and options over another revision of its files."""
-        return Workspace(files, self.master_paths, self.runners_path, sibling=self)
+        return Workspace(files, self.master_paths, self.runners_path, self, self.srtslurm_path)
 
     def shared(self, make: Callable[[Workspace], T]) -> T:
         """What `make` returns for this revision, made once: for tables and caches that outlive a job."""
@@ -66,6 +70,26 @@ class Workspace:
     @property
     def settings(self) -> Node:
         return self.shared(_settings)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the project is a folder of recipes with no master."""
+        if self.master_paths or self.layout != NATIVE:
+            return False
+        return not any(map(is_master, self.files.names(self.layout.masters)))
+
+    @property
+    def srtslurm(self) -> Node | None:
+        """The user's own `srtslurm.yaml`, unchecked, if there is one. Only a plain project reads it."""
+        document = self._srtslurm_reader.load(self.srtslurm_path, "cluster")
+        return document.root if document and document.root.value is not None else None
+
+    def has_file(self, path: str) -> bool:
+        """Whether there is a file at `path`. One that cannot be read counts."""
+        try:
+            return self.files.read(path) is not None
+        except (OSError, UnicodeEncodeError):
+            return True
 
     @cached_property
     def masters(self) -> Masters:
@@ -87,6 +111,7 @@ def open_folder(
     folder: str | os.PathLike[str],
     config_files: Iterable[str | os.PathLike[str]] = (),
     runner_config: str | os.PathLike[str] | None = None,
+    srtslurm: str | os.PathLike[str] | None = None,
 ) -> tuple[Path, Workspace]:
     """The root of the project in a folder, and its workspace. Named files may lie outside it."""
     root = Path(os.path.realpath(find_root(Path(folder))))
@@ -97,4 +122,12 @@ def open_folder(
 
     masters = list(dict.fromkeys(map(relative, config_files)))
     runners = None if runner_config is None else relative(runner_config)
-    return root, Workspace(Folder(root, frozenset(filter(None, [*masters, runners]))), masters, runners)
+    site = _srtslurm_near(root) if srtslurm is None else relative(srtslurm)
+    files = Folder(root, frozenset(filter(None, [*masters, runners, site])))
+    return root, Workspace(files, masters, runners, srtslurm_path=site)
+
+
+def _srtslurm_near(root: Path) -> str:
+    """Where srtctl, run in `root`, finds its `srtslurm.yaml`: there, or one or two folders up."""
+    places = [f"{up}{SRTSLURM}" for up in ("", "../", "../../")]
+    return next((place for place in places if os.path.lexists(root / place)), SRTSLURM)

@@ -11,7 +11,7 @@ from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, 
 from ..graph import Graph, Vertex
 from ..load.files import Reader
 from ..load.layout import LANES, TELEMETRY, Layout
-from ..load.parse import Document
+from ..load.parse import Document, Repeat
 from ..load.recipes import FRAGMENTS, RecipeFile, Variant, split_reference
 from ..memo import Memo
 from ..model.point import RowPoint
@@ -44,6 +44,11 @@ class Composition:
         return f"{self.recipe.file}:{self.variant.name}" if self.variant.name else self.recipe.file
 
     @cached_property
+    def repeats(self) -> list[Repeat]:
+        """The keys that its file or one of its fragments names twice."""
+        return [repeat for document in (self.recipe.document, *self.fragments) for repeat in document.repeats]
+
+    @cached_property
     def view(self) -> Recipe:
         return Recipe(self.tree)
 
@@ -63,10 +68,11 @@ class Composer:
         self._fragments: dict[Vertex, Document] = {}
         self._linked: dict[Vertex, list[Diagnostic]] = {}
         self._named_by_file: Memo[str, tuple[list[Document], list[Diagnostic]]] = Memo()
-        self._composed: Memo[tuple[str, bool, str, str | None], Composition] = Memo()
+        self._composed: Memo[tuple[object, str, str | None], Composition] = Memo()
 
-    def compose(self, point: RowPoint, recipe: RecipeFile, variant: Variant) -> Composition:
-        key = (LANES[point.kind], point.power, recipe.file, variant.name)
+    def compose(self, point: RowPoint | None, recipe: RecipeFile, variant: Variant) -> Composition:
+        """Without a row there is no lane: only the fragments that the recipe names lie under it."""
+        key = (point and (LANES[point.kind], point.power), recipe.file, variant.name)
         return self._composed.get(key, lambda: self._compose(point, recipe, variant))
 
     def named_fragments(self, recipe: RecipeFile) -> tuple[list[Document], list[Diagnostic]]:
@@ -91,10 +97,9 @@ class Composer:
             *(vertex for vertex in self._linked if vertex.kind == "variant" and vertex.file == file),
         ]
 
-    def _compose(self, point: RowPoint, recipe: RecipeFile, variant: Variant) -> Composition:
-        lane = Vertex("fragment", self._layout.fragment(LANES[point.kind]))
+    def _compose(self, point: RowPoint | None, recipe: RecipeFile, variant: Variant) -> Composition:
         own = self._own_blocks(recipe, variant)
-        tops = [*self._shared(point, lane), *own]
+        tops = [*(self._shared(point) if point else ()), *own]
         raise_errors(self._link(tops, recipe, own)[1])
 
         blocks = {vertex: drop(block, [FRAGMENTS]) for vertex, block in own.items()}
@@ -102,6 +107,20 @@ class Composer:
             [Layer(each, blocks.get(each) or drop(self._fragments[each].root, [FRAGMENTS])) for each in tier]
             for tier in self._graph.tiers(tops)
         ]
+        if point:
+            tiers[0] = self._lowest_tier(point, tops, tiers)
+
+        layers = [layer for tier in tiers for layer in tier]
+        fragments = [self._fragments[layer.vertex] for layer in layers if layer.vertex.kind == "fragment"]
+        tree = fold([layer.tree for layer in layers], recipe, variant, keep_nulls=point is None)
+        return Composition(recipe, variant, tops, layers, fragments, tree, conflicts(tiers, self._graph))
+
+    def _lane(self, point: RowPoint) -> Vertex:
+        return Vertex("fragment", self._layout.fragment(LANES[point.kind]))
+
+    def _lowest_tier(self, point: RowPoint, tops: list[Vertex], tiers: list[list[Layer]]) -> list[Layer]:
+        """The lane brings the benchmark client, unless the recipe uses one of srt-slurm's own."""
+        lane = self._lane(point)
         above_lane = [layer for tier in (tiers[1:] if lane in tops else tiers) for layer in tier]
         clients = [client for layer in above_lane if (client := layer.tree.read("benchmark", "type"))]
         if lane not in tops and not clients:
@@ -109,12 +128,8 @@ class Composer:
             message = f"the shared fragment {lane.name} does not exist"
             raise failure("fragment", message, point.reference, fix=fix)
         if lane in tops and clients and clients[-1] in NATIVE_CLIENTS and not point.agentic:
-            tiers[0] = [Layer(layer.vertex, drop(layer.tree, ["benchmark"])) for layer in tiers[0]]
-
-        layers = [layer for tier in tiers for layer in tier]
-        fragments = [self._fragments[layer.vertex] for layer in layers if layer.vertex.kind == "fragment"]
-        tree = fold([layer.tree for layer in layers], recipe, variant)
-        return Composition(recipe, variant, tops, layers, fragments, tree, conflicts(tiers, self._graph))
+            return [Layer(layer.vertex, drop(layer.tree, ["benchmark"])) for layer in tiers[0]]
+        return tiers[0]
 
     def _own_blocks(self, recipe: RecipeFile, variant: Variant) -> dict[Vertex, Node]:
         blocks = {Vertex("recipe", recipe.file): recipe.base}
@@ -122,8 +137,9 @@ class Composer:
             blocks[Vertex("variant", f"{recipe.file}:{variant.name}")] = variant.block
         return blocks
 
-    def _shared(self, point: RowPoint, lane: Vertex) -> list[Vertex]:
+    def _shared(self, point: RowPoint) -> list[Vertex]:
         """The fragments that the row brings: its lane's, and telemetry."""
+        lane = self._lane(point)
         shared = [lane] if self._load(lane, point.reference) else []
         if point.power:
             telemetry = Vertex("fragment", self._layout.fragment(TELEMETRY))
@@ -192,8 +208,11 @@ class Composer:
         return vertex
 
 
-def fold(trees: list[Node], recipe: RecipeFile, variant: Variant) -> Node:
-    """Merge the layers of one variant, given lowest first. If the variant has a block, that is the last."""
+def fold(trees: list[Node], recipe: RecipeFile, variant: Variant, *, keep_nulls: bool = False) -> Node:
+    """Merge the layers of one variant, given lowest first. If the variant has a block, that is the last.
+
+    InferenceX strips every null from a zip variant. `keep_nulls` gives srtctl's reading, which does not.
+    """
     override = trees[-1] if variant.block else None
     tree = reduce(merge, trees[:-1] if override else trees)
     if override:
@@ -201,7 +220,7 @@ def fold(trees: list[Node], recipe: RecipeFile, variant: Variant) -> Node:
         if not override.get("name"):
             tree = put(tree, ["name"], (tree.get("name") or override).giving(name, override.layer))
         tree = merge(tree, override, null_deletes=True)
-    if variant.is_zip:
+    if variant.is_zip and not keep_nulls:
         tree = _without_nulls(tree)
     if (schema := recipe.root.get("schema")) and not tree.get("schema"):
         tree = put(tree, ["schema"], schema)

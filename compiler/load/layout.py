@@ -12,6 +12,7 @@ RUNNERS = "configs/runners.yaml"
 SUBFOLDER = "inferencex-e2e"
 CLUSTERS = "clusters"
 SETTINGS = "infx.yaml"
+SRTSLURM = "srtslurm.yaml"
 CHANGELOG = "perf-changelog.yaml"
 TELEMETRY = "telemetry-dcgm"
 LANES = {"SF": "fixed-sequence-single", "MF": "fixed-sequence-multi", "SA": "agentic", "MA": "agentic"}
@@ -56,19 +57,42 @@ def layout_in(files: Files, *, runners_given: bool = False) -> Layout:
 
 
 def find_root(folder: Path) -> Path:
-    """The project in `folder`: the folder itself, or its `inferencex-e2e` child."""
+    """The project in `folder`: the folder itself, or its `inferencex-e2e` child.
+
+    A folder with no master is a plain project, unless it holds some of the recipes of a project above it.
+    """
     try:
         for root in (folder, folder / SUBFOLDER):
-            if (root / RUNNERS).exists() or any(
-                any((root / layout.masters).glob("*-master.yaml")) for layout in (NATIVE, INFERENCEX)
-            ):
+            if has_masters(root):
                 return root
-        if (folder / NATIVE.masters).is_dir():
+        if owner := project_above(folder):
+            message = f"{folder} is not a project: it is part of the one in {owner}"
+            raise failure("project", message, fix=f"name the project with -C {owner}")
+        if folder.is_dir():
             return folder
     except OSError as error:
         raise failure("project", f"cannot read {folder}: {error.strerror}") from None
-    raise failure(
-        "project",
-        f"{folder} is not a project: it has neither recipes/*-master.yaml nor {RUNNERS}",
-        fix="name the project with -C DIR, or start one with: infx init DIR",
+    fix = "name the project with -C DIR, or start one with: infx init DIR"
+    raise failure("project", f"{folder} is not a project: there is no such folder", fix=fix)
+
+
+def has_masters(root: Path) -> bool:
+    """Whether a folder is the root of a project with masters. Raises `OSError` if that cannot be told."""
+    folders = [root / layout.masters for layout in (NATIVE, INFERENCEX)]
+    return (root / RUNNERS).exists() or any(
+        is_master(path.name) for folder in folders if folder.is_dir() for path in folder.iterdir()
     )
+
+
+def project_above(path: Path) -> Path | None:
+    """The project with masters, if any, that keeps its masters, recipes or fragments at or above `path`."""
+    path = path.resolve()
+    folders = {
+        folder
+        for layout in (NATIVE, INFERENCEX)
+        for folder in (layout.masters, layout.single_node, layout.multi_node, layout.fragments)
+    }
+    for root in path.parents:
+        if any(path.is_relative_to(root / folder) for folder in folders) and has_masters(root):
+            return root
+    return None

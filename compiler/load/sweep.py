@@ -1,0 +1,111 @@
+"""`sweep:`, which makes one job of each combination of its values, as srtctl expands it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from .. import limits
+from ..diagnostics import Diagnostic, failure, fault, raise_errors
+from ..model.tree import Node, drop, put
+
+SWEEP = "sweep"
+
+
+class SweepPoint(NamedTuple):
+    values: dict[str, Node]
+    """The value of each parameter. A recipe without a sweep has none."""
+    tree: Node
+    """The recipe that srtctl loads for these values."""
+
+
+def sweep_points(tree: Node) -> list[SweepPoint]:
+    """The jobs of a recipe, in srtctl's order. They share every subtree in which they agree."""
+    sweep = tree.get(SWEEP)
+    if sweep is None:
+        return [SweepPoint({}, tree)]
+    raise_errors(_shape_faults(sweep))
+    axes = {str(name): axis.items for name, axis in sweep.entries.items()}
+    if math.prod(map(len, axes.values())) > limits.VARIANTS:
+        raise failure("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", sweep)
+
+    template = _Template(drop(tree, [SWEEP]), axes)
+    points = []
+    for combination in product(*axes.values()):
+        values = dict(zip(axes, combination, strict=True))
+        points.append(SweepPoint(values, _named(template.filled(values), tree.get("name"), values)))
+    return points
+
+
+def _shape_faults(sweep: Node) -> Iterator[Diagnostic]:
+    if not sweep.is_map:
+        message = "sweep must be a mapping of names to lists of values"
+        yield fault("schema", message, sweep, fix="write, for example, sweep: {tp: [4, 8]}")
+    for name, axis in sweep.entries.items():
+        if not axis.is_list:
+            yield fault("schema", f"sweep.{name} must be a list", axis, fix="put the values in [ ]")
+
+
+def _named(tree: Node, name: Node | None, values: dict[str, Node]) -> Node:
+    """srtctl appends the values to the name as it was written, without filling its placeholders."""
+    if name is None:
+        return tree
+    suffix = "_".join(f"{parameter}{value.plain}" for parameter, value in values.items())
+    return put(tree, ["name"], name.giving(f"{name.plain}_{suffix}"))
+
+
+class _Template:
+    """A subtree, and the parameters that it depends on. It is filled once for each set of their values."""
+
+    def __init__(self, node: Node, axes: dict[str, list[Node]]) -> None:
+        self._node = node
+        self._filled: dict[tuple[Node, ...], Node] = {}
+        self._parts: dict[Any, _Template] = {}
+        for step, child in node.entries.items() or enumerate(node.items):
+            if child.is_map or child.is_list or (type(child.value) is str and "{" in child.value):
+                part = _Template(child, axes)
+                if part.parameters:
+                    self._parts[step] = part
+        self.parameters: list[str] = (
+            _parameters_in(node.value, axes)
+            if type(node.value) is str
+            else [name for name in axes if any(name in part.parameters for part in self._parts.values())]
+        )
+
+    def filled(self, values: dict[str, Node]) -> Node:
+        key = tuple([values[name] for name in self.parameters])
+        if key not in self._filled:
+            self._filled[key] = self._fill(values)
+        return self._filled[key]
+
+    def _fill(self, values: dict[str, Node]) -> Node:
+        node = self._node
+        if type(node.value) is str:
+            return _substituted(node, values)
+        children = node.value.copy()
+        for step, part in self._parts.items():
+            children[step] = part.filled(values)
+        return node.holding(children)
+
+
+def _parameters_in(text: str, axes: dict[str, list[Node]]) -> list[str]:
+    """The parameters that may change a text. A value may itself hold the placeholder of a later one."""
+    named = [name for name in axes if f"{{{name}}}" in text]
+    nests = any("{" in str(value.plain) for name in named for value in axes[name])
+    return list(axes) if nests else named
+
+
+def _substituted(node: Node, values: dict[str, Node]) -> Node:
+    """Every value becomes text, except that a list takes the place of a placeholder that stands alone."""
+    text = node.value
+    for name, value in values.items():
+        placeholder = f"{{{name}}}"
+        if not value.is_list:
+            text = text.replace(placeholder, str(value.plain))
+        elif text == placeholder:
+            return node.holding(value.value)
+        else:
+            text = text.replace(placeholder, ",".join(map(str, value.plain)))
+    return node.holding(text)

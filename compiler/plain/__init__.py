@@ -1,0 +1,1 @@
+"""Plain projects: a folder of srt-slurm recipes with no master."""

@@ -1,0 +1,46 @@
+"""From a plain point to its job. Nothing is bound: the job is the recipe as srtctl expands it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..bind.overrides import apply_overrides
+from ..diagnostics import Diagnostic, collecting, failure, raise_errors, suggest
+from ..job import Attempt, Job
+from ..model.cluster import Cluster
+from ..model.point import Point
+from ..workspace import Workspace
+from .points import PlainPoint, PlainProject, workload_of
+
+
+def plain_job(workspace: Workspace, point: Point, cluster: str | None, overrides: Sequence[str]) -> Attempt:
+    project = workspace.shared(PlainProject)
+    job, faults = None, list[Diagnostic]()
+    with collecting(faults):
+        own = point if isinstance(point, PlainPoint) and project.owns(point) else project.find(point.id)
+        composition = own.composition
+        faults += [repeat.diagnostic() for repeat in composition.repeats]
+        raise_errors(composition.conflicts)
+        tree = apply_overrides(own.tree, overrides, None) if overrides else own.tree  # type: ignore[arg-type]
+        job = Job(
+            workspace,
+            own,
+            composition,
+            tree,
+            template=tree,
+            model=project.site.model(tree),
+            image=project.site.image(tree),
+            workload=workload_of(tree),
+            clusters=_chosen(workspace, cluster),
+            with_defaults=project.site.with_defaults(tree),
+        )
+    return Attempt(job, faults)
+
+
+def _chosen(workspace: Workspace, cluster: str | None) -> list[Cluster]:
+    if cluster is None:
+        return []
+    if cluster not in workspace.clusters.ids:
+        fix = suggest(cluster, workspace.clusters.ids) or "leave --cluster out to use srtslurm.yaml"
+        raise failure("cluster", f"the project has no cluster {cluster}", fix=fix)
+    return [workspace.clusters[cluster]]
