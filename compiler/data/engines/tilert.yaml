@@ -22,5 +22,5 @@ acceptance:
 
 srtctl:
   options:
-    2: [served_model_name]
+    2: [served_model_name, multi_node_launch]
   reserved-args: [engine, http-port, ctrl-port]
