@@ -4,32 +4,22 @@ from __future__ import annotations
 
 import re
 from functools import cache, cached_property
-from typing import Literal, NamedTuple
 
 from ..data import FOLDER as DATA
 from ..diagnostics import failure
 from ..load.files import Files, whole_file
 from ..memo import Memo
-from ..model.engine import engine_named
-from ..model.image import normalise, parse_image
+from ..model.image import Image, normalise, parse_image
 from ..model.recipe import Role, Synonyms
-from .images import date_of, release_of
+from .images import date_of, release_of, repository_name
+from .match import Match
 from .names import Names
-from .table import RELEASE, SUFFIX, Table, decode, pinned_name, release_order, tabled_engines
+from .programs import DYNAMO, program_named
+from .table import SUFFIX, Table, decode, pinned_name, release_order, release_pattern, tabled_engines
 
 FOLDER = "catalog"
 """Where a project keeps its tables."""
 SHIPPED = DATA / "catalog"
-
-
-class Match(NamedTuple):
-    """The tables that stand for an image."""
-
-    kind: Literal["exact", "nightly", "unmapped", "missing"]
-    tables: tuple[Table, ...] = ()
-    """One for an exact release or a pinned image; the release before a nightly and the two after it."""
-    reason: str = ""
-    """Why there are none."""
 
 
 class Catalog:
@@ -38,6 +28,7 @@ class Catalog:
     def __init__(self, files: Files | None = None) -> None:
         self._files = files
         self._own: Memo[str, Table] = Memo()
+        self._versions: dict[str, list[str]] = {}
         self._releases: dict[str, list[Table]] = {}
         self._matches: dict[tuple[str, str], Match] = {}
         self._flag_names: dict[tuple[str, tuple[Table, ...], bool, bool], Names] = {}
@@ -66,17 +57,26 @@ class Catalog:
                 "file", f"cannot read {path}: {error.strerror or error}", whole_file(path)
             ) from None
 
+    def versions(self, engine: str) -> list[str]:
+        """The versions of an engine that have a table, oldest first."""
+        if engine not in self._versions:
+            self._versions[engine] = _versions_among(self.names, engine)
+        return self._versions[engine]
+
+    def release(self, engine: str, version: str) -> Table:
+        """The table of one of `versions`."""
+        return self.table(f"{engine}-{version}{SUFFIX}")
+
     def releases(self, engine: str) -> list[Table]:
         """The tables of an engine's releases, oldest first."""
         if engine not in self._releases:
-            pattern = re.compile(f"{engine}-{RELEASE}{re.escape(SUFFIX)}")
-            names = sorted(filter(pattern.fullmatch, self.names), key=release_order)
-            self._releases[engine] = [self.table(name) for name in names]
+            self._releases[engine] = [self.release(engine, version) for version in self.versions(engine)]
         return self._releases[engine]
 
     def match(self, engine: str, image: str) -> Match:
+        """Which builds of an engine, or of a frontend, an image may hold."""
         if (engine, image) not in self._matches:
-            self._matches[engine, image] = self._pinned(engine, image) or self.match_name(engine, image)
+            self._matches[engine, image] = self.pinned(engine, image) or self.match_name(engine, image)
         return self._matches[engine, image]
 
     def synonyms(self, image: str) -> Synonyms:
@@ -93,7 +93,7 @@ class Catalog:
             self._flag_names[key] = Names(candidates, wrapped=wrapped, server=server)
         return self._flag_names[key]
 
-    def _pinned(self, engine: str, image: str) -> Match | None:
+    def pinned(self, engine: str, image: str) -> Match | None:
         whole = normalise(image)
         for spelling in (whole, whole.partition("@")[0], parse_image(image).tag):
             if (name := pinned_name(engine, spelling)) in self.names:
@@ -106,26 +106,59 @@ class Catalog:
             return Match("missing", reason=f"{engine} has no flag tables")
         parsed = parse_image(image)
         if release := release_of(parsed, engine):
-            if (name := f"{engine}-{release}{SUFFIX}") in self.names:
-                return Match("exact", (self.table(name),))
-            return Match("missing", reason=f"there is no table for {engine_named(engine).title} {release}")
+            return self.match_release(engine, release)
+        if release := self._runtime_pin(engine, parsed):
+            match = self.match_release(engine, release)
+            return match._replace(kind="runtime") if match.tables else match
         if date := date_of(parsed, engine):
             return self._around(engine, date)
-        return Match("unmapped", reason="the image's name gives no release or date")
+        return self.unmapped(engine, "the image's name gives no release or date")
+
+    def match_release(self, engine: str, release: str) -> Match:
+        """A release's table. Without one, its neighbours stand in for it."""
+        versions = self.versions(engine)
+        if release in versions:
+            return Match("exact", (self.release(engine, release),))
+        older = [version for version in versions if release_order(version) < release_order(release)]
+        near = versions[len(older) - 1 : len(older) + 2] if older else versions
+        reason = f"there is no table for {program_named(engine).title} {release}"
+        return Match("missing", (), reason, tuple(self.release(engine, each) for each in near), release)
+
+    def unmapped(self, engine: str, reason: str) -> Match:
+        """A build that may be any release. An old release that a project adds does not widen that range."""
+        if not self.versions(engine):
+            return Match("unmapped", reason=f"there is no table for {program_named(engine).title}")
+        oldest = next(map(release_order, _versions_among(shipped_names(), engine)), ())
+        recent = [table for table in self.releases(engine) if release_order(table.release) >= oldest]
+        return Match("unmapped", (), reason, tuple(recent))
+
+    def _runtime_pin(self, engine: str, image: Image) -> str:
+        """The engine release that a released Dynamo runtime image was built for."""
+        if repository_name(image) != program_named(engine).builds.runtime:
+            return ""
+        release = release_of(image, DYNAMO)
+        versions = self.versions(DYNAMO)
+        if release not in versions:  # the wheel of an image's release is sometimes a post release
+            release = next((each for each in versions if each.startswith(f"{release}.post")), "")
+        return self.release(DYNAMO, release).pins.get(engine, "") if release else ""
 
     def _around(self, engine: str, date: str) -> Match:
         """A release branches before its build date, so a nightly can hold what only the second after it has.
 
-        Post releases patch an old branch, and say nothing about the main one.
+        Post releases patch an old branch, and say nothing about the main one. Where a date in the tag is
+        not known to mean the main branch, the image may hold what any later release has.
         """
         dates = {each: _release_date(each) for each in self.releases(engine) if "post" not in each.release}
         before = [each for each, built in dates.items() if built and built <= date]
         after = [each for each, built in dates.items() if built > date]
-        if not before or len(after) < 2:
-            return Match(
-                "missing", reason="a nightly needs the tables of one release before it and two after"
-            )
-        return Match("nightly", (before[-1], *after[:2]))
+        if not before:
+            return self.unmapped(engine, "the nightly is older than every table")
+        return Match("nightly", (before[-1], *(after[:2] if program_named(engine).builds.dated else after)))
+
+
+def _versions_among(names: set[str], engine: str) -> list[str]:
+    pattern = re.compile(f"{re.escape(engine)}-({release_pattern(engine)}){re.escape(SUFFIX)}")
+    return sorted((named[1] for named in map(pattern.fullmatch, names) if named), key=release_order)
 
 
 def _release_date(table: Table) -> str:

@@ -8,30 +8,38 @@ import io
 import json
 import re
 import zlib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, TypedDict
 
 from .. import limits
 from ..diagnostics import CompileError, failure
 from ..load.files import whole_file
-from ..model.engine import engine_named, engines
 from ..model.values import show
+from .programs import program_named, programs
 
-VERSION = 1
+VERSION = 2
+_ADDED_IN_2 = ("configs", "renamed_variables", "workers", "pins")
 SUFFIX = ".json.gz"
 RELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:\.post\d{1,6})?"
+PRERELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:rc\d{1,6})?(?:\.post\d{1,6})?(?:\.dev\d{1,9})?"
+"""A release's version, or a candidate's, or a development build's."""
 OLD_PREFIX, NEW_PREFIX = "SGL_", "SGLANG_"
 
 
 class Flag(TypedDict, total=False):
-    """One spelling of a flag. What is absent is not known, and so is not checked."""
+    """One spelling of a flag, or one key of a config. What is absent is not known, and so is not checked."""
 
     values: str
     """How many values follow it: `0`, `1`, or argparse's `?`, `+` and `*`."""
     choices: list[str]
     type: str
-    """`int` or `float`; `size` or `number` for those where `None` may do, and for a size `8k` or `auto`;
-    `folded` for a choice in which case and `-` against `_` do not count."""
+    """`int`, `float`, `json`, or for a config's key `bool`; `folded` for a choice in which case and `-`
+    against `_` do not count. Version 1 has `size` and `number` for a number that may take any of `words`."""
+    words: list[str]
+    """What may stand in place of a number: `None`, `auto`, and `8k` for any number with a size suffix."""
+    configs: list[str]
+    """The classes, of the table's `configs`, that a mapping given as its value may be."""
     sets: str
     """The setting that it shares with its other spellings, where that is not its own name."""
     deprecated: str
@@ -46,6 +54,7 @@ class Flag(TypedDict, total=False):
 @dataclass(frozen=True, eq=False)
 class Table:
     engine: str
+    """The engine, or the frontend."""
     release: str
     """The source's version. Only a table that is pinned to an image may lack one."""
     built: str = ""
@@ -60,11 +69,23 @@ class Table:
     """Whether `SGL_X` is `copied` to `SGLANG_X` or `refused`."""
     architectures: dict[str, list[str]] = field(default_factory=dict)
     """The lists of model architectures that the engine treats specially."""
+    configs: dict[str, dict[str, Flag]] = field(default_factory=dict)
+    """The keys of each config class that refuses any other key."""
+    renamed_variables: dict[str, str] = field(default_factory=dict)
+    """Old names whose values the engine copies, as they are, to a new name."""
+    workers: dict[str, dict[str, Flag]] = field(default_factory=dict)
+    """By engine, the flags that Dynamo's worker takes for itself. Dynamo's `flags` are its frontend's."""
+    pins: dict[str, str] = field(default_factory=dict)
+    """The release of each engine that Dynamo's wheel asks for."""
+
+    @cached_property
+    def worker_tables(self) -> dict[str, Table]:
+        return {engine: replace(self, flags=flags) for engine, flags in self.workers.items()}
 
     @property
     def title(self) -> str:
         """The build, as a message names it."""
-        engine = engine_named(self.engine).title
+        engine = program_named(self.engine).title
         return f"the {engine} of {self.image}" if self.image else f"{engine} {self.release}"
 
     @property
@@ -75,11 +96,19 @@ class Table:
         """The flags that `--name` may mean: itself, or else all that it is a prefix of."""
         if name in self.flags and (server or not self.flags[name].get("server")):
             return [name]
+        if program_named(self.engine).passing.file:  # the keys of a file have no short forms
+            return []
         return [
             each
             for each, flag in self.flags.items()
             if each.startswith(name) and (server or not flag.get("server"))
         ]
+
+    def flag(self, name: str, *, server: bool = True) -> str:
+        """The one flag that `--name` means; empty if the parser refuses the name."""
+        spellings = self.spellings(name, server=server)
+        is_accepted = name and len(spellings) == 1 and "removed" not in self.flags[spellings[0]]
+        return spellings[0] if is_accepted else ""
 
     def reads(self, variable: str) -> bool:
         if self.refusal(variable) is not None:
@@ -99,8 +128,13 @@ class Table:
 
 
 def tabled_engines() -> list[str]:
-    """The engines that tables can be made for."""
-    return [name for name, engine in engines().items() if engine.builds.repository]
+    """The engines and frontends that tables can be made for."""
+    return [name for name, program in programs().items() if program.builds.repository]
+
+
+def release_pattern(engine: str) -> str:
+    """The versions that may have a table of their own."""
+    return PRERELEASE if program_named(engine).builds.prereleases else RELEASE
 
 
 def _renamed(variable: str) -> str:
@@ -108,7 +142,11 @@ def _renamed(variable: str) -> str:
 
 
 def release_order(release: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d{1,9}", release))
+    """Sorts as the package index does. The first three numbers are the version's own."""
+    numbers = [int(number) for number in re.findall(r"\d{1,9}", release)]
+    if stage := re.search(r"\d(rc|\.dev)\d", release):
+        return (*numbers[:3], -1 if stage[1] == "rc" else -2, *numbers[3:])
+    return (*numbers[:3], 0, *numbers[3:])
 
 
 def pinned_name(engine: str, image: str) -> str:
@@ -137,7 +175,9 @@ def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
         raise _corrupt(file, str(error)) from None
     if not isinstance(stored, dict) or type(stored.get("version")) is not int:
         raise _corrupt(file, "it has no version")
-    if stored["version"] != VERSION:
+    if stored["version"] == 1:
+        stored |= {key: {} for key in _ADDED_IN_2}
+    elif stored["version"] != VERSION:
         message = f"the table has format version {show(stored['version'])}, and this infx reads {VERSION}"
         raise failure("catalog", message, whole_file(file), fix="upgrade infx")
     if not shipped and (problem := _shape_problem(stored)):
@@ -156,6 +196,8 @@ def _shape_problem(stored: dict[str, Any]) -> str:
         "variables": {str: bool},
         "removed_variables": {str: str},
         "architectures": {str: [str]},
+        **dict.fromkeys(("configs", "workers"), {str: {str: dict}}),
+        **dict.fromkeys(("renamed_variables", "pins"), {str: str}),
     }
     for key, shape in shapes.items():
         if not _fits(stored.get(key), shape):
@@ -164,12 +206,14 @@ def _shape_problem(stored: dict[str, Any]) -> str:
         return f"{show(stored['engine'])} is not an engine with tables"
     flag_shapes = {
         **dict.fromkeys(("values", "type", "sets", "deprecated", "removed"), str),
-        "choices": [str],
+        **dict.fromkeys(("choices", "words", "configs"), [str]),
         "removed_choices": {str: str},
     }
-    for name, flag in stored["flags"].items():
-        if not all(_fits(flag[key], shape) for key, shape in flag_shapes.items() if key in flag):
-            return f"the flag {show(name)} is malformed"
+    for flags in (stored["flags"], *stored["configs"].values(), *stored["workers"].values()):
+        for name, flag in flags.items():
+            fits = all(_fits(flag[key], shape) for key, shape in flag_shapes.items() if key in flag)
+            if not fits or not set(flag.get("configs", ())) <= stored["configs"].keys():
+                return f"the flag {show(name)} is malformed"
     return ""
 
 

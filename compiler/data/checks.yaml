@@ -14,4 +14,4 @@ free-copies: [HF_HUB_CACHE, HUGGINGFACE_HUB_CACHE, RESULT_DIR, AGENTIC_OUTPUT_DI
 
 # What may follow vX.Y.Z in the tag of an exact release.
 platform-suffix: >-
-  cu\d+(\.\d+)*|cuda\d+(\.\d+)*|rocm\d*|mi\d+x|amd64|arm64|aarch64|x86_64|ubuntu\d+|runtime|g?b[23]00|hopper|blackwell
+  cu\d+(\.\d+)*|cuda\d+(\.\d+)*|rocm\d*|mi\d+x|amd64|arm64|aarch64|x86_64|ubuntu\d+|runtime|efa|g?b[23]00|hopper|blackwell

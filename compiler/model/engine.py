@@ -116,8 +116,18 @@ class Builds(NamedTuple):
 
     repository: str = ""
     """A pattern for the last part of the image's repository. Empty for an engine without flag tables."""
+    tag_prefix: str = "v"
+    """A pattern for what stands before the version in a release's tag."""
+    prereleases: bool = False
+    """Whether a version with `rcN` or `.devN` names one published build, and so may have a table."""
     dated: bool = False
     """Whether a date in the tag is the day of a build of the main branch."""
+    runtime: str = ""
+    """The last part of the repository of Dynamo's image of this engine."""
+    package: str = ""
+    """The name of its wheels on the Python package index."""
+    git: str = ""
+    """The address of its git repository."""
     dotted_keys: bool = False
     """Whether `a.b` sets a part of the flag `a`."""
     variables: Sequence[str] = ()

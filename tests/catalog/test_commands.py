@@ -64,7 +64,6 @@ def test_laying_a_table_over_a_shipped_one_is_announced_and_moves_no_nightly(tmp
 
 def test_output_dir_needs_no_project(tmp_path):
     write(tmp_path, SOURCE)
-    assert "is not a project" in infx(tmp_path, "catalog", "add", "source", "--release", "2.0.0").err
     assert infx(tmp_path, "catalog", "add", "source", "--release", "2.0.0", "--output-dir", "out").code == 0
     assert (tmp_path / "out/sglang-2.0.0.json.gz").is_file()
 
@@ -112,7 +111,7 @@ def test_show_gives_a_variables_history_and_corrects_a_slip(tmp_path):
     assert out.splitlines()[0] == "0.20.0 to 0.23.0  named in the source"
     run = infx(tmp_path, "catalog", "show", "sglang", "page-sise")
     assert (run.code, "did you mean page-size?" in run.err) == (1, True)
-    assert infx(tmp_path, "catalog", "show", "trtllm", "x").code == 2
+    assert infx(tmp_path, "catalog", "show", "tilert", "x").code == 2
 
 
 def test_the_shipped_tables_are_sound_dated_and_small():

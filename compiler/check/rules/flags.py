@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...catalog.history import releases_where
+from ...catalog.match import Match
 from ...catalog.parser import Objection, flag_of, objection, reaches_engine, removal
-from ...catalog.store import Match
 from ...catalog.table import Table
 from ...diagnostics import Diagnostic, Severity, closest, fault, see
 from ...job import Job
@@ -86,7 +86,7 @@ def _argument_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
         match = judge.catalog.match(role.engine.name, image.value)
         if not match.tables:
             yield NotChecked(match.reason)
-        if match.kind == "missing":
+        if match.kind == "missing" or not match.candidates:
             continue
         for node, verdict in judge.arguments(
             match, role, wrapped=job.recipe.has_dynamo_workers, server=role.has_server

@@ -33,6 +33,12 @@ speculation:
 acceptance:
   argument: spec-decode-acceptance-length
 
+builds:
+  repository: atom(-dev)?
+  dated: true
+  git: https://github.com/ROCm/ATOM
+  variables: [ATOM_]
+
 srtctl:
   options:
     2: [connector, mooncake_protocol]

@@ -60,6 +60,9 @@ memory:
 builds:
   repository: sglang(-rocm)?|sgl-dev
   dated: true
+  runtime: sglang-runtime
+  package: sglang
+  git: https://github.com/sgl-project/sglang
   variables: [SGLANG_, SGL_]
   wrapper:
     - dyn-*

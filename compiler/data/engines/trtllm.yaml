@@ -37,6 +37,13 @@ acceptance:
 memory:
   unknown: ["*dwdp*", model_kwargs]
 
+builds:
+  repository: release|tensorrt-llm
+  tag-prefix: v?
+  prereleases: true
+  runtime: tensorrtllm-runtime
+  git: https://github.com/NVIDIA/TensorRT-LLM
+
 srtctl:
   options:
     2: [served_model_name, publish_metrics, publish_events_and_metrics, sequential_node_start,

@@ -50,6 +50,9 @@ memory:
 
 builds:
   repository: vllm(-openai(-rocm)?)?
+  runtime: vllm-runtime
+  package: vllm
+  git: https://github.com/vllm-project/vllm
   dotted-keys: true
   variables: [VLLM_]
   wrapper:

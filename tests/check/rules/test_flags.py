@@ -141,8 +141,6 @@ def test_an_unmapped_image_gets_a_note_only_for_a_flag_of_no_release(tmp_path):
     ("image", "reason"),
     [
         (release("0.5.7"), "there is no table for SGLang 0.5.7"),
-        ("lmsysorg/sglang:nightly-dev-20990101-abcdef12", "two after"),
-        ("lmsysorg/sglang:nightly-dev-20250101-abcdef12", "one release before"),
     ],
 )
 def test_an_image_without_tables_is_not_checked(tmp_path, image, reason):

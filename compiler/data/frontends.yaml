@@ -1,0 +1,22 @@
+# The frontends that have flag tables, by their `frontend.type`. `model/engine.py` says what each key means.
+
+dynamo:
+  title: Dynamo
+  builds:
+    repository: (sglang|vllm|tensorrtllm)-runtime|dynamo-frontend
+    tag-prefix: ""
+    prereleases: true
+    package: ai-dynamo
+    git: https://github.com/ai-dynamo/dynamo
+
+sglang-router:
+  title: sglang-router
+  builds:
+    repository: sglang-router|sgl-model-gateway
+    package: sglang-router
+
+vllm-router:
+  title: vllm-router
+  builds:
+    repository: vllm-router
+    package: vllm-router
