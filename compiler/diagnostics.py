@@ -27,7 +27,10 @@ class Related(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """One fault. `file` is relative to the project; `line` and `column` count from 1, or are 0."""
+    """One fault. `file` is relative to the project; `line` and `column` count from 1, or are 0.
+
+    `end_line` and `end_column` are just past the text at fault, or are 0.
+    """
 
     rule: str
     message: str
@@ -39,6 +42,8 @@ class Diagnostic:
     related: tuple[Related, ...] = ()
     fix: str = ""
     points: tuple[str, ...] = ()
+    end_line: int = 0
+    end_column: int = 0
 
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.rule}]: {self.message}"]
@@ -76,9 +81,24 @@ class CompileError(Exception):
 
 def locate(node: Node, *, key: bool = False) -> tuple[str, int, int]:
     """Where to point for a node: at a scalar itself, but at the key of a mapping or list."""
-    if node.key_line and (key or node.is_map or node.is_list):
+    if _points_at_key(node, key):
         return node.source.file, node.key_line, node.key_column
     return node.source.file, node.line, node.column
+
+
+def locate_end(node: Node, *, key: bool = False) -> tuple[int, int]:
+    """The line and column just past what `locate` points at. With no end mark, the end of its line."""
+    if _points_at_key(node, key):
+        if node.key_end:
+            return node.key_line, node.key_end
+    elif node.end:
+        return node.end
+    _, line, column = locate(node, key=key)
+    return (line, max(column, len(node.source.line(line)) + 1)) if line else (0, 0)
+
+
+def _points_at_key(node: Node, key: bool) -> bool:
+    return bool(node.key_line) and (key or node.is_map or node.is_list)
 
 
 def position(file: str, line: int, column: int) -> str:
@@ -99,7 +119,8 @@ def fault(
     if at is None:
         return Diagnostic(rule, message, severity, related=tuple(related), fix=fix)
     file, line, column = locate(at, key=key)
-    return Diagnostic(rule, message, severity, file, line, column, at.source.line(line), tuple(related), fix)
+    excerpt, end = at.source.line(line), locate_end(at, key=key)
+    return Diagnostic(rule, message, severity, file, line, column, excerpt, tuple(related), fix, (), *end)
 
 
 def failure(

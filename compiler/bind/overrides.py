@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -16,6 +17,9 @@ from ..model.values import dotted, parse_path
 from .ownership import owned_for
 
 LAYER = "--set"
+
+_MARKUP = re.compile(r"^\s*([#&%]|!(?!!)|---|\.\.\.|-\s*$)|\s#")
+"""Comments, anchors, tags and document markers, which YAML would drop from the text without a word."""
 
 
 def apply_overrides(tree: Node, assignments: Iterable[str], kind: Kind) -> Node:
@@ -58,8 +62,11 @@ def _value(text: str, path: KeyPath, tree: Node) -> object:
     """The text as YAML, as srtctl's own --set reads it; but where only a string fits, a string."""
     with suppress(CompileError):
         node = parse(LAYER, text.encode(), LAYER).root
-        if type(node.value) is str and node.text is None:  # in quotes
+        is_quoted = text.lstrip().startswith(("'", '"', "!!str"))
+        if type(node.value) is str and is_quoted:
             return node.value
+        if _MARKUP.search(text) and not text.lstrip().startswith("["):
+            return text
         if not (node.is_map or wants_string(f"recipe-v{layout_of(tree)}", path) or type(node.value) is str):
             return node.plain
     return text

@@ -1,15 +1,34 @@
-"""A check's findings for programs: JSON, GitHub annotations and SARIF."""
+"""A check's findings as JSON, GitHub annotations and SARIF, and their order and totals in text."""
 
 from __future__ import annotations
 
+import posixpath
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..diagnostics import Diagnostic, Related
+from ..diagnostics import SEVERITIES, Diagnostic, Related, plural
 from .rule import rules
 from .run import Report
+
+
+def errors_last(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """The order for a terminal, where the end of the output is what stays in view."""
+    return sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))
+
+
+def totals(findings: Sequence[Diagnostic]) -> list[str]:
+    """A table of how many findings each rule has, errors first. One finding needs none."""
+    if len(findings) < 2:
+        return []
+    counts = Counter((finding.severity, finding.rule) for finding in findings)
+    rows = sorted(counts.most_common(), key=lambda row: SEVERITIES.index(row[0][0]))
+    width = max(len(rule) for _, rule in counts)
+    lines = [f"  {rule:<{width}}  {plural(count, severity)}" for (severity, rule), count in rows]
+    return ["By rule:", *lines, ""]
 
 
 def as_json(report: Report) -> dict[str, Any]:
@@ -17,6 +36,7 @@ def as_json(report: Report) -> dict[str, Any]:
     return {
         "diagnostics": [
             {name: getattr(each, name) for name in fields}
+            | {"end-line": each.end_line, "end-column": each.end_column}
             | {"related": [other._asdict() for other in each.related]}
             for each in report.diagnostics
         ],
@@ -36,7 +56,7 @@ def as_annotations(findings: Sequence[Diagnostic], prefix: str) -> Iterator[str]
     """GitHub Actions workflow commands, one a finding."""
     for each in findings:
         properties = {
-            "file": each.file and prefix + each.file,
+            "file": each.file and posixpath.normpath(prefix + each.file),
             "line": each.line,
             "col": each.column,
             "title": each.rule,
@@ -74,13 +94,23 @@ def as_sarif(findings: Sequence[Diagnostic], prefix: str) -> dict[str, Any]:
                 {"id": number, "message": {"text": _sarif_text(other.label)}, **_location(other, prefix)}
                 for number, other in enumerate(each.related)
             ],
+            "partialFingerprints": {"infxFinding/v1": fingerprint},
             "properties": {"points": each.points},
         }
-        for each in findings
+        for each, fingerprint in zip(findings, _fingerprints(findings), strict=True)
     ]
     driver = {"name": "infx", "rules": list(map(_descriptor, names))}
     run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _fingerprints(findings: Sequence[Diagnostic]) -> Iterator[str]:
+    """Names that follow a finding when lines above it come and go. Equal findings are numbered."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        identity = ascii((finding.rule, finding.file, finding.message))
+        seen[identity] += 1
+        yield f"{sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
 
 
 def _sarif_text(text: str) -> str:
@@ -90,13 +120,21 @@ def _sarif_text(text: str) -> str:
 
 def _descriptor(name: str) -> dict[str, Any]:
     rule = rules().get(name)
-    return {"id": name} | (
-        {"fullDescription": {"text": rule.reason}, "help": {"text": rule.fix}} if rule else {}
-    )
+    reason = " ".join(rule.reason.split()) if rule else f"infx reports a fault of the kind {name}."
+    first_sentence = reason.partition(". ")[0].removesuffix(".") + "."
+    return {
+        "id": name,
+        "shortDescription": {"text": first_sentence},
+        "fullDescription": {"text": reason},
+        "help": {"text": rule.fix if rule else "The message says what to do."},
+    }
 
 
 def _location(at: Diagnostic | Related, prefix: str) -> dict[str, Any]:
-    place: dict[str, Any] = {"artifactLocation": {"uri": quote(prefix + at.file, errors="surrogateescape")}}
+    path = posixpath.normpath(prefix + at.file)
+    place: dict[str, Any] = {"artifactLocation": {"uri": quote(path, errors="surrogateescape")}}
     if at.line:
-        place["region"] = {"startLine": at.line, "startColumn": at.column}
+        place["region"] = {"startLine": at.line, "startColumn": at.column, "endLine": at.line}
+        if isinstance(at, Diagnostic) and at.end_line:
+            place["region"] |= {"endLine": at.end_line, "endColumn": at.end_column}
     return {"physicalLocation": place}

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import posixpath
+import stat
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 from .. import limits
-from ..diagnostics import failure
+from ..diagnostics import CompileError, failure
 from ..memo import Memo
 from ..model.tree import Node, Source
 from .parse import Document, decode, parse
@@ -24,7 +25,10 @@ class Files(Protocol):
         """The file's bytes, or None if there is none. Raises `OSError` if it cannot or may not be read."""
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
-        """The sorted paths of a folder's files with one of the suffixes; none if there is no such folder."""
+        """The sorted paths of a folder's files with one of the suffixes; none if there is no such folder.
+
+        Raises `CompileError` if the folder is there and cannot be listed.
+        """
 
 
 class Folder:
@@ -32,27 +36,52 @@ class Folder:
 
     def __init__(self, root: Path, outside: frozenset[str] = frozenset()) -> None:
         self.root = Path(os.path.realpath(root))
-        self._outside = outside
+        self.outside = outside
 
     def read(self, path: str) -> bytes | None:
         if "\0" in path:
             return None
         real = os.path.realpath(f"{self.root}/{path}")
-        if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self._outside:
+        if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self.outside:
             raise PermissionError("it leads outside the project")
-        file = Path(real)
-        if not file.is_file():
+        try:
+            status = Path(real).stat()
+        except (FileNotFoundError, NotADirectoryError):
+            self._refuse_broken_link(path)
             return None
-        with file.open("rb") as stream:
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError("it is not a file")
+        with Path(real).open("rb") as stream:
             return stream.read(min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES) + 1)
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
-        found = []
-        for parent, folders, files in os.walk(self.root / folder):
-            folders[:] = [name for name in folders if recursive and not name.startswith(".")]
-            prefix = Path(parent).relative_to(self.root)
-            found += [(prefix / name).as_posix() for name in files if is_listed(name, suffixes)]
-        return sorted(found)
+        paths, waiting = [], [PurePosixPath(folder)]
+        for parent in waiting:
+            for entry in self._entries(parent):
+                if entry.is_dir(follow_symlinks=False):
+                    if recursive and not entry.name.startswith("."):
+                        waiting.append(parent / entry.name)
+                elif is_listed(entry.name, suffixes):
+                    paths.append(str(parent / entry.name))
+        return sorted(paths)
+
+    def _entries(self, folder: PurePosixPath) -> list[os.DirEntry[str]]:
+        try:
+            try:
+                with os.scandir(self.root / folder) as entries:
+                    return list(entries)
+            except (FileNotFoundError, NotADirectoryError):
+                self._refuse_broken_link(str(folder))
+                return []
+        except OSError as error:
+            raise unreadable(f"{folder}/", error) from None
+
+    def _refuse_broken_link(self, path: str) -> None:
+        """A link to nothing stands for something that should be there, such as an unmounted share."""
+        for part in (PurePosixPath(path), *PurePosixPath(path).parents):
+            link = self.root / part
+            if link.is_symlink() and not link.exists():
+                raise OSError(f"{part} is a link to {link.readlink()}, which does not exist")
 
 
 class Edited:
@@ -89,6 +118,12 @@ def paths_in(paths: Iterable[str], folder: str, *, recursive: bool, suffixes: tu
 def whole_file(path: str) -> Node:
     """Somewhere to point for a fault of a file as a whole."""
     return Node(None, Source(path), "", 1, 1)
+
+
+def unreadable(path: str, error: Exception, named_by: Node | None = None) -> CompileError:
+    """The error for a file or folder that is there, or may be, and cannot be read."""
+    reason = getattr(error, "strerror", None) or error
+    return failure("file", f"cannot read {path}: {reason}", named_by or whole_file(path))
 
 
 class Reader:
@@ -133,8 +168,7 @@ class Reader:
         try:
             data = self.files.read(path)
         except (OSError, UnicodeEncodeError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise failure("file", f"cannot read {path}: {reason}", named_by or whole_file(path)) from None
+            raise unreadable(path, error, named_by) from None
         if data is not None and len(data) > limits.FILE_BYTES:
             message = f"the file is larger than {limits.FILE_BYTES // 2**20} MB"
             raise failure("limit", message, whole_file(path))

@@ -123,7 +123,7 @@ def _too_deep(at: Node) -> CompileError:
     return failure("limit", f"values are nested more than {limits.NESTING} levels deep", at)
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=4096)
 def _scalar(text: str, tag: str | None) -> Any:
     """The value of an unquoted or tagged scalar."""
     tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
@@ -139,7 +139,7 @@ def _scalar(text: str, tag: str | None) -> Any:
 class _Open:
     """A mapping or list whose end has not been read yet."""
 
-    __slots__ = ("anchor", "before", "depth", "key", "key_mark", "merged", "node")
+    __slots__ = ("anchor", "before", "depth", "key", "key_event", "merged", "node")
 
     def __init__(self, node: Node, anchor: str | None, before: tuple[int, int]) -> None:
         self.node = node
@@ -148,7 +148,7 @@ class _Open:
         """The counts of values and characters when it opened."""
         self.depth = 1
         self.key = _NO_KEY
-        self.key_mark: Any = None
+        self.key_event: Any = None
         self.merged: list[Node] = []
 
 
@@ -182,13 +182,14 @@ class _Builder:
                 value = self._value(event)
                 characters += len(event.value)
                 if is_key and event.anchor is None:
-                    top.key, top.key_mark = value, mark
+                    top.key, top.key_event = value, event
                     if len(parents) == 1 and self.layer == "recipe":
                         layer = value if _BLOCK.match(str(value)) else self.layer
                     continue
                 text = None if event.style or event.tag else event.value
                 value = text if value is _MERGE else value
-                node = Node(value, source, layer, mark.line + 1, mark.column + 1, 0, 0, text)
+                end = (event.end_mark.line + 1, event.end_mark.column + 1)
+                node = Node(value, source, layer, mark.line + 1, mark.column + 1, 0, 0, text, None, end)
                 values += 1
                 if event.anchor is not None:
                     self.anchors[event.anchor] = _Anchor(node, 1, len(event.value), 0)
@@ -207,7 +208,7 @@ class _Builder:
                 continue
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 closed, top = top, parents.pop()
-                node = self._close(closed, values, characters)
+                node = self._close(closed, event, values, characters)
                 top.depth = max(top.depth, closed.depth + 1)
             elif kind is yaml.AliasEvent:
                 anchor = self._anchor(event)
@@ -234,10 +235,12 @@ class _Builder:
                 if node.is_map or node.is_list:
                     fix = "if this is text that starts with { or [, put it in quotes"
                     raise failure("yaml", "a mapping or list is used as a key", node, fix=fix)
-                top.key, top.key_mark = node.value, mark
+                top.key, top.key_event = node.value, event
             else:
                 key, top.key = top.key, _NO_KEY
-                node.key_line, node.key_column = top.key_mark.line + 1, top.key_mark.column + 1
+                key_start, key_end = top.key_event.start_mark, top.key_event.end_mark
+                node.key_line, node.key_column = key_start.line + 1, key_start.column + 1
+                node.key_end = key_end.column + 1 if key_end.line == key_start.line else 0
                 if key is _MERGE:
                     top.merged = _merged(node, top.merged)
                     continue
@@ -265,8 +268,14 @@ class _Builder:
             message = f"YAML takes {show(event.value, 40)} for a number, date or marker, and cannot read it"
             raise failure("yaml", message, self._at(event.start_mark), fix="put it in quotes") from None
 
-    def _close(self, closed: _Open, values: int, characters: int) -> Node:
+    def _close(self, closed: _Open, event: Any, values: int, characters: int) -> Node:
         node = closed.node
+        if event.end_mark.index > event.start_mark.index:  # a closing bracket
+            node.end = (event.end_mark.line + 1, event.end_mark.column + 1)
+        elif node.is_list:
+            node.end = node.items[-1].end if node.items[-1].line >= node.line else None
+        elif (first := next(iter(node.entries.values()), None)) and first.key_end:
+            node.end = (first.key_line, first.key_end)
         if closed.merged:
             inherited: dict[Any, Node] = {}
             for other in closed.merged:

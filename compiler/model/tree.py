@@ -30,12 +30,17 @@ class Node:
 
     `value` is a scalar, a `list[Node]` or a `dict[key, Node]`. Lines and columns count from 1, and
     are 0 where there is none. `text` is how a scalar was written, if it had no quotes.
+
+    `end` is the line and column just past the value; for a block mapping, just past its first key.
+    `key_end` is the column just past the key.
     """
 
     __slots__ = (
         "_plain",
         "column",
+        "end",
         "key_column",
+        "key_end",
         "key_line",
         "layer",
         "line",
@@ -56,6 +61,8 @@ class Node:
         key_column: int = 0,
         text: str | None = None,
         replaced: Node | None = None,
+        end: tuple[int, int] | None = None,
+        key_end: int = 0,
     ) -> None:
         self.value = value
         self.source = source
@@ -66,6 +73,8 @@ class Node:
         self.key_column = key_column
         self.text = text
         self.replaced = replaced
+        self.end = end
+        self.key_end = key_end
         self._plain: Any = None
 
     def __repr__(self) -> str:
@@ -167,6 +176,8 @@ class Node:
             self.key_column,
             self.text if value is self.value else None,
             self.replaced,
+            self.end,
+            self.key_end,
         )
 
     def giving(self, plain: Any, layer: str | None = None) -> Node:

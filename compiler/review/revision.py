@@ -1,74 +1,206 @@
-"""A project's files at a git revision, read without touching the work tree or the index."""
+"""A project's files at a git revision. Links and submodules lead where they do in a checkout."""
 
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from .. import limits
-from ..diagnostics import failure
-from ..load.files import YAML, Files, paths_in
-from ..load.layout import SUBFOLDER
+from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
+from ..load.files import YAML, Files, is_listed, unreadable, whole_file
+from ..load.layout import CHANGELOG, INFERENCEX, NATIVE, SUBFOLDER, is_master
+from .git import FOLDER, LINK, SUBMODULE, Entry, GitError, Repository
+
+_MOST_LINKS = 40
+"""Linux follows no more for one path."""
 
 
 @contextmanager
-def files_at(root: Path, revision: str, today: Files) -> Iterator[Files]:
-    """The project at `root` as it was at a revision. A file named outside it is read from `today`."""
-    prefix = _git(root, "rev-parse", "--show-prefix")
-    if prefix is None:
-        raise failure(
-            "git", f"{root} is not in a git repository", fix="compare two folders: infx diff OLD NEW"
-        )
-    commit = _git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    if commit is None:
-        raise failure("git", f"git has no revision {revision}", fix="in a shallow clone, fetch it first")
-    tree = None
-    for folder in (prefix, prefix.removesuffix(f"{SUBFOLDER}/")):  # InferenceX once lay at its root
-        tree = tree or _git(root, "rev-parse", "--verify", f"{commit}:{folder}")
-    listing = tree and _git(root, "ls-tree", "-r", "-z", "--full-tree", "--name-only", tree)
-    command = ["git", "-C", str(root), "cat-file", "--batch", "--follow-symlinks"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as git:
-        yield _Tree(git, tree, (listing or "").split("\0"), today)
+def files_at(root: Path, revision: str, today: Files) -> Iterator[Revision]:
+    """The project at `root` as it was at a revision. `A...` names the merge base of A and HEAD.
 
-
-def _git(root: Path, *arguments: str) -> str | None:
+    Whatever git failed to give is raised at the end, so that no result rests on it.
+    """
+    repository, top = Repository.around(root)
+    files = Revision(repository, top, _commit(repository, revision), root, today)
     try:
-        done = subprocess.run(["git", "-C", str(root), *arguments], capture_output=True, check=False)
-    except OSError as error:
-        raise failure("git", f"cannot run git: {error.strerror}") from None
-    return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+        files.find_project()
+        yield files
+    finally:
+        files.close()
+    raise_errors(files.failures)
 
 
-class _Tree:
-    def __init__(
-        self, git: subprocess.Popen[bytes], tree: str | None, paths: list[str], today: Files
-    ) -> None:
-        self._git = git
-        self._tree = tree
-        self._paths = paths
+def _commit(repository: Repository, revision: str) -> str:
+    left, dots, right = revision.partition("...")
+    if not dots:
+        return repository.commit(revision)
+    left, right = left or "HEAD", right or "HEAD"
+    try:
+        return repository.ask("merge-base", repository.commit(left), repository.commit(right))
+    except GitError as error:
+        message = f"git finds no common ancestor of {left} and {right}" + (f": {error}" if str(error) else "")
+        fix = "in a shallow clone, fetch the history: git fetch --unshallow, or fetch-depth: 0 in a workflow"
+        raise failure("git", message, fix=fix) from None
+
+
+class _Place(NamedTuple):
+    """Where a path leads once its links are followed."""
+
+    path: Path
+    """Where a checkout would have it."""
+    repository: Repository
+    entry: Entry
+
+
+class _OutsideRepository(OSError):
+    def __init__(self) -> None:
+        super().__init__("it leads outside the project")
+
+
+class Revision:
+    """The `Files` of a project at one commit."""
+
+    def __init__(self, repository: Repository, top: Path, commit: str, root: Path, today: Files) -> None:
+        self._top = _Place(top, repository, Entry(FOLDER, commit))
+        self._root = root
+        self._root_today = root
         self._today = today
+        self._submodules: dict[Path, Repository] = {}
+        self.failures: list[Diagnostic] = []
+        """What git should have had, and could not give."""
+        self.borrowed: list[str] = []
+        """Named files outside the repository. They have no history, so today's were read."""
+
+    def find_project(self) -> None:
+        """InferenceX once lay at the top of its repository, and not in its subfolder."""
+        if self._root.name == SUBFOLDER and self._root != self._top.path and not self.has_masters():
+            self._root = self._root_today.parent
+            if not self.has_masters():
+                self._root = self._root_today
+
+    def has_masters(self) -> bool:
+        return any(is_master(path) for layout in (NATIVE, INFERENCEX) for path in self.names(layout.masters))
+
+    def is_ancestor(self) -> bool:
+        """Whether HEAD has all the commits of this revision."""
+        try:
+            self._top.repository.ask("merge-base", "--is-ancestor", self._top.entry.oid, "HEAD")
+        except GitError:
+            return False
+        return True
+
+    def close(self) -> None:
+        for repository in (self._top.repository, *self._submodules.values()):
+            repository.close()
 
     def read(self, path: str) -> bytes | None:
-        if path.startswith("../"):
+        is_named = self._today_allows(path)
+        try:
+            place = self._find((self._root_today if path.startswith("../") else self._root) / path)
+            if place is None and path == CHANGELOG and self._root.name == SUBFOLDER:
+                return self._changelog_above()
+            if place is None:
+                return None
+            if not (is_named or place.path.is_relative_to(self._root)):
+                raise PermissionError("it leads outside the project")
+            if place.entry.mode == FOLDER:
+                raise OSError("it is not a file")
+            return place.repository.blob(place.entry.oid)
+        except _OutsideRepository:
+            if not is_named:
+                raise
+            self.borrowed.append(path)
             return self._today.read(path)
-        if self._tree is None or "\n" in path:
-            return None
-        assert self._git.stdin and self._git.stdout
-        self._git.stdin.write(os.fsencode(f"{self._tree}:{path}\n"))
-        self._git.stdin.flush()
-        *about, size = self._git.stdout.readline().split() or [b""]
-        if not size.isdigit():
-            return None
-        data = self._git.stdout.read(min(int(size), limits.FILE_BYTES + 1))
-        unread = int(size) + 1 - len(data)
-        while unread and (skipped := self._git.stdout.read(min(unread, limits.FILE_BYTES))):
-            unread -= len(skipped)
-        if about == [b"symlink"]:
-            raise PermissionError("it leads outside the project")
-        return data if about[-1] == b"blob" else None
+        except GitError as error:
+            raise self._failed(path, error) from None
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
-        return paths_in(self._paths, folder, recursive=recursive, suffixes=suffixes)
+        paths, waiting = [], [PurePosixPath(folder)]
+        for parent in waiting:
+            for name, entry in self._entries(parent).items():
+                if entry.mode in (FOLDER, SUBMODULE):
+                    if recursive and not name.startswith("."):
+                        waiting.append(parent / name)
+                elif is_listed(name, suffixes):
+                    paths.append(str(parent / name))
+        return sorted(paths)
+
+    def _today_allows(self, path: str) -> bool:
+        """Whether the user named this file, so that it may lie outside the project."""
+        return path in getattr(self._today, "outside", ())
+
+    def _changelog_above(self) -> bytes | None:
+        """A changelog that has since moved into InferenceX's subfolder. Its entries are not new."""
+        if self._root == self._top.path or self._today.read(CHANGELOG) is None:
+            return None
+        place = self._find(self._root.parent / CHANGELOG)
+        return place.repository.blob(place.entry.oid) if place else None
+
+    def _entries(self, folder: PurePosixPath) -> dict[str, Entry]:
+        try:
+            place = self._find(self._root / folder)
+            return place.repository.tree(place.entry.oid) if place and place.entry.mode == FOLDER else {}
+        except OSError as error:
+            raise unreadable(f"{folder}/", error) from None
+        except GitError as error:
+            raise self._failed(f"{folder}/", error) from None
+
+    def _failed(self, path: str, error: GitError) -> CompileError:
+        self.failures.append(fault("git", f"cannot read {path} at the base: {error}", whole_file(path)))
+        return CompileError(self.failures[-1:])
+
+    def _find(self, path: Path) -> _Place | None:
+        """Walk down from the top of the repository as the file system would. None if nothing is there."""
+        trail = [self._top]
+        steps = self._steps_from_top(path)
+        links = 0
+        while steps:
+            step, here = steps.pop(0), trail[-1]
+            if step == "..":
+                trail.pop()
+                if not trail:  # the path may come back in
+                    trail, steps = [self._top], self._steps_from_top(here.path.parent.joinpath(*steps))
+                continue
+            entry = here.repository.tree(here.entry.oid).get(step) if here.entry.mode == FOLDER else None
+            if entry is None:
+                return None
+            if entry.mode == LINK:
+                if (links := links + 1) > _MOST_LINKS:
+                    raise OSError("its links form a loop")
+                target = Path(os.fsdecode(here.repository.blob(entry.oid)))
+                if target.is_absolute():
+                    trail, steps = [self._top], self._steps_from_top(target) + steps
+                else:
+                    steps = [*target.parts, *steps]
+            elif entry.mode == SUBMODULE:
+                submodule = self._submodule(here.path / step, entry.oid)
+                trail.append(_Place(here.path / step, submodule, Entry(FOLDER, entry.oid)))
+            else:
+                trail.append(_Place(here.path / step, here.repository, entry))
+        return trail[-1]
+
+    def _steps_from_top(self, path: Path) -> list[str]:
+        if not path.is_relative_to(self._top.path):
+            raise _OutsideRepository
+        return list(path.relative_to(self._top.path).parts)
+
+    def _submodule(self, path: Path, commit: str) -> Repository:
+        """The submodule's checkout, or git's own copy of one that has been moved or removed since."""
+        if path not in self._submodules:
+            name = path.relative_to(self._top.path)
+            stored = self._top.repository.ask("rev-parse", "--absolute-git-dir") + f"/modules/{name}"
+            for git_folder in (str(path / ".git"), stored):
+                variables = {"GIT_DIR": git_folder, "GIT_WORK_TREE": str(self._top.path)}
+                repository = Repository(self._top.path, variables)
+                with suppress(GitError):
+                    repository.ask("cat-file", "-e", commit)
+                    self._submodules[path] = repository
+                    break
+            else:
+                raise GitError(
+                    f"commit {commit[:12]} of the submodule {name} is not here (git submodule update --init)"
+                )
+        return self._submodules[path]

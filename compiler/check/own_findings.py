@@ -1,0 +1,55 @@
+"""Putting a change's own findings first, because GitHub shows only ten annotations of each level."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..diagnostics import CompileError, Diagnostic
+from ..load.files import Folder, Reader
+from ..review.line_edits import LineEdits
+from ..review.revision import files_at
+from ..workspace import Workspace
+from .run import check
+
+_NEW, _ON_EDITED_LINE, _IN_EDITED_FILE, _OLD = range(4)
+
+
+def own_first(
+    findings: Sequence[Diagnostic], root: Path, base: str | None, environ: Mapping[str, str]
+) -> list[Diagnostic]:
+    """The findings that `base` lacks, then those on edited lines and in edited files, then the rest.
+
+    Without `base`, it is the pull request's, or else the last commit's parent, or else the last commit.
+    """
+    if base is not None:
+        return _ranked(findings, root, base)
+    branch = environ.get("GITHUB_BASE_REF")
+    guesses = [f"origin/{branch}...", f"{branch}..."] if branch else []
+    for guess in [*guesses, "HEAD^1", "HEAD"] if len(findings) > 1 else ():
+        with suppress(CompileError):  # no finding is lost for want of a base
+            return _ranked(findings, root, guess)
+    return list(findings)
+
+
+def _ranked(findings: Sequence[Diagnostic], root: Path, base: str) -> list[Diagnostic]:
+    today = Folder(root)
+    with files_at(root, base, today) as files:
+        points_before: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+        with suppress(CompileError):  # the base has no project, so all is new
+            for finding in check(Workspace(files)).diagnostics:
+                points_before[finding.rule, finding.file, finding.message].update(finding.points)
+        edits = LineEdits(Reader(files), Reader(today))
+
+        def rank(finding: Diagnostic) -> int:
+            before = points_before.get((finding.rule, finding.file, finding.message))
+            if before is None or not before.issuperset(finding.points):
+                return _NEW
+            places = [(place.file, place.line) for place in finding.related]
+            if any(line in edits.of(file).added for file, line in [(finding.file, finding.line), *places]):
+                return _ON_EDITED_LINE
+            return _IN_EDITED_FILE if edits.of(finding.file).is_edited else _OLD
+
+        return sorted(findings, key=rank)
