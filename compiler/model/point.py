@@ -129,8 +129,8 @@ class RowPoint(Point):
 
 
 def key_of(point_id: str) -> str:
-    """The config key that a point's id starts with."""
-    return point_id.partition("/")[0]
+    """The config key that a point's id starts with. A plain recipe's key is a path, with slashes."""
+    return point_id.rpartition("/")[0] or point_id
 
 
 def kind_of(*, multinode: bool, agentic: bool) -> Kind:
