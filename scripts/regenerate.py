@@ -132,6 +132,7 @@ def fragment_schema(layout: int) -> str:
 
 
 _DROPPED = {"required", "if", "then", "else", "allOf", "$defs", "$schema", "title", "x-expected", "x-hints"}
+_DROPPED |= {"x-choices", "x-varies"}
 
 
 def generated() -> dict[str, str]:
