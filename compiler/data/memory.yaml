@@ -1,7 +1,7 @@
 # What weights take on a GPU, and what was measured on real runs.
 
-# The bits of a weight under a `quantization` argument. One that is narrower than the checkpoint, or
-# not listed, may quantize at load time.
+# The bits of a weight under a `quantization` argument. One that is narrower than the checkpoint
+# quantizes at load time. With one that is not listed, the size is not known.
 quantization: {fp8: 8, mxfp8: 8, modelopt_fp8: 8, modelopt_fp4: 4, mxfp4: 4}
 
 # Speculation methods that load the model's own draft layers when no draft model is named.

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...catalog.models import Model, known_gpu, known_model
 from ...catalog.table import RELEASE, Table, release_order
 from ...data import facts
 from ...diagnostics import Diagnostic, see
 from ...job import Job
 from ...model.recipe import Role
 from ...model.tree import Node
+from ...models.gpus import known_gpu
+from ...models.record import Model
 from ..rule import Finding, NotChecked, note, recipe_rule, warning
-from .workers import gpu_labels, is_on
+from .workers import gpu_labels, is_on, model_of
 
 Entry = dict[str, Any]
 """Some conditions, and what follows when all of them hold."""
@@ -86,7 +87,7 @@ def prefill_graphs(job: Job) -> Iterator[Finding]:
             continue
         kinds = {gpu and gpu.cuda for gpu in map(known_gpu, gpu_labels(job))}
         cuda = kinds.pop() if len(kinds) == 1 else None
-        model = known_model(job.model.value)
+        model = model_of(job)
         if found := _finding(job, [_Worker(role, table, model, cuda) for table in tables], image):
             yield found
         elif model is None:

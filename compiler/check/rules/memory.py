@@ -10,7 +10,6 @@ from fnmatch import translate
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...catalog.models import Gpu, known_gpu, known_model
 from ...data import facts
 from ...diagnostics import Diagnostic, plural, see
 from ...job import Job
@@ -18,11 +17,13 @@ from ...model.image import parse_image
 from ...model.recipe import Role
 from ...model.speculation import speculation
 from ...model.tree import Node
+from ...models.gpus import Gpu, known_gpu
+from ...models.record import Model
 from ...topology.shape import (
     has_unread_size,
 )
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
-from .workers import gpu_labels, is_on
+from .workers import gpu_labels, is_on, model_of
 
 
 class _Cap(NamedTuple):
@@ -37,9 +38,10 @@ class _Cap(NamedTuple):
 @recipe_rule(
     "memory-floor",
     reason="""An engine's memory fraction caps its weights and KV cache together, so at or below the weights'
-    share of a GPU the server stops after loading them. The bound that counts only the routed experts is an
-    error. A measured footprint is tighter, and is an error on the digest it was measured on and a warning
-    on any other image. A fraction above the floor may still be too low.""",
+    share of a GPU the server stops after loading them. The bound from the model's record is an error: it
+    counts the tensors, or else the routed experts or a dense model's layers. A measured footprint is tighter,
+    and is an error on the digest it was measured on and a warning on any other image. A fraction above the
+    floor may still be too low.""",
     fix="raise the fraction, or spread the model over more GPUs",
     example="""
     entry: {model: deepseek-ai/DeepSeek-V4-Pro, image: "lmsysorg/sglang:deepseek-v4-hopper"}
@@ -88,22 +90,20 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding | None:
-    """Some GPU holds at least the average share of the routed experts, whatever else it holds."""
-    name = job.model.value
-    model = known_model(name)
-    if model is None or not model.experts:
+    """Some GPU holds at least the average share of the weights, whatever else it holds."""
+    model = model_of(job)
+    if model is None or not (model.tensor_bytes or model.parameters * model.bits):
         return NotChecked("the model's size is not known")
     if gpu is None:
         return NotChecked("the GPU's memory is not known")
-    quantization = role.arg("quantization")
-    widths = facts("memory")["quantization"]
-    if quantization and is_on(quantization) and widths.get(str(quantization.value), 0) < model.bits:
+    bound = _least_weights(model, job.model.value, role)
+    if bound is None:
         return NotChecked("the weights may be quantized as they load")
-    gib, count = model.experts * 1e9 * model.bits / 8 / 2**30, _sharing(role)
+    gib, weights = bound
+    count = _sharing(role)
     floor = float(Decimal(gib / gpu.gib) / count)
     if not cap.value <= floor:
         return None
-    weights = f"the {model.bits}-bit routed experts of {name} alone are {gib:.1f} GiB"
     place = f"{count} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
     related = [see("model", job.model)]
     if floor >= 1:
@@ -111,6 +111,22 @@ def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding 
         return error(f"the weights do not fit: {weights}, on {place}", cap.at, related=related, fix=fix)
     message = f"{cap.name} {cap.value:g} is not above the floor {floor:.4f}: {weights}, on {place}"
     return error(message, cap.at, related=related)
+
+
+def _least_weights(model: Model, name: str, role: Role) -> tuple[float, str] | None:
+    """The GiB that the loaded weights take at the least, and that in words. None for an unknown format."""
+    bits = model.bits
+    quantization = role.arg("quantization")
+    if quantization and is_on(quantization):
+        bits = min(bits, facts("memory")["quantization"].get(str(quantization.value), 0))
+        if not bits:
+            return None
+    if model.tensor_bytes and bits == model.bits:
+        gib = model.tensor_bytes / 2**30
+        return gib, f"the tensors of {name} are {gib:.1f} GiB"
+    gib = model.parameters * bits / 8 / 2**30
+    part = "routed experts" if model.experts else "layers"
+    return gib, f"the {bits}-bit {part} of {name} alone are {gib:.1f} GiB"
 
 
 def _sharing(role: Role) -> int:

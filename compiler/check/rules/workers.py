@@ -1,9 +1,25 @@
-"""What the engine rules ask about a job's workers: their GPUs, and what their arguments ask for."""
+"""What the engine rules ask about a job's workers: their model and GPUs, and what their arguments ask for."""
 
 from __future__ import annotations
 
 from ...job import Job
 from ...model.tree import Node
+from ...models.record import Model
+from ...models.store import Models
+from ...workspace import Workspace
+
+
+def model_of(job: Job) -> Model | None:
+    """The record of the job's model, if it is certain which model that is."""
+    models, name = job.workspace.shared(project_models), str(job.model.value)
+    if job.row:
+        return models.named(name)
+    repository = job.tree.read("identity", "model", "repo")
+    return models.at_path(name, repository if isinstance(repository, str) else None)
+
+
+def project_models(workspace: Workspace) -> Models:
+    return Models(workspace.reader, workspace.checker)
 
 
 def gpu_labels(job: Job) -> list[str]:
@@ -11,7 +27,7 @@ def gpu_labels(job: Job) -> list[str]:
 
     A cluster's `gpu` decides, then the recipe's `gpu_type`, then the name of the cluster or runner.
     """
-    stated = job.tree.read("resources", "gpu_type")
+    stated = job.loaded.read("resources", "gpu_type")
     labels = [each.record.read("gpu") or stated or each.id for each in job.clusters]
     labels = labels or [stated or job.point.read("runner", default="")]
     return list(dict.fromkeys(map(str, labels)))

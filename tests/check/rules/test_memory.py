@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from infx_recipes.catalog.models import known_model
 from infx_recipes.data import facts
 from infx_recipes.load.schema import Checker
+from infx_recipes.models.shipped import known_model
 from support import dump, findings, infx, project, tree
 
 V4 = "deepseek-ai/DeepSeek-V4-Pro"
@@ -107,7 +107,7 @@ def test_trtllm_fails_only_when_the_weights_exceed_the_gpus(tmp_path):
         (R1, {"kt-weight-path": "/w"}, "h200", "kt-weight-path"),
         (R1, {"dwdp-size": 4}, "h200", "dwdp-size"),
         (R1, {"json-model-override-args": "{}"}, "h200", "json-model-override-args"),
-        (R1, {"quantization": "modelopt_fp4"}, "h200", "quantized as they load"),
+        (R1, {"quantization": "gguf"}, "h200", "quantized as they load"),
         (R1, {}, "z9000", "GPU's memory"),
         ("deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", {}, "h200", "model's size"),
     ],

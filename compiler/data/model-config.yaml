@@ -1,0 +1,65 @@
+# How publishers spell things in config.json, in quantization configs and in tensor names.
+
+# Where a multimodal model keeps its language model's config.
+nested: [text_config, language_config, llm_config]
+
+# The keys of each size. The first that has a number counts, except that the largest of `positions` does.
+sizes:
+  layers: [num_hidden_layers, n_layer, n_layers, num_layers]
+  hidden: [hidden_size, n_embd, d_model]
+  heads: [num_attention_heads, n_head, n_heads]
+  kv-heads: [num_key_value_heads, multi_query_group_num]
+  head-width: [head_dim]
+  linear-heads: [linear_num_value_heads, mamba_num_heads]
+  width: [intermediate_size, ffn_hidden_size, ffn_dim, n_inner]
+  dense-width: [dense_intermediate_size, intermediate_size_mlp]
+  experts: [n_routed_experts, num_local_experts, num_experts, moe_num_experts]
+  expert-width: [moe_intermediate_size, expert_ffn_hidden_size, expert_intermediate_size]
+  expert-input: [routed_expert_hidden_size, moe_latent_size]
+  shared-experts: [n_shared_experts, num_shared_experts]
+  shared-width: [shared_expert_intermediate_size, moe_shared_expert_intermediate_size, shared_intermediate_size]
+  leading-dense-layers: [first_k_dense_replace, num_dense_layers, moe_layer_start_index]
+  sparse-step: [moe_layer_freq, decoder_sparse_step, interleave_moe_layer_step, moe_layer_interval, expert_layer_period]
+  positions: [max_position_embeddings, n_positions, max_seq_len, seq_length, model_max_length,
+              max_sequence_length, max_seq_length, seq_len]
+
+# The key that shows each kind of attention.
+attention:
+  mla: kv_lora_rank
+  dsa: index_topk
+  compressed: compress_ratios
+  kda: linear_attn_config
+  linear: linear_num_value_heads
+  mamba: mamba_num_heads
+
+# Activations that have a gate, and so a third matrix.
+gated: [silu, swiglu, swigluoai, situ]
+
+# What an engine takes an architecture's experts to be when the config has no expert_dtype.
+expert-types: {DeepseekV4ForCausalLM: fp4}
+
+# In a quantization config: keys that name a format, keys that give its bits, and keys that are not
+# about weights.
+format-keys: [quant_method, quant_algo, moe_quant_algo, dtype, store_dtype]
+bits-keys: [bits, num_bits, w_bit]
+not-weights: 'activation|kv_cache|^(in|out)put_tensors$|^bias$'
+
+# A pattern for a format's name, then its bits and the name in a record. The first that matches counts.
+formats:
+  nvfp4|modelopt_fp4: [4, nvfp4]
+  fp4: [4, mxfp4]
+  int4|w4a: [4, int4]
+  fp6: [6, mxfp6]
+  mxfp8: [8, mxfp8]
+  fp8: [8, fp8]
+  int8: [8, int8]
+
+# Lists of the modules that are left unquantized, and patterns for those that reach a feed-forward part.
+spared-keys: [modules_to_not_convert, ignored_layers, ignore]
+parts:
+  dense: '(mlp|ffn|feed_forward)(\.(gate_up|gate|up|down)_proj|\W*$)'
+  experts: '(?<!shared_)experts|(mlp|ffn|moe)\W*$'
+  shared: 'shared_experts?(?!_gate|s_gate)|(mlp|ffn|moe)\W*$'
+
+# Modules and tensors that a text-only server need not hold on a GPU.
+not-language: 'vis(ion|ual)|audio|image|projector|(^|\.)(mtp|nextn|draft)|engram|ngram|(^|\.)ple[._]'

@@ -1,0 +1,17 @@
+# Made by infx catalog model.
+version: 1
+name: MiniMaxAI/MiniMax-M2.5
+architecture: MiniMaxM2ForCausalLM
+model-type: minimax_m2
+layers: 62
+heads: 48
+kv-heads: 8
+experts: 256
+expert-width: 1536
+positions: 196608
+quantization: fp8
+block: 128
+blocked:
+- experts
+bits: 8
+parameters: 224680476672

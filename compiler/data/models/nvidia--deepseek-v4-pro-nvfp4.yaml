@@ -1,0 +1,20 @@
+# Made by infx catalog model.
+version: 1
+name: nvidia/DeepSeek-V4-Pro-NVFP4
+architecture: DeepseekV4ForCausalLM
+model-type: deepseek_v4
+layers: 61
+attention:
+- compressed
+heads: 128
+experts: 384
+expert-width: 3072
+shared-width: 3072
+positions: 1048576
+rope-type: yarn
+rope-factor: 16
+rope-original: 65536
+quantization: nvfp4
+block: 128
+bits: 4
+parameters: 1547396186112

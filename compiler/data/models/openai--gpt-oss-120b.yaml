@@ -1,0 +1,17 @@
+# Made by infx catalog model.
+version: 1
+name: openai/gpt-oss-120b
+architecture: GptOssForCausalLM
+model-type: gpt_oss
+layers: 36
+heads: 64
+kv-heads: 8
+experts: 128
+expert-width: 2880
+positions: 131072
+rope-type: yarn
+rope-factor: 32.0
+rope-original: 4096
+quantization: mxfp4
+bits: 4
+parameters: 114661785600

@@ -1,0 +1,16 @@
+# Made by infx catalog model.
+version: 1
+name: Qwen/Qwen3.5-27B
+architecture: Qwen3_5ForConditionalGeneration
+model-type: qwen3_5
+layers: 64
+attention:
+- linear
+heads: 24
+kv-heads: 4
+linear-heads: 48
+dense-width: 17408
+positions: 262144
+quantization: none
+bits: 16
+parameters: 17112760320

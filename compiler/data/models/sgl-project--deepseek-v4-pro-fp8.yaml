@@ -1,0 +1,22 @@
+# Made by infx catalog model.
+version: 1
+name: sgl-project/DeepSeek-V4-Pro-FP8
+architecture: DeepseekV4ForCausalLM
+model-type: deepseek_ref
+layers: 61
+attention:
+- compressed
+heads: 128
+experts: 384
+expert-width: 3072
+shared-width: 3072
+positions: 1048576
+rope-type: yarn
+rope-factor: 16
+rope-original: 65536
+quantization: fp8
+block: 128
+blocked:
+- shared
+bits: 4
+parameters: 1547396186112

@@ -1,0 +1,69 @@
+"""A model's record: the few facts about a checkpoint that the checks need, and their file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import yaml
+
+VERSION = 1
+FOLDER = "catalog/models"
+"""Where a project keeps its records."""
+
+
+class Model(NamedTuple):
+    """A size of 0 means that the model has no such part, or that it is not known. Neither is checked.
+
+    `schemas/model.schema.json` says what each field means.
+    """
+
+    name: str
+    architecture: str = ""
+    model_type: str = ""
+    layers: int = 0
+    attention: tuple[str, ...] = ()
+    heads: int = 0
+    kv_heads: int = 0
+    linear_heads: int = 0
+    dense_width: int = 0
+    experts: int = 0
+    expert_width: int = 0
+    shared_width: int = 0
+    positions: int = 0
+    rope_type: str = ""
+    rope_factor: float = 0
+    rope_original: int = 0
+    quantization: str = ""
+    block: int = 0
+    blocked: tuple[str, ...] = ()
+    bits: int = 0
+    parameters: int = 0
+    tensor_bytes: int = 0
+
+
+def file_name(name: str) -> str:
+    """The file for a model's record. Like the Hub, it ignores case."""
+    stem = quote(name.lower().strip("/").replace("/", "--"), safe="")
+    return f"{stem.lstrip('.')}.yaml"
+
+
+def encode(model: Model) -> bytes:
+    fields = {
+        field.replace("_", "-"): list(value) if isinstance(value, tuple) else value
+        for field, value in model._asdict().items()
+        if value
+    }
+    text = yaml.safe_dump({"version": VERSION} | fields, sort_keys=False, default_flow_style=False)
+    return f"# Made by infx catalog model.\n{text}".encode()
+
+
+def decode(stored: Mapping[str, Any]) -> Model:
+    """The record in a file's contents, which must follow the schema."""
+    fields: dict[str, Any] = {
+        key.replace("-", "_"): tuple(value) if isinstance(value, list) else value
+        for key, value in stored.items()
+        if key != "version"
+    }
+    return Model(**fields)
