@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from ..diagnostics import failure, raise_errors
@@ -13,6 +14,11 @@ from .shipped import in_any_format, known_model
 
 HUB_PREFIX = "hf:"
 """What srtctl puts before a name on the Hub."""
+
+
+def is_hub_name(name: str) -> bool:
+    """Whether a name has the form `publisher/model`."""
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII))
 
 
 class Models:
@@ -32,18 +38,16 @@ class Models:
         name = name.removeprefix(HUB_PREFIX)
         return self.own(name) or known_model(name)
 
-    def at_path(self, path: str, repository: str | None = None) -> Model | None:
-        """The model behind a recipe's `model.path`, which the recipe may declare to hold `repository`.
+    def at_path(self, path: str, name: str) -> Model | None:
+        """The model of a recipe with this `model.path`, which resolves to `name`: a Hub name or a folder.
 
         Whoever names an alias or a folder after a model may keep it there in any format.
         """
-        if path.startswith(HUB_PREFIX):
-            return self.named(path)
-        if model := self.own(path):
+        if model := self.own(path.removeprefix(HUB_PREFIX)) or self.own(name):
             return model
-        if repository:
-            return self.named(repository)
-        model = known_model(path)
+        if name != path and is_hub_name(name):
+            return known_model(name)
+        model = known_model(name)
         return model and in_any_format(model)
 
     def own(self, name: str) -> Model | None:

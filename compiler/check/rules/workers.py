@@ -12,10 +12,7 @@ from ...workspace import Workspace
 def model_of(job: Job) -> Model | None:
     """The record of the job's model, if it is certain which model that is."""
     models, name = job.workspace.shared(project_models), str(job.model.value)
-    if job.row:
-        return models.named(name)
-    repository = job.tree.read("identity", "model", "repo")
-    return models.at_path(name, repository if isinstance(repository, str) else None)
+    return models.named(name) if job.row else models.at_path(str(job.tree.read("model", "path")), name)
 
 
 def project_models(workspace: Workspace) -> Models:
