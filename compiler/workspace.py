@@ -91,6 +91,10 @@ class Workspace:
         except (OSError, UnicodeEncodeError):
             return True
 
+    def is_folder(self, path: str) -> bool:
+        """Whether `path` is a folder that holds a file."""
+        return bool(self.files.names(path, recursive=True, suffixes=("",)))
+
     @cached_property
     def masters(self) -> Masters:
         paths = self.master_paths or list(filter(is_master, self.files.names(self.layout.masters)))

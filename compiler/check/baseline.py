@@ -12,12 +12,13 @@ from typing import Any
 from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
 from ..emit.atomic import write_file
 from ..load.files import whole_file
+from ..load.layout import BASELINE
 from ..model.point import key_of
 from ..workspace import Workspace
 from .rule import rules
 from .run import Report
 
-FILE = "infx-baseline.json"
+FILE = BASELINE
 _VERSION = 1
 
 
@@ -27,7 +28,7 @@ def can_be_baselined(finding: Diagnostic) -> bool:
 
 
 def write_baseline(root: Path, report: Report) -> None:
-    write_file(root / FILE, _baseline_text(report.diagnostics).encode())
+    write_file(root / FILE, _baseline_text(report.sweeps.unfolded(report.diagnostics)).encode())
 
 
 def _baseline_text(findings: list[Diagnostic]) -> str:
@@ -56,7 +57,7 @@ def without_baselined(report: Report, workspace: Workspace) -> Report:
     for record in baseline.root.read("findings"):
         records[record["rule"], record["file"], record["message"]].append(record["points"])
 
-    left = report.diagnostics
+    left = report.sweeps.unfolded(report.diagnostics)
     for identity in (_ids, _config_keys):  # a row that gains a concurrency changes its id, but not its entry
         unmatched = []
         for finding in left:
@@ -69,6 +70,7 @@ def without_baselined(report: Report, workspace: Workspace) -> Report:
             else:
                 waiting.remove(match)
         left = unmatched
+    left = report.sweeps.folded(left)
     stale = 0 if report.partial else sum(map(len, records.values()))
     return replace(report, diagnostics=left, baselined=len(report.diagnostics) - len(left), stale=stale)
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..compile import Build, Progress, attempt_job, build_jobs
 from ..diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
 from ..job import Job
+from ..load.layout import SETTINGS
 from ..model.point import RowPoint
+from ..model.tree import Node
 from ..resolve.points import eval_only
+from ..selection import build_reached
 from ..workspace import Workspace
 from .preview import idle_preview, previewed
 from .rule import Finding, Fleet, NotChecked, Rule, rules
+from .sweeps import Sweeps
 from .waivers import unknown_rules, unwaived
 
 
@@ -39,6 +43,7 @@ class Report:
     """Records of the baseline that no longer match a finding."""
     partial: bool = False
     """Whether only some points were checked, or checked against another image."""
+    sweeps: Sweeps = field(default_factory=Sweeps, repr=False, compare=False)
 
     @property
     def failed(self) -> bool:
@@ -46,10 +51,21 @@ class Report:
 
 
 def check(
-    workspace: Workspace, patterns: Sequence[str] = (), image: str | None = None, progress: Progress = iter
+    workspace: Workspace,
+    patterns: Sequence[str] = (),
+    image: str | None = None,
+    progress: Progress = iter,
+    paths: Sequence[str] = (),
 ) -> Report:
-    """With `image`, the rules judge the selected points as if their rows had that image."""
-    build = build_jobs(workspace, patterns, progress)
+    """With `image`, the rules judge the selected points as if their rows had that image.
+
+    With `paths`, from the project's root, only the points that they reach are selected.
+    """
+    paths = () if set(paths) == {"."} else paths
+    if paths:
+        build = build_reached(workspace, paths, patterns, progress)
+    else:
+        build = build_jobs(workspace, patterns, progress)
     found = list(build.diagnostics)
     settings = None
     with collecting(found):
@@ -57,10 +73,8 @@ def check(
     if settings is None:
         return Report(len(build.points), collate(found))
 
-    is_partial = bool(patterns or workspace.master_paths or image)
-    is_whole = not (patterns or workspace.master_paths) and all(
-        e.rule == "bound-key" for e in errors_in(found)
-    )
+    is_selection = bool(patterns or paths or workspace.master_paths)
+    is_whole = not is_selection and all(error.rule == "bound-key" for error in errors_in(found))
     evals = _compile_evals(workspace, build, found)
     fleet = Fleet(workspace, build._replace(diagnostics=collate(found)), whole=is_whole)
     jobs = [previewed(job, image) for job in (*build.jobs, *evals)]
@@ -70,26 +84,43 @@ def check(
     found = [each for each in found if each.rule not in preflight]
     found += unknown_rules(settings, preflight)
 
-    findings: list[Diagnostic] = []
-    gaps: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for rule in preflight.values():
-        if settings.read("rules", rule.name) in ("off", False):  # YAML 1.1 reads a bare off as false
-            continue
-        for points, each in _apply(rule, fleet, jobs, found):
-            if isinstance(each, NotChecked):
-                gaps[rule.name, each.reason].update(dict.fromkeys(points))
-                continue
-            severity = settings.read("rules", rule.name, default=each.severity)
-            findings.append(
-                replace(each, rule=rule.name, severity=severity, fix=each.fix or rule.fix, points=points)
-            )
+    findings, gaps = _judge(preflight.values(), settings, fleet, jobs, found)
+    if paths:
+        findings = _within(findings, build, paths)
+    waivers = settings.read("waivers", default=[])
+    sweeps = Sweeps(build.points)
+    kept = sweeps.folded([left for finding in findings if (left := unwaived(finding, waivers))])
+    waived = sweeps.folded([finding for finding in findings if unwaived(finding, waivers) is None])
+    is_partial = is_selection or bool(image)
+    return Report(len(build.points), collate(found + kept), gaps, len(waived), partial=is_partial, sweeps=sweeps)
 
-    findings = collate(findings)
-    kept = [left for each in findings if (left := unwaived(each, settings.read("waivers", default=[])))]
-    not_checked = [Gap(*key, list(points)) for key, points in gaps.items()]
-    return Report(
-        len(build.points), collate(found + kept), not_checked, len(findings) - len(kept), partial=is_partial
-    )
+
+def _judge(
+    preflight: Iterable[Rule], settings: Node, fleet: Fleet, jobs: list[Job], faults: list[Diagnostic]
+) -> tuple[list[Diagnostic], list[Gap]]:
+    """What the rules find, at the severities of the settings, and what they leave open."""
+    findings, gaps = [], []
+    for rule in preflight:
+        level = settings.read("rules", rule.name)
+        if level in ("off", False):  # YAML 1.1 reads a bare off as false
+            continue
+        for finding, points in _apply(rule, fleet, jobs, faults).items():
+            ids = list(dict.fromkeys(points))
+            if isinstance(finding, NotChecked):
+                gaps.append(Gap(rule.name, finding.reason, ids))
+            else:
+                severity, fix = level or finding.severity, finding.fix or rule.fix
+                findings.append(replace(finding, rule=rule.name, severity=severity, fix=fix, points=tuple(ids)))
+    return collate(findings), gaps
+
+
+def _within(findings: list[Diagnostic], build: Build, paths: Sequence[str]) -> list[Diagnostic]:
+    """Without the findings about files that were read for other points than the selected ones."""
+    files = {point.fields.source.file for point in build.points} | set(paths) | {SETTINGS, ""}
+    for job in build.jobs:
+        files.update(layer.vertex.file for layer in job.composition.layers)
+        files.update(file for cluster in job.clusters for file in cluster.sources)
+    return [finding for finding in findings if finding.points or finding.file in files]
 
 
 def _compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) -> list[Job]:
@@ -103,24 +134,26 @@ def _compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic])
     return jobs
 
 
-def _apply(
-    rule: Rule, fleet: Fleet, jobs: list[Job], faults: list[Diagnostic]
-) -> Iterator[tuple[tuple[str, ...], Finding]]:
+def _apply(rule: Rule, fleet: Fleet, jobs: list[Job], faults: list[Diagnostic]) -> dict[Finding, list[str]]:
     """A rule's findings, each with its points. A fault that stops the rule goes to `faults`."""
-
-    def run(
-        points: tuple[str, ...], function: Callable[..., Iterable[Finding]], *subject: Any
-    ) -> Iterator[Any]:
-        try:
-            for finding in function(*subject):
-                yield points or getattr(finding, "points", ()), finding
-        except CompileError as error:
-            faults.extend(reaching(error.diagnostics, *points))
-
+    points: dict[Finding, list[str]] = defaultdict(list)
     if rule.on_project:
-        yield from run((), rule.on_project, fleet)
+        with collecting(faults):
+            for finding in rule.on_project(fleet):
+                points[finding] += getattr(finding, "points", ())
+        return points
     for job in jobs:
-        if rule.on_recipe:
-            yield from run((job.point.id,), rule.on_recipe, job)
-        elif rule.on_row and (row := job.row) and (rule.evals or not row.is_eval):
-            yield from run((row.id,), rule.on_row, job, row)
+        try:
+            for finding in _findings(rule, job):
+                points[finding].append(job.point.id)
+        except CompileError as error:
+            faults += reaching(error.diagnostics, job.point.id)
+    return points
+
+
+def _findings(rule: Rule, job: Job) -> Iterable[Finding]:
+    if rule.on_recipe:
+        return rule.on_recipe(job)
+    if rule.on_row and (row := job.row) and (rule.evals or not row.is_eval):
+        return rule.on_row(job, row)
+    return ()

@@ -13,6 +13,7 @@ SUBFOLDER = "inferencex-e2e"
 CLUSTERS = "clusters"
 SETTINGS = "infx.yaml"
 SRTSLURM = "srtslurm.yaml"
+BASELINE = "infx-baseline.json"
 CHANGELOG = "perf-changelog.yaml"
 TELEMETRY = "telemetry-dcgm"
 LANES = {"SF": "fixed-sequence-single", "MF": "fixed-sequence-multi", "SA": "agentic", "MA": "agentic"}

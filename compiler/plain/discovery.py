@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ..diagnostics import CompileError, Diagnostic, failure
 from ..load.files import YAML, Reader, whole_file
-from ..load.layout import CHANGELOG, SETTINGS, SRTSLURM, is_master
+from ..load.layout import CHANGELOG, INFERENCEX, NATIVE, RUNNERS, SETTINGS, SRTSLURM
 from ..load.recipes import FRAGMENTS, OVERRIDE, ZIP
 from ..load.schema import schema
 from ..model.tree import Node
@@ -39,6 +39,12 @@ def candidate_files(workspace: Workspace, folder: str = "") -> list[str]:
         and not _JOB_FOLDER.search(path.removeprefix(folder))
         and not _is_generated(workspace.reader, path, outputs)
     ]
+
+
+def possible_masters(workspace: Workspace) -> list[str]:
+    """Files that may be a misnamed master. They are read whatever is selected, and reported if they are."""
+    folders = ("", NATIVE.masters, INFERENCEX.masters)
+    return [path for folder in folders for path in workspace.files.names(folder) if "master" in path.lower()]
 
 
 def is_project_file(workspace: Workspace, path: str) -> bool:
@@ -73,8 +79,8 @@ def holds_recipe(reader: Reader, path: str, notices: list[Diagnostic]) -> bool:
         raise failure("file", f"cannot read {path}: it is not a file", whole_file(path))
     if _is_recipe(document.root):
         return True
-    if is_master(path) or any(entry.get("scenarios") for entry in document.root.entries.values()):
-        message = "this is a master file, but a master is read only as recipes/*-master.yaml"
+    if any(entry.get("scenarios") for entry in document.root.entries.values()):
+        message = f"this is a master, but masters are {NATIVE.masters}/*-master.yaml, or beside {RUNNERS}"
         fix = f"move or rename it, or name it with --config-file {path}"
         raise failure("project", message, whole_file(path), fix=fix)
     return False

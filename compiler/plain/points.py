@@ -16,7 +16,7 @@ from ..compose.layers import Composition
 from ..diagnostics import Diagnostic, collecting, errors_in, failure, fault, raise_errors, suggest
 from ..graph import Vertex
 from ..job import Workload
-from ..load.files import whole_file
+from ..load.files import Reader, whole_file
 from ..load.masters import selects
 from ..load.recipes import OVERRIDE, ZIP, RecipeFile, Variant
 from ..load.sweep import SWEEP, SweepPoint, sweep_points
@@ -27,7 +27,7 @@ from ..model.values import as_int
 from ..resolve.points import _near_ids as near_ids
 from ..topology.nodes import job_nodes
 from ..workspace import Workspace
-from .discovery import candidate_files, holds_recipe
+from .discovery import candidate_files, holds_recipe, possible_masters
 from .site import Site
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+=@-]+")
@@ -58,6 +58,11 @@ def file_of_key(key: str) -> str:
     return key if key.endswith(".yml") else f"{key}.yaml"
 
 
+def matches_key(patterns: Sequence[str], path: str) -> bool:
+    """Whether `--config-key` selects a file. Its `.yaml` may be given or left out."""
+    return any(selects(pattern, name) for pattern in patterns for name in (key_of_file(path), path))
+
+
 class PlainProject:
     """Lists the points of a plain project. Get it with `workspace.shared(PlainProject)`."""
 
@@ -65,6 +70,8 @@ class PlainProject:
         self._workspace = workspace
         self._listings: dict[tuple[str, str | None], Listing] = {}
         self._listed: dict[str, PlainPoint] = {}
+        self._scout = Reader(workspace.files, workspace.reader)
+        """Reads the files that may be no recipes, which the rules about a project's files must not see."""
         self.site = Site(workspace)
 
     def select(self, patterns: Sequence[str] = ()) -> Listing:
@@ -73,7 +80,7 @@ class PlainProject:
         faults = []
         selected: dict[str, None] = {} if patterns else dict.fromkeys(files.values())
         for pattern in patterns:
-            matches = [path for key, path in files.items() if selects(pattern, key) or selects(pattern, path)]
+            matches = [path for path in files.values() if matches_key([pattern], path)]
             selected |= dict.fromkeys(matches)
             if not any(listing.points or listing.diagnostics for listing in map(self.listing, matches)):
                 message = f"no config key matches {pattern}"
@@ -89,6 +96,7 @@ class PlainProject:
         points = list({point.id: point for listing in listings for point in listing.points}.values())
         if len(points) > limits.POINTS:
             return Listing([], [fault("limit", f"more than {limits.POINTS:,} points")])
+        listings = [*listings, *map(self.listing, possible_masters(self._workspace))]
         faults = [diagnostic for listing in listings for diagnostic in listing.diagnostics]
         return Listing(points, self.site.diagnostics + faults)
 
@@ -116,7 +124,7 @@ class PlainProject:
         if (path, only) not in self._listings:
             listing = self._listings[path, only] = Listing([], [])
             with collecting(listing.diagnostics):
-                if holds_recipe(self._workspace.reader, path, listing.diagnostics):
+                if holds_recipe(self._scout, path, listing.diagnostics):
                     self._list(self._workspace.recipes.load(path), only, listing)
         return self._listings[path, only]
 

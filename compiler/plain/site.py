@@ -33,6 +33,9 @@ class Site:
         self._root = whole_file(SRTSLURM).giving({})
         with collecting(self.diagnostics):
             self._root = workspace.srtslurm or self._root
+            if workspace.srtslurm_path != SRTSLURM and not workspace.has_file(workspace.srtslurm_path):
+                message = f"there is no {workspace.srtslurm_path}, so no aliases or defaults apply"
+                self.diagnostics.append(Diagnostic("file", message, "warning"))
         for fault in workspace.checker.check("srtslurm-v2", self._root) if self._root.value else ():
             message = f"{fault.message}; srtctl ignores the whole file if it refuses one key"
             self.diagnostics.append(replace(fault, message=message, severity="warning"))

@@ -11,7 +11,7 @@ from ...diagnostics import Related, plural, see
 from ...job import Job
 from ...model.cluster import Cluster
 from ...model.point import RowPoint
-from ...model.recipe import Recipe
+from ...model.recipe import Recipe, Role
 from ...model.tree import Node
 from ...model.values import as_int
 from ...resolve.runners import label_advice
@@ -23,6 +23,7 @@ from ..rule import Finding, NotChecked, error, recipe_rule, row_rule, warning
 from .lines import UNKNOWN_NODE, UNKNOWN_SHAPE, shape_of, workers_of
 
 _NO_CLUSTER = NotChecked("the runner label reaches no cluster")
+_NO_IDLE_GPUS = "srtctl refuses a data-parallel worker with idle GPUs: give it the product of its sizes"
 _MEMORY = re.compile(r"([0-9]{1,18})([KMGT]?)B?", re.IGNORECASE)
 _MIB: dict[str, Fraction | int] = {"K": Fraction(1, 1024), "": 1, "M": 1, "G": 1024, "T": 1024**2}
 _REQUESTS = {
@@ -54,12 +55,18 @@ def worker_gpus(job: Job) -> Iterator[Finding]:
         elif not job.knows_node_size and role.stated_gpus is None:
             yield UNKNOWN_NODE
         elif used != role.gpus:
-            fatal = used > role.gpus or (role.engine.has("data-parallel-launch") and role.size("dp") > 1)
+            is_refused = used < role.gpus and _srtctl_lays_out_ranks(role)
             message = (
                 f"each {role.name} worker is given {plural(role.gpus, 'GPU')}, but its engine uses {used}"
             )
             at = role.at("nodes" if role.stated_gpus is None else "gpus")
-            yield (error if fatal else warning)(message, at, related=shape_of(role))
+            report = error if used > role.gpus or is_refused else warning
+            yield report(message, at, related=shape_of(role), fix=_NO_IDLE_GPUS if is_refused else "")
+
+
+def _srtctl_lays_out_ranks(role: Role) -> bool:
+    """With the vllm frontend, `vllm serve` starts its own data-parallel ranks."""
+    return role.engine.has("data-parallel-launch") and role.size("dp") > 1 and role.recipe.frontend != "vllm"
 
 
 @recipe_rule(

@@ -1,0 +1,160 @@
+"""Folding what the points of a sweep share into one finding, which says how many they are and which."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from math import prod
+
+from ..compose.layers import Composition
+from ..diagnostics import Diagnostic, Related, collate, see
+from ..load.sweep import SWEEP
+from ..model.point import Point
+from ..model.values import as_text
+from ..plain.points import PlainPoint
+
+Values = tuple[str, ...]
+"""One point's value for each parameter, as text."""
+Box = tuple[Values, ...]
+"""Some values of each parameter. It stands for all their combinations."""
+
+_NUMBER = re.compile(r"(?<![\w.-])([0-9]+(?:\.[0-9]+)?)(?![\w-]|\.[0-9])")
+_LISTED_BOXES = 12
+
+
+class Sweeps:
+    """Waivers and the baseline see findings unfolded, so that narrowing a sweep brings none back."""
+
+    def __init__(self, points: Iterable[Point] = ()) -> None:
+        self._points = {point.id: point for point in points if isinstance(point, PlainPoint) and point.sweep}
+        self._members: dict[Composition, list[PlainPoint]] = defaultdict(list)
+        for point in self._points.values():
+            self._members[point.composition].append(point)
+        self._parts: dict[Diagnostic, list[Diagnostic]] = {}
+
+    def folded(self, findings: Sequence[Diagnostic]) -> list[Diagnostic]:
+        """One finding for those of a sweep that stand on one line and differ only in their numbers."""
+        if not self._points:
+            return list(findings)
+        others = []
+        alike: dict[tuple[object, ...], list[Diagnostic]] = defaultdict(list)
+        for finding in findings:
+            if finding.points and all(id in self._points for id in finding.points):
+                wording = re.sub(r"s\b", "", _NUMBER.sub("", finding.message))  # 1 GPU is like 2 GPUs
+                place = (finding.file, finding.line, finding.column)
+                alike[*place, finding.rule, finding.severity, wording].append(finding)
+            else:
+                others.append(finding)
+        return collate([*others, *map(self._fold, alike.values())])
+
+    def unfolded(self, findings: Iterable[Diagnostic]) -> list[Diagnostic]:
+        return [part for finding in findings for part in self._parts.get(finding, [finding])]
+
+    def _fold(self, parts: list[Diagnostic]) -> Diagnostic:
+        parts = sorted(parts, key=lambda part: [float(number) for number in _NUMBER.findall(part.message)])
+        ids = {id for part in parts for id in part.points}
+        compositions = {self._points[id].composition for id in ids}
+        members = [p for key, points in self._members.items() if key in compositions for p in points]
+        if len(members) == 1:
+            return parts[0]
+        faulty = [point for point in members if point.id in ids]
+        whose = "the sweep's" if len(compositions) == 1 else "the sweeps'"
+        message, related = _one_message([part.message for part in parts]), parts[0].related
+        if len(faulty) == len(members):
+            message += f" (all {len(members)} of {whose} points)"
+        else:
+            names = _deciding(faulty, [point for point in members if point.id not in ids])
+            which = f": {_describe(names, faulty, members)}" if names else ""
+            message += f" ({len(faulty)} of {whose} {len(members)} points{which})"
+            related = _with_sweep_lines(related, faulty[0], names)
+        folded = replace(parts[0], message=message, related=related, points=tuple(p.id for p in faulty))
+        self._parts[folded] = parts
+        return folded
+
+
+def _one_message(messages: list[str]) -> str:
+    """Where one number varies, it is listed. Several lists would suggest pairs that are no fault."""
+    if len(messages) == 1:
+        return messages[0]
+    pieces = [list(dict.fromkeys(column)) for column in zip(*map(_NUMBER.split, messages), strict=False)]
+    varying = [texts for texts in pieces if len(texts) > 1]
+    if len(varying) > 1 or not all(_NUMBER.fullmatch(texts[0]) for texts in varying):
+        return f"{messages[0]}, and likewise for other values"
+    return "".join(map(_either, pieces))
+
+
+def _either(texts: Sequence[str]) -> str:
+    return texts[0] if len(texts) == 1 else f"{', '.join(texts[:-1])} or {texts[-1]}"
+
+
+def _values(point: PlainPoint, names: Sequence[str]) -> Values:
+    return tuple([as_text(point.sweep[name].plain) for name in names])
+
+
+def _deciding(faulty: list[PlainPoint], sound: list[PlainPoint]) -> list[str]:
+    """The parameters that tell the faulty points from the sound ones. None do if a variant decides."""
+    names = list(faulty[0].sweep)
+    if any(list(point.sweep) != names for point in (*faulty, *sound)):
+        return []
+    sides = [{_values(point, names) for point in side} for side in (faulty, sound)]
+    if not sides[0].isdisjoint(sides[1]):
+        return []
+    for index in reversed(range(len(names))):
+        without = [{values[:index] + values[index + 1 :] for values in side} for side in sides]
+        if without[0].isdisjoint(without[1]):
+            sides = without
+            del names[index]
+    return names
+
+
+def _describe(names: list[str], faulty: list[PlainPoint], members: list[PlainPoint]) -> str:
+    """For example `tp=4 pp=4|8; tp=8 pp=2|4|8`. A long list of sizes is given by their product."""
+    combinations = dict.fromkeys(_values(point, names) for point in faulty)
+    boxes = [
+        " ".join(f"{name}={'|'.join(values)}" for name, values in zip(names, box, strict=True))
+        for box in _boxes(list(combinations))
+    ]
+    sound = {_values(point, names) for point in members} - combinations.keys()
+    if len(boxes) > 3 and (bound := _product_bound(combinations, sound)):
+        return f"wherever {'*'.join(names)} is {bound}, as for {boxes[0]}"
+    more = [f"and {len(boxes) - _LISTED_BOXES} more groups"] if len(boxes) > _LISTED_BOXES else []
+    return "; ".join(boxes[:_LISTED_BOXES] + more)
+
+
+def _boxes(combinations: list[Values]) -> tuple[Box, ...]:
+    """Boxes that hold exactly these combinations. First values that go with the same others share one."""
+    if not combinations[0]:
+        return ((),)
+    rests: dict[str, list[Values]] = defaultdict(list)
+    for values in combinations:
+        rests[values[0]].append(values[1:])
+    firsts: dict[Box, list[str]] = defaultdict(list)
+    for first, rest in rests.items():
+        for box in _boxes(rest):
+            firsts[box].append(first)
+    return tuple((tuple(values), *box) for box, values in firsts.items())
+
+
+def _product_bound(faulty: Collection[Values], sound: Collection[Values]) -> str | None:
+    """`above 8` or `below 8`, if the product of the values is all that decides."""
+    if not all(re.fullmatch(r"[0-9]{1,9}", value) for values in (*faulty, *sound) for value in values):
+        return None
+    bad, good = ({prod(map(int, values)) for values in side} for side in (faulty, sound))
+    if min(bad) > max(good):
+        return f"above {max(good)}"
+    return f"below {min(good)}" if max(bad) < min(good) else None
+
+
+def _with_sweep_lines(related: Iterable[Related], point: PlainPoint, names: list[str]) -> tuple[Related, ...]:
+    """A related line that holds a placeholder tells of one point only, so the sweep's lines replace it."""
+    template = point.composition.tree
+    swept = {
+        (node.source.file, node.key_line or node.line)
+        for _, node in template.walk()
+        if type(node.value) is str and any(f"{{{name}}}" in node.value for name in names)
+    }
+    axes = {str(name): axis for name, axis in template[SWEEP].entries.items()}
+    kept = [line for line in related if (line.file, line.line) not in swept]
+    return (*kept, *(see(SWEEP, axes[name]) for name in names))

@@ -1,0 +1,84 @@
+"""From the paths on a command line to the project that they are in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..diagnostics import failure
+from .layout import BASELINE, CLUSTERS, INFERENCEX, NATIVE, SETTINGS, SRTSLURM, SUBFOLDER, has_masters
+
+_PLAIN_MARKERS = (SETTINGS, BASELINE, NATIVE.fragments)
+_PARTS = {CLUSTERS, "catalog"} | {
+    folder.partition("/")[0]
+    for layout in (NATIVE, INFERENCEX)
+    for folder in (layout.masters, layout.single_node, layout.fragments, layout.acceptance)
+}
+"""The top folders of a project with masters. Recipes in any other are not the masters'."""
+
+
+def locate(folder: Path, arguments: Sequence[str]) -> tuple[Path, list[str]]:
+    """The root of the project that holds the paths, and each `path[:selector]` from that root.
+
+    A path is looked for from `folder` and then from the working directory.
+    """
+    try:
+        named = [_find(folder, argument) for argument in arguments]
+        root = _root_of([path for path, _ in named], folder.resolve())
+    except OSError as error:
+        raise failure("path", f"cannot read {error.filename}: {error.strerror}") from None
+    paths = []
+    for argument, (path, selector) in zip(arguments, named, strict=True):
+        if root.is_relative_to(path):
+            paths.append(".")
+        elif path.is_relative_to(root):
+            paths.append(path.relative_to(root).as_posix() + selector)
+        else:
+            message = f"{argument} is outside the project in {root}"
+            raise failure("path", message, fix="check one project at a time")
+    return root, paths
+
+
+def _find(folder: Path, argument: str) -> tuple[Path, str]:
+    """The real place of an argument, and its selector with the colon. A missing one is reported later."""
+    file, colon, selector = argument.rpartition(":")
+    readings = [(argument, ""), *([(file, colon + selector)] if file else [])]
+    for start in (folder, folder / SUBFOLDER, Path()):
+        for name, suffix in readings:
+            if os.path.lexists(path := start / name):
+                return _real(path), suffix
+    return _real(folder / argument), ""
+
+
+def _real(path: Path) -> Path:
+    """A link to a file keeps its name inside a project with masters, since rows refer to it by that."""
+    unfollowed = Path(os.path.realpath(path.parent), path.name)
+    keeps_name = path.is_symlink() and not path.is_dir() and (not path.exists() or _masters_of(unfollowed))
+    return unfollowed if keeps_name else Path(os.path.realpath(path))
+
+
+def _masters_of(path: Path) -> Path | None:
+    """The project with masters that a path is part of, if any."""
+    for root in (path, path / SUBFOLDER):
+        if has_masters(root):
+            return root
+    for root in path.parents:
+        is_loose_file = root == path.parent and not path.is_dir()
+        if (is_loose_file or path.relative_to(root).parts[0] in _PARTS) and has_masters(root):
+            return root
+    return None
+
+
+def _root_of(paths: list[Path], folder: Path) -> Path:
+    """A plain project is marked by its settings, baseline or fragments, or else by its `srtslurm.yaml`."""
+    for path in paths:
+        if root := _masters_of(path):
+            return root
+    common = Path(os.path.commonpath(paths))
+    places = [place for place in (common, *common.parents) if place.is_dir()]
+    above = next((index for index, place in enumerate(places) if index and has_masters(place)), None)
+    places = places[:above]
+    marked = [place for place in places if any((place / name).exists() for name in _PLAIN_MARKERS)]
+    marked += [place for place in places if place == folder or (place / SRTSLURM).exists()]
+    return (marked or places)[0]
