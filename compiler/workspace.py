@@ -46,8 +46,6 @@ class Workspace:
         self.runners_path = runners_path
         self.srtslurm_path = srtslurm_path
         self.reader: Reader = Reader(files, sibling.reader if sibling else None)
-        is_outside = srtslurm_path.startswith("../")  # then it is the same file for every revision
-        self._srtslurm_reader: Reader = sibling._srtslurm_reader if sibling and is_outside else self.reader
         self.checker: Checker = sibling.checker if sibling else Checker()
         self.layout = layout_in(files, runners_given=runners_path is not None)
         self.clusters = Clusters(self.reader, self.checker, runners_path or self.layout.runners)
@@ -81,7 +79,7 @@ class Workspace:
     @property
     def srtslurm(self) -> Node | None:
         """The user's own `srtslurm.yaml`, unchecked, if there is one. Only a plain project reads it."""
-        document = self._srtslurm_reader.load(self.srtslurm_path, "cluster")
+        document = self.reader.load(self.srtslurm_path, "cluster")
         return document.root if document and document.root.value is not None else None
 
     def has_file(self, path: str) -> bool:

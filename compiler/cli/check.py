@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from .common import Selection, format_option, next_step, progress, report, selec
 
 if TYPE_CHECKING:
     from ..check.run import Report
+    from ..diagnostics import Diagnostic
 
 
 @click.command()
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--notes", is_flag=True, help="Show notes too. JSON always has them.")
 @click.option("--update-baseline", is_flag=True, help="Record today's findings in infx-baseline.json.")
 @click.option("--no-baseline", is_flag=True, help="Report the findings of infx-baseline.json too.")
+@click.option("--base", metavar="REV", help="For --format github: put what is new since REV first.")
 @selecting
 def check(
     selection: Selection,
@@ -31,6 +34,7 @@ def check(
     notes: bool,
     update_baseline: bool,
     no_baseline: bool,
+    base: str | None,
 ) -> None:
     """Compile, then apply every preflight rule. Fails on an error."""
     from ..diagnostics import plural, printable
@@ -45,7 +49,7 @@ def check(
         result = project.update_baseline(progress)
     else:
         result = project.check(*selection.keys, image=image, baseline=not no_baseline, progress=progress)
-    _print(result, form, project.root, notes=notes)
+    _print(result, form, project.root, base, notes=notes)
     if fix and any(each.rule == "bound-key" for each in result.diagnostics):
         reasons = (
             "differ from a row's value, share an anchor with other keys, or are in a file with other errors"
@@ -54,7 +58,7 @@ def check(
     raise click.exceptions.Exit(int(result.failed))
 
 
-def _print(result: Report, form: str, root: Path, *, notes: bool) -> None:
+def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bool) -> None:
     from ..check import formats
 
     shown = [each for each in result.diagnostics if notes or each.severity != "note"]
@@ -64,6 +68,9 @@ def _print(result: Report, form: str, root: Path, *, notes: bool) -> None:
         click.echo(json.dumps(formats.as_sarif(shown, formats.repository_prefix(root))))
     else:
         if form == "github":
+            from ..check.own_findings import own_first
+
+            shown = own_first(shown, root, base, os.environ)
             click.echo(
                 "".join(
                     f"{line}\n" for line in formats.as_annotations(shown, formats.repository_prefix(root))
@@ -71,11 +78,12 @@ def _print(result: Report, form: str, root: Path, *, notes: bool) -> None:
                 nl=False,
             )
         else:
-            report(shown, err=False, summary=False)
-        click.echo("\n".join(_summary(result, len(shown))))
+            report(formats.errors_last(shown), err=False, summary=False)
+        click.echo("\n".join(_summary(result, shown)))
 
 
-def _summary(result: Report, shown: int) -> list[str]:
+def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
+    from ..check.formats import totals
     from ..diagnostics import plural, printable
 
     lines = []
@@ -88,11 +96,12 @@ def _summary(result: Report, shown: int) -> list[str]:
             f"  {', '.join(rules)}: {reason}{_points(count)}" for (reason, count), rules in gaps.items()
         ]
         lines.append("")
+    lines += totals(shown)
     faults = [each for each in result.diagnostics if each.severity != "note"]
     lines.append(f"Checked {plural(result.points, 'point')}: {tally(faults) or 'no errors or warnings'}.")
     if faults:
         lines[-1] = f"{lines[-1]} {next_step(faults)}".strip()
-    if hidden := len(result.diagnostics) - shown:
+    if hidden := len(result.diagnostics) - len(shown):
         lines.append(f"{plural(hidden, 'note')} hidden; show with --notes.")
     if result.waived:
         lines.append(f"{plural(result.waived, 'finding')} waived in infx.yaml.")

@@ -58,12 +58,15 @@ def selecting(command: Command, *, keys: bool = True) -> Command:
 
     @wraps(command)
     def selected(config_file: tuple[Path, ...], runner_config: Path | None, **options: Any) -> Any:
-        folder = click.get_current_context().obj
+        folder = options.pop("project_folder") or click.get_current_context().obj
         return command(
             Selection(folder, options.pop("config_key", ()), config_file, runner_config), **options
         )
 
     file = click.Path(dir_okay=False, path_type=Path)
+    project = click.Path(exists=True, file_okay=False, path_type=Path)
+    # Also after the command's name, because that is where a pre-commit hook's `args` go.
+    click.option("-C", "project_folder", type=project, metavar="DIR", help="The project.")(selected)
     click.option("--runner-config", type=file, help="Read this file as runners.yaml.")(selected)
     click.option("--config-file", type=file, multiple=True, help="Read these masters only. Repeatable.")(
         selected

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..diagnostics import failure
 from .files import Files
+from .search import project_below
 
 RUNNERS = "configs/runners.yaml"
 SUBFOLDER = "inferencex-e2e"
@@ -48,7 +49,7 @@ INFERENCEX = Layout(
 
 
 def is_master(path: str) -> bool:
-    return path.endswith("-master.yaml")
+    return path.endswith(("-master.yaml", "-master.yml"))
 
 
 def layout_in(files: Files, *, runners_given: bool = False) -> Layout:
@@ -60,6 +61,7 @@ def layout_in(files: Files, *, runners_given: bool = False) -> Layout:
 def find_root(folder: Path) -> Path:
     """The project in `folder`: the folder itself, or its `inferencex-e2e` child.
 
+    From the top of a git repository, it may be in any subfolder.
     A folder with no master is a plain project, unless it holds some of the recipes of a project above it.
     """
     try:
@@ -69,12 +71,19 @@ def find_root(folder: Path) -> Path:
         if owner := project_above(folder):
             message = f"{folder} is not a project: it is part of the one in {owner}"
             raise failure("project", message, fix=f"name the project with -C {owner}")
-        if folder.is_dir():
+        if _is_marked(folder):
             return folder
+        if folder.is_dir():
+            return project_below(folder, _is_marked) or folder
     except OSError as error:
-        raise failure("project", f"cannot read {folder}: {error.strerror}") from None
+        raise failure("project", f"cannot read {error.filename or folder}: {error.strerror}") from None
     fix = "name the project with -C DIR, or start one with: infx init DIR"
     raise failure("project", f"{folder} is not a project: there is no such folder", fix=fix)
+
+
+def _is_marked(root: Path) -> bool:
+    """Whether a folder has masters or settings, and so cannot be just a folder above a project."""
+    return (root / SETTINGS).exists() or has_masters(root)
 
 
 def has_masters(root: Path) -> bool:
