@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from ...catalog.models import known_gpu
 from ...diagnostics import Related, plural, see
 from ...job import Job
 from ...model.cluster import Cluster
@@ -14,6 +13,7 @@ from ...model.point import RowPoint
 from ...model.recipe import Recipe, Role
 from ...model.tree import Node
 from ...model.values import as_int
+from ...models.gpus import known_gpu
 from ...resolve.runners import label_advice
 from ...topology import nodes
 from ...topology.shape import (
