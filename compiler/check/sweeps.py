@@ -44,7 +44,7 @@ class Sweeps:
             if finding.points and all(id in self._points for id in finding.points):
                 wording = re.sub(r"s\b", "", _NUMBER.sub("", finding.message))  # 1 GPU is like 2 GPUs
                 place = (finding.file, finding.line, finding.column)
-                alike[*place, finding.rule, finding.severity, wording].append(finding)
+                alike[*place, finding.rule, finding.severity, finding.fix, wording].append(finding)
             else:
                 others.append(finding)
         return collate([*others, *map(self._fold, alike.values())])

@@ -7,7 +7,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..diagnostics import failure
-from .layout import BASELINE, CLUSTERS, INFERENCEX, NATIVE, SETTINGS, SRTSLURM, SUBFOLDER, has_masters
+from .layout import (
+    BASELINE,
+    CLUSTERS,
+    INFERENCEX,
+    NATIVE,
+    SETTINGS,
+    SRTSLURM,
+    SUBFOLDER,
+    find_root,
+    has_masters,
+)
 
 _PLAIN_MARKERS = (SETTINGS, BASELINE, NATIVE.fragments)
 _PARTS = {CLUSTERS, "catalog"} | {
@@ -18,14 +28,17 @@ _PARTS = {CLUSTERS, "catalog"} | {
 """The top folders of a project with masters. Recipes in any other are not the masters'."""
 
 
-def locate(folder: Path, arguments: Sequence[str]) -> tuple[Path, list[str]]:
+def locate(folder: Path, arguments: Sequence[str], *, is_root: bool = False) -> tuple[Path, list[str]]:
     """The root of the project that holds the paths, and each `path[:selector]` from that root.
 
-    A path is looked for from `folder` and then from the working directory.
+    A path is looked for from `folder` and then from the working directory. With `is_root` the user named
+    `folder` as the project, so it is the root if it holds the paths.
     """
     try:
         named = [_find(folder, argument) for argument in arguments]
-        root = _root_of([path for path, _ in named], folder.resolve())
+        places, start = [path for path, _ in named], folder.resolve()
+        stays = is_root and all(place.is_relative_to(start) for place in places)
+        root = find_root(start if stays else _root_of(places, start))
     except OSError as error:
         raise failure("path", f"cannot read {error.filename}: {error.strerror}") from None
     paths = []
