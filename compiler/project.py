@@ -33,8 +33,9 @@ class Project:
         *,
         config_files: Iterable[StrPath] = (),
         runner_config: StrPath | None = None,
+        srtslurm: StrPath | None = None,
     ) -> None:
-        self._root, self._workspace = open_folder(path, config_files, runner_config)
+        self._root, self._workspace = open_folder(path, config_files, runner_config, srtslurm)
         self._lock = RLock()
         self._warnings: dict[Diagnostic, None] = {}
 
@@ -45,9 +46,13 @@ class Project:
         *,
         config_files: Iterable[StrPath] = (),
         runner_config: StrPath | None = None,
+        srtslurm: StrPath | None = None,
     ) -> Self:
-        """Open the project in `path`. `config_files` replace its masters, and `runner_config` its runners."""
-        return cls(path, config_files=config_files, runner_config=runner_config)
+        """Open the project in `path`. `config_files` replace its masters, and `runner_config` its runners.
+
+        `srtslurm` names a plain project's `srtslurm.yaml`, in place of the one that srtctl would find there.
+        """
+        return cls(path, config_files=config_files, runner_config=runner_config, srtslurm=srtslurm)
 
     @property
     def root(self) -> Path:
@@ -95,17 +100,24 @@ class Project:
         return [job.point for job in build.jobs]
 
     def check(
-        self, *patterns: str, image: str | None = None, baseline: bool = True, progress: Progress = iter
+        self,
+        *patterns: str,
+        paths: Iterable[StrPath] = (),
+        image: str | None = None,
+        baseline: bool = True,
+        progress: Progress = iter,
     ) -> Report:
         """Compile the matching points and apply every rule. Faults are in the report, not raised.
 
         `image` judges them as if they ran that image. `baseline` leaves the recorded findings out.
+        `paths` select the points that these files, `file:selector` or folders of the project reach.
         """
         from .check.baseline import without_baselined
         from .check.run import check
 
         with self._lock:
-            report = check(self._workspace, patterns, image, progress)
+            inside = [os.path.relpath(self._root / path, self._root) for path in paths]
+            report = check(self._workspace, patterns, image, progress, inside)
             return without_baselined(report, self._workspace) if baseline else report
 
     def diff(self, base: str, *patterns: str, progress: Progress = iter) -> Comparison:

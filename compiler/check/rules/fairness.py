@@ -11,13 +11,14 @@ from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.speculation import speculation
 from ...model.tree import Node
-from ..rule import Finding, NotChecked, error, recipe_rule, row_rule
+from ..rule import Finding, NotChecked, error, recipe_rule, row_rule, warning
 
 
 @recipe_rule(
     "chat-template",
     reason="""Draft models are trained on chat text. Without the template their acceptance rate is unlike real
-    use, so a speculative fixed-sequence score cannot be compared with others.""",
+    use, so a speculative fixed-sequence score cannot be compared with others. A plain recipe gets a
+    warning.""",
     fix="delete use_chat_template; it is on by default",
     example="""
     row: {spec-decoding: mtp}
@@ -37,7 +38,8 @@ def chat_template(job: Job) -> Iterator[Finding]:
         return
     if found := next(filter(None, map(speculation, recipe.working)), None):
         message = "the recipe speculates with the chat template off"
-        yield error(message, recipe.tree.get(*path), related=[see("speculates", found.at)])
+        report = error if job.row else warning  # the job runs; only InferenceX's policy forbids it
+        yield report(message, recipe.tree.get(*path), related=[see("speculates", found.at)])
 
 
 @row_rule(
