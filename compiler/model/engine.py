@@ -62,6 +62,8 @@ class Parallelism(NamedTuple):
     """Arguments that name a file of further arguments, which hides the sizes."""
     selects_by: Sequence[str] = ()
     """What a single-node variant is chosen by, of `dp-attention`, `tp`, `ep`, `dp` and `dcp`."""
+    must_state: Sequence[str] = ()
+    """The sizes that a single-node variant must write out, since their defaults are not known."""
 
 
 class Limits(NamedTuple):
@@ -98,6 +100,35 @@ class AcceptanceKeys(NamedTuple):
     argument: str = ""
     config: Mapping[str, str] = {}
     roles: Sequence[str] = ("prefill", "decode", "agg")
+    from_edition: int = 1
+    """Earlier editions leave this engine's recipes as they are."""
+    forced_args: Mapping[str, Any] = {}
+    """Arguments that go with a forced length. Null removes one."""
+    real_args: Mapping[str, Mapping[str, Any]] = {}
+    """By method, the arguments of a role that speculates without a forced length."""
+    chain_methods: Sequence[str] = ()
+    """The methods whose length can be forced only if they draft one chain of tokens, and not a tree."""
+    refused_args: Sequence[str] = ()
+    """Arguments that would set speculation up in a way that hides it."""
+
+
+class IdentityKeys(NamedTuple):
+    """What edition 2 reads beyond `SpeculationKeys`, to name the method and to choose its golden curve."""
+
+    method_by_argument: Mapping[str, Mapping[str, str]] = {}
+    """Arguments whose value decides the method."""
+    draft_tokens: str = ""
+    """The argument that counts the draft's tokens and the one that the target model adds."""
+    length_from_draft_tokens: Sequence[str] = ()
+    """The methods whose draft length is that count less one."""
+    top_k: str = ""
+    verifier: str = ""
+    """The key that chooses how drafts are verified. Where it is not set, the verifier is `standard`."""
+    verifier_names: Mapping[str, str] = {}
+    """The verifier behind each of that key's values, where the two differ."""
+    draft_cache_type: str = ""
+    adaptive: str = ""
+    """The switch under which the draft length varies, so that no acceptance length is forced."""
 
 
 class Memory(NamedTuple):
@@ -171,6 +202,7 @@ class Engine:
     srtctl: SrtctlSupport = field(default_factory=SrtctlSupport)
     speculation: SpeculationKeys | None = None
     acceptance: AcceptanceKeys | None = None
+    identity: IdentityKeys = field(default_factory=IdentityKeys)
     memory: Memory | None = None
 
     def __str__(self) -> str:
@@ -217,6 +249,7 @@ _PARTS: dict[str, Any] = {
     "srtctl": SrtctlSupport,
     "speculation": SpeculationKeys,
     "acceptance": AcceptanceKeys,
+    "identity": IdentityKeys,
     "memory": Memory,
 }
 

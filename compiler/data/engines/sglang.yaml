@@ -38,6 +38,12 @@ speculation:
   length-by-method: {dspark: speculative-dspark-block-size}
   model: [speculative-draft-model-path, speculative-draft-model]
 
+identity:
+  draft-tokens: speculative-num-draft-tokens
+  length-from-draft-tokens: [dflash]
+  verifier: speculative-use-block-verification
+  verifier-names: {"true": block, "false": standard}
+
 acceptance:
   variable: SGLANG_SIMULATE_ACC_LEN
   env: {SGLANG_SIMULATE_ACC_METHOD: match-expected, SGLANG_SIMULATE_ACC_TOKEN_MODE: real-draft-token}

@@ -15,6 +15,9 @@ speculation:
   switch: {with-mtp: mtp}
   length: num-mtp
 
+identity:
+  method-by-argument: {model: {dsv41: dspark}}
+
 acceptance:
   variable: TILERT_SIMULATE_ACC_LEN
   env: {TILERT_SIMULATE_ACC_METHOD: match-expected}

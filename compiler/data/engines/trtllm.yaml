@@ -30,6 +30,10 @@ speculation:
   length: max_draft_len
   model: [speculative_model]
 
+identity:
+  verifier: use_relaxed_acceptance_for_thinking
+  verifier-names: {"true": relaxed, "false": standard}
+
 acceptance:
   variable: TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS
   offset: -1  # it counts draft tokens, without the one that the target model adds

@@ -1,6 +1,6 @@
 # `model/engine.py` says what each key means.
 title: vLLM
-frameworks: [vllm, vllm-disagg, dynamo-vllm]
+frameworks: [vllm, vllm-disagg, dynamo-vllm, llmd-vllm]
 image-words: [vllm]
 
 passing:
@@ -32,6 +32,12 @@ speculation:
   method: [method]
   length: num_speculative_tokens
   model: [model]
+
+identity:
+  verifier: rejection_sample_method
+  verifier-names: {synthetic: block}
+  draft-cache-type: kv_cache_dtype
+  adaptive: enable_adaptive_verification
 
 acceptance:
   config: {method: rejection_sample_method, forced: synthetic, real: block, length: synthetic_acceptance_length}
