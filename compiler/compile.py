@@ -12,7 +12,8 @@ from .model.point import Point, RowPoint
 from .model.recipe import Recipe
 from .plain.jobs import plain_job
 from .plain.points import PlainProject
-from .row_job import completed, idle_faults, row_job
+from .resolve.video import VideoPoint
+from .row_job import completed, idle_faults, listed_videos, row_job
 from .srtctl.recipe import validate
 from .workspace import Workspace
 
@@ -37,7 +38,8 @@ def list_points(workspace: Workspace, patterns: Sequence[str] = ()) -> tuple[lis
         points, faults = workspace.shared(PlainProject).select(patterns)
         return list(points), faults
     rows, faults = workspace.resolver.select(patterns)
-    return [point for row in rows if (point := completed(workspace, row, faults))], faults
+    sound = [point for row in rows if (point := completed(workspace, row, faults))]
+    return [*sound, *listed_videos(workspace, patterns, faults)], faults
 
 
 def find_point(workspace: Workspace, point_id: str) -> Point:
@@ -55,6 +57,8 @@ def build_jobs(workspace: Workspace, patterns: Sequence[str] = (), progress: Pro
     """Compile the points of the matching entries, going on past every fault."""
     source = workspace.shared(PlainProject) if workspace.is_plain else workspace.resolver
     points, faults = source.select(patterns)
+    if not workspace.is_plain:
+        listed_videos(workspace, patterns, faults)
     return build_points(workspace, points, faults, progress)
 
 
@@ -69,7 +73,7 @@ def build_points(
     with collecting(faults):
         _ = workspace.settings
     jobs: list[Job] = []
-    for point in progress(points):
+    for point in progress([point for point in points if not isinstance(point, VideoPoint)]):
         ready = completed(workspace, point, faults) if isinstance(point, RowPoint) else point
         if ready:
             job, diagnostics = attempt_job(workspace, ready)
@@ -84,6 +88,8 @@ def attempt_job(
     workspace: Workspace, point: Point, cluster: str | None = None, overrides: Sequence[str] = ()
 ) -> Attempt:
     """Compile one point. Its faults are returned, not raised."""
+    if isinstance(point, VideoPoint):
+        return Attempt(None, reaching([point.skipped("error")], point.id))
     job = None
     if isinstance(point, RowPoint):
         unchecked, faults = row_job(workspace, point, cluster, overrides)

@@ -85,7 +85,7 @@ class Job:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.row, self.template, self.acceptance)
+        return fingerprint(self.row, self.template, self.acceptance, self.tree)
 
 
 class Attempt(NamedTuple):

@@ -87,7 +87,7 @@ class Project:
     ) -> BoundRecipe:
         """As `bind`, for the point that a job's variables describe. No master is read."""
         with self._lock:
-            point, warnings = point_from(environ, self._workspace.checker)
+            point, warnings = point_from(environ, self._workspace.checker, self._workspace.edition)
         return self._bind(point, cluster, overrides, warnings)
 
     def generate(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> list[Point]:

@@ -7,23 +7,29 @@ from dataclasses import replace
 from functools import partial
 
 from .bind.acceptance import apply_acceptance, engine_with_acceptance
-from .bind.binder import bind, row_faults
+from .bind.binder import bind, bind_sizes, row_faults
 from .bind.context import Binding
+from .bind.overrides import LAYER as SET_LAYER
 from .bind.overrides import apply_overrides, refuse_lost
-from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins
-from .compose.layers import Composition
-from .compose.select import Choice, choose
-from .diagnostics import CompileError, Diagnostic, collecting, raise_errors, reaching
+from .bind.ownership import Owned, project_keys
+from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins, tree_pins
+from .bind.power import telemetry_fragment
+from .compose.select import Choice, Variants, choose
+from .diagnostics import CompileError, Diagnostic, collecting, failure, raise_errors, reaching
 from .graph import Vertex
 from .job import Attempt, Job, Workload
+from .load.layout import SETTINGS
 from .load.master_rules import REFERENCES
 from .load.parse import Document
-from .load.recipes import RecipeFile, split_reference
+from .load.recipes import RecipeFile, Variant, split_reference
 from .memo import Memo
-from .model.cluster import Cluster
+from .model.cluster import Cluster, node_size
 from .model.point import RowPoint
+from .model.recipe import Recipe
 from .model.tree import Node, put
+from .model.values import dotted
 from .resolve.runners import candidates, no_cluster, node_size_of
+from .resolve.video import VideoPoint
 from .topology.nodes import inferencex_count, inferencex_estimate
 from .workspace import Workspace
 
@@ -32,14 +38,19 @@ def pins_of(
     workspace: Workspace, row: RowPoint, recipe: RecipeFile, fragments: Iterable[Document]
 ) -> list[Pin]:
     """The keys that a recipe file and these fragments set, although the row owns them."""
-    known, kind = workspace.shared(_pins_by_file), row.kind
-    pins = list(known.get((recipe.file, kind), lambda: recipe_pins(recipe, kind)))
+    known, own_keys = workspace.shared(_pins_by_file), project_keys(row)
+    pins = list(
+        known.get(
+            (recipe.file, row.kind, own_keys), lambda: recipe_pins(recipe, row.kind, row.edition, own_keys)
+        )
+    )
     for fragment in fragments:
-        pins += known.get((fragment.file, kind), partial(fragment_pins, fragment, kind, workspace.layout))
+        find = partial(fragment_pins, fragment, row, workspace.layout)
+        pins += known.get((fragment.file, row.kind, own_keys), find)
     return pins
 
 
-def _pins_by_file(_: Workspace) -> Memo[tuple[str, str], list[Pin]]:
+def _pins_by_file(_: Workspace) -> Memo[tuple[str, str, tuple[Owned, ...]], list[Pin]]:
     return Memo()
 
 
@@ -58,20 +69,28 @@ def completed(workspace: Workspace, row: RowPoint, faults: list[Diagnostic]) -> 
     return None if own else row
 
 
+def listed_videos(
+    workspace: Workspace, patterns: Sequence[str], faults: list[Diagnostic]
+) -> list[VideoPoint]:
+    """The video points of the matching entries. One whose recipe is missing goes to `faults` instead."""
+    points = []
+    for point in workspace.resolver.video_points(patterns):
+        with collecting(faults):
+            workspace.recipes.resolve(point.reference, multinode=False)
+            points.append(point)
+    return points
+
+
 def _node_count(workspace: Workspace, row: RowPoint) -> Node:
-    """As InferenceX: a schema 2 recipe is counted, but for a zip variant; any other is estimated."""
+    """As InferenceX: a schema 2 recipe is counted, with exceptions in edition 1. Any other is estimated."""
     recipe, (variant,) = workspace.recipes.resolve(row.reference, multinode=True)
     composition = workspace.composer.compose(row, recipe, variant)
     unselected = recipe.is_bundle and ":" not in row.reference.value
-    if (
-        composition.view.layout != 2
-        or variant.is_zip
-        or unselected
-        or row.fields.get("prefill", "gpus-per-worker")
-    ):
+    is_exception = variant.is_zip or unselected or row.fields.get("prefill", "gpus-per-worker")
+    if composition.view.layout != 2 or (is_exception and not row.edition.sizes_from_row):
         sizes = partial(node_size_of, workspace.clusters)
         return row.fields.giving(inferencex_estimate(row, sizes, composition.view))
-    choice = choose(row, candidates(row, workspace.clusters), [composition])
+    choice = choose(row, candidates(row, workspace.clusters), Variants([composition]), Recipe)
     try:  # a fault elsewhere in the recipe is for binding to report; it may know the cluster
         return choice.view.tree.nearest("roles").giving(inferencex_count(choice.view))
     except CompileError:
@@ -93,47 +112,102 @@ def row_job(workspace: Workspace, row: RowPoint, cluster: str | None, overrides:
     job, faults = None, list(row_faults(row))
     with collecting(faults):
         raise_errors(faults)
-        recipe, variants = workspace.recipes.resolve(row.reference, multinode=row.multinode)
-        compositions: list[Composition] = []
+        recipe, named = workspace.recipes.resolve(row.reference, multinode=row.multinode)
+        variants = Variants([])
         with collecting(faults):
-            compositions = [workspace.composer.compose(row, recipe, variant) for variant in variants]
-        fragments = dict.fromkeys(part for composition in compositions for part in composition.fragments)
+            clusters = candidates(row, workspace.clusters, cluster)
+            row = _with_telemetry(workspace, row, clusters)
+            variants = _composed(workspace, row, recipe, named)
+        fragments = variants.fragments
         faults += [pin.diagnostic(row) for pin in pins_of(workspace, row, recipe, fragments)]
         faults += [*recipe.warnings, *(repeat.diagnostic() for part in fragments for repeat in part.repeats)]
-        if compositions:
-            clusters = candidates(row, workspace.clusters, cluster)
-            choice = choose(row, clusters, compositions, workspace.catalog.synonyms(row.image.value))
+        if variants.compositions:
+            choice = choose(row, clusters, variants, partial(_candidate, workspace, row, clusters))
             raise_errors(choice.faults)
             if choice.composition.varies:
-                faults += [pin.diagnostic(row) for pin in computed_pins(choice.view.tree, row.kind)]
+                faults += [pin.diagnostic(row) for pin in computed_pins(choice.view.tree, row)]
             job = _bound(workspace, row, clusters, choice, overrides)
     _record_inputs(workspace, row, job)
     return Attempt(job, faults)
 
 
+def _composed(workspace: Workspace, row: RowPoint, recipe: RecipeFile, named: list[Variant]) -> Variants:
+    """The variants that the row's reference names. Points that share a reference share the work."""
+    known = workspace.shared(_variants_by_reference)
+    key = (row.kind, row.telemetry.value if row.telemetry else None, row.reference.value)
+    if key not in known:
+        compositions = [workspace.composer.compose(row, recipe, variant) for variant in named]
+        known[key] = Variants(compositions, row.edition.labels)
+    return known[key]
+
+
+def _variants_by_reference(_: Workspace) -> dict[tuple[str, str | None, str], Variants]:
+    return {}
+
+
+def _with_telemetry(workspace: Workspace, row: RowPoint, clusters: list[Cluster]) -> RowPoint:
+    def has_dedicated_infra() -> bool:
+        recipe, (variant,) = workspace.recipes.resolve(row.reference, multinode=True)
+        composition = workspace.composer.compose(replace(row, telemetry=None), recipe, variant)
+        return "infra" in choose(row, clusters, Variants([composition]), Recipe).view.dedicated
+
+    telemetry = telemetry_fragment(row, clusters[0] if len(clusters) == 1 else None, has_dedicated_infra)
+    return row if telemetry is row.telemetry else replace(row, telemetry=telemetry)
+
+
+def _candidate(workspace: Workspace, row: RowPoint, clusters: list[Cluster], tree: Node) -> Recipe:
+    """A variant as it is compared with its row: with the row's sizes, and read as its engine reads it."""
+    recipe = Recipe(tree, node_size(clusters), workspace.catalog.synonyms(row.image.value))
+    return bind_sizes(Binding(row, clusters, recipe))
+
+
+def _need_for_one_cluster(row: RowPoint) -> str | None:
+    """Why the point cannot be bound without knowing its cluster, if it cannot."""
+    if row.power:
+        return "power: true"
+    if row.kind == "MA":
+        return "a multi-node AgentX point"
+    if row.read("cpu-power"):
+        return "cpu-power: true"
+    if row.edition.sizes_from_row and (row.agentic or row.runner is None):
+        return "a role's memory limit"
+    return None
+
+
 def _bound(
     workspace: Workspace, row: RowPoint, clusters: list[Cluster], choice: Choice, overrides: Sequence[str]
 ) -> Job:
-    cluster = clusters[0] if len(clusters) == 1 else None
-    if cluster is None and (row.power or row.kind == "MA"):
-        need = "power: true" if row.power else "a multi-node AgentX point"
+    if len(clusters) != 1 and (need := _need_for_one_cluster(row)):
         raise no_cluster(row.runner, workspace.clusters, need)
     composition, view = choice.composition, choice.view
     if overrides:
         view = view.over(apply_overrides(view.tree, overrides, row.kind))
-    tree = bind(Binding(row, cluster, view))
+        _refuse_owned_overrides(Binding(row, clusters, view))
+    tree = bind(Binding(row, clusters, view))
+    if overrides:
+        refuse_lost(view.tree, tree, "the row")
 
     length, curves = None, workspace.curves
     if curves.names and (engine := engine_with_acceptance(row)):
         view = view.over(tree)
         length = curves.forced_length(row, view, workspace.settings.read("curves", default=[]))
-        tree = apply_acceptance(view, engine, length)
+        tree = apply_acceptance(view, engine, length, row)
         if overrides:
             refuse_lost(view.tree, tree, "golden acceptance")
     template = apply_overrides(composition.tree, overrides, row.kind)
     return Job(
         workspace, row, composition, tree, template, row.model, row.image, _workload(row), clusters, length
     )
+
+
+def _refuse_owned_overrides(binding: Binding) -> None:
+    tree = binding.recipe.tree
+    for pin in tree_pins(tree, binding.point):
+        if pin.node.layer == SET_LAYER:
+            raise failure(
+                "bound-key", f"--set cannot replace {dotted(pin.key)}, which the row owns", pin.node
+            )
+    refuse_lost(tree, bind_sizes(binding).tree, "the row")
 
 
 def _workload(row: RowPoint) -> Workload | None:
@@ -151,11 +225,14 @@ def _record_inputs(workspace: Workspace, row: RowPoint, job: Job | None) -> None
     if job:
         inputs += job.composition.tops
         inputs += [Vertex("cluster", file) for cluster in job.clusters for file in cluster.sources]
-        inputs += [Vertex("curve", job.acceptance.source.file)] if job.acceptance else []
+        if job.acceptance:
+            inputs += [Vertex("curve", file) for file in workspace.curves.behind(job.acceptance, row)]
     else:
         inputs += workspace.composer.possible_inputs(row)
         inputs += [Vertex("cluster", file) for file in workspace.clusters.files]
         inputs += [Vertex("curve", file) for file in workspace.curves.files if row.agentic]
+    if row.edition.bindings or row.edition.installers:
+        inputs.append(Vertex("master", SETTINGS))
     if reference := row.read("eval-srt-recipe"):
         inputs.append(Vertex("recipe", split_reference(reference)[0]))
     workspace.graph.link(Vertex("point", row.id), inputs)

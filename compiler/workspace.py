@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .bind.acceptance import Curves
+from .bind.extension import read_edition
 from .catalog.store import Catalog
 from .compose.layers import Composer
 from .diagnostics import failure
@@ -21,6 +22,7 @@ from .load.recipes import Recipes
 from .load.schema import Checker
 from .load.settings import load_settings
 from .memo import Memo
+from .model.edition import Edition
 from .model.tree import Node
 from .resolve.points import Resolver
 
@@ -93,16 +95,24 @@ class Workspace:
         """Whether `path` is a folder that holds a file."""
         return bool(self.files.names(path, recursive=True, suffixes=("",)))
 
+    @property
+    def edition(self) -> Edition:
+        return self.shared(_edition)
+
     @cached_property
     def masters(self) -> Masters:
         paths = self.master_paths or list(filter(is_master, self.files.names(self.layout.masters)))
         if not paths:
             raise failure("project", f"the project has no {self.layout.masters}/*-master.yaml")
-        return Masters(self.reader, self.checker, paths)
+        return Masters(self.reader, self.checker, paths, lambda: self.edition)
 
     @cached_property
     def resolver(self) -> Resolver:
         return Resolver(self.masters, self.layout, self.clusters)
+
+
+def _edition(workspace: Workspace) -> Edition:
+    return read_edition(workspace.reader, workspace.checker, workspace.layout)
 
 
 def _settings(workspace: Workspace) -> Node:

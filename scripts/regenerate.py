@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from infx_recipes.bind.ownership import ENV, LABEL, OWNED, TELEMETRY_SWITCH
+from infx_recipes.bind.ownership import ENV, LABEL, OWNED, TABLE, TELEMETRY_SWITCHES
 from infx_recipes.check.rule import Rule, rules
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -15,16 +15,21 @@ ALL_KINDS = "SF MF SA MA"
 
 def bound_key_tables() -> str:
     def kinds(text: str) -> str:
-        return "all" if text == ALL_KINDS else text
+        return "all" if text == ALL_KINDS else text or "none"
 
-    lines = ["| Key | Bound for | Value | Refused for |", "|---|---|---|---|"]
+    lines = ["| Key | Edition | Bound for | Value | Refused for |", "|---|---|---|---|---|"]
     reserved = defaultdict(list)
-    for owned in OWNED:
+    for owned in TABLE:
+        edition = " ".join(map(str, owned.editions))
         if owned.bound_for:
             key = f"env `{owned.path[-1]}`" if owned.path[:-1] == ENV else f"`{'.'.join(owned.path)}`"
-            lines.append(f"| {key} | {kinds(owned.bound_for)} | {owned.about} | {kinds(owned.owned_for)} |")
+            lines.append(
+                f"| {key} | {edition} | {kinds(owned.bound_for)} | {owned.about} | {kinds(owned.owned_for)} |"
+            )
         else:
-            reserved[owned.owned_for].append(f"`{owned.path[-1]}`")
+            reserved[owned.owned_for].append(
+                f"`{owned.path[-1]}`" + (" (edition 2)" if edition == "2" else "")
+            )
     lines += [
         "",
         "The workflow gives the job these variables itself, so `benchmark.env` may not have them either:",
@@ -103,7 +108,7 @@ def fragment_schema(layout: int) -> str:
     names = {"type": "array", "items": {"type": "string"}, "description": "Shared fragments under this one."}
     recipe["properties"]["fragments"] = names
     always = [each.path for each in OWNED if each.owned_for == ALL_KINDS]
-    recipe["allOf"] = [refuse(path) for path in always if path not in (LABEL, TELEMETRY_SWITCH)]
+    recipe["allOf"] = [refuse(path) for path in always if path not in (LABEL, *TELEMETRY_SWITCHES)]
     unlabelled = {"allOf": [{"$ref": "#/$defs/recipe"}, refuse(LABEL)]}
     bundle = {
         "properties": {"base": unlabelled, "fragments": names},

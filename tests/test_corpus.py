@@ -11,7 +11,7 @@ from support import CORPUS, needs_corpus
 pytestmark = needs_corpus
 
 
-@pytest.mark.parametrize(("name", "points"), [("current", 34), ("fleet", 496)])
+@pytest.mark.parametrize(("name", "points"), [("current", 34), ("november", 33), ("fleet", 496)])
 def test_every_point_matches_the_expected_recipe(tmp_path, name, points):
     Project.open(CORPUS / name).generate(tmp_path / "out")
     command = [sys.executable, "-B", CORPUS / "compare.py", tmp_path / "out", CORPUS / name / "expected.json"]

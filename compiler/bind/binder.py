@@ -4,36 +4,60 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..diagnostics import Diagnostic, failure, fault
-from ..model.point import KINDS, RowPoint
-from ..model.tree import Node, drop, put
+from ..diagnostics import Diagnostic, failure, fault, raise_errors
+from ..model.point import RowPoint
+from ..model.recipe import Recipe
+from ..model.tree import KeyPath, Node, drop, put
 from ..model.values import dotted
-from ..model.variables import VARIABLES
-from ..topology.agree import LABELS
+from ..model.variables import VARIABLES, variable_name
 from .context import Binding
-from .ownership import ENV, OWNED
+from .identity import label_faults
+from .installers import pip_faults
+from .ownership import ENV, keys_of
+from .resources import size_faults
 
 _FIRST = ("schema", "name", "model")
 _LAST = ("telemetry", "benchmark")
-_UNIMPLEMENTED = {
-    "gpus-per-worker": "deriving a recipe's nodes, workers and gpus from gpus-per-worker",
-    "cpu-power": "binding CPU power telemetry for cpu-power",
-}
-_BOUND = {kind: [each for each in OWNED if kind in each.bound_for] for kind in KINDS}
 _READ = {"IS_AGENTIC", "IS_MULTINODE", "RANDOM_RANGE_RATIO", "THINKING_MODE", "EVAL_ONLY"}
 _READ |= {each.name for each in VARIABLES}
 
 
+def bind_sizes(binding: Binding) -> Recipe:
+    """A candidate variant with the keys that it needs to be compared with its row."""
+    tree = _write(binding, binding.recipe.tree, before_selection=True)
+    return binding.recipe if tree is binding.recipe.tree else binding.recipe.over(tree)
+
+
 def bind(binding: Binding) -> Node:
+    """The chosen variant with the rest of the owned keys."""
+    raise_errors(_recipe_faults(binding))
     tree = binding.recipe.tree
     if binding.native_client:
-        tree = without_labels(tree, *LABELS, "SPEC_DECODING")
-    for owned in _BOUND[binding.point.kind]:
-        if node := owned.value(binding):
-            _require_mappings(tree, owned.path)
-            tree = put(tree, owned.path, node)
+        tree = without_labels(tree, *binding.point.edition.labels)
+    tree = _write(binding, tree, before_selection=False)
     keys = [*_FIRST, *(key for key in tree.entries if key not in _LAST), *_LAST]
     return tree.holding({key: tree[key] for key in keys if key in tree.entries})
+
+
+def _write(binding: Binding, tree: Node, *, before_selection: bool) -> Node:
+    point = binding.point
+    for owned in keys_of(point):
+        if owned.before_selection == before_selection and point.kind in owned.bound_for:
+            for path, node in owned.writes(binding):
+                if node is None:
+                    tree = drop(tree, path)
+                else:
+                    _require_mappings(tree, path)
+                    tree = put(tree, path, node)
+    return tree
+
+
+def _recipe_faults(binding: Binding) -> Iterator[Diagnostic]:
+    """Where the recipe contradicts what the row is about to give it."""
+    yield from size_faults(binding)
+    if binding.point.edition.identifies_speculation:
+        yield from label_faults(binding.recipe, binding.point)
+        yield from pip_faults(binding)
 
 
 def without_labels(tree: Node, *names: str) -> Node:
@@ -44,13 +68,11 @@ def without_labels(tree: Node, *names: str) -> Node:
 
 def row_faults(point: RowPoint) -> Iterator[Diagnostic]:
     """What the row asks for that the binder cannot honour."""
-    for holder in (point.fields, point.fields.get("prefill"), point.fields.get("decode")):
-        for field, work in _UNIMPLEMENTED.items():
-            if holder and (node := holder.get(field)):
-                fix = f"remove {field}, and state what it stands for in the recipe"
-                yield fault("unsupported", f"{work} is not implemented", node, key=True, fix=fix)
+    if (asked := point.fields.get("cpu-power")) and not point.edition.power_by_default:
+        fix = "remove cpu-power, or set edition: 2 in infx.yaml"
+        yield fault("unsupported", "edition 1 does not bind CPU power telemetry", asked, key=True, fix=fix)
     for name, node in point.settings.items():
-        if name in _READ and node.layer == "master":
+        if (name in _READ or name in map(variable_name, point.edition.row_fields)) and node.layer == "master":
             message = (
                 f"this setting replaces {name} at launch, so the job's recipe may not be the generated one"
             )
@@ -58,7 +80,7 @@ def row_faults(point: RowPoint) -> Iterator[Diagnostic]:
             yield fault("launch-setting", message, node, fix=fix, severity="warning")
 
 
-def _require_mappings(tree: Node, path: tuple[str, ...]) -> None:
+def _require_mappings(tree: Node, path: KeyPath) -> None:
     parent = tree.nearest(*path[:-1])
     if not parent.is_map:
         depth = next(depth for depth in range(1, len(path)) if tree.get(*path[:depth]) is parent)

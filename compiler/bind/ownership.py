@@ -1,15 +1,23 @@
 """The one table of keys that the row owns.
 
-It drives the binder, the rejection of pins and of `--set`, the editor schema and RECIPES.md.
+It drives the binder, the rejection of pins and of `--set`, the editor schema and RECIPES.md. The editions
+differ by its rows, and a project's own `bind` rules are further rows.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from ..model.tree import Node
-from .context import Binding
+from ..model.cluster import matching
+from ..model.edition import Edition, first_edition
+from ..model.point import RowPoint
+from ..model.tree import KeyPath, Node
+from ..model.values import parse_path
+from . import identity, installers, power, resources
+from .context import Binding, Placed
+from .own_keys import own_value
 
 ENV = ("benchmark", "env")
 _ALL = "SF MF SA MA"
@@ -17,6 +25,7 @@ _ALL = "SF MF SA MA"
 
 class Owned(NamedTuple):
     path: tuple[str, ...]
+    """A `*` stands for a role's name."""
     owned_for: str
     """The kinds of point whose recipes and fragments may not set it."""
     bound_for: str = ""
@@ -26,6 +35,27 @@ class Owned(NamedTuple):
     about: str = ""
     field: str = ""
     """The field of the row that decides it, if one does."""
+    editions: tuple[int, ...] = (1, 2)
+    places: Callable[[Binding], Iterable[Placed]] | None = None
+    """In place of `value`, for a key whose place depends on the recipe."""
+    before_selection: bool = False
+    """Whether every candidate variant gets it, before one is chosen."""
+    in_any_env: bool = False
+    """Whether its name is a pin in every mapping called `env` or `environment`."""
+    rule: Node | None = None
+    """The rule in `infx.yaml`, for a key of the project's own."""
+
+    def writes(self, binding: Binding) -> Iterable[Placed]:
+        if self.places:
+            return self.places(binding)
+        node = self.value(binding)
+        return [(self.path, node)] if node else []
+
+    def overlaps(self, path: KeyPath) -> bool:
+        """Whether `path` is this key, or lies above or below it."""
+        if self.in_any_env and path[-1] == self.path[-1] and path[-2:-1] in (("env",), ("environment",)):
+            return True
+        return all(ours in ("*", theirs) for ours, theirs in zip(self.path, path, strict=False))
 
 
 def _env(
@@ -35,20 +65,93 @@ def _env(
     value: Callable[[Binding], Node | None],
     about: str,
     field: str = "",
+    editions: tuple[int, ...] = (1, 2),
 ) -> Owned:
     """A variable of the benchmark client. srt-slurm's own clients take none."""
     return Owned(
-        (*ENV, name), owned_for, bound_for, lambda b: None if b.native_client else value(b), about, field
+        (*ENV, name),
+        owned_for,
+        bound_for,
+        lambda b: None if b.native_client else value(b),
+        about,
+        field,
+        editions,
     )
 
 
-def _reserved(kinds: str, names: str) -> list[Owned]:
-    return [Owned((*ENV, name), kinds) for name in names.split()]
+def _reserved(kinds: str, names: str, editions: tuple[int, ...] = (1, 2)) -> list[Owned]:
+    return [Owned((*ENV, name), kinds, editions=editions) for name in names.split()]
 
 
 _PER_ROLE = "NUM_WORKERS TP PP_SIZE DCP_SIZE PCP_SIZE EP DP_ATTN HARDWARE"
 
-OWNED = (
+_SECOND_EDITION = (
+    Owned(
+        ("telemetry", "required"),
+        "SF SA",
+        _ALL,
+        power.required,
+        "true with `require-power` or `power: true`, else false; only with telemetry",
+        "require-power",
+    ),
+    Owned(
+        ("telemetry", "cpu_power_exporter"),
+        _ALL,
+        _ALL,
+        power.cpu_exporter,
+        "the cluster's `cpu-power-exporter`, with telemetry",
+    ),
+    _env(
+        "REQUIRE_POWER",
+        _ALL,
+        "SF SA MA",
+        power.client_requires,
+        "`1` with `require-power`, else `0`; on a single-node point only with telemetry",
+        "require-power",
+    ),
+    _env("ENABLE_AGENTX_POWER", "SA MA", "SA MA", power.client_measures, "`1` with telemetry, else `0`"),
+    _env("SPEC_ALGORITHM", _ALL, _ALL, identity.algorithm, "the method, if the generating role speculates"),
+    _env("SPEC_DRAFT_MODEL", _ALL, _ALL, identity.draft_model, "that role's draft model, or `native`"),
+    *(
+        Owned(
+            ("environment", variable),
+            _ALL,
+            _ALL,
+            about=f"the `{field}`'s version, for a script that installs it",
+            field=field,
+            places=partial(installers.versions, field),
+            in_any_env=True,
+        )
+        for field, variable in installers.VARIABLES.items()
+    ),
+    Owned(
+        ("resources", "gpus_per_node"), "", _ALL, resources.gpus_per_node, "the cluster's, if it is absent"
+    ),
+    Owned(
+        ("roles", "*", "srun_options", "mem"),
+        "",
+        _ALL,
+        about="the share of the cluster's `available-cpu-dram-mib` that a worker's GPUs on one node have",
+        places=resources.memory_limits,
+    ),
+    _env("INFERENCEX_WORKER_MEMORY_MIB", "", _ALL, resources.total_memory, "the sum of all those limits"),
+    Owned(
+        (*ENV, "INFERENCEX_DECODE_MEMORY_MIB"),
+        "",
+        _ALL,
+        about="the sum of the decode role's limits",
+        places=resources.decode_memory,
+    ),
+)
+
+TABLE = (
+    *(
+        Owned(("roles", "*", key), "", _ALL, about=about, places=places, before_selection=True)
+        for key, places, about in (
+            ("workers", resources.workers, "the `num-worker`, or 1, if the row has `gpus-per-worker`"),
+            ("gpus", resources.gpus, "the `gpus-per-worker`, if the row has it"),
+        )
+    ),
     Owned(("model", "path"), _ALL, _ALL, lambda b: b.text("model", "hf:"), "`hf:` and the `model`", "model"),
     Owned(("model", "container"), _ALL, _ALL, lambda b: b.text("image"), "the `image`", "image"),
     Owned(("model", "precision"), _ALL, _ALL, lambda b: b.text("precision"), "the `precision`", "precision"),
@@ -72,24 +175,28 @@ OWNED = (
         ("telemetry", "enabled"),
         _ALL,
         "MF MA",
-        lambda b: b.point.fields.get("power"),
+        power.enabled,
         "true, with `power: true`",
         "power",
+        editions=(1,),
+    ),
+    Owned(
+        ("telemetry", "enabled"), _ALL, _ALL, power.enabled, "true, with telemetry", "power", editions=(2,)
     ),
     Owned(
         ("telemetry", "dcgm_exporter", "port"),
         _ALL,
         "MF MA",
-        Binding.exporter_port,
-        "the cluster's `power-exporter-port`, with `power: true`",
+        power.exporter_port,
+        "the cluster's `power-exporter-port`, with the DCGM fragment",
         "power",
     ),
     Owned(
         ("benchmark", "concurrencies"),
         _ALL,
-        "SF MF MA",
-        lambda b: b.concurrencies() if b.point.power or b.native_client else None,
-        "the point's list, with `power: true` or one of srt-slurm's own clients",
+        _ALL,
+        lambda b: b.concurrencies() if b.point.telemetry or b.native_client else None,
+        "the point's list, with telemetry or one of srt-slurm's own clients",
         "conc",
     ),
     *(
@@ -120,17 +227,19 @@ OWNED = (
         "ENABLE_AGENTX_POWER",
         "MA",
         "MA",
-        lambda b: b.power_bit("agentx", "adapter"),
+        lambda b: power.lane_switch(b, "agentx", "adapter"),
         "`1` if the cluster's power rule has `agentx` or `adapter`, else `0`",
         "power",
+        editions=(1,),
     ),
     _env(
         "REQUIRE_POWER",
         _ALL,
         "MA",
-        Binding.require_power,
+        power.lane_requires,
         "`1` if the cluster's power rule, the row's `require-power` or the job requires it, else `0`",
         "power",
+        editions=(1,),
     ),
     _env(
         "RESULT_DIR",
@@ -157,6 +266,8 @@ OWNED = (
         ),
         "the mount of `hf-hub-cache` or `shared-hf-hub-cache`, else `/hf_hub_cache`; not beside `HF_HOME`",
     ),
+    *(owned._replace(editions=(2,)) for owned in _SECOND_EDITION),
+    *_reserved("SF SA", "SPEC_DECODING", editions=(2,)),
     *_reserved(_ALL, "CONC_LIST IMAGE MODEL_PREFIX FRAMEWORK PRECISION DISAGG DURATION MAX_MODEL_LEN POWER"),
     *_reserved(_ALL, "KV_OFFLOAD_BACKEND KV_OFFLOAD_BACKEND_METADATA ROUTER_METADATA KV_P2P_TRANSFER"),
     *_reserved(_ALL, "IS_AGENTIC SCENARIO_TYPE RUN_EVAL EVAL_ONLY RUNNER_TYPE EXP_NAME RECIPE_FINGERPRINT"),
@@ -170,9 +281,47 @@ OWNED = (
 
 LABEL = (*ENV, "CONC")
 """The owned key that a single-node variant may carry, to say which point it is for."""
-TELEMETRY_SWITCH = ("telemetry", "enabled")
-"""The owned key that the telemetry fragment may set."""
+TELEMETRY_SWITCHES = (("telemetry", "enabled"), ("telemetry", "required"))
+"""The owned keys that a telemetry fragment may set."""
 
 
-def owned_for(kind: str) -> list[Owned]:
-    return [each for each in OWNED if kind in each.owned_for]
+@lru_cache(maxsize=8)
+def owned_keys(edition: Edition) -> tuple[Owned, ...]:
+    """The rows of one edition, and then the project's own."""
+    built_in = (owned for owned in TABLE if edition.number in owned.editions)
+    return (*built_in, *map(_own_key, edition.bindings))
+
+
+def _own_key(rule: Node) -> Owned:
+    path = parse_path(rule.read("key")) or ()
+    about = f"what {rule.source.file}:{rule.line} gives"
+    return Owned(path, _ALL, _ALL, partial(own_value, rule, path), about, rule=rule)
+
+
+@lru_cache(maxsize=32)
+def _built_in_keys(edition: Edition, kind: str) -> tuple[Owned, ...]:
+    keys = owned_keys(edition)
+    return tuple(owned for owned in keys if not owned.rule and kind in owned.owned_for + owned.bound_for)
+
+
+def project_keys(point: RowPoint) -> tuple[Owned, ...]:
+    """The project's own keys that apply to a point. Of several rules for one key, the first holds."""
+    first: dict[KeyPath, Owned] = {}
+    for owned in owned_keys(point.edition) if point.edition.bindings else ():
+        if owned.rule and any(matching([owned.rule], point)):
+            first.setdefault(owned.path, owned)
+    return tuple(first.values())
+
+
+def keys_of(point: RowPoint) -> tuple[Owned, ...]:
+    """Every row that concerns a point, as a key that it gets or as one that its recipe may not set."""
+    return _built_in_keys(point.edition, point.kind) + project_keys(point)
+
+
+def owned_for(kind: str, edition: Edition | None = None) -> list[Owned]:
+    """The built-in keys that the recipes of a kind of point may not set; by default, in edition 1."""
+    return [owned for owned in _built_in_keys(edition or first_edition(), kind) if kind in owned.owned_for]
+
+
+OWNED = tuple(owned for owned in TABLE if 1 in owned.editions and owned.owned_for)
+"""The keys that recipes may not set in edition 1."""

@@ -17,7 +17,7 @@ from ..model.point import RowPoint
 from ..model.recipe import layout_of
 from ..model.tree import KeyPath, Node, put
 from ..model.values import as_text
-from ..model.variables import VARIABLES
+from ..model.variables import VARIABLES, variables_of
 from ..topology.shape import gpus_sharing_dram
 
 _OPENER = "${{"
@@ -180,7 +180,7 @@ class _Values:
 
     def _undefined(self, path: tuple[str, ...], name: str, known: list[str]) -> str:
         message = f"{'.'.join(map(str, (*path, name)))} is undefined"
-        for variable in VARIABLES:
+        for variable in variables_of(self._point.edition):
             if ("point", *variable.path) == (
                 *path,
                 name.replace("_", "-"),

@@ -14,7 +14,7 @@ from ..load.layout import LANES, TELEMETRY, Layout
 from ..load.parse import Document, Repeat
 from ..load.recipes import FRAGMENTS, RecipeFile, Variant, split_reference
 from ..memo import Memo
-from ..model.point import RowPoint
+from ..model.point import NATIVE_TELEMETRY, RowPoint
 from ..model.recipe import Recipe
 from ..model.tree import Node, drop, merge, put
 from .conflicts import Layer, conflicts
@@ -72,7 +72,11 @@ class Composer:
 
     def compose(self, point: RowPoint | None, recipe: RecipeFile, variant: Variant) -> Composition:
         """Without a row there is no lane: only the fragments that the recipe names lie under it."""
-        key = (point and (LANES[point.kind], point.power), recipe.file, variant.name)
+        key = (
+            point and (LANES[point.kind], point.telemetry and point.telemetry.value),
+            recipe.file,
+            variant.name,
+        )
         return self._composed.get(key, lambda: self._compose(point, recipe, variant))
 
     def named_fragments(self, recipe: RecipeFile) -> tuple[list[Document], list[Diagnostic]]:
@@ -91,6 +95,8 @@ class Composer:
         """What a point that failed to compile may depend on: its recipe file, and all that is under it."""
         file = split_reference(point.reference.value)[0]
         shared = [LANES[point.kind], *[TELEMETRY] * point.power]
+        if point.edition.power_by_default:
+            shared += [TELEMETRY, NATIVE_TELEMETRY]
         return [
             *(Vertex("fragment", self._layout.fragment(name)) for name in shared),
             Vertex("recipe", file),
@@ -141,11 +147,14 @@ class Composer:
         """The fragments that the row brings: its lane's, and telemetry."""
         lane = self._lane(point)
         shared = [lane] if self._load(lane, point.reference) else []
-        if point.power:
-            telemetry = Vertex("fragment", self._layout.fragment(TELEMETRY))
-            if not self._load(telemetry, point.fields["power"]):
-                message = f"power: true needs the shared fragment {telemetry.name}, which does not exist"
-                raise failure("fragment", message, point.fields["power"], fix="infx init writes an example")
+        if name := point.telemetry:
+            telemetry = Vertex("fragment", self._layout.fragment(name.value))
+            if not self._load(telemetry, name):
+                cause = "power: true" if point.power else f"edition {point.edition.number}"
+                message = f"{cause} needs the shared fragment {telemetry.name}, which does not exist"
+                native_fix = "create it with: telemetry: {enabled: true, storage_subdir: power}"
+                fix = "infx init writes an example" if name.value == TELEMETRY else native_fix
+                raise failure("fragment", message, name, fix=fix)
             shared.append(telemetry)
         return shared
 

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from ..diagnostics import CompileError, Diagnostic, collecting, failure, fault, see
-from ..model.cluster import Cluster, node_size
+from ..model.cluster import Cluster
 from ..model.point import RowPoint
-from ..model.recipe import Recipe, Synonyms
+from ..model.recipe import Recipe
 from ..model.tree import Node
-from ..topology.agree import Mismatch, label_mismatches, server_mismatches, speculation_mismatches
+from ..model.values import as_text
+from ..topology.agree import LABELS, Mismatch, label_mismatches, server_mismatches, speculation_mismatches
 from .evaluate import has_substitutions, substitute
 from .layers import Composition
 
 _SHOWN = 3
+
+Reading = Callable[[Node], Recipe]
+"""Makes a candidate's tree into the recipe that is compared with the row."""
 
 
 class Choice(NamedTuple):
@@ -25,19 +31,40 @@ class Choice(NamedTuple):
     faults: list[Diagnostic]
 
 
-def choose(
-    point: RowPoint,
-    clusters: Sequence[Cluster],
-    compositions: Sequence[Composition],
-    synonyms: Synonyms | None = None,
-) -> Choice:
-    """The variant, of those that the point's reference gives, that the point runs."""
-    if point.multinode:
-        return _evaluated(compositions[0], point, clusters, synonyms)
+class Variants:
+    """The variants that one reference gives, indexed by label so that a point need not try them all."""
 
-    labelled = [each for each in compositions if not _labelled_for_another(each, point)]
+    def __init__(self, compositions: Sequence[Composition], labels: Sequence[str] = ()) -> None:
+        self._names = [name for name in LABELS if name in labels]
+        self.compositions = compositions
+        self.fragments = list(dict.fromkeys(part for variant in compositions for part in variant.fragments))
+        self._by_labels: dict[tuple[str | None, ...], list[int]] = defaultdict(list)
+        for index, composition in enumerate(compositions):
+            self._by_labels[tuple(_label(composition, name) for name in self._names)].append(index)
+
+    def labelled_for(self, point: RowPoint) -> list[Composition]:
+        """The variants with no label that names another point, in their order."""
+        labels = (LABELS[name] for name in self._names)
+        wanted = [(as_text(point.read(field, default=default)), None) for field, default in labels]
+        indexes = [index for texts in product(*wanted) for index in self._by_labels.get(texts, ())]
+        return [self.compositions[index] for index in sorted(indexes)]
+
+
+def _label(composition: Composition, name: str) -> str | None:
+    """A label's text. None if it is absent, or is known only once it is evaluated."""
+    node = composition.tree.entries_at("benchmark", "env").get(name)
+    return None if node is None or has_substitutions(as_text(node.plain)) else as_text(node.plain)
+
+
+def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, read: Reading) -> Choice:
+    """The variant, of those that the point's reference gives, that the point runs."""
+    compositions = variants.compositions
+    if point.multinode:
+        return _evaluated(compositions[0], point, clusters, read)
+
+    labelled = variants.labelled_for(point)
     agreeing = [
-        choice for choice, differences in _compare(labelled, point, clusters, synonyms) if not differences
+        choice for choice, differences in _compare(labelled, point, clusters, read) if not differences
     ]
     if len(agreeing) == 1:
         return agreeing[0]
@@ -50,9 +77,7 @@ def choose(
             related=[see("agrees", _block(each), each.composition.variant.name) for each in agreeing[:8]],
             fix="select one as file.yaml:selector, or label each in benchmark.env: CONC, KV_OFFLOADING",
         )
-    nearest = sorted(_compare(compositions, point, clusters, synonyms), key=lambda pair: len(pair[1]))[
-        :_SHOWN
-    ]
+    nearest = sorted(_compare(compositions, point, clusters, read), key=lambda pair: len(pair[1]))[:_SHOWN]
     if nearest[0][0].faults:
         raise CompileError(nearest[0][0].faults)
     related = [
@@ -73,27 +98,22 @@ def _block(choice: Choice) -> Node:
 
 
 def _evaluated(
-    composition: Composition, point: RowPoint, clusters: Sequence[Cluster], synonyms: Synonyms | None
+    composition: Composition, point: RowPoint, clusters: Sequence[Cluster], read: Reading
 ) -> Choice:
     tree, faults = (
         substitute(composition.tree, point, clusters) if composition.varies else (composition.tree, [])
     )
-    return Choice(composition, Recipe(tree, node_size(clusters), synonyms), composition.conflicts + faults)
-
-
-def _labelled_for_another(composition: Composition, point: RowPoint) -> bool:
-    """A quick way to pass over most of a large bundle, before evaluating anything."""
-    return any(not has_substitutions(each.found) for each in label_mismatches(composition.view, point))
+    return Choice(composition, read(tree), composition.conflicts + faults)
 
 
 def _compare(
     compositions: Sequence[Composition],
     point: RowPoint,
     clusters: Sequence[Cluster],
-    synonyms: Synonyms | None,
+    read: Reading,
 ) -> Iterator[tuple[Choice, list[Mismatch]]]:
     for composition in compositions:
-        choice = _evaluated(composition, point, clusters, synonyms)
+        choice = _evaluated(composition, point, clusters, read)
         found = [*server_mismatches(choice.view, point), *label_mismatches(choice.view, point)]
         with collecting(choice.faults):
             found += speculation_mismatches(choice.view, point)

@@ -1,7 +1,5 @@
 # Which curve holds a golden acceptance length.
 
-single-node-methods: [eagle, eagle3, nextn, mtp, dspark]
-
 # The first rule that matches names the curve; with none it is {prefix}_{method}.
 # A project's own rules, under `curves` in infx.yaml, come first.
 curves:
@@ -15,3 +13,21 @@ curves:
     curve: kimik3_dspark_probabilistic_sample_method_block_rejection_sample_method
   - {model-prefix: [kimik3], method: [dspark], curve: null}  # the curve depends on draft_sample_method
   - {method: [eagle, nextn], curve: "{prefix}_mtp"}
+
+# The rest is for edition 2.
+
+# The method that a result is published under, where that is not the recipe's word. The first match holds.
+algorithms:
+  - {model-prefix: [minimaxm3], method: [eagle, nextn], algorithm: eagle3}
+  - {method: [eagle, nextn], algorithm: mtp}
+
+# Two names of one type for the draft's KV cache. Null leaves the choice to the engine.
+cache-types: {fp8_e4m3: fp8, bfloat16: bf16, auto: null}
+
+# Arguments that are removed when a length is forced.
+removed-when-forced:
+  - {model-prefix: "kimi*", engine: vllm, args: [enable-auto-tool-choice, tool-call-parser, reasoning-parser]}
+
+# Models whose curves hold only for a draft of one chain of tokens.
+chain-only:
+  - {model-prefix: qwen3.5, engine: sglang, method: [eagle, nextn, mtp]}

@@ -122,13 +122,35 @@ rules:
         roles: {agg: {args: {speculative-algorithm: EAGLE, speculative-num-steps: 7}}}
       files:
         fragments/acceptance/demo_mtp.yaml: "demo: {thinking_on: {3: 2.5}}"
-  unsupported:
+  role-size:
     reason: >-
-      Newer InferenceX revisions bind gpus-per-worker and cpu-power into the recipe. infx carries them onto
-      the point but does not bind them, and a recipe without their effect would be wrong.
-    fix: Remove the field, and state what it stands for in the recipe.
+      A row's gpus-per-worker gives each role its workers, GPUs and, in edition 2, memory. The recipe must
+      have exactly the row's roles, and a worker must fit one node or fill whole ones.
+    fix: Correct the row's sizes, or select a recipe with its roles.
     example: |
-      row: {gpus-per-worker: 8}
+      row: {worker: {gpus-per-worker: 12}}
+  installer:
+    reason: >-
+      In edition 2, a script that installs a router or an offload backend gets the version from the row, under
+      which the result is published.
+    fix: Give the row that component and its version.
+    example: |
+      settings: {edition: 2}
+      row: {worker: {gpus-per-worker: 8}}
+      recipe: {setup_script: vllm-router.sh}
+  unsupported:
+    reason: Only edition 2 binds CPU power, and a recipe without it would not measure what its row asks for.
+    fix: Remove the field, or move the project to edition 2.
+    example: |
+      row: {cpu-power: true}
+  older-form:
+    reason: >-
+      InferenceX's rows once named whole recipes with a CONFIG_FILE setting. Such a tree is converted once,
+      with proof that its recipes stay the same.
+    fix: Run infx migrate --output-dir NEW.
+    example: |
+      entry: {srt-recipe-dir: null}
+      row: {srt-recipe: null, worker: {additional-settings: [CONFIG_FILE=recipes/demo/recipe.yaml]}}
   launch-setting:
     reason: >-
       The workflow exports additional-settings after everything else. One that replaces a variable which
@@ -137,7 +159,9 @@ rules:
     example: |
       row: {worker: {additional-settings: [IMAGE=other]}}
   skipped:
-    reason: Multi-node llmd-vllm entries do not run through srt-slurm, so they have no recipe. This is a note.
+    reason: >-
+      A multi-node llmd-vllm entry without srt-recipe-dir does not run through srt-slurm, and InferenceX binds
+      video-generation rows by running code outside the project. Neither gets a recipe. This is a note.
     fix: None is needed.
     example: |
       entry: {framework: llmd-vllm, srt-recipe-dir: null}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import isnan
 from typing import Any, NamedTuple
 
 from .. import limits
 from ..diagnostics import Diagnostic, fault, see
+from ..model.edition import Edition
 from ..model.point import AGENTIC, FIXED
 from ..model.tree import Node, put
 from ..model.values import as_bool
@@ -18,6 +19,7 @@ REFERENCES = {"srt-recipe": "CONFIG_FILE", "eval-srt-recipe": "EVAL_CONFIG_FILE"
 """The fields that name a row's recipes, and the settings that once did."""
 _RETIRED_SETTINGS = {setting: field for field, setting in REFERENCES.items()}
 _OWN_LAUNCHER = "llmd-vllm"
+VIDEO = "video-generation"
 _POWER_LENGTHS = (8192, 1024)
 
 
@@ -37,7 +39,7 @@ class Row(NamedTuple):
         return put(self.entry, ["scenarios"], scenarios.holding({name: scenarios[name].holding([scenario])}))
 
     @property
-    def derives_nodes(self) -> bool:
+    def has_sizes(self) -> bool:
         """Whether it is of the later form, in which `gpus-per-worker` replaces several fields."""
         holders = [self.node, *(self.node.get(role) for role in WORKERS)]
         return any(holder and holder.get("gpus-per-worker") for holder in holders)
@@ -70,16 +72,41 @@ def rows(entry: Node) -> Iterator[Row]:
                 yield Row(entry, scenario, row, name == AGENTIC)
 
 
+def video_rows(entry: Node) -> Iterator[tuple[Node, Node]]:
+    """Each video row of an entry, with its scenario."""
+    for scenario in entry.items_at("scenarios", VIDEO):
+        yield from ((scenario, row) for row in scenario.items_at("search-space"))
+
+
+def without_fields(entry: Node, names: Sequence[str]) -> Node:
+    """The entry without the project's own fields, which the schema does not know."""
+
+    def stripped(node: Node, *lists: str) -> Node:
+        if node.is_list:
+            return node.holding([stripped(item, *lists) for item in node.items])
+        if not node.is_map:
+            return node
+        kept = {key: child for key, child in node.entries.items() if key not in names}
+        return node.holding(kept | {key: stripped(kept[key]) for key in lists if key in kept})
+
+    entry = stripped(entry)
+    for name, scenarios in entry.entries_at("scenarios").items():
+        entry = put(entry, ["scenarios", name], stripped(scenarios, "search-space"))
+    return entry
+
+
 def has_own_launcher(entry: Node) -> bool:
     """Whether the entry runs without srt-slurm, and so has no recipes."""
-    return entry.read("framework") == _OWN_LAUNCHER and is_on(entry, "multinode")
+    is_own = entry.read("framework") == _OWN_LAUNCHER and is_on(entry, "multinode")
+    return is_own and not entry.get("srt-recipe-dir")
 
 
-def cross_field_faults(entry: Node) -> Iterator[Diagnostic]:
+def cross_field_faults(entry: Node, edition: Edition) -> Iterator[Diagnostic]:
     yield from _entry(entry)
     for row in rows(entry):
         for rule in (_concurrency, _shape, _sizes, _shared_fields, _offloading, _recipe, _power):
             yield from rule(row)
+        yield from _with_sizes(row) if edition.sizes_from_row else _without_sizes(row)
 
 
 def _fault(message: str, at: Node, **details: Any) -> Diagnostic:
@@ -95,13 +122,13 @@ def _entry(entry: Node) -> Iterator[Diagnostic]:
             yield _fault("disagg: true needs multinode: true", entry["disagg"])
         if transfer := given(entry, "kv-p2p-transfer"):
             yield _fault("kv-p2p-transfer needs multinode: true", transfer, key=True)
-    if scenarios.items_at(AGENTIC) and not entry.read("runner").startswith(PREFIX):
-        fix = "name one cluster, as in runner: cluster:<id>"
-        yield _fault(f"an entry with an {AGENTIC} scenario needs a cluster: label", entry["runner"], fix=fix)
-    if has_own_launcher(entry):
-        if folder := entry.get("srt-recipe-dir"):
-            yield _fault(f"a multi-node {_OWN_LAUNCHER} entry has no srt-recipe-dir", folder, key=True)
-    elif not entry.get("srt-recipe-dir") and not any(any(_retired_settings(row)) for row in rows(entry)):
+    for name, scenario in ((AGENTIC, f"an {AGENTIC}"), (VIDEO, f"a {VIDEO}")):
+        if scenarios.items_at(name) and not entry.read("runner").startswith(PREFIX):
+            fix = "name one cluster, as in runner: cluster:<id>"
+            yield _fault(
+                f"an entry with {scenario} scenario needs a cluster: label", entry["runner"], fix=fix
+            )
+    if not entry.get("srt-recipe-dir") and not has_own_launcher(entry):
         yield _fault("srt-recipe-dir is missing", entry, fix="add the folder of this entry's recipes")
 
 
@@ -130,7 +157,7 @@ def _shape(row: Row) -> Iterator[Diagnostic]:
         yield _fault(f"{shape}, not {' or '.join(wrong)}", row.node[wrong[0]], key=True, related=related)
         return
     for key in needed:
-        if not row.given(key) and not (key == "num-nodes" and row.derives_nodes):
+        if not row.given(key) and not (key == "num-nodes" and row.has_sizes):
             yield _fault(f"{key} is missing: {shape}", row.node, related=related)
     hardware = [node for role in pair if row.given(role) and (node := given(row.node[role], "hardware"))]
     if len(hardware) == 1:
@@ -179,12 +206,12 @@ def _offloading(row: Row) -> Iterator[Diagnostic]:
     if not backend:
         fix = "add, for example, kv-offload-backend: {name: hicache}"
         yield _fault("kv-offloading: dram needs kv-offload-backend", row.node["kv-offloading"], fix=fix)
-    if not share and not row.derives_nodes:
+    if not share and not row.has_sizes:
         related = [see("row", row.node["kv-offloading"])]
         yield _fault("a scenario with a dram row needs dram-utilization", row.scenario, related=related)
 
 
-def _retired_settings(row: Row) -> Iterator[tuple[str, Node]]:
+def retired_settings(row: Row) -> Iterator[tuple[str, Node]]:
     for role in WORKERS:
         for item in row.node.items_at(role, "additional-settings"):
             if (name := item.value.partition("=")[0]) in _RETIRED_SETTINGS:
@@ -194,9 +221,9 @@ def _retired_settings(row: Row) -> Iterator[tuple[str, Node]]:
 def _recipe(row: Row) -> Iterator[Diagnostic]:
     if has_own_launcher(row.entry):
         for node in filter(None, map(row.given, REFERENCES)):
-            yield _fault(f"a multi-node {_OWN_LAUNCHER} row has no srt-slurm recipe", node, key=True)
+            yield _fault("a row with a recipe needs the entry's srt-recipe-dir", node, key=True)
         return
-    retired = list(_retired_settings(row))
+    retired = list(retired_settings(row))
     for name, item in retired:
         field, file = _RETIRED_SETTINGS[name], item.value.partition("=")[2].rpartition("/")[2]
         fix = f"write {field}: {file} on the row, and its folder as the entry's srt-recipe-dir"
@@ -213,5 +240,28 @@ def _power(row: Row) -> Iterator[Diagnostic]:
         and (int(scenario.read("isl")), int(scenario.read("osl"))) != _POWER_LENGTHS
     ):
         yield _fault("require-power needs isl 8192 and osl 1024", scenario["require-power"], key=True)
+
+
+def _with_sizes(row: Row) -> Iterator[Diagnostic]:
+    """The rules of the edition in which every row has `gpus-per-worker`."""
+    holders = filter(None, map(row.given, WORKERS)) if is_on(row.entry, "multinode") else [row.node]
+    for holder in holders:
+        if not holder.get("gpus-per-worker") and not has_own_launcher(row.entry):
+            fix = "add all the GPUs of one worker; for rows of the earlier form, set edition: 1 in infx.yaml"
+            yield _fault("gpus-per-worker is missing", holder, fix=fix)
+    if share := row.scenario.get("dram-utilization"):
+        fix = "delete it: each role gets its GPUs' share of the node's memory"
+        yield _fault("edition 2 has no dram-utilization", share, key=True, fix=fix)
+    listed = row.node.items_at("conc-list")
+    if listed and bool(row.given("conc-start")) != bool(row.given("conc-end")):
+        yield _fault("a row has conc-list or a range, not both", row.node["conc-list"])
+    first: dict[int, Node] = {}
+    for item in listed:
+        if first.setdefault(int(item.value), item) is not item:
+            yield _fault(f"conc-list repeats {item.value}", item)
+
+
+def _without_sizes(row: Row) -> Iterator[Diagnostic]:
+    """The rules of the earlier edition alone."""
     if is_on(row.entry, "multinode") and is_on(row.node, "cpu-power") and not is_on(row.node, "power"):
         yield _fault("on a multi-node row, cpu-power needs power: true", row.node["cpu-power"], key=True)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, collate, collecting, failure, fault, see, suggest
+from ..diagnostics import CompileError, Diagnostic, collate, failure, fault, see, suggest
+from ..model.edition import Edition, first_edition
 from ..model.tree import Node
 from .files import Reader
-from .master_rules import Row, cross_field_faults, rows
+from .master_rules import Row, cross_field_faults, rows, without_fields
+from .older_form import older_entries
 from .schema import Checker
 
+_WHOLE_FILE = object()
 _FOLDER_NAME = re.compile(r"(?!\.|manifest\.json$)[^*/\\\x00-\x1f]{1,200}")
 
 
@@ -22,33 +27,48 @@ class _Checked(NamedTuple):
 
 
 class Masters:
-    """The entries of all master files. `diagnostics` holds the faults of the files themselves."""
+    """The entries of all master files. `diagnostics` holds the faults of the files themselves.
 
-    def __init__(self, reader: Reader, checker: Checker, paths: Sequence[str]) -> None:
+    `edition` is asked only when an entry is checked, so that a fault in the settings is that entry's fault.
+    """
+
+    def __init__(
+        self,
+        reader: Reader,
+        checker: Checker,
+        paths: Sequence[str],
+        edition: Callable[[], Edition] = first_edition,
+    ) -> None:
         self._checker = checker
         self._checked: dict[str, _Checked] = {}
+        self._faults_in_files: list[tuple[object, Diagnostic]] = []
+        """Each with the config key that it is under, or `_WHOLE_FILE`."""
+        self.edition = edition
         self.paths = list(paths)
         self.entries: dict[str, Node] = {}
-        self.diagnostics: list[Diagnostic] = []
         for path in paths:
-            with collecting(self.diagnostics):
+            try:
                 self._add_file(reader, path)
+            except CompileError as error:
+                self._faults_in_files += [(_WHOLE_FILE, diagnostic) for diagnostic in error.diagnostics]
+        self.diagnostics = [diagnostic for _, diagnostic in self._faults_in_files]
 
     def _add_file(self, reader: Reader, path: str) -> None:
         document = reader.mapping(path, "master")
         if document is None:
             raise failure("file", f"the master file {path} does not exist")
+        faults = self._faults_in_files
         for repeat in document.repeats:
             if repeat.top_level:
-                self.diagnostics.append(_repeated(repeat.key, repeat.lost, repeat.kept))
+                faults.append((repeat.key, _repeated(repeat.key, repeat.lost, repeat.kept)))
             else:
-                self.diagnostics.append(repeat.diagnostic())
+                faults.append((_key_above(document.root, repeat.kept.key_line), repeat.diagnostic()))
         for key, entry in document.root.entries.items():
             if type(key) is not str or not _FOLDER_NAME.fullmatch(key):
                 message = "a config key names a folder, so it must be text without *, / or a leading dot"
-                self.diagnostics.append(fault("master", message, entry, key=True))
+                faults.append((key, fault("master", message, entry, key=True)))
             elif key in self.entries:
-                self.diagnostics.append(_repeated(key, self.entries[key], entry))
+                faults.append((key, _repeated(key, self.entries[key], entry)))
             else:
                 self.entries[key] = entry
 
@@ -60,35 +80,83 @@ class Masters:
         """The rows that no fault touches."""
         return self._check(key).rows
 
+    @cached_property
+    def _older(self) -> dict[str, Diagnostic]:
+        return older_entries(self.entries)
+
     def _check(self, key: str) -> _Checked:
         if key not in self._checked:
-            entry = self.entries[key]
-            checked = _Checked(self._faults_of(entry), list(rows(entry)))
-            if checked.faults:  # try each row alone, so that a bad one hides nothing about the others
-                alone = [(row, self._faults_of(row.alone())) for row in checked.rows]
-                own = [each for _, faults in alone for each in faults]
-                checked = _Checked(
-                    collate(checked.faults + own), [row for row, faults in alone if not faults]
-                )
-            self._checked[key] = checked
+            try:
+                self._checked[key] = self._check_entry(key, self.edition())
+            except CompileError as error:
+                self._checked[key] = _Checked(error.diagnostics, [])
         return self._checked[key]
 
-    def _faults_of(self, entry: Node) -> list[Diagnostic]:
-        return self._checker.check("master#/$defs/entry", entry, brief=True) or list(
-            cross_field_faults(entry)
-        )
+    def _check_entry(self, key: str, edition: Edition) -> _Checked:
+        if key in self._older:
+            return _Checked([self._older[key]], [])
+        entry = self.entries[key]
+        faults = self._faults_of(entry, edition)
+        if not faults:
+            return _Checked([], list(rows(entry)))
+        # Try each row alone, so that a bad one hides nothing about the others.
+        alone = [(row, self._faults_of(row.alone(), edition)) for row in rows(entry)]
+        faults += [diagnostic for _, own in alone for diagnostic in own]
+        return _Checked(collate(faults), [row for row, own in alone if not own])
+
+    def _faults_of(self, entry: Node, edition: Edition) -> list[Diagnostic]:
+        if edition.row_fields:
+            entry = without_fields(entry, edition.row_fields)
+        faults = self._checker.check("master#/$defs/entry", entry, brief=True)
+        return list(map(_with_row_fields_hint, faults)) or list(cross_field_faults(entry, edition))
+
+    def matching(self, patterns: Sequence[str]) -> list[str]:
+        """The keys that the patterns match, in pattern order; with no pattern, all."""
+        matches = (key for pattern in patterns for key in self.entries if selects(pattern, key))
+        return list(dict.fromkeys(matches if patterns else self.entries))
 
     def select(self, patterns: Sequence[str]) -> tuple[list[str], list[Diagnostic]]:
-        """The keys that the patterns match, in pattern order, and an error for each that matches none."""
-        keys: dict[str, None] = {}
-        unmatched = []
-        for pattern in patterns:
-            found = [key for key in self.entries if selects(pattern, key)]
-            keys.update(dict.fromkeys(found))
-            if not found:
-                fix = suggest(pattern, self.entries)
-                unmatched.append(fault("config-key", f"no config key matches {pattern}", fix=fix))
-        return list(keys if patterns else self.entries), unmatched
+        """The matching keys, and the faults that concern them."""
+        matches = {pattern: [key for key in self.entries if selects(pattern, key)] for pattern in patterns}
+        keys, faults = self.matching(patterns), self._file_faults(matches)
+        if not any(key is _WHOLE_FILE for key, _ in self._faults_in_files):  # or the key may be in that file
+            faults += [
+                fault("config-key", f"no config key matches {pattern}", fix=suggest(pattern, self.entries))
+                for pattern, matched in matches.items()
+                if not matched
+            ]
+        older = [self._older[key] for key in keys if key in self._older]
+        if older and len(older) == len(keys):
+            return keys, [*older[:1], *(each for each in faults if each.rule == "config-key")]
+        own = [diagnostic for key in keys if key not in self._older for diagnostic in self.faults(key)]
+        return keys, faults + older[:1] + own
+
+    def _file_faults(self, matches: dict[str, list[str]]) -> list[Diagnostic]:
+        """A file that cannot be read stops a selection, unless all that it names was found elsewhere."""
+        if not matches:
+            return list(self.diagnostics)
+        is_complete = all(matched == [pattern] for pattern, matched in matches.items())
+        faults = []
+        for key, diagnostic in self._faults_in_files:
+            if key is _WHOLE_FILE:
+                faults.append(replace(diagnostic, severity="warning") if is_complete else diagnostic)
+            elif any(selects(pattern, str(key)) for pattern in matches):
+                faults.append(diagnostic)
+        return faults
+
+
+def _key_above(master: Node, line: int) -> object:
+    """The config key of the entry that holds a line."""
+    above = {entry.key_line: key for key, entry in master.entries.items() if entry.key_line <= line}
+    return above[max(above)] if above else None
+
+
+def _with_row_fields_hint(diagnostic: Diagnostic) -> Diagnostic:
+    unknown = re.fullmatch(r"unknown key ([a-z][a-z0-9-]*)", diagnostic.message)
+    if unknown is None:
+        return diagnostic
+    hint = f"for a new field, add to infx.yaml: row-fields: [{unknown[1]}]"
+    return replace(diagnostic, fix=f"{diagnostic.fix}\n{hint}".strip())
 
 
 def selects(pattern: str, key: str) -> bool:

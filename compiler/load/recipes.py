@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -98,7 +99,7 @@ class RecipeFile:
         raise_errors(
             each
             for key, faults in self._broken.items()
-            if selector is None or key in (selector, selector.rpartition("[")[0])
+            if selector is None or key in (selector, selector.rpartition("[")[0]) or _matches(selector, key)
             for each in faults
         )
         if selector is None:
@@ -106,6 +107,12 @@ class RecipeFile:
                 message = f"{self.file} has only a base, and srtctl runs no job for that"
                 raise failure("reference", message, named_by, fix="add :base to the reference")
             return self._all
+        if _is_glob(selector):
+            matching = [variant for variant in self._all if _matches(selector, variant.key)]
+            if not matching:
+                message = f"no variant of {self.file} matches {selector}"
+                raise failure("reference", message, named_by, fix=suggest(selector, self.blocks))
+            return matching
         if item := _ZIP_ITEM.fullmatch(selector):
             selector = f"{item[1]}[{int(item[2])}]"
         if selector != "base" and selector not in self.selectors:
@@ -125,6 +132,15 @@ class RecipeFile:
         if not group.items_at("name"):
             group = drop(group, ["name"])  # srtctl discards a scalar name here
         return Variant(selector, _slice(group, int(index), selector), f"{key.removeprefix(ZIP)}_{index}", key)
+
+
+def _is_glob(selector: str) -> bool:
+    return "*" in selector or "?" in selector
+
+
+def _matches(selector: str, key: str) -> bool:
+    """Whether a glob selector takes a block. It takes a zip group whole, and never `base`."""
+    return _is_glob(selector) and fnmatchcase(key, selector)
 
 
 def _require_mapping(key: str, node: Node) -> None:

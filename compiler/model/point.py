@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Literal, get_args
 
+from .edition import Edition, first_edition
 from .tree import Node
 from .values import as_bool, owned_copy
 
@@ -16,6 +17,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 AGENTIC = "agentic-coding"
 FIXED = "fixed-seq-len"
+DCGM_TELEMETRY = "telemetry-dcgm"
+NATIVE_TELEMETRY = "telemetry-native"
+"""The shared fragments that turn telemetry on: with srtctl's DCGM exporter, or with the cluster's own."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,9 @@ class RowPoint(Point):
     kind: Kind = field(repr=False)
     variables: Mapping[str, Node] = field(repr=False, compare=False, default_factory=dict)
     """Variables that only a launched job has, such as EVAL_ONLY."""
+    edition: Edition = field(repr=False, compare=False, default_factory=first_edition)
+    telemetry: Node | None = field(repr=False, compare=False, default=None)
+    """The name of the telemetry fragment under its recipe. It is decided once the cluster is known."""
 
     def environment(self) -> dict[str, str]:
         from .variables import environment
@@ -141,4 +148,6 @@ def kind_of(*, multinode: bool, agentic: bool) -> Kind:
 
 def width(worker: Mapping[str, Any]) -> int:
     """The GPUs that a row counts for one worker, or for a single-node point."""
+    if "gpus-per-worker" in worker:
+        return int(worker["gpus-per-worker"])
     return prod(int(worker.get(size, 1)) for size in ("tp", "pp", "pcp-size", "dwdp-size"))

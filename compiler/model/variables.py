@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any, Literal, NamedTuple
 
+from .edition import Edition
 from .point import RowPoint, width
 from .values import as_text
 
-Form = Literal["text", "positive", "count", "flag", "bit", "json", "settings", "list"]
+Form = Literal["text", "positive", "count", "flag", "bit", "json", "settings", "list", "any"]
 _ALL = "SF MF SA MA"
 
 
@@ -19,6 +20,7 @@ class Variable(NamedTuple):
     form: Form
     kinds: str
     required: bool = False
+    editions: tuple[int, ...] = (1, 2)
 
 
 def _worker(role: str) -> list[Variable]:
@@ -57,7 +59,7 @@ VARIABLES = (
     Variable("MAX_MODEL_LEN", ("max-model-len",), "count", "SF MF"),
     Variable("DURATION", ("duration",), "positive", "SA MA"),
     Variable("KV_OFFLOADING", ("kv-offloading",), "text", "SA MA", required=True),
-    Variable("TOTAL_CPU_DRAM_GB", ("total-cpu-dram-gb",), "count", "SA MA", required=True),
+    Variable("TOTAL_CPU_DRAM_GB", ("total-cpu-dram-gb",), "count", "SA MA", required=True, editions=(1,)),
     Variable("KV_OFFLOAD_BACKEND_METADATA", ("kv-offload-backend",), "json", "SA MA"),
     Variable("CONC", ("conc",), "positive", "SF SA", required=True),
     Variable("TP", ("tp",), "positive", "SF SA", required=True),
@@ -69,6 +71,8 @@ VARIABLES = (
     Variable("CONC_LIST", ("conc",), "list", "MF MA", required=True),
     Variable("POWER", ("power",), "bit", "MF MA", required=True),
     Variable("EVAL_SRT_RECIPE", ("eval-srt-recipe",), "text", "MF MA"),
+    Variable("GPU_COUNT", ("gpus-per-worker",), "positive", "SF SA", required=True, editions=(2,)),
+    Variable("GPUS_PER_WORKER", ("gpus-per-worker",), "positive", "SF SA", editions=(1,)),
     *_worker("prefill"),
     *_worker("decode"),
 )
@@ -94,6 +98,39 @@ _SINGLE_NODE = {
 }
 
 
+RESERVED_NAMES = frozenset(
+    {*DEFAULTS, *_SINGLE_NODE, *(variable.name for variable in VARIABLES)}
+    | {"SCENARIO_SUBDIR", "RUNNER_NAME", "RESULT_FILENAME", "MODEL_PATH", "PREFILL_IMAGE"}
+    | {"PATH", "HOME", "USER", "SHELL", "PWD", "LANG", "TERM", "HOSTNAME", "TMPDIR"}
+)
+"""Variables that a job has already, so that no field of a project's own may travel under their names."""
+
+
+def variables_of(edition: Edition) -> list[Variable]:
+    """The edition's variables, and one for each of the project's own fields."""
+    own = [Variable(variable_name(field), (field,), "any", _ALL) for field in edition.row_fields]
+    return [variable for variable in VARIABLES if edition.number in variable.editions] + own
+
+
+def variable_name(field: str) -> str:
+    return field.upper().replace("-", "_")
+
+
+def field_text(value: Any) -> str:
+    """The value of a project's own field, as a variable holds it: text as it is, and the rest as JSON."""
+    return json.dumps(value, default=str) if isinstance(value, dict | list) else as_text(value)
+
+
+def field_value(text: str) -> Any:
+    """The inverse of `field_text`. Text such as `1.10`, which JSON would respell, stays text."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    is_indented = isinstance(value, dict | list) and "\n" in text  # as GitHub's toJSON writes it
+    return value if value is not None and (is_indented or field_text(value) == text) else text
+
+
 def job_variable(point: RowPoint, name: str) -> str:
     """A variable that a launched job may set, or the workflow's default for it."""
     return str(point.variables[name].value) if name in point.variables else DEFAULTS[name]
@@ -108,9 +145,11 @@ def environment(point: RowPoint) -> dict[str, str]:
         "SCENARIO_TYPE": point.scenario,
         "SCENARIO_SUBDIR": "agentic/" if point.agentic else "fixed_seq_len/",
     }
-    for variable in VARIABLES:
+    for variable in variables_of(point.edition):
         if point.kind in variable.kinds:
             found[variable.name] = _written(point.read(*variable.path), variable.form)
+    if not found.get("GPUS_PER_WORKER"):  # no workflow sets it: it tells edition 1 that the row has the field
+        found.pop("GPUS_PER_WORKER", None)
     if point.agentic:
         found |= {"ISL": "0", "OSL": "0", "MAX_MODEL_LEN": "0", "CONC": str(point.concurrencies[0])}
         found["KV_OFFLOAD_BACKEND"] = point.read("kv-offload-backend", "name", default="")
@@ -124,6 +163,8 @@ def _written(value: Any, form: Form) -> str:
         return "1" if value else "0"
     if value is None:
         return "null" if form == "settings" else ""
+    if form == "any":
+        return field_text(value)
     if form in ("json", "settings"):
         return json.dumps(value)
     return " ".join(map(str, value)) if form == "list" else as_text(value)

@@ -9,10 +9,11 @@ from typing import Any
 
 from ..diagnostics import CompileError, Diagnostic, Severity, fault, raise_errors
 from ..load.schema import Checker
+from ..model.edition import Edition
 from ..model.point import AGENTIC, Kind, RowPoint, kind_of, width
 from ..model.tree import Node, Source, put
 from ..model.values import as_bool, show
-from ..model.variables import VARIABLES, Form, Variable, job_variable
+from ..model.variables import VARIABLES, Form, Variable, field_value, variables_of
 from .names import base_name
 from .points import eval_only
 
@@ -35,6 +36,7 @@ _EXPECTED: dict[Form, str] = {
     "flag": "true or false",
     "bit": "1 or 0",
     "json": "JSON",
+    "any": "UTF-8 text",
     "settings": "a JSON list of NAME=value, or null",
     "list": "integers above 0, separated by spaces",
 }
@@ -48,7 +50,8 @@ _SCHEMAS = {
     "eval-srt-recipe": _ROW + "srt-recipe",
     "additional-settings": "master#/$defs/role/properties/additional-settings",
 }
-_DECISIVE = ("IS_MULTINODE", "REQUIRE_POWER", "EVAL_SRT_RECIPE")
+_SIZES = ("PREFILL_NUM_WORKERS", "PREFILL_GPUS_PER_WORKER", "DECODE_NUM_WORKERS", "DECODE_GPUS_PER_WORKER")
+_DECISIVE = ("IS_MULTINODE", "REQUIRE_POWER", "EVAL_SRT_RECIPE", "GPUS_PER_WORKER", *_SIZES[1::2])
 """Optional, but they change the recipe, so a malformed one cannot be ignored."""
 
 
@@ -57,22 +60,24 @@ def variable(name: str, value: Any = None) -> Node:
     return Node(None, Source(f"${name}"), KEY).giving(value)
 
 
-def point_from(environ: Mapping[str, str], checker: Checker) -> tuple[RowPoint, list[Diagnostic]]:
+def point_from(
+    environ: Mapping[str, str], checker: Checker, edition: Edition
+) -> tuple[RowPoint, list[Diagnostic]]:
     """The point, and a warning for each malformed variable that binding can do without."""
     variables = _Variables(environ, checker)
     kind = variables.kind()
     fields = Node({}, Source("the job's environment"), KEY)
-    for each in VARIABLES:
-        if kind in each.kinds and (node := variables.field(each)):
-            fields = put(fields, each.path, node)
+    for wanted in variables.wanted(kind, edition):
+        if node := variables.field(wanted):
+            fields = put(fields, wanted.path, node)
     job = {name: node for name in _JOB if (node := variables.job(name))}
     raise_errors(variables.faults)
 
     if kind[1] == "A":
         fields = put(fields, ["scenario-type"], variable("IS_AGENTIC", AGENTIC))
-    point = RowPoint(f"{KEY}/{base_name(fields.plain)}", KEY, fields, kind, job)
+    point = RowPoint(f"{KEY}/{base_name(fields.plain)}", KEY, fields, kind, job, edition)
     raise_errors(variables.contradictions(point))
-    if as_bool(job_variable(point, "EVAL_ONLY")):
+    if point.is_eval:
         point = eval_only(point) or point
     return point, variables.faults
 
@@ -99,6 +104,17 @@ class _Variables:
             raise CompileError(self.faults)
         return kind_of(multinode=bool(multinode and multinode.value), agentic=bool(agentic))
 
+    def wanted(self, kind: Kind, edition: Edition) -> list[Variable]:
+        """The variables of this kind of point. Which are required depends on where its sizes come from."""
+        has_sizes = any(text for name, text in self._values.items() if name.endswith("GPUS_PER_WORKER"))
+        required = _SIZES if edition.sizes_from_row else ()
+        optional = ("TOTAL_CPU_DRAM_GB",) if has_sizes else ()
+        return [
+            each._replace(required=each.name in required or (each.required and each.name not in optional))
+            for each in variables_of(edition)
+            if kind in each.kinds
+        ]
+
     def field(self, wanted: Variable) -> Node | None:
         """The variable as a matrix field; None where the matrix would omit it."""
         text = self._values.get(wanted.name, "")
@@ -106,7 +122,7 @@ class _Variables:
             if wanted.required:
                 self.faults.append(fault(KEY, f"{wanted.name} is not set", variable(wanted.name)))
             return None
-        is_needed = wanted.required or wanted.name in _DECISIVE or wanted.form == "settings"
+        is_needed = wanted.required or wanted.name in _DECISIVE or wanted.form in ("settings", "any")
         severity: Severity = "error" if is_needed else "warning"
         try:
             value = _parsed(text, wanted.form)
@@ -138,8 +154,9 @@ class _Variables:
                 self._malformed("CONC", f"{conc}, as CONC_LIST is")
         elif not point.multinode:
             gpus = str(width(point.fields.plain))
-            if (self._values.get("GPU_COUNT") or gpus) != gpus:
-                self._malformed("GPU_COUNT", f"{gpus}, which is TP * PP_SIZE * PCP_SIZE")
+            source = "GPUS_PER_WORKER" if point.fields.get("gpus-per-worker") else "TP * PP_SIZE * PCP_SIZE"
+            if not point.edition.sizes_from_row and (self._values.get("GPU_COUNT") or gpus) != gpus:
+                self._malformed("GPU_COUNT", f"{gpus}, which is {source}")
         return self.faults
 
     def _malformed(self, name: str, expected: str, severity: Severity = "error") -> None:
@@ -148,10 +165,10 @@ class _Variables:
 
 
 def _parsed(text: str, form: Form) -> Any:
-    if form in ("json", "settings"):
-        value = json.loads(text)
+    if form in ("json", "settings", "any"):
+        value = field_value(text) if form == "any" else json.loads(text)
         json.dumps(value, ensure_ascii=False).encode()  # refuses a lone surrogate
-        return value or None
+        return value if form == "any" else value or None
     if form == "list" and text.split():
         return [_parsed(item, "positive") for item in text.split()]
     if form in ("flag", "bit") and as_bool(text) is not None:

@@ -10,15 +10,17 @@ from ..diagnostics import failure, see
 from ..load.clusters import Clusters
 from ..load.layout import Layout
 from ..load.master_rules import REFERENCES, Row, given, is_on
+from ..model.cluster import node_size
+from ..model.edition import Edition
 from ..model.point import AGENTIC, Kind, kind_of
 from ..model.tree import Node
 from ..model.values import as_bool, as_int
-from ..model.variables import DEFAULTS
+from ..model.variables import DEFAULTS, field_text, field_value
 from ..topology.shape import gpus_sharing_dram
 from .names import experiment_name
 from .runners import require_cluster
 
-_ENTRY_FIELDS = ("image", "model", "model-prefix", "precision", "framework", "runner")
+ENTRY_FIELDS = ("image", "model", "model-prefix", "precision", "framework", "runner")
 _DEFAULT_SIZES = ("pp", "dcp-size", "pcp-size")
 _CONTEXT_MARGIN = 256
 _USABLE_DRAM_MIB = 2_861_022  # 3 TB: the most that a benchmark may count on
@@ -38,16 +40,17 @@ def count(row: Row) -> int:
     return len(row.node.items_at("conc-list")) or ((end - 1) // start).bit_length() + 1
 
 
-def expand(row: Row, layout: Layout, clusters: Clusters) -> Iterator[Node]:
+def expand(row: Row, layout: Layout, clusters: Clusters, edition: Edition) -> Iterator[Node]:
     """The matrix fields of each of a row's points, but for a disaggregated point's `node-count`."""
     multinode = is_on(row.entry, "multinode")
-    fields = {key: row.entry[key] for key in _ENTRY_FIELDS}
+    fields = {key: row.entry[key] for key in ENTRY_FIELDS}
     fields |= _workers(row) if multinode else _server(row.node)
     fields["spec-decoding"] = row.given("spec-decoding") or row.node.giving("none")
     fields |= _agentic(row, fields, clusters) if row.agentic else _fixed(row)
     if multinode or not row.agentic:
         fields["disagg"] = row.entry.nearest("disagg").giving(is_on(row.entry, "disagg"))
     fields |= _optional(row, layout.recipes(multinode=multinode))
+    fields |= _own_fields(row, edition)
 
     steps = row.concurrencies()
     if kind(row) == "MF":
@@ -102,15 +105,23 @@ def _fixed(row: Row) -> Fields:
 def _agentic(row: Row, fields: Fields, clusters: Clusters) -> Fields:
     offloading = row.given("kv-offloading") or row.node.giving("none")
     share = given(row.scenario, "dram-utilization")
-    dram = {} if row.derives_nodes and not share else {"total-cpu-dram-gb": offloading.giving(0)}
+    dram = {} if row.has_sizes and not share else {"total-cpu-dram-gb": offloading.giving(0)}
     if offloading.value == "dram" and share:
         dram = {"total-cpu-dram-gb": share.giving(_dram_gb(share, row.node.holding(fields), clusters))}
+    elif offloading.value == "dram" and "gpus-per-worker" in fields:
+        _require_one_node(fields, clusters)
     return {
         "kv-offloading": offloading,
         **dram,
         "duration": row.node.giving(int(DEFAULTS["DURATION"])),
         "scenario-type": row.node.giving(AGENTIC),
     }
+
+
+def _require_one_node(fields: Fields, clusters: Clusters) -> None:
+    gpus, per_node = fields["gpus-per-worker"], node_size(clusters.reach(fields["runner"].value))
+    if per_node and gpus.value > per_node:
+        raise failure("master", f"the row uses {gpus.value} GPUs, and a node has {per_node}", gpus)
 
 
 def _dram_gb(share: Node, fields: Node, clusters: Clusters) -> int:
@@ -136,4 +147,20 @@ def _optional(row: Row, recipe_root: str) -> Fields:
         for holder in (row.scenario, row.node):
             if is_on(holder, key):
                 fields[key] = holder[key].giving(True)
+    return fields
+
+
+def _own_fields(row: Row, edition: Edition) -> Fields:
+    """The project's own fields. A row's value beats its scenario's, which beats its entry's.
+
+    Each has the value that comes back from the job's variable, so that both ways of binding agree.
+    """
+    fields = {}
+    for name in edition.row_fields:
+        node = row.given(name) or given(row.scenario, name) or given(row.entry, name)
+        if node and node.value != "":
+            try:
+                fields[name] = node.giving(field_value(field_text(node.plain)))
+            except TypeError:
+                raise failure("master", f"the keys inside {name} must be text", node) from None
     return fields

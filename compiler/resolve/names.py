@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ..load.recipes import split_reference
-from ..model.values import canonical
+from ..model.values import as_text, canonical
 
 Matrix = Mapping[str, Any]
 
@@ -33,14 +33,20 @@ def experiment_name(point: Matrix) -> str:
     return f"{prefix}_tp{point['tp']}_conc{point['conc']}{offload or '_kvnone'}{spec}"
 
 
-def point_names(points: Sequence[Matrix]) -> list[str]:
+def point_names(points: Sequence[Matrix], own_fields: Sequence[str] = ()) -> list[str]:
     """A name for each point of one entry, such as `8k1k-1p-tp8-7d-tp8-c4x8`.
 
-    Points that would share a name add their recipe's, their DRAM budget, or a digest of their other fields.
-    Only identical points still share one.
+    Points that would share a name add their recipe's, their DRAM budget, the project's own fields,
+    or a digest of their other fields. Only identical points still share one.
     """
     names = [base_name(point) for point in points]
-    for tell_apart in (_recipe_name, _dram_budget, partial(_digest, settings=False), _digest):
+    for tell_apart in (
+        _recipe_name,
+        _dram_budget,
+        partial(_own_values, own_fields),
+        partial(_digest, settings=False),
+        _digest,
+    ):
         sharing = defaultdict(list)
         for index, name in enumerate(names):
             sharing[name.lower()].append(index)
@@ -56,7 +62,7 @@ def base_name(point: Matrix) -> str:
         _lengths(point, "x") if "isl" in point else "agentx",
         _topology(point),
         {"none": "", "draft_model": "draft"}.get(point["spec-decoding"], point["spec-decoding"]),
-        _safe(point.get("kv-offload-backend", {}).get("name", "")),
+        safe_name(point.get("kv-offload-backend", {}).get("name", "")),
         _concurrency(point["conc"]),
     ]
     return "-".join(filter(None, parts))
@@ -105,11 +111,15 @@ def _concurrency(conc: int | list[int]) -> str:
 def _recipe_name(point: Matrix) -> str:
     path, selector = split_reference(point["srt-recipe"])
     variant = re.sub(r"^(zip_)?override_|^base$", "", selector or "")
-    return _safe(variant or PurePosixPath(path).stem)
+    return safe_name(variant or PurePosixPath(path).stem)
 
 
 def _dram_budget(point: Matrix) -> str:
     return f"{point.get('total-cpu-dram-gb', 0)}gb"
+
+
+def _own_values(fields: Sequence[str], point: Matrix) -> str:
+    return safe_name("-".join(as_text(point[field]) for field in fields if field in point)) or "default"
 
 
 def _digest(point: Matrix, *, settings: bool = True) -> str:
@@ -120,5 +130,5 @@ def _digest(point: Matrix, *, settings: bool = True) -> str:
     return sha256(canonical(identifying).encode()).hexdigest()[:8]
 
 
-def _safe(text: str) -> str:
+def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-")[:80]

@@ -7,15 +7,24 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import limits
-from ..diagnostics import Diagnostic, closest, collecting, errors_in, failure, fault, raise_errors
+from ..diagnostics import (
+    CompileError,
+    Diagnostic,
+    closest,
+    collecting,
+    failure,
+    fault,
+    raise_errors,
+)
 from ..load.clusters import Clusters
 from ..load.layout import Layout
-from ..load.master_rules import has_own_launcher, rows
+from ..load.master_rules import VIDEO, has_own_launcher, rows
 from ..load.masters import Masters
 from ..model.point import RowPoint, key_of
 from ..model.tree import put
 from .expand import count, expand, kind
 from .names import point_names
+from .video import VideoPoint, video_points
 
 _SHOWN = 12
 
@@ -35,45 +44,67 @@ class Resolver:
         self._clusters = clusters
 
     def select(self, patterns: Sequence[str]) -> Resolved:
-        """The points of the matching entries. Every entry is checked, selected or not."""
+        """The points of the matching entries. A fault in another entry stops nothing."""
         masters = self._masters
         total = 0
-        for row in (row for entry in masters.entries.values() for row in rows(entry)):
-            if (total := total + count(row)) > limits.POINTS:
-                return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
-        keys, unmatched = masters.select(patterns)
-        found = masters.diagnostics + [each for key in masters.entries for each in masters.faults(key)]
-        if not errors_in(masters.diagnostics):
-            found += unmatched  # else the key may be in the file that could not be read
-        return Resolved([point for key in keys for point in self._named(key, found)], found)
+        for key in masters.matching(patterns):
+            for row in rows(masters.entries[key]):
+                if (total := total + count(row)) > limits.POINTS:
+                    return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
+        keys, faults = masters.select(patterns)
+        points = [point for key in keys for point in self._named(key, faults)]
+        return Resolved(points, faults + [point.skipped() for point in self.video_points(patterns)])
+
+    def video_points(self, patterns: Sequence[str]) -> list[VideoPoint]:
+        """The points of the matching entries that are listed and never bound."""
+        masters = self._masters
+        with_video = [
+            key for key in masters.matching(patterns) if masters.entries[key].get("scenarios", VIDEO)
+        ]
+        sound = [key for key in with_video if not masters.faults(key)]
+        return [point for key in sound for point in video_points(key, masters.entries[key], self._layout)]
 
     def find(self, point_id: str) -> RowPoint:
         """One point by its id."""
         masters, key = self._masters, key_of(point_id)
         is_known = key in masters.entries
-        faults = errors_in(masters.diagnostics)
-        raise_errors(faults + (masters.faults(key) if is_known else []))
-        points = {
-            p.id: p for each in ([key] if is_known else masters.entries) for p in self._named(each, faults)
-        }
-        if point_id in points:
-            return points[point_id]
-        raise_errors(faults if is_known else [])
-        raise failure("point", f"no point has the id {point_id}", fix=_near_ids(point_id, list(points)))
+        if is_known:
+            points, faults = self.select([key])
+        else:
+            raise_errors(masters.diagnostics)
+            points, faults = self.select([]).points, []
+        raise_errors(masters.select([key])[1] if is_known else [])
+        if point := next((point for point in points if point.id == point_id), None):
+            return point
+        for video in self.video_points([key]):
+            if video.id == point_id:
+                raise CompileError([video.skipped("error")])
+        raise_errors(faults)
+        raise failure(
+            "point", f"no point has the id {point_id}", fix=_near_ids(point_id, [p.id for p in points])
+        )
 
     def _named(self, key: str, faults: list[Diagnostic]) -> list[RowPoint]:
         """The points of an entry's sound rows, from the master and clusters alone."""
         entry = self._masters.entries[key]
-        if has_own_launcher(entry):
+        if has_own_launcher(entry) and not self._masters.faults(key):
             message = f"{key} is skipped: {entry.read('framework')} jobs do not run through srt-slurm"
             faults.append(fault("skipped", message, entry, severity="note"))
             return []
-        expanded = []
-        for row in self._masters.sound_rows(key):
+        sound_rows = self._masters.sound_rows(key)
+        if not sound_rows:
+            return []
+        expanded, edition = [], self._masters.edition()
+        for row in sound_rows:
             with collecting(faults):
-                expanded += [(fields, kind(row)) for fields in expand(row, self._layout, self._clusters)]
-        names = point_names([fields.plain for fields, _ in expanded])
-        return [RowPoint(f"{key}/{name}", key, *each) for name, each in zip(names, expanded, strict=True)]
+                expanded += [
+                    (fields, kind(row)) for fields in expand(row, self._layout, self._clusters, edition)
+                ]
+        names = point_names([fields.plain for fields, _ in expanded], edition.row_fields)
+        return [
+            RowPoint(f"{key}/{name}", key, *each, edition=edition)
+            for name, each in zip(names, expanded, strict=True)
+        ]
 
 
 def _near_ids(typed: str, ids: list[str]) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..bind.context import Binding
-from ..bind.ownership import OWNED
+from ..bind.notes import binder_notes
 from ..compile import build_jobs
 from ..compose.evaluate import has_substitutions
-from ..diagnostics import Diagnostic, closest, failure, locate, plural, position, printable, see
+from ..diagnostics import Diagnostic, closest, failure, locate, plural, position, printable
 from ..emit.text import Emitter
 from ..job import Job
 from ..model.recipe import Role
@@ -129,14 +129,8 @@ def _deleted(job: Job, path: KeyPath) -> str:
 
 
 def _binder_notes(job: Job, path: KeyPath) -> Iterator[str]:
-    row = job.row
-    if row is None:
-        return
-    owned = next((each for each in OWNED if each.path == path and row.kind in each.bound_for), None)
-    if owned:
-        yield f"The binder owns this key, and writes {owned.about.replace('`', '')}."
-        if owned.field == "power" and (rule := Binding(row, job.cluster, job.recipe).power_rule()):
-            yield f"The power rule at {_where(rule)} matches: {see('', rule).text}"
+    if job.row:
+        yield from binder_notes(Binding(job.row, job.clusters, job.recipe), path)
 
 
 def _flag_notes(job: Job, path: KeyPath) -> Iterator[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..graph import Vertex
 from ..job import Job
-from ..load.layout import TELEMETRY
 from ..load.recipes import OVERRIDE, ZIP
 from ..model.tree import KeyPath, Node
 
@@ -21,8 +20,9 @@ def layer_of(job: Job, node: Node) -> Vertex | None:
 def named_at(job: Job, vertex: Vertex) -> Node:
     """The line that brings a layer into a point's recipe."""
     fields, workspace = job.point.fields, job.workspace
-    if vertex.name == workspace.layout.fragment(TELEMETRY):
-        return fields["power"]
+    telemetry = job.row.telemetry if job.row else None
+    if telemetry and vertex.name == workspace.layout.fragment(telemetry.value):
+        return telemetry
     naming = (workspace.graph.named_by(upper, vertex) for upper, _ in reversed(job.composition.layers))
     return next(filter(None, naming), fields["srt-recipe"])
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..model.edition import Edition
 from ..model.engine import engine_of
 from ..model.point import RowPoint
 from ..model.recipe import Recipe, Role
@@ -22,10 +23,7 @@ LABELS = {
     "KV_OFFLOADING": ("kv-offloading", "none"),
     "TOTAL_CPU_DRAM_GB": ("total-cpu-dram-gb", 0),
 }
-"""The `benchmark.env` names with which a single-node variant says which points it is for.
-
-Each has its field, and the value for a point without that field.
-"""
+"""The field behind each label that a variant may carry, and the value for a point without that field."""
 
 
 class Mismatch(NamedTuple):
@@ -50,14 +48,17 @@ def server_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
         Mismatch("gpus", found.gpus, wanted.gpus),
         Mismatch("engine", role.engine.name, engine.name if engine else row.framework),
         Mismatch("PP", found.pp, wanted.pp),
-        *_selecting_sizes(role, found, wanted),
+        *_selecting_sizes(role, found, wanted, row.edition),
     ]
     yield from (pair for pair in compared if pair.found != pair.wanted)
 
 
-def _selecting_sizes(role: Role, found: Shape, wanted: Shape) -> Iterator[Mismatch]:
+def _selecting_sizes(role: Role, found: Shape, wanted: Shape, edition: Edition) -> Iterator[Mismatch]:
     engine, parallelism = role.engine, role.engine.parallelism
     subjects = parallelism.selects_by
+    for size in parallelism.must_state:
+        if role.setting(size) is None:
+            yield Mismatch(engine.settings[size][0], "unset", "written out")
     if "dp-attention" in subjects:
         yield Mismatch("DP attention", found.dp_attention, wanted.dp_attention)
     if "tp" in subjects and parallelism.takes_all_gpus:
@@ -73,7 +74,7 @@ def _selecting_sizes(role: Role, found: Shape, wanted: Shape) -> Iterator[Mismat
     if "dp" in subjects:
         ranks = role.size("dp") * role.size("attention-dp")
         yield Mismatch("DP", ranks, wanted.tp if wanted.dp_attention else 1)
-    if "dcp" in subjects:
+    if "dcp" in subjects or (edition.selects_by_dcp and "dcp" in engine.settings):
         yield Mismatch("decode context size", found.dcp, wanted.dcp)
 
 
@@ -81,14 +82,15 @@ def label_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
     """The labels of a single-node variant that name another point."""
     env = recipe.tree.entries_at("benchmark", "env")
     for name, (field, default) in LABELS.items():
-        if name in env:
+        if name in env and name in row.edition.labels:
             label = Mismatch(name, as_text(env[name].plain), as_text(row.read(field, default=default)))
             if label.found != label.wanted:
                 yield label
 
 
 def speculation_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
-    found = speculates(recipe) or recipe.tree.read("benchmark", "env", "SPEC_DECODING") == "mtp"
+    label = recipe.tree.read("benchmark", "env", "SPEC_DECODING")
+    found = speculates(recipe) or (label == "mtp" and "SPEC_DECODING" in row.edition.labels)
     if found != row.speculates:
         yield Mismatch("speculation", "on" if found else "off", "on" if row.speculates else "off")
 

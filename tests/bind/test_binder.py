@@ -143,11 +143,9 @@ def test_owned_names_are_legal_in_a_roles_env(tmp_path):
 
 
 def test_allow_keys_admits_a_patched_key(tmp_path):
-    recipe = {"post_eval": {"container_image": "x"}}
+    recipe = {"post_eval": {"patched": "x"}}
     assert errors(project(tmp_path, recipe=recipe))
-    assert (
-        errors(project(tmp_path, recipe=recipe, settings={"allow-keys": ["post_eval.container_image"]})) == []
-    )
+    assert errors(project(tmp_path, recipe=recipe, settings={"allow-keys": ["post_eval.patched"]})) == []
 
 
 def test_set_reads_yaml_but_gives_text_where_only_text_fits(tmp_path):

@@ -68,7 +68,7 @@ CASES = {
         "files": {"clusters/lab.yaml": "{gpus-per-node: 8, lanes: [{power: [{}]}]}"},
     },
     "unknown cluster": {"row": {"worker": {}, "kv-offloading": "none"}, "entry": {"runner": "cluster:lob"}},
-    "unimplemented field": {"row": {"gpus-per-worker": 8}},
+    "unimplemented field": {"row": {"cpu-power": True}},
     "settings": {"settings": {"allow_keys": []}},
     "repeated key": fragments(a="setup_script: a.sh\nsetup_script: b.sh\n"),
     "own launcher": {

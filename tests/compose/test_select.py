@@ -29,6 +29,7 @@ def test_abbreviated_size_selects_its_variant(tmp_path):
 
 def test_engine_that_is_only_a_data_file_is_selected_by_its_sizes(tmp_path):
     args = {"tensor-parallel-size": None, "attn-tp-size": 4, "data-parallel-size": 2}
+    args |= {"ep-size": 1, "pipeline-parallel-size": 1}
     recipe = {"engine": "tokenspeed", "frontend": {"type": "smg"}, "roles": {"agg": {"args": args}}}
     project(tmp_path, entry={"framework": "tokenspeed"}, row={"dp-attn": True}, recipe=recipe)
     assert errors(tmp_path) == []

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from infx_recipes import CompileError, Project
-from support import MASTER, RECIPE, dump, edit, errors, infx, over, project, write
+from support import MASTER, RECIPE, dump, errors, infx, over, project, write
 
 DRAM = {"kv-offloading": "dram", "kv-offload-backend": {"name": "hicache"}}
 COMMON = {
@@ -164,10 +164,10 @@ def test_row_that_breaks_a_rule_is_refused_at_its_line(tmp_path, parts, message)
     assert error.line > 0
 
 
-def test_later_fields_are_carried_but_not_bound(tmp_path):
+def test_edition_1_lists_cpu_power_but_does_not_bind_it(tmp_path):
     (point,) = matrices(tmp_path, row={"gpus-per-worker": 8, "cpu-power": True})
     assert (point["gpus-per-worker"], point["cpu-power"]) == (8, True)
-    assert ["not implemented" in error.message for error in errors(tmp_path)] == [True, True]
+    assert [error.rule for error in errors(tmp_path)] == ["unsupported"]
 
 
 def copy_entry(root, key):
@@ -182,13 +182,31 @@ def test_keys_are_selected_in_argument_order_without_repeats(tmp_path):
     assert [p.config_key for p in Project.open(tmp_path).points("demo", "?1", "a*")] == ["demo", "a1", "b1"]
 
 
-def test_unselected_entry_is_checked_but_its_recipes_are_not_read(tmp_path):
-    other = copy_entry(project(tmp_path), "other")
-    edit(other, "recipe.yaml", "gone.yaml")
-    assert len(Project.open(tmp_path).points("demo")) == 1
-    edit(other, "precision:", "precison:")
-    with pytest.raises(CompileError, match="unknown key precison"):
-        Project.open(tmp_path).points("demo")
+@pytest.mark.parametrize(
+    "other",
+    [
+        "other: {image: x}",
+        "other: {image: x, image: y}",
+        "other: {}\nother: {}",
+        "a/b: {}",
+        "other: {scenarios: {fixed-seq-len: [{search-space: [{conc-list: [%s]}]}]}}" % ("1," * 100_001),
+    ],
+    ids=["schema", "repeated field", "repeated key", "bad key", "too many points"],
+)
+def test_fault_in_an_entry_that_is_not_selected_stops_nothing(tmp_path, other):
+    opened = Project.open(project(tmp_path, files={"recipes/other-master.yaml": other}))
+    (point,) = opened.generate(tmp_path / "out", "dem*")
+    assert (opened.point(point.id), opened.warnings) == (point, [])
+    with pytest.raises(CompileError):
+        opened.points()
+
+
+def test_unreadable_master_stops_a_pattern_but_not_a_key_that_is_found_elsewhere(tmp_path):
+    opened = Project.open(project(tmp_path, files={"recipes/other-master.yaml": "other: ["}))
+    assert len(opened.points("demo")) == 1
+    assert [(warning.severity, warning.rule) for warning in opened.warnings] == [("warning", "yaml")]
+    with pytest.raises(CompileError):
+        opened.points("dem*")
 
 
 def test_config_file_replaces_the_masters_and_may_lie_outside(tmp_path):
@@ -283,3 +301,10 @@ def test_runner_takes_the_partition_of_its_label(tmp_path):
     del runners["labels"]["partition:batch"]
     write(tmp_path, {"r.yaml": dump(runners)})
     assert "runner r1 must be in exactly one" in infx(tmp_path, "generate", "--runner-config", "r.yaml").err
+
+
+def test_tree_of_the_older_form_gets_one_error(tmp_path):
+    row = {"srt-recipe": None, "worker": {"additional-settings": ["CONFIG_FILE=recipes/demo/recipe.yaml"]}}
+    copy_entry(project(tmp_path, entry={"srt-recipe-dir": None}, row=row), "other")
+    (error,) = errors(tmp_path)
+    assert (error.rule, "infx migrate" in error.fix) == ("older-form", True)

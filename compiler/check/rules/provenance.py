@@ -94,7 +94,7 @@ def role_image(job: Job, row: RowPoint) -> Iterator[Finding]:
 def container_alias(job: Job, row: RowPoint) -> Iterator[Finding]:
     images = list(_own_images(job.recipe).values())
     exporter = job.tree.get("telemetry", "dcgm_exporter", "container_image")
-    if row.power and exporter and exporter.value != "dcgm-exporter":  # every power job defines that one
+    if row.telemetry and exporter and exporter.value != "dcgm-exporter":  # every power job defines that one
         images.append(exporter)
     for image in images:
         if not is_alias(image.value) or image.value == row.read("image"):

@@ -14,6 +14,7 @@ from ...load.layout import LANES, TELEMETRY, is_master
 from ...load.master_rules import is_on, rows
 from ...load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile, split_reference
 from ...load.schema import schema
+from ...model.point import NATIVE_TELEMETRY
 from ...model.tree import Node
 from ..rule import Finding, Fleet, NotChecked, project_rule, warning
 
@@ -78,7 +79,7 @@ class _Usage:
 
     def named_fragments(self) -> set[str]:
         """The fragments that rows bring, and all that those and the selected files name."""
-        found = {self._layout.fragment(name) for name in (*LANES.values(), TELEMETRY)}
+        found = {self._layout.fragment(name) for name in (*LANES.values(), TELEMETRY, NATIVE_TELEMETRY)}
         waiting = [*found, *self.selectors]
         for path in waiting:
             root = self.root(path)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 from ...bind.ownership import ENV, owned_for
 from ...data import facts
 from ...diagnostics import see
 from ...job import Job
+from ...model.edition import Edition
 from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.tree import Node
@@ -31,7 +32,7 @@ _SETTING = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
     """,
 )
 def workflow_variable(job: Job, row: RowPoint) -> Iterator[Finding]:
-    recipe, names = job.recipe, _row_variables(row.kind)
+    recipe, names = job.recipe, _row_variables(row.kind, row.edition)
     for path in (
         ("environment",),
         ("frontend", "env"),
@@ -50,9 +51,9 @@ def workflow_variable(job: Job, row: RowPoint) -> Iterator[Finding]:
                 yield note(f"{name} repeats what the row gives", node, key=True, related=related)
 
 
-@cache
-def _row_variables(kind: str) -> frozenset[str]:
-    names = {each.path[-1] for each in owned_for(kind) if each.path[:-1] == ENV}
+@lru_cache(maxsize=32)
+def _row_variables(kind: str, edition: Edition) -> frozenset[str]:
+    names = {each.path[-1] for each in owned_for(kind, edition) if each.path[:-1] == ENV}
     return frozenset(names - set(facts("checks")["free-copies"]))
 
 

@@ -1,0 +1,14 @@
+# How the forms of InferenceX differ, apart from the rows of the ownership table.
+# `model/edition.py` says what each key means.
+
+1:
+  labels: [CONC, KV_OFFLOADING, TOTAL_CPU_DRAM_GB, SPEC_DECODING]
+  single-node-methods: [eagle, eagle3, nextn, mtp, dspark]
+
+2:
+  labels: [CONC, KV_OFFLOADING]
+  single-node-methods: [eagle, eagle3, nextn, mtp, dspark, dflash]
+  sizes-from-row: true
+  power-by-default: true
+  identifies-speculation: true
+  selects-by-dcp: true
