@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @format_option("text", "json", "github", "sarif")
 @click.option("--fix", is_flag=True, help="First delete pinned keys that equal the bound value.")
 @click.option("--image", metavar="TAG", help="Preview a bump: check as if the selected rows had this image.")
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 @selecting
 def check(
     selection: Selection,
+    paths: Sequence[str],
     form: str,
     fix: bool,
     image: str | None,
@@ -36,10 +39,19 @@ def check(
     no_baseline: bool,
     base: str | None,
 ) -> None:
-    """Compile, then apply every preflight rule. Fails on an error."""
+    """Compile, then apply every preflight rule. Fails on an error.
+
+    A PATH is a recipe, file:selector or a folder; it needs no master and no set-up. In a project, it
+    selects the jobs that it reaches.
+    """
     from ..diagnostics import plural, printable
 
-    is_partial = bool(selection.keys or selection.config_files or image)
+    selection, paths = selection.around(paths)
+    if fix and paths:
+        raise click.UsageError(
+            "--fix takes no PATH: run it in the project's root, and select with --config-key"
+        )
+    is_partial = bool(paths or selection.keys or selection.config_files or image)
     if update_baseline and (is_partial or no_baseline):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
     project = selection.project()
@@ -48,7 +60,9 @@ def check(
     if update_baseline:
         result = project.update_baseline(progress)
     else:
-        result = project.check(*selection.keys, image=image, baseline=not no_baseline, progress=progress)
+        result = project.check(
+            *selection.keys, paths=paths, image=image, baseline=not no_baseline, progress=progress
+        )
     _print(result, form, project.root, base, notes=notes)
     if fix and any(each.rule == "bound-key" for each in result.diagnostics):
         reasons = (

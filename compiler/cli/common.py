@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -34,6 +35,24 @@ class Selection:
     keys: tuple[str, ...]
     config_files: tuple[Path, ...]
     runner_config: Path | None
+    srtslurm: Path | None = None
+    """The cluster file that srtctl would read, where that is not the one nearest to the project."""
+
+    def around(self, arguments: Sequence[str]) -> tuple[Selection, list[str]]:
+        """The selection in the project that holds these paths, and the paths from its root.
+
+        No path means the working directory, which may be only a part of a project.
+        """
+        from ..load.arguments import locate
+
+        is_named = self.folder != Path() or bool(self.config_files or self.runner_config)
+        if is_named and not arguments:
+            return self, []
+        root, paths = locate(self.folder, arguments or ["."], is_root=is_named)
+        beside = (self.folder / "srtslurm.yaml").absolute()  # srtctl looks where it is run
+        is_elsewhere = not root.is_relative_to(self.folder.resolve()) and os.path.lexists(beside)
+        srtslurm = self.srtslurm or (beside if is_elsewhere else None)
+        return replace(self, folder=root, srtslurm=srtslurm), [] if "." in paths else paths
 
     def arguments(self, command: str) -> list[str]:
         """The words that run `command` with this selection again."""
@@ -49,7 +68,10 @@ class Selection:
         from ..command_project import CommandProject
 
         return CommandProject.open(
-            self.folder, config_files=self.config_files, runner_config=self.runner_config
+            self.folder,
+            config_files=self.config_files,
+            runner_config=self.runner_config,
+            srtslurm=self.srtslurm,
         )
 
 
@@ -59,9 +81,9 @@ def selecting(command: Command, *, keys: bool = True) -> Command:
     @wraps(command)
     def selected(config_file: tuple[Path, ...], runner_config: Path | None, **options: Any) -> Any:
         folder = options.pop("project_folder") or click.get_current_context().obj
-        return command(
-            Selection(folder, options.pop("config_key", ()), config_file, runner_config), **options
-        )
+        keys, named = options.pop("config_key", ()), os.environ.get("SRTSLURM_CONFIG")
+        srtslurm = Path(named).absolute() if named else None
+        return command(Selection(folder, keys, config_file, runner_config, srtslurm), **options)
 
     file = click.Path(dir_okay=False, path_type=Path)
     project = click.Path(exists=True, file_okay=False, path_type=Path)
