@@ -195,7 +195,7 @@ def suggest(word: object, choices: Iterable[object]) -> str:
     if near := closest(word, names):
         return f"did you mean {near[0]}?"
     if len(names) > 8:
-        return f"the nearest of {len(names)} choices is {closest(word, names, cutoff=0)[0]}"
+        return f"none of the {len(names)} choices is spelt like it"
     return f"choose from {', '.join(names)}" if names else ""
 
 
