@@ -2,7 +2,9 @@
 
 # The bits of a weight under a `quantization` argument. One that is narrower than the checkpoint
 # quantizes at load time. With one that is not listed, the size is not known.
-quantization: {fp8: 8, mxfp8: 8, modelopt_fp8: 8, modelopt_fp4: 4, mxfp4: 4}
+quantization:
+  {fp8: 8, mxfp8: 8, modelopt_fp8: 8, deepseek_v4_fp8: 8, w8a8_fp8: 8, w8a8_int8: 8,
+   modelopt: 4, modelopt_mixed: 4, modelopt_fp4: 4, mxfp4: 4, w4afp8: 4}
 
 # Speculation methods that load the model's own draft layers when no draft model is named.
 own-draft: [eagle, nextn, mtp]

@@ -23,6 +23,9 @@ sizes:
   positions: [max_position_embeddings, n_positions, max_seq_len, seq_length, model_max_length,
               max_sequence_length, max_seq_length, seq_len]
 
+# Keys that choose the model's code or format.
+identity: [architectures, model_type, quantization_config, expert_dtype]
+
 # The key that shows each kind of attention.
 attention:
   mla: kv_lora_rank
@@ -63,3 +66,9 @@ parts:
 
 # Modules and tensors that a text-only server need not hold on a GPU.
 not-language: 'vis(ion|ual)|audio|image|projector|(^|\.)(mtp|nextn|draft)|engram|ngram|(^|\.)ple[._]'
+
+# Tensors of a decoder layer, with its number; those among them that are no weights; and those outside.
+layer-tensors: '(?:^|\.)(?:layers|h|blocks)\.(\d{1,9})\.'
+buffers: 'inv_freq$|\.attn\.(masked_)?bias$'
+embedding-tensors: '(^|\.)(embed_tokens|embed|embeddings|wte)\.weight$'
+output-tensors: '(^|\.)(lm_head|head)\.weight$'

@@ -40,7 +40,7 @@ overrides:
 # A cause holds when all of its conditions do:
 #
 #   listed, unlisted  the architecture is, or is not, in that list of the release's table
-#   attention         the model has this kind of attention (models.yaml)
+#   attention         the model has this kind of attention in its record
 #   architecture      the model has this architecture
 #   set, unset        the first given of `any` of these arguments is, or is not, on, with a value
 #                     that is in `equals` and not in `except`
@@ -48,7 +48,8 @@ overrides:
 #   size              this size of engines.yaml is above 1
 #   role              the worker is one of these
 #
-# `model: true` marks a cause that lies in the model, which its recipe gives no sign of.
+# `needless: true` marks a cause that the recipe gives no sign of, and that text-only traffic does not call
+# for. The other causes are settings, or layers that the graphs do not support.
 causes:
   opt-in:
     - {why: torch compile is on, from: 0.5.9, set: {any: [enable-torch-compile]}}
@@ -56,11 +57,11 @@ causes:
   piecewise:
     - &multimodal
       why: its architecture counts as multimodal
-      model: true
+      needless: true
       listed: multimodal
       unlisted: [piecewise-multimodal, text-by-default]
-    - {why: its architecture is on the deny list, model: true, listed: piecewise-denied}
-    - {why: it uses sparse attention (DSA), model: true, to: 0.5.12, attention: dsa}
+    - {why: its architecture is on the deny list, listed: piecewise-denied}
+    - {why: it uses sparse attention (DSA), to: 0.5.12, attention: dsa}
     - {why: speculative decoding is on, to: 0.5.10, set: {any: [speculative-algorithm, speculative-algo]}}
     - why: an EAGLE target is skipped at capture
       from: 0.5.14
@@ -88,12 +89,11 @@ causes:
     - &dcp {why: decode context parallelism is on, from: 0.5.16, size: dcp}
   breakable:
     - {<<: *multimodal, unlisted: [breakable-multimodal, text-by-default]}
-    - {why: it uses latent attention (MLA), model: true, to: 0.5.17, attention: mla}
-    - {why: it uses latent attention (MLA), model: true, to: 0.5.16, attention: dsa}
-    - {why: it uses linear attention (KDA), model: true, from: 0.5.20, attention: kda}
-    - {why: it uses compressed KV attention, model: true, to: 0.5.22, attention: compressed}
+    - {why: it uses latent attention (MLA), to: 0.5.17, attention: mla}
+    - {why: it uses latent attention (MLA), to: 0.5.16, attention: dsa}
+    - {why: it uses linear attention (KDA), from: 0.5.20, attention: kda}
+    - {why: it uses compressed KV attention, to: 0.5.22, attention: compressed}
     - why: it uses compressed KV attention
-      model: true
       from: 0.5.23
       attention: compressed
       unset: {any: [enable-prefill-cp]}

@@ -24,9 +24,6 @@ def derive(name: str, config: Config, quantization_file: Config | None = None) -
     expert_width = (_size(text, "expert-width") or _size(text, "width")) if experts else 0
     attention = _attention(text)
     is_latent = not {"mla", "dsa", "compressed"}.isdisjoint(attention)
-    rope = _mapping(text, "rope_scaling") or _mapping(text, "rope_parameters")
-    factor = rope.get("factor")
-    is_scaled = isinstance(factor, int | float) and 0 < factor < _LARGEST_SIZE
     model = Model(
         name=name,
         architecture=architecture,
@@ -43,14 +40,22 @@ def derive(name: str, config: Config, quantization_file: Config | None = None) -
         shared_width=(_size(text, "shared-width") or _size(text, "shared-experts") * expert_width)
         if experts
         else 0,
-        positions=_positions(text, rope),
-        rope_type=str(rope.get("rope_type") or rope.get("type") or "") if is_scaled else "",
-        rope_factor=rope["factor"] if is_scaled else 0,
-        rope_original=_count(rope.get("original_max_position_embeddings")) if is_scaled else 0,
+        positions=_positions(text),
     )
     parameters = _expert_parameters(text, model, sparse_layers) if experts else _dense_parameters(text, model)
     stored = read_format(config, text, quantization_file or {})
-    return _with_format(model._replace(parameters=parameters), stored, text)
+    return _with_format(_with_rope(model, text)._replace(parameters=parameters), stored, text)
+
+
+def overridden(model: Model, changes: Config) -> Model | None:
+    """The model after an engine has replaced these keys of its config, or None if that cannot be told."""
+    known = facts("model-config")
+    sizes = {key for size, keys in known["sizes"].items() if size != "positions" for key in keys}
+    if not changes.keys().isdisjoint({*sizes, *known["nested"], *known["identity"]}):
+        return None
+    if model.positions:
+        model = model._replace(positions=max(model.positions, _positions(changes)))
+    return _with_rope(model, changes) if _rope(changes) else model
 
 
 def language_config(config: Config) -> Config:
@@ -88,11 +93,27 @@ def _attention(text: Config) -> tuple[str, ...]:
     return tuple(kinds)
 
 
-def _positions(text: Config, rope: Config) -> int:
-    """Engines choose differently among several keys, and among ropes that differ by layer."""
-    if any(isinstance(part, dict) and part.get("factor") for part in rope.values()):
-        return 0
+def _positions(text: Config) -> int:
+    """Engines choose differently among several keys, and none takes more than the largest."""
     return max(_count(text.get(key)) for key in facts("model-config")["sizes"]["positions"])
+
+
+def _rope(text: Config) -> Config:
+    return _mapping(text, "rope_scaling") or _mapping(text, "rope_parameters")
+
+
+def _with_rope(model: Model, text: Config) -> Model:
+    rope = _rope(text)
+    if any(isinstance(part, dict) and part.get("factor") for part in rope.values()):
+        return model._replace(positions=0)  # the scaling differs by layer
+    factor = rope.get("factor")
+    if not isinstance(factor, int | float) or not 1 < factor < _LARGEST_SIZE:
+        return model
+    return model._replace(
+        rope_type=str(rope.get("rope_type") or rope.get("type") or ""),
+        rope_factor=factor,
+        rope_original=_count(rope.get("original_max_position_embeddings")),
+    )
 
 
 def _layer_kinds(text: Config) -> list[Any]:

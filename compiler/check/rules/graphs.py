@@ -68,10 +68,11 @@ _TESTS: dict[str, Any] = {
 @recipe_rule(
     "prefill-graphs",
     reason="""SGLang turns prefill (piecewise) CUDA graphs off for some architectures and settings, and before
-    0.5.15 it logs nothing. This is a warning when the model's architecture is the only cause, since the
-    recipe gives no sign of it, and a note otherwise. An override skips SGLang's start-up rules; it does not
-    make a combination work, and it may not be faster.""",
-    fix="nothing, if the setting that turns the graphs off is wanted",
+    0.5.15 it logs nothing. This is a warning when the only cause is that a dense model counts as multimodal,
+    since the recipe gives no sign of it and text-only traffic does not call for it. Any other cause gives a
+    note, and so does a mixture of experts, whose tuned recipes commonly leave the graphs off. An override
+    skips SGLang's start-up rules; it does not make a combination work, and it may not be faster.""",
+    fix="nothing, if the cause is the model or a setting that is wanted",
     example="""
     entry: {model: Qwen/Qwen3.6-27B, image: "lmsysorg/sglang:v0.5.11"}
     """,
@@ -132,7 +133,8 @@ def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None
     reasons = "; ".join(dict.fromkeys(cause["why"] for found in causes for cause in found))
     related = [see("image", image, image.value)]
     model, role = off[0].model, off[0].role
-    if model and all(found and all(cause.get("model") for cause in found) for found in causes):
+    is_needless = all(found and all(cause.get("needless") for cause in found) for found in causes)
+    if model and not model.experts and is_needless:
         at, backend = job.model, backends[0]
         override = next(e for e in workers[0].entries("overrides") if e.get("backend", backend) == backend)
         message = (

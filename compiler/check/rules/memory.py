@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from decimal import Decimal
-from fnmatch import translate
-from functools import cache
 from typing import Any, NamedTuple
 
 from ...data import facts
@@ -23,7 +20,7 @@ from ...topology.shape import (
     has_unread_size,
 )
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
-from .workers import gpu_labels, is_on, model_of
+from .workers import active_argument, gpu_labels, is_on, model_of
 
 
 class _Cap(NamedTuple):
@@ -69,10 +66,8 @@ def _cap(role: Role) -> _Cap | NotChecked:
     engine = role.engine.memory
     if engine is None:
         return NotChecked(f"how {role.engine} divides memory is not known")
-    for name in filter(_any_of(*engine.unknown).match, role.spellings):
-        node = role.args[role.spellings[name]]
-        if is_on(node) and node.value != -1:
-            return NotChecked(f"{name} may change what a GPU holds")
+    if moving := active_argument(role, engine.unknown):
+        return NotChecked(f"{moving} may change what a GPU holds")
     if not engine.fraction:
         return _Cap("", 1, role.at("gpus"))
     for name in engine.fraction:
@@ -82,11 +77,6 @@ def _cap(role: Role) -> _Cap | NotChecked:
             except (ValueError, OverflowError):
                 return NotChecked("the memory fraction is not a number")
     return NotChecked("the memory fraction is left to the engine")
-
-
-@cache
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
 
 
 def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding | None:

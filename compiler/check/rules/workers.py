@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+from functools import cache
+
 from ...job import Job
+from ...model.recipe import Role
 from ...model.tree import Node
 from ...models.record import Model
 from ...models.store import Models
@@ -33,3 +39,17 @@ def gpu_labels(job: Job) -> list[str]:
 def is_on(node: Node | None) -> bool:
     """Whether an argument is there and asks for something: not false, null, zero or empty."""
     return node is not None and bool(node.value) and node.value != "0"
+
+
+def active_argument(role: Role, patterns: Iterable[str]) -> str | None:
+    """The name of an argument that is on and matches one of these shell patterns. -1 turns one off."""
+    for name in filter(_any_of(*patterns).match, role.spellings):
+        node = role.args[role.spellings[name]]
+        if is_on(node) and node.value != -1:
+            return name
+    return None
+
+
+@cache
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ...data import facts
 from ...diagnostics import plural, see
 from ...job import Job
-from ...model.speculation import speculates
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
 from ...topology.shape import (
@@ -17,13 +16,12 @@ from ...topology.shape import (
 from ..rule import Finding, NotChecked, error, note, recipe_rule, warning
 from .lines import UNKNOWN_SHAPE, ratio, workers_of
 
-_TEMPLATE_TOKENS = 16
-
 
 @recipe_rule(
     "context-length",
     reason="""A worker refuses or cuts a request that is longer than its limit. Decode needs isl + osl, and
-    prefill more than isl. A chat template adds tokens, so with one a margin under 16 is a warning.""",
+    prefill more than isl. sa-bench and InferenceX's client count a chat template's tokens within isl, so no
+    margin is needed.""",
     fix="raise the limit, or delete it",
     example="""
     recipe: {roles: {agg: {args: {context-length: 9000}}}}
@@ -48,24 +46,14 @@ def context_length(job: Job) -> Iterator[Finding]:
         elif limit < needed:
             message = f"{name} is {limit}, but the {role.name} workers need {needed} tokens for each request"
             yield error(message, node, related=[see("isl", isl), see("osl", osl)])
-        elif role.name != "prefill" and limit < needed + _TEMPLATE_TOKENS and _uses_chat_template(job):
-            message = (
-                f"{name} is {limit}, which leaves {plural(limit - needed, 'token')} for the chat template"
-            )
-            yield warning(message, node, related=[see("isl", isl), see("osl", osl)])
-
-
-def _uses_chat_template(job: Job) -> bool:
-    if job.recipe.client == "sa-bench":
-        return job.recipe.is_on("benchmark", "use_chat_template", default=True)
-    return speculates(job.recipe)
 
 
 @recipe_rule(
     "decode-slots",
-    reason="""With twice as many requests in flight as the decode workers can batch, half of them wait, and
-    the point measures the queue. Somewhat more than the slots is normal: it keeps prefill busy. An AgentX
-    session pauses between requests, so there this is only a note.""",
+    reason="""With three times as many requests in flight as the decode workers can batch, most of them wait,
+    and the point measures the queue. Up to twice the slots is common practice, since the next request is
+    prefilled while one decodes; between the two is a note. An AgentX session pauses between requests, so
+    there this is never more than a note.""",
     fix="lower the concurrency or raise the batch limit; waive the rule if the queue is the subject",
     example="""
     row: {conc-list: [64]}
@@ -86,12 +74,13 @@ def decode_slots(job: Job) -> Iterator[Finding]:
         yield UNKNOWN_SHAPE
         return
     highest = max(workload.concurrencies, key=lambda each: int(each.value))
-    if highest.value >= 2 * role.workers * slots:
+    if highest.value > 2 * role.workers * slots:
         message = (
             f"concurrency {highest.value} is {ratio(highest.value, role.workers * slots):.1f} times the "
             f"{role.workers * slots} slots of {plural(role.workers, f'{role.name} worker')}"
         )
-        report = note if workload.agentic else warning
+        is_queue = highest.value >= 3 * role.workers * slots and not workload.agentic
+        report = warning if is_queue else note
         yield report(message, highest, related=[see("limit", node), workers_of(role)])
 
 

@@ -59,18 +59,20 @@ def test_qwen_counts_as_multimodal_and_is_given_its_releases_override(tmp_path, 
         ("v0.5.11", QWEN, {"disable-cuda-graph": True}, []),
         ("v0.5.15", QWEN, {"cuda-graph-config": '{"prefill": {"backend": "full"}}'}, []),
         ("v0.5.15", QWEN, {"cuda-graph-config": '{"decode": {"backend": "full"}}'}, ["warning"]),
-        ("v0.5.12", "zai-org/GLM-5-FP8", None, ["warning"]),
+        ("v0.5.12", "zai-org/GLM-5-FP8", None, ["note"]),
         ("v0.5.13", "zai-org/GLM-5-FP8", None, []),
-        ("v0.5.15", "nvidia/MiniMax-M3-NVFP4", None, ["warning"]),
+        ("v0.5.15", "nvidia/MiniMax-M3-NVFP4", None, ["note"]),
         ("v0.5.16", "nvidia/MiniMax-M3-NVFP4", None, []),
-        ("v0.5.17", "deepseek-ai/DeepSeek-R1", None, ["warning"]),
+        ("v0.5.17", "deepseek-ai/DeepSeek-R1", None, ["note"]),
+        ("v0.5.17", "deepseek-ai/DeepSeek-V4-Pro", None, ["note"]),
+        ("v0.5.12", "nvidia/Qwen3.5-397B-A17B-NVFP4", None, ["note"]),
         ("v0.5.18", "deepseek-ai/DeepSeek-R1", None, []),
         ("v0.5.18", "deepseek-ai/DeepSeek-R1", {"attention-backend": "trtllm_mla"}, ["note"]),
         ("v0.5.16", QWEN, {"moe-a2a-backend": "deepep"}, ["note"]),
         ("v0.5.17", QWEN, {"moe-a2a-backend": "deepep"}, []),
     ],
 )
-def test_a_warning_needs_the_model_to_be_the_only_cause_in_every_release(
+def test_a_warning_needs_a_dense_multimodal_model_as_the_only_cause_in_every_release(
     tmp_path, tag, model, args, expected
 ):
     assert [each["severity"] for each in checked(tmp_path, tag, model, args)] == expected

@@ -169,15 +169,11 @@ FAULTS = {
     ],
     "error context-length: decode workers need 9216": [DISAGG, args("context-length: 9215", "decode")],
     "error context-length: prefill workers need 8193": [DISAGG, args("context_length: 8192", "prefill")],
-    "warning context-length: leaves 15 tokens": [MTP, args("context-length: 9231")],
-    "warning context-length: leaves 0 tokens": [
-        "recipe: {benchmark: {type: sa-bench}}",
-        args("context-length: 9216"),
-    ],
-    "warning decode-slots: concurrency 80 is 2.0 times the 40 slots": [
+    "warning decode-slots: concurrency 120 is 3.0 times the 40 slots": [
         *(VLLM, DEP4, args("max-num-seqs: 10")),
-        "row: {worker: {tp: 4, dp-attn: true}, conc-list: [80, 4]}",
+        "row: {worker: {tp: 4, dp-attn: true}, conc-list: [120, 4]}",
     ],
+    "note decode-slots: concurrency 11 is 2.2 times": ["row: {conc-list: [11]}", args("max-running-requests: 5")],
     "note decode-slots: concurrency 4 is 4.0 times": [AGENTX, args("max-running-requests: 1")],
     "error attention-ranks: 3 attention ranks do not divide TP 8": [
         "row: {worker: {dp-attn: true}}",
@@ -363,8 +359,10 @@ CONVENTIONS = {
         args("tensor_parallel_size: 8, max_seq_len: 8232", "prefill"),
         args("tensor_parallel_size: 8, max_seq_len: 9216", "decode"),
     ],
-    "C14 concurrency is under twice the slots": [
-        *(TRT, "row: {worker: {dp-attn: true}, conc-list: [31]}"),
+    "InferenceX's client counts the chat template within isl": [MTP, args("context-length: 9216")],
+    "so does sa-bench": ["recipe: {benchmark: {type: sa-bench}}", args("context-length: 9216")],
+    "C14 concurrency is at most twice the slots": [
+        *(TRT, "row: {worker: {dp-attn: true}, conc-list: [32]}"),
         args("tensor_parallel_size: 8, enable_attention_dp: true, max_batch_size: 2"),
     ],
     "C15 04:00:00 is text, and false omits a flag": [

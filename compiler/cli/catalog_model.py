@@ -1,0 +1,101 @@
+"""`infx catalog model`: a model's record, from its own config."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from .common import FOLDER, print_columns
+
+if TYPE_CHECKING:
+    from ..models.record import Model
+
+_LONGEST_FILE_NAME = 200
+"""Leaves room for the names of the draft and the lock beside the file."""
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--from",
+    "checkpoint",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Read this checkpoint folder, and not the Hub.",
+)
+@click.option("--output-dir", type=FOLDER, help="Write here, and not to the project's catalog/models.")
+@click.pass_obj
+def model(folder: Path, name: str, checkpoint: Path | None, output_dir: Path | None) -> None:
+    """Record a model's sizes and format from its config.json, for the checks.
+
+    NAME is the model as a master or recipe names it, such as Qwen/Qwen3-8B. No weights are downloaded.
+    """
+    from ..diagnostics import printable
+    from ..models.checkpoint import from_folder
+    from ..models.hub import from_hub
+    from ..models.record import file_name
+    from ..models.store import HUB_PREFIX
+
+    name = name.removeprefix(HUB_PREFIX)
+    if not name.strip("/. ") or not name.isprintable() or len(file_name(name)) > _LONGEST_FILE_NAME:
+        raise click.BadParameter("give a model's name, such as Qwen/Qwen3-8B", param_hint="NAME")
+    target = output_dir or _project_records(folder)
+    record = from_folder(name, checkpoint) if checkpoint else from_hub(name)
+    click.echo(printable(f"Wrote {_write(target, record)}:"))
+    print_columns([[f"  {subject}", printable(text)] for subject, text in _summary(record) if text])
+
+
+def add_from_hub(folder: Path, name: str) -> Path:
+    """Write a Hub model's record into the project in `folder`. Raises `CompileError` if that fails."""
+    from ..models.hub import from_hub
+
+    return _write(_project_records(folder), from_hub(name))
+
+
+def _project_records(folder: Path) -> Path:
+    from ..diagnostics import failure
+    from ..load.files import whole_file
+    from ..load.layout import find_root
+    from ..models import record
+
+    root = find_root(folder)
+    records = root / record.FOLDER
+    if not Path(os.path.realpath(records)).is_relative_to(os.path.realpath(root)):
+        raise failure("file", f"{record.FOLDER} leads outside the project", whole_file(record.FOLDER))
+    return records
+
+
+def _write(target: Path, record: Model) -> Path:
+    from ..emit.atomic import replace_file, writing
+    from ..models.record import encode, file_name
+
+    path = target / file_name(record.name)
+    with writing(path):
+        replace_file(path, encode(record))
+    return path
+
+
+def _summary(record: Model) -> list[tuple[str, str]]:
+    """What a user can compare with the model's card. A line without text is left out."""
+    unknown = "not known, so not checked"
+    heads = f"{record.heads}, with {record.kv_heads} for KV" if record.kv_heads else str(record.heads or unknown)
+    scaling = f", with {record.rope_type} scaling by {record.rope_factor:g}" if record.rope_factor else ""
+    blocks = f", in blocks of {record.block}" if record.block else ""
+    if record.tensor_bytes:
+        weights = f"{record.tensor_bytes / 2**30:.2f} GiB, from the safetensors headers"
+    elif record.parameters and record.bits:
+        weights = f"at least {record.parameters * record.bits / 8 / 2**30:.2f} GiB, from the config alone"
+    else:
+        weights = unknown
+    return [
+        ("architecture", record.architecture or unknown),
+        ("layers", str(record.layers or unknown)),
+        ("heads", heads),
+        ("experts", f"{record.experts}, each {record.expert_width} wide" if record.experts else ""),
+        ("context", f"{record.positions}{scaling}" if record.positions else unknown),
+        ("quantization", f"{record.quantization}{blocks}"),
+        ("weights", weights),
+    ]
