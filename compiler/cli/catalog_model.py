@@ -81,7 +81,9 @@ def _write(target: Path, record: Model) -> Path:
 def _summary(record: Model) -> list[tuple[str, str]]:
     """What a user can compare with the model's card. A line without text is left out."""
     unknown = "not known, so not checked"
-    heads = f"{record.heads}, with {record.kv_heads} for KV" if record.kv_heads else str(record.heads or unknown)
+    heads = (
+        f"{record.heads}, with {record.kv_heads} for KV" if record.kv_heads else str(record.heads or unknown)
+    )
     scaling = f", with {record.rope_type} scaling by {record.rope_factor:g}" if record.rope_factor else ""
     blocks = f", in blocks of {record.block}" if record.block else ""
     if record.tensor_bytes:

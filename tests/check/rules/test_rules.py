@@ -173,7 +173,10 @@ FAULTS = {
         *(VLLM, DEP4, args("max-num-seqs: 10")),
         "row: {worker: {tp: 4, dp-attn: true}, conc-list: [120, 4]}",
     ],
-    "note decode-slots: concurrency 11 is 2.2 times": ["row: {conc-list: [11]}", args("max-running-requests: 5")],
+    "note decode-slots: concurrency 11 is 2.2 times": [
+        "row: {conc-list: [11]}",
+        args("max-running-requests: 5"),
+    ],
     "note decode-slots: concurrency 4 is 4.0 times": [AGENTX, args("max-running-requests: 1")],
     "error attention-ranks: 3 attention ranks do not divide TP 8": [
         "row: {worker: {dp-attn: true}}",
