@@ -21,6 +21,12 @@ benchmark-keys:
 # Another type's key may be written at its default, which is null unless it is here.
 benchmark-defaults: {env: {}, req_rate: inf, use_chat_template: true, reuse_http_connections: false}
 
+# The types that srtctl 1.0.68 runs. It loads any other name, and fails on it once the job has its nodes.
+older-types:
+  frontend: [dynamo, sglang, vllm, trtllm_serve]
+  benchmark: [manual, custom, sa-bench, sglang-bench, router, mmlu, gpqa, gsm8k, longbenchv2, mooncake-router,
+              trace-replay, lm-eval]
+
 # The benchmark types that power telemetry can follow, by layout.
 telemetry-benchmarks:
   2: [sa-bench, custom, manual]

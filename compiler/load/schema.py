@@ -1,47 +1,35 @@
-"""Checking a located tree against a JSON Schema of `schemas/`.
+"""Checking a located tree against a JSON Schema, usually one of `schemas/`.
 
-A schema may add `x-expected`, a noun phrase for what a value should be, and, beside a closed
-mapping's `properties`, `x-hints`: a fix for each key that people write there by mistake.
+A schema may use these keywords of our own:
+
+- `x-expected`: a noun phrase for what a value should be.
+- `x-hints`, beside a closed mapping's `properties`: a fix for each key that people write there by mistake.
+- `x-choices`, beside a `pattern`: the words that it takes, to suggest from.
+- `x-varies`: only some srtctl revisions have the key. It is true, a remark on what the others have, or a
+  list of the values that vary.
+- `x-patterns`, beside `additionalProperties`: as `patternProperties`, but safe for keys that are not text.
+- `x-branches`: `anyOf`, but the value's kind picks the branch, so that an error lies inside the value.
 """
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from ..diagnostics import Diagnostic, closest, fault, suggest
+from ..diagnostics import Diagnostic
 from ..model.tree import KeyPath, Node
-from ..model.values import dotted, show
+from .misfits import Misfit, misfits_from
+from .shapes import QuickTests, Schema, branches_for
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
-Schema = dict[str, Any]
-
-_NOUNS = {
-    "object": "a mapping",
-    "array": "a list",
-    "string": "a string",
-    "integer": "an integer",
-    "number": "a number",
-    "boolean": "true or false",
-    "null": "null",
-}
-_BOUNDS = {
-    "minimum": "at least {}",
-    "maximum": "at most {}",
-    "exclusiveMinimum": "above {}",
-    "exclusiveMaximum": "below {}",
-    "minLength": "non-empty",
-    "minItems": "non-empty",
-    "minProperties": "non-empty",
-    "uniqueItems": "free of repeats",
-    "pattern": "text that matches {}",
-}
+_REMEMBERED_CHARACTERS = 500_000
 
 
 @cache
@@ -97,44 +85,54 @@ def is_allowed(path: KeyPath, allowed: Collection[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in allowed)
 
 
-class Checker:
-    """Validates trees. Recipes repeat each other, so it skips a value that it has seen pass."""
+class Validator:
+    """Validates trees against one schema. Only what fails a quick test goes to jsonschema.
 
-    def __init__(self) -> None:
+    Rows repeat each other, so it also remembers, up to a bound, the values that jsonschema passed.
+    It knows the schema's parts by `id`, which is safe because it keeps the schema alive.
+    """
+
+    def __init__(self, root: Schema) -> None:
+        self.root = root
+        self._quick = QuickTests()
+        self._passed: set[tuple[int, str]] = set()
+        self._passed_characters = 0
+
+    def misfits(self, tree: Node, *, brief: bool = False) -> list[Misfit]:
+        if self._quick.of(self.root)(tree.plain):
+            return []
+        return misfits_from(self._thorough.iter_errors(tree.plain), tree, brief=brief)
+
+    @cached_property
+    def _thorough(self) -> Any:
         from jsonschema import Draft202012Validator, validators
 
-        self._passed: set[tuple[int, str]] = set()
-        keywords = {"properties": self._properties, "additionalProperties": self._additional}
-        self._class = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
-        self._validators: dict[str, Any] = {}
-
-    def check(
-        self, reference: str, tree: Node, *, allowed: Collection[str] = (), brief: bool = False
-    ) -> list[Diagnostic]:
-        """The faults of `tree`. With `brief`, messages name a value from its nearest list item down."""
-        if reference not in self._validators:
-            self._validators[reference] = self._class(schema(reference))
-        found: dict[tuple[KeyPath, Any], Diagnostic] = {}
-        for error in self._validators[reference].iter_errors(tree.plain):
-            path = tuple(error.absolute_path)
-            if error.validator == "additionalProperties" and is_allowed(path, allowed):
-                continue
-            items = [at for at, step in enumerate(path[:-1]) if brief and type(step) is int]
-            shown = path[items[-1] + 1 :] if items else path
-            for subject, diagnostic in _explain(error, tree.nearest(*path), shown):
-                found.setdefault((path, subject), diagnostic)
-        return list(found.values())
+        keywords = {
+            "properties": self._properties,
+            "additionalProperties": self._additional,
+            "x-branches": self._branches,
+        }
+        return validators.extend(Draft202012Validator, keywords)(self.root)  # type: ignore[no-untyped-call]
 
     def _descend(self, validator: Any, value: Any, part: Any, key: Any) -> list[ValidationError]:
-        seen = (id(part), repr(value))  # an id is safe only because schemas live as long as the process
-        if seen in self._passed:
+        if self._quick.of(part)(value):
+            return []
+        text = repr(value)
+        if (id(part), text) in self._passed:
             return []
         errors = list(validator.descend(value, part))
         if not errors:
-            self._passed.add(seen)
+            self._remember(part, text)
         for error in errors:
             error.path.appendleft(key)
         return errors
+
+    def _remember(self, part: Any, text: str) -> None:
+        if self._passed_characters > _REMEMBERED_CHARACTERS:
+            self._passed.clear()
+            self._passed_characters = 0
+        self._passed.add((id(part), text))
+        self._passed_characters += len(text) + 100  # a short text costs its entry too
 
     def _properties(self, validator: Any, parts: Schema, value: Any, _: Schema) -> Iterator[ValidationError]:
         if type(value) is dict:
@@ -147,77 +145,32 @@ class Checker:
 
         if type(value) is not dict:
             return
-        known = parent.get("properties", ())
+        known, patterns = parent.get("properties", ()), parent.get("x-patterns", {})
         for key, child in value.items():
             if key in known:
                 continue
-            if part is False or type(key) is not str:
+            own = next((patterns[pattern] for pattern in patterns if re.search(pattern, str(key))), part)
+            if own is False or type(key) is not str:
                 yield ValidationError("unknown key", path=[key])
-            elif part is not True:
-                yield from self._descend(validator, child, part, key)
+            elif own is not True:
+                yield from self._descend(validator, child, own, key)
+
+    def _branches(self, validator: Any, _: Any, value: Any, parent: Schema) -> Iterator[ValidationError]:
+        attempts = [list(validator.descend(value, branch)) for branch in branches_for(parent, value)]
+        yield from min(attempts, key=len, default=[])
 
 
-def _explain(error: Any, node: Node, path: KeyPath) -> Iterator[tuple[Any, Diagnostic]]:
-    """Diagnostics for one error, each with its subject, so that a value is faulted only once."""
-    name = dotted(path) or "this"
-    known = error.schema.get("properties", {}) if isinstance(error.schema, dict) else {}
-    if error.validator == "additionalProperties":
-        yield None, _unknown_key(error, node, path)
-    elif error.validator == "required":
-        misspelt = {near for key in node.entries if key not in known for near in closest(key, known)}
-        for key in error.validator_value:
-            if key not in node.entries and key not in misspelt:
-                about = known.get(key, {}).get("description")
-                fix = f"add {key}: {about}" if about else ""
-                yield key, fault("schema", f"{dotted((*path, key))} is missing", node, fix=fix)
-    else:
-        message = f"{name} must be {_expected(error)}, not {_actual(node)}"
-        yield None, fault("schema", message, node, fix=_value_fix(error, node))
+class Checker:
+    """Validates trees against the schemas of `schemas/`, which it knows by `reference`."""
 
+    def __init__(self) -> None:
+        self._validators: dict[str, Validator] = {}
 
-def _unknown_key(error: Any, node: Node, path: KeyPath) -> Diagnostic:
-    key, parent = path[-1], dotted(path[:-1])
-    inside = f" in {parent}" if parent else ""
-    if type(key) is not str:
-        message = f"a key{inside} is not text: YAML 1.1 reads it as {show(key)}"
-        return fault("schema", message, node, key=True, fix="put the key in quotes")
-    fix = error.schema.get("x-hints", {}).get(key) or suggest(key, error.schema.get("properties", ()))
-    return fault("schema", f"unknown key {key}{inside}", node, key=True, fix=fix)
+    def misfits(self, reference: str, tree: Node, *, brief: bool = False) -> list[Misfit]:
+        """What the schema refuses. With `brief`, messages name a value from its nearest list item down."""
+        if reference not in self._validators:
+            self._validators[reference] = Validator(schema(reference))
+        return self._validators[reference].misfits(tree, brief=brief)
 
-
-def _types(error: Any) -> list[str]:
-    wanted = error.schema.get("type", []) if isinstance(error.schema, dict) else []
-    return [wanted] if isinstance(wanted, str) else list(wanted)
-
-
-def _expected(error: Any) -> str:
-    if not isinstance(error.schema, dict):
-        return "absent"
-    if "x-expected" in error.schema:
-        return str(error.schema["x-expected"])
-    if error.validator == "type":
-        return " or ".join(_NOUNS[each] for each in _types(error))
-    if error.validator == "enum":
-        return "one of " + ", ".join(map(show, error.validator_value))
-    if error.validator == "const":
-        return show(error.validator_value)
-    return _BOUNDS.get(error.validator, "something else").format(error.validator_value)
-
-
-def _actual(node: Node) -> str:
-    if node.value is None:
-        return "empty (null)"
-    if node.value and (node.is_map or node.is_list):
-        return "a mapping" if node.is_map else "a list"
-    shown = show(node.value)
-    if node.text and type(node.value) is not str and node.text != shown:
-        return f"{shown}, which is how YAML 1.1 reads {node.text}"
-    return shown
-
-
-def _value_fix(error: Any, node: Node) -> str:
-    if error.validator == "type" and "string" in _types(error) and node.text and node.value is not None:
-        return f'put it in quotes: "{node.text}"'
-    if error.validator == "enum" and type(node.value) is str and closest(node.value, error.validator_value):
-        return suggest(node.value, error.validator_value)
-    return ""
+    def check(self, reference: str, tree: Node, *, brief: bool = False) -> list[Diagnostic]:
+        return [misfit.diagnostic for misfit in self.misfits(reference, tree, brief=brief)]

@@ -4,7 +4,7 @@ import re
 import warnings
 
 from ..data import facts
-from ..model.recipe import Recipe
+from ..model.recipe import Recipe, Role
 from ..model.values import as_bool, dotted
 from .engines import engine_at
 from .refusal import CLIENT, Refusal, Refusals, either, owners
@@ -20,12 +20,13 @@ def version(recipe: Recipe) -> Refusals:
 def benchmark_keys(recipe: Recipe) -> Refusals:
     table, defaults = facts("srtctl")["benchmark-keys"], facts("srtctl")["benchmark-defaults"]
     for key, node in recipe.tree.entries_at("benchmark").items():
-        if key in table[recipe.client] or not (others := owners(table, key)):
+        if recipe.client not in table or key in table[recipe.client] or not (others := owners(table, key)):
             continue
         default = defaults.get(key)
         if (as_bool(node.value) if isinstance(default, bool) else node.plain) != default:
             message = f"benchmark.{key} belongs to type {either(others)}, but the type is {recipe.client}"
-            yield Refusal(message, ("benchmark", key), CLIENT, fix="delete it, or change benchmark.type")
+            fix = "delete it, or change benchmark.type"
+            yield Refusal(message, ("benchmark", key), CLIENT, fix=fix, may_be_new=True)
 
 
 def dedicated_flags(recipe: Recipe) -> Refusals:
@@ -67,6 +68,12 @@ def profiling(recipe: Recipe) -> Refusals:
     for key in foreign:
         if recipe.tree.read("profiling", key) is not None:
             yield Refusal(f"the recipe has no {key} workers to profile", ("profiling", key), fix="delete it")
+    if recipe.layout == 1 and kind != "nsys-time":
+        for name in ("prefill", "decode") if recipe.disaggregated else ("agg",):
+            if Role(recipe, name).workers < 1:
+                workers = ("resources", f"{name}_workers")
+                message = f"{kind} profiling needs at least one {name} worker"
+                yield Refusal(message, workers, _PROFILER, fix=f"set {dotted(workers)}")
     if kind == "torch" and recipe.engine.has("no-torch-profiling"):
         yield Refusal(f"{recipe.engine} has no torch profiling", _PROFILER, engine_at(recipe), fix="use nsys")
     if kind == "nsys" and recipe.engine.has("nsys-config"):

@@ -51,11 +51,12 @@ def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
                 (*path, key),
                 engine_at(holder),
                 fix=f"delete it, or set {dotted(path)}.type to {either(others)}",
+                is_in_schema=True,
             )
     only = engine.srtctl.only_connector
     if only and "connector" in stated and stated["connector"].value != only:
         message = f"{engine}'s only connector is {only}, not {show(stated['connector'].plain)}"
-        yield Refusal(message, (*path, "connector"), fix="delete it")
+        yield Refusal(message, (*path, "connector"), fix="delete it", is_in_schema=True)
     memory, cpu = (*path, "numa_memory_bind"), (*path, "numa_cpu_bind")
     if (policy := recipe.tree.read(*memory)) in ("local", "preferred") and not recipe.is_on(*cpu):
         message = f"numa_memory_bind: {policy} needs numa_cpu_bind"
@@ -67,10 +68,12 @@ def role_keys(recipe: Recipe) -> Refusals:
         extra, events = ("roles", role.name, "extra_args"), ("roles", role.name, "kv_events")
         if recipe.tree.read(*extra) and not role.engine.has("extra-args"):
             message = f"{dotted(extra)} is only for {_having('extra-args')}, but the engine is {role.engine}"
-            yield Refusal(message, extra, engine_at(role), fix="write the flags as keys of args")
+            yield Refusal(
+                message, extra, engine_at(role), fix="write the flags as keys of args", may_be_new=True
+            )
         if recipe.tree.read(*events) is not None and not role.engine.has("kv-events"):
             message = f"{dotted(events)} is only for {_having('kv-events')}, but the engine is {role.engine}"
-            yield Refusal(message, events, engine_at(role), fix="delete it")
+            yield Refusal(message, events, engine_at(role), fix="delete it", may_be_new=True)
 
 
 def _having(feature: Feature) -> str:
@@ -142,6 +145,21 @@ def vllm(recipe: Recipe) -> Refusals:
                 yield Refusal(message, connector, FRONTEND, fix="set frontend.type: vllm-router")
             if role.option("failover") is not None:
                 yield from _failover(role)
+
+
+def older_vllm(recipe: Recipe) -> Refusals:
+    """Before 1.0.68 the default was to launch per GPU, and `headless` is taken then."""
+    for role in recipe.roles.values():
+        is_parallel = role.engine.has("data-parallel-launch") and role.setting("dp")
+        mode = role.option("dp_launch_mode")
+        if is_parallel and "headless" in role.keys and mode != "per_gpu":
+            yield Refusal(
+                "headless cannot be set on data-parallel workers that launch per node",
+                role.arg_path("headless"),
+                (*role.engine_path, "dp_launch_mode"),
+                fix="delete it: srtctl adds it where needed",
+                varies=mode is None,
+            )
 
 
 def _data_parallel(role: Role) -> Refusals:

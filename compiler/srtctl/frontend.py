@@ -179,3 +179,25 @@ def dynamo_source(recipe: Recipe) -> Refusals:
     if recipe.is_on("dynamo", "top_of_tree"):
         message = "top_of_tree and source both choose the Dynamo to install"
         yield Refusal(message, ("dynamo", "top_of_tree"), path, fix="keep one of them")
+
+
+def older_dynamo_source(recipe: Recipe) -> Refusals:
+    """`version` is no rival of the others: any of them replaces it."""
+    commit, wheel = recipe.tree.read("dynamo", "hash"), recipe.tree.read("dynamo", "wheel")
+    stated = {
+        "hash": commit is not None,
+        "top_of_tree": recipe.is_on("dynamo", "top_of_tree"),
+        "wheel": wheel is not None,
+    }
+    sources = [key for key, is_stated in stated.items() if is_stated]
+    if len(sources) > 1:
+        message = f"{' and '.join(sources)} each choose the Dynamo to install"
+        fix = "keep one; a variant removes an inherited key with null"
+        yield Refusal(message, *[("dynamo", key) for key in sources], fix=fix)
+    if wheel is not None and (not wheel.strip() or wheel.endswith(".whl") or "/" in wheel):
+        message = f"dynamo.wheel must be a version, not {show(wheel)}"
+        yield Refusal(message, ("dynamo", "wheel"), fix="write the version alone, such as 1.2.0.dev20260426")
+    if recipe.tree.read("dynamo", "cargo_patches") and commit is None:
+        message = "cargo_patches apply only to a build from source"
+        fix = "set dynamo.hash, or delete cargo_patches"
+        yield Refusal(message, ("dynamo", "cargo_patches"), ("dynamo", "hash"), fix=fix)

@@ -1,17 +1,16 @@
-"""Whether srtctl would load a bound recipe: its schema, then the checks across keys."""
+"""srtctl's checks between the keys of a recipe, for each layout."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Iterator
-from itertools import product
+from collections.abc import Collection
 
-from .. import limits
-from ..diagnostics import Diagnostic, collate, fault
-from ..load.schema import Checker, is_allowed
+from ..diagnostics import Diagnostic, fault
+from ..load.allowances import Allowances
+from ..load.schema import Checker
 from ..model.recipe import Recipe
 from ..model.tree import Node
 from . import benchmark, engines, frontend, roles, services, telemetry
+from .refusal import Refusals
 
 _EITHER_LAYOUT = (
     engines.options,
@@ -20,15 +19,24 @@ _EITHER_LAYOUT = (
     services.mooncake_transfer,
     telemetry.power,
     benchmark.profiling,
+    roles.node_size,
 )
 _CHECKS = {
-    1: (*_EITHER_LAYOUT, benchmark.dedicated_flags, services.mooncake_store_config),
+    1: (
+        *_EITHER_LAYOUT,
+        engines.older_vllm,
+        frontend.older_dynamo_source,
+        services.mooncake_store_config,
+        telemetry.older_tachometer,
+        benchmark.dedicated_flags,
+    ),
     2: (
         *_EITHER_LAYOUT,
         engines.role_keys,
         engines.per_role,
         engines.vllm,
         roles.colocation,
+        roles.gpu_indices,
         roles.sidecars,
         frontend.worker_selection,
         frontend.dynamo_source,
@@ -41,29 +49,13 @@ _CHECKS = {
 }
 
 
-def validate(recipe: Recipe, checker: Checker, allowed: Collection[str]) -> list[Diagnostic]:
-    """What srtctl would refuse at load, except in the keys that `allowed` admits."""
-    sweep = recipe.tree.get("sweep")
-    axes = sweep.entries if sweep else {}
-    if not axes or not all(axis.items for axis in axes.values()):
-        return _validate_job(recipe, checker, allowed)
-    if math.prod(len(axis.items) for axis in axes.values()) > limits.VARIANTS:
-        return [fault("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", sweep)]
-    return collate(each for one in _swept(recipe, axes) for each in _validate_job(one, checker, allowed))
+def refusals(recipe: Recipe) -> Refusals:
+    """What srtctl refuses in a recipe whose every value is of the kind that the shipped schema gives."""
+    for check in _CHECKS[recipe.layout]:
+        yield from check(recipe)
 
 
-def _validate_job(recipe: Recipe, checker: Checker, allowed: Collection[str]) -> list[Diagnostic]:
-    tree = recipe.tree
-    found = _stray_variants(tree) or checker.check(f"recipe-v{recipe.layout}", tree, allowed=allowed)
-    return found or collate(
-        refusal.located(tree)
-        for check in _CHECKS[recipe.layout]
-        for refusal in check(recipe)
-        if not is_allowed(refusal.paths[0], allowed)
-    )
-
-
-def _stray_variants(tree: Node) -> list[Diagnostic]:
+def stray_variants(tree: Node) -> list[Diagnostic]:
     fix = "move the keys that the variants share under base:"
     return [
         fault("schema", f"{key} is a variant, but there is no base beside it", node, key=True, fix=fix)
@@ -72,22 +64,8 @@ def _stray_variants(tree: Node) -> list[Diagnostic]:
     ]
 
 
-def _swept(recipe: Recipe, axes: dict[str, Node]) -> Iterator[Recipe]:
-    """The recipe of each job in a sweep, which is what srtctl loads."""
-    for values in product(*(axis.items for axis in axes.values())):
-        fills = {f"{{{name}}}": value for name, value in zip(axes, values, strict=True)}
-        yield Recipe(_filled(recipe.tree, fills), recipe.gpus_per_node)
+def validate(recipe: Recipe, checker: Checker, allowed: Collection[str]) -> list[Diagnostic]:
+    """The faults of a recipe outside any project, except in the keys that `allowed` admits."""
+    from .judge import Judge
 
-
-def _filled(node: Node, fills: dict[str, Node]) -> Node:
-    if node.is_map:
-        return node.holding({key: _filled(child, fills) for key, child in node.entries.items()})
-    if node.is_list:
-        return node.holding([_filled(child, fills) for child in node.items])
-    if not isinstance(text := node.value, str) or "{" not in text:
-        return node
-    if text in fills and fills[text].is_list:
-        return node.holding(fills[text].value)
-    for placeholder, value in fills.items():
-        text = text.replace(placeholder, str(value.plain))
-    return node.holding(text)
+    return Judge(checker, Allowances(list(allowed))).recipe(recipe).faults

@@ -10,9 +10,19 @@ from ..model.tree import KeyPath, Node
 
 
 class Refusal:
-    """A fault among the keys at `paths`. The first that is written gets the blame."""
+    """A fault among the keys at `paths`. The first that is written gets the blame.
 
-    def __init__(self, message: str, *paths: KeyPath, fix: str) -> None:
+    `may_be_new` marks a key that a newer srtctl may well take there, so the error shows how to admit it.
+    `is_in_schema` marks an engine's option, on which a checkout's schema knows better.
+    `varies` marks what only some revisions refuse, which is a warning of `check`.
+    """
+
+    def __init__(
+        self, message: str, *paths: KeyPath, fix: str, may_be_new: bool = False, is_in_schema: bool = False, varies: bool = False
+    ) -> None:
+        self.may_be_new = may_be_new or is_in_schema
+        self.is_in_schema = is_in_schema
+        self.varies = varies
         self.message = message
         self.paths = paths
         self.fix = fix

@@ -11,6 +11,41 @@ from .refusal import FRONTEND, Refusal, Refusals, either
 _SIDECAR = ("dynamo", "sidecar")
 
 
+def node_size(recipe: Recipe) -> Refusals:
+    """srtctl loads any number, and then divides by it."""
+    path = ("resources", "gpus_per_node")
+    size = as_int(recipe.tree.read(*path))
+    if size is not None and size < 1:
+        yield Refusal(f"{dotted(path)} must be 1 or more, not {size}", path, fix="write the GPUs of one node")
+
+
+def gpu_indices(recipe: Recipe) -> Refusals:
+    """The lists are checked only against sizes that the recipe states."""
+    node_gpus = as_int(recipe.tree.read("resources", "gpus_per_node"))
+    for role in recipe.roles.values():
+        path = ("roles", role.name, "gpu_indices")
+        stated = recipe.tree.read(*path)
+        if not stated:
+            continue
+        if len({isinstance(item, list) for item in stated}) > 1:
+            fix = "write one list, or one list for each worker on a node"
+            yield Refusal(f"{dotted(path)} mixes numbers and lists", path, fix=fix)
+            continue
+        slots = stated if isinstance(stated[0], list) else [stated]
+        indices = [as_int(index) or 0 for slot in slots for index in slot]
+        if repeated := [index for index in indices if indices.count(index) > 1]:
+            yield Refusal(f"{dotted(path)} names GPU {repeated[0]} twice", path, fix="name each GPU once")
+        if absent := [index for index in indices if index < 0 or (node_gpus and index >= node_gpus)]:
+            message = f"{dotted(path)} names GPU {absent[0]}, which a node does not have"
+            yield Refusal(message, path, ("resources", "gpus_per_node"), fix="count the GPUs from 0")
+        wrong = [len(slot) for slot in slots if len(slot) != role.stated_gpus]
+        if wrong and role.stated_gpus is not None:
+            message = (
+                f"{dotted(path)} gives a worker {plural(wrong[0], 'GPU')}, but gpus is {role.stated_gpus}"
+            )
+            yield Refusal(message, path, role.paths["gpus"], fix="make the two agree")
+
+
 def colocation(recipe: Recipe) -> Refusals:
     for role in recipe.roles.values():
         if role.colocated and role.name != "decode":

@@ -46,7 +46,9 @@ def _keys(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
     for key in service.entries_at("options"):
         if known is not None and key not in known:
             fix = suggest(key, known) or "delete it"
-            yield Refusal(f"a {kind} service has no option {key}", (*at, "options", key), fix=fix)
+            yield Refusal(
+                f"a {kind} service has no option {key}", (*at, "options", key), fix=fix, may_be_new=True
+            )
     if (readiness := service.read("readiness")) is not None:
         probes = [key for key in ("port", "tcp", "http", "log", "file") if readiness.get(key) is not None]
         if len(probes) != 1:

@@ -40,13 +40,44 @@ def _number(recipe: Recipe, path: KeyPath, default: float) -> float:
 
 
 def _exporter(recipe: Recipe) -> Refusals:
-    image, rival = (*_EXPORTER, "container_image"), (*_TACHOMETER, "dcgm_exporter")
-    if not recipe.tree.read(*image):
-        yield Refusal(f"{dotted(image)} is empty", image, fix="name an image or a containers alias")
-    yield from port_in_range(recipe, (*_EXPORTER, "port"))
-    if recipe.layout == 2 and recipe.tree.read(*rival) is not None:
+    rival = (*_TACHOMETER, "dcgm_exporter")
+    yield from _image_and_port(recipe, _EXPORTER)
+    if _runs_tachometer(recipe) and recipe.tree.read(*rival) is not None:
         message = "telemetry and tachometer each start a DCGM exporter"
         yield Refusal(message, rival, _EXPORTER, fix=f"delete {dotted(rival)}")
+
+
+def _image_and_port(recipe: Recipe, exporter: KeyPath) -> Refusals:
+    image = (*exporter, "container_image")
+    if not recipe.tree.read(*image):
+        yield Refusal(f"{dotted(image)} is empty", image, fix="name an image or a containers alias")
+    yield from port_in_range(recipe, (*exporter, "port"))
+
+
+def _runs_tachometer(recipe: Recipe) -> bool:
+    """Whether telemetry must keep out of its way. The older srtctl minds only when it is turned on."""
+    return recipe.layout == 2 or recipe.is_on(*_TACHOMETER, "enabled")
+
+
+def older_tachometer(recipe: Recipe) -> Refusals:
+    switch, parent = (*_TACHOMETER, "enabled"), ("observability", "enabled")
+    if not recipe.is_on(*switch):
+        return
+    if not recipe.is_on(*parent):
+        message = "tachometer is enabled, but observability is not"
+        yield Refusal(message, switch, parent, fix="set observability.enabled: true")
+    for name in ("dcgm_exporter", "node_exporter"):
+        if recipe.tree.read(*_TACHOMETER, name) is not None:
+            yield from _image_and_port(recipe, (*_TACHOMETER, name))
+    program = (*_TACHOMETER, "binary_path")
+    if recipe.tree.read(*program) == "":
+        yield Refusal(f"{dotted(program)} is empty", program, fix="delete it for the default")
+    yield from _positive(recipe, (*_TACHOMETER, "default_frequency"))
+    for key in ("sync_interval_secs", "compaction_threads"):
+        path = (*_TACHOMETER, key)
+        if (as_int(recipe.tree.read(*path)) or 0) < 0:
+            yield Refusal(f"{dotted(path)} cannot be negative", path, fix="delete it for the default")
+    yield from _subdirectory(recipe, (*_TACHOMETER, "storage_subdir"), "tachometer", {})
 
 
 def _benchmark(recipe: Recipe) -> Refusals:
@@ -83,7 +114,7 @@ def _sampling(recipe: Recipe) -> Refusals:
         message = f"telemetry.{key} must be above 0 and at most {most}, not {period:g}"
         yield Refusal(message, ("telemetry", key), fix="delete it to read once a second")
     yield from _positive(recipe, ("telemetry", "startup_timeout_seconds"))
-    rivals = {(*_TACHOMETER, "storage_subdir"): "tachometer"}
+    rivals = {(*_TACHOMETER, "storage_subdir"): "tachometer"} if _runs_tachometer(recipe) else {}
     yield from _subdirectory(recipe, _SUBDIR, "power", rivals)
 
 
@@ -106,7 +137,7 @@ def _timeouts(recipe: Recipe) -> Refusals:
 def _subdirectory(recipe: Recipe, path: KeyPath, default: str, rivals: dict[KeyPath, str]) -> Refusals:
     text = recipe.tree.read(*path, default=default)
     folder = PurePosixPath(text)
-    if not text or folder.is_absolute() or ".." in folder.parts or text.startswith("~"):
+    if not folder.parts or folder.is_absolute() or ".." in folder.parts or text.startswith("~"):
         message = f"{dotted(path)} must be a folder inside the log folder, not {show(text)}"
         yield Refusal(message, path, fix=f"use a plain name, such as {default}")
     for rival, its_default in rivals.items():
