@@ -82,7 +82,9 @@ def with_way_out(misfit: Misfit, condition: str = "if your srtctl has it") -> Di
 def unadmitted(misfits: Sequence[Misfit], allowances: Allowances) -> list[Diagnostic]:
     """The faults of a file that infx itself reads. A value of the wrong kind is never admitted there."""
     return [
-        misfit.diagnostic if misfit.keyword == "type" else with_way_out(misfit, "if it is meant")
+        with_way_out(misfit, "if it is meant")
+        if misfit.is_unknown_key or misfit.choices
+        else misfit.diagnostic
         for misfit in misfits
         if misfit.keyword == "type" or not allowances.admits(misfit)
     ]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import posixpath
+from dataclasses import replace
 from pathlib import Path
 
 from ..diagnostics import CompileError, Diagnostic, failure
 from ..load.files import Folder, Reader, whole_file
+from ..load.layout import Layout
 from ..load.schema import Validator
 from ..memo import Memo
 from ..model.tree import Node, Source
@@ -46,7 +48,7 @@ class Checkout:
         except CompileError as error:
             if self.is_strict:
                 raise
-            self.unreadable += error.diagnostics
+            self.unreadable += [replace(fault, severity="warning") for fault in error.diagnostics]
             return None
         if translation is None:
             if self.setting:
@@ -64,6 +66,18 @@ class Checkout:
         files = _Mounted(self.name, self._folder)
         source = Reader(files).text(path)
         return source if source.text or files.read(path) is not None else None
+
+
+def checkout_of(root: Path | None, layout: Layout, settings: Node, *, is_current: bool) -> Checkout | None:
+    """The checkout of the project whose folder is `root`.
+
+    InferenceX patches its own for each job, and another revision of a project may have had another
+    checkout. So only one that the settings name is strict, and only for the current revision.
+    """
+    setting = settings.get("srtctl", "checkout")
+    if root is None or (setting is None and layout.runners is None):
+        return None
+    return Checkout(root, setting, is_strict=is_current and setting is not None)
 
 
 class _Mounted(Folder):

@@ -12,12 +12,12 @@ from functools import cache, reduce
 from typing import Any
 
 from ..data import facts
-from ..diagnostics import Diagnostic, closest, collate, errors_in, fault, suggest
+from ..diagnostics import CompileError, Diagnostic, closest, collate, errors_in, fault, suggest
 from ..load.allowances import Allowances, key_setting, value_setting, with_setting, with_way_out
 from ..load.misfits import MISSING_KEY, Misfit
 from ..load.schema import Checker, Validator, allow_key, schema
 from ..load.shapes import PYTHON_TYPES, Schema
-from ..load.sweep import sweep_points
+from ..load.sweep import SWEEP, sweep_points
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, drop
 from ..model.values import dotted, show
@@ -55,9 +55,12 @@ class Judge:
 
     def recipe(self, recipe: Recipe) -> Verdict:
         """The verdict on a complete recipe; on every point of it, if it has a sweep."""
-        points = sweep_points(recipe.tree)
-        if len(points) == 1 and points[0].tree is recipe.tree:
+        if SWEEP not in recipe.tree.entries:
             return self._job(recipe)
+        try:
+            points = sweep_points(recipe.tree)
+        except CompileError as error:
+            return Verdict(error.diagnostics)
         verdicts = [self._job(recipe.over(point.tree)) for point in points] or [self._job(recipe)]
         return Verdict(
             collate(one for verdict in verdicts for one in verdict.faults),

@@ -18,7 +18,13 @@ class Refusal:
     """
 
     def __init__(
-        self, message: str, *paths: KeyPath, fix: str, may_be_new: bool = False, is_in_schema: bool = False, varies: bool = False
+        self,
+        message: str,
+        *paths: KeyPath,
+        fix: str,
+        may_be_new: bool = False,
+        is_in_schema: bool = False,
+        varies: bool = False,
     ) -> None:
         self.may_be_new = may_be_new or is_in_schema
         self.is_in_schema = is_in_schema

@@ -1,0 +1,55 @@
+"""`check --srtctl`: the last word on every job, from the loader of a real srtctl."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..diagnostics import CompileError, Diagnostic, reaching
+from ..emit.text import Emitter
+from ..job import Job
+from ..load.files import whole_file
+from ..load.layout import SRTSLURM
+from ..load.sweep import sweep_points
+from ..model.cluster import node_size
+from ..model.tree import Node
+from ..srtctl.loader import Request, load_all, located
+
+
+def loader_faults(python: str, jobs: Sequence[Job]) -> list[Diagnostic]:
+    """What the srtctl of the interpreter `python` refuses in these jobs, or why it could not be asked."""
+    emitter = Emitter()
+    loads = []
+    for job in jobs:
+        cluster_file = _cluster_file(job)
+        cluster_text = emitter.mapping(cluster_file.plain) if cluster_file.is_map else ""
+        for point in sweep_points(job.tree):
+            request = Request(emitter.mapping(point.tree.plain), cluster_text)
+            loads.append((job.point.id, point.tree, cluster_file, request))
+    try:
+        answers = load_all(python, [request for *_, request in loads])
+    except CompileError as error:
+        return error.diagnostics
+
+    faults: list[Diagnostic] = []
+    for point_id, recipe, cluster_file, request in loads:
+        for refusal in answers[request].recipe:
+            faults += reaching(located(refusal, recipe, "srtctl refuses the recipe"), point_id)
+        for refusal in answers[request].cluster_file:
+            faults += reaching(located(refusal, cluster_file, f"srtctl ignores all of {SRTSLURM}"), point_id)
+    return faults
+
+
+def _cluster_file(job: Job) -> Node:
+    """The user's own `srtslurm.yaml`, or else the part of a cluster's that bears on loading a recipe."""
+    nothing = whole_file(SRTSLURM).giving({})
+    if job.row is None and not job.clusters:
+        try:
+            return job.workspace.srtslurm or nothing
+        except CompileError:  # compiling has reported it
+            return nothing
+    if job.recipe.layout == 1:
+        return nothing
+    entries = dict(job.cluster.record.entries_at("slurm", "srt-slurm", "extra")) if job.cluster else {}
+    if size := node_size(job.clusters):
+        entries["gpus_per_node"] = nothing.giving(size)
+    return nothing.holding(entries)
