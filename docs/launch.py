@@ -16,10 +16,8 @@ except CompileError as error:
 for warning in bound.warnings:
     print(warning, file=sys.stderr)
 
-# srtctl would prefer a cluster file named by this variable to the one beside the recipe.
-environment = {name: value for name, value in os.environ.items() if name != "SRTSLURM_CONFIG"}
-command = ["srtctl", "apply", "-f", recipe.name, "--json", "-y"]
-result = subprocess.run(command, cwd=recipe.parent, env=environment, stdout=subprocess.PIPE, text=True)
+# submit.sh gives srtctl the cluster file, the workspace and the point's variables, then these arguments.
+result = subprocess.run([recipe.with_name("submit.sh"), "--json", "-y"], stdout=subprocess.PIPE, text=True)
 
 # One line of JSON for each job, and a bound recipe is one job. Prose goes to stderr.
 lines = result.stdout.splitlines()

@@ -94,7 +94,7 @@ def bind(
     cluster: str | None,
     overrides: tuple[str, ...],
 ) -> None:
-    """Write one job's recipe.yaml and srtslurm.yaml.
+    """Write one job's recipe.yaml, srtslurm.yaml and submit.sh.
 
     POINT is an id from `infx matrix`.
     """
@@ -107,5 +107,6 @@ def bind(
         bound = project.bind(project.point(point), cluster=cluster, overrides=overrides)
     recipe = bound.write_job(output_dir)
     report(bound.warnings)
-    click.echo(f"Wrote recipe.yaml and srtslurm.yaml for {bound.point.id} on {bound.cluster}. To submit:")
-    click.echo(f"cd {shlex.quote(str(recipe.parent))} && srtctl apply -f recipe.yaml")
+    place = f" on {bound.cluster}" if bound.cluster else ""
+    click.echo(f"Wrote recipe.yaml, srtslurm.yaml and submit.sh for {bound.point.id}{place}. To submit:")
+    click.echo(shlex.quote(str(recipe.with_name("submit.sh"))))

@@ -54,7 +54,9 @@ def allocation(job: Job) -> Allocation:
 def cluster_name(job: Job) -> str | None:
     if job.cluster:
         return job.cluster.id
-    return job.row.read("runner") if job.row else None
+    users_file = None if job.row else job.workspace.srtslurm
+    name = users_file.read("cluster") if users_file else job.point.read("runner")
+    return None if name is None else str(name)
 
 
 def cost_of(jobs: Iterable[Job]) -> list[Cost]:

@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from posixpath import expanduser
-from typing import Any
 
-from ..compose.evaluate import fabric_value, whole_reference
 from ..diagnostics import Diagnostic, failure, fault, raise_errors
 from ..job import Job
-from ..load.schema import Checker, schema
+from ..load.schema import schema
 from ..model.tree import Node, put
-from ..model.variables import job_variable
-from ..resolve.runners import no_cluster
+from ..topology.nodes import worker_gpus
 from .containers import containers
-from .site import Site
+from .host_setup import host_setup
+from .site import Site, site_of
 from .storage import model_paths, mounts
+from .time_limits import cluster_limit, limit_faults
+from .users_file import users_settings
 
-_HEALTH_CHECK = {"max_attempts": 720, "interval_seconds": 10}
+HEALTH_CHECK = {"max_attempts": 720, "interval_seconds": 10}
 
 
 def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
     """The `srtslurm.yaml` of a job of the project at `root`, and what it warns of."""
-    row, cluster, clusters = job.row, job.cluster, job.workspace.clusters
-    if row is None or cluster is None:
-        raise no_cluster(row.runner if row else None, clusters, "srtslurm.yaml")
-    site = Site(row, cluster, job.recipe, root)
-    runner = row.variables.get("RUNNER_NAME")
-    partition = clusters.partition(cluster, row.read("runner"), runner.value if runner else None)
-    return _srtslurm(site, partition, job.workspace.checker), site.warnings
+    raise_errors(limit_faults(job.recipe.tree))
+    row = job.row
+    if row is None:
+        tree, warnings = users_settings(job, root)
+    else:
+        site = site_of(job, row, root)
+        runner = row.variables.get("RUNNER_NAME")
+        clusters = job.workspace.clusters
+        partition = clusters.partition(site.cluster, row.read("runner"), runner.value if runner else None)
+        tree, warnings = _srtslurm(site, partition), site.warnings
+    # srtctl ignores the whole file for one bad key. A user's own file may be meant for any srtctl.
+    layout = job.recipe.layout if row else 2
+    raise_errors(job.workspace.checker.check(f"srtslurm-v{layout}", tree))
+    return tree, warnings
 
 
-def _srtslurm(site: Site, partition: str | None, checker: Checker) -> Node:
-    """The cluster file for one job. srtctl ignores all of it for one bad key, so it is checked here."""
+def _srtslurm(site: Site, partition: str | None) -> Node:
     raise_errors(_missing_facts(site, partition))
     slurm, srt, multinode = site.slurm, site.srt, site.point.multinode
     outputs = srt.read("outputs")
@@ -42,39 +47,25 @@ def _srtslurm(site: Site, partition: str | None, checker: Checker) -> Node:
         "cluster": site.cluster.id,
         "default_account": slurm.read("account"),
         "default_partition": partition,
-        "default_time_limit": _time_limit(site),
+        "default_time_limit": cluster_limit(site.point, site.cluster),
         "gpus_per_node": site.cluster.gpus_per_node,
         "network_interface": srt.read("network-interface"),
         "output_dir": outputs and expanduser(outputs),
         "model_paths": model_paths(site) or None,
-        "default_health_check": _HEALTH_CHECK,
+        "default_health_check": HEALTH_CHECK,
         "containers": containers(site),
         "default_mounts": mounts(site) or None,
         "use_gpus_per_node_directive": srt.read("gpus-per-node-directive"),
         "use_segment_sbatch_directive": srt.read("segment-directive") if multinode else False,
-        "use_exclusive_sbatch_directive": (
-            slurm.read("exclusive") if multinode else srt.read("single-node-exclusive", default=True)
-        ),
+        "use_exclusive_sbatch_directive": site.is_exclusive,
         "default_sbatch_directives": _directives(site) or None,
-        "default_host_setup": _host_setup(site),
+        "default_host_setup": host_setup(site),
     }
     entries = {key: srt.giving(value) for key, value in values.items() if value is not None}
     tree = srt.holding(entries | _extra(site, entries))
-    tree = _with_preflight(site, tree)
-    raise_errors(checker.check(f"srtslurm-v{site.recipe.layout}", tree))
-    return tree
-
-
-def _with_preflight(site: Site, tree: Node) -> Node:
-    """srtctl's preflight looks for files from the login node, which cannot see those of some clusters."""
-    switch = site.srt.get("preflight")
-    if switch is None or switch.value:
-        return tree
-    if site.recipe.layout == 2:
-        return put(tree, ["preflight"], switch)
-    site.warn(
-        "an older srtctl cannot read this from srtslurm.yaml", switch, "give srtctl apply --no-preflight"
-    )
+    switch = srt.get("preflight")  # an older srtctl takes this as a flag, which submit.sh gives
+    if switch and not switch.value and site.recipe.layout == 2:
+        tree = put(tree, ["preflight"], switch)
     return tree
 
 
@@ -90,47 +81,25 @@ def _missing_facts(site: Site, partition: str | None) -> Iterator[Diagnostic]:
         yield fault("cluster", message, site.slurm, fix=f"add them to {site.cluster.sources[0]}")
 
 
-def _time_limit(site: Site) -> str:
-    point, srt = site.point, site.srt
-    if point.multinode:
-        lane = site.cluster.lane(point)
-        own = lane and lane.get("time-limit")
-    else:
-        own = site.single_node_rule("time-limit") or srt.get("single-node-time-limit")
-    limit = srt.get("default-time-limit") or own
-    return str(limit.value) if limit else job_variable(point, "SALLOC_TIME_LIMIT")
-
-
 def _directives(site: Site) -> dict[str, str]:
     slurm = site.slurm
-    found = {"exclude": ",".join(slurm.read("exclude", default=()))}
-    found |= {key: str(slurm.read(key, default="")) for key in ("cpus-per-gpu", "cpus-per-task", "mem")}
+    directives = {"exclude": ",".join(slurm.read("exclude", default=()))}
+    directives |= {key: str(slurm.read(key, default="")) for key in ("cpus-per-gpu", "cpus-per-task", "mem")}
+    if site.edition > 1 and not directives["mem"]:
+        directives["mem"] = _memory(site)
     if site.srt.read("gpus-per-node-directive") is False:
-        found["gres"] = slurm.read("gres", default="").replace("{gpus}", str(site.cluster.gpus_per_node))
-    return {key: value for key, value in found.items() if value}
+        directives["gres"] = slurm.read("gres", default="").replace("{gpus}", str(site.cluster.gpus_per_node))
+    return {key: value for key, value in directives.items() if value}
 
 
-def _host_setup(site: Site) -> dict[str, Any] | None:
-    setup = site.srt.get("host-setup")
-    if setup is None:
-        return None
-    if site.recipe.layout == 1:
-        message = "the cluster needs a host-setup, which the srtctl of a recipe without schema: 2 cannot run"
-        raise failure("cluster", message, setup)
-    words = []
-    for name, node in setup.entries_at("env").items():
-        if not (name.isidentifier() and name.isascii()):
-            raise failure("cluster", f"{name} is not a variable's name", node, key=True)
-        if "@fabric." in node.value:
-            node = fabric_value(whole_reference(node)[2], [site.cluster], node)
-        words.append(f"{name}={shlex.quote(node.value)}")
-    words.append(shlex.join(["bash", str(site.root / setup.read("script"))]))
-    found = {
-        "commands": [" ".join(words)],
-        "timeout_seconds": setup.read("timeout-s"),
-        "nodes": setup.read("nodes"),
-    }
-    return {key: value for key, value in found.items() if value is not None}
+def _memory(site: Site) -> str:
+    """Edition 2 asks for a whole node's memory, or on a shared node for the point's share of it."""
+    available = site.cluster.record.read("available-cpu-dram-mib")
+    if site.point.multinode or site.is_exclusive:
+        return "0"
+    if available is None:
+        return ""
+    return f"{available * worker_gpus(site.recipe) // site.cluster.gpus_per_node}M"
 
 
 def _extra(site: Site, written: dict[str, Node]) -> dict[str, Node]:
@@ -138,7 +107,7 @@ def _extra(site: Site, written: dict[str, Node]) -> dict[str, Node]:
         schema("srtslurm-v2")["properties"].keys()
         - schema(f"srtslurm-v{site.recipe.layout}")["properties"].keys()
     )
-    found = {}
+    entries = {}
     for key, node in site.srt.entries_at("extra").items():
         if key in written:
             raise failure(
@@ -149,5 +118,5 @@ def _extra(site: Site, written: dict[str, Node]) -> dict[str, Node]:
                 f"{key} is left out of srtslurm.yaml: the srtctl of a recipe without schema: 2 lacks it", node
             )
         else:
-            found[key] = node
-    return found
+            entries[key] = node
+    return entries

@@ -9,9 +9,10 @@ from ..model.cluster import matching
 from ..model.tree import Node
 from ..model.variables import SINGLE_NODE_HUB_CACHE
 from .site import Site
+from .time_limits import single_node_rule
 
 _HUB_CACHE = "hf-hub-cache"
-_WORKSPACE = "/infmax-workspace"
+WORKSPACE = "/infmax-workspace"
 
 
 def model_paths(site: Site) -> dict[str, str]:
@@ -64,7 +65,7 @@ def mounts(site: Site) -> dict[str, str]:
     if not point.multinode:
         wanted += _hub_cache(site)
     elif any(role.engine.mounts_workspace for role in site.recipe.roles.values()):
-        wanted.append((str(site.root), point.fields["framework"].giving(_WORKSPACE)))
+        wanted.append((str(site.root), point.fields["framework"].giving(WORKSPACE)))
 
     found: dict[str, str] = {}
     for host, target in wanted:
@@ -77,7 +78,7 @@ def mounts(site: Site) -> dict[str, str]:
 
 
 def _hub_cache(site: Site) -> list[tuple[str, Node]]:
-    volume = site.single_node_rule("hub-cache-volume")
+    volume = single_node_rule(site.point, site.cluster, "hub-cache-volume")
     if volume is None and not site.slurm.get("volumes", _HUB_CACHE):
         message = f"cluster {site.cluster.id} has no volume {_HUB_CACHE}, so the job has no Hub cache"
         site.warn(message, site.slurm.nearest("volumes"))

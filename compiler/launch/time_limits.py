@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from math import inf
 
+from ..diagnostics import Diagnostic, fault
 from ..job import Job
 from ..model.cluster import Cluster, matching
 from ..model.point import RowPoint
 from ..model.tree import Node
 from ..model.variables import job_variable
 
-FORMS = "minutes, M:S, H:M:S, D-H, D-H:M or D-H:M:S"
 _SRTCTL_DEFAULT = "01:00:00"
 _NO_LIMIT = ("unlimited", "infinite", "-1")
 
@@ -32,10 +32,24 @@ def minutes(limit: str) -> float | None:
     return total or inf
 
 
+def _stated_limits(recipe: Node) -> list[Node]:
+    stated = (recipe.get("sbatch_directives", "time"), recipe.get("slurm", "time_limit"))
+    return [node for node in stated if node and node.value]
+
+
 def own_limit(recipe: Node) -> Node | None:
     """The limit that a recipe states. A directive comes later in the job's script, so it wins."""
-    stated = (recipe.get("sbatch_directives", "time"), recipe.get("slurm", "time_limit"))
-    return next((node for node in stated if node and node.value), None)
+    return next(iter(_stated_limits(recipe)), None)
+
+
+def limit_faults(recipe: Node) -> list[Diagnostic]:
+    """An error for each time limit of a recipe that sbatch would refuse."""
+    fix = 'write minutes, H:M:S or D-H:M:S, in quotes: "4:00:00"'
+    return [
+        fault("time-limit", f"sbatch refuses the time limit {node.value}", node, fix=fix)
+        for node in _stated_limits(recipe)
+        if minutes(str(node.value)) is None
+    ]
 
 
 def single_node_rule(row: RowPoint, cluster: Cluster, key: str) -> Node | None:

@@ -285,7 +285,7 @@ def test_example_launcher_submits_through_srtctl(tmp_path, reply, code, said):
     srtctl = f"#!/bin/sh\necho \"$@\" *.yaml > call\necho '{json.dumps(reply)}'\nexit {code}\n"
     write(tmp_path, {"bin/srtctl": srtctl})
     (tmp_path / "bin/srtctl").chmod(0o755)
-    env = os.environ | environment(root, PYTHONPYCACHEPREFIX=None) | {"PATH": str(tmp_path / "bin")}
+    env = os.environ | environment(root, PYTHONPYCACHEPREFIX=None) | {"PATH": f"{tmp_path}/bin:{os.defpath}"}
     command = [sys.executable, REPOSITORY / "docs/launch.py", root, tmp_path / "job"]
     result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert (result.returncode, said in result.stdout + result.stderr) == (code, True)

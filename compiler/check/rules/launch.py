@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from string import Formatter
 
 from ...data import facts
 from ...diagnostics import Diagnostic, see, suggest
 from ...job import Job
+from ...launch.time_limits import limit_faults, minutes, own_limit
 from ...model.recipe import Recipe, Role
 from ...model.tree import Node
-from ..rule import Finding, error, note, recipe_rule
+from ..rule import Finding, error, note, recipe_rule, warning
 from .lines import UNKNOWN_NODE
 
 
@@ -90,6 +92,24 @@ def _one_node(job: Job, role: Role) -> Iterator[Finding]:
         yield error(
             message, role.at("gpus"), related=[see("engine", engine)], fix="use more, smaller workers"
         )
+
+
+@recipe_rule(
+    "time-limit",
+    reason="""srtctl hands a recipe's time limit to sbatch unread. sbatch takes minutes, M:S, H:M:S, D-H,
+    D-H:M and D-H:M:S, and refuses anything else. So 04:00 is four minutes, not four hours.""",
+    fix='write hours, minutes and seconds, in quotes: "4:00:00"',
+    example="""
+    recipe: {slurm: {time_limit: 4h}}
+    """,
+)
+def time_limit(job: Job) -> Iterator[Finding]:
+    yield from limit_faults(job.recipe.tree)
+    limit = own_limit(job.recipe.tree)
+    if limit and re.fullmatch(r"[0-9]{1,2}:[0-9]{2}", str(limit.value)):
+        length = minutes(limit.value)
+        if length is not None and length <= 24:  # more than that was hardly meant as hours
+            yield warning(f"sbatch reads {limit.value} as minutes and seconds, not as hours", limit)
 
 
 @recipe_rule(
