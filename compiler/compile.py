@@ -11,7 +11,7 @@ from .model.cluster import node_size
 from .model.point import Point, RowPoint
 from .model.recipe import Recipe
 from .plain.jobs import plain_job
-from .plain.points import PlainProject
+from .plain.project import PlainProject
 from .resolve.video import VideoPoint
 from .row_job import completed, idle_faults, listed_videos, row_job
 from .srtctl.recipe import validate

@@ -9,14 +9,13 @@ from .catalog.store import FOLDER as CATALOG
 from .compile import Build, Progress, build_points
 from .diagnostics import Diagnostic, collate, collecting, errors_in, failure, fault, suggest
 from .job import Job
-from .load.files import whole_file
 from .load.layout import BASELINE, CLUSTERS, SETTINGS
 from .load.master_rules import REFERENCES
 from .load.recipes import split_reference
 from .load.selectors import selected_variants
 from .model.point import Point
 from .plain.discovery import candidate_files, is_project_file
-from .plain.points import Listing, PlainProject, matches_key
+from .plain.project import Listing, PlainProject, matches_key
 from .workspace import Workspace
 
 

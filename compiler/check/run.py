@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from ..compile import Build, Progress, attempt_job, build_jobs
@@ -13,6 +14,7 @@ from ..job import Job
 from ..load.layout import SETTINGS
 from ..model.point import RowPoint
 from ..model.tree import Node
+from ..plain.outlines import Outlines
 from ..resolve.points import eval_only
 from ..selection import build_reached
 from ..workspace import Workspace
@@ -77,7 +79,7 @@ def check(
     is_whole = not is_selection and all(error.rule == "bound-key" for error in errors_in(found))
     evals = _compile_evals(workspace, build, found)
     fleet = Fleet(workspace, build._replace(diagnostics=collate(found)), whole=is_whole)
-    jobs = [previewed(job, image) for job in (*build.jobs, *evals)]
+    jobs = Outlines(previewed(job, image) for job in (*build.jobs, *evals))
     found += idle_preview(build, image)
     preflight = {name: rule for name, rule in rules().items() if rule.is_preflight}
     # A repeated key warns in compilation, and its rule reports it again with a severity of its own.
@@ -92,11 +94,13 @@ def check(
     kept = sweeps.folded([left for finding in findings if (left := unwaived(finding, waivers))])
     waived = sweeps.folded([finding for finding in findings if unwaived(finding, waivers) is None])
     is_partial = is_selection or bool(image)
-    return Report(len(build.points), collate(found + kept), gaps, len(waived), partial=is_partial, sweeps=sweeps)
+    return Report(
+        len(build.points), collate(found + kept), gaps, len(waived), partial=is_partial, sweeps=sweeps
+    )
 
 
 def _judge(
-    preflight: Iterable[Rule], settings: Node, fleet: Fleet, jobs: list[Job], faults: list[Diagnostic]
+    preflight: Iterable[Rule], settings: Node, fleet: Fleet, jobs: Outlines, faults: list[Diagnostic]
 ) -> tuple[list[Diagnostic], list[Gap]]:
     """What the rules find, at the severities of the settings, and what they leave open."""
     findings, gaps = [], []
@@ -110,7 +114,9 @@ def _judge(
                 gaps.append(Gap(rule.name, finding.reason, ids))
             else:
                 severity, fix = level or finding.severity, finding.fix or rule.fix
-                findings.append(replace(finding, rule=rule.name, severity=severity, fix=fix, points=tuple(ids)))
+                findings.append(
+                    replace(finding, rule=rule.name, severity=severity, fix=fix, points=tuple(ids))
+                )
     return collate(findings), gaps
 
 
@@ -134,7 +140,7 @@ def _compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic])
     return jobs
 
 
-def _apply(rule: Rule, fleet: Fleet, jobs: list[Job], faults: list[Diagnostic]) -> dict[Finding, list[str]]:
+def _apply(rule: Rule, fleet: Fleet, jobs: Outlines, faults: list[Diagnostic]) -> dict[Finding, list[str]]:
     """A rule's findings, each with its points. A fault that stops the rule goes to `faults`."""
     points: dict[Finding, list[str]] = defaultdict(list)
     if rule.on_project:
@@ -142,18 +148,24 @@ def _apply(rule: Rule, fleet: Fleet, jobs: list[Job], faults: list[Diagnostic]) 
             for finding in rule.on_project(fleet):
                 points[finding] += getattr(finding, "points", ())
         return points
-    for job in jobs:
-        try:
-            for finding in _findings(rule, job):
-                points[finding].append(job.point.id)
-        except CompileError as error:
-            faults += reaching(error.diagnostics, job.point.id)
+    if rule.on_row and fleet.workspace.is_plain:
+        return points
+    for (findings, stoppers), ids in jobs.map(partial(_run, rule)):
+        for finding in findings:
+            points[finding] += ids
+        if stoppers:
+            faults += reaching(stoppers, *ids)
     return points
 
 
-def _findings(rule: Rule, job: Job) -> Iterable[Finding]:
-    if rule.on_recipe:
-        return rule.on_recipe(job)
-    if rule.on_row and (row := job.row) and (rule.evals or not row.is_eval):
-        return rule.on_row(job, row)
-    return ()
+def _run(rule: Rule, job: Job) -> tuple[list[Finding], Sequence[Diagnostic]]:
+    """The findings for one job, and the faults that stopped the rule before its end."""
+    findings: list[Finding] = []
+    try:
+        if rule.on_recipe:
+            findings.extend(rule.on_recipe(job))
+        elif rule.on_row and (row := job.row) and (rule.evals or not row.is_eval):
+            findings.extend(rule.on_row(job, row))
+    except CompileError as error:
+        return findings, error.diagnostics
+    return findings, ()

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..diagnostics import Diagnostic, failure, fault, raise_errors
-from ..model.tree import Node, drop, put
+from ..model.blank import Blank
+from ..model.tree import Node, drop
 
 SWEEP = "sweep"
 
@@ -22,21 +23,40 @@ class SweepPoint(NamedTuple):
 
 
 def sweep_points(tree: Node) -> list[SweepPoint]:
-    """The jobs of a recipe, in srtctl's order. They share every subtree in which they agree."""
-    sweep = tree.get(SWEEP)
-    if sweep is None:
-        return [SweepPoint({}, tree)]
-    raise_errors(_shape_faults(sweep))
-    axes = {str(name): axis.items for name, axis in sweep.entries.items()}
-    if math.prod(map(len, axes.values())) > limits.VARIANTS:
-        raise failure("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", sweep)
+    """The jobs of a recipe, in srtctl's order."""
+    return Sweep(tree).points()
 
-    template = _Template(drop(tree, [SWEEP]), axes)
-    points = []
-    for combination in product(*axes.values()):
-        values = dict(zip(axes, combination, strict=True))
-        points.append(SweepPoint(values, _named(template.filled(values), tree.get("name"), values)))
-    return points
+
+class Sweep:
+    """A recipe and the parameters that it sweeps, if any. Its jobs share each subtree in which they agree."""
+
+    def __init__(self, recipe: Node) -> None:
+        self._recipe = recipe
+        self._template: _Template | None = None
+        self.axes = {str(name): axis.items for name, axis in recipe.entries_at(SWEEP).items()}
+        if block := recipe.get(SWEEP):
+            raise_errors(_shape_faults(block))
+            if math.prod(map(len, self.axes.values())) > limits.VARIANTS:
+                raise failure("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", block)
+            self._template = _Template(drop(recipe, [SWEEP]), self.axes)
+
+    def points(self) -> list[SweepPoint]:
+        combinations = (dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values()))
+        return [SweepPoint(values, self.tree(values)) for values in combinations]
+
+    def tree(self, values: dict[str, Node]) -> Node:
+        """The recipe for these values. What depends on a parameter that has none is a `Blank`."""
+        if self._template is None:
+            return self._recipe
+        tree, name = self._template.filled(values), self._recipe.get("name")
+        if name is None:
+            return tree
+        if len(values) < len(self.axes):
+            name = Blank(name, self.axes.keys() - values.keys())
+        else:  # srtctl appends the values to the name as it was written, without filling its placeholders
+            suffix = "_".join([f"{parameter}{value.plain}" for parameter, value in values.items()])
+            name = name.holding(f"{name.plain}_{suffix}")
+        return tree.holding(tree.value | {"name": name})
 
 
 def _shape_faults(sweep: Node) -> Iterator[Diagnostic]:
@@ -48,20 +68,12 @@ def _shape_faults(sweep: Node) -> Iterator[Diagnostic]:
             yield fault("schema", f"sweep.{name} must be a list", axis, fix="put the values in [ ]")
 
 
-def _named(tree: Node, name: Node | None, values: dict[str, Node]) -> Node:
-    """srtctl appends the values to the name as it was written, without filling its placeholders."""
-    if name is None:
-        return tree
-    suffix = "_".join(f"{parameter}{value.plain}" for parameter, value in values.items())
-    return put(tree, ["name"], name.giving(f"{name.plain}_{suffix}"))
-
-
 class _Template:
     """A subtree, and the parameters that it depends on. It is filled once for each set of their values."""
 
     def __init__(self, node: Node, axes: dict[str, list[Node]]) -> None:
         self._node = node
-        self._filled: dict[tuple[Node, ...], Node] = {}
+        self._filled: dict[tuple[Node | None, ...], Node] = {}
         self._parts: dict[Any, _Template] = {}
         for step, child in node.entries.items() or enumerate(node.items):
             if child.is_map or child.is_list or (type(child.value) is str and "{" in child.value):
@@ -75,7 +87,7 @@ class _Template:
         )
 
     def filled(self, values: dict[str, Node]) -> Node:
-        key = tuple([values[name] for name in self.parameters])
+        key = tuple(map(values.get, self.parameters))
         if key not in self._filled:
             self._filled[key] = self._fill(values)
         return self._filled[key]
@@ -83,7 +95,8 @@ class _Template:
     def _fill(self, values: dict[str, Node]) -> Node:
         node = self._node
         if type(node.value) is str:
-            return _substituted(node, values)
+            missing = [name for name in self.parameters if name not in values]
+            return Blank(node, missing) if missing else _substituted(node, values)
         children = node.value.copy()
         for step, part in self._parts.items():
             children[step] = part.filled(values)

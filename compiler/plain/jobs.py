@@ -10,7 +10,8 @@ from ..job import Attempt, Job
 from ..model.cluster import Cluster
 from ..model.point import Point
 from ..workspace import Workspace
-from .points import PlainPoint, PlainProject, workload_of
+from .points import PlainPoint, workload_of
+from .project import PlainProject
 
 
 def plain_job(workspace: Workspace, point: Point, cluster: str | None, overrides: Sequence[str]) -> Attempt:
@@ -21,7 +22,7 @@ def plain_job(workspace: Workspace, point: Point, cluster: str | None, overrides
         composition = own.composition
         faults += [repeat.diagnostic() for repeat in composition.repeats]
         raise_errors(composition.conflicts)
-        tree = apply_overrides(own.tree, overrides, None) if overrides else own.tree
+        tree = apply_overrides(own.tree, overrides, None) if overrides else own.tree  # type: ignore[arg-type]
         job = Job(
             workspace,
             own,

@@ -1,159 +1,48 @@
-"""From recipe files to named points: one for each recipe, variant and combination of a sweep."""
+"""A point of a plain project, and what its recipe says of the model, the image and the load."""
 
 from __future__ import annotations
 
 import json
-import posixpath
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from hashlib import sha256
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
-from .. import limits
 from ..compose.layers import Composition
-from ..diagnostics import Diagnostic, collecting, errors_in, failure, fault, raise_errors, suggest
-from ..graph import Vertex
 from ..job import Workload
-from ..load.files import Reader, whole_file
-from ..load.masters import selects
-from ..load.recipes import OVERRIDE, ZIP, RecipeFile, Variant
-from ..load.sweep import SWEEP, SweepPoint, sweep_points
+from ..load.sweep import SWEEP, Sweep, SweepPoint
 from ..model.point import Point
 from ..model.recipe import Recipe
 from ..model.tree import Node
 from ..model.values import as_int
-from ..resolve.points import _near_ids as near_ids
 from ..topology.nodes import job_nodes
-from ..workspace import Workspace
-from .discovery import candidate_files, holds_recipe, possible_masters
 from .site import Site
 
-_UNSAFE = re.compile(r"[^A-Za-z0-9_.+=@-]+")
-_NAME_CHARACTERS = 200
 
-
-@dataclass(frozen=True)
 class PlainPoint(Point):
     """A job of a plain project. Its config key is its file's path without `.yaml`."""
 
-    composition: Composition = field(repr=False, compare=False)
+    composition: Composition
     """Its recipe or variant, with the sweep and its placeholders as written."""
-    sweep: dict[str, Node] = field(repr=False, compare=False)
+    origin: Sweep
+    sweep: dict[str, Node]
     """Its value for each parameter of the sweep, if there is one."""
-    tree: Node = field(repr=False, compare=False)
+    tree: Node
+    site: Site
 
+    def __init__(
+        self, key: str, name: str, composition: Composition, origin: Sweep, swept: SweepPoint, site: Site
+    ) -> None:
+        vars(self).update(id=f"{key}/{name}", config_key=key)  # a point is frozen
+        vars(self).update(
+            composition=composition, origin=origin, sweep=swept.values, tree=swept.tree, site=site
+        )
 
-class Listing(NamedTuple):
-    points: list[PlainPoint]
-    diagnostics: list[Diagnostic]
-
-
-def key_of_file(path: str) -> str:
-    return path.removesuffix(".yaml")
-
-
-def file_of_key(key: str) -> str:
-    return key if key.endswith(".yml") else f"{key}.yaml"
-
-
-def matches_key(patterns: Sequence[str], path: str) -> bool:
-    """Whether `--config-key` selects a file. Its `.yaml` may be given or left out."""
-    return any(selects(pattern, name) for pattern in patterns for name in (key_of_file(path), path))
-
-
-class PlainProject:
-    """Lists the points of a plain project. Get it with `workspace.shared(PlainProject)`."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._listings: dict[tuple[str, str | None], Listing] = {}
-        self._listed: dict[str, PlainPoint] = {}
-        self._scout = Reader(workspace.files, workspace.reader)
-        """Reads the files that may be no recipes, which the rules about a project's files must not see."""
-        self.site = Site(workspace)
-
-    def select(self, patterns: Sequence[str] = ()) -> Listing:
-        """The points of the files whose keys match, or of all. Other files are not parsed."""
-        files = {key_of_file(path): path for path in candidate_files(self._workspace)}
-        faults = []
-        selected: dict[str, None] = {} if patterns else dict.fromkeys(files.values())
-        for pattern in patterns:
-            matches = [path for path in files.values() if matches_key([pattern], path)]
-            selected |= dict.fromkeys(matches)
-            if not any(listing.points or listing.diagnostics for listing in map(self.listing, matches)):
-                message = f"no config key matches {pattern}"
-                faults.append(fault("config-key", message, fix=suggest(pattern, files)))
-        points, diagnostics = self.joined([self.listing(path) for path in selected])
-        if not (points or patterns or errors_in(diagnostics)):
-            message = "there is no srt-slurm recipe in this folder, and no recipes/*-master.yaml"
-            fix = "name the project with -C DIR, or start one with: infx init DIR"
-            faults.append(fault("project", message, fix=fix))
-        return Listing(points, diagnostics + faults)
-
-    def joined(self, listings: Sequence[Listing]) -> Listing:
-        points = list({point.id: point for listing in listings for point in listing.points}.values())
-        if len(points) > limits.POINTS:
-            return Listing([], [fault("limit", f"more than {limits.POINTS:,} points")])
-        listings = [*listings, *map(self.listing, possible_masters(self._workspace))]
-        faults = [diagnostic for listing in listings for diagnostic in listing.diagnostics]
-        return Listing(points, self.site.diagnostics + faults)
-
-    def owns(self, point: PlainPoint) -> bool:
-        """False for a point of another project, or of this one before an edit."""
-        return self._listed.get(point.id) is point
-
-    def find(self, point_id: str) -> PlainPoint:
-        """One point by its id, or by its recipe's `path[:selector]` where that gives only one."""
-        path = file_of_key(posixpath.dirname(point_id))
-        if self._workspace.has_file(path):
-            listings = [self.listing(path), self.listing(path, "base")]
-            if point_id in self._listed:
-                return self._listed[point_id]
-            raise_errors(listings[0].diagnostics)
-        points = self.select().points
-        named = [point for point in points if point_id in (point.reference.value, point.read("name"))]
-        if len(named) == 1:
-            return named[0]
-        ids = [point.id for point in named or points]
-        raise failure("point", f"no point has the id {point_id}", fix=near_ids(key_of_file(point_id), ids))
-
-    def listing(self, path: str, only: str | None = None) -> Listing:
-        """The points that srtctl makes of a file, or with `only="base"` those of a bundle's base."""
-        if (path, only) not in self._listings:
-            listing = self._listings[path, only] = Listing([], [])
-            with collecting(listing.diagnostics):
-                if holds_recipe(self._scout, path, listing.diagnostics):
-                    self._list(self._workspace.recipes.load(path), only, listing)
-        return self._listings[path, only]
-
-    def _list(self, recipe: RecipeFile, only: str | None, listing: Listing) -> None:
-        faults = listing.diagnostics
-        jobs: list[tuple[Composition, SweepPoint]] = []
-        for variant in _variants(recipe, only, faults):
-            with collecting(faults):
-                composition = self._workspace.composer.compose(None, recipe, variant)
-                jobs += [(composition, swept) for swept in sweep_points(composition.tree)]
-                faults += _empty_axes(composition.tree)
-            if len(jobs) > limits.POINTS:
-                raise failure("limit", f"more than {limits.POINTS:,} points", whole_file(recipe.file))
-
-        key = key_of_file(recipe.file)
-        taken = [point.id.rpartition("/")[2] for point in self.listing(recipe.file).points] if only else []
-        for name, (composition, swept) in zip(_file_names(jobs, taken), jobs, strict=True):
-            fields = self._fields(composition, swept)
-            point = PlainPoint(f"{key}/{name}", key, fields, composition, swept.values, swept.tree)
-            listing.points.append(point)
-            self._listed[point.id] = point
-            inputs = composition.tops + [Vertex("cluster", file) for file in self.site.files]
-            self._workspace.graph.link(Vertex("point", point.id), inputs)
-
-    def _fields(self, composition: Composition, swept: SweepPoint) -> Node:
+    @cached_property
+    def fields(self) -> Node:
         """What the matrix shows of a job. The recipe is not validated yet, so anything may be absent."""
-        tree = self.site.with_defaults(swept.tree)
+        composition, tree = self.composition, self.site.with_defaults(self.tree)
         recipe, workload = Recipe(tree), workload_of(tree)
         at = composition.variant.block or composition.recipe.base
+        nodes = tree.nearest("roles" if recipe.layout == 2 else "resources")
         fields = {
             "name": tree.get("name"),
             "srt-recipe": at.giving(composition.reference),
@@ -162,93 +51,44 @@ class PlainProject:
             "precision": tree.get("model", "precision"),
             "isl": workload.isl,
             "osl": workload.osl,
-            "node-count": tree.nearest("roles" if recipe.layout == 2 else "resources").giving(
-                job_nodes(recipe)
-            ),
+            "node-count": nodes.giving(job_nodes(recipe)),
         }
         stated = {name: node for name, node in fields.items() if node and type(node.value) in (str, int)}
         stated["conc"] = tree.nearest("benchmark", "concurrencies").holding(workload.concurrencies)
-        if swept.values:
-            stated[SWEEP] = composition.tree[SWEEP].giving(_as_json(swept.values))
+        if self.sweep:
+            stated[SWEEP] = composition.tree[SWEEP].giving(_as_json(self.sweep))
         return at.holding(stated)
 
 
 def _as_json(values: dict[str, Node]) -> object:
-    """YAML has dates, which the manifest's JSON does not."""
-    return json.loads(
-        json.dumps({name: node.plain for name, node in values.items()}, default=str, skipkeys=True)
-    )
+    """YAML has dates and infinity, which the manifest's JSON does not."""
+    text = json.dumps({name: node.plain for name, node in values.items()}, default=str, skipkeys=True)
+    return json.loads(text, parse_constant=str)
 
 
 def workload_of(tree: Node) -> Workload:
     """The lengths and concurrencies of srt-slurm's own clients, or of a custom client's variables."""
+    return _workload(tree.get("benchmark"))
 
-    def stated(key: str, *variables: str) -> Node | None:
-        nodes = [tree.get("benchmark", key), *(tree.get("benchmark", "env", name) for name in variables)]
-        return next((node for node in nodes if node and node.value is not None), None)
 
-    def integer(node: Node | None) -> Node | None:
-        value = as_int(node.value) if node else None
-        return node.holding(value) if node and value is not None else None
-
-    listed = stated("concurrencies", "CONC_LIST", "CONC")
+@lru_cache(maxsize=64)  # the points of a sweep come one after another, and share the block
+def _workload(benchmark: Node | None) -> Workload:
+    if benchmark is None:
+        return Workload(False, None, None, [])
+    listed = _stated(benchmark, "concurrencies", "CONC_LIST", "CONC")
     if listed is None or listed.is_list or listed.is_map:
         items = listed.items if listed else []
     else:
-        items = [listed.holding(text) for text in re.split(r"[x\s]+", str(listed.value))]
-    concurrencies = [node for node in map(integer, items) if node]
-    return Workload(False, integer(stated("isl", "ISL")), integer(stated("osl", "OSL")), concurrencies)
+        items = [listed.holding(text) for text in re.split(r"[x,\s]+", str(listed.value))]
+    isl, osl = _stated(benchmark, "isl", "ISL"), _stated(benchmark, "osl", "OSL")
+    return Workload(False, _integer(isl), _integer(osl), [node for node in map(_integer, items) if node])
 
 
-def _variants(recipe: RecipeFile, only: str | None, faults: list[Diagnostic]) -> list[Variant]:
-    """The sound variants. A malformed block is an error, since srtctl then runs none of the file."""
-    at = whole_file(recipe.file)
-    if not recipe.is_bundle:
-        return [] if only else recipe.variants(None, at)
-    if only:
-        return recipe.variants(only, at)
-    if not any(str(key).startswith((OVERRIDE, ZIP)) for key in recipe.root.entries):
-        message = "the file has only a base, and srtctl runs no job for that"
-        fix = f"select it as {recipe.file}:base, or add an override_ block"
-        faults.append(fault("reference", message, recipe.base, fix=fix, severity="warning"))
-        return []
-    with collecting(faults):
-        return recipe.variants(None, at)
-    return [variant for selector in recipe.selectors for variant in recipe.variants(selector, at)]
+def _stated(benchmark: Node, key: str, *variables: str) -> Node | None:
+    nodes = [benchmark.get(key), *(benchmark.get("env", name) for name in variables)]
+    return next((node for node in nodes if node and node.value is not None), None)
 
 
-def _empty_axes(tree: Node) -> list[Diagnostic]:
-    return [
-        fault("recipe", f"sweep.{name} is empty, so srtctl runs no job", axis, severity="warning")
-        for name, axis in tree.entries_at(SWEEP).items()
-        if not axis.items
-    ]
-
-
-def _file_names(jobs: list[tuple[Composition, SweepPoint]], taken: list[str]) -> list[str]:
-    """A name for each job of a file: srtctl's, made safe, and told apart from any that it shares."""
-    names = [_safe(swept.tree.read("name", default="unnamed")) for _, swept in jobs]
-    counts = Counter(name.lower() for name in names + taken)  # some file systems ignore case
-    used = {name.lower() for name in taken}
-    distinct = []
-    for name, (composition, _) in zip(names, jobs, strict=True):
-        variant = composition.variant
-        stem = (
-            _safe(f"{name}-{variant.suffix or variant.name}")
-            if counts[name.lower()] > 1 and variant.name
-            else name
-        )
-        candidate, number = stem, 1
-        while candidate.lower() in used:
-            number += 1
-            candidate = f"{stem}-{number}"
-        used.add(candidate.lower())
-        distinct.append(candidate)
-    return distinct
-
-
-def _safe(name: object) -> str:
-    safe = _UNSAFE.sub("-", str(name)).lstrip(".-").rstrip("-") or "unnamed"
-    if len(safe) > _NAME_CHARACTERS:
-        return f"{safe[:_NAME_CHARACTERS]}-{sha256(safe.encode()).hexdigest()[:8]}"
-    return safe
+def _integer(node: Node | None) -> Node | None:
+    value = as_int(node.value) if node else None
+    return node.holding(value) if node and value is not None else None

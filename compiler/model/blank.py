@@ -1,0 +1,40 @@
+"""A value that is left open, so that work which never reads it can be shared by all that it may become."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from .tree import Node
+
+
+class BlankRead(Exception):
+    """Something read a blank, so its result depends on these parameters of a sweep."""
+
+    def __init__(self, parameters: frozenset[str]) -> None:
+        self.parameters = parameters
+
+
+class Blank(Node):
+    """Stands where a sweep's value will be. Reading its value raises `BlankRead`.
+
+    Only its position is known, and that it is neither null nor false: a sweep gives text or a list.
+    """
+
+    __slots__ = ("parameters",)
+
+    def __init__(self, at: Node, parameters: Iterable[str]) -> None:
+        super().__init__(None, at.source, at.layer, at.line, at.column, at.key_line, at.key_column)
+        self.replaced = at.replaced
+        self.parameters = frozenset(parameters)
+
+    @property
+    def value(self) -> Any:
+        raise BlankRead(self.parameters)
+
+    @value.setter
+    def value(self, _: Any) -> None:
+        """`Node` sets it when it is built."""
+
+    def __repr__(self) -> str:
+        raise BlankRead(self.parameters)
