@@ -16,7 +16,9 @@ from .common import Selection, for_one_point, format_option, progress, report, s
 @click.argument(
     "folders", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path), metavar="[OLD NEW]"
 )
-@click.option("--base", metavar="REV", help="Compare the work tree with this git revision.")
+@click.option(
+    "--base", metavar="REV", help="Compare the work tree with this git revision. main... is the merge base."
+)
 @format_option("text", "markdown", "json", "html")
 @click.option(
     "--require-changelog", is_flag=True, help="Fail unless new changelog entries rerun every change."
@@ -37,7 +39,7 @@ def diff(
     """
     from ..review import render
     from ..review.comparison import between_folders
-    from ..review.summary import summarize
+    from ..review.summary import summarize_comparison
 
     if len(folders) != (2 if base is None else 0):
         raise click.UsageError("give --base REV, or two generated folders")
@@ -48,16 +50,16 @@ def diff(
     else:
         comparison = selection.project().diff(base, *selection.keys, progress=progress)
     faults, gate = comparison.errors, comparison.gate
-    summary = summarize(comparison.diff, "The old side" if base is None else "The base revision")
+    summary = summarize_comparison(comparison, "The old side" if base is None else "The base revision")
     if gate and require_changelog:
         faults += gate.faults + gate.uncovered
-        summary.add_gate(gate.entry, gate.faults)
+        summary.add_gate(gate.entry, [fault for fault in gate.faults if fault not in comparison.doubts])
     if form == "json":
         click.echo(json.dumps(comparison.as_json()))
+        report(comparison.hints)
     elif form == "text":
-        click.echo(render.as_text(summary, everything=recipes))
-        if summary.sections and not recipes:
-            click.echo("\nList every recipe with --recipes. For a pull request, add --format markdown.")
+        advice = "List every recipe with --recipes. For a pull request, add --format markdown."
+        click.echo(render.as_text(summary, everything=recipes, advice=advice))
     else:
         click.echo(
             (render.as_html if form == "html" else render.as_markdown)(summary)

@@ -1,198 +1,252 @@
-"""Which source line is behind a change."""
+"""Which edited line is behind a change of a job.
+
+Most values change because their own line was edited. The others follow from another line: one that brings
+in another layer, or one that gives an expression or the binder its input. For those, the possible lines are
+tried from the likeliest down, and the first that the text diff shows as edited is the cause.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from ..diagnostics import locate, position
+from ..diagnostics import locate
 from ..job import Job
-from ..model.tree import Node
-from ..model.values import canonical, same
+from ..load.layout import SETTINGS
+from ..model.tree import KeyPath, Node
+from ..model.values import dotted, same
 from .changes import Change, changes
+from .edited_lines import Cause, EditedLines, Edits
 from .origins import deleting_null, layer_of, named_at
-from .sides import Side, Version
+from .sides import MATRIX, Version
 
-_DERIVED = ("master", "cluster", "binder", "expression")
+Caused = tuple[Change, Cause | None]
+_Suspects = Iterator[Cause | None]
+"""Lines that may be the cause, the likeliest first. None stands for one that was not edited."""
+
+_COMPUTED = ("master", "cluster", "binder", "expression", "settings")
 """Layers whose values can change although their own line does not."""
-_DRAM_INPUTS = "available_cpu_dram_mib gpus_per_node"
+_IMPLIED_INPUTS = {
+    "dram": {"total_cpu_dram_gb", "available_cpu_dram_mib", "gpus_per_node"},
+    "concurrencies": {"conc"},
+}
+"""For a word of an expression or a line, the fields that its value is made from."""
 
 
-class Cause(NamedTuple):
-    file: str
-    line: int
-    column: int
-    deleted: bool = False
-    """The line is of the old revision, and the change comes from its going."""
-
-    def __str__(self) -> str:
-        return position(self.file, self.line, self.column) + (" (deleted)" if self.deleted else "")
-
-    @classmethod
-    def at(cls, node: Node, *, deleted: bool = False) -> Cause:
-        return cls(*locate(node), deleted)
+def caused_changes(old: Version, new: Version, edits: Edits | None) -> list[Caused]:
+    """A point's changes, each with its cause. Without `edits`, the old side is a generated folder."""
+    differences = [*changes(old.recipe, new.recipe), *changes(old.about, new.about)]
+    if new.job is None:
+        return [(change, None) for change in differences]
+    if old.job is None or edits is None:
+        nodes = [new.value(change.path) or deleting_null(new.job, change.path) for change in differences]
+        causes = [Cause.at(node) if node else None for node in nodes]
+        return list(zip(differences, causes, strict=True))
+    search = _Search(_Revision(old, old.job, edits.deleted), _Revision(new, new.job, edits.added), edits)
+    return search.causes(differences)
 
 
-class _Suspect(NamedTuple):
-    node: Node
-    deleted: bool = False
+class _Revision:
+    """One side of a point, with the lines that only this side has."""
+
+    def __init__(self, version: Version, job: Job, edited: EditedLines) -> None:
+        self.version = version
+        self.job = job
+        self.edited = edited
+        self.composition = job.composition
+
+    def written(self, path: KeyPath) -> Node | None:
+        """What the recipe's layers say at a path, with expressions, references and placeholders as text."""
+        node = self.composition.tree.nearest(*path)
+        is_inside_expression = type(node.value) is str
+        return node if is_inside_expression or node is self.composition.tree.get(*path) else None
+
+    def stated(self, path: KeyPath) -> Node | None:
+        """The job's value, unless it is a default or a constant, which only borrows the row's position."""
+        node, matrix = self.version.value(path), self.version.matrix
+        holders = [matrix, *(field for field in matrix.entries.values() if field.is_map)]
+        return None if node and any(_start(node) == _start(holder) for holder in holders) else node
+
+    def row_entry(self) -> Node | None:
+        row = self.job.row
+        return self.job.workspace.masters.entries[row.config_key] if row else None
+
+
+class _Search:
+    def __init__(self, old: _Revision, new: _Revision, edits: Edits) -> None:
+        self._old = old
+        self._new = new
+        self._edits = edits
+        self._direct: dict[Change, Cause] = {}
+        """The changes whose own line was edited. They are what the others may follow from."""
+
+    def causes(self, differences: Sequence[Change]) -> list[Caused]:
+        self._direct = {change: cause for change in differences if (cause := self._own_line(change.path))}
+        return [(change, self._direct.get(change) or self._other_line(change)) for change in differences]
+
+    def _own_line(self, path: KeyPath) -> Cause | None:
+        old, new = self._old, self._new
+        before, after = old.written(path), new.written(path)
+        is_written_alike = before and after and same(before.plain, after.plain)
+        if not is_written_alike and (cause := self._written_line(path, before, after)):
+            return cause
+        # What remains is a value that comes from elsewhere, such as the cluster's line for a reference.
+        old_value, new_value = old.stated(path), new.stated(path)
+        return self._edits.between(
+            None if _is_at(old_value, before) else old_value, None if _is_at(new_value, after) else new_value
+        )
+
+    def _written_line(self, path: KeyPath, before: Node | None, after: Node | None) -> Cause | None:
+        old, new = self._old, self._new
+        added = new.edited.in_value(after or deleting_null(new.job, path))
+        old_null = None if before else deleting_null(old.job, path)
+        deleted = old.edited.in_value(before or old_null)
+        is_uncovered = after and (_lay_under(after, before) or (old_null and old_null.layer != after.layer))
+        return (deleted or added) if is_uncovered else (added or deleted)
+
+    def _other_line(self, change: Change) -> Cause:
+        node = self._new.version.value(change.path) or self._old.version.value(change.path)
+        assert node is not None
+        cause = next(filter(None, self._suspects(change, node)), None)
+        return cause or Cause.at(node, deleted=change.new is None)
+
+    def _suspects(self, change: Change, node: Node) -> _Suspects:
+        path = change.path
+        is_computed = node.layer in _COMPUTED or path[0] == MATRIX
+        yield from self._binding_rules(path)
+        if path[0] != MATRIX or path[1] == "srt-recipe":
+            yield from self._other_layers(path)
+        if is_computed:
+            yield from self._inputs_named_at(path, node)
+        yield from self._headings(path)
+        if self._old.composition.reference != self._new.composition.reference:
+            yield from self._other_variant()
+        yield from self._any_input(path, node)
+        yield from self._any_file(node)
+
+    def _binding_rules(self, path: KeyPath) -> _Suspects:
+        """The entry of the settings' `bind` list that gives this key."""
+        for side in (self._new, self._old):
+            for rule in side.job.workspace.settings.items_at("bind"):
+                if rule.read("key") == dotted(path):
+                    yield side.edited.in_value(rule)
+
+    def _other_layers(self, path: KeyPath) -> _Suspects:
+        """The lines that bring in a layer which only one side has, if it is the value's."""
+        for side, other in ((self._new, self._old), (self._old, self._new)):
+            node = side.written(path) or deleting_null(side.job, path)
+            own_layer = layer_of(side.job, node) if node else None
+            others = {layer.vertex for layer in other.composition.layers}
+            if own_layer is None or own_layer in others:
+                continue
+            if own_layer.kind == "fragment":
+                yield side.edited.in_value(named_at(side.job, own_layer))
+            yield from self._reference_lines()
+            for layer in reversed(side.composition.layers):
+                if layer.vertex.kind == "fragment" and layer.vertex not in others:
+                    yield side.edited.in_value(named_at(side.job, layer.vertex))
+        if path in ((MATRIX, "srt-recipe"), ("variant",)):
+            yield from self._reference_lines()
+
+    def _reference_lines(self) -> _Suspects:
+        """The lines of the master that make the point take another recipe."""
+        entry, point = self._new.row_entry(), self._new.job.point
+        if entry and point.reference.value != self._old.job.point.reference.value:
+            yield self._new.edited.in_value(point.reference)
+            yield self._new.edited.in_value(entry.get("srt-recipe-dir"))
+            yield self._new.edited.in_value(point.fields["conc"])  # the concurrency moved to another row
+
+    def _inputs_named_at(self, path: KeyPath, node: Node) -> _Suspects:
+        """The edited fields that the value's expression, or else its line, mentions."""
+        written = self._new.written(path)
+        text = str(written.plain) if written else node.source.line(locate(node)[1])
+        words = set(re.findall(r"[a-z0-9_]+", f"{text} {path[-1]}".replace("-", "_")))
+        for word, implied in _IMPLIED_INPUTS.items():
+            words |= implied if any(word in other for other in words) else set()
+        for change, cause in (*self._row_inputs, *self._cluster_inputs):
+            if str(change.path[-1]).replace("-", "_") in words:
+                yield cause
+
+    def _headings(self, path: KeyPath) -> _Suspects:
+        """The keys of the mappings around the value, and their merge keys, from the inside out."""
+        for side in (self._new, self._old):
+            trees = [side.version.about] if path[0] == MATRIX else []
+            trees += [layer.tree for layer in reversed(side.composition.layers)]
+            for tree in trees:
+                for depth in reversed(range(len(path))):
+                    holder = tree.get(*path[:depth])
+                    if holder and holder.is_map:
+                        yield side.edited.in_heading(holder)
+
+    def _other_variant(self) -> _Suspects:
+        """What makes a point agree with another variant: its row, or the variants' own labels and sizes."""
+        yield from (cause for _, cause in self._row_inputs)
+        for side in (self._new, self._old):
+            variant = side.composition.variant
+            if variant.block:  # for a zip variant the whole group, since an item renumbers those after it
+                yield side.edited.in_value(side.composition.recipe.blocks[variant.key])
+
+    def _any_input(self, path: KeyPath, node: Node) -> _Suspects:
+        """Anything else that the job is made from."""
+        settings = [side.job.workspace.settings for side in (self._old, self._new)]
+        in_settings = [
+            self._edits.between(*(tree.get(key) for tree in settings)) for key in ("edition", "curves")
+        ]
+        in_row = [cause for _, cause in self._row_inputs]
+        in_cluster = [cause for _, cause in self._cluster_inputs]
+        in_recipe = [cause for change, cause in self._direct.items() if not _is_about(change)]
+        if path[0] == MATRIX or node.layer == "expression":
+            yield from (*in_row, *in_settings, *in_recipe, *in_cluster)
+        elif node.layer == "cluster":
+            yield from (*in_settings, *in_cluster, *in_row, *in_recipe)
+        else:
+            yield from (*in_settings, *in_recipe, *in_row, *in_cluster)
+
+    def _any_file(self, node: Node) -> _Suspects:
+        """The nearest edited line of the job's own files, and then of any file of the project."""
+        row = self._new.version.matrix
+        yield self._edits.nearest(*locate(node)[:2])
+        sides = (self._new, self._old)
+        files = [layer.vertex.file for side in sides for layer in reversed(side.composition.layers)]
+        files += [file for side in sides for cluster in side.job.clusters for file in cluster.sources]
+        yield from map(self._edits.nearest, [*files, SETTINGS])
+        yield self._edits.nearest(row.source.file, row.line)
+        for workspace in (side.job.workspace for side in sides):
+            files = [*workspace.curves.files, *workspace.files.names(workspace.layout.fragments)]
+            files += [document.file for document in workspace.reader.documents]
+            yield from map(self._edits.nearest, files)
 
     @property
-    def cause(self) -> Cause:
-        return Cause.at(self.node, deleted=self.deleted)
+    def _row_inputs(self) -> list[Caused]:
+        return [(change, cause) for change, cause in self._direct.items() if _is_about(change)]
+
+    @cached_property
+    def _cluster_inputs(self) -> list[Caused]:
+        before, after = self._old.job.cluster, self._new.job.cluster
+        if not (before and after and before.id == after.id):
+            return []
+        differences = changes(before.record, after.record)
+        return [(change, self._edits.between(change.old, change.new)) for change in differences]
 
 
-def caused_changes(old: Version, new: Version, sides: tuple[Side, Side]) -> list[tuple[Change, Cause | None]]:
-    """A point's changes, each with its cause. A generated folder has no sources to give one."""
-    found = [*changes(old.recipe, new.recipe), *changes(old.about, new.about)]
-    if new.job is None:
-        return [(change, None) for change in found]
-    if old.job is None:
-        nodes = (_value(new, change) or deleting_null(new.job, change.path) for change in found)
-        return [(change, Cause.at(node) if node else None) for change, node in zip(found, nodes, strict=True)]
-    return _Inquiry(old, new, old.job, new.job, sides).run(found)
+def _is_about(change: Change) -> bool:
+    return change.path[0] in (MATRIX, "variant", "cluster")
 
 
-def _value(version: Version, change: Change) -> Node | None:
-    return version.recipe.get(*change.path) or version.about.get(*change.path)
+def _start(node: Node) -> tuple[str, int, int]:
+    return node.source.file, node.line, node.column
 
 
-class _Inquiry(NamedTuple):
-    """Takes each value's own line for its cause, and looks further where nobody edited that line."""
-
-    old: Version
-    new: Version
-    was: Job
-    now: Job
-    sides: tuple[Side, Side]
-
-    def run(self, found: list[Change]) -> list[tuple[Change, Cause | None]]:
-        own = {change: self._own_line(change) for change in found}
-        edited = {change: line for change, line in own.items() if self._is_own_edit(change, line)}
-        return [
-            (change, (line if change in edited else next(self._behind(change, line, edited), line)).cause)
-            for change, line in own.items()
-        ]
-
-    def _own_line(self, change: Change) -> _Suspect:
-        before = _value(self.old, change)
-        after = _value(self.new, change) or deleting_null(self.now, change.path)
-        if line := self._switch(after, deleted=False):
-            return line
-        if not _is_new(after, before) and (line := self._switch(before, deleted=True)):
-            is_rows = line.node is self.old.matrix["srt-recipe"]
-            return _Suspect(self.new.matrix["srt-recipe"]) if is_rows else line
-        null = None if before else deleting_null(self.was, change.path)
-        if null and after and after.layer != null.layer:
-            return _Suspect(null, deleted=True)
-        if after and _is_new(after, before):
-            return _list_edit(before, after) if before and _is_rewritten(before, after) else _Suspect(after)
-        return _Suspect(before or self.old.recipe, deleted=True)
-
-    def _switch(self, node: Node | None, *, deleted: bool) -> _Suspect | None:
-        """The line that brings in the node's layer, if only its side has that layer and it is unedited."""
-        one, other = (self.was, self.now) if deleted else (self.now, self.was)
-        vertex = node and layer_of(one, node)
-        if not (node and vertex) or vertex in dict(other.composition.layers):
-            return None
-        line = _Suspect(named_at(one, vertex), deleted)
-        is_untouched = len({side.source(node.source.file).text for side in self.sides}) == 1
-        if is_untouched or (self._is_edited(line) and not self._is_edited(_Suspect(node, deleted))):
-            return line
-        return None
-
-    def _is_own_edit(self, change: Change, line: _Suspect) -> bool:
-        before, after = _value(self.old, change), _value(self.new, change)
-        if before and after and _is_rewritten(before, after) and line == _list_edit(before, after):
-            return after.is_list or _text(before) != _text(after) or self._is_edited(line)
-        return self._is_edited(line)
-
-    def _is_edited(self, line: _Suspect) -> bool:
-        """Whether its side has more lines with this text than the other side has."""
-        file, number, _ = locate(line.node)
-        old, new = (side.line_counts(file)[line.node.source.line(number).strip()] for side in self.sides)
-        return old > new if line.deleted else new > old
-
-    def _behind(self, change: Change, line: _Suspect, edited: dict[Change, _Suspect]) -> Iterator[_Suspect]:
-        """Edited lines that may have moved a value whose own line stands still, the likeliest first."""
-        if line.node.layer not in _DERIVED or change.path == ("variant",):
-            yield from filter(self._is_edited, self._holders(change))
-            yield from filter(self._is_edited, self._zip_lists())
-        if line.node.layer not in _DERIVED:
-            return
-        if line.node is self.new.matrix["srt-recipe"] and self._took_another_rows_id():
-            yield _Suspect(self.new.matrix["conc"])
-        inputs = [pair for pair in edited.items() if pair[0].path[0] not in self.new.recipe.entries]
-        inputs += self._cluster_edits()
-        words = _text(line.node) + (_DRAM_INPUTS if "dram" in _text(line.node) else "")
-        yield from (found for each, found in inputs if str(each.path[-1]).replace("-", "_") in words)
-        before = _value(self.old, change)
-        if before and before.key_line and self._is_edited(gone := _Suspect(before, deleted=True)):
-            yield gone
-        yield from (found for _, found in inputs)
-        yield from edited.values()
-        yield from filter(self._is_edited, self._holders(change))
-
-    def _took_another_rows_id(self) -> bool:
-        """Asked where no row's recipe was edited: then the point has another because concurrencies moved."""
-        return bool(self.old.matrix.read("srt-recipe") != self.new.matrix.read("srt-recipe"))
-
-    def _zip_lists(self) -> Iterator[_Suspect]:
-        """The lists of the point's zip group, where an item that comes or goes renumbers the variants."""
-        for job, deleted in ((self.now, False), (self.was, True)):
-            variant = job.composition.variant
-            if variant.is_zip and self.was.composition.variant.name != self.now.composition.variant.name:
-                group = job.composition.recipe.blocks[variant.key]
-                yield from (_Suspect(node, deleted) for _, node in group.walk() if not node.is_map)
-
-    def _holders(self, change: Change) -> Iterator[_Suspect]:
-        """The heading of each mapping around the value, and its merge key if it starts with one."""
-        for version, job, deleted in ((self.new, self.now, False), (self.old, self.was, True)):
-            for tree in (*(layer.tree for layer in reversed(job.composition.layers)), version.about):
-                for depth in reversed(range(len(change.path))):
-                    holder = tree.get(*change.path[:depth])
-                    if holder and holder.is_map and holder.key_line:
-                        yield _Suspect(holder, deleted)
-                        first = Node(None, holder.source, holder.layer, holder.line, holder.column)
-                        if _text(first).startswith("<<"):
-                            yield _Suspect(first, deleted)
-
-    def _cluster_edits(self) -> Iterator[tuple[Change, _Suspect]]:
-        before, after = self.was.cluster, self.now.cluster
-        if before and after and before.id == after.id:
-            for each in changes(before.record, after.record):
-                yield (
-                    each,
-                    _Suspect(each.new) if each.new else _Suspect(each.old or before.record, deleted=True),
-                )
+def _is_at(node: Node | None, other: Node | None) -> bool:
+    return bool(node and other and _start(node) == _start(other))
 
 
-def _text(node: Node) -> str:
-    return node.source.line(locate(node)[1]).strip()
-
-
-def _is_new(after: Node | None, before: Node | None) -> bool:
-    """False if `after` was there all along, hidden under `before`."""
-    if after is None:
-        return False
+def _lay_under(after: Node, before: Node | None) -> bool:
+    """Whether the new value was there all along, hidden under the old one."""
     hidden = list(before.history())[1:] if before else []
-    return not any(
-        (each.source.file, each.layer) == (after.source.file, after.layer) and same(each.plain, after.plain)
-        for each in hidden
+    return any(
+        (lower.source.file, lower.layer) == (after.source.file, after.layer)
+        and same(lower.plain, after.plain)
+        for lower in hidden
     )
-
-
-def _is_rewritten(before: Node, after: Node) -> bool:
-    """Whether one key of one layer gives both values."""
-    ours, theirs = ((each.source.file, each.layer, bool(each.key_line)) for each in (before, after))
-    return ours == theirs
-
-
-def _list_edit(before: Node, after: Node) -> _Suspect:
-    """For a list with an item a line, the item that came or went; for any other value, the value."""
-    for one, other, deleted in ((after, before, False), (before, after, True)):
-        others = {canonical(item.plain) for item in other.items}
-        for item in one.items if other.is_list else ():
-            if item.line != locate(one)[1] and canonical(item.plain) not in others:
-                return _Suspect(item, deleted)
-    return _Suspect(after)

@@ -4,28 +4,31 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
-from ..emit.text import dump
+from ..load.files import whole_file
 from ..load.layout import CHANGELOG
 from ..load.parse import parse
-from ..model.point import AGENTIC, FIXED, key_of
+from ..model.point import AGENTIC, FIXED
 from ..model.tree import Node
-from ..model.values import dotted, show
+from ..model.values import show
+from ..plain.discovery import candidate_files
+from ..plain.points import key_of_file
 from ..workspace import Workspace
-from .diff import Diff, Group
-from .sides import MATRIX, Version
+from .diff import Diff
+from .reruns import Rerun, dropped_points
+from .suggestion import suggested_entries
 
-_NOT_MEASURED = {(MATRIX, "srt-recipe"), (MATRIX, "eval-srt-recipe"), ("variant",), ("name",)}
-"""Moving or renaming a recipe changes these, and no result."""
-_CONCURRENCIES = {(MATRIX, "conc"), ("benchmark", "concurrencies")}
-_REPEATED = {(MATRIX, field) for field in ("image", "model", "precision", "exp-name", "srt-recipe")}
-"""Changes that the bound recipe shows already."""
+_DEFAULT_SCENARIOS = (FIXED, AGENTIC)
 _EVAL_FIELDS = ("evals-only", "all-evals", "eval-min-prefill-ep")
-_DESCRIBED = 5
+_EXCLUDED_BY = {
+    "no-evals": _EVAL_FIELDS,
+    "append-only": _EVAL_FIELDS,
+    "retired": ("scenario-type", "append-only", "no-evals", *_EVAL_FIELDS),
+}
 
 
 class Gate(NamedTuple):
@@ -33,61 +36,52 @@ class Gate(NamedTuple):
     """The config keys with a changed scenario that no new entry covers."""
     uncovered: list[Diagnostic]
     faults: list[Diagnostic]
-    """What is wrong with the changelog itself."""
+    """What is wrong with the changelog itself, or keeps it from being judged."""
     entry: str
     """What to append."""
 
 
-def check_changelog(diff: Diff, old: Workspace, new: Workspace) -> Gate:
+def check_changelog(diff: Diff, reruns: Sequence[Rerun], old: Workspace, new: Workspace) -> Gate:
     faults: list[Diagnostic] = []
     entries: list[Node] = []
     with collecting(faults):
         entries = _appended(old, new)
-    keys, needed = new.masters.entries, list(_to_measure(diff))
+    keys = _config_keys(new)
+    planning = [entry for entry in entries if not entry.read("retired")]
     for entry in entries:
-        faults += _entry_faults(entry, entries, keys)
+        faults += _field_faults(entry)
+        if entry.read("retired"):
+            faults += _retired_faults(entry, _config_keys(old), keys)
+            continue
+        faults += _key_faults(entry, keys)
         if entry.read("append-only"):
-            faults += _append_only_faults(entry, diff, needed)
+            faults += _append_only_faults(entry, planning, diff, reruns)
 
     missing: dict[str, set[str]] = defaultdict(set)
-    for version, extends in needed:
-        if not any(
-            _covers(entry, version) and (extends or not entry.read("append-only")) for entry in entries
-        ):
-            missing[version.key].add(version.scenario)
-    uncovered = [
-        fault(
-            "changelog",
-            f"{key} changes in {' and '.join(sorted(scenarios))}, and no new entry reruns that",
-            keys[key],
-            fix=f"append an entry to {CHANGELOG}",
-        )
-        for key, scenarios in missing.items()
-    ]
-    return Gate(list(missing), uncovered, faults, _suggestion(missing, diff))
+    for rerun in reruns:
+        able = [entry for entry in planning if rerun.extends or not entry.read("append-only")]
+        if not any(_covers(entry, rerun.key, rerun.scenario) for entry in able):
+            missing[rerun.key].add(rerun.scenario)
+    uncovered = [_uncovered(key, scenarios, keys[key], new) for key, scenarios in missing.items()]
+    may_append = (
+        all(rerun.extends for rerun in reruns)
+        and all(entry.read("append-only") for entry in planning)
+        and not any(dropped_points(diff))
+    )
+    return Gate(list(missing), uncovered, faults, suggested_entries(missing, diff, append_only=may_append))
 
 
-def _to_measure(diff: Diff) -> Iterator[tuple[Version, bool]]:
-    """Each point that needs a run, and whether it only extends a curve of the base, on the same image."""
-    groups: dict[str, list[Group]] = defaultdict(list)
-    for group in diff.groups:
-        for id in group.points if group.path not in _NOT_MEASURED else ():
-            groups[id].append(group)
-    curves = {(each.curve, each.matrix.read("image")) for each in diff.old.versions.values()}
-    unpaired = {*diff.added, *diff.not_compared} - diff.renamed.keys()
-    for id, version in diff.new.versions.items():
-        if id in unpaired or key_of(diff.renamed.get(id, id)) != version.key:
-            yield version, (version.curve, version.matrix.read("image")) in curves
-        elif any(group.path not in _CONCURRENCIES for group in groups[id]):
-            yield version, False
-        elif any(_beyond(group.new, group.old) for group in groups[id]):
-            yield version, True
+def _uncovered(key: str, scenarios: set[str], at: Node, workspace: Workspace) -> Diagnostic:
+    where = "" if workspace.is_plain else f" in {' and '.join(sorted(scenarios))}"
+    message = f"{key} changes{where}, and no new entry reruns that"
+    return fault("changelog", message, at, fix=f"append an entry to {CHANGELOG}")
 
 
-def _beyond(one: Node | None, other: Node | None) -> bool:
-    """Whether `one` has a concurrency that `other` lacks."""
-    ours, theirs = ({item.value for item in node.items or [node]} if node else set() for node in (one, other))
-    return bool(ours - theirs)
+def _config_keys(workspace: Workspace) -> dict[str, Node]:
+    """Each config key with its master entry, or in a plain project with the start of its file."""
+    if workspace.is_plain:
+        return {key_of_file(path): whole_file(path) for path in candidate_files(workspace)}
+    return workspace.masters.entries
 
 
 def _appended(old: Workspace, new: Workspace) -> list[Node]:
@@ -117,70 +111,61 @@ def _matches(pattern: str, key: str) -> bool:
     return fnmatchcase(key, re.sub(r"([?\[])", r"[\1]", pattern))
 
 
-def _entry_faults(entry: Node, entries: list[Node], keys: Collection[str]) -> Iterator[Diagnostic]:
+def _field_faults(entry: Node) -> Iterator[Diagnostic]:
+    for switch, excluded in _EXCLUDED_BY.items():
+        if entry.read(switch) and (other := next((name for name in excluded if entry.read(name)), None)):
+            yield fault("changelog", f"{switch} excludes {other}", entry[other], key=True)
+
+
+def _key_faults(entry: Node, keys: dict[str, Node]) -> Iterator[Diagnostic]:
+    wanted = entry.read("scenario-type", default=_DEFAULT_SCENARIOS)
     for pattern in entry["config-keys"].items:
         if not any(_matches(pattern.value, key) for key in keys):
             fix = suggest(pattern.value, keys)
             yield fault("changelog", f"no config key matches {pattern.value}", pattern, fix=fix)
-    for switch in ("no-evals", "append-only"):
-        if entry.read(switch) and (other := next((name for name in _EVAL_FIELDS if entry.read(name)), None)):
-            yield fault("changelog", f"{switch} excludes {other}", entry[other], key=True)
-    if entry.read("append-only") and not all(each.read("append-only") for each in entries):
-        yield fault(
-            "changelog",
-            "append-only entries cannot be mixed with ordinary ones",
-            entry["append-only"],
-            key=True,
-        )
+        elif pattern.value in keys:  # a pattern may pass over an entry, but a name may not
+            listed = keys[pattern.value].entries_at("scenarios")
+            scenarios = [name for name, items in listed.items() if items.items]
+            if scenarios and not set(scenarios) & {*wanted, *_DEFAULT_SCENARIOS}:
+                message = f"{pattern.value} has only {scenarios[0]}, which runs only where an entry names it"
+                yield fault("changelog", message, pattern, fix=f"add scenario-type: [{scenarios[0]}]")
 
 
-def _append_only_faults(entry: Node, diff: Diff, needed: list[tuple[Version, bool]]) -> Iterator[Diagnostic]:
+def _retired_faults(entry: Node, before: dict[str, Node], after: dict[str, Node]) -> Iterator[Diagnostic]:
+    for pattern in entry["config-keys"].items:
+        retired = [key for key in before if _matches(pattern.value, key)]
+        if not retired:
+            message = f"no config key of the base matches {pattern.value}, so it cannot be retired"
+            yield fault(
+                "changelog",
+                message,
+                pattern,
+                fix=suggest(pattern.value, sorted(before.keys() - after.keys())),
+            )
+        elif present := next((key for key in retired if key in after), None):
+            fix = "delete its entry from the master, or take retired off"
+            yield fault("changelog", f"{present} is retired, but still exists", pattern, fix=fix)
+
+
+def _append_only_faults(
+    entry: Node, planning: list[Node], diff: Diff, reruns: Sequence[Rerun]
+) -> Iterator[Diagnostic]:
     """Such an entry keeps the base's results, so every base point must last, and something must be new."""
-    later = {old: diff.new.versions[new].matrix["conc"] for new, old in diff.renamed.items()}
-    for earlier in map(diff.old.versions.__getitem__, diff.removed):
-        if _covers(entry, earlier) and _beyond(earlier.matrix["conc"], later.get(earlier.id)):
-            message = f"an append-only entry cannot drop points, and {earlier.id} is gone"
-            yield fault("changelog", message, entry["append-only"], key=True)
-    is_compared = any(_covers(entry, each) for each in diff.new.versions.values())
-    if is_compared and not any(_covers(entry, version) for version, _ in needed):
-        yield fault(
-            "changelog", "this append-only entry has no new point to run", entry["append-only"], key=True
-        )
+    messages = []
+    if not all(other.read("append-only") for other in planning):
+        messages.append("append-only entries cannot be mixed with ordinary ones")
+    for earlier in dropped_points(diff):
+        if _covers(entry, earlier.key, earlier.scenario):
+            messages.append(f"an append-only entry cannot drop points, and {earlier.id} is gone")
+    is_compared = any(_covers(entry, version.key, version.scenario) for version in diff.new.versions.values())
+    if is_compared and not any(_covers(entry, rerun.key, rerun.scenario) for rerun in reruns):
+        messages.append("this append-only entry has no new point to run")
+    return (fault("changelog", message, entry["append-only"], key=True) for message in messages)
 
 
-def _covers(entry: Node, version: Version) -> bool:
+def _covers(entry: Node, key: str, scenario: str) -> bool:
     return (
         not (entry.read("evals-only") or entry.read("all-evals"))
-        and version.scenario in entry.read("scenario-type", default=(FIXED, AGENTIC))
-        and any(_matches(pattern, version.key) for pattern in entry.read("config-keys"))
+        and scenario in entry.read("scenario-type", default=_DEFAULT_SCENARIOS)
+        and any(_matches(pattern, key) for pattern in entry.read("config-keys"))
     )
-
-
-def _suggestion(missing: dict[str, set[str]], diff: Diff) -> str:
-    scenarios: dict[str, set[str]] = defaultdict(set)
-    for version in diff.new.versions.values():
-        scenarios[version.key].add(version.scenario)
-    by_limit: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for key, wanted in missing.items():
-        by_limit[() if wanted == scenarios[key] else tuple(wanted)].append(key)
-    entries: list[dict[str, Any]] = [
-        {"config-keys": keys}
-        | ({"scenario-type": list(limit)} if limit else {})
-        | {"description": _description(set(keys), diff), "pr-link": "TODO"}
-        for limit, keys in by_limit.items()
-    ]
-    return dump(entries) if entries else ""
-
-
-def _description(keys: set[str], diff: Diff) -> list[str]:
-    lines = dict.fromkeys(
-        f"Set {dotted(group.path)} to {show(group.new.plain)}"
-        if group.new
-        else f"Remove {dotted(group.path)}"
-        for group in diff.groups
-        if group.path[0] not in ("identity", "variant", "name") and group.path[:2] not in _REPEATED
-        if any(key_of(id) in keys for id in group.points)
-    )
-    lines |= dict.fromkeys(f"Add {id}" for id in diff.added if key_of(id) in keys and id not in diff.renamed)
-    listed = list(lines) or ["TODO"]
-    return listed[:_DESCRIBED] + [f"And {len(listed) - _DESCRIBED} more changes"] * (len(listed) > _DESCRIBED)

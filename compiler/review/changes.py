@@ -19,10 +19,14 @@ class Change(NamedTuple):
     inside: KeyPath = ()
     """Where it is within the JSON text at `path`."""
 
+    @property
+    def full_path(self) -> KeyPath:
+        return self.path + self.inside
+
 
 def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[Change]:
     """Key order is free and types are not. A block that comes or goes is reported by its leaves."""
-    if old and new and (old is new or repr(old.plain) == repr(new.plain)):
+    if old is new or (old and new and repr(old.plain) == repr(new.plain)):
         return
     present = [node for node in (old, new) if node]
     if all(node.is_map for node in present) and any(node.entries for node in present):

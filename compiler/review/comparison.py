@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..compile import Progress
-from ..diagnostics import Diagnostic, raise_errors
+from ..diagnostics import Diagnostic, failure, fault, raise_errors
+from ..launch.cost import Cost, cost_of
+from ..plain.discovery import candidate_files
 from ..workspace import Workspace
 from .changelog import Gate, check_changelog
 from .diff import Diff, compare
-from .revision import files_at
+from .reruns import Rerun, point_reruns, skipped_reruns
+from .revision import Revision, files_at
 from .sides import Side, compiled_side, excuse_unmatched, folder_side
 
 
@@ -23,6 +26,10 @@ class Comparison:
     diff: Diff
     gate: Gate | None = None
     """The changelog's verdict. Generated folders have no changelog."""
+    reruns: list[Rerun] = field(default_factory=list)
+    doubts: list[Diagnostic] = field(default_factory=list)
+    """Why the base may not show what changed. Each fails the gate."""
+    hints: list[Diagnostic] = field(default_factory=list)
 
     @property
     def changed(self) -> list[str]:
@@ -37,6 +44,16 @@ class Comparison:
         return list(self.diff.removed)
 
     @property
+    def to_rerun(self) -> list[str]:
+        """The points whose results may differ: not those that only got another name, account or partition."""
+        return [rerun.id for rerun in self.reruns if rerun.id]
+
+    @property
+    def costs(self) -> list[Cost]:
+        """What the reruns ask of each cluster."""
+        return cost_of(job for id in self.to_rerun if (job := self.diff.new.versions[id].job))
+
+    @property
     def missing_from_changelog(self) -> list[str]:
         return list(self.gate.missing) if self.gate else []
 
@@ -47,7 +64,11 @@ class Comparison:
 
     def as_json(self) -> dict[str, Any]:
         """What `infx diff --format json` prints."""
-        return self.diff.as_json(self.missing_from_changelog, self.gate.faults if self.gate else [])
+        return self.diff.as_json(self.missing_from_changelog, self.gate.faults if self.gate else []) | {
+            "to-rerun": self.to_rerun,
+            "notes": [note.message for note in (*self.doubts, *self.hints)],
+            "cost": [cost.as_json() for cost in self.costs],
+        }
 
 
 class Staleness(NamedTuple):
@@ -64,23 +85,72 @@ def against_revision(
 ) -> Comparison:
     with files_at(root, revision, workspace.files) as files:
         earlier = workspace.revised(files)
-        new, old = compiled_side(workspace, patterns, progress), compiled_side(earlier, patterns)
+        new = compiled_side(workspace, patterns, progress)
+        has_project = _has_project(earlier, files, workspace)
+        old = compiled_side(earlier, patterns) if has_project else Side()
         excuse_unmatched(old, new)
-        diff = compare(old, new)
-        return Comparison(diff, check_changelog(diff, earlier, workspace))
+        diff = compare(old, new, root)
+        reruns = [*point_reruns(diff), *skipped_reruns(diff, patterns)]
+        if has_project:
+            gate = check_changelog(diff, reruns, earlier, workspace)
+            doubts = [_no_history(path) for path in files.borrowed if path != workspace.srtslurm_path]
+        else:  # nothing tells old changelog entries from new ones
+            gate = Gate(list(dict.fromkeys(rerun.key for rerun in reruns)), [], [], "")
+            doubts = [_no_project(revision, files)]
+        hints = [] if files.is_ancestor() or "..." in revision else [_not_an_ancestor(revision)]
+        return Comparison(diff, gate._replace(faults=doubts + gate.faults), reruns, doubts, hints)
+
+
+def _has_project(earlier: Workspace, files: Revision, today: Workspace) -> bool:
+    """Whether the base has the project in today's folder."""
+    if files.has_masters():
+        return True
+    if today.is_plain:
+        return bool(candidate_files(earlier))
+    has_named_master = any(map(earlier.has_file, earlier.master_paths))
+    return has_named_master and bool(files.names(earlier.layout.fragments) or candidate_files(earlier))
+
+
+def _no_project(revision: str, files: Revision) -> Diagnostic:
+    message = f"{revision} has no project in {files.folder}, so every recipe counts as added"
+    return fault("git", message, fix="add or move a project in a change of its own, and merge that first")
+
+
+def _no_history(path: str) -> Diagnostic:
+    message = (
+        f"git keeps no history of {path}, so today's file stands on both sides and edits to it are not seen"
+    )
+    return fault("git", message, fix="commit it to the project's repository")
+
+
+def _not_an_ancestor(revision: str) -> Diagnostic:
+    message = (
+        f"{revision} is not an ancestor of HEAD, so its newer commits show here in reverse;"
+        f" for this branch's own changes, use --base {revision}..."
+    )
+    return fault("git", message, severity="note")
 
 
 def between_folders(old_folder: Path, new_folder: Path, patterns: Sequence[str]) -> Comparison:
     old, reader = folder_side(old_folder, patterns)
-    return Comparison(compare(old, folder_side(new_folder, patterns, reader)[0]))
+    diff = compare(old, folder_side(new_folder, patterns, reader)[0])
+    return Comparison(diff, reruns=list(point_reruns(diff)))
 
 
 def against_folder(
     workspace: Workspace, folder: Path, patterns: Sequence[str], progress: Progress
 ) -> Staleness:
-    _ = workspace.masters
     new = compiled_side(workspace, patterns, progress)
     raise_errors(new.diagnostics)
-    old = folder_side(folder, patterns)[0] if folder.exists() and any(folder.iterdir()) else Side()
+    old = Side() if _is_absent_or_empty(folder) else folder_side(folder, patterns)[0]
     fingerprints = {id: version.job and version.job.fingerprint for id, version in new.versions.items()}
     return Staleness(compare(old, new), old.fingerprints == fingerprints)
+
+
+def _is_absent_or_empty(folder: Path) -> bool:
+    try:
+        return not any(folder.iterdir())
+    except FileNotFoundError:
+        return True
+    except OSError as error:
+        raise failure("output", f"cannot read {folder}: {error.strerror}") from None

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from math import isfinite
+from pathlib import Path
 from typing import Any
 
-from ..diagnostics import Diagnostic
+from ..compile import attempt_job
+from ..diagnostics import Diagnostic, collate, errors_in, reaching
 from ..model.tree import KeyPath, Node
 from ..model.values import as_text, canonical, dotted
+from ..resolve.points import eval_only
 from . import pairing
-from .causes import Cause, caused_changes
-from .changes import Change
-from .sides import Side
+from .causes import Caused, caused_changes
+from .edited_lines import Cause, Edits
+from .line_edits import LineEdits
+from .sides import Side, Version, version_of
+from .site_changes import SiteComparison
 from .unreached import Override, overrides
+
+EVAL = "eval"
+"""The first step of the path of a change to a point's eval recipe."""
 
 
 @dataclass
@@ -41,6 +49,10 @@ class Diff:
     groups: list[Group]
     """Those of fewest points first."""
     overrides: list[Override]
+    site_faults: list[Diagnostic]
+    """Why the `srtslurm.yaml` of some points could not be compared, although their cluster changed."""
+    eval_faults: list[Diagnostic]
+    """Why some eval recipes could not be compared."""
 
     @property
     def is_empty(self) -> bool:
@@ -56,6 +68,8 @@ class Diff:
             "renamed": [{"old": old, "new": new} for new, old in self.renamed.items()],
             "not-compared": self.not_compared,
             "base-errors": _errors_json(self.old.errors),
+            "srtslurm-errors": _errors_json(self.site_faults),
+            "eval-errors": _errors_json(self.eval_faults),
             "missing-from-changelog": missing_from_changelog,
             "changelog-errors": _errors_json(changelog_faults),
             "groups": [self._group_json(group) for group in self.groups],
@@ -66,7 +80,9 @@ class Diff:
         assert node is not None
         cause = group.cause or Cause.at(node, deleted=group.new is None)
         kept = [
-            each.point for each in self.overrides if each.cause == cause and _path(each.change) == group.path
+            override.point
+            for override in self.overrides
+            if override.cause.whole_line == cause.whole_line and override.change.full_path == group.path
         ]
         return {
             "path": dotted(group.path),
@@ -79,36 +95,79 @@ class Diff:
         }
 
 
-def compare(old: Side, new: Side) -> Diff:
-    gone = [each for id, each in old.versions.items() if id not in new.versions and not new.may_have(id)]
-    come = [each for id, each in new.versions.items() if id not in old.versions and not old.may_have(id)]
+def compare(old: Side, new: Side, root: Path | None = None) -> Diff:
+    """`root` is the project's folder, where both sides are revisions of it."""
+    gone = [
+        version for id, version in old.versions.items() if id not in new.versions and not new.may_have(id)
+    ]
+    come = [
+        version for id, version in new.versions.items() if id not in old.versions and not old.may_have(id)
+    ]
     renamed = pairing.renamed(gone, come, old, new)
-    pairs = [(old.versions[id], each) for id, each in new.versions.items() if id in old.versions] + renamed
+    pairs = [(old.versions[id], version) for id, version in new.versions.items() if id in old.versions]
+    pairs += renamed
 
-    groups: dict[Hashable, Group] = {}
+    edits = site = None
+    if root and old.workspace and new.workspace:
+        edits = Edits.of(LineEdits(old.workspace.reader, new.workspace.reader))
+        site = SiteComparison(root, old.workspace, new.workspace, edits)
+    eval_faults: list[Diagnostic] = []
+    caused: dict[str, list[Caused]] = {}
     for before, after in pairs:
-        for change, cause in caused_changes(before, after, (old, new)):
-            identity = (cause, _path(change), value_key(change.old), value_key(change.new))
-            groups.setdefault(identity, Group(_path(change), change.old, change.new, cause)).points.append(
-                after.id
-            )
+        caused[after.id] = caused_changes(before, after, edits)
+        if site and before.job and after.job:
+            caused[after.id] += list(_eval_changes(before, after, edits, caused[after.id], eval_faults))
+            caused[after.id] += site.changes(before.job, after.job)
 
-    touched = {id for group in groups.values() for id in group.points}
-    settled = {each.id for each in gone + come} | (old.versions.keys() & new.versions.keys())
-    unknown = sorted(each for each in old.unknown | new.unknown if "/" in each)
+    settled = {version.id for version in gone + come} | (old.versions.keys() & new.versions.keys())
+    every_id = dict.fromkeys([*new.versions, *old.versions, *sorted(old.failed_ids | new.failed_ids)])
+    site_failures = site.failures.items() if site else ()
     return Diff(
         old,
         new,
-        changed=[id for id in new.versions if id in touched and id in old.versions],
-        added=[each.id for each in come],
-        removed=[each.id for each in gone],
+        changed=[id for id in new.versions if id in old.versions and caused[id]],
+        added=[version.id for version in come],
+        removed=[version.id for version in gone],
         renamed={after.id: before.id for before, after in renamed},
-        not_compared=[
-            id for id in dict.fromkeys([*new.versions, *old.versions, *unknown]) if id not in settled
-        ],
-        groups=sorted(groups.values(), key=lambda group: len(group.points)),
-        overrides=list(overrides(pairs)),
+        not_compared=[id for id in every_id if id not in settled],
+        groups=_grouped(caused, edits),
+        overrides=list(overrides(pairs, edits)) if edits else [],
+        site_faults=collate(fault for id, faults in site_failures for fault in reaching(faults, id)),
+        eval_faults=collate(eval_faults),
     )
+
+
+def _eval_changes(
+    old: Version, new: Version, edits: Edits | None, shown: list[Caused], faults: list[Diagnostic]
+) -> Iterator[Caused]:
+    """The changes to a point's eval recipe, but for those that its own recipe has `shown` already."""
+    rows = [version.job and version.job.row and eval_only(version.job.row) for version in (old, new)]
+    if not (old.job and new.job and rows[0] and rows[1]):
+        return  # an eval recipe that comes or goes is a change of the matrix
+    before, after = attempt_job(old.job.workspace, rows[0]), attempt_job(new.job.workspace, rows[1])
+    if before.job is None or after.job is None:
+        faults += errors_in(before.diagnostics if after.job else after.diagnostics)
+        return
+    known = {(change.full_path, value_key(change.old), value_key(change.new)) for change, _ in shown}
+    for change, cause in caused_changes(version_of(before.job), version_of(after.job), edits):
+        is_in_recipe = change.path[0] not in new.about.entries
+        if is_in_recipe and (change.full_path, value_key(change.old), value_key(change.new)) not in known:
+            yield change._replace(path=(EVAL, *change.path)), cause
+
+
+def _grouped(caused: dict[str, list[Caused]], edits: Edits | None) -> list[Group]:
+    lines = {cause.whole_line: cause for changes in caused.values() for _, cause in changes if cause}
+    groups: dict[Hashable, Group] = {}
+    for id, changes in caused.items():
+        for change, own_cause in changes:
+            # A rewritten line is one edit, although it takes one value away and gives another.
+            rewritten = edits.rewritten_as(own_cause) if edits and own_cause else None
+            cause = lines.get(rewritten, own_cause) if rewritten else own_cause
+            identity = (cause, change.full_path, value_key(change.old), value_key(change.new))
+            group = groups.setdefault(identity, Group(change.full_path, change.old, change.new, cause))
+            if group.points[-1:] != [id]:  # two of its clusters may change alike
+                group.points.append(id)
+    return sorted(groups.values(), key=lambda group: len(group.points))
 
 
 def value_key(node: Node | None) -> str | None:
@@ -129,7 +188,3 @@ def _for_json(value: Any) -> Any:
         value is None or isinstance(value, int | str) or (isinstance(value, float) and isfinite(value))
     )
     return value if is_native else str(value)
-
-
-def _path(change: Change) -> KeyPath:
-    return change.path + change.inside

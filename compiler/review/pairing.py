@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 
+from ..model.tree import drop
 from ..model.values import canonical
 from .sides import Side, Version
 
@@ -30,19 +31,34 @@ def renamed(gone: list[Version], come: list[Version], old: Side, new: Side) -> l
 
     def under_another_key(each: Version) -> Hashable:
         is_whole_entry = (each.key in old_keys) != (each.key in new_keys)
-        return (each.id.partition("/")[2], _field(each, "srt-recipe")) if is_whole_entry else None
+        return (each.name, _field(each, "srt-recipe")) if is_whole_entry else None
 
-    pairs: list[Pair] = []
-    for identity in (
+    def in_another_file(each: Version) -> Hashable:
+        is_whole_file = (each.key in old_keys) != (each.key in new_keys)
+        return each.name if is_whole_file else None
+
+    identities: list[Callable[[Version], Hashable]] = [
         relabelled,
         with_other_concurrencies_on_its_recipe,
         with_other_concurrencies,
         with_both,
         under_another_key,
-    ):
+    ]
+    if any(version.is_plain for version in gone + come):
+        identities = [_under_another_name, _with_the_same_values, in_another_file]
+    pairs: list[Pair] = []
+    for identity in identities:
         paired = {each for pair in pairs for each in pair}
         pairs += _match([e for e in gone if e not in paired], [e for e in come if e not in paired], identity)
     return pairs
+
+
+def _under_another_name(version: Version) -> Hashable:
+    return _field(version, "srt-recipe"), _field(version, "sweep")
+
+
+def _with_the_same_values(version: Version) -> Hashable:
+    return canonical(drop(version.recipe, ["name"]).plain)
 
 
 def _match(gone: list[Version], come: list[Version], identity: Callable[[Version], Hashable]) -> list[Pair]:

@@ -14,15 +14,23 @@ COMMENT_LIMIT = 65_000
 _BRIEF = 6
 
 
-def as_text(summary: Summary, *, everything: bool) -> str:
-    """Long lists of lines and points are cut short unless `everything`. No change ever is."""
+def as_text(summary: Summary, *, everything: bool, advice: str = "") -> str:
+    """Long lists of lines and points are cut short unless `everything`. No change ever is.
+
+    `advice` says how to see more, and is shown only where there may be more.
+    """
     limit = None if everything else _BRIEF
     blocks = [[summary.headline]]
+    blocks += ([f"Note: {remark}"] for remark in summary.remarks)
     blocks += ([f"{each.title}:", *_table(each.rows, limit)] for each in summary.notices)
     blocks += (list(_section(each, limit)) for each in summary.sections)
     blocks += ([f"{each.title}:", *_table(each.rows, limit and 2 * limit)] for each in summary.listings)
     if summary.changelog:
         blocks.append(["Append this to perf-changelog.yaml:", "", *summary.changelog.splitlines()])
+    if advice and summary.sections and not everything:
+        blocks.append([advice])
+    if summary.costs:
+        blocks.append(summary.costs)
     return "\n\n".join("\n".join(map(printable, block)) for block in blocks)
 
 

@@ -72,7 +72,13 @@ class Revision:
         self.failures: list[Diagnostic] = []
         """What git should have had, and could not give."""
         self.borrowed: list[str] = []
-        """Named files outside the repository. They have no history, so today's were read."""
+        """Named files that git ignores, or that lie outside the repository. They have no history, so today's were read."""
+
+    @property
+    def folder(self) -> str:
+        """Where the project is in the repository, in words."""
+        path = self._root_today.relative_to(self._top.path)
+        return f"{path}/" if path.parts else "the repository's top folder"
 
     def find_project(self) -> None:
         """InferenceX once lay at the top of its repository, and not in its subfolder."""
@@ -103,7 +109,7 @@ class Revision:
             if place is None and path == CHANGELOG and self._root.name == SUBFOLDER:
                 return self._changelog_above()
             if place is None:
-                return None
+                return self._borrow(path) if is_named and self._is_ignored(path) else None
             if not (is_named or place.path.is_relative_to(self._root)):
                 raise PermissionError("it leads outside the project")
             if place.entry.mode == FOLDER:
@@ -112,8 +118,7 @@ class Revision:
         except _OutsideRepository:
             if not is_named:
                 raise
-            self.borrowed.append(path)
-            return self._today.read(path)
+            return self._borrow(path)
         except GitError as error:
             raise self._failed(path, error) from None
 
@@ -131,6 +136,18 @@ class Revision:
     def _today_allows(self, path: str) -> bool:
         """Whether the user named this file, so that it may lie outside the project."""
         return path in getattr(self._today, "outside", ())
+
+    def _is_ignored(self, path: str) -> bool:
+        try:
+            return bool(self._top.repository.ask("check-ignore", "--", path))
+        except GitError:
+            return False
+
+    def _borrow(self, path: str) -> bytes | None:
+        data = self._today.read(path)
+        if data is not None and path not in self.borrowed:
+            self.borrowed.append(path)
+        return data
 
     def _changelog_above(self) -> bytes | None:
         """A changelog that has since moved into InferenceX's subfolder. Its entries are not new."""

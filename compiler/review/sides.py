@@ -5,20 +5,21 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..compile import Progress, build_jobs
-from ..diagnostics import CompileError, Diagnostic, collecting, errors_in, failure
+from ..compile import Build, Progress, build_jobs
+from ..diagnostics import Diagnostic, collecting, errors_in, failure
 from ..emit.folder import MANIFEST, not_generated, read_manifest
 from ..job import Job
 from ..load.files import Folder, Reader, whole_file
 from ..load.master_rules import has_own_launcher, rows
 from ..load.masters import selects
 from ..model.point import AGENTIC, FIXED, key_of
-from ..model.tree import Node, Source
+from ..model.tree import KeyPath, Node
+from ..plain.discovery import candidate_files
+from ..plain.points import PlainProject, key_of_file
 from ..resolve.expand import count
 from ..workspace import Workspace
 
@@ -40,78 +41,93 @@ class Version:
         return key_of(self.id)
 
     @property
+    def name(self) -> str:
+        return self.id.rpartition("/")[2]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a job of a plain project. Every row has a runner."""
+        return self.matrix.get("runner") is None
+
+    @property
     def matrix(self) -> Node:
         return self.about[MATRIX]
 
     @property
     def curve(self) -> tuple[str, str]:
         """What it shares with the points that differ from it only in concurrency."""
-        return self.key, re.sub(r"-c[0-9][0-9a-z]*(-.*)?$", "", self.id.partition("/")[2])
+        return self.key, self.name if self.is_plain else re.sub(r"-c[0-9][0-9a-z]*(-.*)?$", "", self.name)
 
     @property
     def scenario(self) -> str:
         return AGENTIC if self.matrix.get("scenario-type") else FIXED
+
+    def value(self, path: KeyPath) -> Node | None:
+        return self.recipe.get(*path) or self.about.get(*path)
 
 
 @dataclass
 class Side:
     versions: dict[str, Version] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    unknown: set[str] = field(default_factory=set)
-    """Ids and config keys that did not compile; `*` if a master could not be read."""
+    failed_ids: set[str] = field(default_factory=set)
+    """The points that did not compile."""
+    failed_keys: set[str] = field(default_factory=set)
+    """The config keys with a fault that may hide some of their points."""
+    read_keys: set[str] | None = None
+    """If a master could not be read, the config keys of the others."""
     workspace: Workspace | None = None
     fingerprints: dict[str, Any] = field(default_factory=dict)
     """What a folder's manifest records."""
     unselected: int = 0
     """How many of a folder's points the selection left out."""
-    _sources: dict[str, Source] = field(default_factory=dict)
-    _line_counts: dict[str, Counter[str]] = field(default_factory=dict)
 
     @property
     def errors(self) -> list[Diagnostic]:
         return errors_in(self.diagnostics)
 
-    def source(self, file: str) -> Source:
-        """A file of this side; empty if it has none that can be read."""
-        if file not in self._sources:
-            self._sources[file] = Source(file)
-            with suppress(CompileError):
-                if self.workspace:
-                    self._sources[file] = self.workspace.reader.text(file)
-        return self._sources[file]
-
-    def line_counts(self, file: str) -> Counter[str]:
-        if file not in self._line_counts:
-            self._line_counts[file] = Counter(line.strip() for line in self.source(file).lines)
-        return self._line_counts[file]
-
     def may_have(self, id: str) -> bool:
         """Whether a point's absence may be due to a fault."""
-        if "*" in self.unknown and self.workspace and key_of(id) not in self.workspace.masters.entries:
+        if self.read_keys is not None and key_of(id) not in self.read_keys:
             return True
-        return id in self.unknown or key_of(id) in self.unknown
+        return id in self.failed_ids or key_of(id) in self.failed_keys
 
 
 def compiled_side(workspace: Workspace, patterns: Sequence[str], progress: Progress = iter) -> Side:
-    try:
-        masters = workspace.masters
-    except CompileError:  # the project did not exist yet
-        return Side()
     build = build_jobs(workspace, patterns, progress)
-    side = Side(
-        {each.point.id: _version(each) for each in build.jobs}, build.diagnostics, workspace=workspace
-    )
-    if build.failed:
-        side.unknown = {point.id for point in build.points} - side.versions.keys()
-        expanded = Counter(point.config_key for point in build.points)
-        for key, entry in masters.entries.items():
-            if masters.faults(key) or (
-                not has_own_launcher(entry) and expanded[key] < sum(map(count, rows(entry)))
-            ):
-                side.unknown.add(key)
-        if errors_in(masters.diagnostics):
-            side.unknown.add("*")
+    versions = {job.point.id: version_of(job) for job in build.jobs}
+    side = Side(versions, build.diagnostics, workspace=workspace)
+    if not build.failed:
+        return side
+    side.failed_ids = {point.id for point in build.points} - versions.keys()
+    if workspace.is_plain:
+        side.failed_keys = _failed_files(workspace, patterns)
+    else:
+        side.failed_keys = _failed_entries(workspace, build)
+        if errors_in(workspace.masters.diagnostics):
+            side.read_keys = set(workspace.masters.entries)
     return side
+
+
+def _failed_entries(workspace: Workspace, build: Build) -> set[str]:
+    masters = workspace.masters
+    expanded = Counter(point.config_key for point in build.points)
+    return {
+        key
+        for key, entry in masters.entries.items()
+        if masters.faults(key)
+        or (not has_own_launcher(entry) and expanded[key] < sum(map(count, rows(entry))))
+    }
+
+
+def _failed_files(workspace: Workspace, patterns: Sequence[str]) -> set[str]:
+    project = workspace.shared(PlainProject)
+    return {
+        key_of_file(path)
+        for path in candidate_files(workspace)
+        if not patterns or any(_selects(pattern, key_of_file(path)) for pattern in patterns)
+        if errors_in(project.listing(path).diagnostics)
+    }
 
 
 def excuse_unmatched(old: Side, new: Side) -> None:
@@ -126,14 +142,19 @@ def excuse_unmatched(old: Side, new: Side) -> None:
         ]
 
 
-def _version(job: Job) -> Version:
+def version_of(job: Job) -> Version:
     fields = job.point.fields
     about = {
         MATRIX: fields,
         "variant": fields["srt-recipe"].giving(job.composition.variant.name),
-        "cluster": fields["runner"].giving(job.cluster and job.cluster.id),
+        "cluster": fields.nearest("runner").giving(job.cluster and job.cluster.id),
     }
     return Version(job.point.id, job.tree, fields.holding(about), job)
+
+
+def _selects(pattern: str, key: str) -> bool:
+    """A plain project's key may also be given as its file."""
+    return selects(pattern, key) or selects(pattern, f"{key}.yaml")
 
 
 def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = None) -> tuple[Side, Reader]:
@@ -143,7 +164,7 @@ def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = 
     side, reader = Side(), Reader(Folder(folder), sibling)
     for record in records:
         id = record["id"]
-        if patterns and not any(selects(pattern, key_of(id)) for pattern in patterns):
+        if patterns and not any(_selects(pattern, key_of(id)) for pattern in patterns):
             side.unselected += 1
             continue
         with collecting(side.diagnostics):
@@ -156,5 +177,5 @@ def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = 
             side.versions[id] = Version(id, document.root, about)
             side.fingerprints[id] = record.get("fingerprint")
         if id not in side.versions:
-            side.unknown.add(id)
+            side.failed_ids.add(id)
     return side, reader

@@ -11,9 +11,12 @@ from ..diagnostics import Diagnostic, plural, position, printable
 from ..model.point import key_of
 from ..model.tree import Node
 from ..model.values import dotted, show
-from .causes import Cause
+from .comparison import Comparison
 from .diff import Diff, Group, value_key
-from .sides import Side
+from .edited_lines import Cause
+from .line_edits import shared_start
+from .renames import Rename, renamed_keys
+from .sides import MATRIX, Side
 from .unreached import Override
 
 _FOLLOWERS = ("exp-name", "max-model-len", "node-count", "total-cpu-dram-gb")
@@ -27,7 +30,7 @@ class Value(NamedTuple):
     old: str
     new: str
     reach: str
-    """Says so if it changes in only some of its edit's points."""
+    """Says so if it changes in only some of its edit's points, or if it is the key that changes."""
 
 
 class Kept(NamedTuple):
@@ -76,10 +79,22 @@ class Summary:
     listings: list[Listing]
     changelog: str = ""
     """An entry to paste, where the changelog gate wants one."""
+    remarks: list[str] = field(default_factory=list)
+    """What to know about the base before reading on."""
+    costs: list[str] = field(default_factory=list)
 
     def add_gate(self, entry: str, faults: list[Diagnostic]) -> None:
         self.changelog = entry
         self.notices += _filled([Listing("The changelog is refused", _located(faults))])
+
+
+def summarize_comparison(comparison: Comparison, old_name: str) -> Summary:
+    summary = summarize(comparison.diff, old_name)
+    summary.remarks = [note.message for note in (*comparison.doubts, *comparison.hints)]
+    summary.costs = list(map(str, comparison.costs))
+    skipped = [(rerun.key, rerun.scenario) for rerun in comparison.reruns if rerun.id is None]
+    summary.notices += _filled([Listing("Edited, but not compiled by infx, so not shown below", skipped)])
+    return summary
 
 
 def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
@@ -106,6 +121,10 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
     notices = [
         Listing(f"{name} does not compile, so only the rest is compared", _located(side.errors))
         for name, side in ((old_name, diff.old), ("The new side", diff.new))
+    ]
+    notices += [
+        Listing("Some jobs' srtslurm.yaml cannot be made, so it is not compared", _located(diff.site_faults)),
+        Listing("Some eval recipes do not compile, so they are not compared", _located(diff.eval_faults)),
     ]
     reaching = sum(bool(edit.points) for edit in edits)
     changed = len({id for group in diff.groups for id in group.points})
@@ -136,7 +155,7 @@ def _located(faults: list[Diagnostic]) -> list[tuple[str, str]]:
 
 def _row(side: Side, id: str) -> str:
     version = side.versions[id]
-    return str(Cause.at(version.matrix["conc"])) if version.job else ""
+    return str(Cause.at(version.matrix["srt-recipe" if version.is_plain else "conc"])) if version.job else ""
 
 
 def _entries(points: list[str], totals: Counter[str]) -> list[tuple[str, str]]:
@@ -150,47 +169,62 @@ def _entries(points: list[str], totals: Counter[str]) -> list[tuple[str, str]]:
 
 
 def _edits(diff: Diff, order: dict[str, int]) -> list[Edit]:
-    by_cause: dict[Hashable, list[Group]] = defaultdict(list)
-    for group in diff.groups:
-        by_cause[_line(group.cause) or (value_key(group.old), value_key(group.new), _subject(group))].append(
-            group
-        )
-    kept: dict[Cause, list[Override]] = defaultdict(list)
-    for each in diff.overrides:
-        kept[each.cause].append(each)
-    for cause, (first, *_) in kept.items():
-        if (
-            _line(cause) not in by_cause and first.change.old and first.change.new
-        ):  # an edit that reaches nothing
-            by_cause[_line(cause)] = [
-                Group(first.change.path + first.change.inside, first.change.old, first.change.new, cause)
-            ]
-
-    alike: dict[Hashable, list[Group]] = defaultdict(list)
-    for groups in by_cause.values():
-        lead = min(
-            groups,
-            key=lambda group: (group.path[0] != "matrix", group.path[-1] in _FOLLOWERS, dotted(group.path)),
-        )
-        alike[lead.path[-1], value_key(lead.old), value_key(lead.new), bool(lead.points)] += groups
+    kept: dict[Hashable, list[Override]] = defaultdict(list)
+    for override in diff.overrides:
+        kept[override.cause.whole_line].append(override)
+    renames, others = renamed_keys(diff.groups)
+    by_line = _by_line(others)
+    reached = {group.cause.whole_line for group in diff.groups if group.cause}
+    for line, (first, *_) in kept.items():
+        if line not in reached and first.change.old and first.change.new:  # an edit that reaches nothing
+            by_line[line] = [Group(first.change.full_path, first.change.old, first.change.new, first.cause)]
 
     edits = []
-    for groups in alike.values():
-        causes = sorted({group.cause for group in groups if group.cause})
-        points = sorted({id for group in groups for id in group.points}, key=order.__getitem__)
-        edits.append(
-            Edit(
-                list({_line(cause): str(cause) for cause in reversed(causes)}.values())[::-1],
-                _values(groups, len(points)),
-                _kept(e for c in causes for e in kept.get(c, ())),
-                points,
-            )
-        )
-    return edits
+    for rename in renames:
+        # A renaming line may change more: without the old key, a lower layer's value shows through.
+        lines = dict.fromkeys(group.cause.whole_line for group in rename.groups if group.cause)
+        following = [group for line in lines for group in by_line.pop(line, ())]
+        edit = _edit(rename.groups + following, kept, order)
+        edit.values = [_renaming(rename), *_values(following, len(edit.points))]
+        edits.append(edit)
+    alike: dict[Hashable, list[Group]] = defaultdict(list)
+    for groups in by_line.values():
+        alike[_gist(groups)] += groups
+    return edits + [_edit(groups, kept, order) for groups in alike.values()]
 
 
-def _line(cause: Cause | None) -> Hashable:
-    return cause and (cause.file, cause.line, cause.deleted)
+def _edit(groups: list[Group], kept: dict[Hashable, list[Override]], order: dict[str, int]) -> Edit:
+    lines: dict[Hashable, Cause] = {}
+    for cause in sorted({group.cause for group in groups if group.cause}):
+        lines.setdefault(cause.whole_line, cause)
+    points = sorted({id for group in groups for id in group.points}, key=order.__getitem__)
+    overrides = [override for line in lines for override in kept.get(line, ())]
+    return Edit(list(map(str, lines.values())), _values(groups, len(points)), _kept(overrides), points)
+
+
+def _by_line(groups: Iterable[Group]) -> dict[Hashable, list[Group]]:
+    by_line: dict[Hashable, list[Group]] = defaultdict(list)
+    for group in groups:
+        if group.cause:
+            by_line[group.cause.whole_line].append(group)
+        else:
+            by_line[value_key(group.old), value_key(group.new), _subject(group)].append(group)
+    return by_line
+
+
+def _gist(groups: list[Group]) -> Hashable:
+    """What the changes from one line come down to. Lines with the same gist are one edit."""
+    lead = min(
+        groups, key=lambda group: (group.path[0] != MATRIX, group.path[-1] in _FOLLOWERS, dotted(group.path))
+    )
+    is_bump = lead.path == (MATRIX, "image")
+    old = None if is_bump else value_key(lead.old)  # a bump is one edit, whatever each entry ran before
+    return lead.path[-1], old, value_key(lead.new), bool(lead.points)
+
+
+def _renaming(rename: Rename) -> Value:
+    parents = dict.fromkeys(printable(dotted(group.path[:-1])) or "(top level)" for group in rename.groups)
+    return Value(list(parents), printable(rename.old_key), printable(rename.new_key), " (renamed)")
 
 
 def _subject(group: Group) -> Hashable:
@@ -215,8 +249,8 @@ def _shown(old: Node | None, new: Node | None) -> tuple[str, str]:
     before, after = ("(unset)" if node is None else printable(show(node.plain, 10**9)) for node in (old, new))
     if max(len(before), len(after)) <= _SHORT:
         return before, after
-    start = _shared_start(before, after)
-    end = _shared_start(before[start:][::-1], after[start:][::-1])
+    start = shared_start(before, after)
+    end = shared_start(before[start:][::-1], after[start:][::-1])
     start, end = (size - _CONTEXT if size > 2 * _CONTEXT else 0 for size in (start, end))
 
     def cut(text: str) -> str:
@@ -236,8 +270,3 @@ def _kept(overrides: Iterable[Override]) -> list[Kept]:
             by_line[str(line)].append(point)
         kept.append(Kept(value, list(lines), list(by_line.items())))
     return sorted(kept, key=lambda each: len(each.points))
-
-
-def _shared_start(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

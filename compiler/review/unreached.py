@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..compose.conflicts import Layer
 from ..graph import Vertex
 from ..model.tree import KeyPath, Node
-from .causes import Cause
 from .changes import Change, changes
+from .edited_lines import Cause, Edits
 from .sides import Version
 
 
@@ -23,7 +23,7 @@ class Override(NamedTuple):
     winner: Node
 
 
-def overrides(pairs: list[tuple[Version, Version]]) -> Iterator[Override]:
+def overrides(pairs: list[tuple[Version, Version]], edits: Edits) -> Iterator[Override]:
     """For each edited layer, the points under which it lies but whose own value did not move."""
     users: dict[Vertex, list[tuple[Version, Version]]] = defaultdict(list)
     trees: dict[Vertex, tuple[Node, Node]] = {}
@@ -35,10 +35,10 @@ def overrides(pairs: list[tuple[Version, Version]]) -> Iterator[Override]:
                 trees[vertex] = earlier[vertex], tree
     for vertex, (before, after) in trees.items():
         for change in changes(before, after):
-            edited = after.get(*change.path)
-            cause = Cause.at(edited) if edited else Cause.at(before.nearest(*change.path), deleted=True)
+            cause = edits.between(before.get(*change.path), after.get(*change.path))
+            cause = cause or edits.nearest(vertex.file, after.nearest(*change.path).key_line)
             for old, new in users[vertex]:
-                if winner := _winner_over(vertex, change.path, old, new):
+                if cause and (winner := _winner_over(vertex, change.path, old, new)):
                     yield Override(cause, change, new.id, winner)
 
 

@@ -1,0 +1,132 @@
+"""What an edit to a cluster, or to a plain project's own `srtslurm.yaml`, changes for a job.
+
+Today's job is set on the old cluster and on the new one. So whatever differs comes from the cluster, and an
+image bump is not shown a second time as a change of `containers`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ..diagnostics import CompileError, Diagnostic
+from ..job import Job
+from ..launch.srtslurm import job_settings
+from ..load.files import whole_file
+from ..load.layout import SETTINGS
+from ..model.cluster import Cluster
+from ..model.tree import KeyPath, Node, merge
+from ..workspace import Workspace
+from .causes import Caused
+from .changes import Change, changes
+from .edited_lines import Cause, Edits
+
+SITE = "srtslurm"
+"""The first step of these changes' paths."""
+
+_ALIASES = ("model_paths", "containers")
+_UNSTATED = "(unset)"
+_STAND_INS = {
+    "slurm": {"partition": _UNSTATED, "exclusive": False, "srt-slurm": {"network-interface": _UNSTATED}}
+}
+"""What `bind` insists on. A cluster that lacks these may still name checkpoints, images and mounts."""
+
+
+class SiteComparison:
+    """Compares each job's `srtslurm.yaml` between two revisions of the project at `root`."""
+
+    def __init__(self, root: Path, old: Workspace, new: Workspace, edits: Edits) -> None:
+        self._root = root
+        self._old = old
+        self._new = new
+        self._edits = edits
+        self._cluster_edits: dict[str, list[Change]] = {}
+        self.failures: dict[str, list[Diagnostic]] = {}
+        """By point, why its file could not be made although something that it is made from changed."""
+
+    def changes(self, old: Job, new: Job) -> Iterator[Caused]:
+        if new.row is None:
+            yield from self._in_own_file(new)
+            return
+        earlier = {cluster.id: cluster for cluster in old.clusters}
+        for cluster in new.clusters:  # a move to another cluster shows as a change of the runner or cluster
+            if cluster.id in earlier:
+                yield from self._on_cluster(new, earlier[cluster.id], cluster)
+
+    def _in_own_file(self, job: Job) -> Iterator[Caused]:
+        path = self._new.srtslurm_path
+        if not self._edits.by_file.of(path).is_edited:
+            return
+        try:
+            before, after = _used_by(job, self._old), _used_by(job, self._new)
+        except CompileError as error:
+            self.failures[job.point.id] = error.diagnostics
+            return
+        for change in changes(before, after, (SITE,)):
+            yield change, self._edits.between(change.old, change.new) or self._edits.nearest(path)
+
+    def _on_cluster(self, job: Job, before: Cluster, after: Cluster) -> Iterator[Caused]:
+        inputs = self._edited_inputs(before, after)
+        if not inputs:
+            return
+        try:
+            old_settings = self._settings(job, before, self._old)
+            new_settings = self._settings(job, after, self._new)
+        except CompileError as error:
+            self.failures.setdefault(job.point.id, []).extend(error.diagnostics)
+            return
+        for change in changes(old_settings, new_settings, (SITE,)):
+            yield change, self._cause(change, inputs, after)
+
+    def _edited_inputs(self, before: Cluster, after: Cluster) -> list[Change]:
+        """The edits to what a job's file is made from: the cluster, the runners' labels and the edition."""
+        if after.id not in self._cluster_edits:
+            old, new = self._old, self._new
+            self._cluster_edits[after.id] = [
+                *changes(before.record, after.record),
+                *changes(old.clusters.runners.get("labels"), new.clusters.runners.get("labels")),
+                *changes(old.settings.get("edition"), new.settings.get("edition"), ("edition",)),
+            ]
+        return self._cluster_edits[after.id]
+
+    def _settings(self, job: Job, cluster: Cluster, workspace: Workspace) -> Node:
+        record = merge(cluster.record.giving(_STAND_INS), cluster.record)
+        placed = replace(job, workspace=workspace, clusters=[replace(cluster, record=record)])
+        settings = job_settings(placed, self._root)[0]
+        return settings.holding(
+            {key: node for key, node in settings.entries.items() if node.value != _UNSTATED}
+        )
+
+    def _cause(self, change: Change, inputs: list[Change], cluster: Cluster) -> Cause | None:
+        for edit in sorted(inputs, key=lambda edit: _likeness(edit, change), reverse=True):
+            if cause := self._edits.between(edit.old, edit.new):
+                return cause
+        return next(filter(None, map(self._edits.nearest, [*cluster.sources, SETTINGS])), None)
+
+
+def _used_by(job: Job, workspace: Workspace) -> Node:
+    """A plain project's `srtslurm.yaml`, without the aliases that the job does not use."""
+    settings = workspace.srtslurm or whole_file(workspace.srtslurm_path).giving({})
+    entries = dict(settings.entries)
+    texts = {node.value for _, node in job.loaded.walk() if type(node.value) is str}
+    for name in entries.keys() & _ALIASES:
+        used = {alias: node for alias, node in entries[name].entries.items() if alias in texts}
+        entries[name] = entries[name].holding(used)
+    return settings.holding({key: node for key, node in entries.items() if node.value != {}})
+
+
+def _likeness(edit: Change, change: Change) -> tuple[int, int]:
+    """How much of an edit's text reappears in a changed setting: first its values, then its key's words."""
+    shared = 0
+    for edited, setting in ((edit.old, change.old), (edit.new, change.new)):
+        if edited and setting:
+            outcome = f"{change.path[-1]} {setting.plain}"
+            texts = [*map(str, edit.path[-1:]), str(edited.plain)]
+            shared += sum(len(text) for text in texts if text in outcome)
+    return shared, len(_words(edit.path) & _words(change.path[1:]))
+
+
+def _words(path: KeyPath) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", " ".join(map(str, path)).lower()))
