@@ -22,7 +22,8 @@ _MARKUP = re.compile(r"^\s*([#&%]|!(?!!)|---|\.\.\.|-\s*$)|\s#")
 """Comments, anchors, tags and document markers, which YAML would drop from the text without a word."""
 
 
-def apply_overrides(tree: Node, assignments: Iterable[str], kind: Kind) -> Node:
+def apply_overrides(tree: Node, assignments: Iterable[str], kind: Kind | None) -> Node:
+    """`kind` is None for a plain recipe, in which no key is owned."""
     faults: list[Diagnostic] = []
     for assignment in assignments:
         with collecting(faults):
@@ -38,7 +39,7 @@ def refuse_lost(before: Node, after: Node, step: str) -> None:
             raise failure("set", f"--set cannot replace {dotted(path)}, which {step} decides", node)
 
 
-def _apply(tree: Node, assignment: str, kind: Kind) -> Node:
+def _apply(tree: Node, assignment: str, kind: Kind | None) -> Node:
     target, equals, text = assignment.partition("=")
     at = Node(None, Source(f"{LAYER} {target}"), LAYER)
     path = parse_path(target)
@@ -46,7 +47,7 @@ def _apply(tree: Node, assignment: str, kind: Kind) -> Node:
         raise failure("set", "--set takes PATH=VALUE, as in slurm.time_limit=2:00:00", at)
     if assignment != assignment.encode(errors="replace").decode():
         raise failure("set", "the value is not UTF-8 text", at)
-    for owned in owned_for(kind):
+    for owned in owned_for(kind) if kind else ():
         if path[: len(owned.path)] == owned.path[: len(path)]:
             raise failure("bound-key", f"--set cannot replace {dotted(owned.path)}, which the row owns", at)
     for depth, step in enumerate(path):

@@ -72,7 +72,7 @@ class Revision:
         self.failures: list[Diagnostic] = []
         """What git should have had, and could not give."""
         self.borrowed: list[str] = []
-        """Named files that git ignores, or that lie outside the repository. They have no history, so today's were read."""
+        """Named files that are ignored or lie outside the repository, for which today's were read."""
 
     @property
     def folder(self) -> str:

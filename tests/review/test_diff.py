@@ -468,13 +468,15 @@ def test_the_edited_line_is_blamed_for_all_that_follows_from_it(tmp_path, file, 
 
 
 def outputs(root):
-    """What generate writes for each point, read back as srtctl and a workflow would."""
+    """What generate and bind write for each point, read back as srtctl and a workflow would."""
     shutil.rmtree(root / "out", ignore_errors=True)
-    Project.open(root).generate(root / "out")
+    opened = Project.open(root)
+    settings = {point.id: opened.bind(point).srtslurm() for point in opened.generate(root / "out")}
     return {
         record["id"]: canonical(
             [
                 record | {"fingerprint": None},
+                settings[record["id"]],
                 yaml.load((root / "out" / record["file"]).read_bytes(), yaml.CSafeLoader),
             ]
         )
