@@ -11,9 +11,11 @@ from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
 from ..memo import Memo
 from ..model.cluster import Cluster
 from ..model.tree import Node, merge
+from .allowances import Allowances, unadmitted
 from .files import Reader, whole_file
 from .layout import CLUSTERS
 from .schema import Checker
+from .settings import load_settings
 
 PREFIX = "cluster:"
 
@@ -98,8 +100,15 @@ class Clusters:
         document = self._reader.mapping(self._runners_file, "cluster")
         if document is None:
             raise failure("file", f"the runner config {self._runners_file} does not exist")
-        raise_errors(self._checker.check("runners", document.root) or _runner_faults(document.root))
+        raise_errors(self._schema_faults("runners", document.root) or _runner_faults(document.root))
         return document.root
+
+    def _schema_faults(self, reference: str, tree: Node) -> list[Diagnostic]:
+        """What the schema refuses and the settings do not admit."""
+        misfits = self._checker.misfits(reference, tree)
+        if not misfits:
+            return []
+        return unadmitted(misfits, Allowances.of(load_settings(self._reader, self._checker)))
 
     def _file(self, id: str) -> str:
         return self._files.get(id, f"{CLUSTERS}/{id}.yaml")
@@ -115,7 +124,7 @@ class Clusters:
 
     def _read_cluster(self, id: str) -> Cluster:
         record, sources = self._record(id)
-        raise_errors(self._checker.check("cluster", record) or _record_faults(record))
+        raise_errors(self._schema_faults("cluster", record) or _record_faults(record))
         return Cluster(id, record, self._file(id), sources)
 
 
