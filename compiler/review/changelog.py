@@ -16,7 +16,7 @@ from ..model.point import AGENTIC, FIXED
 from ..model.tree import Node
 from ..model.values import show
 from ..plain.discovery import candidate_files
-from ..plain.points import key_of_file
+from ..plain.project import key_of_file
 from ..workspace import Workspace
 from .diff import Diff
 from .reruns import Rerun, dropped_points

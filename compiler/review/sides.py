@@ -19,7 +19,7 @@ from ..load.masters import selects
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import KeyPath, Node
 from ..plain.discovery import candidate_files
-from ..plain.points import PlainProject, key_of_file
+from ..plain.project import PlainProject, key_of_file
 from ..resolve.expand import count
 from ..workspace import Workspace
 
