@@ -1,4 +1,4 @@
-"""The source files of a wheel, an sdist or a folder, read into memory within limits.
+"""The source files of a wheel or an sdist, read into memory within limits.
 
 Nothing is unpacked to disk and no link is followed, so a member's name can do no harm.
 """
@@ -6,14 +6,12 @@ Nothing is unpacked to disk and no link is followed, so a member's name can do n
 from __future__ import annotations
 
 import gzip
-import os
-import stat
 import tarfile
 import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -47,37 +45,34 @@ class Member(NamedTuple):
     """The ISO date of its last change, where that is part of the input."""
 
 
-def read_sources(source: Path) -> list[Member]:
-    """The files that may say something about an engine."""
+@contextmanager
+def reading(source: str) -> Iterator[None]:
+    """Reports a source that is absent, unreadable or damaged."""
     try:
-        return _Reader(source).read()
+        yield
     except (OSError, *_DAMAGE) as error:
         reason = getattr(error, "strerror", None) or error
-        message = f"cannot read this as a wheel, an sdist or a source folder: {reason}"
-        raise failure("catalog", message, whole_file(str(source))) from None
+        message = f"cannot read this as a wheel, an sdist, an image or a source folder: {reason}"
+        raise failure("catalog", message, whole_file(source)) from None
 
 
-class _Reader:
-    def __init__(self, source: Path) -> None:
-        self.source = source
+def read_archive(source: Path) -> list[Member]:
+    """The files of a wheel or an sdist that may say something about an engine."""
+    return _Reader(source).read()
+
+
+class Budget:
+    """The limits on how much of one source is read."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.members = 0
         self.source_bytes = 0
-        self.size = source.stat().st_size
-
-    def read(self) -> list[Member]:
-        if self.source.is_dir():
-            return list(self._folder())
-        if not self.source.is_file():
-            raise ValueError("it is not a regular file")
-        with self.source.open("rb") as stream:
-            if self.source.name.endswith((".whl", ".zip")):
-                return list(self._zip(stream))
-            return list(self._tar(stream))
 
     def refuse(self, message: str) -> CompileError:
-        return failure("limit", message, whole_file(str(self.source)))
+        return failure("limit", message, whole_file(self.name))
 
-    def _wants(self, name: str, size: int) -> bool:
+    def wants(self, name: str, size: int) -> bool:
         """Count a member, and say whether to read it."""
         self.members += 1
         if self.members > MEMBERS:
@@ -91,24 +86,29 @@ class _Reader:
             raise self.refuse(f"the source code is larger than the limit of {SOURCE_BYTES // MB} MB")
         return True
 
+
+class _Reader(Budget):
+    def __init__(self, source: Path) -> None:
+        super().__init__(str(source))
+        self.source = source
+        self.size = source.stat().st_size
+
+    def read(self) -> list[Member]:
+        if not self.source.is_file():
+            raise ValueError("it is not a regular file")
+        with self.source.open("rb") as stream:
+            if self.source.name.endswith((".whl", ".zip")):
+                return list(self._zip(stream))
+            return list(self._tar(stream))
+
     def _expands(self, packed: int, expanded: int) -> None:
         if expanded > max(_ALWAYS_ALLOWED, EXPANSION * packed):
             raise self.refuse(f"the archive expands past the limit of {EXPANSION} times its size")
 
-    def _folder(self) -> Iterator[Member]:
-        for parent, folders, files in os.walk(self.source):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for name in sorted(files):
-                path = Path(parent, name)
-                status = path.lstat()
-                relative = path.relative_to(self.source).as_posix()
-                if stat.S_ISREG(status.st_mode) and self._wants(relative, status.st_size):
-                    yield Member(relative, path.read_bytes(), "")
-
     def _zip(self, stream: IO[bytes]) -> Iterator[Member]:
         with zipfile.ZipFile(self._capped(stream)) as archive:
             self._expands(self.size, sum(each.file_size for each in archive.infolist()))
-            for each in [each for each in archive.infolist() if self._wants(each.filename, each.file_size)]:
+            for each in [each for each in archive.infolist() if self.wants(each.filename, each.file_size)]:
                 if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise ValueError("only deflate compression can be expanded within a limit")
                 with archive.open(each) as member:
@@ -121,7 +121,7 @@ class _Reader:
             tarfile.open(fileobj=self._capped(expanded), mode="r:") as archive,
         ):
             for each in archive:
-                wanted = self._wants(each.name, each.size)
+                wanted = self.wants(each.name, each.size)
                 if each.size < 0 or each.issparse():
                     raise ValueError("a member is sparse or has a negative size")
                 self._expands(stream.tell(), each.offset)  # so far

@@ -34,10 +34,9 @@ class Flag(TypedDict, total=False):
     """How many values follow it: `0`, `1`, or argparse's `?`, `+` and `*`."""
     choices: list[str]
     type: str
-    """`int`, `float`, `json`, or for a config's key `bool`; `folded` for a choice in which case and `-`
-    against `_` do not count. Version 1 has `size` and `number` for a number that may take any of `words`."""
-    words: list[str]
-    """What may stand in place of a number: `None`, `auto`, and `8k` for any number with a size suffix."""
+    """`int` or `float`; `count`, `size` or `number` for those where `None` may do, and for a size `8k` or
+    `auto`; `folded` for a choice in which case and `-` against `_` do not count. A config's key may also be
+    `bool`, or `upper` for a choice in any case."""
     configs: list[str]
     """The classes, of the table's `configs`, that a mapping given as its value may be."""
     sets: str
@@ -196,8 +195,10 @@ def _shape_problem(stored: dict[str, Any]) -> str:
         "variables": {str: bool},
         "removed_variables": {str: str},
         "architectures": {str: [str]},
-        **dict.fromkeys(("configs", "workers"), {str: {str: dict}}),
-        **dict.fromkeys(("renamed_variables", "pins"), {str: str}),
+        "configs": {str: {str: dict}},
+        "renamed_variables": {str: str},
+        "workers": {str: {str: dict}},
+        "pins": {str: str},
     }
     for key, shape in shapes.items():
         if not _fits(stored.get(key), shape):
@@ -206,7 +207,8 @@ def _shape_problem(stored: dict[str, Any]) -> str:
         return f"{show(stored['engine'])} is not an engine with tables"
     flag_shapes = {
         **dict.fromkeys(("values", "type", "sets", "deprecated", "removed"), str),
-        **dict.fromkeys(("choices", "words", "configs"), [str]),
+        "choices": [str],
+        "configs": [str],
         "removed_choices": {str: str},
     }
     for flags in (stored["flags"], *stored["configs"].values(), *stored["workers"].values()):

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from ..diagnostics import CompileError, failure
-from ..model.tree import Node, Source
-from .archive import MB
+from ...diagnostics import CompileError, failure
+from ...model.tree import Node, Source
+from ..archive import MB
 
 MODULE_BYTES = 1 * MB
 MODULE_TOKENS = 250_000
@@ -98,11 +98,13 @@ class Module:
         names: dict[str, ast.AST | None] = {}
         for statement in _run_on_import(self.tree.body):
             for name, definition in _definitions(statement):
+                if definition is None and isinstance(names.get(name), ast.ClassDef):
+                    continue  # calling a class's method, such as `model_rebuild`, leaves its fields alone
                 names[name] = None if name in names else definition
         return names
 
     def lookup(self, name: str) -> tuple[Module, ast.AST] | None:
-        """A top-level name's value or class, followed through imports from the same package."""
+        """A top-level name's value, class or function, followed through imports from the same package."""
         module, seen = self, set()
         while isinstance(found := module._names.get(name), ast.ImportFrom):
             seen.add((module.path, name))
@@ -137,8 +139,13 @@ class Module:
             case ast.Name(id=name) if found := self.lookup(name):
                 return found[0].constant(found[1])
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-                values = [each for item in items for each in self.items(item)]
+                values = [each for item in items for each in self.items(item, local)]
                 return None if None in values else values
+            case ast.Attribute(ast.Name(owner), name):
+                return self._class_constant(owner, name)
+            case ast.Call(ast.Name("list" | "tuple"), [inner]):
+                values = self.constant(inner, local)
+                return values if isinstance(values, list) else None
             case ast.Dict(keys=keys, values=items):
                 pairs = [(self.constant(k), self.constant(v)) for k, v in zip(keys, items, strict=True)]
                 return {key: value for key, value in pairs if isinstance(key, str)}
@@ -152,11 +159,21 @@ class Module:
                 return self.constant(inner, local)
         return None
 
-    def items(self, item: ast.expr) -> list[Any]:
+    def _class_constant(self, owner: str, name: str) -> Any:
+        """The value of `Owner.NAME`, in a class without bases. An enum's members are not their values."""
+        match self.lookup(owner):
+            case (module, ast.ClassDef(bases=[]) as definition):
+                earlier: dict[str, Any] = {}
+                for key, value in class_constants(definition).items():
+                    earlier[key] = module.constant(value, earlier)
+                return earlier.get(name)
+        return None
+
+    def items(self, item: ast.expr, local: dict[str, Any] | None = None) -> list[Any]:
         """What one element of a list display adds to the list."""
         if not isinstance(item, ast.Starred):
-            return [self.constant(item)]
-        values = self.constant(item.value)
+            return [self.constant(item, local)]
+        values = self.constant(item.value, local)
         return values if isinstance(values, list) else [None]
 
     def text(self, node: ast.AST | None, local: dict[str, Any] | None = None) -> str:
@@ -194,7 +211,7 @@ def _definitions(statement: ast.stmt) -> Iterator[tuple[str, ast.AST | None]]:
     match statement:
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             yield name, statement.value
-        case ast.ClassDef(name=name):
+        case ast.ClassDef(name=name) | ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
             yield name, statement
         case ast.ImportFrom(names=aliases):
             yield from ((each.asname or each.name, statement) for each in aliases)
@@ -236,6 +253,22 @@ def class_fields(definition: ast.ClassDef) -> dict[str, ast.expr]:
         for each in definition.body
         if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
     }
+
+
+def class_constants(definition: ast.ClassDef) -> dict[str, ast.expr]:
+    """The value of each name that the body of a class assigns."""
+    values = {}
+    for statement in definition.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
+                values[name] = value
+    return values
+
+
+def strings_in(node: ast.AST) -> list[str]:
+    """Every string literal in a piece of code."""
+    constants = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+    return [value for value in constants if isinstance(value, str)]
 
 
 def subscript(node: ast.AST | None) -> tuple[str, list[ast.expr]]:

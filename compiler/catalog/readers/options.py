@@ -1,4 +1,4 @@
-"""What argparse makes of an `add_argument` call, and what both engines make of a type annotation."""
+"""What argparse makes of an `add_argument` call, and what the engines make of a type annotation."""
 
 from __future__ import annotations
 
@@ -6,16 +6,20 @@ import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..table import Flag
 from .syntax import Module, last_name, subscript
-from .table import Flag
 
 _SWITCHES = {"store_true", "store_false", "store_const", "count", "BooleanOptionalAction"}
 _RETIRED_SWITCHES = {"DeprecatedAction", "DeprecatedStoreTrueAction", "DeprecatedStoreConstAction"}
 _STORES = {"", "store", "append", "DeprecatedAliasStoreAction"}
 _TURNS_ON = {"store_true", "BooleanOptionalAction", "DeprecatedStoreTrueAction"}
-_KEEPS_TEXT = {"", "str", "int", "reject_removed_choice"}
+_KEEPS_TEXT = {"", "str", "int", "reject_removed_choice", "parse_cuda_graph_backend_arg"}
 _FOLDS = ".lower().replace('-', '_')"
 _SCALARS = {"bool", "int", "float", "str", "dict", "Dict"}
+_PYDANTIC_SCALARS = {
+    **dict.fromkeys(("PositiveInt", "NonNegativeInt", "StrictInt"), "int"),
+    **dict.fromkeys(("PositiveFloat", "NonNegativeFloat"), "float"),
+}
 _LISTS = {"list", "List", "set", "tuple"}
 
 
@@ -23,8 +27,9 @@ class Kind(NamedTuple):
     """One member of an annotation's union."""
 
     name: str
-    """A builtin's name, `None`, `Literal`, `list`, `class`, or `unknown`."""
+    """A builtin's name, `None`, `Literal`, `list`, `class`, PyTorch's `dtype`, or `unknown`."""
     choices: tuple[str, ...] = ()
+    definition: tuple[Module, ast.ClassDef] | None = None
 
 
 def argument_calls(module: Module) -> list[ast.Call]:
@@ -44,6 +49,13 @@ def spelt(names: list[str], flag: Flag, *, negatable: bool, dest: str = "") -> d
             setting = dest.replace("_", "-") or names[0]
             flags[prefix + name] = flag if name == setting else flag | {"sets": prefix + setting}
     return flags
+
+
+def declared(module: Module, names: list[str], options: dict[str, ast.expr]) -> dict[str, Flag]:
+    """The flags of one plain `add_argument` call."""
+    negatable = action_of(module, options) == "BooleanOptionalAction"
+    flag = describe(module, options)
+    return spelt(long_names(names), flag, negatable=negatable, dest=dest_of(module, options))
 
 
 def dest_of(module: Module, options: dict[str, ast.expr]) -> str:
@@ -122,8 +134,16 @@ def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) 
         yield Kind("list")
     elif name in _SCALARS:
         yield Kind(name)
+    elif name in _PYDANTIC_SCALARS:
+        yield Kind(_PYDANTIC_SCALARS[name])
+    elif isinstance(node, ast.Attribute) and name == "dtype":
+        yield Kind("dtype")
     elif isinstance(node, ast.Name) and name not in aliases and (found := module.lookup(name)):
-        yield from [Kind("class")] if isinstance(found[1], ast.ClassDef) else kinds(*found, aliases | {name})
+        home, definition = found
+        if isinstance(definition, ast.ClassDef):
+            yield Kind("class", definition=(home, definition))
+        else:
+            yield from kinds(home, definition, aliases | {name})
     else:
         yield Kind("unknown")
 

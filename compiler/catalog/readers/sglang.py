@@ -6,13 +6,18 @@ import ast
 import re
 from typing import Any
 
+from ..table import Flag
 from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
-from .syntax import Module, Package, class_fields, entries, keywords, last_name, sentences, subscript
-from .table import Flag
+from .syntax import Module, Package, class_constants, class_fields, entries, keywords, last_name, sentences, strings_in, subscript
 
 MARKER = "srt/server_args.py"
 VARIABLE = re.compile(rb"SGL(?:ANG)?_[A-Z0-9_]{1,200}")
 _FIELDS = re.compile(r"srt/arg_groups/fields/\w+\.py")
+_REGISTRIES = {
+    "--reasoning-parser": ("srt/parser/reasoning_parser.py", "DetectorMap"),
+    "--tool-call-parser": ("srt/function_call/function_call_parser.py", "ToolCallParserEnum"),
+}
+"""Flags whose choices are the keys of a mapping in some class: its module, and its name."""
 _ARCHITECTURE_LISTS = {
     "multimodal_model_archs": "multimodal",
     "mm_disabled_models": "text-by-default",
@@ -28,14 +33,37 @@ def read(package: Package) -> dict[str, Any]:
     modules = package.modules(MARKER, *sorted(filter(_FIELDS.fullmatch, package.files)))
     flags: dict[str, Flag] = {}
     for module in modules:
-        for definition in module.classes:
+        for home, definition in [*((module, each) for each in module.classes), *_listed_classes(module)]:
             for name, annotation in class_fields(definition).items():
-                flags |= _field(module, name, annotation)
+                flags |= _field(home, name, annotation)
         for call in argument_calls(module):
-            flags |= _registered(module, [module.text(each) for each in call.args], keywords(call))
+            names, options = [module.text(each) for each in call.args], keywords(call)
+            if names and "choices" in options and (keys := _registry_keys(package, names[0])):
+                options["choices"] = ast.List([*keys, *map(ast.Constant, strings_in(options["choices"]))])
+            flags |= _registered(module, names, options)
     for name, advice in modules[0].advice("REMOVED_FLAGS").items():
         flags[name.removeprefix("--")] = {"removed": advice}
     return {"flags": flags, "architectures": _architectures(package), **_variables(package)}
+
+
+def _listed_classes(module: Module) -> list[tuple[Module, ast.ClassDef]]:
+    """The classes whose fields make up `ServerArgs`. A model may declare some beside its own config."""
+    match module.lookup("_INPUT_NAMESPACES"):
+        case (_, ast.List(items)):
+            definitions = filter(None, (module.lookup(last_name(item)) for item in items))
+            return [(home, each) for home, each in definitions if isinstance(each, ast.ClassDef)]
+    return []
+
+
+def _registry_keys(package: Package, flag: str) -> list[ast.expr]:
+    """The names that are registered for a flag; none if any of them is not written out."""
+    path, name = _REGISTRIES.get(flag, ("", ""))
+    for module in package.modules(path):
+        for definition in module.classes:
+            registry = class_constants(definition).get(name)
+            if isinstance(registry, ast.Dict) and len(entries(registry)) == len(registry.keys):
+                return [ast.Constant(key) for key in entries(registry)]
+    return []
 
 
 def _registered(
@@ -102,9 +130,28 @@ def _variables(package: Package) -> dict[str, Any]:
                 last_name(each.targets[0]): True for each in registry if isinstance(each, ast.Assign)
             },
             "removed_variables": removed,
+            "renamed_variables": _renamed_variables(module),
             "old_prefix": "copied" if copies else "refused" if removed else "",
         }
     return {}
+
+
+def _renamed_variables(module: Module) -> dict[str, str]:
+    """Each way in which the module hands an old variable's value, unchanged, to a new one."""
+    renamed = {}
+    for node in module.nodes:
+        match node:
+            case ast.Call(ast.Name("_print_deprecated_env"), [old, new]):
+                renamed[module.text(old)] = module.text(new)
+            case ast.Assign([ast.Name(name)], ast.Call() as call) if "deprecated_name" in keywords(call):
+                renamed[module.text(keywords(call)["deprecated_name"])] = name
+            case ast.Dict():
+                for name, call in entries(node).items():
+                    if isinstance(call, ast.Call) and last_name(call) == "_DeprecatedEnv":
+                        options = keywords(call)
+                        if "transform" not in options:
+                            renamed[name] = module.text(options.get("replacement"))
+    return {old: new for old, new in renamed.items() if old and new}
 
 
 def _architectures(package: Package) -> dict[str, list[str]]:

@@ -1,0 +1,172 @@
+"""Where vLLM declares its flags and variables.
+
+Most flags are registered as `add_argument("--a-b", **x_kwargs["a_b"])`, after `x_kwargs =
+get_kwargs(XConfig)`: the annotation of the field `XConfig.a_b` then decides what the flag takes.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any, NamedTuple
+
+from ..table import Flag
+from .configs import Configs, Definition, extra_setting
+from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
+from .syntax import Module, Package, class_fields, entries, keywords, last_name, strings_in
+
+MARKER = "engine/arg_utils.py"
+VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
+_SERVER = re.compile(r"entrypoints/\w+/cli_args\.py")
+_PARSER = "utils/argparse_utils.py"
+_OPPOSITES = {"enable": "disable", "disable": "enable"}
+
+
+class _Field(NamedTuple):
+    """A field of a config class, as `get_kwargs` gives it."""
+
+    owner: str
+    name: str
+
+
+def read(package: Package) -> dict[str, Any]:
+    """The fields of a table that come from syntax trees."""
+    engine, *servers = package.modules(MARKER, *sorted(filter(_SERVER.fullmatch, package.files)))
+    types = _Types(engine)
+    flags: dict[str, Flag] = {}
+    for module in servers:
+        for name, flag in (_frontend_fields(module, types) | _Calls(module, types).flags()).items():
+            flags[name] = flag | {"server": True}
+    flags |= _Calls(engine, types).flags()
+    if b"class EnableDisableAction" in package.files.get(_PARSER, b""):
+        flags = _opposites(flags) | flags
+    return {"flags": flags, "variables": _variables(package), "configs": types.configs.classes}
+
+
+def _opposites(flags: dict[str, Flag]) -> dict[str, Flag]:
+    """`disable-x` for each `enable-x` that can be negated, and the reverse. It means `no-enable-x`."""
+    opposites: dict[str, Flag] = {}
+    for name in flags:
+        verb, _, rest = name.partition("-")
+        if verb in _OPPOSITES and (negation := flags.get(f"no-{name}")):
+            opposites[f"{_OPPOSITES[verb]}-{rest}"] = negation | {"sets": negation.get("sets", f"no-{name}")}
+    return opposites
+
+
+class _Types:
+    """What `get_kwargs` makes of a field's annotation."""
+
+    def __init__(self, engine: Module) -> None:
+        self._forbids = b'extra="forbid"' in engine.package.files.get("config/utils.py", b"")
+        self.configs = Configs(self._is_closed)
+        rules = engine.lookup("_compute_kwargs")
+        self._sizes = strings_in(rules[1]) if rules else None
+        """The fields that it singles out, which are those that take `8k`. None if that is not known."""
+
+    def _is_closed(self, family: list[Definition]) -> bool:
+        definition = family[0][1]
+        is_config = any(last_name(decorator) == "config" for decorator in definition.decorator_list)
+        return self._forbids and is_config and extra_setting(definition) in ("", "forbid")
+
+    def flag(self, module: Module, name: str, annotation: ast.expr) -> Flag:
+        members = list(kinds(module, annotation))
+        names = {each.name for each in members}
+        if names == {"bool", "str", "None"}:
+            return {"values": "?"}
+        if "class" in names and names & {"bool", "list"}:  # it depends on whether the class is a dataclass
+            return {}
+        if "bool" in names:
+            return {"values": "0"}
+        if "unknown" in names:
+            return {}
+        literals = [each.choices for each in members if each.name == "Literal"]
+        if literals and all(literals) and names <= {"Literal", "None", "dtype"}:
+            unset = ["", "None"] if "None" in names else []
+            choices = {*unset, *(choice for each in literals for choice in each)}
+            return {"values": "1", "choices": sorted(choices)}
+        if names - {"None"} == {"int"}:
+            return {"values": "1", "type": "size" if self._sizes is None or name in self._sizes else "count"}
+        if names - {"None"} == {"float"}:
+            return {"values": "1", "type": "number"}
+        if classes := self.configs.of(members):
+            return {"values": "1", "configs": classes}
+        return {"values": "+" if "list" in names else "1"}
+
+
+class _Calls:
+    """The `add_argument` calls of one module, with the `*_kwargs` that they unpack."""
+
+    def __init__(self, module: Module, types: _Types) -> None:
+        self.module = module
+        self.types = types
+        self.assigned: dict[str, ast.expr] = {}
+        self.edits: dict[_Field, dict[str, ast.expr]] = {}
+        assignments = [each for each in module.nodes if isinstance(each, ast.Assign)]
+        for each in assignments:
+            if isinstance(each.targets[0], ast.Name) and each.targets[0].id.endswith("kwargs"):
+                self.assigned[each.targets[0].id] = each.value
+        for each in assignments:
+            match each.targets[0]:
+                case ast.Subscript(inner, ast.Constant(str(key))) if field := self._field(inner):
+                    self.edits.setdefault(field, {})[key] = each.value
+        self.withdrawn: set[tuple[_Field, str]] = set()
+        """Choices that are taken out again, as in `x_kwargs["a"]["choices"].remove("b")`."""
+        for node in module.nodes:
+            match node:
+                case ast.Call(ast.Attribute(ast.Subscript(inner, ast.Constant("choices")), "remove"), [choice]):
+                    if field := self._field(inner):
+                        self.withdrawn.add((field, module.text(choice)))
+
+    def flags(self) -> dict[str, Flag]:
+        flags: dict[str, Flag] = {}
+        for call in argument_calls(self.module):
+            options, base = keywords(call), None
+            for unpacked in [each.value for each in call.keywords if each.arg is None]:
+                field = self._field(unpacked)
+                base = self._typed(field) if field else {}
+                options = (self.edits.get(field, {}) if field else {}) | entries(unpacked) | options
+            action = action_of(self.module, options)
+            negatable = action == "BooleanOptionalAction" or (not action and base == {"values": "0"})
+            names = long_names([self.module.text(each) for each in call.args])
+            flag, dest = describe(self.module, options, base), dest_of(self.module, options)
+            flags |= spelt(names, flag, negatable=negatable, dest=dest)
+        return flags
+
+    def _field(self, node: ast.expr) -> _Field | None:
+        match self._value(node):
+            case ast.Dict(keys=[None, *_], values=[first, *_]) if not isinstance(first, ast.Name):
+                return self._field(first)
+            case ast.Subscript(inner, ast.Constant(str(name))):
+                match self._value(inner):
+                    case ast.Call(ast.Name("get_kwargs"), [owner]):
+                        return _Field(last_name(owner), name)
+        return None
+
+    def _value(self, node: ast.expr) -> ast.expr:
+        return self.assigned.get(node.id, node) if isinstance(node, ast.Name) else node
+
+    def _typed(self, field: _Field) -> Flag:
+        match self.module.lookup(field.owner):
+            case (module, ast.ClassDef() as owner) if annotation := class_fields(owner).get(field.name):
+                flag = self.types.flag(module, field.name, annotation)
+                if "choices" in flag:
+                    flag["choices"] = [each for each in flag["choices"] if (field, each) not in self.withdrawn]
+                return flag
+        return {}
+
+
+def _frontend_fields(module: Module, types: _Types) -> dict[str, Flag]:
+    flags: dict[str, Flag] = {}
+    for definition in module.classes:
+        if definition.name.endswith("FrontendArgs"):
+            for name, annotation in class_fields(definition).items():
+                flag = types.flag(module, name, annotation)
+                flags |= spelt([name.replace("_", "-")], flag, negatable=flag.get("values") == "0")
+    return flags
+
+
+def _variables(package: Package) -> dict[str, bool]:
+    for module in package.modules("envs.py"):
+        if found := module.lookup("environment_variables"):
+            return dict.fromkeys(entries(found[1]), True)
+    return {}
