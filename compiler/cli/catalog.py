@@ -13,12 +13,16 @@ if TYPE_CHECKING:
     from ..catalog.store import Catalog
     from ..catalog.table import Table
 
+from .catalog_model import model
 from .common import FOLDER, format_option, print_columns
 
 
 @click.group()
 def catalog() -> None:
     """Manage the tables of engine flags and variables."""
+
+
+catalog.add_command(model)
 
 
 @catalog.command()
