@@ -71,7 +71,7 @@ class Site:
 def site_of(job: Job, row: RowPoint, root: Path) -> Site:
     if job.cluster is None:
         raise no_cluster(row.runner, job.workspace.clusters, "srtslurm.yaml")
-    return Site(row, job.cluster, job.recipe, root, 1)
+    return Site(row, job.cluster, job.recipe, root, row.edition.number)
 
 
 def is_variable_name(name: str) -> bool:

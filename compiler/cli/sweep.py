@@ -1,0 +1,86 @@
+"""The options that choose a sweep's jobs, which `matrix` and `submit` share."""
+
+from __future__ import annotations
+
+import re
+from functools import wraps
+from typing import Any
+
+import click
+
+from .common import Command, Selection, selecting
+
+_COUNT = click.IntRange(min=1)
+_EVAL_FLAGS = {"evals": "default", "evals_only": "only", "all_evals": "all", "no_evals": None}
+
+
+def _shard(ctx: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if match is None:
+        raise click.BadParameter("write it as I/N, such as 1/2")
+    return int(match[1]), int(match[2])
+
+
+def _filter(*names: str, about: str, **settings: Any) -> Command:
+    return click.option(*names, multiple=True, help=f"{about} Repeatable.", **settings)
+
+
+_OPTIONS = (
+    click.option("--base", metavar="REV", help="Only the points changed or added since this git revision."),
+    _filter("--point", "points", metavar="GLOB", about="Only the points with such an id."),
+    click.option("--cluster", metavar="ID", help="Only the points that can run there, bound for it."),
+    _filter("--runner", "--runner-type", "runners", metavar="LABEL", about="Only this label or cluster."),
+    _filter("--framework", "frameworks", metavar="NAME", about="Only this framework."),
+    _filter("--precision", "precisions", metavar="NAME", about="Only this precision."),
+    _filter("--model-prefix", "model_prefixes", metavar="NAME", about="Only this model-prefix."),
+    _filter(
+        "--scenario",
+        "--scenario-type",
+        "scenarios",
+        type=click.Choice(["fixed-seq-len", "agentic-coding", "video-generation"]),
+        about="Only this scenario.",
+    ),
+    _filter("--seq-lens", "lengths", metavar="8k1k", about="Only these lengths; also as 8192/1024."),
+    click.option("--multi-node/--single-node", "multinode", default=None, help="Only points of that kind."),
+    _filter("--conc", "concurrencies", type=_COUNT, metavar="N", about="Only this concurrency."),
+    click.option("--min-conc", type=_COUNT, metavar="N", help="No concurrency below this."),
+    click.option("--max-conc", type=_COUNT, metavar="N", help="No concurrency above this."),
+    click.option("--evals", is_flag=True, help="Run InferenceX's default evals too."),
+    click.option("--evals-only", is_flag=True, help="Run the default evals, and no benchmark."),
+    click.option("--all-evals", is_flag=True, help="Run every possible eval, and no benchmark."),
+    click.option("--no-evals", is_flag=True, help="Run no eval. This is the default."),
+    click.option("--trim-conc", is_flag=True, help="Only the lowest concurrency of each curve."),
+    click.option(
+        "--smoke", is_flag=True, help="Each curve and each default eval, at the lowest concurrency."
+    ),
+    click.option("--shard", metavar="I/N", callback=_shard, help="Only every Nth job, starting at the Ith."),
+)
+
+
+def sweeping(command: Command) -> Command:
+    """Add the selection options. The command's first arguments are the `Selection` and the `Sweep`."""
+
+    @wraps(command)
+    def swept(selection: Selection, **options: Any) -> Any:
+        from dataclasses import fields
+
+        from ..submit.sweep import Sweep
+
+        flags = [flag for flag in _EVAL_FLAGS if options.pop(flag)]
+        if len(flags) + options["smoke"] > 1:
+            raise click.UsageError(
+                "give only one of --evals, --evals-only, --all-evals, --no-evals and --smoke"
+            )
+        values = {field.name: options.pop(field.name) for field in fields(Sweep) if field.name in options}
+        values["evals"] = _EVAL_FLAGS[flags[0]] if flags else None
+        try:
+            sweep = Sweep(config_keys=selection.keys, **values)
+        except ValueError as error:
+            raise click.UsageError(str(error)) from None
+        return command(selection, sweep, **options)
+
+    for option in reversed(_OPTIONS):
+        option(swept)
+    return selecting(swept)

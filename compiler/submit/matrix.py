@@ -1,0 +1,51 @@
+"""A sweep as the rows of a workflow's matrix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..compile import Progress
+from ..diagnostics import Diagnostic, collate, errors_in, fault, plural, raise_errors, reaching
+from ..launch.cost import Cost, allocation, cost_of
+from ..workspace import Workspace
+from .selection import attempts, select
+from .sweep import Sweep
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """What `Project.matrix` returns."""
+
+    rows: list[dict[str, Any]]
+    """What `infx matrix --format json` prints."""
+    names: list[str]
+    """Each row's id in a run. It is the point's, unless the sweep varies the point."""
+    cost: list[Cost]
+    warnings: list[Diagnostic]
+
+
+def matrix(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress, *, env: bool) -> Matrix:
+    """A point that does not compile is still listed, without an allocation, unless `env` needs its job."""
+    choices, diagnostics = select(workspace, root, sweep, progress)
+    raise_errors(diagnostics)
+    compiled = attempts(workspace, choices, sweep.cluster, progress)
+    rows, broken = [], []
+    for choice, (job, faults) in zip(choices, compiled, strict=True):
+        row = {"id": choice.point.id, "config-key": choice.point.config_key, **choice.fields}
+        row["allocation"] = allocation(job)._asdict() if job else None
+        if env and job:
+            row["env"] = {"RECIPE_FINGERPRINT": job.fingerprint, **job.point.environment()}
+        rows.append(row)
+        if not choice.is_video:
+            diagnostics += errors_in(faults) if env else []
+            broken += [] if job else [choice.point.id]
+    raise_errors(diagnostics)
+    if broken:
+        message = f"the cost leaves out {plural(len(broken), 'job')} that infx cannot compile"
+        diagnostics += reaching(
+            [fault("point", message, fix="infx check says why", severity="warning")], *broken
+        )
+    cost = cost_of(job for job, _ in compiled if job)
+    return Matrix(rows, [choice.name for choice in choices], cost, collate(diagnostics))

@@ -1,0 +1,228 @@
+"""The record of a run: what was asked for, and each attempt to submit a job.
+
+It needs no lock. An entry is a numbered folder that appears whole, by a rename, and a rename onto a folder
+that has files fails on every file system. So of two processes that add entry N, one does; the other reads
+that entry and decides again. An attempt is entered before srtctl starts, so no job exists without one.
+"""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..diagnostics import CompileError, failure
+from ..launch.job_folder import JobFile, create_file
+from .process import Process
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class PlannedJob:
+    id: str
+    point: str
+    changes: dict[str, Any]
+    """As `Choice.changes`."""
+    nodes: int | None
+    """None if the job did not compile."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one `submit` was asked for."""
+
+    jobs: list[PlannedJob]
+    is_whole_project: bool
+    max_nodes: int | None
+    runner_config: str | None
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One call of srtctl, for one job."""
+
+    id: str
+    tag: str
+    """Unique, and part of the Slurm job's name and working directory, so that Slurm can be asked for it."""
+    folder: str
+    """The job's folder, within the run's."""
+    outputs: str | None
+    """Where srtctl makes the job's output folder, if that is known."""
+    nodes: int
+    minutes: float | None
+    slots: list[int]
+    """Which of the run's `max_nodes` it takes."""
+    recipe: str
+    """A digest of the recipe's values."""
+    time: float
+    user: int
+    process: Process
+
+
+class Record:
+    def __init__(self, folder: Path, cluster: str | None) -> None:
+        self.folder = folder
+        self.cluster = cluster
+        self._submissions: list[Submission] = []
+
+    @classmethod
+    def find(cls, folder: Path) -> Record | None:
+        """The record in a folder, or None if the folder is absent or empty."""
+        folder = Path(os.path.realpath(folder))
+        with reporting(folder):
+            names = [path.name for path in folder.iterdir()] if folder.exists() else []
+            if all(name.startswith(".") for name in names):
+                return None
+            if not (folder / "record/run.json").exists():
+                raise failure("output", f"{folder} is not the folder of a run", fix="choose another folder")
+        header = _read(folder / "record/run.json")
+        if header.get("version") != VERSION:
+            message = (
+                f"the run in {folder} has version {header.get('version')}, and this infx reads {VERSION}"
+            )
+            raise failure("output", message, fix="use the infx that started it, or a later one")
+        return cls(folder, header.get("cluster"))
+
+    @classmethod
+    def open(cls, folder: Path) -> Record:
+        record = cls.find(folder)
+        if record is None:
+            raise failure(
+                "output", f"there is no run in {folder}", fix="start one with infx submit --run-dir"
+            )
+        return record
+
+    @classmethod
+    def create(cls, folder: Path, cluster: str | None) -> Record:
+        """Start a record, unless there is one by now."""
+        if cls.find(folder) is None:
+            publish(folder / "record", {"run.json": _json({"version": VERSION, "cluster": cluster})})
+        return cls.open(folder)
+
+    def requests(self) -> list[Request]:
+        requests = []
+        for path in self._entries("requests"):
+            values = _read(path / "request.json")
+            with _expecting_fields(path / "request.json"):
+                values["jobs"] = [PlannedJob(**job) for job in values["jobs"]]
+                requests.append(Request(**values))
+        return requests
+
+    def jobs(self) -> dict[str, PlannedJob]:
+        """Every job of the run, as it was last asked for."""
+        return {job.id: job for request in self.requests() for job in request.jobs}
+
+    def add_request(self, request: Request) -> None:
+        self._append("requests", {"request.json": _json(asdict(request))})
+
+    def submissions(self) -> list[Submission]:
+        """All so far. The one at index 0 has number 1."""
+        for path in self._entries("submissions", len(self._submissions) + 1):
+            values = _read(path / "submission.json")
+            with _expecting_fields(path / "submission.json"):
+                values["process"] = Process(**values["process"])
+                self._submissions.append(Submission(**values))
+        return list(self._submissions)
+
+    def claim(self, number: int, submission: Submission) -> bool:
+        """Enter a submission. False if another process has taken that number."""
+        return publish(self.notes(number), {"submission.json": _json(asdict(submission))})
+
+    def notes(self, number: int) -> Path:
+        """The folder for what becomes of a submission."""
+        return self.folder / "record/submissions" / str(number)
+
+    def note(self, number: int, name: str) -> str:
+        """One such file's text, which is empty if there is none."""
+        path = self.notes(number) / name
+        with reporting(path), suppress(FileNotFoundError):
+            return path.read_text(encoding="utf-8", errors="replace").strip()
+        return ""
+
+    def remember(self, number: int, name: str, text: str) -> None:
+        """Keep a fact that Slurm will forget. Someone who may only read the run leaves it as it is."""
+        if self.note(number, name) == text:
+            return
+        draft = self.notes(number) / f".{name}.{secrets.token_hex(8)}"
+        with suppress(OSError):
+            create_file(draft, JobFile(f"{text}\n".encode()))
+            draft.replace(draft.with_name(name))
+
+    def cancellations(self) -> int:
+        return len(self._entries("cancellations"))
+
+    def add_cancellation(self) -> None:
+        self._append("cancellations", {"cancellation.json": _json({"user": os.getuid()})})
+
+    def _append(self, series: str, files: Mapping[str, JobFile]) -> None:
+        while not publish(self.folder / "record" / series / str(len(self._entries(series)) + 1), files):
+            pass
+
+    def _entries(self, series: str, first: int = 1) -> list[Path]:
+        folder = self.folder / "record" / series
+        with reporting(folder):
+            names = [path.name for path in folder.iterdir()] if folder.exists() else []
+        last = max((int(name) for name in names if name.isdecimal()), default=0)
+        return [folder / str(number) for number in range(first, last + 1)]
+
+
+def publish(folder: Path, files: Mapping[str, JobFile]) -> bool:
+    """Make a folder of these files appear whole. False if there already is one."""
+    draft = folder.with_name(f".draft-{secrets.token_hex(8)}")
+    with reporting(folder):
+        try:
+            draft.mkdir(parents=True)
+            for name, file in files.items():
+                create_file(draft / name, file)
+            draft.rename(folder)
+        except OSError as error:
+            shutil.rmtree(draft, ignore_errors=True)
+            if error.errno in (errno.ENOTEMPTY, errno.EEXIST) and folder.is_dir():
+                return False
+            raise
+        with suppress(OSError):  # not every file system can sync a folder
+            descriptor = os.open(folder.parent, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+    return True
+
+
+@contextmanager
+def reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise failure("output", f"cannot use {path}: {error.strerror or error}") from None
+
+
+def _json(values: dict[str, Any]) -> JobFile:
+    return JobFile(json.dumps(values, indent=1).encode() + b"\n")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with reporting(path), _expecting_fields(path):
+        return dict(json.loads(path.read_bytes()).items())
+
+
+@contextmanager
+def _expecting_fields(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> CompileError:
+    return failure(
+        "output", f"{path} is damaged", fix="restore it; without it, infx could submit a job twice"
+    )
