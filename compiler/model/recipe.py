@@ -9,11 +9,14 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
+from .blank import Blank
 from .engine import Engine, engine_named
 from .tree import KeyPath, Node
 from .values import as_bool, as_int
 
 ROLES = ("prefill", "decode", "agg")
+_ROLE_COUNTS = {f"{name}_{count}": name for name in ROLES for count in ("nodes", "workers")}
+"""The keys of `resources` that bring in a role, in the older layout."""
 DEFAULT_ENGINE = "sglang"
 DEFAULT_GPUS_PER_NODE = 4
 
@@ -29,6 +32,11 @@ def layout_of(tree: Node) -> int:
 def is_passed(value: Any) -> bool:
     """srtctl writes nothing for false or null, so such a key never reaches the engine."""
     return value is not None and value is not False
+
+
+def _reaches_engine(node: Node) -> bool:
+    """As `is_passed`, without reading a value that a sweep has left open."""
+    return type(node) is Blank or is_passed(node.value)
 
 
 def _engine_at(node: Node | None) -> Engine:
@@ -114,7 +122,7 @@ class Role:
         folds = self.engine.passing.folds
         for key, node in self.args.items():
             name = str(key).replace("_", "-") if folds else str(key)
-            if node.value is not None or name not in keys:
+            if name not in keys or node.value is not None:
                 keys[name] = key
         return keys
 
@@ -137,7 +145,7 @@ class Role:
         if self.recipe.synonyms is None:
             return self.keys
         synonyms = self.recipe.synonyms(self)
-        passed = {name: key for name, key in self.keys.items() if is_passed(self.args[key].value)}
+        passed = {name: key for name, key in self.keys.items() if _reaches_engine(self.args[key])}
         others = {other: passed[name] for name in names if name in passed for other in synonyms(name)}
         return self.keys | others | passed
 
@@ -204,13 +212,9 @@ class Recipe:
         if self.layout == 2:
             present = [name for name in ROLES if name in self.tree.entries_at("roles")]
         else:
-            present = [
-                name
-                for name in ROLES
-                if any(
-                    self.tree.read("resources", f"{name}_{key}") is not None for key in ("nodes", "workers")
-                )
-            ]
+            resources = self.tree.entries_at("resources")
+            stated = {key for key in _ROLE_COUNTS.keys() & resources if resources[key].value is not None}
+            present = list(dict.fromkeys([name for key, name in _ROLE_COUNTS.items() if key in stated]))
         return {name: Role(self, name) for name in present}
 
     @cached_property
