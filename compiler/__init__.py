@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from .diagnostics import CompileError, Diagnostic
     from .model.point import Point
     from .project import Project
+    from .submit.sweep import Sweep
 
-__all__ = ["BoundRecipe", "CompileError", "Diagnostic", "Origin", "Point", "Project"]
+__all__ = ["BoundRecipe", "CompileError", "Diagnostic", "Origin", "Point", "Project", "Sweep"]
 
 _HOMES = {
     "BoundRecipe": "bound",
@@ -17,6 +18,7 @@ _HOMES = {
     "CompileError": "diagnostics",
     "Diagnostic": "diagnostics",
     "Point": "model.point",
+    "Sweep": "submit.sweep",
 }
 
 if not TYPE_CHECKING:

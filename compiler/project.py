@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Self
@@ -14,12 +14,16 @@ from .diagnostics import CompileError, Diagnostic, collate, raise_errors
 from .emit.folder import folder_contents, write_folder
 from .model.point import Point
 from .resolve.environment import point_from
+from .submit.sweep import Sweep
 from .workspace import open_folder
 
 if TYPE_CHECKING:  # these are imported when first used, so that a launcher does not wait for them
     from .check.run import Report
     from .review.comparison import Comparison
     from .review.explain import Explanation
+    from .submit.matrix import Matrix
+    from .submit.plan import Plan
+    from .submit.status import JobStatus, Status
 
 StrPath = str | os.PathLike[str]
 
@@ -138,6 +142,52 @@ class Project:
             return Explanation(
                 annotated(job.tree) if path is None else explain(job, path), collate(diagnostics)
             )
+
+    def matrix(self, sweep: Sweep | None = None, *, env: bool = False, progress: Progress = iter) -> Matrix:
+        """A sweep's jobs, what each asks Slurm for, and their cost. `env` adds each job's variables."""
+        from .submit.matrix import matrix
+
+        with self._lock:
+            return matrix(self._workspace, self._root, sweep or Sweep(), progress, env=env)
+
+    def plan(
+        self,
+        run_dir: StrPath,
+        sweep: Sweep | None = None,
+        *,
+        retry: bool = False,
+        retry_unknown: bool = False,
+        max_nodes: int | None = None,
+        progress: Progress = iter,
+    ) -> Plan:
+        """Which of a sweep's jobs the run in `run_dir` lacks, their findings and their cost."""
+        from .submit.plan import Options, make_plan
+
+        options = Options(retry, retry_unknown, max_nodes)
+        with self._lock:
+            return make_plan(self._workspace, self._root, Path(run_dir), sweep or Sweep(), options, progress)
+
+    def submit(
+        self, plan: Plan, *, force: bool = False, report: Callable[[JobStatus], object] | None = None
+    ) -> list[JobStatus]:
+        """Run srtctl for each job of a plan, and tell `report` of each. Errors stop it, unless `force`."""
+        from .submit.sender import submit
+
+        return submit(plan, self._root, self._lock, force, report)
+
+    @staticmethod
+    def status(run_dir: StrPath) -> Status:
+        """The state of each job of a run."""
+        from .submit.status import status
+
+        return status(Path(run_dir))
+
+    @staticmethod
+    def cancel(run_dir: StrPath) -> list[JobStatus]:
+        """Cancel the pending and running jobs of a run, and return them."""
+        from .submit.status import cancel
+
+        return cancel(Path(run_dir))
 
     def _bind(
         self, point: Point, cluster: str | None, overrides: Iterable[str], warnings: list[Diagnostic]

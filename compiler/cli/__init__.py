@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from . import catalog, check, compile, migrate, review, start
+from . import catalog, check, compile, migrate, review, start, submit
 from .common import report
 
 
@@ -46,6 +46,9 @@ for _command in (
     compile.generate,
     compile.matrix,
     compile.bind,
+    submit.submit,
+    submit.status,
+    submit.cancel,
     start.init,
     migrate.migrate,
     start.schemas,

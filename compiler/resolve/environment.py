@@ -20,6 +20,11 @@ from .points import eval_only
 KEY = "environment"
 """The config key of a point that came from no master."""
 
+_PASSED_ON = (
+    *("RESULT_FILENAME", "RUN_EVAL", "EVAL_FRAMEWORK", "EVAL_SUITE", "EVAL_CONC", "DURATION", "PORT"),
+    *("GPU_MONITOR_INTERVAL", "AIPERF_EXPERIMENTAL_FAST", "AIPERF_FAILED_REQUEST_THRESHOLD"),
+)
+"""Binding does not use these. They go into `submit.sh`, in place of its defaults."""
 _JOB = {
     "EVAL_ONLY": (r"(?i)true|false|1|0", "true or false"),
     "RANDOM_RANGE_RATIO": (r"0(\.[0-9]+)?|1(\.0+)?", "a number from 0 to 1"),
@@ -28,6 +33,7 @@ _JOB = {
     "RUNNER_NAME": (r".+", "one line of text"),
     "MODEL_PATH": (r".+", "one line of text"),
     "PREFILL_IMAGE": (r".+", "one line of text"),
+    **dict.fromkeys(_PASSED_ON, (r".+", "one line of text")),
 }
 _EXPECTED: dict[Form, str] = {
     "text": "one line of text",
