@@ -58,7 +58,10 @@ def build_reached(
     reason = "holds no srt-slurm job" if workspace.is_plain else "reaches no selected point"
     for target in idle:
         message = f"{target.path or 'the project'} {reason}"
-        faults.append(fault("path", message, severity="error" if nothing_checked else "note"))
+        if nothing_checked:
+            faults.append(fault("path", message))
+        else:  # as with `infx check *.yaml`
+            faults.append(fault("path", message, severity="note" if workspace.is_plain else "warning"))
     return build._replace(diagnostics=collate(faults))
 
 
