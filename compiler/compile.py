@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, raise_errors, reaching
@@ -14,7 +15,6 @@ from .plain.jobs import plain_job
 from .plain.project import PlainProject
 from .resolve.video import VideoPoint
 from .row_job import completed, idle_faults, listed_videos, row_job
-from .srtctl.recipe import validate
 from .workspace import Workspace
 
 Progress = Callable[[Sequence[Point]], Iterable[Point]]
@@ -97,10 +97,11 @@ def attempt_job(
         unchecked, faults = plain_job(workspace, point, cluster, overrides)
     with collecting(faults):
         if unchecked:
-            allowed = workspace.settings.read("allow-keys", default=())
             as_srtctl_reads = Recipe(unchecked.loaded, node_size(unchecked.clusters))
-            raise_errors(validate(as_srtctl_reads, workspace.checker, allowed))
-            job = unchecked
+            verdict = workspace.judge.recipe(as_srtctl_reads)
+            raise_errors(verdict.faults)
+            faults += verdict.faults
+            job = replace(unchecked, doubts=verdict.doubts) if verdict.doubts else unchecked
     return Attempt(job, reaching(faults, point.id))
 
 

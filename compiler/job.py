@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -49,6 +50,8 @@ class Job:
     """The golden acceptance length, if one was forced."""
     with_defaults: Node | None = None
     """For a plain recipe, `tree` with the defaults of the user's `srtslurm.yaml`, which are not emitted."""
+    doubts: Sequence[Diagnostic] = ()
+    """What only some srtctl revisions would load, for `check` to warn of."""
 
     @property
     def loaded(self) -> Node:

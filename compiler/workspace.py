@@ -14,6 +14,7 @@ from .catalog.store import Catalog
 from .compose.layers import Composer
 from .diagnostics import failure
 from .graph import Graph
+from .load.allowances import Allowances
 from .load.clusters import Clusters
 from .load.files import Files, Folder, Reader
 from .load.layout import NATIVE, SRTSLURM, find_root, is_master, layout_in
@@ -25,6 +26,8 @@ from .memo import Memo
 from .model.edition import Edition
 from .model.tree import Node
 from .resolve.points import Resolver
+from .srtctl.checkout import checkout_of
+from .srtctl.judge import Judge
 
 T = TypeVar("T")
 
@@ -49,6 +52,9 @@ class Workspace:
         self.srtslurm_path = srtslurm_path
         self.reader: Reader = Reader(files, sibling.reader if sibling else None)
         self.checker: Checker = sibling.checker if sibling else Checker()
+        self._is_current = sibling is None
+        own_root = files.root if isinstance(files, Folder) else None
+        self._root: Path | None = sibling._root if sibling else own_root
         self.layout = layout_in(files, runners_given=runners_path is not None)
         self.clusters = Clusters(self.reader, self.checker, runners_path or self.layout.runners)
         self.recipes = Recipes(self.reader)
@@ -70,6 +76,12 @@ class Workspace:
     @property
     def settings(self) -> Node:
         return self.shared(_settings)
+
+    @cached_property
+    def judge(self) -> Judge:
+        """What says whether this project's srtctl would load a file."""
+        checkout = checkout_of(self._root, self.layout, self.settings, is_current=self._is_current)
+        return Judge(self.checker, Allowances.of(self.settings), checkout)
 
     @cached_property
     def is_plain(self) -> bool:

@@ -58,10 +58,12 @@ def check(
     image: str | None = None,
     progress: Progress = iter,
     paths: Sequence[str] = (),
+    srtctl: str | None = None,
 ) -> Report:
     """With `image`, the rules judge the selected points as if their rows had that image.
 
     With `paths`, from the project's root, only the points that they reach are selected.
+    With `srtctl`, an interpreter, every job also goes through the loader of its srtctl.
     """
     paths = () if set(paths) == {"."} else paths
     if paths:
@@ -78,6 +80,10 @@ def check(
     is_selection = bool(patterns or paths or workspace.master_paths)
     is_whole = not is_selection and all(error.rule == "bound-key" for error in errors_in(found))
     evals = _compile_evals(workspace, build, found)
+    if srtctl is not None:
+        from .loader import loader_faults
+
+        found += loader_faults(srtctl, [*build.jobs, *evals])
     fleet = Fleet(workspace, build._replace(diagnostics=collate(found)), whole=is_whole)
     jobs = Outlines(previewed(job, image) for job in (*build.jobs, *evals))
     found += idle_preview(build, image)

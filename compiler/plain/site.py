@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..diagnostics import Diagnostic, collecting
+from ..diagnostics import CompileError, Diagnostic, collecting, errors_in
 from ..load.files import whole_file
 from ..load.layout import SRTSLURM
 from ..model.recipe import layout_of
@@ -36,7 +36,7 @@ class Site:
             if workspace.srtslurm_path != SRTSLURM and not workspace.has_file(workspace.srtslurm_path):
                 message = f"there is no {workspace.srtslurm_path}, so no aliases or defaults apply"
                 self.diagnostics.append(Diagnostic("file", message, "warning"))
-        for fault in workspace.checker.check("srtslurm-v2", self._root) if self._root.value else ():
+        for fault in errors_in(_faults(workspace, self._root)):
             message = f"{fault.message}; srtctl ignores the whole file if it refuses one key"
             self.diagnostics.append(replace(fault, message=message, severity="warning"))
         self.files = [self._root.source.file] if self._root.value else []
@@ -81,6 +81,13 @@ class Site:
     def _resolved(self, table: str, written: Node) -> Node:
         is_text = type(written.value) is str
         return (_text_at(self._root, table, written.value) if is_text else None) or written
+
+
+def _faults(workspace: Workspace, root: Node) -> list[Diagnostic]:
+    try:
+        return workspace.judge.cluster_file(root).faults if root.value else []
+    except CompileError:  # a fault of the settings or the checkout, which every job reports
+        return workspace.checker.check("srtslurm-v2", root)
 
 
 def _is_at(node: Node, positions: set[tuple[int, int]]) -> bool:
