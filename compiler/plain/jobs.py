@@ -22,7 +22,7 @@ def plain_job(workspace: Workspace, point: Point, cluster: str | None, overrides
         composition = own.composition
         faults += [repeat.diagnostic() for repeat in composition.repeats]
         raise_errors(composition.conflicts)
-        tree = apply_overrides(own.tree, overrides, None) if overrides else own.tree  # type: ignore[arg-type]
+        tree = apply_overrides(own.tree, overrides, None) if overrides else own.tree
         job = Job(
             workspace,
             own,
