@@ -21,11 +21,51 @@ benchmark-keys:
 # Another type's key may be written at its default, which is null unless it is here.
 benchmark-defaults: {env: {}, req_rate: inf, use_chat_template: true, reuse_http_connections: false}
 
-# The types that srtctl 1.0.68 runs. It loads any other name, and fails on it once the job has its nodes.
+# The types that srtctl 1.0.68 runs. It loads any other name, and only fails, or does nothing, once the job runs.
 older-types:
   frontend: [dynamo, sglang, vllm, trtllm_serve]
   benchmark: [manual, custom, sa-bench, sglang-bench, router, mmlu, gpqa, gsm8k, longbenchv2, mooncake-router,
               trace-replay, lm-eval]
+  profiling: [none, nsys, nsys-time, torch]
+
+# By schema, the keys that only some revisions have, each with any advice. `check` warns of them unless a
+# checkout decides. Those of the older layout are the ones that 1.0.68 lacks.
+varying-keys:
+  recipe-v2:
+    frontend.worker_selection: later revisions have frontend.router_policy_config.worker_selection
+    output.record_launch_plan:
+    profiling.detailed_trace_annotation:
+    dynamo.source.router_plugin_crate:
+    slurm.dedicated_partition:
+    dedicated_sbatch_directives:
+    chaos:
+  srtslurm-v2:
+    launcher:
+    docker_args:
+    docker_gpus:
+  srtslurm-v1: &newer-reporting
+    reporting.status.logging-stream-interval:
+    reporting.status.token_env:
+    reporting.s3.exclude:
+    reporting.s3.archive:
+  recipe-v1:
+    <<: *newer-reporting
+    resources.prefill_critical:
+    resources.decode_critical:
+    resources.agg_critical:
+    backend.prefill_extra_args:
+    backend.decode_extra_args:
+    backend.aggregated_extra_args:
+    observability.tachometer.collect_interval_ms: 1.0.68 has default_frequency
+    observability.tachometer.default_exporters:
+    observability.tachometer.default_gpu_exporter:
+    observability.tachometer.process_exporter:
+    observability.tachometer.shutdown_grace_secs:
+
+varying-values:
+  recipe-v1:
+    backend.type: [atom]
+    observability.tachometer.enabled: [null]
 
 # The benchmark types that power telemetry can follow, by layout.
 telemetry-benchmarks:

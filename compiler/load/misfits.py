@@ -110,6 +110,8 @@ def _types(error: Any) -> list[str]:
 def _expected(error: Any) -> str:
     if not isinstance(error.schema, dict):
         return "absent"
+    if error.validator == "x-finite":
+        return "a finite number"
     if "x-expected" in error.schema:
         return str(error.schema["x-expected"])
     if error.validator == "type":
@@ -133,6 +135,8 @@ def _actual(node: Node) -> str:
 
 
 def _value_fix(error: Any, node: Node) -> str:
+    if error.validator == "x-finite" and "pattern" not in error.schema:
+        return "write inf, without the dot"
     if error.validator == "type" and "string" in _types(error) and node.text and node.value is not None:
         return f'put it in quotes: "{node.text}"'
     choices = _choices(error)

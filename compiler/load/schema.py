@@ -5,8 +5,7 @@ A schema may use these keywords of our own:
 - `x-expected`: a noun phrase for what a value should be.
 - `x-hints`, beside a closed mapping's `properties`: a fix for each key that people write there by mistake.
 - `x-choices`, beside a `pattern`: the words that it takes, to suggest from.
-- `x-varies`: only some srtctl revisions have the key. It is true, a remark on what the others have, or a
-  list of the values that vary.
+- `x-finite`: a number may not be YAML's `.inf` or `.nan`.
 - `x-patterns`, beside `additionalProperties`: as `patternProperties`, but safe for keys that are not text.
 - `x-branches`: `anyOf`, but the value's kind picks the branch, so that an error lies inside the value.
 """
@@ -14,6 +13,7 @@ A schema may use these keywords of our own:
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
@@ -111,6 +111,7 @@ class Validator:
             "properties": self._properties,
             "additionalProperties": self._additional,
             "x-branches": self._branches,
+            "x-finite": _finite,
         }
         return validators.extend(Draft202012Validator, keywords)(self.root)  # type: ignore[no-untyped-call]
 
@@ -158,6 +159,13 @@ class Validator:
     def _branches(self, validator: Any, _: Any, value: Any, parent: Schema) -> Iterator[ValidationError]:
         attempts = [list(validator.descend(value, branch)) for branch in branches_for(parent, value)]
         yield from min(attempts, key=len, default=[])
+
+
+def _finite(validator: Any, _: Any, value: Any, parent: Schema) -> Iterator[ValidationError]:
+    from jsonschema import ValidationError
+
+    if type(value) is float and not math.isfinite(value):
+        yield ValidationError("not finite")
 
 
 class Checker:

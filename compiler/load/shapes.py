@@ -6,6 +6,7 @@ value surely fits. Everything else, and every keyword that is not handled here, 
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -23,9 +24,9 @@ PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "null": (type(None),),
 }
 _SCALARS = (str, int, float, bool, type(None))
-_REMARKS = {"title", "description", "default", "x-expected", "x-hints", "x-choices", "x-varies"}
+_REMARKS = {"title", "description", "default", "x-expected", "x-hints", "x-choices"}
 _HANDLED = _REMARKS | {"type", "enum", "const", "pattern", "minLength", "minimum", "maximum"}
-_HANDLED |= {"properties", "additionalProperties", "required", "items", "minItems", "x-branches"}
+_HANDLED |= {"properties", "additionalProperties", "required", "items", "minItems", "x-branches", "x-finite"}
 
 
 def python_types(part: Schema) -> set[type]:
@@ -95,6 +96,7 @@ class QuickTests:
             tests += _text_tests(part)
         elif kind in (int, float):
             tests += _number_tests(part)
+            tests += [math.isfinite] if kind is float and "x-finite" in part else []
         elif kind is list:
             tests.append(self._list_test(part))
         elif kind is dict:

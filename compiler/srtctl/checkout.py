@@ -41,6 +41,11 @@ class Checkout:
         """The `recipe` or the `cluster` schema, if the checkout has it."""
         return self._validators.get(kind, lambda: self._load(f"{self.name}/{SCHEMAS}/{kind}.schema.json"))
 
+    def loads(self, layout: int) -> bool:
+        """Whether it may load a recipe of this layout. 2.x, which demands `schema`, loads no older one."""
+        recipes = self.validator("recipe") if layout == 1 else None
+        return recipes is None or "schema" not in recipes.root.get("required", ())
+
     def _load(self, path: str) -> Validator | None:
         try:
             source = self._source(path)

@@ -51,7 +51,9 @@ def _single(recipe: Recipe, subject: str) -> Refusals:
 
 
 def _one_worker(recipe: Recipe) -> Refusals:
-    if recipe.disaggregated or [role.workers for role in recipe.working] != [1]:
+    # Without prefill or decode nodes, the older srtctl does not count those workers.
+    counted = [role for role in recipe.working if recipe.layout == 2 or role.name == "agg"]
+    if recipe.disaggregated or [role.workers for role in counted] != [1]:
         routed = recipe.layout == 2 and recipe.frontend != "trtllm_serve"
         yield Refusal(
             f"the {recipe.frontend} frontend serves exactly one agg worker",

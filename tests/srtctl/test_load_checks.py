@@ -6,11 +6,12 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
+from infx_recipes.load.allowances import Allowances
 from infx_recipes.load.schema import Checker, schema, wants_string
 from infx_recipes.model.recipe import Recipe
 from infx_recipes.model.tree import merge
 from infx_recipes.model.values import parse_path
-from infx_recipes.srtctl.recipe import validate
+from infx_recipes.srtctl.judge import Judge
 from support import CORPUS, needs_corpus, tree
 
 COMMON = "name: demo\nmodel: {path: 'hf:acme/tiny', container: 'acme/engine:1', precision: fp8}\n"
@@ -55,7 +56,7 @@ def faults(base, edits, allowed=()):
         for step in reversed(parse_path(path)):
             node = node.holding({step: node})
         recipe = merge(recipe, node)
-    return validate(Recipe(recipe), CHECKER, allowed)
+    return Judge(CHECKER, Allowances(allowed)).recipe(Recipe(recipe)).faults
 
 
 # base | what is refused | words of the message | what is accepted. A line that starts with a space continues.
@@ -94,6 +95,17 @@ agg | post_eval.passthrough_env: [a-b] | variable's name | post_eval.passthrough
 agg | post_eval.command: [] | non-empty | post_eval.command: null
 agg | services: [{type: etcd}] | name is missing | services: [{name: e, type: etcd, metrics: [{port: 1}]}]
 agg | sweep.n: [1, many], roles.agg.workers: '{n}' | an integer | sweep.n: [1, 2], roles.agg.workers: '{n}'
+power | telemetry.startup_timeout_seconds: .inf | finite | telemetry.startup_timeout_seconds: 0.1
+old | benchmark.req_rate: .inf | finite | benchmark.req_rate: inf
+old | resources.agg_nodes: .nan | finite | resources.agg_nodes: 1.0
+old | benchmark.sweep: {n: 1} | a list | benchmark.sweep: {mode: zip, n: [1]}
+old | frontend.type: dynamoo | loads but cannot run | frontend.type: vllm-router
+old | benchmark.type: sa_bench | loads but cannot run | benchmark.type: sa-bench
+old | profiling.type: nsys_time | loads but cannot run | profiling.type: perf
+agg | roles.agg.restart: sometimes | never, on-failure | roles.agg.restart: {policy: always, max_restarts: 2}
+agg | roles.agg.gpu_indices: 0 | a list of GPU numbers | roles.agg.gpu_indices: [[0], [1]]
+power | telemetry.cpu_power.source: rapl | must be one of | telemetry.cpu_power_exporter.source: rapl
+power | telemetry.dcgm_exporter.kind: amd | must be one of | telemetry.dcgm_exporter.kind: custom
 agg | sweep.n: 1 | a list | sweep.c: [[1, 2]], benchmark.concurrencies: '{c}'
 """
 CROSS_CHECKS = """
@@ -257,7 +269,7 @@ old-power | infra.etcd_nats_dedicated_node: true | dedicated node for etcd
 old-power | benchmark.client_placement: last_decode | client on head | benchmark.client_placement: head
 power | telemetry.collect_interval_ms: 3001 | at most 3000 | telemetry.collect_interval_ms: '3000'
 old-power | telemetry.default_frequency: 3.5 | at most 3, | telemetry.default_frequency: 0.5
-power | telemetry.startup_timeout_seconds: .inf | finite | telemetry.startup_timeout_seconds: 0.1
+power | telemetry.startup_timeout_seconds: -1 | above 0 | telemetry.startup_timeout_seconds: 0.1
 power | telemetry.request_timeout_seconds: 0 | above 0 | telemetry.request_timeout_seconds: 60
 power | telemetry.collector_join_timeout_seconds: 10 | above 10
   | telemetry.collector_join_timeout_seconds: 10.5
@@ -269,6 +281,41 @@ power | telemetry.cpu_power.source: acpi | not enabled | telemetry.cpu_power: {e
 power | telemetry.cpu_power.required: true | not enabled | telemetry.cpu_power.required: false
 power | telemetry.cpu_power: {enabled: true, storage_subdir: power} | are both
   | telemetry.cpu_power.enabled: true
+old | resources.gpus_per_node: 0 | 1 or more | resources.gpus_per_node: 1
+agg | resources.gpus_per_node: '-4' | 1 or more | resources.gpus_per_node: '4'
+old | dynamo: {hash: abc, wheel: '1.2'} | each choose | dynamo: {hash: abc, version: '1.2'}
+old | dynamo: {hash: abc, top_of_tree: true} | each choose | dynamo: {hash: abc, top_of_tree: false}
+old | dynamo.wheel: dynamo-1.2.whl | must be a version | dynamo.wheel: '1.2'
+old | dynamo.cargo_patches: [a] | from source | dynamo: {hash: abc, cargo_patches: [a]}
+old | observability.tachometer.enabled: true | observability is not
+  | observability: {enabled: true, tachometer: {enabled: true}}
+old | observability: {enabled: true, tachometer: {enabled: true, default_frequency: 0}} | above 0
+  | observability.tachometer.default_frequency: 0
+old | observability: {enabled: true, tachometer: {enabled: true, sync_interval_secs: -1}} | negative
+  | observability: {enabled: true, tachometer: {enabled: true, sync_interval_secs: 0}}
+old-power | observability: {enabled: true, tachometer: {enabled: true, storage_subdir: power}} | are both
+  | telemetry.storage_subdir: tachometer
+old-power | telemetry.storage_subdir: . | inside the log folder | telemetry.storage_subdir: ./a
+old | profiling: {type: torch, aggregated: {}}, resources.agg_workers: 0 | one agg worker
+  | resources.agg_workers: 0
+old
+  | backend: {type: vllm, dp_launch_mode: per_node,
+  vllm_config: {aggregated: {data-parallel-size: 2, headless: false}}}
+  | headless | backend: {type: vllm, vllm_config: {aggregated: {data-parallel-size: 2, headless: true}}}
+agg | roles.agg.gpu_indices: [[0, 1], [1, 2]] | GPU 1 twice | roles.agg.gpu_indices: [[0, 2], [1, 3]]
+agg | roles.agg.gpu_indices: [8] | does not have | roles.agg.gpu_indices: [7]
+agg | roles.agg.gpu_indices: [0, [1]] | mixes | roles.agg.gpu_indices: []
+agg | roles.agg: {gpus: 2, gpu_indices: [0]} | gpus is 2 | roles.agg: {gpus: 2, gpu_indices: [0, 2]}
+agg | engine: {type: trtllm, numa_memory_bind: preferred} | needs numa_cpu_bind
+  | engine: {type: trtllm, numa_memory_bind: preferred, numa_cpu_bind: true}
+agg | frontend.type: infera, engine: vllm | needs the sglang engine | frontend.type: infera
+agg | services: [{name: a, type: ray, readiness: {port: 1, file: {path: a}}}] | exactly one of port
+  | services: [{name: a, type: ray, readiness: {file: {path: a}}}]
+mixed | roles.decode: {nodes: 2, engine: {type: tilert, multi_node_launch: null}} | must fit one node
+  | roles.decode: {nodes: 2, engine: {type: tilert, multi_node_launch: torchrun}}
+mixed | roles.prefill.args.served-model-name: [a], roles.decode.engine: {type: tilert, served_model_name: b}
+  | prefill as ["a"]
+  | roles.prefill.args.served-model-name: [b, a], roles.decode.engine: {type: tilert, served_model_name: b}
 power | telemetry.cpu_power_exporter.port: 9401 | both listen | telemetry.cpu_power_exporter: {}
 """
 
@@ -358,8 +405,8 @@ def test_cluster_settings_of_the_newer_srtctl_are_refused_for_the_older():
 
 
 @needs_corpus
-@pytest.mark.parametrize("project", ["current", "fleet"])
+@pytest.mark.parametrize("project", ["current", "fleet", "november"])
 def test_every_real_recipe_loads(project):
     for each in json.loads((CORPUS / project / "expected.json").read_text())["recipes"]:
         recipe = Recipe(tree(yaml.dump(each["recipe"], Dumper=yaml.CSafeDumper)))
-        assert validate(recipe, CHECKER, ()) == []
+        assert Judge(CHECKER, Allowances()).recipe(recipe).faults == []
