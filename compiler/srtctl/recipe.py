@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from ..diagnostics import Diagnostic, fault
-from ..load.allowances import Allowances
-from ..load.schema import Checker
 from ..model.recipe import Recipe
 from ..model.tree import Node
 from . import benchmark, engines, frontend, roles, services, telemetry
@@ -62,10 +58,3 @@ def stray_variants(tree: Node) -> list[Diagnostic]:
         for key, node in tree.entries.items()
         if str(key).startswith(("override_", "zip_override_"))
     ]
-
-
-def validate(recipe: Recipe, checker: Checker, allowed: Collection[str]) -> list[Diagnostic]:
-    """The faults of a recipe outside any project, except in the keys that `allowed` admits."""
-    from .judge import Judge
-
-    return Judge(checker, Allowances(list(allowed))).recipe(recipe).faults
