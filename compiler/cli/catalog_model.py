@@ -69,9 +69,12 @@ def _project_records(folder: Path) -> Path:
 
 
 def _write(target: Path, record: Model) -> Path:
+    from ..diagnostics import failure
     from ..emit.atomic import replace_file, writing
-    from ..models.record import encode, file_name
+    from ..models.record import LARGEST, encode, file_name
 
+    if not all(0 <= size <= LARGEST for size in record if isinstance(size, int)):
+        raise failure("catalog", f"the checkpoint of {record.name} states sizes that no model has")
     path = target / file_name(record.name)
     with writing(path):
         replace_file(path, encode(record))

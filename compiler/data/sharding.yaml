@@ -15,7 +15,7 @@
 #               unless: arguments or variables, and a pattern for their value, that lift the need
 #               chosen-unless: an argument that the engine chooses, if it is unset, on any GPU but these
 #   layers      partition: the variable that lists each stage's layers; fill: every stage needs a layer
-#   context     allow: the variable that lifts the model's limit
+#   context     allow: the variable that lifts the model's limit; allowed-on-amd: ROCm images set it
 #               scaling: how rope scaling counts. The first entry that holds gives the length that is
 #               multiplied by its factor; with none, the config's positions are the context
 
@@ -43,6 +43,7 @@ sglang:
   layers: {partition: SGLANG_PP_LAYER_PARTITION, fill: true}
   context:
     allow: SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN
+    allowed-on-amd: true
     scaling:
       - {except: [llama3], has-original: false, multiplies: positions}
 

@@ -9,6 +9,8 @@ from urllib.parse import quote
 import yaml
 
 VERSION = 1
+LARGEST = 10**15
+"""The largest number that the schema takes."""
 FOLDER = "catalog/models"
 """Where a project keeps its records."""
 

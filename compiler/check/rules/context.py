@@ -46,7 +46,11 @@ def _stated_limit(worker: Loaded) -> Iterator[Finding]:
     node = worker.role.arg(name)
     assert node is not None
     limit, context = _tokens(node.value), _context(worker)
-    if limit > context and not worker.sets_any({allow: "1|true|yes|y|on"}):
+    if limit <= context or worker.sets_any({allow: "1|true|yes|y|on"}):
+        return
+    if worker.engine["context"].get("allowed-on-amd") and not worker.is_on_cuda:
+        yield NotChecked(f"an image for AMD GPUs may set {allow}")
+    else:
         message = f"{name} is {node.value}, but the context of {worker.name} is {context} tokens"
         fix = f'lower it to {context}; or set {allow}: "1", if the model is known to work beyond that'
         yield worker.refusal(message, node, fix)
@@ -73,7 +77,7 @@ def _tokens(value: Any) -> int:
 def _context(worker: Loaded) -> int:
     """The longest that any of the image's possible releases takes the context to be."""
     model, scaling = worker.model, worker.engine["context"]["scaling"]
-    if not model.rope_factor:
+    if not model.rope_factor > 1:
         return model.positions
     releases = worker.releases
     if "" in releases:  # it may be on either side of any change

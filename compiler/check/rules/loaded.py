@@ -15,9 +15,10 @@ from ...model.recipe import Role
 from ...model.tree import Node
 from ...model.values import as_text
 from ...models.config import overridden
+from ...models.gpus import Gpu, known_gpu
 from ...models.record import Model
 from ..rule import NotChecked, error, warning
-from .workers import active_argument, is_on, model_of
+from .workers import active_argument, gpu_labels, is_on, model_of
 
 NO_RECORD = NotChecked("the model has no record; infx catalog model makes one")
 
@@ -40,6 +41,15 @@ class Loaded(NamedTuple):
         """The releases that the role's image may hold. One that is not known is empty."""
         image = self.job.image_of(self.role).value
         return self.job.workspace.catalog.match(self.role.engine.name, image).releases or ("",)
+
+    @property
+    def gpus(self) -> list[Gpu | None]:
+        """Each kind of GPU that the job may get; None for one that is not known."""
+        return [known_gpu(label) for label in gpu_labels(self.job)]
+
+    @property
+    def is_on_cuda(self) -> bool:
+        return all(gpu and gpu.cuda for gpu in self.gpus)
 
     def variable(self, name: str) -> Node | None:
         """A variable of the workers. The recipe's `environment` beats the role's."""

@@ -224,13 +224,12 @@ def _slices(worker: Loaded, part: str, ranks: _Ranks) -> int:
 
 def _may_be_padded(worker: Loaded, how: dict[str, Any]) -> bool:
     """Whether the job may get kernels that pad a shard: AMD's, or those that the engine picks for its GPU."""
-    gpus = [known_gpu(label) for label in gpu_labels(worker.job)]
     for argument, generations in how.get("chosen-unless", {}).items():
         node = worker.role.arg(argument)
         is_chosen = node is None or node.value == "auto"
-        if is_chosen and not all(gpu and gpu.generation in generations for gpu in gpus):
+        if is_chosen and not all(gpu and gpu.generation in generations for gpu in worker.gpus):
             return True
-    return not all(gpu and gpu.cuda for gpu in gpus)
+    return not worker.is_on_cuda
 
 
 def _layers(worker: Loaded) -> Iterator[Finding]:

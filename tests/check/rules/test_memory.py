@@ -168,3 +168,17 @@ def test_a_malformed_footprint_is_located(tmp_path):
 
 def test_the_shipped_footprints_follow_the_schema():
     assert Checker().check("footprints", tree(dump(facts("memory")["footprints"]))) == []
+
+
+def test_a_dense_model_has_a_floor(tmp_path):
+    args = {"tensor-parallel-size": 1, "mem-fraction-static": 0.3}
+    ((severity, message),) = checked(tmp_path, "Qwen/Qwen3-32B-FP8", args, gpu="h100", gpus=1)
+    assert severity == "error"
+    assert "floor 0.3649: the 8-bit layers of Qwen/Qwen3-32B-FP8 alone are 29.1 GiB" in message
+
+
+def test_quantizing_at_load_time_lowers_the_floor(tmp_path):
+    model, args = "Qwen/Qwen3.5-397B-A17B", {"mem-fraction-static": 0.5}
+    assert "16-bit routed experts" in checked(tmp_path, model, args)[0][1]
+    assert checked(tmp_path, model, args | {"quantization": "fp8"}) == []
+    assert "8-bit routed" in checked(tmp_path, model, {"mem-fraction-static": 0.3, "quantization": "fp8"})[0][1]
