@@ -70,5 +70,5 @@ not-language: 'vis(ion|ual)|audio|image|projector|(^|\.)(mtp|nextn|draft)|engram
 # Tensors of a decoder layer, with its number; those among them that are no weights; and those outside.
 layer-tensors: '(?:^|\.)(?:layers|h|blocks)\.(\d{1,9})\.'
 buffers: 'inv_freq$|\.attn\.(masked_)?bias$'
-embedding-tensors: '(^|\.)(embed_tokens|embed|embeddings|wte)\.weight$'
+outer-tensors: '(^|\.)(embed_tokens|embed|embeddings|wte|norm)\.weight$'
 output-tensors: '(^|\.)(lm_head|head)\.weight$'

@@ -60,7 +60,7 @@ def _loaded_bytes(model: Model, config: Config, tensors: Mapping[str, Tensor]) -
             is_held = int(layer[1]) < model.layers and not re.search(known["buffers"], name)
         else:
             is_output = bool(re.search(known["output-tensors"], name))
-            is_held = bool(re.search(known["embedding-tensors"], name)) or (is_output and not is_tied)
+            is_held = bool(re.search(known["outer-tensors"], name)) or (is_output and not is_tied)
         if is_held:
             total += tensor.size // 2 if tensor.dtype == "F32" else tensor.size
     return total

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 
-from ..diagnostics import failure, raise_errors
-from ..load.files import Reader, whole_file
+from ..diagnostics import raise_errors
+from ..load.files import Reader
 from ..load.schema import Checker
 from ..memo import Memo
 from .record import FOLDER, Model, decode, file_name
@@ -28,10 +27,6 @@ class Models:
         self._reader = reader
         self._checker = checker
         self._own: Memo[str, Model | None] = Memo()
-
-    @cached_property
-    def own_paths(self) -> list[str]:
-        return self._reader.files.names(FOLDER, suffixes=(".yaml",))
 
     def named(self, name: str) -> Model | None:
         """The model with this name on the Hub, or in a master."""
@@ -56,13 +51,11 @@ class Models:
 
     def _own_named(self, name: str) -> Model | None:
         file = file_name(name)
-        return self.read(f"{FOLDER}/{file}") if len(file) <= 255 else None  # no file has a longer name
+        return self._read(f"{FOLDER}/{file}") if len(file) <= 255 else None  # no file has a longer name
 
-    def read(self, path: str) -> Model | None:
+    def _read(self, path: str) -> Model | None:
         document = self._reader.mapping(path, "model record")
         if document is None:
-            if path in self.own_paths:
-                raise failure("file", f"cannot read {path}: it links to no file", whole_file(path))
             return None
         raise_errors(self._checker.check("model", document.root))
         return decode(document.root.plain)

@@ -49,7 +49,9 @@ def stored(root, path=RECORD):
 
 def write_header(path, tensors):
     """A safetensors file's header alone, from each tensor's type and bytes."""
-    entries = {name: {"dtype": dtype, "data_offsets": [7, 7 + size]} for name, (dtype, size) in tensors.items()}
+    entries = {
+        name: {"dtype": dtype, "data_offsets": [7, 7 + size]} for name, (dtype, size) in tensors.items()
+    }
     header = json.dumps(entries | {"__metadata__": {"format": "pt"}}).encode()
     path.write_bytes(len(header).to_bytes(8, "little") + header)
 
@@ -112,7 +114,11 @@ def test_a_config_saved_on_windows_gives_the_same_record(root, checkpoint, encod
         ("config.json", b"[]", "not a JSON object"),
         ("config.json", b'{"a": "\xe9"}', "Unicode"),
         ("config.json", b'{"name": "a tokenizer"}', "no language model's config"),
-        ("config.json", json.dumps(CONFIG | dict.fromkeys(["hidden_size", "intermediate_size"], 10**8)).encode(), "no model has"),
+        (
+            "config.json",
+            json.dumps(CONFIG | dict.fromkeys(["hidden_size", "intermediate_size"], 10**8)).encode(),
+            "no model has",
+        ),
         ("config.json", None, "cannot use"),
         ("hf_quant_config.json", b"", "not JSON"),
         ("hf_quant_config.json", None, "cannot use"),
@@ -151,7 +157,7 @@ def test_no_name_leads_out_of_the_catalog(root, checkpoint):
         ("version: 2\nname: acme/Demo\n", 1, "the only version"),
         ("version: 1\nname: acme/Demo\nhaeds: 8\n", 3, "haeds"),
         ("", 1, "empty"),
-        (None, 1, "links to no file"),
+        (None, 1, "cannot read"),
     ],
 )
 def test_a_corrupt_record_is_an_error_and_not_an_unknown_model(root, text, line, words):

@@ -69,7 +69,10 @@ def groups(weights, **more):
         (groups({"num_bits": 8, "type": "int"}, input_activations={"num_bits": 4}), ("int8", 8, 0)),
         (groups({"num_bits": 4, "type": "float", "group_size": 16}), ("nvfp4", 4, 0)),
         ({"quant_method": "quark", "global_quant_config": {"weight": {"dtype": "fp4"}}}, ("mxfp4", 4, 0)),
-        ({"quant_algo": "MIXED", "layers": {"a": {"quant_algo": "FP8"}, "b": {"quant_algo": "NVFP4"}}}, ("nvfp4", 4, 0)),
+        (
+            {"quant_algo": "MIXED", "layers": {"a": {"quant_algo": "FP8"}, "b": {"quant_algo": "NVFP4"}}},
+            ("nvfp4", 4, 0),
+        ),
         ({"quant_method": "novel"}, ("novel", 0, 0)),
     ],
 )
@@ -93,12 +96,16 @@ def test_a_part_in_another_format_has_no_blocks(more, spared, blocked):
     assert derive("acme/Demo", config).blocked == blocked
 
 
-@pytest.mark.parametrize("odd", [None, "8", -1, 1.5, True, [], [{}], {"a": [1]}, 10**40, float("nan")], ids=repr)
+@pytest.mark.parametrize(
+    "odd", [None, "8", -1, 1.5, True, [], [{}], {"a": [1]}, 10**40, float("nan")], ids=repr
+)
 def test_any_value_under_any_key_still_gives_a_valid_record(odd):
     keys = [key for keys in facts("model-config")["sizes"].values() for key in keys]
     keys += ["architectures", "hidden_act", "text_config", "rope_scaling", "quantization_config"]
     configs = [SPARSE | {key: odd} for key in keys]
-    configs += [SPARSE | {"rope_scaling": {"factor": odd}, "quantization_config": FP8 | {"weight_block_size": odd}}]
+    configs += [
+        SPARSE | {"rope_scaling": {"factor": odd}, "quantization_config": FP8 | {"weight_block_size": odd}}
+    ]
     checker = Checker()
     for record in {derive("acme/Demo", config) for config in configs}:
         assert checker.check("model", tree(encode(record).decode())) == []
@@ -122,7 +129,11 @@ def test_any_value_under_any_key_still_gives_a_valid_record(odd):
 )
 def test_a_name_reaches_its_familys_record(name, architecture, billions, bits):
     model = known_model(name)
-    assert (model.architecture, round(model.parameters / 1e9, 1), model.bits) == (architecture, billions, bits)
+    assert (model.architecture, round(model.parameters / 1e9, 1), model.bits) == (
+        architecture,
+        billions,
+        bits,
+    )
 
 
 @pytest.mark.parametrize(
@@ -140,13 +151,18 @@ def test_a_relative_keeps_only_what_its_name_vouches_for(name, block, positions)
     assert (known_model(name).block, known_model(name).positions) == (block, positions)
 
 
-@pytest.mark.parametrize("name", ["deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", "moonshotai/Kimi-K3.1-Pro", "", ".."])
+@pytest.mark.parametrize(
+    "name", ["deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", "moonshotai/Kimi-K3.1-Pro", "", ".."]
+)
 def test_any_other_name_is_unknown(name):
     assert known_model(name) is None
 
 
 def test_the_shipped_records_follow_the_schema_and_every_family_has_one():
-    assert set(schema("model")["properties"]) == {"version", *(field.replace("_", "-") for field in Model._fields)}
+    assert set(schema("model")["properties"]) == {
+        "version",
+        *(field.replace("_", "-") for field in Model._fields),
+    }
     checker = Checker()
     for file in shipped_files():
         assert file_name(shipped_record(file).name) == file
@@ -166,7 +182,11 @@ def test_the_shipped_records_are_what_the_published_configs_give():
 
 @pytest.mark.parametrize(
     ("label", "expected"),
-    [("H200", ("hopper", 90, True)), ("cluster:gb300-east", ("blackwell", 103, True)), ("mi355x", ("cdna4", None, False))],
+    [
+        ("H200", ("hopper", 90, True)),
+        ("cluster:gb300-east", ("blackwell", 103, True)),
+        ("mi355x", ("cdna4", None, False)),
+    ],
 )
 def test_a_gpu_has_a_generation(label, expected):
     gpu = known_gpu(label)

@@ -10,12 +10,11 @@ from ...job import Job
 from ...model.recipe import Role
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
-from ...models.gpus import known_gpu
 from ...topology.shape import used_gpus
 from ..rule import Finding, NotChecked, recipe_rule
 from .lines import UNKNOWN_SHAPE
 from .loaded import Loaded, json_mapping, loaded_by, reaches
-from .workers import active_argument, gpu_labels, is_on
+from .workers import active_argument, is_on
 
 _PARTS = {"experts": "each routed expert", "shared": "the shared expert", "dense": "each dense layer"}
 _SUGGESTED_SIZES = 72

@@ -181,4 +181,6 @@ def test_quantizing_at_load_time_lowers_the_floor(tmp_path):
     model, args = "Qwen/Qwen3.5-397B-A17B", {"mem-fraction-static": 0.5}
     assert "16-bit routed experts" in checked(tmp_path, model, args)[0][1]
     assert checked(tmp_path, model, args | {"quantization": "fp8"}) == []
-    assert "8-bit routed" in checked(tmp_path, model, {"mem-fraction-static": 0.3, "quantization": "fp8"})[0][1]
+    assert (
+        "8-bit routed" in checked(tmp_path, model, {"mem-fraction-static": 0.3, "quantization": "fp8"})[0][1]
+    )

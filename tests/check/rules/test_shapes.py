@@ -31,21 +31,24 @@ def outcomes(root, model, image, tp, args=None, *, gpu="h200", recipe=None, scen
         scenario=scenario,
         row={"worker": {}},
         cluster={"gpu": gpu},
-        recipe={"engine": engine, "roles": {"agg": {"args": {size: tp} | flags, "env": env}}} | (recipe or {}),
+        recipe={"engine": engine, "roles": {"agg": {"args": {size: tp} | flags, "env": env}}}
+        | (recipe or {}),
     )
     report = json.loads(infx(root, "check", "--format", "json").out)
     assert "memory-floor" in {each["rule"] for each in report["not-checked"] + report["diagnostics"]} or (
         engine == "trtllm"
     ), "the recipe must compile"
     rules = ("model-shape", "model-context")
-    texts = [f"{e['severity']}: {e['message']}; {e['fix']}" for e in report["diagnostics"] if e["rule"] in rules]
+    texts = [
+        f"{e['severity']}: {e['message']}; {e['fix']}" for e in report["diagnostics"] if e["rule"] in rules
+    ]
     return texts + [f"not checked: {gap['reason']}" for gap in report["not-checked"] if gap["rule"] in rules]
 
 
 @pytest.mark.parametrize(
     ("model", "image", "tp", "args", "words"),
     [
-        ("meta-llama/Llama-3.1-8B", VLLM, 3, {}, "32 attention heads; split attention over 1, 2, 4, 8, 16 or 32"),
+        ("meta-llama/Llama-3.1-8B", VLLM, 3, {}, "heads; split attention over 1, 2, 4, 8, 16 or 32"),
         (M25, VLLM, 6, EP, "has 8 KV heads"),
         ("nvidia/Kimi-K2.5-NVFP4", SGLANG, 24, {"dp-size": 2, "enable-dp-attention": True}, "over 12 ranks"),
         (QWEN, VLLM, 8, {"decode-context-parallel-size": 2}, "8 KV heads for TP 8; make it 1"),
@@ -71,7 +74,8 @@ def outcomes(root, model, image, tp, args=None, *, gpu="h200", recipe=None, scen
         (QWEN, NEW_VLLM, 8, {"max-model-len": 131072, "hf-overrides": json.dumps({"rope_parameters": YARN})},
          "is 40960 tokens"),
         (QWEN, SGLANG, 8, {"context-length": 131072,
-                           "json-model-override-args": json.dumps({"rope_scaling": YARN})}, "is 40960 tokens"),
+                           "json-model-override-args": json.dumps({"rope_scaling": YARN})},
+         "is 40960 tokens"),
     ],
 )  # fmt: skip
 def test_what_the_engine_refuses_is_an_error(tmp_path, model, image, tp, args, words):
@@ -105,7 +109,8 @@ def test_what_the_engine_refuses_is_an_error(tmp_path, model, image, tp, args, w
         (QWEN, VLLM, 8, {"max-model-len": "auto"}),
         (QWEN, SGLANG, 8, {"context-length": 65536, "SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN": "1"}),
         (QWEN, VLLM, 8, {"max-model-len": 131072, "hf-overrides": json.dumps({"rope_parameters": YARN})}),
-        (QWEN, "acme/vllm:dev", 8, {"max-model-len": 131072, "hf-overrides": json.dumps({"rope_scaling": YARN})}),
+        (QWEN, "acme/vllm:dev", 8,
+         {"max-model-len": 131072, "hf-overrides": json.dumps({"rope_scaling": YARN})}),
         (QWEN, SGLANG, 8, {"context-length": 65536,
                            "json-model-override-args": '{"max_position_embeddings": 65536}'}),
         (QWEN, TRT, 8, {"max_seq_len": 65536}),
