@@ -19,6 +19,8 @@ _TO_READ = ("drift", "behaviour", "skipped", "todo")
 def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
     """Convert a project of whole recipes into a native one.
 
+    A folder of recipes with no master stays plain: --factor moves what they repeat into shared fragments.
+
     Every point is compared with its original before anything is written. The old project is only read.
     """
     from ..diagnostics import plural, printable
@@ -26,10 +28,9 @@ def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
     from ..migrate.run import migrate as run
 
     summary = run(folder, output_dir, factor=factor)
-    total = plural(summary.entries + summary.skipped, "entry")
-    click.echo(
-        f"Converted {summary.entries} of {total}, {plural(summary.points, 'point')}, into {output_dir}"
-    )
+    total = plural(summary.entries + summary.skipped, "recipe file" if summary.is_plain else "entry")
+    done = "Factored" if summary.is_plain else "Converted"
+    click.echo(f"{done} {summary.entries} of {total}, {plural(summary.points, 'point')}, into {output_dir}")
     click.echo(f"Recipes and fragments: {summary.lines_before:,} content lines, now {summary.lines_after:,}")
     for section in (summary.sections[name] for name in _TO_READ if summary.sections[name].topics):
         click.echo(f"\n{section.title}")

@@ -6,10 +6,26 @@ retired-settings:
   SLURM_PARTITION: partition
   (PREFILL|DECODE)_NODES=0+$: no-nodes
 
+# Those with which a launcher forced an acceptance length.
+acceptance-settings: {switch: SYNTHETIC_ACCEPTANCE, length: SYNTHETIC_ACCEPTANCE_LENGTH}
+
+# Where projects kept golden curves before the binder read them.
+older-curve-folders: [golden_al_distribution]
+
 sections:
   drift:
     title: Drift
     topics:
+      acceptance:
+        title: Another acceptance length
+        about: >-
+          These points will score differently. The old length is the one that the row's settings or the recipe
+          forced. With curves in `fragments/acceptance/`, an AgentX throughput point takes its curve's length,
+          whatever the recipe says, and no other point is forced. Without curves, only a recipe forces one.
+          Correct the curve or the recipe's draft length, or rerun these points before you compare scores.
+      acceptance-keys:
+        title: Acceptance options that the curves set or clear
+        about: What the engine gets in place of what the recipe and its old launcher gave it.
       image:
         title: Another image than the row's
         about: The row's image now applies. If the recipe was right, change the row.
@@ -23,20 +39,34 @@ sections:
         title: Another model or checkpoint than the row's
         about: The row's model now applies. To serve a staged copy, list it under `models` in the cluster's file.
       workload:
-        title: Other lengths or labels than the row's
+        title: Other lengths, client settings or labels than the row's
         about: The client now gets the row's value, from the recipe or from the workflow.
+      client:
+        title: The recipe had no client, and gets its lane's
+        about: To keep it as it was, give the recipe a `benchmark.type` and `benchmark.command` of its own.
+      lane:
+        title: A shared fragment adds a value
+        about: The project's own lane fragment now lies under these recipes too.
+      zip-null:
+        title: A null in a zip variant is gone
+        about: No null survives in a zip variant. If the null matters, make the variant an `override_` block.
       repeat:
         title: Repeated keys
         about: srtctl read only the last value, so that one is kept.
   behaviour:
     title: Changes of behaviour
     topics:
+      needs-generate:
+        title: srtctl no longer reads the recipes as they are
+        about: It does not know `fragments`. Submit with `infx submit`, or give srtctl what this command writes.
+      curves:
+        title: Golden curves now apply
+        about: >-
+          They were carried over, and now decide the acceptance length of every AgentX throughput point that
+          speculates. Each length that this changes is under Drift.
       synthetic-acceptance:
         title: Synthetic acceptance settings are gone
-        about: >-
-          The old launchers forced this acceptance length. For AgentX rows, golden curves in
-          `fragments/acceptance/` replace it. For fixed-sequence rows, set the engine's own option in the
-          recipe. Until then these rows speculate at their real acceptance, and their numbers will differ.
+        about: The old launchers acted on them. Each length that is no longer the same is under Drift.
       partition:
         title: Partition settings are gone
         about: >-
@@ -58,21 +88,14 @@ sections:
         about: >-
           These variables now come from the kind of point and from its cluster's lanes and mounts, and no
           recipe may set them. Check that your client script takes the new value.
-      client:
-        title: The recipe had no client, and gets its lane's
-        about: To keep it as it was, give the recipe a `benchmark.type` and `benchmark.command` of its own.
-      lane:
-        title: A shared fragment adds a value
-        about: The project's own lane or telemetry fragment now lies under these recipes too.
       power:
         title: Power is measured differently
-        about: The row decides whether power is measured, in evaluation jobs too, and a cluster has one exporter port.
+        about: >-
+          The row decides whether power is measured, in evaluation jobs too. A cluster has one exporter port, and
+          the project has one telemetry fragment.
       single-node-power:
         title: A single-node recipe's telemetry is gone
         about: Only a multi-node row can have `power`. To measure it, move the row to an aggregated multi-node entry.
-      zip-null:
-        title: A null in a zip variant is gone
-        about: No null survives in a zip variant. If the null matters, make the variant an `override_` block.
       idle-decode:
         title: An aggregated row's idle decode block is gone
         about: The job's `DECODE_` labels now repeat the worker's. No decode worker ran before, and none does now.
@@ -93,6 +116,9 @@ sections:
       no-recipe:
         title: Entries with a row that has no recipe
         about: They run shell scripts, which `migrate` does not read. Write a recipe for each that you still need.
+      not-factored:
+        title: Faults in files that are copied as they are
+        about: A file that does not compile cannot be proved, so it takes no fragment. Correct it and migrate again.
   todo:
     title: To fill in or check
     topics:
@@ -114,7 +140,12 @@ sections:
           cluster's file, or change the entry's `runner`.
       assumed-cluster:
         title: Runner labels taken for a cluster's name
-        about: AgentX and power need a cluster, and these labels reached none. Check the file, or change the `runner`.
+        about: These labels reached no cluster, and entries need them. Check the file, or change the `runner`.
+      assumed-runners:
+        title: Runners placed by their names
+        about: >-
+          No `cluster:` label lists any runner of these labels. Their names begin with a cluster's, so that
+          cluster has the label and the runners. If they are other machines, move them to a file of their own.
       runner:
         title: Runners in no cluster
         about: Add each to `runners` in a cluster's file.
@@ -123,14 +154,16 @@ sections:
         about: >-
           A rule has `agentx` or `require` only where the recipe set the client's variable. If your launch
           script set it, add it to the rule.
-      allow-keys:
-        title: Keys that only a patched srtctl has
-        about: They are kept, and listed under `allow-keys` in `infx.yaml`. A misspelt key ends up here too.
+      unknown-keys:
+        title: Keys that a released srtctl refuses
+        about: >-
+          Each is misspelt, which kills the job, or needs a patched srtctl. They are kept, and listed under
+          `unconfirmed-keys` in `infx.yaml`. `infx check` warns until you correct each, or move it to `allow-keys`.
       patched-telemetry:
         title: Telemetry that only a patched srtctl takes
         about: >-
           A released srtctl refuses telemetry beside what these keys say, such as a `custom` client without
-          `schema: 2`. The recipes are as they were, and `allow-keys` turns off infx's checks of these keys.
+          `schema: 2`. The recipes are as they were, and these keys are under `unconfirmed-keys` in `infx.yaml`.
       disagg:
         title: "`disagg: true` over an aggregated recipe"
         about: These rows keep `prefill` and `decode`. To correct the label, move them to an aggregated entry.
@@ -143,6 +176,9 @@ sections:
       unused:
         title: Recipes that no converted row names
         about: They stay in the old project only.
+      not-read:
+        title: Other files and folders
+        about: "`migrate` did not read or copy them. Copy any script or config file that your jobs need."
   binder:
     title: The binder's own differences
     topics:
@@ -158,32 +194,85 @@ sections:
       old-telemetry:
         title: Telemetry keys that are gone
         about: srtctl now refuses them, or the block was switched off.
-      acceptance:
-        title: Golden acceptance
-        about: The project's curves decide these values.
+      same-acceptance:
+        title: The same acceptance, written by the curves
+        about: The engine reads what it did before, from the recipe or from the old launcher.
   moves:
     title: Factoring
     topics:
       moved:
         title: Recipes that became variants
         about: Paths are under `recipes/`. Each point's id and bound recipe are the same as without `--factor`.
+      shared:
+        title: Shared fragments
+        about: Each holds what all the recipes of one kind had, and an edit to it reaches these.
 
-# The keys that --factor never moves into a shared fragment: what a recipe is, and how it is laid out.
-stays: ^(schema|name|fragments|model|identity|resources|sweep|lock)\b|^roles\.\w+\.(nodes|workers|gpus)$|parallel.size$|\.[dept]p(.size)?$
+# The traits (see migrate/traits.py) that may divide an entry's recipes into several bundles.
+families: [mode, lengths, speculation, attention]
 
-# What such a fragment may be about: its folder, a pattern for its keys, and its header.
-# A key belongs to the first subject that matches.
+# What a key is about, which decides the kinds of fragment that may take it. A key belongs to the first subject
+# with a pattern that is found in its dotted path.
 subjects:
-  env:
-    keys: (backend\.\w+_environment|roles\.\w+\.env|environment)\b
-    header: Environment variables of the workers. A recipe's own value wins over one here.
-  args:
-    keys: (backend|engine|roles)\b
-    header: Engine options. A recipe's own value wins over one here.
-  client:
-    keys: benchmark\b
-    header: Settings of the benchmark client.
-  job:
-    keys: ""
-    whole-sections: true
-    header: What surrounds the workers, such as the frontend, Slurm options and health checks.
+  own:  # stays in the recipe
+    # What a recipe is, how it is laid out, and its load.
+    - ^(schema|name|fragments|resources|sweep|lock)\b
+    - ^roles\.\w+\.(nodes|workers|gpus)$
+    - parallel.size$|\.[dept]p(.size)?$
+    - ^benchmark\.(isl|osl|concurrencies)$
+    # What is tuned for each job, and equal in two only by chance.
+    - (?i)batch.size|[-_]bs\b|running.requests|max.num.(seqs|tokens|batched)|(total|prefill).tokens|prefill.size
+    - (?i)mem(ory)?.(fraction|utilization)|capture.size|tokens.per.rank
+    # What forces a score.
+    - (?i)simulate.acc|force.num.accepted|acceptance.length
+  hardware:
+    - ^(slurm|sbatch_directives|srun_options)\b
+    - \.(NCCL|UCX|MC|NVSHMEM|GLOO|RCCL)_\w+$|MNNVL|MOONCAKE
+  model:
+    - ^(model|identity)\b|^dynamo\.(version|hash|wheel|source)
+    - (?i)specul|quantiz|dtype|moe|expert|attention|parser|served.model|tokenizer.mode|context.length|(seq|model).len
+  engine: ['^(backend|engine|roles|environment)\b']
+  frontend: ['^(frontend|dynamo|infra)\b']
+  client: ['^benchmark\b']
+  other: [""]
+
+# The kinds of recipe that may share a fragment, broadest first. `traits` make its name. `spans` is how many
+# models or GPUs must agree before a value counts as independent of them: two often agree by chance.
+kinds:
+  - folder: frontends
+    traits: [frontend, engine, scenario]
+    subjects: [frontend]
+    spans: {model: 3}
+    header: For every {scenario} {engine} recipe with the {frontend} frontend.
+  - folder: engines
+    traits: [engine, scenario, mode]
+    subjects: [engine]
+    spans: {model: 3}
+    header: For every {mode} {scenario} {engine} recipe, whatever its model and GPU.
+  - folder: gpus
+    traits: [gpu, engine, scenario, mode]
+    subjects: [hardware]
+    spans: {model: 2}
+    header: For every {mode} {scenario} {engine} recipe on {gpu}, whatever its model.
+  - folder: models
+    traits: [model, engine, scenario, mode]
+    subjects: [model, engine, frontend, client, other]
+    spans: {gpu: 2}
+    header: For every {mode} {scenario} {engine} recipe of {model}, whatever its GPU.
+  - folder: models
+    traits: [model, precision, gpu, engine, scenario, mode]
+    subjects: &any [hardware, model, engine, frontend, client, other]
+    header: For every {mode} {scenario} {engine} recipe of {model} in {precision} on {gpu}.
+  - folder: models
+    traits: [model, precision, gpu, engine, scenario, mode, speculation, attention]
+    subjects: *any
+    header: For every {mode} {scenario} {engine} recipe of {model} in {precision} on {gpu}, {speculation} {attention}.
+
+# How a header says a trait.
+words:
+  agg: aggregated
+  disagg: disaggregated
+  agentx: AgentX
+  spec: with speculation
+  no-spec: without speculation
+  dpa: and with DP attention
+  no-dpa: and without DP attention

@@ -40,14 +40,17 @@ class Clusters:
             for name in (names if label.startswith(PREFIX) else ())
         }
         self._own = {PurePosixPath(path).stem: path for path in old.files.names(CLUSTERS)}
-        self._records = {id: self._record(id) for id in self._ids()}
-        self._changed = set(self._records) if self._runners.entries else set()
         self.findings: list[Finding] = []
+        ids = self._ids()
+        self._adopt_labels(ids)
+        self._records = {id: self._record(id) for id in ids}
+        self._changed = set(self._records) if self._runners.entries else set()
+        self._assumed: set[str] = set()
         self.runners: dict[str, str] = {}
         """The label of each entry that cannot keep its own."""
         for entry in (entry for entry in entries if entry.whole):
             self._place(entry)
-            if entry.multinode and len(reached := self._reach(entry)) == 1:
+            if len(reached := self._reach(entry)) == 1:
                 self._learn(reached[0], entry)
         self.findings += self._label_findings(entries)
         self.findings += self._missing_facts({id for entry in entries for id in self._reach(entry)})
@@ -69,6 +72,17 @@ class Clusters:
             if not _ID.fullmatch(id):
                 raise failure("cluster", f"{id} cannot be the name of a cluster's file", node, key=True)
         return sorted({*found, *self._own})
+
+    def _adopt_labels(self, ids: list[str]) -> None:
+        """A label with no runner in a cluster would be lost. Its runners' names may say where they are."""
+        for label, node in self._runners.entries_at("labels").items():
+            names = [] if self._label_homes(label) else node.plain
+            homes = {name: id for name in names if (id := _named_for(name, ids))}
+            self._homes |= homes
+            for id in dict.fromkeys(homes.values()):
+                runners = ", ".join(name for name in homes if homes[name] == id)
+                text = f"{label}: {runners} -> {CLUSTERS}/{id}.yaml"
+                self.findings.append(Finding("assumed-runners", text, where(node)))
 
     def _own_root(self, id: str) -> Node:
         document = self._old.reader.mapping(self._own[id], "cluster")
@@ -94,7 +108,8 @@ class Clusters:
         record = _overlaid(record, own)
         if labels := list(dict.fromkeys([*labels, *map(str, _items(record, "labels"))])):
             record = record.put(("labels",), fresh(labels, flow=True))
-        if names := self._labels.get(PREFIX + id):
+        adopted = (name for name, home in self._homes.items() if home == id)
+        if names := list(dict.fromkeys([*self._labels.get(PREFIX + id, ()), *adopted])):
             record = record.put(("runners",), fresh(names))
         return record
 
@@ -108,21 +123,23 @@ class Clusters:
         ]
 
     def _place(self, entry: OldEntry) -> None:
-        """Give an entry what the new form asks of AgentX and of power: one cluster, or a `cluster:` label."""
+        """Keep an entry's label, and give AgentX and power what they need: one cluster, or `cluster:`."""
         label = entry.node.read("runner")
         if type(label) is not str:
             return
         reached = self._reach(entry)
         homes = [home for name in self._labels.get(label, ()) if (home := self._homes.get(name)) in reached]
         id = next(iter(homes + reached), label.removeprefix(PREFIX))
-        if entry.needs_cluster and not reached and _ID.fullmatch(id):
+        if (entry.needs_cluster or label in self._labels) and not reached and _ID.fullmatch(id):
             self._assume(id, label, entry)
         if (entry.agentic and not _is_cluster(label)) or (entry.needs_cluster and len(reached) > 1):
             self.runners[entry.key] = PREFIX + id
 
     def _assume(self, id: str, label: str, entry: OldEntry) -> None:
         """Take a label that reaches no cluster for the name of one."""
-        record = self._records.get(id, Written({}))
+        hardware = self._runners.get("hardware", label)
+        record = self._records.get(id) or fresh(hardware.plain if hardware and hardware.is_map else {})
+        self._assumed.add(id)
         if not _is_cluster(label):
             record = record.put(("labels",), fresh([*_items(record, "labels"), label], flow=True))
         if names := [name for name in self._labels.get(label, ()) if name not in self._homes]:
@@ -131,21 +148,21 @@ class Clusters:
         self._records[id] = record
         self._changed.add(id)
         text = f"{self._state(label)}; {CLUSTERS}/{id}.yaml now has it"
-        self.findings.append(Finding("assumed-cluster", text, "", entry.key))
+        self.findings.append(Finding("assumed-cluster", text, key=entry.key))
 
     def _state(self, label: str) -> str:
         return f"{label} is in no cluster" if label in self._labels else f"{label} is not a label"
 
     def _learn(self, id: str, entry: OldEntry) -> None:
         """Take from an entry's recipes the node size, if nothing else gives it, and the power rules."""
-        for row in entry.rows:
+        for row in entry.rows if entry.multinode or id in self._assumed else ():
             view = row.original.view
             size = view.tree.get("resources", "gpus_per_node")
-            if size is None and entry.needs_cluster:  # then srtctl's default is what ran
+            if size is None and (entry.needs_cluster or id in self._assumed):  # srtctl's default ran
                 size = view.tree.nearest("resources").giving(view.gpus_per_node)
             if size and self._fill(id, ("gpus-per-node",), size):
                 self.findings.append(Finding("node-size", f"{id}: {size.plain}", where(size)))
-            if row.original.measures_power:
+            if entry.multinode and row.original.measures_power:
                 self._allow_power(id, entry, row)
                 if port := view.tree.get("telemetry", "dcgm_exporter", "port"):
                     self._fill(id, _PORT, port, _remarks(row.original.recipe.root, port))
@@ -163,7 +180,7 @@ class Clusters:
         if row.row.agentic:
             env = row.original.view.tree.entries_at(*ENV)
             rule |= {key: True for key, name in _SWITCHES.items() if name in env and as_bool(env[name].value)}
-            self.findings.append(Finding("power-switches", f"{CLUSTERS}/{id}.yaml", "", entry.key))
+            self.findings.append(Finding("power-switches", f"{CLUSTERS}/{id}.yaml", key=entry.key))
         lanes = self._records[id].get("lanes") or fresh([])
         lanes = lanes.holding([_with_rule(lane, rule) for lane in lanes.items or [Written({})]])
         self._records[id] = self._records[id].put(("lanes",), lanes)
@@ -175,7 +192,7 @@ class Clusters:
             if not self._reach(entry):
                 is_near = label in self._records and label not in self._labels
                 near = f", but {PREFIX}{label} is" if is_near else ""
-                yield Finding("label", self._state(label) + near, "", entry.key)
+                yield Finding("label", self._state(label) + near, key=entry.key)
         for label, node in self._runners.entries_at("labels").items():
             if strays := [name for name in node.plain if name not in self._homes]:
                 yield Finding("runner", f"{label}: {', '.join(strays)}", where(node))
@@ -203,6 +220,11 @@ def _remarks(root: Node, node: Node) -> tuple[str, ...]:
     """What a file's comments say of one of its values."""
     found = (as_written(root).get(*path) for path, each in root.walk() if where(each) == where(node))
     return next((each.remarks for each in found if each and each.plain == node.plain), ())
+
+
+def _named_for(runner: str, ids: Iterable[str]) -> str | None:
+    """The cluster that a runner's name begins with, as `lab-slurm_7` does with `lab`."""
+    return max((id for id in ids if runner.startswith((f"{id}-", f"{id}_"))), key=len, default=None)
 
 
 def _is_cluster(label: Any) -> bool:

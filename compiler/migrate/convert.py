@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import dropwhile
 
-from ..load.layout import CHANGELOG, NATIVE, SETTINGS, is_master
+from ..catalog.store import FOLDER as CATALOG
+from ..load.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
 from ..load.parse import Document
 from ..load.recipes import RecipeFile
 from ..load.schema import is_allowed
 from ..model.point import Kind
-from ..model.values import show
 from ..resolve.expand import kind
 from .clusters import Clusters
-from .findings import Finding, where
-from .old import OldEntry, OldProject
+from .findings import Finding, repeats, where
+from .old import OldEntry, OldProject, not_among
 from .recipes import converted, lane_fragments, plain_text, read, refused_beside_telemetry, unknown_keys
 from .rows import convert_entry, row_findings, with_file_header
 from .writer import text_of
@@ -25,6 +25,12 @@ from .written import Written, as_written, fresh
 
 Texts = dict[tuple[str, tuple[Kind, ...], str], str]
 """Converted recipes, by their file and by all else that their text depends on."""
+
+_UNCONFIRMED = "unconfirmed-keys"
+_ABOUT_UNCONFIRMED = (
+    "# A released srtctl refuses these keys, so `infx check` warns of each. Correct one that is misspelt,",
+    "# and move one that your own srtctl takes to allow-keys.",
+)
 
 
 class Conversion:
@@ -37,9 +43,11 @@ class Conversion:
         self.findings: list[Finding] = []
         self._fragments = lane_fragments(entries) | self._carried(old.layout.fragments, NATIVE.fragments)
         self._clusters = clusters = Clusters(old, entries)
-        self.files = (
-            self._fragments | clusters.files() | self._carried(old.layout.acceptance, NATIVE.acceptance)
-        )
+        self.files = self._fragments | clusters.files()
+        for folder in old.curve_folders[:1]:
+            self.files |= self._carried(folder, NATIVE.acceptance)
+            if folder != old.layout.acceptance:
+                self.findings.append(Finding("curves", f"{folder}/ -> {NATIVE.acceptance}/"))
         if changelog := old.reader.load(CHANGELOG, "changelog"):
             self.files[CHANGELOG] = plain_text(changelog.root)
         for master in old.masters:
@@ -69,7 +77,7 @@ class Conversion:
             is_same = after.identity == before.identity and not master.repeats
             path = f"{NATIVE.masters}/{posixpath.basename(master.file)}"
             self.files[path] = plain_text(master.root) if is_same else text_of(after)
-            self.findings += _repeats(master, "")
+            self.findings += repeats(master)
 
     def _add_entry(self, entry: OldEntry, written: Written) -> Written:
         if not entry.rows:
@@ -89,7 +97,7 @@ class Conversion:
             self.findings += row_findings(entry)
         if label := self._clusters.runners.get(entry.key):
             written = written.put(("runner",), written.entries["runner"].holding(label))
-        self.findings += [each for recipe in recipes for each in _repeats(recipe.document, entry.key)]
+        self.findings += [each for recipe in recipes for each in repeats(recipe.document, entry.key)]
         return convert_entry(entry, written, folder, paths)
 
     def _is_taken(self, path: str, text: str) -> bool:
@@ -106,27 +114,33 @@ class Conversion:
             self._texts[identity] = converted(recipe, kinds, self._shared)
         return self._texts[identity]
 
-    def _patched_keys(self) -> Iterator[Finding]:
+    def _patched_keys(self) -> Iterator[tuple[str, Finding]]:
+        """Each key that a released srtctl refuses, as the settings spell it, and what to say of it."""
         for entry in (entry for entry in self._entries.values() if entry.whole):
             for original in (original for each in entry.references for original in each.originals):
-                for name in unknown_keys(original, self._old.workspace.checker):
-                    yield Finding("allow-keys", name, "", entry.key)
+                for name, node, advice in unknown_keys(original, self._old.workspace.checker):
+                    text = f"{name}; {advice}" if advice else name
+                    yield name, Finding("unknown-keys", text, where(node), entry.key)
             for row in entry.rows if entry.multinode else ():
                 for name in refused_beside_telemetry(row):
-                    yield Finding("patched-telemetry", name, "", entry.key)
+                    yield name, Finding("patched-telemetry", name, key=entry.key)
 
     def _add_settings(self) -> None:
-        allowed = list(self._old.workspace.settings.read("allow-keys", default=()))
-        known = len(allowed)
-        for finding in self._patched_keys():
-            self.findings.append(finding)
-            allowed += [] if is_allowed((finding.text,), allowed) else [finding.text]
+        """Keys that nobody has vouched for are admitted as unconfirmed, so that `check` goes on warning."""
+        settings = self._old.workspace.settings
+        allowed = settings.read("allow-keys", default=[])
+        unconfirmed = list(settings.read(_UNCONFIRMED, default=[]))
+        known = len(unconfirmed)
+        for name, finding in self._patched_keys():
+            if not is_allowed((name,), allowed):
+                self.findings.append(finding)
+                unconfirmed += [] if is_allowed((name,), unconfirmed) else [name]
         own = self._old.reader.load(SETTINGS, "settings")
-        if len(allowed) > known:
-            settings = as_written(own.root) if own else Written({})
-            listed = settings.get("allow-keys") or fresh([]).under(["# What only a patched srtctl takes."])
-            listed = listed.holding([*listed.items, *map(Written, allowed[known:])])
-            self.files[SETTINGS] = text_of(settings.put(("allow-keys",), listed))
+        if len(unconfirmed) > known:
+            written = as_written(own.root) if own else Written({})
+            listed = written.get(_UNCONFIRMED) or fresh([]).under(_ABOUT_UNCONFIRMED)
+            listed = listed.holding([*listed.items, *map(Written, unconfirmed[known:])])
+            self.files[SETTINGS] = text_of(written.put((_UNCONFIRMED,), listed))
         elif own:
             self.files[SETTINGS] = plain_text(own.root)
 
@@ -134,13 +148,11 @@ class Conversion:
         old = self._old
         used = {each.recipe.file for entry in self._entries.values() for each in entry.references}
         used |= {each.file for each in old.masters}
+        recipes = set(old.recipe_files)
         for path in dict.fromkeys(old.files.names(old.layout.masters, recursive=True) + old.recipe_files):
-            if path not in used and (is_master(path) or path in old.recipe_files):
+            if path not in used and (is_master(path) or path in recipes):
                 yield Finding("other-master" if is_master(path) else "unused", path)
-
-
-def _repeats(document: Document, key: str) -> Iterator[Finding]:
-    for each in document.repeats:
-        lost = f"replaced {show(each.lost.plain, 200)}" if each.differs else "is the same"
-        text = f"{each.key}: {show(each.kept.plain, 200)} {lost} (line {each.lost.key_line})"
-        yield Finding("repeat", text, where(each.kept), key)
+        folders = (old.layout.single_node, old.layout.multi_node, *old.curve_folders[:1])
+        folders += (old.layout.fragments, CLUSTERS, CATALOG)
+        accounted = {*used, *folders, old.layout.runners or "", CHANGELOG, SETTINGS}
+        yield from (Finding("not-read", path) for path in not_among(old.root, accounted))

@@ -20,6 +20,7 @@ ABSENT: Any = object()
 
 _HOLDERS = {each.path[:depth] for each in OWNED for depth in range(1, len(each.path))}
 _ROW_FIELDS = {"IMAGE": "image", "PRECISION": "precision", "CONC_LIST": "conc", "MODEL_PREFIX": "model"}
+_WORKLOAD = ("RANDOM_RANGE_RATIO", "USE_CHAT_TEMPLATE", "DURATION", "MAX_MODEL_LEN")
 _DRIFT = ("image", "model", "precision", "conc")
 
 
@@ -38,6 +39,8 @@ class Difference(NamedTuple):
 
 def differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Difference]:
     """Each leaf that differs. `1`, `1.0`, `"1"` and `true` all do; key order does not count."""
+    if repr(old) == repr(new):  # most are, and this is the quickest way to tell
+        return
     sides: list[Any] = [{} if each is ABSENT else each for each in (old, new)]
     if all(type(each) is dict for each in sides) and any(sides):
         for key in sides[0] | sides[1]:
@@ -73,7 +76,7 @@ def _telemetry(each: Difference, original: Original, compiled: Job) -> str | Non
         return "old-telemetry"
     if each.path in (owned.path for owned in OWNED):
         return "power" if type(each.new) is int and as_int(each.old) not in (None, each.new) else "bound"
-    return "lane" if each.old is ABSENT else None
+    return "power" if each.old is ABSENT else None
 
 
 def _owned(each: Difference, field: str) -> str:
@@ -86,8 +89,9 @@ def _owned(each: Difference, field: str) -> str:
         return "bound"
     if field in _DRIFT:
         return field
-    is_label = field in ("isl", "osl") or (each.new is ABSENT and meant is not None)
-    return "workload" if is_label else "environment"
+    is_workload = field in ("isl", "osl") or each.path[-1] in _WORKLOAD
+    is_label = each.new is ABSENT and meant is not None
+    return "workload" if is_workload or is_label else "environment"
 
 
 def _field(path: KeyPath, point: RowPoint) -> str | None:

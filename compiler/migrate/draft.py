@@ -1,14 +1,20 @@
-"""A project that exists only in memory, and compiling one entry of a project."""
+"""A project that exists only in memory, and compiling the entries of a project."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
 
+from .. import limits
 from ..compile import attempt_job, build_jobs
-from ..diagnostics import raise_errors
+from ..diagnostics import Diagnostic, collate, errors_in, failure
 from ..job import Job
-from ..load.files import YAML, paths_in
-from ..model.point import RowPoint
+from ..load.files import YAML, Files, paths_in, whole_file
+from ..load.master_rules import has_own_launcher, rows
+from ..model.point import RowPoint, key_of
+from ..resolve.expand import count
 from ..resolve.points import eval_only
 from ..workspace import Workspace
 
@@ -17,37 +23,92 @@ Jobs = list[dict[str, Job]]
 
 
 class Draft:
-    """`Files` over a mapping of paths to text."""
+    """`Files` over the texts that a migration has made, and the files that it copies as they are."""
 
-    def __init__(self, contents: Mapping[str, str]) -> None:
-        self._contents = contents
+    def __init__(self, texts: Mapping[str, str], copies: Mapping[str, bytes]) -> None:
+        self.contents = {**copies, **{path: text.encode() for path, text in texts.items()}}
 
     def read(self, path: str) -> bytes | None:
-        return self._contents[path].encode() if path in self._contents else None
+        return self.contents.get(path)
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
-        return paths_in(self._contents, folder, recursive=recursive, suffixes=suffixes)
+        return paths_in(self.contents, folder, recursive=recursive, suffixes=suffixes)
+
+    def write(self, folder: Path) -> None:
+        for path, data in self.contents.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / path).open("xb") as stream:
+                stream.write(data)
 
 
-def compile_entry(workspace: Workspace, key: str) -> Jobs:
-    """Raises `CompileError` for the faults of this entry, and not for those of others."""
+def copies_of(files: Files, paths: Iterable[str]) -> dict[str, bytes]:
+    """The bytes of those of the files that exist."""
+    copies = {}
+    for path in paths:
+        try:
+            data = files.read(path)
+        except (OSError, UnicodeEncodeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise failure("file", f"cannot read {path}: {reason}", whole_file(path)) from None
+        if data is not None and len(data) > limits.FILE_BYTES:
+            raise failure(
+                "limit", f"the file is larger than {limits.FILE_BYTES // 2**20} MB", whole_file(path)
+            )
+        if data is not None:
+            copies[path] = data
+    return copies
+
+
+class Entries(NamedTuple):
+    """Each config key is in one of the two."""
+
+    jobs: dict[str, Jobs]
+    errors: dict[str, list[Diagnostic]]
+
+
+def compile_entries(workspace: Workspace, keys: Iterable[str]) -> Entries:
+    """Compile the project once, and give each entry its own jobs or its own errors."""
+    build = build_jobs(workspace)
+    jobs: dict[str, Jobs] = defaultdict(list)
+    faults = list(build.diagnostics)
+    for job in build.jobs:
+        jobs[job.point.config_key].append({"srt-recipe": job, **_evaluation(job, faults)})
+    reaching: dict[str, list[Diagnostic]] = defaultdict(list)
+    for error in errors_in(faults):
+        for key in dict.fromkeys(map(key_of, error.points)):
+            reaching[key].append(error)
+
+    result = Entries({}, {})
+    for key in keys:
+        errors = errors_in(workspace.masters.faults(key)) or collate(reaching[key])
+        if not errors and len(jobs[key]) != _point_count(workspace, key):
+            errors = _errors_without_a_point(workspace, key)
+        if errors:
+            result.errors[key] = errors
+        else:
+            result.jobs[key] = jobs[key]
+    return result
+
+
+def _point_count(workspace: Workspace, key: str) -> int:
+    entry = workspace.masters.entries[key]
+    return 0 if has_own_launcher(entry) else sum(map(count, rows(entry)))
+
+
+def _errors_without_a_point(workspace: Workspace, key: str) -> list[Diagnostic]:
+    """Why a row gave no points. Only resolving the entry alone tells whose such an error is."""
     masters = workspace.masters
-    raise_errors(masters.faults(key))
-    others = {*masters.diagnostics, *(each for other in masters.entries for each in masters.faults(other))}
-    build = build_jobs(workspace, [key])
-    raise_errors(each for each in build.diagnostics if each not in others)
-    own = [each for each in build.jobs if each.point.config_key == key]
-    return [{"srt-recipe": each, **_evaluation(workspace, row_of(each))} for each in own]
+    others = {*masters.diagnostics, *(fault for other in masters.entries for fault in masters.faults(other))}
+    return [error for error in errors_in(workspace.resolver.select([key]).diagnostics) if error not in others]
 
 
-def _evaluation(workspace: Workspace, point: RowPoint) -> dict[str, Job]:
-    evaluated = eval_only(point)
-    if evaluated is None:
+def _evaluation(job: Job, faults: list[Diagnostic]) -> dict[str, Job]:
+    point = eval_only(row_of(job))
+    if point is None:
         return {}
-    compiled, found = attempt_job(workspace, evaluated)
-    raise_errors(found)
-    assert compiled is not None
-    return {"eval-srt-recipe": compiled}
+    evaluation, diagnostics = attempt_job(job.workspace, point)
+    faults += diagnostics
+    return {"eval-srt-recipe": evaluation} if evaluation else {}
 
 
 def row_of(job: Job) -> RowPoint:

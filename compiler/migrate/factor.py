@@ -6,55 +6,61 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import chain, count
 
+from ..diagnostics import plural
 from ..job import Job
 from ..load.files import whole_file
 from ..load.layout import NATIVE, is_master
 from ..load.master_rules import REFERENCES
-from ..load.recipes import FRAGMENTS, OVERRIDE, RecipeFile
+from ..load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile
 from ..model.tree import Node, merge
 from ..model.values import canonical
 from ..workspace import Workspace
 from .bundles import bundle
-from .draft import Jobs
+from .draft import row_of
+from .families import families, sibling
 from .findings import Finding
-from .naming import name_in_id, override_names
+from .naming import common_words, name_in_id, override_names
 from .rows import with_rows
 from .sharing import Fragment, Holder, shared_fragments, without
 from .tidy import bare, spaced, with_anchors
+from .traits import common_traits
 from .writer import text_of
 from .written import Written, as_written, fresh
 
 
 class Factoring:
-    """`files` is the project that `workspace` compiled to `jobs`, with less written twice."""
+    """`files` is the project that `workspace` compiled to `jobs`, with less written twice.
 
-    def __init__(self, files: Mapping[str, str], workspace: Workspace, jobs: Mapping[str, Jobs]) -> None:
+    The files of a plain project name its jobs, so there every recipe stays where it is.
+    """
+
+    def __init__(self, files: Mapping[str, str], workspace: Workspace, jobs: Iterable[Job]) -> None:
         self.files = dict(files)
         self._users: dict[str, list[Job]] = {}
         self._recipes: dict[str, RecipeFile] = {}
-        for compiled in (each for entry in jobs.values() for job in entry for each in job.values()):
-            recipe = compiled.composition.recipe
+        for job in jobs:
+            recipe = job.composition.recipe
             self._recipes[recipe.file] = recipe
-            self._users.setdefault(recipe.file, []).append(compiled)
+            self._users.setdefault(recipe.file, []).append(job)
         self._written = {path: _with_header(as_written(each.root)) for path, each in self._recipes.items()}
-        self._in_ids = {job["srt-recipe"] for entry in jobs.values() for job in entry}
         self._moves: dict[str, str] = {}
+        self._new_bundles: set[str] = set()
         self._rewritten: set[str] = set()
-        self._owners_bundles = {path for path, each in self._recipes.items() if each.is_bundle}
+        self._shared: list[Fragment] = []
 
-        for siblings in self._sibling_groups():
-            self._bundle(siblings)
-        taken = {path.removeprefix(f"{NATIVE.fragments}/").removesuffix(".yaml") for path in files}
+        for siblings in [] if workspace.is_plain else self._sibling_groups():
+            self._bundle_siblings(siblings)
+        existing = workspace.files.names(NATIVE.fragments, recursive=True)
+        taken = {path.removeprefix(f"{NATIVE.fragments}/").removesuffix(".yaml") for path in existing}
         for fragment in shared_fragments([self._holder(path) for path in self._written], taken):
             self._share(fragment)
         for path in sorted(self._rewritten):
             file = self._written[path]
-            self.files[path] = text_of(
-                with_anchors(file if path in self._owners_bundles else spaced(bare(file)))
-            )
-        for master in workspace.reader.documents:
-            if master.file in workspace.masters.paths and self._moves:
+            self.files[path] = text_of(with_anchors(spaced(file)) if path in self._new_bundles else file)
+        for master in workspace.reader.documents if self._moves else ():
+            if master.file in workspace.masters.paths:
                 self._repoint(master.root)
 
     @property
@@ -63,7 +69,13 @@ class Factoring:
         moves = (
             f"{old.removeprefix(inside)} -> {new.removeprefix(inside)}" for old, new in self._moves.items()
         )
-        return [Finding("moved", each) for each in moves]
+        findings = [Finding("moved", move) for move in moves]
+        for fragment in self._shared:
+            jobs = [job for holder in fragment.holders for job in holder.users]
+            text = f"{NATIVE.fragment(fragment.name)}: {plural(len(fragment.holders), 'recipe file')}"
+            keys = dict.fromkeys(job.point.config_key for job in jobs)
+            findings += [Finding("shared", text, key=key) for key in keys]
+        return findings
 
     def _sibling_groups(self) -> list[list[str]]:
         """The plain recipes that the same entries use, over the same fragments and in the same layout."""
@@ -75,13 +87,19 @@ class Factoring:
                 groups.setdefault(canonical(likeness), []).append(path)
         return [paths for paths in groups.values() if len(paths) > 1]
 
-    def _bundle(self, paths: list[str]) -> None:
-        points = {path: [each.point for each in self._users[path]] for path in paths}
+    def _bundle_siblings(self, paths: list[str]) -> None:
+        siblings = [sibling(path, common_traits(self._users[path]), self._written[path]) for path in paths]
+        for family in families(siblings):
+            if len(family.paths) > 1:
+                self._bundle(*family)
+
+    def _bundle(self, words: tuple[str, ...], paths: list[str]) -> None:
+        points = {path: [row_of(each) for each in self._users[path]] for path in paths}
         in_ids = {
             path: {
                 name
                 for each in self._users[path]
-                if each in self._in_ids and (name := name_in_id(each.point))
+                if not row_of(each).is_eval and (name := name_in_id(each.point))
             }
             for path in paths
         }
@@ -91,26 +109,38 @@ class Factoring:
         file = bundle(recipes, _lower_layers(users)) if len(names) > 1 else None
         if file is None:
             return
-        target = self._bundle_path(list(names), users[0].point.config_key)
+        target = self._bundle_path(list(names), "-".join([users[0].point.config_key, *words]))
         for path, name in names.items():
             self._moves[path] = f"{target}:{OVERRIDE}{name}"
             del self.files[path], self._written[path]
         self._written[target], self._users[target] = file, users
+        self._new_bundles.add(target)
         self._rewritten.add(target)
 
-    def _bundle_path(self, paths: list[str], key: str) -> str:
-        """Beside its members, named for its entry. A second bundle there takes its first member's name."""
+    def _bundle_path(self, paths: list[str], name: str) -> str:
+        """Beside its members. If the name is taken there, it gains what their own names have in common."""
         folder = posixpath.commonpath([posixpath.dirname(path) for path in paths])
-        target = f"{folder}/{key.replace(':', '-')}.yaml"
-        is_taken = target in self._written or target in self.files or is_master(target)
-        return paths[0] if is_taken else target
+        name = name.replace(":", "-")
+        longer = "-".join([name, *common_words(paths, but=f"{folder}/{name}")])
+        targets = (
+            f"{folder}/{stem}.yaml" for stem in chain([name, longer], (f"{name}-{n}" for n in count(2)))
+        )
+        return next(
+            path for path in targets if path in paths or not (self._is_taken(path) or is_master(path))
+        )
+
+    def _is_taken(self, path: str) -> bool:
+        return path in self._written or path in self.files
 
     def _holder(self, path: str) -> Holder:
         file, users = self._written[path], self._users[path]
-        return Holder(path, bare(file.entries.get("base", file)), users, _lower_layers(users))
+        block = file.entries.get("base", file)
+        variants = [each for key, each in file.entries.items() if str(key).startswith((OVERRIDE, ZIP))]
+        return Holder(path, block, variants, users, common_traits(users), _lower_layers(users))
 
     def _share(self, fragment: Fragment) -> None:
-        self.files[NATIVE.fragment(fragment.name)] = text_of(with_anchors(fragment.content))
+        self._shared.append(fragment)
+        self.files[NATIVE.fragment(fragment.name)] = text_of(with_anchors(bare(fragment.content)))
         for holder in fragment.holders:
             file = self._written[holder.path]
             base = ("base",) if "base" in file.entries else ()
@@ -151,8 +181,8 @@ def _with_header(file: Written) -> Written:
 def _lower_layers(users: Iterable[Job]) -> list[Node]:
     """What lies under a recipe, once for each way that the points compose it."""
     stacks = {}
-    for each in users:
-        layers = each.composition.layers
+    for composition in dict.fromkeys(job.composition for job in users):
+        layers = composition.layers
         own = next(index for index, layer in enumerate(layers) if layer.vertex.kind == "recipe")
         stack = reduce(merge, [layer.tree for layer in layers[:own]], whole_file("").giving({}))
         stacks[canonical(stack.plain)] = stack

@@ -9,15 +9,26 @@ from typing import NamedTuple
 from ..data import facts
 from ..diagnostics import Diagnostic, errors_in, locate
 from ..load.layout import is_master
+from ..load.parse import Document
 from ..model.tree import Node
+from ..model.values import show
 from .old import REFUSALS
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
 
 
 class Finding(NamedTuple):
     topic: str
     text: str
-    at: str = ""
-    """A file and line of the old project."""
+    at: Place | None = None
+    """Where it is in the old project."""
     key: str = ""
     """The entry that it concerns, if one does."""
 
@@ -25,7 +36,7 @@ class Finding(NamedTuple):
 class Topic(NamedTuple):
     title: str
     about: str
-    items: dict[tuple[str, str], list[str]]
+    items: dict[tuple[str, Place | None], list[str]]
     """The entries of each distinct text and place."""
 
 
@@ -34,9 +45,8 @@ class Section(NamedTuple):
     topics: list[Topic]
 
 
-def where(node: Node) -> str:
-    file, line, _ = locate(node, key=True)
-    return f"{file}:{line}"
+def where(node: Node) -> Place:
+    return Place(*locate(node, key=True))
 
 
 def refusals(key: str, errors: Iterable[Diagnostic], at: Node | None = None) -> Iterator[Finding]:
@@ -47,14 +57,21 @@ def refusals(key: str, errors: Iterable[Diagnostic], at: Node | None = None) -> 
         yield Finding(
             error.rule if error.rule in REFUSALS else "skipped",
             f"{file}: {text}" if file else text,
-            where(at) if at else f"{error.file}:{error.line}",
+            where(at) if at else Place(error.file, error.line, error.column),
             key,
         )
 
 
+def repeats(document: Document, key: str = "") -> Iterator[Finding]:
+    for repeat in document.repeats:
+        lost = f"replaced {show(repeat.lost.plain, 200)}" if repeat.differs else "is the same"
+        text = f"{repeat.key}: {show(repeat.kept.plain, 200)} {lost} (line {repeat.lost.key_line})"
+        yield Finding("repeat", text, where(repeat.kept), key)
+
+
 def sections(findings: Iterable[Finding]) -> dict[str, Section]:
     """Every section of the report, with the topics that have something in them."""
-    items: dict[str, dict[tuple[str, str], list[str]]] = {}
+    items: dict[str, dict[tuple[str, Place | None], list[str]]] = {}
     for each in dict.fromkeys(findings):
         keys = items.setdefault(each.topic, {}).setdefault((each.text, each.at), [])
         keys += [each.key] if each.key else []

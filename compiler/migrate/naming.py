@@ -43,6 +43,13 @@ def override_names(
     return {path: names[0] for path, names in unique.items() if names}
 
 
+def common_words(paths: Sequence[str], *, but: str) -> list[str]:
+    """The words that all the files' names have, and that `but` does not."""
+    first, *others = (_WORD.findall(PurePosixPath(path).stem) for path in paths)
+    known = _WORD.findall(but)
+    return [word for word in first if word not in known and all(word in words for words in others)]
+
+
 def _is_telling(words: list[str]) -> bool:
     return bool(words) and not words[-1].isdigit()
 

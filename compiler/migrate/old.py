@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from ..catalog.store import FOLDER as CATALOG
 from ..compose.layers import fold
+from ..data import facts
 from ..diagnostics import Diagnostic, closest, collecting, failure, raise_errors
 from ..load.files import Folder, is_listed
 from ..load.layout import INFERENCEX, find_root, is_master
@@ -20,6 +23,7 @@ from ..load.recipes import RecipeFile, Variant, split_reference
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node
 from ..workspace import Workspace
+from .draft import copies_of
 
 NO_RECIPE, MISSING, SEVERAL = REFUSALS = ("no-recipe", "missing", "several")
 """The reasons for leaving an entry out that have a topic of their own in the report."""
@@ -173,16 +177,50 @@ class OldProject:
         folders = dict.fromkeys((self.layout.single_node, self.layout.multi_node))
         return [path for folder in folders for path in self.files.names(folder, recursive=True)]
 
+    @cached_property
+    def _files_by_name(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.recipe_files:
+            paths.setdefault(posixpath.basename(path), []).append(path)
+        return paths
+
+    @cached_property
+    def curve_folders(self) -> list[str]:
+        """The folders that hold golden acceptance curves. The first is the one to carry over."""
+        folders = (self.layout.acceptance, *facts("migration")["older-curve-folders"])
+        return [folder for folder in folders if self.files.names(folder)]
+
+    @cached_property
+    def copies(self) -> dict[str, bytes]:
+        """The project's own facts about engines and models, which the new one needs unchanged."""
+        return copies_of(self.files, self.files.names(CATALOG, recursive=True, suffixes=("",)))
+
     def _namesake(self, path: str) -> str:
         """A launcher may have copied the recipe from a folder of another name."""
-        found = [each for each in self.recipe_files if each.endswith(f"/{posixpath.basename(path)}")]
+        found = self._files_by_name.get(posixpath.basename(path))
         return f"did you mean {closest(path, found, cutoff=0)[0]}?" if found else ""
+
+
+def not_among(root: Path, known: Collection[str]) -> list[str]:
+    """The visible files and folders under `root` that `known` neither lists nor leads into."""
+    parents = {str(parent) for path in known for parent in PurePosixPath(path).parents}
+    others = []
+    for folder, folders, files in os.walk(root):
+        inside = PurePosixPath(Path(folder).relative_to(root))
+        for name in (name for name in (*folders, *files) if not name.startswith(".")):
+            if (path := str(inside / name)) not in known and path not in parents:
+                others.append(f"{path}/" if name in folders else path)
+        folders[:] = [name for name in folders if str(inside / name) in parents]
+        folders[:] = [name for name in folders if str(inside / name) not in known]
+    return sorted(others)
 
 
 def _one_selector(recipe: RecipeFile, selector: str | None, named: Node) -> str | None:
     """The selector as a row may write it. srtctl also takes a pattern, or a whole zip group."""
     if selector is None or not recipe.is_bundle:
         return None
+    if selector in recipe.selectors:
+        return selector
     chosen = [each for each in recipe.selectors if fnmatchcase(each.partition("[")[0], selector)]
     if len(chosen) > 1:
         raise failure(SEVERAL, f"the row selects {len(chosen)} variants of {recipe.file}", named)

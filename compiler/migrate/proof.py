@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from ..bind.acceptance import apply_acceptance, engine_with_acceptance
 from ..diagnostics import Diagnostic, fault, raise_errors, reaching
 from ..job import Job
 from ..load.clusters import PREFIX
@@ -14,6 +14,7 @@ from ..model.point import RowPoint
 from ..model.tree import Node
 from ..model.values import as_bool, as_int, as_text, dotted, same
 from ..resolve.expand import count
+from .acceptance import Acceptance
 from .differences import ABSENT, Difference, classify, differences, with_replacement
 from .draft import Jobs, row_of
 from .findings import Finding, where
@@ -24,44 +25,60 @@ from .srtctl import read_recipe
 _NOT_ON_A_POINT = {"scenarios", "search-space", "multinode", "dram-utilization", "num-nodes", "worker"}
 _NOT_ON_A_POINT |= {"conc-list", "conc-start", "conc-end", *REFERENCES}
 _SIZES = {"pp": 1, "dcp-size": 1, "pcp-size": 1}
-_ROUTINE = ("bound", "workflow", "old-telemetry", "acceptance", "environment", "idle-decode")
+_ROUTINE = ("bound", "workflow", "old-telemetry", "environment", "idle-decode")
 """The topics that list a difference once, and not at each of its places."""
 
 
 def prove_same(before: Jobs, after: Jobs, at: Node) -> None:
     """Raise unless the points and their bound recipes are equal, but for where the recipes are kept."""
     if len(before) != len(after):
-        raise_errors([_unproven(f"{len(before)} points became {len(after)}", at)])
+        raise_errors([unproven(f"{len(before)} points became {len(after)}", at)])
     faults: list[Diagnostic] = []
     for old, new in zip(before, after, strict=True):
-        found = [_unproven(str(each), at) for each in differences(_essence(old), _essence(new))]
+        found = [unproven(str(each), at) for each in differences(_essence(old), _essence(new))]
         faults += reaching(found, old["srt-recipe"].point.id)
     raise_errors(faults)
 
 
-def _essence(job: dict[str, Job]) -> dict[str, Any]:
-    point = job["srt-recipe"].point
+def prove_carried(before: Jobs, after: Jobs, at: Node) -> list[Finding]:
+    """As `prove_same`, but curves that the old project only kept for reference now apply."""
+    findings: list[Finding] = []
+    expected = [dict(jobs) for jobs in before]
+    for old, new in zip(expected, after, strict=False):
+        for field in (field for field in old if field in new and not old[field].workspace.curves.names):
+            acceptance = Acceptance(old[field].recipe, None, new[field])
+            findings += acceptance.findings()
+            old[field] = replace(old[field], tree=acceptance.tree)
+    prove_same(expected, after, at)
+    return findings
+
+
+def _essence(jobs: dict[str, Job]) -> dict[str, Any]:
+    point = row_of(jobs["srt-recipe"])
     matrix = {key: value for key, value in point.fields.plain.items() if key not in REFERENCES}
-    return {"id": point.id, "matrix": matrix} | {field: each.recipe.tree.plain for field, each in job.items()}
+    return {"id": point.id, "matrix": matrix} | {field: job.tree.plain for field, job in jobs.items()}
 
 
-def prove_whole(entry: OldEntry, jobs: Jobs, *, has_curves: bool) -> list[Finding]:
+def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Finding]:
     """Every difference from the entry's rows and whole recipes. Raises if one has no explanation."""
     rows = [(old, index) for old in entry.rows for index in range(count(old.row))]
     if len(rows) != len(jobs):
-        raise_errors([_unproven(f"{len(rows)} points became {len(jobs)}", entry.node)])
-    findings, faults = [], []
+        raise_errors([unproven(f"{len(rows)} points became {len(jobs)}", entry.node)])
+    findings, faults = list[Finding](), list[Diagnostic]()
     for (old, index), job in zip(rows, jobs, strict=True):
         point = row_of(job["srt-recipe"])
         found = list(_row_differences(entry, old, index, point))
         for field in old.references.keys() ^ job.keys():
-            faults += reaching([_unproven(f"{field} was lost or added", old.row.node)], point.id)
+            faults += reaching([unproven(f"{field} was lost or added", old.row.node)], point.id)
         for field, compiled in job.items():
             if field in old.references:
-                found += _recipe_differences(_original(old, field, compiled), compiled, has_curves)
+                original = _original(old, field, compiled)
+                acceptance = Acceptance(original.view, old.row.node, compiled)
+                findings += acceptance.findings()
+                found += _recipe_differences(original, compiled, acceptance)
         for topic, difference, at in found:
             if topic is None:
-                faults += reaching([_unproven(str(difference), at)], point.id)
+                faults += reaching([unproven(str(difference), at)], point.id)
             else:
                 findings.append(_finding(topic, difference, at, entry.key))
     raise_errors(faults)
@@ -70,11 +87,11 @@ def prove_whole(entry: OldEntry, jobs: Jobs, *, has_curves: bool) -> list[Findin
 
 def _finding(topic: str, difference: Difference, at: Node, key: str) -> Finding:
     if topic == "respelt":
-        return Finding(topic, dotted(difference.path), "", key)
-    return Finding(topic, str(difference), "" if topic in _ROUTINE else where(at), key)
+        return Finding(topic, dotted(difference.path), key=key)
+    return Finding(topic, str(difference), None if topic in _ROUTINE else where(at), key)
 
 
-def _unproven(change: str, at: Node) -> Diagnostic:
+def unproven(change: str, at: Node) -> Diagnostic:
     fix = "nothing was written; convert this entry by hand, or take it out and migrate the rest"
     return fault("migrate", f"the conversion would change what runs: {change}", at, fix=fix)
 
@@ -90,16 +107,14 @@ def _original(old: OldRow, field: str, compiled: Job) -> Original:
 _Found = tuple[str | None, Difference, Node]
 
 
-def _recipe_differences(original: Original, compiled: Job, has_curves: bool) -> Iterator[_Found]:
+def _recipe_differences(original: Original, compiled: Job, acceptance: Acceptance) -> Iterator[_Found]:
+    """All but those of acceptance, which has findings of its own."""
     before = read_recipe(original.recipe.root.source.text, original.variant.name)
-    forced = []
-    if has_curves and (engine := engine_with_acceptance(row_of(compiled))):
-        tree = apply_acceptance(original.view, engine, compiled.acceptance)
-        forced = [str(each) for each in differences(original.view.tree.plain, tree.plain)]
-    for found in differences(before, compiled.recipe.tree.plain):
-        each = with_replacement(found, row_of(compiled))
-        topic = "acceptance" if str(each) in forced else classify(each, original, compiled)
-        yield topic, each, original.at(each.path)
+    forced = set(map(str, acceptance.changes()))
+    for difference in differences(before, compiled.tree.plain):
+        if str(difference) not in forced:
+            explained = with_replacement(difference, row_of(compiled))
+            yield classify(explained, original, compiled), explained, original.at(difference.path)
 
 
 def _row_differences(entry: OldEntry, old: OldRow, index: int, point: RowPoint) -> Iterator[_Found]:

@@ -7,11 +7,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
 
 from ruamel.yaml.error import YAMLError
 
 from ..bind.ownership import owned_for
 from ..bind.pins import recipe_pins
+from ..compose.evaluate import has_substitutions
 from ..compose.layers import NATIVE_CLIENTS
 from ..diagnostics import CompileError, locate
 from ..emit.edit import Place, delete_keys
@@ -32,6 +35,7 @@ from .written import Written, as_written, fresh
 
 PROVIDER = ("telemetry", "provider")
 JOIN_TIMEOUT = ("telemetry", "collector_join_timeout_seconds")
+_SPECIAL = re.compile(r"\$\{\{|@(?=dram\.|fabric\.)")
 CLIENT = (("benchmark", "type"), ("benchmark", "command"))
 
 
@@ -52,13 +56,13 @@ def lane_fragments(entries: Iterable[OldEntry]) -> dict[str, str]:
     for row in (row for entry in entries if entry.whole for row in entry.rows):
         for original in row.references["srt-recipe"].originals:
             command = original.view.tree.read("benchmark", "command")
-            if original.view.client == "custom" and type(command) is str:
+            if original.view.client == "custom" and type(command) is str and not has_substitutions(command):
                 commands.setdefault(NATIVE.fragment(LANES[kind(row.row)]), Counter())[command] += 1
             measured += [original] if original.measures_power and kind(row.row)[0] == "M" else []
     for path, counts in commands.items():
         fragments[path] = text_of(read(fragments[path]).put(CLIENT[1], Written(counts.most_common(1)[0][0])))
     if measured:
-        fragments[NATIVE.fragment(TELEMETRY)] = text_of(_common_telemetry(measured))
+        fragments[NATIVE.fragment(TELEMETRY)] = text_of(_literal(_common_telemetry(measured)))
     return fragments
 
 
@@ -81,7 +85,16 @@ def refused_telemetry(tree: Node) -> list[KeyPath]:
 
 def converted(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]) -> str:
     """The text of a whole recipe as a fragment for these kinds of point."""
-    file = as_written(recipe.root)
+    # Comments and layout are costly to read, and matter only if the file has to be written anew.
+    wanted = _as_fragment(fresh(recipe.root.plain), recipe, kinds, fragments)
+    return _by_deletion(recipe, wanted) or text_of(
+        _as_fragment(as_written(recipe.root), recipe, kinds, fragments)
+    )
+
+
+def _as_fragment(
+    file: Written, recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]
+) -> Written:
     base: KeyPath = ("base",) if recipe.is_bundle else ()
     pins = {pin.path: None for each in kinds for pin in recipe_pins(recipe, each)}
     for block in (base, *((key,) for key in recipe.blocks)):
@@ -97,7 +110,18 @@ def converted(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[st
         file = file.put((*base, *CLIENT[1]), Written(None, above=("# Not the lane's command.",)))
     for key in recipe.blocks:
         file = _keeping_length(file, recipe, key) if key.startswith(ZIP) else file
-    return _by_deletion(recipe, file) or text_of(file)
+    return _literal(file)
+
+
+def _literal(value: Written) -> Written:
+    """srtctl took `${{` and `@dram.` as text, so each becomes an expression that gives that text."""
+    if not has_substitutions(repr(value.plain)):
+        return value
+    if value.is_map:
+        return value.holding({key: _literal(child) for key, child in value.entries.items()})
+    if value.items:
+        return value.holding([_literal(item) for item in value.items])
+    return value.holding(_SPECIAL.sub(r"${{ '\g<0>' }}", value.value))
 
 
 def _without(block: Written, path: KeyPath) -> Written:
@@ -161,11 +185,34 @@ def _by_deletion(recipe: RecipeFile, wanted: Written) -> str | None:
     places = {*_missing(recipe.root, wanted)}
     places |= {(each.lost.key_line, each.lost.key_column) for each in recipe.document.repeats}
     with suppress(YAMLError, CompileError):
-        text = delete_keys(plain_text(recipe.root), places)
+        text = _without_keys(recipe.root, places)
         text = re.sub(r"\n{3,}", "\n\n", text).strip("\n") + "\n"
         if same(parse("", text.encode(), "").root.plain, wanted.plain):
             return text
     return None
+
+
+def _without_keys(root: Node, places: Collection[Place]) -> str:
+    """`delete_keys` is slow, so it sees only the top-level entries that lose something."""
+    text = plain_text(root)
+    lines = text.splitlines(keepends=True)
+    starts = sorted({node.key_line for node in root.entries.values() if node.key_column == 1})
+    if len(starts) < len(root.entries):  # in brackets, indented or merged
+        return delete_keys(text, places)
+    parts = []
+    for start, end in pairwise([1, *starts[1:], len(lines) + 1]):
+        part = "".join(lines[start - 1 : end - 1])
+        if own := frozenset((line - start + 1, column) for line, column in places if start <= line < end):
+            part = _part_without_keys(part, own)
+        parts.append(part)
+    return "".join(parts)
+
+
+@lru_cache(maxsize=256)
+def _part_without_keys(part: str, places: frozenset[Place]) -> str:
+    """A key is added meanwhile, since a file that loses all its keys would become `{}`."""
+    placeholder = "_: 0\n"
+    return delete_keys(part.removesuffix("\n") + "\n" + placeholder, places).removesuffix(placeholder)
 
 
 def _missing(node: Node, wanted: Written) -> Iterator[Place]:
@@ -176,15 +223,18 @@ def _missing(node: Node, wanted: Written) -> Iterator[Place]:
             yield child.key_line, child.key_column
 
 
-def unknown_keys(original: Original, checker: Checker) -> Iterator[str]:
-    """The keys that only a patched srtctl has, as `allow-keys` spells them."""
+def unknown_keys(original: Original, checker: Checker) -> Iterator[tuple[str, Node, str]]:
+    """The keys that a released srtctl does not know: as the settings spell each, where, and any near miss."""
     tree = original.view.tree
-    found = checker.check(f"recipe-v{original.view.layout}", tree)
-    places = {(each.file, each.line, each.column) for each in found if each.message.startswith("unknown key")}
-    for path, node in tree.walk() if places else ():
+    fixes = {
+        (error.file, error.line, error.column): error.fix
+        for error in checker.check(f"recipe-v{original.view.layout}", tree)
+        if error.message.startswith("unknown key")
+    }
+    for path, node in tree.walk() if fixes else ():
         is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)
-        if node.key_line and locate(node, key=True) in places and is_kept:
-            yield allow_key(path)
+        if node.key_line and (place := locate(node, key=True)) in fixes and is_kept:
+            yield allow_key(path), node, fixes[place] if fixes[place].startswith("did you mean") else ""
 
 
 def refused_beside_telemetry(row: OldRow) -> Iterator[str]:

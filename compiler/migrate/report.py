@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ..emit.documents import render
 from ..load.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
@@ -23,10 +24,21 @@ class Summary:
     lines_before: int
     lines_after: int
     findings: list[Finding]
+    is_plain: bool = False
+    """Then `entries` and `skipped` count recipe files."""
 
     @cached_property
     def sections(self) -> dict[str, Section]:
         return sections(self.findings)
+
+
+class Migration(NamedTuple):
+    """A new project, proved and not yet written."""
+
+    texts: Mapping[str, str]
+    copies: Mapping[str, bytes]
+    """Files of the old project. A text takes the place of a copy with the same path."""
+    summary: Summary
 
 
 def content_lines(files: Mapping[str, str]) -> int:

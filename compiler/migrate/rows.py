@@ -130,6 +130,6 @@ def row_findings(entry: OldEntry) -> Iterator[Finding]:
     for old in entry.rows:
         for name, node in settings(old.row.node):
             if topic := _retired_topic(setting := f"{name}={node.value}"):
-                yield Finding(topic, setting, "", entry.key)
+                yield Finding(topic, setting, key=entry.key)
         if is_on(entry.node, "disagg") and not old.original.view.disaggregated:
             yield Finding("disagg", old.original.recipe.file, where(old.row.node), entry.key)

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from ..diagnostics import CompileError, Diagnostic, collecting, failure, fault, raise_errors
 from ..emit.atomic import replacing_folder
-from ..emit.folder import write_files
 from ..workspace import Workspace
 from .convert import Conversion, Texts
-from .draft import Draft, Jobs, compile_entry
+from .draft import Draft, Jobs, compile_entries
 from .factor import Factoring
 from .findings import Finding, refusals
 from .old import OldEntry, OldProject
-from .proof import prove_same, prove_whole
-from .report import REPORT, Summary, content_lines, markdown
+from .plain import factor_plain
+from .proof import prove_carried, prove_same, prove_whole
+from .report import REPORT, Migration, Summary, content_lines, markdown
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,20 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
     output = Path(os.path.realpath(output))
     inputs = (old.root, Path(os.path.realpath(folder)))
     _check_output(output, inputs)
+    if not old.workspace.is_plain:
+        texts, copies, summary = _migrate_masters(old, factor=factor)
+    elif factor:
+        texts, copies, summary = factor_plain(old.root)
+    else:
+        message = f"{folder} has no master, so it is a plain project and needs no converting"
+        raise failure("migrate", message, fix="to move what its recipes repeat into fragments, add --factor")
+    with replacing_folder(output) as draft:
+        _check_output(output, inputs)  # again, now that no other run can be writing it
+        Draft({**texts, REPORT: markdown(summary)}, copies).write(draft)
+    return summary
+
+
+def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
     skipped: list[Finding] = []
     entries, before = _read_entries(old, skipped)
     new = _convert(old, entries, skipped)
@@ -38,7 +52,7 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
     findings = [*skipped, *new.conversion.findings, *_prove(entries, before, new)]
     files = new.conversion.files
     if factor:
-        files = _factor(entries, new, findings)
+        files = _factor(old, entries, new, findings)
     recipes = {
         each.recipe.file: each.recipe.root.source.text for entry in entries for each in entry.references
     }
@@ -51,10 +65,7 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
         lines_after=content_lines(files),
         findings=findings,
     )
-    with replacing_folder(output) as draft:
-        _check_output(output, inputs)  # again, now that no other run can be writing it
-        write_files(draft, files | {REPORT: markdown(summary)})
-    return summary
+    return Migration(files, old.copies, summary)
 
 
 def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:
@@ -72,16 +83,16 @@ def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:
 
 def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntry], dict[str, Jobs]]:
     """The entries that have their recipes, and the points of those that compile as they are."""
-    entries, jobs = [], {}
+    entries = []
     for key, node in (item for master in old.masters for item in master.root.entries.items()):
         try:
-            entry = old.entry(key, node)
-            if not entry.whole:
-                jobs[key] = compile_entry(old.workspace, key)
-            entries.append(entry)
+            entries.append(old.entry(key, node))
         except CompileError as error:
             skipped += refusals(key, error.diagnostics)
-    return entries, jobs
+    keys = [entry.key for entry in entries if not entry.whole and entry.rows]
+    jobs, errors = compile_entries(old.workspace, keys) if keys else ({}, {})
+    skipped += (refusal for key in errors for refusal in refusals(key, errors[key]))
+    return [entry for entry in entries if entry.key not in errors], jobs
 
 
 def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -> _Converted:
@@ -90,13 +101,10 @@ def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -
     workspace = None
     while entries:
         conversion = Conversion(old, entries, texts)
-        workspace = Workspace(Draft(conversion.files), sibling=workspace)
-        jobs = {}
+        workspace = Workspace(Draft(conversion.files, old.copies), sibling=workspace)
+        jobs, errors = compile_entries(workspace, [entry.key for entry in entries])
         for entry in entries:
-            try:
-                jobs[entry.key] = compile_entry(workspace, entry.key)
-            except CompileError as error:
-                skipped += refusals(entry.key, error.diagnostics, entry.node)
+            skipped += refusals(entry.key, errors.get(entry.key, ()), entry.node)
         if len(jobs) == len(entries):
             return _Converted(conversion, workspace, jobs)
         entries = [entry for entry in entries if entry.key in jobs]
@@ -104,9 +112,9 @@ def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -
 
 
 def _as_error(refusal: Finding) -> Diagnostic:
-    file, _, line = refusal.at.rpartition(":")
+    file, line, column = refusal.at or ("", 0, 0)
     message = f"{refusal.key} cannot be converted: {refusal.text}"
-    return Diagnostic("migrate", message, file=file, line=int(line), column=1)
+    return Diagnostic("migrate", message, file=file, line=line, column=column)
 
 
 def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) -> list[Finding]:
@@ -114,21 +122,25 @@ def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) ->
     for entry in entries:
         with collecting(faults):
             if entry.whole:
-                findings += prove_whole(
-                    entry, new.jobs[entry.key], has_curves=bool(new.workspace.curves.names)
-                )
+                findings += prove_whole(entry, new.jobs[entry.key])
             else:
-                prove_same(before[entry.key], new.jobs[entry.key], entry.node)
+                findings += prove_carried(before.get(entry.key, []), new.jobs[entry.key], entry.node)
     raise_errors(faults)
     return findings
 
 
-def _factor(entries: list[OldEntry], new: _Converted, findings: list[Finding]) -> dict[str, str]:
-    factoring = Factoring(new.conversion.files, new.workspace, new.jobs)
-    workspace, faults = Workspace(Draft(factoring.files), sibling=new.workspace), list[Diagnostic]()
+def _factor(
+    old: OldProject, entries: list[OldEntry], new: _Converted, findings: list[Finding]
+) -> dict[str, str]:
+    before = [job for entry in new.jobs.values() for point in entry for job in point.values()]
+    factoring = Factoring(new.conversion.files, new.workspace, before)
+    workspace = Workspace(Draft(factoring.files, old.copies), sibling=new.workspace)
+    jobs, errors = compile_entries(workspace, new.jobs)
+    faults = [error for own in errors.values() for error in own]
+    raise_errors(faults)
     for entry in entries:
         with collecting(faults):
-            prove_same(new.jobs[entry.key], compile_entry(workspace, entry.key), entry.node)
+            prove_same(new.jobs[entry.key], jobs[entry.key], entry.node)
     raise_errors(faults)
     findings += factoring.findings
     return factoring.files

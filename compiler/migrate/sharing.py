@@ -1,29 +1,32 @@
-"""Finding the blocks that the recipes of many entries repeat, and naming each for those who use it."""
+"""Shared fragments: what every recipe of one kind has, such as all those of an engine, or of a model on it.
+
+A fragment takes only values on which its whole kind agrees, so its name says what an edit to it reaches.
+`data/migration.yaml` lists the kinds.
+"""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
 
 from ..data import facts
 from ..job import Job
 from ..load.recipes import FRAGMENTS
+from ..model.engine import engine_named
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
-from .bundles import pooled
+from .comments import attributed, pooled
+from .traits import Traits
 from .written import Written
 
 _MOST_FRAGMENTS = 4
-_FEWEST_ENTRIES = 2
 _FEWEST_VALUES = 5
 _LEAST_SAVING = 10
-_COMPARED = 150
-"""The most distinct recipes whose pairs are tried for one subject."""
+"""The fewest copies of values that a fragment has to remove."""
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +35,19 @@ class Holder:
 
     path: str
     block: Written
+    variants: list[Written]
     users: list[Job]
+    traits: Traits
     lower: list[Node]
+    """Each stack of fragments that already lies under it."""
+    offer: set[Value] = field(default_factory=set)
+    """The values that may still go to a fragment."""
+    fragments: list[str] = field(default_factory=list)
 
 
-class Leaf(NamedTuple):
-    """A key that moves as one."""
-
+class Value(NamedTuple):
     path: KeyPath
     identity: str
-    size: int
-    """The values that it holds."""
 
 
 class Fragment(NamedTuple):
@@ -52,116 +57,111 @@ class Fragment(NamedTuple):
 
 
 def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[Fragment]:
-    """No holder gets two of one subject, so its fragments never set the same key."""
-    found: list[Fragment] = []
-    leaves = {holder: list(_movable(holder)) for holder in holders}
-    traits = {holder: _common(map(_traits, holder.users)) for holder in holders}
-    named = {each: [str(name) for name in each.block.plain.get(FRAGMENTS, ())] for each in holders}
-    for subject, about in facts("migration")["subjects"].items():
-        offers = {
-            holder: frozenset(leaf for of, leaf in leaves[holder] if of == subject)
-            for holder, names in named.items()
-            if len(names) < _MOST_FRAGMENTS and not any(name.startswith(f"{subject}/") for name in names)
-        }
-        for block, users in _blocks(offers, traits):
-            name = f"{subject}/{_name([traits[each] for each in users])}"
-            if name not in taken:
-                content = _content(
-                    [each.block.uncommented() for each in users], [leaf.path for leaf in block]
-                )
-                found.append(Fragment(name, content.under([f"# {about['header']}"]), users))
-                named |= {each: [*named[each], name] for each in users}
-    return found
+    """From the broadest kind to the narrowest. A value goes to one fragment, so two never conflict."""
+    for holder in holders:
+        holder.offer.update(_movable(holder))
+        holder.fragments.extend(map(str, holder.block.plain.get(FRAGMENTS, ())))
+    has_two_layouts = len({holder.traits.get("layout") for holder in holders}) > 1
+    fragments: dict[str, Fragment] = {}
+    for kind in facts("migration")["kinds"]:
+        for members in _groups(holders, kind):
+            traits = members[0].traits
+            name = _name(kind, traits, has_two_layouts=has_two_layouts)
+            values = _shared_values(members, kind)
+            is_slight = len(values) < _FEWEST_VALUES or len(values) * (len(members) - 1) < _LEAST_SAVING
+            if is_slight or name in taken or name in fragments:
+                continue
+            content = _content(
+                {each.path: each.block.uncommented() for each in members}, [each.path for each in values]
+            )
+            header = _header(kind, traits, has_rows=members[0].users[0].row is not None)
+            fragments[name] = Fragment(name, content.under([header]), members)
+            for holder in members:
+                holder.offer.difference_update(values)
+                holder.fragments.append(name)
+    return list(fragments.values())
 
 
-def _movable(holder: Holder) -> Iterator[tuple[str, Leaf]]:
-    """Each value that a fragment could hold without meeting another fragment, and its subject."""
-    subjects = facts("migration")["subjects"]
+def _groups(holders: Sequence[Holder], kind: dict[str, Any]) -> Iterator[list[Holder]]:
+    """The holders that the kind's traits describe alike, where they are varied enough to show a rule."""
+    names = [*kind["traits"], "layout"]
+    groups: dict[tuple[str, ...], list[Holder]] = {}
+    for holder in holders:
+        if all(name in holder.traits for name in names) and holder.traits[names[0]]:
+            groups.setdefault(tuple(holder.traits[name] for name in names), []).append(holder)
+    for members in groups.values():
+        spans = kind.get("spans", {})
+        is_varied = all(len({each.traits.get(name) for each in members}) >= spans[name] for name in spans)
+        has_room = all(len(holder.fragments) < _MOST_FRAGMENTS for holder in members)
+        if len(members) > 1 and has_room and is_varied:
+            yield members
+
+
+def _shared_values(members: list[Holder], kind: dict[str, Any]) -> set[Value]:
+    common = set.intersection(*(holder.offer for holder in members))
+    return {value for value in common if _subject(value.path) in kind["subjects"]}
+
+
+def _movable(holder: Holder) -> Iterator[Value]:
+    """The values that hold for every job of the file, and that no other fragment has a say in."""
+    is_sweep = any(block.get("sweep") for block in (holder.block, *holder.variants))
     for path, leaf in holder.block.leaves():
-        if re.search(facts("migration")["stays"], dotted(path)):
+        if _subject(path) == "own" or (is_sweep and _PLACEHOLDER.search(leaf.identity)):
             continue
-        subject = next(name for name, each in subjects.items() if re.match(each["keys"], dotted(path)))
-        path = path[:1] if subjects[subject].get("whole-sections") else path
-        if not any(_is_set(each, path) for each in holder.lower):
-            value = holder.block.get(*path) or leaf
-            yield subject, Leaf(path, value.identity, sum(1 for _ in value.leaves(path)))
+        is_overridden = any(_touches(variant, path) for variant in holder.variants)
+        if not is_overridden and not any(_is_set(stack, path) for stack in holder.lower):
+            yield Value(path, leaf.identity)
+
+
+@cache
+def _subject(path: KeyPath) -> str:
+    """What a key is about."""
+    subjects: dict[str, list[str]] = facts("migration")["subjects"]
+    key = dotted(path)
+    return next(name for name in subjects if any(re.search(pattern, key) for pattern in subjects[name]))
+
+
+def _touches(variant: Written, path: KeyPath) -> bool:
+    for key in path:
+        if not variant.is_map:
+            return True
+        if key not in variant.entries:
+            return False
+        variant = variant.entries[key]
+    return True
 
 
 def _is_set(tree: Node, path: KeyPath) -> bool:
     return tree.get(*path) is not None or not tree.nearest(*path).is_map
 
 
-def _traits(compiled: Job) -> list[str]:
-    """The words for what a point is, from the general to the particular."""
-    point, recipe = compiled.point, compiled.recipe
-    words = (
-        (recipe.generator or recipe).engine.name,
-        point.read("model-prefix"),
-        point.read("precision"),
-        recipe.tree.read("resources", "gpu_type", default=""),
-        "agentx" if compiled.row and compiled.row.agentic else "",
-        "disagg" if recipe.disaggregated else "agg",
-        "" if point.read("spec-decoding") == "none" else point.read("spec-decoding"),
-    )
-    return [re.sub(r"[^\w.]+", "-", str(word)).strip("-.")[:40] for word in words]
+def _name(kind: dict[str, Any], traits: Traits, *, has_two_layouts: bool) -> str:
+    words = [
+        traits[name] for name in kind["traits"] if name != "precision" or traits[name] not in traits["model"]
+    ]
+    words += [traits["layout"]] if has_two_layouts and traits["layout"] == "schema2" else []
+    return f"{kind['folder']}/{'-'.join(filter(None, words))}"
 
 
-def _common(traits: Iterable[list[str]]) -> list[str]:
-    return [words[0] if len(set(words)) == 1 else "" for words in zip(*traits, strict=True)]
+def _header(kind: dict[str, Any], traits: Traits, *, has_rows: bool) -> str:
+    words = {name: facts("migration")["words"].get(word, word) for name, word in traits.items()}
+    words["engine"] = engine_named(traits["engine"]).title
+    words["scenario"] = words["scenario"] or ("fixed-sequence" if has_rows else "")
+    words["gpu"] = words.get("gpu") or "the cluster's GPU"
+    return "# " + " ".join(kind["header"].format_map(words).split())
 
 
-def _name(traits: list[list[str]]) -> str:
-    """What all the users are. It needs more than a precision or a shape to mean something."""
-    engine, model, precision, gpu, scenario, *rest = _common(traits)
-    words = [engine, model, precision if model else "", gpu, scenario]
-    return "-".join(filter(None, [*words, *rest])) if any(words) else ""
-
-
-def _blocks(
-    offers: dict[Holder, frozenset[Leaf]], traits: dict[Holder, list[str]]
-) -> Iterator[tuple[frozenset[Leaf], list[Holder]]]:
-    """The block that saves most, then the best for the holders that are left, and so on."""
-    distinct = [offer for offer, _ in Counter(offers.values()).most_common(_COMPARED)]
-    blocks = dict.fromkeys([*distinct, *(one & other for one, other in combinations(distinct, 2))])
-    takers = {
-        block: [holder for holder, offer in offers.items() if block <= offer]
-        for block in blocks
-        if _size(block) >= _FEWEST_VALUES
-    }
-    names = {""}
-    while takers:
-        block = max(takers, key=lambda each: _saving(each, takers[each]))
-        users = takers.pop(block)
-        if _saving(block, users) < _LEAST_SAVING:
-            return
-        name = _name([traits[each] for each in users])
-        entries = {each.point.config_key for holder in users for each in holder.users}
-        if name not in names and len(entries) >= _FEWEST_ENTRIES:
-            names.add(name)
-            yield frozenset.intersection(*(offers[each] for each in users)), users
-            takers = {
-                each: [holder for holder in rest if holder not in users] for each, rest in takers.items()
-            }
-
-
-def _saving(block: frozenset[Leaf], users: list[Holder]) -> int:
-    return _size(block) * (len(users) - 1) - len(users)
-
-
-@lru_cache(maxsize=_COMPARED**2)
-def _size(block: frozenset[Leaf]) -> int:
-    return sum(leaf.size for leaf in block)
-
-
-def _content(mappings: list[Written], paths: Collection[KeyPath]) -> Written:
-    """The values at `paths`. A mapping's comments come too, from each holder that it leaves entirely."""
+def _content(mappings: Mapping[str, Written], paths: Collection[KeyPath]) -> Written:
+    """The values at `paths` in these files. A mapping's comments come too, where it leaves a file whole."""
     if () in paths:
-        return pooled(mappings)
+        return pooled(attributed(mappings))
     content = Written({})
-    for key in mappings[0].entries:
+    for key in next(iter(mappings.values())).entries:
         if below := [path[1:] for path in paths if path[0] == key]:
-            content = content.put((key,), _content([each.entries[key] for each in mappings], below))
-    emptied = [each.remarks for each in mappings if each.identity == content.identity]
+            content = content.put(
+                (key,), _content({file: each.entries[key] for file, each in mappings.items()}, below)
+            )
+    emptied = [each.remarks for each in mappings.values() if each.identity == content.identity]
     return content.under(line for comment in dict.fromkeys(emptied) for line in comment)
 
 

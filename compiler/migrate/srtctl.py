@@ -3,18 +3,27 @@
 This is written apart from the compiler's parser and merge on purpose: the proof compares the two.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import yaml
 
 
+@lru_cache(maxsize=16)
+def _load(text: str) -> Any:
+    """A bundle is read once for all its variants, so nothing may change the result."""
+    return yaml.load(text, yaml.CSafeLoader)
+
+
 def read_recipe(text: str, selector: str | None) -> dict[Any, Any]:
-    file: dict[Any, Any] = yaml.load(text, yaml.CSafeLoader)
+    file: dict[Any, Any] = _load(text)
     if selector is None:
         return file
     recipe: dict[Any, Any] = file["base"]
     if selector != "base":
-        key, _, index = selector.removesuffix("]").partition("[")
+        key, index = selector, ""
+        if selector not in file:  # one of a zip group; any block's own name may have brackets too
+            key, _, index = selector.removesuffix("]").rpartition("[")
         name = f"{recipe.get('name', 'unnamed')}_{key.partition('override_')[2]}"
         block = {"name": name} | file[key]
         if index:

@@ -1,4 +1,4 @@
-"""The form of a factored file: short lists on one line, and what two roles repeat written once."""
+"""The form of a factored file: short lists on one line, and a block that both roles have written once."""
 
 from __future__ import annotations
 
@@ -6,17 +6,19 @@ from dataclasses import replace
 
 from ..load.recipes import OVERRIDE
 from ..model.tree import KeyPath
-from .bundles import lines, pooled
+from .comments import pooled
 from .written import Written
 
 _WORTH_AN_ANCHOR = 5
-"""The fewest lines that an anchor stands for."""
+"""The fewest values that an anchor stands for."""
 _LIST_WIDTH = 70
 
 
 def bare(value: Written) -> Written:
     """Without blank lines, anchors or the brackets of mappings, which suited the old file only."""
-    value = replace(value, above=_trimmed(value.above), below=_trimmed(value.below), anchor="", merged=None)
+    if value.above or value.below or value.anchor or value.merged:
+        above, below = _trimmed(value.above), _trimmed(value.below)
+        value = replace(value, above=above, below=below, anchor="", merged=None)
     if value.is_map:
         return replace(value, value={key: bare(child) for key, child in value.entries.items()}, opener="")
     if type(value.value) is not list:
@@ -40,49 +42,33 @@ def spaced(file: Written) -> Written:
 
 
 def with_anchors(file: Written) -> Written:
-    """What prefill and decode repeat is written once, and so is a role's block that overrides repeat."""
-    blocks = dict(file.entries) if "base" in file.entries else {"base": file}
-    names = _Names()
-    for subject, *paths in dict.fromkeys(pair for block in blocks.values() for pair in _role_pairs(block)):
-        common = {key: _common(block, paths) for key, block in blocks.items()}
-        for key, shared in names.anchored(common, subject).items():
-            for path in paths:
-                blocks[key] = blocks[key].put(path, _sharing(blocks[key].get(*path) or shared, shared))
-        for role, path in zip(("prefill", "decode"), paths, strict=True):
-            own = {
-                key: each for key, block in blocks.items() if (each := block.get(*path)) and not each.anchor
-            }
-            for key, anchored in names.anchored(own, f"{role}-{subject}").items():
-                blocks[key] = blocks[key].put(path, anchored)
-    return file.holding(blocks) if "base" in file.entries else blocks["base"]
+    """Where prefill and decode have the very same block, it is written once.
+
+    The anchor and its alias are in one variant, so an edit to a variant never reaches another.
+    """
+    if "base" not in file.entries:
+        return _with_anchors(file, "both-roles")
+    return file.holding(
+        {
+            key: _with_anchors(block, "both-roles" if key == "base" else key.removeprefix(OVERRIDE))
+            for key, block in file.entries.items()
+        }
+    )
 
 
-class _Names:
-    """Names each anchor for the blocks that use it. The writer leaves out one that nothing refers to."""
-
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-
-    def anchored(self, values: dict[str, Written], subject: str) -> dict[str, Written]:
-        users: dict[str, list[str]] = {}
-        for key, value in values.items():
-            if lines(value) > _WORTH_AN_ANCHOR:
-                users.setdefault(value.identity, []).append(key)
-        found: dict[str, Written] = {}
-        for keys in sorted(users.values(), key=len, reverse=True):
-            name = self._name(keys, subject)
-            found |= {key: replace(values[key], anchor=name) for key in keys}
-        return found
-
-    def _name(self, keys: list[str], subject: str) -> str:
-        if "base" in keys:
-            return f"common-{subject}"
-        first, *others = (key.removeprefix(OVERRIDE).split("-") for key in keys)
-        words = [word for word in first if all(word in each for each in others)]
-        name = "-".join([*words, subject])
-        name = name if words and name not in self._taken else "-".join([*first, subject])
-        self._taken.add(name)
-        return name
+def _with_anchors(block: Written, prefix: str) -> Written:
+    for subject, *paths in _role_pairs(block):
+        prefill, decode = (block.get(*path) for path in paths)
+        if (
+            prefill
+            and decode
+            and len(prefill.entries) >= _WORTH_AN_ANCHOR
+            and prefill.identity == decode.identity
+        ):
+            shared = pooled([prefill.uncommented(), decode.uncommented()]).value
+            for path, role in zip(paths, (prefill, decode), strict=True):
+                block = block.put(path, replace(role, value=shared, anchor=f"{prefix}-{subject}"))
+    return block
 
 
 def _role_pairs(block: Written) -> list[tuple[str, KeyPath, KeyPath]]:
@@ -94,15 +80,3 @@ def _role_pairs(block: Written) -> list[tuple[str, KeyPath, KeyPath]]:
         *(("args", ("backend", key, "prefill"), ("backend", key, "decode")) for key in configs),
         *((key, ("roles", "prefill", key), ("roles", "decode", key)) for key in ("env", "args")),
     ]
-
-
-def _common(block: Written, paths: list[KeyPath]) -> Written:
-    prefill, decode = ((block.get(*path) or Written({})).entries for path in paths)
-    equal = [key for key in prefill if key in decode and decode[key].identity == prefill[key].identity]
-    return Written({key: pooled([prefill[key], decode[key]]) for key in equal})
-
-
-def _sharing(role: Written, shared: Written) -> Written:
-    if role.identity == shared.identity:
-        return replace(role, value=shared.value, anchor=shared.anchor)
-    return replace(role, merged=shared)

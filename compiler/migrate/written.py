@@ -19,9 +19,12 @@ _BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _OPENING = re.compile(r"(?:&([\w-]+)\s*)?(.?)( ?)")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Written:
-    """`value` is a scalar, a `list[Written]` or a `dict[key, Written]`, with aliases and merges expanded."""
+    """`value` is a scalar, a `list[Written]` or a `dict[key, Written]`, with aliases and merges expanded.
+
+    It is never changed once built. It is not declared frozen only because that makes building one slow.
+    """
 
     value: Any
     text: str = ""
@@ -61,11 +64,17 @@ class Written:
     @cached_property
     def identity(self) -> str:
         """Equal for values that are equal, types included."""
+        if self.is_map:
+            return (
+                "{" + ",".join(sorted(f"{key!a}:{each.identity}" for key, each in self.value.items())) + "}"
+            )
         return canonical(self.plain)
 
     @property
     def remarks(self) -> tuple[str, ...]:
         """Its own comments, as lines."""
+        if not (self.above or self.beside or self.below):
+            return ()
         return tuple(filter(None, (*self.above, self.beside, *self.below)))
 
     def all_remarks(self) -> tuple[str, ...]:
@@ -88,7 +97,9 @@ class Written:
 
     def uncommented(self) -> Written:
         """Without its own comments. Its children keep theirs."""
-        return replace(self, above=(), beside="", below=())
+        return Written(
+            self.value, self.text, self.opener, self.indented, anchor=self.anchor, merged=self.merged
+        )
 
     def under(self, comments: Iterable[str]) -> Written:
         return replace(self, above=(*comments, *self.above))
@@ -134,6 +145,7 @@ class _Reading:
     def __init__(self, root: Node) -> None:
         self._root = root
         self._lines = _BREAK.split(root.source.text)
+        self._has_anchors = "&" in root.source.text
         self._comments = _comments(root.source.text, self._lines)
         self._anchored: dict[Place, Written] = {}  # the anchored mapping that holds the key at each place
         self._above: dict[Place, list[tuple[int, str]]] = {}
@@ -165,8 +177,15 @@ class _Reading:
 
     def _last_lines(self) -> dict[Place, int]:
         """For each value in brackets, the line of its last part."""
-        bracketed = (node for _, node in self._root.walk() if self._opening(node)[1][:1] in ("[", "{"))
-        return {_place(node): max(part.line for _, part in node.walk()) for node in bracketed}
+        lines, waiting = {}, [self._root]
+        while waiting:
+            node = waiting.pop()
+            if self._opening(node)[1]:
+                lines[_place(node)] = max(part.line for _, part in node.walk())
+            else:
+                children = node.entries.values() or node.items
+                waiting += (child for child in children if type(child.value) in (dict, list))
+        return lines
 
     def _trailing(self, comments: list[tuple[int, str]], last: Place, coming: Place) -> list[tuple[int, str]]:
         """Of the comments between two entries, those whose indentation ties them to the earlier one."""
@@ -176,6 +195,8 @@ class _Reading:
 
     def _opening(self, node: Node) -> tuple[str, str]:
         """The node's anchor and opener."""
+        if node.text is not None and not self._has_anchors:  # a scalar without quotes
+            return "", ""
         match = _OPENING.match("".join(self._lines[node.line - 1 : node.line]), node.column - 1)
         anchor, first, space = match.groups("") if match else ("", "", "")
         if node.is_map or node.is_list:
@@ -187,7 +208,8 @@ class _Reading:
         if not self._opening(node)[1]:
             for child in node.entries.values() or node.items:
                 yield _place(child)
-                yield from self._places(child)
+                if type(child.value) in (dict, list):
+                    yield from self._places(child)
 
     def _value(self, node: Node, place: Place = (0, 0)) -> Written:
         anchor, opener = self._opening(node)
@@ -200,7 +222,7 @@ class _Reading:
             beside, below = self._beside.pop(place, ""), self._below.pop(place, ())
         value, merged = node.value, None
         if node.is_map:
-            sources = (self._anchored.get(_place(child)) for child in node.entries.values())
+            sources = (self._anchored.get(_place(child)) for child in node.entries.values() if self._anchored)
             merged = next((each for each in sources if each and each.anchor != anchor), None)
             value = {key: self._value(child, _place(child)) for key, child in node.entries.items()}
         elif node.is_list:

@@ -86,9 +86,12 @@ def commented(tmp_path, comments):
     return (factored(old) / "recipes/demo/demo.yaml").read_text()
 
 
-def test_heading_that_a_longer_one_takes_in_is_not_stacked_on_it(tmp_path):
-    text = commented(tmp_path, ["Paging", "Cache and paging", "Paging"])
-    assert [line.strip() for line in text.splitlines() if "#" in line] == ["# Cache and paging"]
+def test_comment_that_another_contains_is_kept(tmp_path):
+    text = commented(tmp_path, ["Safe to raise", "Not safe to raise", "safe  to raise"])
+    assert [line.strip() for line in text.splitlines() if "#" in line] == [
+        "# Safe to raise",
+        "# Not safe to raise",
+    ]
 
 
 def test_headings_that_describe_each_recipe_go_to_its_override(tmp_path):
@@ -97,23 +100,96 @@ def test_headings_that_describe_each_recipe_go_to_its_override(tmp_path):
     assert [each.partition("# For ")[2].split()[0] for each in overrides] == ["one", "two", "three"]
 
 
-def test_null_that_a_recipe_means_goes_in_the_base(tmp_path):
-    args = [{"graphs": None, "tp": 8}, {"graphs": {"sizes": [1]}, "tp": 8}, {"tp": 8}]
-    old = fleet(
-        tmp_path / "old", {"demo": {n: {"decode": {"args": a}} for n, a in zip("abc", args, strict=True)}}
+def decoding(tmp_path, *args):
+    """The factored files of one entry whose recipes a, b, ... differ in their decode arguments."""
+    recipes = {name: {"decode": {"args": own}} for name, own in zip("abcdefgh", args, strict=False)}
+    new = factored(fleet(tmp_path / "old", {"demo": recipes}))
+    return {path.name: path for path in (new / "recipes/demo").iterdir()}
+
+
+def test_base_has_what_four_in_five_share_and_no_override_deletes(tmp_path):
+    usual = {"all": 1, "most": 1, "half": 1, "some": 1}
+    files = decoding(tmp_path, usual, usual, usual, usual | {"half": 2}, {"all": 1, "most": 2, "half": 2})
+    assert load(files["demo.yaml"])["base"]["roles"]["decode"]["args"] == {"all": 1, "most": 1}
+    assert "null" not in files["demo.yaml"].read_text()
+
+
+def test_recipes_part_where_one_would_have_to_undo_anothers_null(tmp_path):
+    files = decoding(tmp_path, {"graphs": None}, {"graphs": None}, {"graphs": {"sizes": [1]}}, {"tp": 8})
+    assert load(files["demo.yaml"])["base"]["roles"]["decode"]["args"] == {"graphs": None}
+    assert sum(path.read_text().count("null") for path in files.values()) == 1
+
+
+def test_no_variant_refers_to_another(tmp_path):
+    shared = {"prefill": {"env": ENV}, "decode": {"env": ENV}}
+    new = factored(fleet(tmp_path / "old", {"demo": {"a": shared, "b": shared, "c": {}}}))
+    text = (new / "recipes/demo/demo.yaml").read_text()
+    assert (text.count("NCCL_OPTION_A"), "<<" in text) == (2, False)
+    for block in text.split("\n\n"):
+        assert yaml.safe_load(block)  # an alias of another block's anchor would fail
+
+
+def test_recipes_with_and_without_speculation_get_a_bundle_each(tmp_path):
+    draft = {"speculative-algorithm": "EAGLE"} | {f"draft-{n}": n for n in range(20)}
+    plain = {f"plain-{n}": n for n in range(20)}
+    assert sorted(decoding(tmp_path, *[draft] * 4, *[plain] * 4)) == ["demo-no-spec.yaml", "demo-spec.yaml"]
+
+
+def sharing(tmp_path, envs, models=None):
+    """The fragments that come of entries with one recipe each, and the project."""
+    entries = {key: {"only": {"prefill": {"env": env}, "decode": {"env": env}}} for key, env in envs.items()}
+    old = fleet(tmp_path / "old", entries)
+    master = load(old / MASTER)
+    write(
+        old,
+        {
+            MASTER: dump(
+                {key: master[key] | {"model-prefix": (models or {}).get(key, "demo")} for key in master}
+            )
+        },
     )
-    bundle = load(factored(old) / "recipes/demo/demo.yaml")
-    assert bundle["base"]["roles"]["decode"]["args"] == args[0]
-    assert bundle["override_c"]["roles"] == {"decode": {"args": {"graphs": None}}}
+    new = factored(old)
+    return {str(path.relative_to(new / "fragments")): path for path in new.glob("fragments/*/*")}, new
 
 
-def test_block_that_entries_repeat_becomes_one_fragment_written_once_for_both_roles(tmp_path):
-    recipe = {"prefill": {"env": ENV}, "decode": {"env": ENV}}
-    new = factored(fleet(tmp_path / "old", {key: {"only": recipe} for key in ("a", "b", "c")}))
-    name = "env/sglang-demo-fp8-h200-disagg"
-    assert name in load(new / "recipes/b/only.yaml")["fragments"]
-    assert load(new / f"fragments/{name}.yaml") == {"roles": recipe}
+def test_what_all_recipes_of_a_model_have_is_written_once(tmp_path):
+    fragments, new = sharing(tmp_path, dict.fromkeys("abc", ENV | {"MAX_BATCH_SIZE": "8"}))
+    name = "models/demo-fp8-h200-sglang-disagg"
+    assert load(new / "recipes/b/only.yaml")["fragments"] == [name]
+    assert load(fragments[f"{name}.yaml"])["roles"]["decode"]["env"] == ENV
     assert sum(path.read_text().count("NCCL_OPTION_A") for path in new.rglob("*.yaml")) == 1
+    assert (
+        f"`fragments/{name}.yaml: 3 recipe files`\n  - in `a`, `b`, `c`" in (new / "MIGRATION.md").read_text()
+    )
+
+
+def test_values_go_to_the_fragment_of_what_they_are_about(tmp_path):
+    logging = {f"LOG_{letter}": "1" for letter in "ABCDE"}
+    env = ENV | logging | {"MOE_BACKEND": "deep"}
+    fragments, _ = sharing(tmp_path, dict.fromkeys("abc", env), {key: key for key in "abc"})
+    assert {name: load(path)["roles"]["decode"]["env"] for name, path in fragments.items()} == {
+        "engines/sglang-disagg.yaml": logging,
+        "gpus/h200-sglang-disagg.yaml": ENV,
+    }
+
+
+def test_models_that_agree_by_chance_share_nothing(tmp_path):
+    fragments, _ = sharing(tmp_path, {"a": ENV, "b": ENV, "c": ENV, "d": {}}, {key: key for key in "abcd"})
+    assert not any("NCCL" in path.read_text() for path in fragments.values())
+
+
+def test_one_recipes_comment_says_in_a_fragment_where_it_is_from(tmp_path):
+    old = fleet(tmp_path / "old", {key: {key: {"prefill": {"env": ENV}}} for key in "abc"})
+    edit(
+        old / "recipes/b/b.yaml",
+        "NCCL_OPTION_C",
+        "# Without it this one job hangs at start.\n      NCCL_OPTION_C",
+    )
+    (fragment,) = factored(old).glob("fragments/models/*")
+    assert (
+        "# From b.yaml:\n      # Without it this one job hangs at start.\n      NCCL_OPTION_C"
+        in fragment.read_text()
+    )
 
 
 def test_ids_that_depend_on_a_recipes_name_stay(tmp_path):

@@ -197,8 +197,22 @@ def test_cluster_files_hold_what_runners_yaml_says_and_the_rest_is_listed(old):
     }
     assert not (new.root / "clusters/annex.yaml").exists()
     assert [point.matrix["runner"] for point in new.points] == ["h200", "spare", "nowhere"]
+    assert new.load("clusters/spare.yaml") == {
+        "labels": ["spare"],
+        "runners": ["attic_0"],
+        "gpus-per-node": 8,
+    }
     for text in ("`annex`", "spare is in no cluster", "nowhere is not a label", "slurm.partition"):
         assert text in new.section("To fill in or check")
+
+
+def test_label_whose_runners_are_in_no_cluster_goes_to_the_cluster_that_they_are_named_for(old):
+    edit(old / "configs/runners.yaml", "  spare:", "  h200-multinode: [lab-slurm_7]\n  spare:")
+    edit(old / MASTER, "runner: h200", "runner: h200-multinode")
+    new = New(old)
+    assert new.load("clusters/lab.yaml")["labels"] == ["h200", "h200-multinode"]
+    assert "h200-multinode: lab-slurm_7 -> clusters/lab.yaml" in new.section("To fill in or check")
+    assert "runner-label" not in infx(new.root, "check").out
 
 
 def test_drift_comes_first_and_the_row_wins(old):
@@ -297,7 +311,7 @@ def test_telemetry_beside_a_custom_client_in_the_older_layout_is_kept_for_a_patc
     new = New(old)
     assert new.recipes[-1]["telemetry"]["enabled"] is True
     assert new.recipes[-1]["benchmark"]["env"]["ENABLE_AGENTX_POWER"] == "1"
-    assert new.load("infx.yaml") == {"allow-keys": ["benchmark.type"]}
+    assert new.load("infx.yaml") == {"unconfirmed-keys": ["benchmark.type"]}
     assert "Telemetry that only a patched srtctl takes" in new.section("To fill in or check")
 
 
@@ -340,16 +354,123 @@ def test_disagg_entry_over_an_aggregated_recipe_keeps_its_shape(old):
     assert "demo/a.yaml" in new.section("To fill in or check")
 
 
-def test_retired_settings_are_reported_and_patched_keys_allowed(old):
+def test_retired_settings_are_reported(old):
     retired = "- SYNTHETIC_ACCEPTANCE_LENGTH=2.5\n          - SLURM_PARTITION=<b>`x\n          - KEEP=1"
     edit(old / MASTER, "# Tuned by hand.", retired)
-    append(old / RECIPE, "  warmup_req_rate: 3\n")
     new = New(old)
     assert new.row["prefill"]["additional-settings"] == ["KEEP=1"]
     assert "`SYNTHETIC_ACCEPTANCE_LENGTH=2.5`" in new.section("Changes of behaviour")
     assert "`` SLURM_PARTITION=<b>`x ``" in new.section("Changes of behaviour")
-    assert new.load("infx.yaml") == {"allow-keys": ["benchmark.warmup_req_rate"]}
-    assert new.recipes[0]["benchmark"]["warmup_req_rate"] == 3
+
+
+def test_unknown_key_stays_a_warning_until_someone_confirms_it(old):
+    append(old / RECIPE, "  req_rat: 3\n  ours: 1\n")
+    write(old, {"infx.yaml": "allow-keys: [benchmark.ours]\n"})
+    new = New(old)
+    assert new.load("infx.yaml") == {
+        "allow-keys": ["benchmark.ours"],
+        "unconfirmed-keys": ["benchmark.req_rat"],
+    }
+    assert new.recipes[0]["benchmark"]["req_rat"] == 3
+    assert f"`benchmark.req_rat; did you mean req_rate?`\n  - at `{RECIPE}:" in new.report
+    assert "warning[unconfirmed-key]" in infx(new.root, "check").out
+    write(new.root, {"infx.yaml": "allow-keys: [benchmark.ours, benchmark.req_rat]\n"})
+    assert "unconfirmed-key" not in infx(new.root, "check").out
+
+
+@pytest.mark.parametrize("text", ["${{ github.sha }}", "a ${{ b ${{", "ops@fabric.example", "@dram.total-gb"])
+def test_text_that_looks_like_an_expression_stays_text(old, text):
+    agentic(old, "a", "a", f"echo {text}", NOTE=text)
+    benchmark = New(old, "--factor").recipes[-1]["benchmark"]
+    assert (benchmark["command"], benchmark["env"]["NOTE"]) == (f"echo {text}", text)
+
+
+def test_variant_with_brackets_in_its_name(old):
+    write(old, {RECIPE: bundle({"override_tp[2]": {"benchmark": {"req_rate": 2}}})})
+    assert New(old).recipes[0]["name"] == "small_tp[2]"
+
+
+def test_own_catalog_is_carried_and_what_was_not_read_is_listed(old):
+    write(old, {"runners/launch.sh": "srun", "configs/priority.yaml": "a: 1", "catalog/notes.bin": ""})
+    (old / "catalog/notes.bin").write_bytes(b"\xff\x00")
+    new = New(old)
+    assert (new.root / "catalog/notes.bin").read_bytes() == b"\xff\x00"
+    listed = new.report.partition("### Other files and folders (2)")[2]
+    assert "- `configs/priority.yaml`\n- `runners/`" in listed
+
+
+CURVE = {"golden_al_distribution/demo_mtp.yaml": "demo: {thinking_on: {2: 2.27, 3: 2.49}}\n"}
+
+
+def speculating(old, *, steps, forced=None, setting=None):
+    """The only entry becomes an AgentX one that speculates."""
+    write(old, {MASTER: ""})
+    agentic(old, "a", "a", "bash usual.sh")
+    edit(old / MASTER, "- conc-list: [4, 8]", "- conc-list: [4]\n        spec-decoding: mtp")
+    if setting:
+        settings = f"- SYNTHETIC_ACCEPTANCE=true\n          - SYNTHETIC_ACCEPTANCE_LENGTH={setting}"
+        edit(old / MASTER, "# Tuned by hand.", settings)
+    path = old / ROOT / "demo/a.yaml"
+    args = {"speculative-algorithm": "EAGLE", "speculative-num-steps": steps}
+    env = {"SGLANG_SIMULATE_ACC_LEN": forced} if forced else {}
+    backend = {"sglang_config": {"aggregated": args}, "aggregated_environment": env}
+    path.write_text(dump(yaml.safe_load(path.read_text()) | {"backend": backend}))
+
+
+@pytest.mark.parametrize(
+    ("was", "curves", "change"),
+    [
+        ({"forced": "2.49"}, CURVE, "2.49 -> 2.27, from fragments/acceptance/demo_mtp.yaml"),
+        ({"setting": "2.49"}, CURVE, "2.49 -> 2.27, from"),
+        ({"forced": "2.27", "setting": "2.49"}, CURVE, "2.49 -> 2.27, from"),
+        ({}, CURVE, "not forced -> 2.27, from"),
+        ({"setting": "2.49"}, {}, "2.49 -> not forced`"),
+    ],
+)
+def test_another_acceptance_length_is_drift(old, was, curves, change):
+    speculating(write(old, curves), steps=2, **was)
+    new = New(old)
+    assert f"`acceptance length: {change}" in new.section("Drift")
+    assert "Another acceptance length" in new.run.out
+
+
+def test_root_curves_are_carried_and_an_equal_length_is_no_drift(old):
+    speculating(write(old, CURVE), steps=3, setting="2.490")
+    new = New(old)
+    assert new.recipes[0]["backend"]["aggregated_environment"]["SGLANG_SIMULATE_ACC_LEN"] == "2.49"
+    assert "golden_al_distribution/ -> fragments/acceptance/" in new.section("Changes of behaviour")
+    assert not new.section("Drift")
+
+
+def test_curves_that_clear_a_fixed_sequence_recipes_length_are_drift(old):
+    edit(
+        write(old, CURVE) / RECIPE,
+        "  prefill_env",
+        '  decode_environment: {SGLANG_SIMULATE_ACC_LEN: "3"}\n  prefill_env',
+    )
+    assert "acceptance length: 3.0 -> not forced" in New(old).section("Drift")
+
+
+def test_root_curves_beside_a_project_that_is_already_converted(old):
+    speculating(old, steps=2, forced="2.49")
+    new = New(write(New(old, name="native").root, CURVE))
+    assert "acceptance length: 2.49 -> 2.27" in new.section("Drift")
+
+
+def test_row_that_gives_no_point_costs_only_its_own_entry(old):
+    agentic(old, "a", "a", "bash usual.sh")
+    edit(old / "configs/runners.yaml", "    available-cpu-dram-mib: 2_047_536\n", "")
+    offload = """dram-utilization: 0.8
+      search-space:
+      - kv-offloading: dram
+        kv-offload-backend: {name: hicache}
+        conc-list: [4]"""
+    master = (old / MASTER).read_text()
+    head, _, tail = master.rpartition("search-space:\n      # Low latency.\n      - conc-list: [4, 8]")
+    write(old, {MASTER: head + offload + tail})
+    new = New(old)
+    assert [point.config_key for point in new.points] == ["demo"]
+    assert "available-cpu-dram-mib" in new.section("Entries left out")
 
 
 def test_eval_recipe_is_converted_and_proved(old):
