@@ -176,6 +176,9 @@ sections:
       unused:
         title: Recipes that no converted row names
         about: They stay in the old project only.
+      checkout:
+        title: The srtctl checkout is still the old project's
+        about: It was not copied. Before you delete the old project, move it and correct `infx.yaml`.
       not-read:
         title: Other files and folders
         about: "`migrate` did not read or copy them. Copy any script or config file that your jobs need."

@@ -116,12 +116,12 @@ class Conversion:
 
     def _patched_keys(self) -> Iterator[tuple[str, Finding]]:
         """Each key that a released srtctl refuses, as the settings spell it, and what to say of it."""
-        for entry in (entry for entry in self._entries.values() if entry.whole):
+        for entry in self._entries.values():
             for original in (original for each in entry.references for original in each.originals):
                 for name, node, advice in unknown_keys(original, self._old.workspace.checker):
                     text = f"{name}; {advice}" if advice else name
                     yield name, Finding("unknown-keys", text, where(node), entry.key)
-            for row in entry.rows if entry.multinode else ():
+            for row in entry.rows if entry.whole and entry.multinode else ():
                 for name in refused_beside_telemetry(row):
                     yield name, Finding("patched-telemetry", name, key=entry.key)
 

@@ -29,6 +29,9 @@ from .traits import common_traits
 from .writer import text_of
 from .written import Written, as_written, fresh
 
+_NAMES_WIDTH = 100
+"""The longest list of fragments that is written on one line."""
+
 
 class Factoring:
     """`files` is the project that `workspace` compiled to `jobs`, with less written twice.
@@ -147,6 +150,8 @@ class Factoring:
             block = without(file.entries.get("base", file), fragment.content)
             listed = block.get(FRAGMENTS) or fresh([], flow=True)
             listed = listed.holding([*listed.items, Written(fragment.name)])
+            if len(repr(listed.plain)) > _NAMES_WIDTH:
+                listed = replace(listed, opener="", indented=True)
             first = {key: block.entries[key] for key in ("schema", "name") if key in block.entries}
             block = block.holding(first | {FRAGMENTS: listed} | block.entries | {FRAGMENTS: listed})
             self._written[holder.path] = file.put(base, block)
@@ -175,7 +180,10 @@ def _with_header(file: Written) -> Written:
     for key in keys[: 2 if keys[:1] == ["name"] else 1]:
         child = file.entries[key]
         file = replace(file.put((key,), replace(child, above=())), above=(*file.above, *child.above))
-    return file
+    lines = zip(("#", *file.above), file.above, strict=False)
+    return replace(
+        file, above=tuple(line for previous, line in lines if line or previous)
+    )  # one blank in a row
 
 
 def _lower_layers(users: Iterable[Job]) -> list[Node]:

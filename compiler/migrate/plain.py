@@ -11,7 +11,7 @@ from ..diagnostics import Diagnostic, errors_in, raise_errors, reaching
 from ..job import Job
 from ..load.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, SRTSLURM
 from ..plain.discovery import candidate_files
-from ..plain.points import file_of_key
+from ..plain.project import file_of_key
 from ..workspace import Workspace, open_folder
 from .differences import differences
 from .draft import Draft, copies_of

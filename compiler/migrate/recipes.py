@@ -16,11 +16,11 @@ from ..bind.ownership import owned_for
 from ..bind.pins import recipe_pins
 from ..compose.evaluate import has_substitutions
 from ..compose.layers import NATIVE_CLIENTS
-from ..diagnostics import CompileError, locate
+from ..diagnostics import CompileError, closest
 from ..emit.edit import Place, delete_keys
 from ..load.layout import LANES, NATIVE, TELEMETRY
 from ..load.parse import parse
-from ..load.recipes import ZIP, RecipeFile
+from ..load.recipes import FRAGMENTS, ZIP, RecipeFile
 from ..load.schema import Checker, allow_key
 from ..model.point import Kind
 from ..model.recipe import Recipe
@@ -35,6 +35,7 @@ from .written import Written, as_written, fresh
 
 PROVIDER = ("telemetry", "provider")
 JOIN_TIMEOUT = ("telemetry", "collector_join_timeout_seconds")
+_LIKENESS_OF_A_SLIP = 0.75
 _SPECIAL = re.compile(r"\$\{\{|@(?=dram\.|fabric\.)")
 CLIENT = (("benchmark", "type"), ("benchmark", "command"))
 
@@ -225,16 +226,12 @@ def _missing(node: Node, wanted: Written) -> Iterator[Place]:
 
 def unknown_keys(original: Original, checker: Checker) -> Iterator[tuple[str, Node, str]]:
     """The keys that a released srtctl does not know: as the settings spell each, where, and any near miss."""
-    tree = original.view.tree
-    fixes = {
-        (error.file, error.line, error.column): error.fix
-        for error in checker.check(f"recipe-v{original.view.layout}", tree)
-        if error.message.startswith("unknown key")
-    }
-    for path, node in tree.walk() if fixes else ():
+    for misfit in checker.misfits(f"recipe-v{original.view.layout}", original.view.tree):
+        path = misfit.path
         is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)
-        if node.key_line and (place := locate(node, key=True)) in fixes and is_kept:
-            yield allow_key(path), node, fixes[place] if fixes[place].startswith("did you mean") else ""
+        if misfit.is_unknown_key and is_kept and path != (FRAGMENTS,):
+            near = closest(path[-1], misfit.choices, cutoff=_LIKENESS_OF_A_SLIP)
+            yield allow_key(path), misfit.node, f"did you mean {near[0]}?" if near else ""
 
 
 def refused_beside_telemetry(row: OldRow) -> Iterator[str]:

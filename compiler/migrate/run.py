@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..diagnostics import CompileError, Diagnostic, collecting, failure, fault, raise_errors
 from ..emit.atomic import replacing_folder
+from ..load.layout import SETTINGS
+from ..model.values import dotted
 from ..workspace import Workspace
 from .convert import Conversion, Texts
 from .draft import Draft, Jobs, compile_entries
 from .factor import Factoring
-from .findings import Finding, refusals
+from .findings import Finding, refusals, where
 from .old import OldEntry, OldProject
 from .plain import factor_plain
 from .proof import prove_carried, prove_same, prove_whole
+from .recipes import read
 from .report import REPORT, Migration, Summary, content_lines, markdown
+from .writer import text_of
+from .written import Written
+
+_CHECKOUT = ("srtctl", "checkout")
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
     else:
         message = f"{folder} has no master, so it is a plain project and needs no converting"
         raise failure("migrate", message, fix="to move what its recipes repeat into fragments, add --factor")
+    texts = {**texts, **_settings_for(output, old, texts, summary.findings)}
     with replacing_folder(output) as draft:
         _check_output(output, inputs)  # again, now that no other run can be writing it
         Draft({**texts, REPORT: markdown(summary)}, copies).write(draft)
@@ -66,6 +75,20 @@ def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
         findings=findings,
     )
     return Migration(files, old.copies, summary)
+
+
+def _settings_for(
+    output: Path, old: OldProject, texts: Mapping[str, str], findings: list[Finding]
+) -> dict[str, str]:
+    """A srtctl checkout is not copied, so a relative path to one has to lead back to it."""
+    checkout = old.workspace.settings.get(*_CHECKOUT)
+    if checkout is None or checkout.value.startswith(("/", "~")):
+        return {}
+    path = os.path.relpath(old.root / checkout.value, output)
+    findings.append(Finding("checkout", f"{dotted(_CHECKOUT)}: {checkout.value} -> {path}", where(checkout)))
+    settings = read(texts.get(SETTINGS, checkout.source.text))
+    setting = settings.get(*_CHECKOUT) or Written(None)
+    return {SETTINGS: text_of(settings.put(_CHECKOUT, setting.holding(path)))}
 
 
 def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:

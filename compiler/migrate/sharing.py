@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from ..data import facts
@@ -172,4 +173,7 @@ def without(block: Written, content: Written) -> Written:
         taken = content.entries.get(key)
         if taken is None or taken.identity != child.identity:
             kept[key] = without(child, taken) if taken else child
+    first = next(iter(kept), None)
+    if kept and first != next(iter(block.entries)):  # its blank line parted it from what is now gone
+        kept[first] = replace(kept[first], above=tuple(dropwhile(lambda line: not line, kept[first].above)))
     return block.holding(kept)

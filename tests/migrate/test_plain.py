@@ -77,6 +77,12 @@ def test_other_files_are_copied_or_listed(old):
     assert "`broken.yaml:4`" in report and "- `setup.sh`" in report
 
 
+def test_relative_path_to_a_checkout_still_leads_to_it(old):
+    write(old, {"infx.yaml": "srtctl:\n  checkout: ../srt-slurm  # ours\n", "../srt-slurm/README": "srtctl"})
+    _, new = migrate(old, "--factor")
+    assert (new / "infx.yaml").read_text() == "srtctl:\n  checkout: ../team/srt-slurm  # ours\n"
+
+
 def test_repeated_key_that_rewriting_drops_is_reported(old):
     edit(old / "h200/one.yaml", "      page-size: 64", "      page-size: 16\n      page-size: 64")
     assert "page-size: 64 replaced 16" in (migrate(old, "--factor")[1] / "MIGRATION.md").read_text()
