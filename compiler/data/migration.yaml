@@ -116,9 +116,6 @@ sections:
       no-recipe:
         title: Entries with a row that has no recipe
         about: They run shell scripts, which `migrate` does not read. Write a recipe for each that you still need.
-      not-factored:
-        title: Faults in files that are copied as they are
-        about: A file that does not compile cannot be proved, so it takes no fragment. Correct it and migrate again.
   todo:
     title: To fill in or check
     topics:
@@ -176,6 +173,9 @@ sections:
       unused:
         title: Recipes that no converted row names
         about: They stay in the old project only.
+      not-factored:
+        title: Faults in files that are copied as they are
+        about: A file that does not compile cannot be proved, so it takes no fragment. Correct it and migrate again.
       checkout:
         title: The srtctl checkout is still the old project's
         about: It was not copied. Before you delete the old project, move it and correct `infx.yaml`.

@@ -118,7 +118,7 @@ class Conversion:
         """Each key that a released srtctl refuses, as the settings spell it, and what to say of it."""
         for entry in self._entries.values():
             for original in (original for each in entry.references for original in each.originals):
-                for name, node, advice in unknown_keys(original, self._old.workspace.checker):
+                for name, node, advice in unknown_keys(original, self._old.workspace):
                     text = f"{name}; {advice}" if advice else name
                     yield name, Finding("unknown-keys", text, where(node), entry.key)
             for row in entry.rows if entry.whole and entry.multinode else ():

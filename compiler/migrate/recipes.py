@@ -21,7 +21,7 @@ from ..emit.edit import Place, delete_keys
 from ..load.layout import LANES, NATIVE, TELEMETRY
 from ..load.parse import parse
 from ..load.recipes import FRAGMENTS, ZIP, RecipeFile
-from ..load.schema import Checker, allow_key
+from ..load.schema import allow_key
 from ..model.point import Kind
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, drop, put
@@ -29,6 +29,7 @@ from ..model.values import same
 from ..resolve.expand import kind
 from ..srtctl.telemetry import power
 from ..starter import standard_fragments
+from ..workspace import Workspace
 from .old import OldEntry, OldRow, Original
 from .writer import text_of
 from .written import Written, as_written, fresh
@@ -224,9 +225,14 @@ def _missing(node: Node, wanted: Written) -> Iterator[Place]:
             yield child.key_line, child.key_column
 
 
-def unknown_keys(original: Original, checker: Checker) -> Iterator[tuple[str, Node, str]]:
+def unknown_keys(original: Original, workspace: Workspace) -> Iterator[tuple[str, Node, str]]:
     """The keys that a released srtctl does not know: as the settings spell each, where, and any near miss."""
-    for misfit in checker.misfits(f"recipe-v{original.view.layout}", original.view.tree):
+    tree, checkout = original.view.tree, workspace.judge.checkout
+    misfits = workspace.checker.misfits(f"recipe-v{original.view.layout}", tree)
+    if misfits and checkout and checkout.setting and (published := checkout.validator("recipe")):
+        refused = {misfit.path for misfit in published.misfits(tree)}  # the project's srtctl has the others
+        misfits = [misfit for misfit in misfits if misfit.path in refused or original.view.layout == 1]
+    for misfit in misfits:
         path = misfit.path
         is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)
         if misfit.is_unknown_key and is_kept and path != (FRAGMENTS,):

@@ -121,7 +121,7 @@ def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntr
 def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -> _Converted:
     """Convert the entries, and again without those that do not compile, until all do."""
     texts: Texts = {}
-    workspace = None
+    workspace = old.workspace
     while entries:
         conversion = Conversion(old, entries, texts)
         workspace = Workspace(Draft(conversion.files, old.copies), sibling=workspace)

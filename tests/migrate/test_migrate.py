@@ -385,6 +385,20 @@ def test_text_that_looks_like_an_expression_stays_text(old, text):
     assert (benchmark["command"], benchmark["env"]["NOTE"]) == (f"echo {text}", text)
 
 
+def test_key_that_the_projects_own_srtctl_has_needs_no_confirming(old):
+    recipe = {"schema": 2, "engine": "sglang", "ours": 1} | yaml.safe_load(WHOLE)
+    del recipe["backend"]
+    recipe["resources"] = {"gpu_type": "h200", "gpus_per_node": 8}
+    recipe["roles"] = {role: {"nodes": 1, "workers": 1} for role in ("prefill", "decode")}
+    files = {
+        "infx.yaml": "srtctl: {checkout: srt}\n",
+        "srt/docs/schema/recipe.schema.json": '{"type": "object"}',
+    }
+    new = New(write(old, files | {RECIPE: dump(recipe)}))
+    assert new.load("infx.yaml") == {"srtctl": {"checkout": "../old fleet/srt"}}
+    assert new.recipes[0]["ours"] == 1
+
+
 def test_variant_with_brackets_in_its_name(old):
     write(old, {RECIPE: bundle({"override_tp[2]": {"benchmark": {"req_rate": 2}}})})
     assert New(old).recipes[0]["name"] == "small_tp[2]"
