@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import click
 import yaml
-from synthetic import make_fleet, multiply, save
+from synthetic import make_fleet, make_plain, multiply, save
 
 import infx_recipes
 from infx_recipes import CompileError, Project
@@ -22,6 +22,7 @@ from infx_recipes.compile import build_jobs
 from infx_recipes.workspace import open_folder
 
 INFX = str(Path(sys.executable).with_name("infx"))
+LOADER = "srtctl's loader"
 
 
 class Work(NamedTuple):
@@ -93,6 +94,25 @@ def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
     return works
 
 
+def plan_plain(project: Path, scratch: Path, srtctl: str | None) -> dict[str, Work]:
+    """A folder of plain recipes. `check` is compared with the loader of srtctl's Python, if there is one."""
+    root, workspace = open_folder(project)
+    jobs = build_jobs(workspace).jobs
+    files = list(dict.fromkeys(str(root / job.composition.recipe.file) for job in jobs))
+    print(f"{len(jobs)} plain jobs from {len(files)} files")
+    works = {}
+    if srtctl:
+        (scratch / "recipes.txt").write_text("\n".join(files), "utf-8")
+        loader = Path(__file__).with_name("srtctl_loader.py")
+        works[LOADER] = Work([srtctl, loader, scratch / "recipes.txt"])
+    against = LOADER if srtctl else None
+    return works | {
+        "check, plain": Work([INFX, "check", root], against),
+        "check, one plain file": Work([INFX, "check", files[len(files) // 2]]),
+        "generate, plain": Work([INFX, "-C", root, "generate", "--output-dir", scratch / "out"], against),
+    }
+
+
 def _edited(root: Path, recipes: list[str]) -> Path:
     """Commit the project, then change a value in each of these recipes."""
     identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
@@ -111,11 +131,18 @@ def _edited(root: Path, recipes: list[str]) -> Path:
 @click.option(
     "--times", default=10, show_default=True, help="How many copies make the large project; 1 for none."
 )
-def main(project: Path | None, rounds: int, times: int) -> None:
+@click.option("--srtctl", metavar="PYTHON", help="Compare plain recipes with this interpreter's srtctl.")
+def main(project: Path | None, rounds: int, times: int, srtctl: str | None) -> None:
     compileall.compile_dir(Path(infx_recipes.__file__).parent, quiet=1)  # as pip does for a wheel
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
-        works = plan(project or make_fleet(scratch / "synthetic"), scratch, times)
+        if project is None:
+            works = plan(make_fleet(scratch / "synthetic"), scratch, times)
+            works |= plan_plain(make_plain(scratch / "plain"), scratch, srtctl)
+        elif open_folder(project)[1].is_plain:
+            works = plan_plain(project, scratch, srtctl)
+        else:
+            works = plan(project, scratch, times)
         results = [
             {name: run(work, scratch / "out") for name, work in works.items()} for _ in range(rounds + 1)
         ][1:]

@@ -74,6 +74,37 @@ def _role(chance: random.Random, workers: int) -> dict[str, Any]:
     return {"nodes": workers, "workers": workers, "env": env, "args": {"tensor_parallel_size": 8, **args}}
 
 
+def make_plain(root: Path) -> Path:
+    """Recipes with no master, shaped like a real collection: a sixth are sweeps, which give most jobs."""
+    chance = random.Random(0)
+    for number in range(ENTRIES * ROWS):
+        role = _role(chance, 1)
+        recipe = {
+            "name": f"m{number}",
+            "model": {
+                "path": f"hf:example/model{number}",
+                "container": "example/engine:1",
+                "precision": "fp8",
+            },
+            "resources": {"gpu_type": "b200", "gpus_per_node": 8, "agg_nodes": 1, "agg_workers": 1},
+            "backend": {
+                "type": "trtllm",
+                "aggregated_environment": role["env"],
+                "trtllm_config": {"aggregated": role["args"]},
+            },
+            "benchmark": {"type": "sa-bench", "isl": 8192, "osl": 1024, "concurrencies": [4, 16, 64]},
+        }
+        if number % ROWS == 0:
+            role["args"] |= {
+                "tensor_parallel_size": "{tp}",
+                "pipeline_parallel_size": "{pp}",
+                "moe_expert_parallel_size": "{ep}",
+            }
+            recipe["sweep"] = {"tp": [1, 2, 4, 8], "pp": [1, 2, 4], "ep": [1, 2, 4, 8]}
+        save(root / f"model{number // ROWS}/{number}.yaml", recipe)
+    return root
+
+
 def multiply(project: Path, root: Path, times: int) -> Path:
     """`project` with `times` copies of every entry and recipe. Each copy's variables and names differ."""
     source, workspace = open_folder(project)

@@ -14,7 +14,6 @@ from functools import cached_property
 from typing import TypeVar
 
 from ..job import Job, Workload
-from ..load.sweep import Sweep
 from ..model.blank import Blank, BlankRead
 from ..model.point import Point
 from ..model.tree import Node
@@ -30,16 +29,15 @@ class Outlines:
     """Any jobs, with those of each sweep kept together."""
 
     def __init__(self, jobs: Iterable[Job]) -> None:
-        batches: dict[Sweep | Job, list[Job]] = defaultdict(list)
+        batches: dict[object, list[Job]] = defaultdict(list)
         for job in jobs:
             point = job.point
-            batches[point.origin if isinstance(point, PlainPoint) and job.tree is point.tree else job].append(
-                job
-            )
+            is_as_expanded = isinstance(point, PlainPoint) and job.tree is point.tree
+            batches[(_point(job).origin, *job.doubts) if is_as_expanded else job].append(job)
         self._parts: list[_Group | _Sweep] = []
-        for sweep, members in batches.items():
-            if isinstance(sweep, Sweep) and len(members) >= _FEWEST_POINTS:
-                self._parts.append(_Sweep(sweep, members))
+        for members in batches.values():
+            if len(members) >= _FEWEST_POINTS:
+                self._parts.append(_Sweep(members))
             else:
                 self._parts += [_Group([job]) for job in members]
 
@@ -56,23 +54,25 @@ class Outlines:
 
 
 class _Group:
-    """Jobs that agree on every parameter but the `open` ones."""
+    """Jobs that agree on every parameter but the `unfilled` ones."""
 
-    def __init__(self, jobs: list[Job], open: frozenset[str] = frozenset()) -> None:
+    def __init__(self, jobs: list[Job], unfilled: frozenset[str] = frozenset()) -> None:
         self.jobs = jobs
         self.ids = [job.point.id for job in jobs]
-        self._open = open
+        self._unfilled = unfilled
 
     @cached_property
     def outline(self) -> Job:
-        first, point = self.jobs[0], self.jobs[0].point
+        first = self.jobs[0]
         if len(self.jobs) == 1:
             return first
-        assert isinstance(point, PlainPoint)
-        tree = point.origin.tree({name: node for name, node in point.sweep.items() if name not in self._open})
+        point = _point(first)
+        tree = point.origin.tree(
+            {name: node for name, node in point.sweep.items() if name not in self._unfilled}
+        )
         return replace(
             first,
-            point=Point(point.id, point.config_key, Blank(tree, self._open)),
+            point=Point(point.id, point.config_key, Blank(tree, self._unfilled)),
             tree=tree,
             template=tree,
             with_defaults=point.site.with_defaults(tree),
@@ -86,7 +86,7 @@ class _Group:
         first = nodes[0]
         if first and all(node is first or (node and node.value == first.value) for node in nodes):
             return first
-        return Blank(first or self.jobs[0].tree, self._open)
+        return Blank(first or self.jobs[0].tree, self._unfilled)
 
     def _workload(self, workloads: list[Workload]) -> Workload:
         first = workloads[0]
@@ -97,14 +97,17 @@ class _Group:
             first.agentic,
             self._common(isl) if any(isl) else None,
             self._common(osl) if any(osl) else None,
-            [Blank(self.jobs[0].tree, self._open)],
+            [Blank(self.jobs[0].tree, self._unfilled)],
         )
 
 
 class _Sweep:
-    def __init__(self, sweep: Sweep, jobs: list[Job]) -> None:
+    """The jobs of one sweep, grouped by whichever parameters a piece of work turns out to read."""
+
+    def __init__(self, jobs: list[Job]) -> None:
         self._jobs = jobs
-        self._varying = frozenset(name for name, values in sweep.axes.items() if len(values) > 1)
+        axes = _point(jobs[0]).origin.axes
+        self._varying = frozenset(name for name, values in axes.items() if len(values) > 1)
         self._groups: dict[frozenset[str], list[_Group]] = {}
 
     def map(self, work: Callable[[Job], T]) -> list[tuple[T, list[str]]]:
@@ -120,7 +123,12 @@ class _Sweep:
             names = sorted(filled)
             alike: dict[tuple[Node, ...], list[Job]] = defaultdict(list)
             for job in self._jobs:
-                assert isinstance(job.point, PlainPoint)
-                alike[tuple(map(job.point.sweep.__getitem__, names))].append(job)
+                values = _point(job).sweep
+                alike[tuple([values[name] for name in names])].append(job)
             self._groups[filled] = [_Group(jobs, self._varying - filled) for jobs in alike.values()]
         return self._groups[filled]
+
+
+def _point(job: Job) -> PlainPoint:
+    assert isinstance(job.point, PlainPoint)
+    return job.point
