@@ -109,19 +109,22 @@ class Project:
         paths: Iterable[StrPath] = (),
         image: str | None = None,
         baseline: bool = True,
+        srtctl: StrPath | None = None,
         progress: Progress = iter,
     ) -> Report:
         """Compile the matching points and apply every rule. Faults are in the report, not raised.
 
         `image` judges them as if they ran that image. `baseline` leaves the recorded findings out.
         `paths` select the points that these files, `file:selector` or folders of the project reach.
+        `srtctl` is a Python interpreter, which is run to put every job through its srtctl's loader.
         """
         from .check.baseline import without_baselined
         from .check.run import check
 
         with self._lock:
             inside = [os.path.relpath(self._root / path, self._root) for path in paths]
-            report = check(self._workspace, patterns, image, progress, inside)
+            python = None if srtctl is None else os.fspath(srtctl)
+            report = check(self._workspace, patterns, image, progress, inside, python)
             return without_baselined(report, self._workspace) if baseline else report
 
     def diff(self, base: str, *patterns: str, progress: Progress = iter) -> Comparison:

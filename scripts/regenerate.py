@@ -137,7 +137,7 @@ def fragment_schema(layout: int) -> str:
 
 
 _DROPPED = {"required", "if", "then", "else", "allOf", "$defs", "$schema", "title", "x-expected", "x-hints"}
-_DROPPED |= {"x-choices", "x-varies"}
+_DROPPED |= {"x-choices", "x-finite"}
 
 
 def generated() -> dict[str, str]:
