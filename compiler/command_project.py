@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .compile import Progress
+from .diagnostics import failure
 from .project import Project, StrPath
 
 if TYPE_CHECKING:
+    from .bump.run import Bump
     from .check.run import Report
     from .review.comparison import Staleness
     from .review.drawing import Drawing
@@ -34,6 +36,33 @@ class CommandProject(Project):
             write_fixes(self._root, fixes)
             self._reread()
         return {file: fix.pins for file, fix in fixes.items()}
+
+    def bump(
+        self, image: str | None, *patterns: str, dry_run: bool = False, progress: Progress = iter
+    ) -> Bump:
+        """Move the matching points to an image, and rename what it renamed. Without one, only rename."""
+        from .bump.journal import write_files
+        from .bump.run import plan_bump
+
+        with self._lock:
+            bump = plan_bump(self._root, self._workspace, image, patterns, progress)
+            if bump.after and not dry_run:
+                write_files(self._root, self._workspace.files, bump.before, bump.after)
+                self._reread()
+            return bump
+
+    def finish_edits(self, *, dry_run: bool = False) -> list[str]:
+        """Finish a bump that was interrupted, and return its files."""
+        from .bump.journal import JOURNAL, finish, is_unfinished
+
+        if dry_run and is_unfinished(self._root):
+            raise failure(
+                "bump", f"a run was interrupted, and left {JOURNAL}", fix="finish it: drop --dry-run"
+            )
+        with self._lock:
+            files = finish(self._root, self._workspace.files)
+            self._reread()
+            return files
 
     def staleness(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> Staleness:
         """How a generated folder differs from what `generate` would write now."""

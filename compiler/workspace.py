@@ -68,6 +68,12 @@ class Workspace:
         """The same project and options over another revision of its files."""
         return Workspace(files, self.master_paths, self.runners_path, self, self.srtslurm_path)
 
+    def with_every_master(self) -> Workspace:
+        """With the masters that `--config-file` left out. A rewrite must weigh them: they may share a file."""
+        standard = filter(is_master, self.files.names(self.layout.masters))
+        paths = list(dict.fromkeys([*self.master_paths, *standard])) if self.master_paths else ()
+        return Workspace(self.files, paths, self.runners_path, self, self.srtslurm_path) if paths else self
+
     def shared(self, make: Callable[[Workspace], T]) -> T:
         """What `make` returns for this revision, made once: for tables and caches that outlive a job."""
         value: T = self._shared.get(make, lambda: make(self))

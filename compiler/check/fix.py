@@ -16,7 +16,8 @@ from ..bind.pins import Pin
 from ..compile import Build, build_jobs
 from ..diagnostics import failure
 from ..emit.atomic import replace_file, writing
-from ..emit.edit import Place, delete_keys
+from ..emit.edit import delete_keys
+from ..emit.outline import Place
 from ..job import Job
 from ..load.files import Edited
 from ..load.parse import Document

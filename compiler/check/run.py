@@ -79,7 +79,7 @@ def check(
 
     is_selection = bool(patterns or paths or workspace.master_paths)
     is_whole = not is_selection and all(error.rule == "bound-key" for error in errors_in(found))
-    evals = _compile_evals(workspace, build, found)
+    evals = compile_evals(workspace, build, found)
     if srtctl is not None:
         from .loader import loader_faults
 
@@ -135,7 +135,7 @@ def _within(findings: list[Diagnostic], build: Build, paths: Sequence[str]) -> l
     return [finding for finding in findings if finding.points or finding.file in files]
 
 
-def _compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) -> list[Job]:
+def compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) -> list[Job]:
     """What the eval-only job would bind, for each point that has an eval recipe."""
     jobs: list[Job] = []
     for row in build.points:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from . import catalog, check, compile, migrate, review, start, submit
+from . import bump, catalog, check, compile, migrate, review, start, submit
 from .common import report
 
 
@@ -54,6 +54,7 @@ for _command in (
     start.schemas,
     check.check,
     check.rule,
+    bump.bump,
     review.diff,
     review.explain,
     review.graph,

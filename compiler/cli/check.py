@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .bump import print_edits
 from .common import Selection, format_option, next_step, progress, report, selecting, tally
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @format_option("text", "json", "github", "sarif")
 @click.option("--fix", is_flag=True, help="First delete pinned keys that equal the bound value.")
+@click.option(
+    "--fix-deprecated", is_flag=True, help="As --fix, and rename the flags that have a certain successor."
+)
 @click.option("--image", metavar="TAG", help="Preview a bump: check as if the selected rows had this image.")
 @click.option("--notes", is_flag=True, help="Show notes too. JSON always has them.")
 @click.option("--update-baseline", is_flag=True, help="Record today's findings in infx-baseline.json.")
@@ -33,6 +37,7 @@ def check(
     paths: Sequence[str],
     form: str,
     fix: bool,
+    fix_deprecated: bool,
     image: str | None,
     notes: bool,
     update_baseline: bool,
@@ -46,6 +51,7 @@ def check(
     """
     from ..diagnostics import plural, printable
 
+    fix = fix or fix_deprecated
     selection, paths = selection.around(paths)
     if fix and paths:
         raise click.UsageError(
@@ -57,6 +63,11 @@ def check(
     project = selection.project()
     for file, pins in project.fix(*selection.keys).items() if fix else ():
         click.echo(f"Deleted {plural(pins, 'pinned key')} from {printable(file)}", err=True)
+    if fix_deprecated:
+        project.finish_edits()
+        renamed = project.bump(None, *selection.keys)
+        print_edits(renamed, err=True)
+        report(renamed.left, summary=False)
     if update_baseline:
         result = project.update_baseline(progress)
     else:

@@ -8,70 +8,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
-from typing import Any
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import events
 
-Place = tuple[int, int]
-"""The line and column of a key, as `Node.key_line` and `Node.key_column` give them."""
+from .outline import Place, Span, after_colon, outline
 
 _Cut = tuple[int, int, str]
 
 
-@dataclass
-class _Span:
-    """A value's extent in the text. A mapping's `children` are its keys and values in turn."""
-
-    event: Any
-    start: int
-    end: int
-    children: list[_Span] = field(default_factory=list)
-
-    @property
-    def place(self) -> Place:
-        return self.event.start_mark.line + 1, self.event.start_mark.column + 1
-
-    def scalars(self) -> Iterator[_Span]:
-        if isinstance(self.event, events.ScalarEvent):
-            yield self
-        for child in self.children:
-            yield from child.scalars()
-
-
 def delete_keys(text: str, places: Collection[Place]) -> str:
     """`text` without the entries whose keys are at `places`. A mapping that loses them all becomes `{}`."""
-    cuts = sorted(_cuts(text, _outline(text), places, None), reverse=True)
+    cuts = sorted(_cuts(text, outline(text), places, None), reverse=True)
     for start, end, replacement in cuts:
         text = text[:start] + replacement + text[end:]
     return text
 
 
-def _outline(text: str) -> _Span:
-    open_spans = [_Span(None, 0, len(text))]
-    for event in YAML(pure=True).parse(text):
-        span = _Span(event, event.start_mark.index, event.end_mark.index)
-        if isinstance(event, events.NodeEvent):
-            open_spans[-1].children.append(span)
-            if isinstance(event, events.CollectionStartEvent):
-                open_spans.append(span)
-            elif not text[span.start : span.end]:  # an empty value is marked at whatever follows it
-                siblings = open_spans[-1].children
-                span.start = span.end = (
-                    _after_colon(text, siblings[-2].end) if len(siblings) > 1 else span.end
-                )
-        elif isinstance(event, events.CollectionEndEvent):
-            closed = open_spans.pop()
-            closed.end = span.end if closed.event.flow_style else closed.children[-1].end
-    return open_spans[0]
-
-
-def _after_colon(text: str, key_end: int) -> int:
-    colon = re.compile(r"[ \t]*:([ \t]+&\S+)?").match(text, key_end)
-    return colon.end() if colon else key_end
-
-
-def _cuts(text: str, span: _Span, places: Collection[Place], own_key: _Span | None) -> Iterator[_Cut]:
+def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None) -> Iterator[_Cut]:
     if not isinstance(span.event, events.MappingStartEvent):
         for child in span.children:
             yield from _cuts(text, child, places, None)
@@ -92,11 +45,11 @@ def _cuts(text: str, span: _Span, places: Collection[Place], own_key: _Span | No
             is_placeholder = not kept and own_key is None and key is entries[0][0]
             yield _block_cut(text, key, value, "{}" if is_placeholder else "")
     if not kept and own_key:
-        colon = _after_colon(text, own_key.end)
+        colon = after_colon(text, own_key.end)
         yield colon, colon, " {}"
 
 
-def _flow_cuts(text: str, entries: list[tuple[_Span, _Span]], places: Collection[Place]) -> Iterator[_Cut]:
+def _flow_cuts(text: str, entries: list[tuple[Span, Span]], places: Collection[Place]) -> Iterator[_Cut]:
     last_kept = max((index for index, (key, _) in enumerate(entries) if key.place not in places), default=-1)
     for index, (key, value) in enumerate(entries):
         if key.place not in places:
@@ -110,7 +63,7 @@ def _flow_cuts(text: str, entries: list[tuple[_Span, _Span]], places: Collection
         yield start, end, ""
 
 
-def _block_cut(text: str, key: _Span, value: _Span, placeholder: str) -> _Cut:
+def _block_cut(text: str, key: Span, value: Span, placeholder: str) -> _Cut:
     """Cut the entry's lines, and put back the comments that were among them."""
     start = text.rfind("\n", 0, key.start) + 1
     end = text.find("\n", max(value.end - 1, key.end)) + 1 or len(text)

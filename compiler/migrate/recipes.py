@@ -17,7 +17,8 @@ from ..bind.pins import recipe_pins
 from ..compose.evaluate import has_substitutions
 from ..compose.layers import NATIVE_CLIENTS
 from ..diagnostics import CompileError, closest
-from ..emit.edit import Place, delete_keys
+from ..emit.edit import delete_keys
+from ..emit.outline import Place
 from ..load.layout import LANES, NATIVE, TELEMETRY
 from ..load.parse import parse
 from ..load.recipes import FRAGMENTS, ZIP, RecipeFile

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from ..emit.edit import Place
+from ..emit.outline import Place
 from ..model.tree import KeyPath, Node
 from ..model.values import canonical
 

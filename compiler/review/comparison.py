@@ -101,6 +101,12 @@ def against_revision(
         return Comparison(diff, gate._replace(faults=doubts + gate.faults), reruns, doubts, hints)
 
 
+def between_workspaces(root: Path, before: Workspace, after: Workspace) -> Comparison:
+    """What a set of unsaved edits would change. It has reruns, and no gate."""
+    diff = compare(compiled_side(before, ()), compiled_side(after, ()), root)
+    return Comparison(diff, reruns=list(point_reruns(diff)))
+
+
 def _has_project(earlier: Workspace, files: Revision, today: Workspace) -> bool:
     """Whether the base has the project in today's folder."""
     if files.has_masters():

@@ -1,0 +1,1 @@
+"""`infx bump`: moving jobs to another image, and renaming the flags and variables that it renamed."""

@@ -1,0 +1,58 @@
+"""`bump`."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import click
+
+from .common import Selection, progress, report, selecting
+
+if TYPE_CHECKING:
+    from ..bump.run import Bump
+
+
+@click.command()
+@click.argument("image")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
+@selecting
+def bump(selection: Selection, image: str, dry_run: bool) -> None:
+    """Move the selected entries to another image, and rename what it renamed.
+
+    IMAGE is a whole name, which only entries of its engine take, or a tag for each entry's own repository.
+    Exits with 1 if something is left for a person to decide.
+    """
+    from ..diagnostics import plural, printable
+    from ..review.render import as_text
+    from ..review.summary import summarize_comparison
+
+    if not re.fullmatch(r"[!-~]+", image):
+        raise click.BadParameter("give an image, such as lmsysorg/sglang:v0.5.20-cu130", param_hint="IMAGE")
+    project = selection.project()
+    if finished := project.finish_edits(dry_run=dry_run):
+        click.echo(f"Finished an interrupted run, which edits {plural(len(finished), 'file')}.")
+    result = project.bump(image, *selection.keys, dry_run=dry_run, progress=progress)
+    print_edits(result, dry_run=dry_run)
+    for unchecked in result.unchecked:
+        click.echo(printable(f"No table describes {unchecked}, so no flag was renamed for it."), err=True)
+    if result.after:
+        click.echo(f"\n{as_text(summarize_comparison(result.comparison, 'The project'), everything=False)}")
+    else:
+        click.echo("Nothing to change.")
+    if result.left:
+        click.echo("", err=True)
+        report(result.left, summary=False)
+        click.echo(f"{plural(len(result.left), 'line')} left for you to decide.", err=True)
+    raise click.exceptions.Exit(1 if result.left else 0)
+
+
+def print_edits(result: Bump, *, dry_run: bool = False, err: bool = False) -> None:
+    from ..diagnostics import plural, printable
+
+    for rename, places in result.renames.items():
+        verb = "Would rename" if dry_run else "Renamed"
+        click.echo(printable(f"{verb} {rename.old} to {rename.new} in {plural(places, 'place')}."), err=err)
+    if result.after:
+        click.echo(f"{'Would edit' if dry_run else 'Edited'} {plural(len(result.after), 'file')}:", err=err)
+        click.echo("\n".join(f"  {printable(file)}" for file in result.after), err=err)

@@ -1,0 +1,127 @@
+"""Renaming keys and setting values in someone's YAML file. Every other byte stays as it is."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ruamel.yaml import events
+
+from ..model.tree import KeyPath
+from .outline import Place, Span, outline
+from .text import dump
+
+_Splice = tuple[int, int, str]
+"""A stretch of the text, and what takes its place."""
+
+
+class UnreachableError(Exception):
+    """A path leads through something that is not a mapping, or to a list item that is not there."""
+
+
+def rename_keys(text: str, names: Mapping[Place, str]) -> str:
+    """`text` with a new name for the key at each place."""
+    keys = (key for key in _keys(outline(text)) if key.place in names)
+    return _spliced(text, (_scalar_splice(text, key, names[key.place]) for key in keys))
+
+
+def assign_values(text: str, values: Mapping[KeyPath, Any]) -> str:
+    """`text` with these values. A key that is absent, or only merged in, is added with its parents."""
+    (document,) = outline(text).children
+    return _spliced(text, _assignments(text, document, dict(values)))
+
+
+def _spliced(text: str, splices: Iterable[_Splice]) -> str:
+    for start, end, replacement in sorted(splices, key=lambda splice: splice[:2])[
+        ::-1
+    ]:  # at one place, the inner comes first
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
+def _keys(span: Span) -> Iterator[Span]:
+    if isinstance(span.event, events.MappingStartEvent):
+        yield from span.children[::2]
+    for child in span.children:
+        yield from _keys(child)
+
+
+def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[_Splice]:
+    if () in values:
+        yield _scalar_splice(text, span, values[()])
+        return
+    if isinstance(span.event, events.AliasEvent):  # what it names is shared, so the values go over a merge
+        yield span.start, span.end, f"{{<<: {text[span.start : span.end]}, {_inline(_nested(values))[1:]}"
+        return
+    children = _children(span)
+    for step in dict.fromkeys(path[0] for path in values if path[0] in children):
+        below = {path[1:]: value for path, value in values.items() if path[0] == step}
+        yield from _assignments(text, children[step], below)
+    if absent := {path: value for path, value in values.items() if path[0] not in children}:
+        if not isinstance(span.event, events.MappingStartEvent):
+            raise UnreachableError
+        yield _insertion(text, span, _nested(absent))
+
+
+def _children(span: Span) -> dict[Any, Span]:
+    if isinstance(span.event, events.MappingStartEvent):
+        keys = (getattr(key.event, "value", None) for key in span.children[::2])
+        return dict(zip(keys, span.children[1::2], strict=True))
+    return dict(enumerate(span.children))
+
+
+def _nested(values: Mapping[KeyPath, Any]) -> dict[Any, Any]:
+    root: dict[Any, Any] = {}
+    for path, value in values.items():
+        parent = root
+        for step in path[:-1]:
+            parent = parent.setdefault(step, {})
+        parent[path[-1]] = value
+    return root
+
+
+def _scalar_splice(text: str, span: Span, value: Any) -> _Splice:
+    """A new value in place of an old one, with the old one's anchor and kind of quotes."""
+    anchor = re.compile(r"&\S+\s+").match(text, span.start, span.end)
+    style = getattr(span.event, "style", None) if isinstance(value, str) else None
+    if style == '"':
+        written = json.dumps(value, ensure_ascii=False)
+    elif style == "'":
+        written = "'" + value.replace("'", "''") + "'"
+    else:
+        written = _inline(value)
+    return anchor.end() if anchor else span.start, span.end, " " * (span.start == span.end) + written
+
+
+def _inline(value: Any) -> str:
+    """A value on one line, as it may stand in a block or between braces."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(key)}: {_inline(child)}" for key, child in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    if isinstance(value, str) and (not value.isprintable() or re.search(r"[,\[\]{}]", value)):
+        return json.dumps(value, ensure_ascii=False)
+    return dump({"key": value}).removeprefix("key: ").rstrip("\n")
+
+
+def _insertion(text: str, mapping: Span, entries: dict[Any, Any]) -> _Splice:
+    """New entries after a mapping's last one."""
+    if mapping.event.flow_style:
+        end = mapping.children[-1].end if mapping.children else mapping.end - 1
+        return end, end, ", " * bool(mapping.children) + _inline(entries)[1:-1]
+    newline = "\r\n" if "\r\n" in text else "\n"
+    indent = " " * (mapping.children[0].place[1] - 1)
+    lines = "".join(f"{indent}{line}{newline}" for line in _block_lines(entries))
+    end = text.find("\n", mapping.end - 1) + 1
+    return (end, end, lines) if end else (len(text), len(text), newline + lines)
+
+
+def _block_lines(entries: dict[Any, Any]) -> Iterator[str]:
+    for key, value in entries.items():
+        if isinstance(value, dict) and value:
+            yield f"{_inline(key)}:"
+            yield from (f"  {line}" for line in _block_lines(value))
+        else:
+            yield f"{_inline(key)}: {_inline(value)}"

@@ -1,0 +1,198 @@
+"""`infx bump`, and `check --fix-deprecated`."""
+
+import json
+import textwrap
+
+import pytest
+import yaml
+
+from infx_recipes import Project
+from infx_recipes.bump.successors import flag_successor, variable_successor
+from infx_recipes.catalog.store import Catalog
+from interruptions import struck
+from support import MASTER, RECIPE, commit, contents, edit, infx, project, write
+
+OLD, NEW = "cuda-graph-max-bs", "cuda-graph-max-bs-decode"
+FRAGMENT = "fragments/tuning.yaml"
+TUNING = f"roles:\n  agg:\n    args:\n      {OLD}: 64  # measured\n"
+
+
+def image(release):
+    return f"lmsysorg/sglang:v{release}-cu130"
+
+
+def fleet(root, other="0.5.12", own_recipe=True, **parts):
+    """Entries `demo`, on 0.5.15, and `other`. Both lie over one fragment that has the old flag."""
+    project(
+        root, recipe={"fragments": ["tuning"]}, files={FRAGMENT: TUNING} | parts.pop("files", {}), **parts
+    )
+    entry = (root / MASTER).read_text().replace("demo:", "other:", 1).replace("0.5.15", other)
+    if own_recipe:
+        write(root, {"recipes/demo/other.yaml": (root / RECIPE).read_text()})
+        entry = entry.replace("recipe.yaml", "other.yaml")
+    return write(root, {"recipes/other-master.yaml": entry})
+
+
+def passed(root, key):
+    """The image of an entry's job, and the graph flags that reach its engine."""
+    opened = Project.open(root)
+    recipe = opened.bind(opened.points(key)[0]).recipe
+    args = recipe["roles"]["agg"]["args"]
+    return recipe["model"]["container"], {k: v for k, v in args.items() if "graph" in k and v is not None}
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "successor"),
+    [
+        (OLD, "0.5.8", "0.5.20", NEW),
+        (OLD, "0.5.8", "1.0.1", NEW),
+        (OLD, "0.5.15", "0.5.15", NEW),
+        (OLD, "0.5.8", "0.5.12", None),
+        ("stream-output", "0.5.9", "0.5.20", "incremental-streaming-output"),
+        ("cuda-graph-max", "0.5.8", "0.5.20", NEW),
+        ("disable-piecewise-cuda-graph", "0.5.12", "0.5.20", None),  # it became a value of another flag
+        ("nsa-prefill-cp-mode", "0.5.12", "0.5.20", None),  # its values changed
+        ("enable-dp-attention", "0.5.20", "1.0.1", None),
+        ("tp-size", "0.5.8", "1.0.1", None),
+    ],
+)
+def test_successor_is_named_only_when_certain(name, old, new, successor):
+    assert flag_successor(Catalog(), "sglang", name, image(old), image(new)) == successor
+
+
+@pytest.mark.parametrize(
+    ("name", "successor"),
+    [
+        ("SGLANG_EPLB_ROCM_P2P_BATCH_CHUNK_SIZE", "SGLANG_EPLB_P2P_BATCH_CHUNK_SIZE"),
+        ("SGLANG_USE_CUDA_IPC_TRANSPORT", None),
+    ],
+)
+def test_variable_is_renamed_only_if_its_advice_is_a_name(name, successor):
+    assert variable_successor(Catalog(), "sglang", name, image("1.0.1")) == successor
+
+
+def test_bump_changes_the_image_and_the_key_and_no_other_byte(tmp_path):
+    before = contents(fleet(tmp_path))
+    run = infx(tmp_path, "bump", image("0.5.20"))
+    assert (run.code, f"Renamed {OLD} to {NEW} in 1 place" in run.out, "Cost on lab" in run.out) == (
+        0,
+        True,
+        True,
+    )
+    for old, new in (("0.5.15", "0.5.20"), ("0.5.12", "0.5.20"), (OLD, NEW)):
+        before = {file: data.replace(old.encode(), new.encode()) for file, data in before.items()}
+    assert contents(tmp_path) == before
+    assert infx(tmp_path, "bump", image("0.5.20")).out == "Nothing to change.\n"
+
+
+def test_dry_run_writes_nothing(tmp_path):
+    before = contents(fleet(tmp_path))
+    assert "Would edit 3 files" in infx(tmp_path, "bump", "v0.5.20-cu130", "--dry-run").out
+    assert contents(tmp_path) == before
+
+
+def test_shared_line_is_edited_if_the_others_read_both_names_alike(tmp_path):
+    assert infx(fleet(tmp_path, other="0.5.16"), "bump", image("0.5.20"), "--config-key", "demo").code == 0
+    assert passed(tmp_path, "other") == (image("0.5.16"), {NEW: 64})
+
+
+@pytest.mark.parametrize("selection", [("--config-key", "demo"), ("--config-file", MASTER)])
+def test_otherwise_the_new_name_goes_where_only_the_bumped_jobs_get_it(tmp_path, selection):
+    assert infx(fleet(tmp_path), "bump", image("0.5.20"), *selection).code == 0
+    assert passed(tmp_path, "demo") == (image("0.5.20"), {NEW: 64})
+    assert passed(tmp_path, "other") == (image("0.5.12"), {OLD: 64})
+    assert (tmp_path / FRAGMENT).read_text() == TUNING
+
+
+def test_own_value_over_a_shared_one_keeps_winning(tmp_path):
+    edit(fleet(tmp_path) / RECIPE, "    args:\n", f"    args:\n      {OLD}: 8\n")
+    assert infx(tmp_path, "bump", image("0.5.20"), "--config-key", "demo").code == 0
+    assert passed(tmp_path, "demo")[1] == {NEW: 8}
+
+
+def test_with_no_such_place_the_line_is_listed(tmp_path):
+    run = infx(fleet(tmp_path, own_recipe=False), "bump", image("0.5.20"), "--config-key", "demo")
+    assert (run.code, run.err.count("error["), f"{FRAGMENT}:4:7" in run.err) == (1, 1, True)
+    assert passed(tmp_path, "other") == (image("0.5.12"), {OLD: 64})
+
+
+def test_file_that_a_broken_entry_may_reach_is_not_edited(tmp_path):
+    edit(fleet(tmp_path, other="0.5.16") / "recipes/demo/other.yaml", "engine:", "enigne:")
+    assert infx(tmp_path, "bump", image("0.5.20"), "--config-key", "demo").code == 0
+    assert ((tmp_path / FRAGMENT).read_text(), passed(tmp_path, "demo")[1]) == (TUNING, {NEW: 64})
+
+
+def test_flag_without_a_certain_successor_is_listed_on_every_run(tmp_path):
+    project(tmp_path, recipe={"roles": {"agg": {"args": {"disable-piecewise-cuda-graph": True}}}})
+    for _ in range(2):
+        run = infx(tmp_path, "bump", image("0.5.20"))
+        assert (run.code, "disable-piecewise-cuda-graph: true" in run.err) == (1, True)
+    assert passed(tmp_path, "demo") == (image("0.5.20"), {"disable-piecewise-cuda-graph": True})
+
+
+def test_both_names_with_different_values_are_left_alone(tmp_path):
+    project(tmp_path, recipe={"roles": {"agg": {"args": {OLD: 1, NEW: 2}}}})
+    assert infx(tmp_path, "bump", image("0.5.20")).code == 1
+    assert passed(tmp_path, "demo")[1] == {OLD: 1, NEW: 2}
+
+
+@pytest.mark.parametrize("selected", ["demo", "twin"])
+@pytest.mark.parametrize("twin", ["twin: {<<: *entry}", "twin:\n  <<: *entry\n  image: *image"])
+def test_entry_that_shares_the_image_line_keeps_its_image(tmp_path, selected, twin):
+    text = (project(tmp_path) / MASTER).read_text().replace("demo:", "demo: &entry", 1)
+    write(tmp_path, {MASTER: text.replace("image: ", "image: &image ") + twin})
+    assert infx(tmp_path, "bump", image("0.5.20"), "--config-key", selected).code == 0
+    images = {point.config_key: point.matrix["image"] for point in Project.open(tmp_path).points()}
+    assert images == {"demo": image("0.5.15"), "twin": image("0.5.15")} | {selected: image("0.5.20")}
+
+
+def test_bundle_is_renamed_in_its_zip_groups_nulls_and_idle_variants(tmp_path):
+    base = (project(tmp_path, row={"srt-recipe": "recipe.yaml:zip_override_a[1]"}) / RECIPE).read_text()
+    blocks = "".join(
+        f"{name}: {{roles: {{agg: {{args: {{'{OLD}': {value}}}}}}}}}\n"
+        for name, value in (("zip_override_a", [1, 2]), ("override_idle", "null"))
+    )
+    text = "\ufeff" + ("base:\n" + textwrap.indent(base, "  ") + blocks).replace("\n", "\r\n")
+    (tmp_path / RECIPE).write_bytes(text.encode())
+    assert infx(tmp_path, "bump", image("0.5.20")).code == 0
+    assert (tmp_path / RECIPE).read_bytes() == text.replace(OLD, NEW).encode()
+
+
+@pytest.mark.parametrize("changelog", ["[]\n", "- {config-keys: [demo], description: [First], pr-link: x}"])
+def test_changelog_entry_passes_the_gate(tmp_path, changelog):
+    commit(fleet(tmp_path, other="0.5.16", files={"perf-changelog.yaml": changelog}))
+    infx(tmp_path, "bump", image("0.5.20"), "--config-key", "demo")
+    entry = yaml.safe_load((tmp_path / "perf-changelog.yaml").read_text())[-1]
+    assert (entry["config-keys"], entry["pr-link"]) == (["demo", "other"], "XXX")
+    assert infx(tmp_path, "diff", "--base", "HEAD", "--require-changelog").code == 0
+
+
+@pytest.mark.parametrize("step", [4, 9, 14])
+def test_running_it_again_finishes_an_interrupted_run(tmp_path, step):
+    whole, cut = (fleet(tmp_path / name, files={"perf-changelog.yaml": "[]\n"}) for name in ("whole", "cut"))
+    infx(whole, "bump", image("0.5.20"))
+    assert struck(cut, step, "bump", image("0.5.20")).returncode < 0
+    assert infx(cut, "bump", image("0.5.20")).code == 0
+    assert contents(cut) == contents(whole)
+
+
+def test_plain_recipe_takes_the_image_itself(tmp_path):
+    model = {"path": "hf:acme/Demo", "container": image("0.5.15"), "precision": "fp8"}
+    recipe = {
+        "name": "demo",
+        "model": model,
+        "resources": {"gpu_type": "h200", "gpus_per_node": 8, "agg_nodes": 1, "agg_workers": 1},
+        "backend": {"sglang_config": {"aggregated": {"tp-size": 8, "cuda_graph_max_bs": 4}}},
+    }
+    text = json.dumps(recipe)
+    write(tmp_path, {"a.yaml": text, "b.yaml": text})
+    assert infx(tmp_path, "bump", image("0.5.20"), "--config-key", "a*").code == 0
+    renamed = text.replace("0.5.15", "0.5.20").replace("max_bs", "max_bs_decode")
+    assert [(tmp_path / name).read_text() for name in ("a.yaml", "b.yaml")] == [renamed, text]
+
+
+def test_check_renames_deprecated_flags_only_when_asked(tmp_path):
+    infx(fleet(tmp_path, other="0.5.16"), "check", "--fix")
+    assert (tmp_path / FRAGMENT).read_text() == TUNING
+    assert infx(tmp_path, "check", "--fix-deprecated").code == 0
+    assert passed(tmp_path, "demo") == (image("0.5.15"), {NEW: 64})
