@@ -69,7 +69,7 @@ class Workspace:
         return Workspace(files, self.master_paths, self.runners_path, self, self.srtslurm_path)
 
     def with_every_master(self) -> Workspace:
-        """With the masters that `--config-file` left out. A rewrite must weigh them: they may share a file."""
+        """With the masters that `--config-file` left out. They may share a file that is to be rewritten."""
         standard = filter(is_master, self.files.names(self.layout.masters))
         paths = list(dict.fromkeys([*self.master_paths, *standard])) if self.master_paths else ()
         return Workspace(self.files, paths, self.runners_path, self, self.srtslurm_path) if paths else self

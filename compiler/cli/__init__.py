@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,24 @@ import click
 from . import bump, catalog, check, compile, migrate, review, start, submit
 from .common import report
 
+_BY_TASK: dict[str, tuple[click.Command, ...]] = {
+    "Check recipes": (check.check, check.rule, catalog.catalog),
+    "Compile and review": (compile.generate, review.diff, review.explain, review.graph),
+    "Run jobs": (compile.matrix, compile.bind, submit.submit, submit.status, submit.cancel),
+    "Rewrite a project": (bump.bump, migrate.migrate),
+    "Set up": (start.init, start.schemas),
+}
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for task, commands in _BY_TASK.items():
+            with formatter.section(task):
+                formatter.write_dl(
+                    [(f"{each.name:<{width}}", each.get_short_help_str(200)) for each in commands]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         from ..diagnostics import CompileError
 
@@ -42,22 +59,5 @@ def cli(ctx: click.Context, folder: Path) -> None:
     ctx.obj = folder
 
 
-for _command in (
-    compile.generate,
-    compile.matrix,
-    compile.bind,
-    submit.submit,
-    submit.status,
-    submit.cancel,
-    start.init,
-    migrate.migrate,
-    start.schemas,
-    check.check,
-    check.rule,
-    bump.bump,
-    review.diff,
-    review.explain,
-    review.graph,
-    catalog.catalog,
-):
+for _command in chain(*_BY_TASK.values()):
     cli.add_command(_command)
