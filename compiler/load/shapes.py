@@ -116,8 +116,12 @@ class QuickTests:
         required = set(part.get("required", ()))
         tests: dict[str, Test] = {}
         other_test = self.of(others)
+        latest: object = None  # the points of a sweep come in a row, and share most of their mappings
 
         def fits(mapping: dict[Any, Any]) -> bool:
+            nonlocal latest
+            if mapping is latest:
+                return True
             for key, value in mapping.items():
                 if key in parts:
                     test = tests.get(key) or tests.setdefault(key, self.of(parts[key]))
@@ -125,7 +129,9 @@ class QuickTests:
                         return False
                 elif type(key) is not str or not (other_test is _always or other_test(value)):
                     return False
-            return required <= mapping.keys()
+            if required <= mapping.keys():
+                latest = mapping
+            return mapping is latest
 
         return fits
 
