@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import contextlib
 import dataclasses
 import enum
 import gzip
@@ -22,6 +23,7 @@ import importlib.machinery
 import inspect
 import json
 import logging
+import re
 import sys
 import tempfile
 import types
@@ -75,7 +77,9 @@ class StandInType(type):
     def __call__(cls, *arguments: Any, **options: Any) -> Any:
         if "_is_stand_in" not in vars(cls):  # a real class that derives from one
             return super().__call__(*arguments, **options)
-        decorates = len(arguments) == 1 and (inspect.isfunction(arguments[0]) or inspect.isclass(arguments[0]))
+        decorates = len(arguments) == 1 and (
+            inspect.isfunction(arguments[0]) or inspect.isclass(arguments[0])
+        )
         return arguments[0] if decorates else cls
 
     def __getitem__(cls, item: Any) -> Any:
@@ -86,6 +90,11 @@ class StandInType(type):
 
     def __instancecheck__(cls, value: Any) -> bool:
         return isinstance(value, StandInType) or super().__instancecheck__(value)
+
+    def __add__(cls, other: Any) -> Any:
+        return other
+
+    __radd__ = __add__
 
     def __enter__(cls) -> None:
         pass
@@ -112,8 +121,19 @@ class StandInModule(types.ModuleType):
             raise AttributeError(name)
         if is_real(full_name := f"{self.__name__}.{name}") and has_source(full_name):
             return import_module(full_name)
-        setattr(self, name, stand_in(name))
+        setattr(self, name, written_constant(self.__name__, name) or stand_in(name))
         return getattr(self, name)
+
+
+def written_constant(module: str, name: str) -> Any:
+    """A string, list or `Literal` that a module which is not run defines. Choices are often kept so."""
+    path = Source.root / module.replace(".", "/")
+    for file in filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")):
+        pattern = rf'^{name}(?:: \w+)? = ("[^"\n]*"|(?:Literal)?\[[^][()]*\])$'
+        if written := re.search(pattern, file.read_text(), re.MULTILINE):
+            with contextlib.suppress(NameError):
+                return eval(written[1], {"Literal": typing.Literal})
+    return None
 
 
 class Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -124,7 +144,9 @@ class Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if self.last_resort:
-            is_wanted = imported_by_source() or isinstance(sys.modules.get(name.rpartition(".")[0]), StandInModule)
+            is_wanted = imported_by_source() or isinstance(
+                sys.modules.get(name.rpartition(".")[0]), StandInModule
+            )
         else:
             is_wanted = has_source(name.partition(".")[0]) and not is_real(name)
         return importlib.machinery.ModuleSpec(name, self, is_package=True) if is_wanted else None
@@ -196,8 +218,13 @@ def real_flags(program: str) -> dict[str, Actions]:
     if program == "sglang":
         import_module("sglang.srt.server_args").ServerArgs.add_cli_args(parser)
     elif program == "vllm":
+        import_module("vllm.platforms").current_platform.device_type = "cuda"
         parser = import_module("vllm.utils.argparse_utils").FlexibleArgumentParser()
-        (path,) = [each for each in Source.root.glob("vllm/entrypoints/*/cli_args.py") if "def make_arg_parser" in each.read_text()]
+        (path,) = [
+            each
+            for each in Source.root.glob("vllm/entrypoints/*/cli_args.py")
+            if "def make_arg_parser" in each.read_text()
+        ]
         import_module(f"vllm.entrypoints.{path.parent.name}.cli_args").make_arg_parser(parser)
     elif program == "atom":
         name = "openai.api_server" if has_source("atom.entrypoints.openai.api_server") else "openai_server"
@@ -217,10 +244,14 @@ def dynamo_flags() -> dict[str, Actions]:
     vllm, sglang = import_module("dynamo.vllm.args"), import_module("dynamo.sglang.args")
     vllm.AsyncEngineArgs.add_cli_args = lambda parser, **_: parser
     sglang._reserve_disaggregation_bootstrap_port = lambda: 0
-    # Dynamo gives SGLang's parser one old flag back, if that parser has the flag that replaced it.
-    sglang.ServerArgs.add_cli_args = lambda parser: parser.add_argument("--cuda-graph-backend-prefill")
     sglang_actions = actions_of(*parsers_of(lambda: sglang.parse_args([])))
-    sglang_actions.pop("cuda-graph-backend-prefill", None)
+    if restore := getattr(sglang, "add_sglang_cli_compat", None):
+        # It gives SGLang's parser an old flag back, if that parser has the flag that replaced it.
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--cuda-graph-backend-prefill")
+        successors = actions_of(parser)
+        restore(parser)
+        sglang_actions |= {name: each for name, each in actions_of(parser).items() if name not in successors}
     return {
         "flags": actions_of(*parsers_of(import_module("dynamo.frontend.main").parse_args)),
         "vllm": actions_of(*parsers_of(vllm.parse_args)),
@@ -253,7 +284,13 @@ def compare_flag(flag: dict[str, Any], action: argparse.Action) -> Iterator[Diff
         yield True, f"also takes {sorted(lacking)}"
     elif choices and (surplus := set(flag["choices"]) - choices - {""}):
         yield False, f"does not take {sorted(surplus)}"
-    refused = {"int": ("1.5", "8k"), "count": ("1.5", "8k", "auto"), "size": ("1.5",), "float": ("8k",), "number": ("8k",)}
+    refused = {
+        "int": ("1.5", "8k"),
+        "count": ("1.5", "8k", "auto"),
+        "size": ("1.5",),
+        "float": ("8k",),
+        "number": ("8k",),
+    }
     for word in refused.get(flag.get("type", ""), ()):
         if converts(action, word):
             yield True, f"also takes {word}"
@@ -270,7 +307,12 @@ def converts(action: argparse.Action, word: str) -> bool:
 def compare_configs(configs: dict[str, dict[str, Any]]) -> Iterator[Difference]:
     """Each config class of the table against the real one's fields, and against what their types list."""
     modules = [module for name, module in list(sys.modules.items()) if is_real(name)]
-    classes = {name: value for module in modules for name, value in vars(module).items() if dataclasses.is_dataclass(value)}
+    classes = {
+        name: value
+        for module in modules
+        for name, value in vars(module).items()
+        if dataclasses.is_dataclass(value)
+    }
     for name, keys in configs.items():
         if name not in classes:
             yield False, f"{name} is outside the modules that were run"
@@ -305,7 +347,9 @@ def compare(table: dict[str, Any], root: Path) -> list[Difference]:
     sys.meta_path = [Importer(last_resort=False), *sys.meta_path, Importer(last_resort=True)]
     differences = []
     for part, actions in real_flags(table["engine"]).items():
-        flags, label = (table["flags"], "") if part == "flags" else (table["workers"][part], f"{part} worker: ")
+        flags, label = (
+            (table["flags"], "") if part == "flags" else (table["workers"][part], f"{part} worker: ")
+        )
         differences += [(fault, label + text) for fault, text in compare_flags(flags, actions)]
     return [*differences, *compare_configs(table.get("configs", {}))]
 
@@ -327,7 +371,9 @@ def main() -> int:
         if root.is_file():
             with zipfile.ZipFile(root) as wheel:
                 root = Path(folder)
-                wheel.extractall(root, [name for name in wheel.namelist() if name.endswith((".py", "METADATA"))])
+                wheel.extractall(
+                    root, [name for name in wheel.namelist() if name.endswith((".py", "METADATA"))]
+                )
         differences = compare(table, root)
     for is_fault, text in differences:
         print(f"{'WRONG' if is_fault else 'lenient'}: {text}")

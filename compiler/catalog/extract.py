@@ -132,6 +132,7 @@ def _table(source: str, members: list[Member], engine: str, root: str, image: st
     if reader.variable:
         mentions = dict.fromkeys(_mentions(package, reader.variable), False)
         fields["variables"] = mentions | fields.get("variables", {})
+    fields["unread"] = dict(package.unread)
     if "workers" in fields:
         fields["pins"] = _pins(members)
     if image:

@@ -16,8 +16,27 @@ def takes(values: str) -> str:
 
 def history(tables: Sequence[Table], name: str) -> list[tuple[str, str]]:
     """Each run of releases that treats a name alike, and how. A name in capitals is a variable."""
-    status = _variable_status if name.isupper() else _flag_status
+    status = _variable_status if name.isupper() else _key_status if "." in name else _flag_status
     return [(_span(list(run)), text) for text, run in groupby(tables, lambda table: status(table, name))]
+
+
+def parsers(tables: Sequence[Table]) -> dict[str, list[Table]]:
+    """The tables of each parser. Dynamo has one for its frontend and one for each worker; others have one."""
+    groups: dict[str, list[Table]] = {}
+    for table in tables:
+        groups.setdefault("frontend" if table.workers else "", []).append(table)
+        for engine, worker in table.worker_tables.items():
+            groups.setdefault(f"{engine} worker", []).append(worker)
+    return groups
+
+
+def known_names(tables: Sequence[Table]) -> set[str]:
+    """Every name that has a history: flags, the keys just inside them, and variables."""
+    names: set[str] = set()
+    for table in (each for group in parsers(tables).values() for each in group):
+        names.update(table.flags, table.variables)
+        names.update(f"{name}.{key}" for name, flag in table.flags.items() for key in table.keys_of(flag))
+    return names
 
 
 def releases_where(tables: Sequence[Table], holds: Iterable[bool]) -> str:
@@ -54,6 +73,18 @@ def _flag_status(table: Table, name: str) -> str:
     if "choices" in flag:
         parts.append("choices: " + ", ".join(filter(None, flag["choices"])))
     return "; ".join(parts)
+
+
+def _key_status(table: Table, name: str) -> str:
+    flag, *path = name.split(".")
+    key = table.flags.get(table.flag(flag))
+    for part in path:
+        if key is not None and "configs" not in key:
+            return "not checked"
+        key = None if key is None else table.keys_of(key).get(part)
+    if key is None:
+        return "unknown"
+    return "accepted" + ("; choices: " + ", ".join(key["choices"]) if "choices" in key else "")
 
 
 def _variable_status(table: Table, name: str) -> str:

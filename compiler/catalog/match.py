@@ -24,7 +24,7 @@ class Match(NamedTuple):
     reason: str = ""
     """Why there are no `tables`."""
     stand_ins: tuple[Table, ...] = ()
-    """Without `tables`: the neighbours of a missing release, or every release."""
+    """The neighbours of a missing release, or of a pinned build that is no release; else every release."""
     missing_release: str = ""
 
     @property
@@ -39,7 +39,7 @@ class Match(NamedTuple):
 
     @property
     def releases(self) -> tuple[str, ...]:
-        """The releases that the image may hold, oldest first. A pinned table's may be empty."""
+        """The releases that the image may hold, or lie between, oldest first."""
         if self.missing_release:
             return (self.missing_release,)
-        return tuple(table.release for table in self.candidates)
+        return tuple(table.release for table in self.stand_ins or self.tables)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .parser import flag_of, reaches_engine
 from .table import Table
@@ -12,9 +12,10 @@ from .table import Table
 class Names:
     """It answers only what holds in each of `tables` that accepts the keys in question."""
 
-    def __init__(self, tables: Sequence[Table], *, wrapped: bool, server: bool) -> None:
+    def __init__(self, tables: Sequence[Table], taken: Collection[str] = (), *, server: bool) -> None:
+        """`taken` are the flags of a Dynamo worker, which are not short for any of the engine's."""
         self._tables = tables
-        self._wrapped = wrapped
+        self._taken = taken
         self._server = server
         self._settings: dict[str, dict[Table, str]] = {}
         self._synonyms: dict[str, frozenset[str]] = {}
@@ -24,17 +25,17 @@ class Names:
     def settings(self, key: str) -> dict[Table, str]:
         """What the key sets, in each table that accepts it."""
         if key not in self._settings:
-            reaches = self._tables and reaches_engine(self._tables[0].engine, key, wrapped=self._wrapped)
+            reaches = self._tables and reaches_engine(self._tables[0].engine, key, wrapped=bool(self._taken))
             found = {table: self._setting(table, key) for table in self._tables if reaches}
             self._settings[key] = {table: setting for table, setting in found.items() if setting}
         return self._settings[key]
 
     def _setting(self, table: Table, key: str) -> str:
         name = flag_of(table.engine, key)
-        spellings = table.spellings(name, server=self._server)
-        if len(spellings) != 1 or "removed" in table.flags[spellings[0]]:
+        flag = table.flag(name, server=self._server)
+        if not flag or (flag != name and name in self._taken):
             return ""
-        return table.flags[spellings[0]].get("sets", spellings[0]) + key.removeprefix(name)
+        return table.flags[flag].get("sets", flag) + key.removeprefix(name)
 
     def synonyms(self, key: str) -> frozenset[str]:
         """The full names of the flag that the key means; none if that is not known."""

@@ -3,47 +3,55 @@
 from __future__ import annotations
 
 import re
-from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
 from ..diagnostics import suggest
-from ..model.engine import engine_named
 from ..model.values import show
 from .history import some, takes
+from .programs import program_named
 from .table import Flag, Table
 
 _COUNTS = {"0": (0, 0), "1": (1, 1), "?": (0, 1), "+": (1, None)}
 _NUMBERS = {
     "int": (int, "an integer"),
+    "count": (int, "an integer"),
     "size": (int, "an integer"),
     "float": (float, "a number"),
     "number": (float, "a number"),
 }
 _MAY_DO = {
     "size": re.compile(r"\s*(|none|auto|\d+(\.\d+)?[kmgt])\s*", re.IGNORECASE),
+    "count": re.compile("|None"),
     "number": re.compile("|None"),
 }
-"""Words that some vLLM flags of a type take in place of a number. The tables do not say which flags."""
+"""Words that vLLM flags of a type may take in place of a number."""
 
 
 class Objection(NamedTuple):
-    kind: Literal["unknown", "removed", "value", "deprecated"]
-    """All but `deprecated` stop start-up. `unknown` includes an ambiguous prefix."""
+    kind: Literal["unknown", "key", "removed", "value", "deprecated"]
+    """All but `deprecated` stop start-up. `unknown` includes an ambiguous prefix; `key` is an unknown
+    key inside a value."""
     message: str
     fix: str = ""
+    path: tuple[Any, ...] = ()
+    """The keys that lead from the argument to the part in question."""
+
+    @property
+    def stops(self) -> bool:
+        return self.kind != "deprecated"
 
 
 def flag_of(engine: str, key: str) -> str:
     """The flag in a key such as `a=b`, or vLLM's `a-config.b`, which sets a part of one."""
     name = key.partition("=")[0]
-    return name.partition(".")[0] if engine_named(engine).builds.dotted_keys else name
+    return name.partition(".")[0] if program_named(engine).builds.dotted_keys else name
 
 
 def reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
-    """False for what srtctl keeps, and with `wrapped` for what a Dynamo worker does."""
-    described = engine_named(engine)
+    """False for what srtctl keeps, and with `wrapped` for what no table of a Dynamo worker shows."""
+    described = program_named(engine)
     taken = [*described.passing.consumed, *(described.builds.wrapper if wrapped else ())]
-    return not any(fnmatchcase(flag_of(engine, key), pattern) for pattern in taken)
+    return flag_of(engine, key) not in taken
 
 
 def objection(table: Table, key: str, value: Any, *, server: bool = True) -> Objection | None:

@@ -30,6 +30,8 @@ class Catalog:
         self._own: Memo[str, Table] = Memo()
         self._versions: dict[str, list[str]] = {}
         self._releases: dict[str, list[Table]] = {}
+        self._recent: dict[str, tuple[Table, ...]] = {}
+        self._release_matches: dict[tuple[str, str], Match] = {}
         self._matches: dict[tuple[str, str], Match] = {}
         self._flag_names: dict[tuple[str, tuple[Table, ...], bool, bool], Names] = {}
 
@@ -90,15 +92,27 @@ class Catalog:
         key = (engine, tables, wrapped, server)
         if key not in self._flag_names:
             candidates = tables or (self.releases(engine) if engine in tabled_engines() else ())
-            self._flag_names[key] = Names(candidates, wrapped=wrapped, server=server)
+            newest = self.versions(DYNAMO)[-1:] if wrapped and candidates else []
+            taken = {name for each in newest for name in self.release(DYNAMO, each).workers.get(engine, ())}
+            self._flag_names[key] = Names(candidates, taken, server=server)
         return self._flag_names[key]
 
     def pinned(self, engine: str, image: str) -> Match | None:
         whole = normalise(image)
         for spelling in (whole, whole.partition("@")[0], parse_image(image).tag):
             if (name := pinned_name(engine, spelling)) in self.names:
-                return Match("exact", (self.table(name),))
+                table = self.table(name)
+                return Match("exact", (table,), stand_ins=self._neighbours(table, image))
         return None
+
+    def _neighbours(self, pinned: Table, image: str) -> tuple[Table, ...]:
+        """The releases around a pinned build that is no release itself, for what no table records."""
+        if re.fullmatch(release_pattern(pinned.engine), pinned.release):
+            return ()
+        match = self.match_name(pinned.engine, image)
+        if not match.tables and pinned.built:
+            match = self._around(pinned.engine, pinned.built)
+        return match.candidates
 
     def match_name(self, engine: str, image: str) -> Match:
         """The releases that the image's name points to, whatever is pinned to it."""
@@ -116,6 +130,11 @@ class Catalog:
 
     def match_release(self, engine: str, release: str) -> Match:
         """A release's table. Without one, its neighbours stand in for it."""
+        if (engine, release) not in self._release_matches:
+            self._release_matches[engine, release] = self._match_release(engine, release)
+        return self._release_matches[engine, release]
+
+    def _match_release(self, engine: str, release: str) -> Match:
         versions = self.versions(engine)
         if release in versions:
             return Match("exact", (self.release(engine, release),))
@@ -126,11 +145,11 @@ class Catalog:
 
     def unmapped(self, engine: str, reason: str) -> Match:
         """A build that may be any release. An old release that a project adds does not widen that range."""
-        if not self.versions(engine):
-            return Match("unmapped", reason=f"there is no table for {program_named(engine).title}")
-        oldest = next(map(release_order, _versions_among(shipped_names(), engine)), ())
-        recent = [table for table in self.releases(engine) if release_order(table.release) >= oldest]
-        return Match("unmapped", (), reason, tuple(recent))
+        if engine not in self._recent:
+            oldest = next(map(release_order, _versions_among(shipped_names(), engine)), ())
+            releases = self.releases(engine)
+            self._recent[engine] = tuple(each for each in releases if release_order(each.release) >= oldest)
+        return Match("unmapped", (), reason, self._recent[engine])
 
     def _runtime_pin(self, engine: str, image: Image) -> str:
         """The engine release that a released Dynamo runtime image was built for."""

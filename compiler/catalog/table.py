@@ -19,7 +19,7 @@ from ..model.values import show
 from .programs import program_named, programs
 
 VERSION = 2
-_ADDED_IN_2 = ("configs", "renamed_variables", "workers", "pins")
+_ADDED_IN_2 = ("configs", "renamed_variables", "workers", "pins", "unread")
 SUFFIX = ".json.gz"
 RELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:\.post\d{1,6})?"
 PRERELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:rc\d{1,6})?(?:\.post\d{1,6})?(?:\.dev\d{1,9})?"
@@ -35,8 +35,8 @@ class Flag(TypedDict, total=False):
     choices: list[str]
     type: str
     """`int` or `float`; `count`, `size` or `number` for those where `None` may do, and for a size `8k` or
-    `auto`; `folded` for a choice in which case and `-` against `_` do not count. A config's key may also be
-    `bool`, or `upper` for a choice in any case."""
+    `auto`; `folded` for a choice in which case and `-` against `_` do not count, or for a config whose keys
+    may have `-` for `_`. A config's key may also be `bool`, or `upper` for a choice in any case."""
     configs: list[str]
     """The classes, of the table's `configs`, that a mapping given as its value may be."""
     sets: str
@@ -76,6 +76,8 @@ class Table:
     """By engine, the flags that Dynamo's worker takes for itself. Dynamo's `flags` are its frontend's."""
     pins: dict[str, str] = field(default_factory=dict)
     """The release of each engine that Dynamo's wheel asks for."""
+    unread: dict[str, int] = field(default_factory=dict)
+    """By module, how many flags have a name that only running the source would give."""
 
     @cached_property
     def worker_tables(self) -> dict[str, Table]:
@@ -108,6 +110,16 @@ class Table:
         spellings = self.spellings(name, server=server)
         is_accepted = name and len(spellings) == 1 and "removed" not in self.flags[spellings[0]]
         return spellings[0] if is_accepted else ""
+
+    def keys_of(self, flag: Flag) -> dict[str, Flag]:
+        """The keys that a mapping given to the flag may have, in any of its classes."""
+        keys: dict[str, Flag] = {}
+        for name in flag.get("configs", ()):
+            for key, described in self.configs[name].items():
+                other = keys.setdefault(key, described)
+                if "choices" in other and "choices" in described:
+                    keys[key] = described | {"choices": sorted({*other["choices"], *described["choices"]})}
+        return keys
 
     def reads(self, variable: str) -> bool:
         if self.refusal(variable) is not None:
@@ -199,6 +211,7 @@ def _shape_problem(stored: dict[str, Any]) -> str:
         "renamed_variables": {str: str},
         "workers": {str: {str: dict}},
         "pins": {str: str},
+        "unread": {str: int},
     }
     for key, shape in shapes.items():
         if not _fits(stored.get(key), shape):

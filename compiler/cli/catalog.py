@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,47 +13,70 @@ if TYPE_CHECKING:
     from ..catalog.table import Table
 
 from .catalog_model import model
+from .catalog_sync import store_table, sync
 from .common import FOLDER, format_option, print_columns
 
 
 @click.group()
 def catalog() -> None:
-    """Manage the tables of engine flags and variables."""
+    """Manage the tables of engine flags, and the records of models."""
 
 
 catalog.add_command(model)
+catalog.add_command(sync)
 
 
 @catalog.command()
-@click.argument("source", type=click.Path(path_type=Path))
+@click.argument("source")
 @click.option("--image", metavar="TAG", help="Pin the table to this nightly or private image.")
 @click.option("--release", metavar="X.Y.Z", help="The release, if SOURCE does not state it.")
+@click.option("--commit", metavar="REV", help="The commit or tag to read. Default: the one in --image's tag.")
+@click.option("--engine", metavar="NAME", help="The engine or frontend to read, if SOURCE holds several.")
 @click.option("--output-dir", type=FOLDER, help="Write here, and not to the project's catalog folder.")
 @click.pass_obj
-def add(folder: Path, source: Path, image: str | None, release: str | None, output_dir: Path | None) -> None:
-    """Make a table from an SGLang or vLLM wheel, sdist or source folder, without running any of it."""
-    from ..catalog.extract import extract
+def add(
+    folder: Path,
+    source: str,
+    image: str | None,
+    release: str | None,
+    commit: str | None,
+    engine: str | None,
+    output_dir: Path | None,
+) -> None:
+    """Make a table from an engine's or a frontend's source, without running any of it.
+
+    SOURCE is a wheel, an sdist, a folder, a .sqsh image, or a git repository's path or address.
+    """
+    from ..catalog.sources import project_folder, tables_of
     from ..catalog.store import shipped_names
-    from ..catalog.table import RELEASE, encode
+    from ..catalog.table import PRERELEASE
     from ..diagnostics import plural, printable
-    from ..emit.atomic import replace_file, writing
 
     if image is not None and not re.fullmatch(r"[!-~]+", image):
         raise click.BadParameter("give an image's name, such as lmsysorg/sglang:dev", param_hint="--image")
-    if release is not None and not re.fullmatch(RELEASE, release):
+    if release is not None and not re.fullmatch(PRERELEASE, release):
         raise click.BadParameter("give a release, such as 0.5.15 or 0.5.15.post1", param_hint="--release")
-    target = output_dir or _project_tables(folder)
-    table = extract(source, image=image or "", release=release or "")
-    path = target / table.file_name
-    with writing(path):
-        replace_file(path, encode(table))
-    counts = f"{plural(len(table.flags), 'flag')} and {plural(len(table.variables), 'variable')}"
-    click.echo(printable(f"Wrote {path}: {counts} of {table.title}."))
-    if table.file_name in shipped_names():
-        click.echo(
-            f"In a project's catalog folder, it replaces the shipped table for every image of {table.title}. "
-            "To describe one image only, delete it and use --image."
-        )
+    if commit is not None and not re.fullmatch(r"\w[!-~]*", commit):
+        raise click.BadParameter("give a commit's hash, a tag or a branch", param_hint="--commit")
+    if engine is not None:
+        _require_tables(engine, "--engine")
+    target = output_dir or project_folder(folder)
+    for table in tables_of(
+        source, commit or "", engine=engine or "", image=image or "", release=release or ""
+    ):
+        path = store_table(target, table)
+        counts = f"{plural(len(table.flags), 'flag')} and {plural(len(table.variables), 'variable')}"
+        click.echo(printable(f"Wrote {path}: {counts} of {table.title}."))
+        if table.unread:
+            unread = f"{plural(sum(table.unread.values()), 'flag')} in {', '.join(table.unread)}"
+            click.echo(
+                printable(f"The names of {unread} could not be read, so an unknown flag will only warn.")
+            )
+        if table.file_name in shipped_names():
+            click.echo(
+                "In a project's catalog folder, it replaces the shipped table for every image of "
+                f"{table.title}. To describe one image only, delete it and use --image."
+            )
 
 
 @catalog.command("list")
@@ -98,25 +120,46 @@ def list_tables(folder: Path, form: str) -> None:
 @click.argument("name")
 @click.pass_obj
 def show(folder: Path, engine: str, name: str) -> None:
-    """Show what each release of ENGINE makes of one flag or variable."""
-    from ..catalog.history import history
-    from ..catalog.table import tabled_engines
-    from ..diagnostics import closest, failure, suggest
+    """Show what each release of ENGINE makes of one flag, key or variable.
 
-    if engine not in tabled_engines():
-        raise click.BadParameter(
-            f"{engine} has no tables; {suggest(engine, tabled_engines())}", param_hint="ENGINE"
-        )
-    name = name if name.isupper() else name.removeprefix("--").replace("_", "-")
+    ENGINE may also be dynamo, sglang-router or vllm-router. Write a nested key with dots.
+    """
+    from ..catalog.history import history, known_names, parsers
+    from ..catalog.programs import program_named
+    from ..diagnostics import closest, failure
+
+    _require_tables(engine, "ENGINE")
+    program = program_named(engine)
+    if not name.isupper():
+        flag, dot, key = name.removeprefix("--").partition(".")
+        name = (flag.replace("_", "-") if program.passing.folds else flag) + dot + key
     tables = _open(folder)
     releases = tables.releases(engine)
     pinned = [tables.table(each) for each in sorted(tables.own_names) if each.startswith(f"{engine}-image-")]
-    rows = [row for group in (releases, *([each] for each in pinned)) for row in history(group, name)]
-    if all(status == "unknown" for _, status in rows):
-        near = closest(name, {each for table in releases for each in (*table.flags, *table.variables)})
+    if not releases and not pinned:
+        fix = "make one with infx catalog add, or infx catalog sync"
+        raise failure("catalog", f"there is no table for {engine}", fix=fix)
+    rows = []
+    for label in parsers(releases + pinned):
+        groups = [parsers(group).get(label, []) for group in (releases, *([each] for each in pinned))]
+        lines = [row for group in groups for row in history(group, name)]
+        if any(status != "unknown" for _, status in lines):
+            rows += [(label, *line) if label else line for line in lines]
+    if not rows:
+        near = closest(name, known_names(releases + pinned))
         fix = f"did you mean {near[0]}?" if near else ""
         raise failure("catalog", f"no {engine} table has {name}", fix=fix)
     print_columns(rows)
+
+
+def _require_tables(engine: str, hint: str) -> None:
+    from ..catalog.table import tabled_engines
+    from ..diagnostics import suggest
+
+    if engine not in tabled_engines():
+        raise click.BadParameter(
+            f"{engine} has no tables; {suggest(engine, tabled_engines())}", param_hint=hint
+        )
 
 
 def _open(folder: Path) -> Catalog:
@@ -130,18 +173,6 @@ def _open(folder: Path) -> Catalog:
         return Catalog(Folder(find_root(folder)))
     except CompileError:
         return Catalog(Folder(folder))
-
-
-def _project_tables(folder: Path) -> Path:
-    from ..catalog import store
-    from ..diagnostics import failure
-    from ..load.files import whole_file
-    from ..load.layout import find_root
-
-    root = find_root(folder)
-    if not Path(os.path.realpath(root / store.FOLDER)).is_relative_to(os.path.realpath(root)):
-        raise failure("file", f"{store.FOLDER} leads outside the project", whole_file(store.FOLDER))
-    return root / store.FOLDER
 
 
 def _order(table: Table) -> tuple[object, ...]:

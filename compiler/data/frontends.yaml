@@ -14,6 +14,8 @@ sglang-router:
   builds:
     repository: sglang-router|sgl-model-gateway
     package: sglang-router
+    # SGLang's images build the router from source, long after its last wheel. SGLang 1.0.1's tests name this.
+    unreleased: [connect-timeout-secs]
 
 vllm-router:
   title: vllm-router

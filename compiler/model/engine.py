@@ -163,8 +163,12 @@ class Builds(NamedTuple):
     """Whether `a.b` sets a part of the flag `a`."""
     variables: Sequence[str] = ()
     """The prefixes of the engine's own variables."""
+    unreleased: Sequence[str] = ()
+    """Flags that builds from source have, and no published release does yet."""
     wrapper: Sequence[str] = ()
-    """Flags that a Dynamo worker takes for itself. No Dynamo version has them all."""
+    """Flags that a Dynamo worker takes although no parser lists them."""
+    wrapper_choices: Mapping[str, Sequence[str]] = {}
+    """Values that a Dynamo worker adds to the engine's choices."""
 
 
 class SrtctlSupport(NamedTuple):

@@ -31,7 +31,7 @@ def flag_faults(root):
 @pytest.mark.parametrize("pin", [PRIVATE, "registry.example/team/engine:tuned", "tuned"])
 def test_a_pinned_table_judges_its_image_exactly(tmp_path, pin):
     with_source(tmp_path, PRIVATE + "@sha256:ab")
-    assert flag_faults(tmp_path) == [("note", "house-flag")]
+    assert flag_faults(tmp_path) == [("warning", "house-flag")]
     run = infx(tmp_path, "catalog", "add", "source", "--image", pin)
     assert (run.code, "2 flags" in run.out) == (0, True)
     assert flag_faults(tmp_path) == [("error", "page-size")]
@@ -119,6 +119,8 @@ def test_the_shipped_tables_are_sound_dated_and_small():
     assert sum(path.stat().st_size for path in files) < 1_000_000
     for path in files:
         table = decode(path.name, path.read_bytes())
-        assert table.built and len(table.flags) > 300 and len(table.variables) > 250
+        assert len(table.flags) > 20 and not table.unread
+        if table.engine in ("sglang", "vllm"):
+            assert table.built and len(table.flags) > 300 and len(table.variables) > 250
     dates = [table.built for table in Catalog().releases("sglang")]
     assert dates == sorted(dates)

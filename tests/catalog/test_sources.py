@@ -309,7 +309,10 @@ def test_tar_bomb_is_refused_from_its_header(tmp_path, kind):
 @pytest.mark.parametrize("pack", [wheel, sdist, write])
 def test_endless_members_are_refused(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(archive, "MEMBERS", 20)
-    assert "limit of 20 files" in refusal(pack(tmp_path, {f"{n}.txt": "" for n in range(21)})).message
+    assert (
+        "limit of 20 files"
+        in refusal(pack(tmp_path, CALLS | {f"sglang/{n}.txt": "" for n in range(21)})).message
+    )
 
 
 @pytest.mark.parametrize("pack", [wheel, sdist])

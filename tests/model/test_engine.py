@@ -20,6 +20,6 @@ def test_description_has_every_alias_that_the_tables_know(engine):
     """Compiling trusts it, and opens no table for these names."""
     known = engines()[engine].described_names
     for table in Catalog().releases(engine):
-        names = Names([table], wrapped=False, server=True)
+        names = Names([table], server=True)
         aliases = {alias for name in known & table.flags.keys() for alias in names.synonyms(name)}
         assert aliases & table.flags.keys() <= known, table.release

@@ -57,7 +57,7 @@ class Configs:
                     keys |= self._field(module, name, statement, own)
         # A converter of the whole mapping may take any key that it names, and change that key's value.
         for field, function in converters:
-            for text in strings_in(function) if not field else ():
+            for text in strings_in(ast.Module(function.body, [])) if not field else ():
                 if text.isidentifier():
                     keys[text] = _tag_only(keys.get(text, {}))
         return keys

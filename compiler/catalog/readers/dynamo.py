@@ -65,8 +65,8 @@ class _Walk:
                 case ast.For() if rounds := _rounds(module, statement, known):
                     for names in rounds:
                         self._statements(module, statement.body, known | names)
-                case ast.Assign([ast.Name(name)], ast.Constant() | ast.Tuple() | ast.List() as value):
-                    known[name] = module.constant(value)
+                case ast.Assign([ast.Name(name)], value) if constant := module.constant(value, known):
+                    known[name] = constant
                 case _:
                     for node in ast.walk(statement):
                         if isinstance(node, ast.Call):
@@ -78,7 +78,8 @@ class _Walk:
             if "flag_name" in options:
                 self.flags |= _through_helper(module, name, options, known)
             elif last_name(getattr(call.func, "value", None)) != _CHAT_PROCESSOR_PARSER:
-                self.flags |= declared(module, [module.text(each, known) for each in call.args], options)
+                names = [module.text(each, known) for each in call.args if not isinstance(each, ast.Starred)]
+                self.flags |= declared(module, names, options)  # `listed` reads the starred ones
         elif name.endswith("ArgGroup") and (found := module.lookup(name)):
             made_with = {key: module.constant(value) for key, value in options.items()}
             for method in getattr(found[1], "body", ()):
@@ -95,7 +96,11 @@ def _may_register(call: ast.Call) -> bool:
 
 def _rounds(module: Module, loop: ast.For, known: dict[str, Any]) -> list[dict[str, Any]]:
     """The loop's variables in each round, if it runs over constants."""
-    items = module.constant(loop.iter, known)
+    match loop.iter:
+        case ast.Call(ast.Attribute(mapping, "items")) if isinstance(pairs := module.constant(mapping), dict):
+            items: Any = [list(pair) for pair in pairs.items()]
+        case _:
+            items = module.constant(loop.iter, known)
     if not isinstance(items, list):
         return []
     if not isinstance(loop.target, ast.Tuple):
@@ -112,11 +117,10 @@ def _through_helper(
     options = dict(options)
     if helper == _NEGATABLE:
         options["action"] = ast.Name("BooleanOptionalAction")
-    if "arg_type" in options:
-        options["type"] = options["arg_type"]
+    options["type"] = options.get("arg_type", ast.Name("str"))  # it overrides any `type`
     if isinstance(options.get("deprecated"), ast.Call):
         options["deprecated"] = ast.Constant(True)
-    flags = declared(module, [name, obsolete], options)
+    flags = declared(module, [name, obsolete] if obsolete else [name], options)
     for prefix in ("", "no-"):
         if (spelling := prefix + obsolete[2:]) in flags:
             flags[spelling] = flags[spelling] | {"deprecated": f"--{prefix}{name[2:]}"}

@@ -53,6 +53,11 @@ def spelt(names: list[str], flag: Flag, *, negatable: bool, dest: str = "") -> d
 
 def declared(module: Module, names: list[str], options: dict[str, ast.expr]) -> dict[str, Flag]:
     """The flags of one plain `add_argument` call."""
+    if not all(names):
+        module.package.unread[module.path] += 1
+    match module.lookup(action_of(module, options)):
+        case (_, ast.ClassDef(bases=[base])) if last_name(base) == "BooleanOptionalAction":
+            options = options | {"action": base}
     negatable = action_of(module, options) == "BooleanOptionalAction"
     flag = describe(module, options)
     return spelt(long_names(names), flag, negatable=negatable, dest=dest_of(module, options))

@@ -8,7 +8,18 @@ from typing import Any
 
 from ..table import Flag
 from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
-from .syntax import Module, Package, class_constants, class_fields, entries, keywords, last_name, sentences, strings_in, subscript
+from .syntax import (
+    Module,
+    Package,
+    class_constants,
+    class_fields,
+    entries,
+    keywords,
+    last_name,
+    sentences,
+    strings_in,
+    subscript,
+)
 
 MARKER = "srt/server_args.py"
 VARIABLE = re.compile(rb"SGL(?:ANG)?_[A-Z0-9_]{1,200}")
@@ -142,16 +153,21 @@ def _renamed_variables(module: Module) -> dict[str, str]:
     for node in module.nodes:
         match node:
             case ast.Call(ast.Name("_print_deprecated_env"), [old, new]):
+                if b"def _print_deprecated_env(new_name" in module.package.files[module.path]:
+                    old, new = new, old
                 renamed[module.text(old)] = module.text(new)
             case ast.Assign([ast.Name(name)], ast.Call() as call) if "deprecated_name" in keywords(call):
                 renamed[module.text(keywords(call)["deprecated_name"])] = name
             case ast.Dict():
-                for name, call in entries(node).items():
-                    if isinstance(call, ast.Call) and last_name(call) == "_DeprecatedEnv":
-                        options = keywords(call)
+                for name, record in entries(node).items():
+                    if isinstance(record, ast.Call) and last_name(record) == "_DeprecatedEnv":
+                        options = keywords(record)
                         if "transform" not in options:
                             renamed[name] = module.text(options.get("replacement"))
-    return {old: new for old, new in renamed.items() if old and new}
+    # A switch that went from DISABLE to ENABLE is copied too, but does not mean the same.
+    return {
+        old: new for old, new in renamed.items() if old and new and ("DISABLE" in old) == ("DISABLE" in new)
+    }
 
 
 def _architectures(package: Package) -> dict[str, list[str]]:

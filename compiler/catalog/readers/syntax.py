@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -29,6 +30,8 @@ class Package:
         self.files = files
         self.location = location
         self._modules: dict[str, Module] = {}
+        self.unread: Counter[str] = Counter()
+        """By module, the flags whose names could not be worked out."""
         self._parsed = 0
         self._work = 0
 
@@ -146,6 +149,8 @@ class Module:
             case ast.Call(ast.Name("list" | "tuple"), [inner]):
                 values = self.constant(inner, local)
                 return values if isinstance(values, list) else None
+            case ast.Call(ast.Attribute(inner, "replace"), [ast.Constant("_"), ast.Constant("-")]):
+                return self.text(inner, local).replace("_", "-") or None
             case ast.Dict(keys=keys, values=items):
                 pairs = [(self.constant(k), self.constant(v)) for k, v in zip(keys, items, strict=True)]
                 return {key: value for key, value in pairs if isinstance(key, str)}
@@ -260,7 +265,9 @@ def class_constants(definition: ast.ClassDef) -> dict[str, ast.expr]:
     values = {}
     for statement in definition.body:
         match statement:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                ast.Name(name), value=ast.expr() as value
+            ):
                 values[name] = value
     return values
 

@@ -19,6 +19,7 @@ MARKER = "engine/arg_utils.py"
 VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
 _SERVER = re.compile(r"entrypoints/\w+/cli_args\.py")
 _PARSER = "utils/argparse_utils.py"
+_FOLDS_SPECULATIVE_KEYS = b'k.replace("-", "_"): v for k, v in self.speculative_config.items()'
 _OPPOSITES = {"enable": "disable", "disable": "enable"}
 
 
@@ -40,6 +41,8 @@ def read(package: Package) -> dict[str, Any]:
     flags |= _Calls(engine, types).flags()
     if b"class EnableDisableAction" in package.files.get(_PARSER, b""):
         flags = _opposites(flags) | flags
+    if _FOLDS_SPECULATIVE_KEYS in package.files[MARKER] and "configs" in flags.get("speculative-config", {}):
+        flags["speculative-config"]["type"] = "folded"
     return {"flags": flags, "variables": _variables(package), "configs": types.configs.classes}
 
 
@@ -113,7 +116,9 @@ class _Calls:
         """Choices that are taken out again, as in `x_kwargs["a"]["choices"].remove("b")`."""
         for node in module.nodes:
             match node:
-                case ast.Call(ast.Attribute(ast.Subscript(inner, ast.Constant("choices")), "remove"), [choice]):
+                case ast.Call(
+                    ast.Attribute(ast.Subscript(inner, ast.Constant("choices")), "remove"), [choice]
+                ):
                     if field := self._field(inner):
                         self.withdrawn.add((field, module.text(choice)))
 
@@ -150,7 +155,9 @@ class _Calls:
             case (module, ast.ClassDef() as owner) if annotation := class_fields(owner).get(field.name):
                 flag = self.types.flag(module, field.name, annotation)
                 if "choices" in flag:
-                    flag["choices"] = [each for each in flag["choices"] if (field, each) not in self.withdrawn]
+                    flag["choices"] = [
+                        each for each in flag["choices"] if (field, each) not in self.withdrawn
+                    ]
                 return flag
         return {}
 

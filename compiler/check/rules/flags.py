@@ -1,36 +1,30 @@
-"""Engine flags and variables against the tables of the image that will read them."""
+"""Flags, keys and variables against the tables of the program that will read them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...catalog.history import releases_where
+from ...catalog.frontends import frontend_image, frontend_program, match_frontend
 from ...catalog.match import Match
-from ...catalog.parser import Objection, flag_of, objection, reaches_engine, removal
-from ...catalog.table import Table
-from ...diagnostics import Diagnostic, Severity, closest, fault, see
+from ...catalog.programs import DYNAMO
+from ...catalog.verdicts import Parser, Verdict, variable_verdict
+from ...diagnostics import Diagnostic, fault, see
 from ...job import Job
-from ...model.engine import engine_named
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
 from ...model.values import canonical
 from ...workspace import Workspace
-from ..rule import Finding, NotChecked, recipe_rule
+from ..rule import Finding, NotChecked, recipe_rule, warning
 
-
-class _Verdict(NamedTuple):
-    severity: Severity
-    message: str
-    fix: str = ""
-    deprecated: bool = False
+_CHAT_PROCESSOR = "dyn-chat-processor"
 
 
 @recipe_rule(
     "engine-flag",
-    reason="""SGLang and vLLM stop at start-up on a flag that they lack or a value that they refuse, which is
-    after the wait in the queue. This is an error on an exact release or a pinned table, and a warning on a
-    dated nightly if the release before it and the two after it all refuse.""",
+    reason="""An engine stops at start-up on a flag or key that it lacks, or a value that it refuses, which is
+    after the wait in the queue. This is an error on an exact release or a pinned table. On any other image
+    it is a warning, if every release that the image may hold refuses.""",
     fix="use a flag and a value that this image takes; infx catalog show ENGINE NAME has a flag's history",
     example="""
     entry: {image: "lmsysorg/sglang:v0.5.20-cu130"}
@@ -38,7 +32,23 @@ class _Verdict(NamedTuple):
     """,
 )
 def engine_flag(job: Job) -> Iterator[Finding]:
-    return _argument_findings(job, deprecated=False)
+    return _role_findings(job, deprecated=False)
+
+
+@recipe_rule(
+    "frontend-flag",
+    reason="""Dynamo's frontend, sglang-router and vllm-router stop on a flag that they lack or a value that
+    they refuse, after the workers have loaded the model. This is an error where the frontend's version is
+    known, and otherwise a warning if every release that it may be refuses.""",
+    fix="use a flag and a value that this frontend takes; infx catalog show dynamo NAME has a flag's history",
+    example="""
+    entry: {framework: dynamo-sglang}
+    row: {worker: {}}
+    recipe: {dynamo: {source: {pypi: 1.4.2}}, frontend: {args: {router-reset-states: true}}}
+    """,
+)
+def frontend_flag(job: Job) -> Iterator[Finding]:
+    return _frontend_findings(job, deprecated=False)
 
 
 @recipe_rule(
@@ -51,7 +61,38 @@ def engine_flag(job: Job) -> Iterator[Finding]:
     """,
 )
 def deprecated_flag(job: Job) -> Iterator[Finding]:
-    return _argument_findings(job, deprecated=True)
+    yield from _role_findings(job, deprecated=True)
+    yield from _frontend_findings(job, deprecated=True)
+
+
+@recipe_rule(
+    "dotted-flag",
+    reason="""vLLM reads --a-config.b_c as the key b_c of a-config. srtctl 1.0.68 turns every _ of a flag into
+    a dash, so vLLM is given the key b-c, which it refuses.""",
+    fix="write the whole flag as JSON text",
+    example="""
+    entry: {image: "vllm/vllm-openai:v0.27.1", framework: vllm}
+    recipe:
+      engine: vllm
+      frontend: {type: vllm}
+      roles: {agg: {args: {compilation-config.cudagraph_mode: FULL}}}
+    """,
+)
+def dotted_flag(job: Job) -> Iterator[Finding]:
+    for role in job.recipe.roles.values():
+        if not role.engine.builds.dotted_keys:
+            continue
+        for name, key in role.keys.items():
+            flag_name, _, part = name.partition("=")[0].partition(".")
+            if "-" not in part or not is_passed(role.args[key].value):
+                continue
+            tables = job.workspace.catalog.match(role.engine.name, job.image_of(role).value).candidates
+            flags = [table.flags[flag] for table in tables if (flag := table.flag(flag_name))]
+            if flags and all("configs" in flag and flag.get("type") != "folded" for flag in flags):
+                message = (
+                    f"{key} reaches {role.engine.title} as {name}, and {part} is not a key of {flag_name}"
+                )
+                yield warning(message, role.args[key], key=True)
 
 
 @recipe_rule(
@@ -72,133 +113,112 @@ def engine_variable(job: Job) -> Iterator[Finding]:
         match = judge.catalog.match(role.engine.name, image.value)
         if not match.tables:
             yield NotChecked(match.reason)
-            continue
-        prefixes = tuple(role.engine.builds.variables)
+        prefixes = tuple(role.engine.builds.variables) if match.candidates else ()
         for name, node in (role.env | job.tree.entries_at("environment")).items():
             if str(name).startswith(prefixes) and (verdict := judge.variable(match, name)):
-                yield _finding(job, verdict, node, image)
+                yield _finding(job, verdict, node, see("image", image, image.value))
 
 
-def _argument_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
+def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
     judge = job.workspace.shared(_Judge)
     for role in job.recipe.roles.values():
         image = job.image_of(role)
         match = judge.catalog.match(role.engine.name, image.value)
         if not match.tables:
             yield NotChecked(match.reason)
-        if match.kind == "missing" or not match.candidates:
+        if not match.candidates:
             continue
-        for node, verdict in judge.arguments(
-            match, role, wrapped=job.recipe.has_dynamo_workers, server=role.has_server
-        ):
+        for node, verdict in judge.role(match, role, image):
             if verdict.deprecated == deprecated:
-                yield _finding(job, verdict, node, image)
+                yield _finding(job, verdict, node, see("image", image, image.value))
 
 
-def _finding(job: Job, verdict: _Verdict, at: Node, image: Node) -> Diagnostic:
-    severity, related = verdict.severity, [see("image", image, image.value)]
+def _frontend_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
+    args = job.tree.entries_at("frontend", "args")
+    if not args:
+        return
+    judge = job.workspace.shared(_Judge)
+    program, image = frontend_program(job.recipe), frontend_image(job.recipe, job.image)
+    match, source = match_frontend(judge.catalog, program, job.recipe, image)
+    if not match.tables and not deprecated:
+        yield NotChecked(match.reason)
+    if not match.candidates:
+        return
+    borrowed = _chat_processor(job, image) if program == DYNAMO else None
+    for key, node in args.items():
+        if borrowed and any(
+            table.flag(str(key).partition(".")[0].replace("_", "-")) for table in borrowed.candidates
+        ):
+            continue
+        for verdict in judge.frontend(match, str(key), node):
+            if verdict.deprecated == deprecated:
+                label = "image" if source is image else "version"
+                yield _finding(job, verdict, node, see(label, source, str(source.value)))
+
+
+def _chat_processor(job: Job, image: Node) -> Match | None:
+    """The engine whose flags Dynamo's frontend also takes, because it prepares requests with that engine."""
+    places: list[tuple[str, ...]]
+    places = [("frontend", "args", _CHAT_PROCESSOR), ("frontend", "args", "chat-processor")]
+    places += [("frontend", "env", "DYN_CHAT_PROCESSOR"), ("environment", "DYN_CHAT_PROCESSOR")]
+    engine = next(filter(None, (job.tree.read(*place) for place in places)), None)
+    return job.workspace.catalog.match(engine, image.value) if engine in ("vllm", "sglang") else None
+
+
+def _finding(job: Job, verdict: Verdict, at: Node, source: Any) -> Diagnostic:
+    severity, related = verdict.severity, [source]
     script = job.tree.get("setup_script")
     if severity == "error" and script and script.value:
         severity = "warning"
         related.append(see("may patch it", script))
+    at = at.nearest(*verdict.path)
     return fault("", verdict.message, at, key=True, related=related, fix=verdict.fix, severity=severity)
 
 
 class _Judge:
-    """The severity policy. Recipes repeat each other, so it judges each name and value once for an image."""
+    """Recipes repeat each other, so each name and value is judged once for each parser."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.catalog = workspace.catalog
-        self._arguments: dict[tuple[Any, ...], dict[tuple[Any, ...], _Verdict | None]] = {}
-        self._variables: dict[tuple[Match, str], _Verdict | None] = {}
+        self._parsers: dict[tuple[Any, ...], tuple[Parser, dict[tuple[Any, ...], list[Verdict]]]] = {}
+        self._variables: dict[tuple[Match, str], Verdict | None] = {}
 
-    def arguments(
-        self, match: Match, role: Role, *, wrapped: bool, server: bool
-    ) -> Iterator[tuple[Node, _Verdict]]:
-        known = self._arguments.setdefault((match, role.engine.name, wrapped, server), {})
+    def role(self, match: Match, role: Role, image: Node) -> Iterator[tuple[Node, Verdict]]:
+        dynamo = None
+        if role.recipe.has_dynamo_workers and not role.engine.passing.file:
+            dynamo, _ = match_frontend(self.catalog, DYNAMO, role.recipe, image)
+        parser, known = self._parser(match, dynamo, role.has_server)
         for key, node in role.args.items():
-            value = node.plain
-            identity = (key, type(value), value if value is node.value else canonical(value))
+            identity = _identity(key, node)
             if identity not in known:
-                name = role.flag_name(key)
-                reaches = is_passed(value) and reaches_engine(role.engine.name, name, wrapped=wrapped)
-                known[identity] = (
-                    self._argument(match, role.engine.name, name, value, server) if reaches else None
-                )
-            if verdict := known[identity]:
+                known[identity] = parser.verdicts(role.flag_name(key), node.plain)
+            for verdict in known[identity]:
                 yield node, verdict
 
-    def _argument(self, match: Match, engine: str, key: str, value: Any, server: bool) -> _Verdict | None:
-        name = flag_of(engine, key)
-        if not match.tables:
-            releases = self.catalog.releases(engine)
-            if any(_accepts(table, name) for table in releases):
-                return None
-            message = f"{name} is not a flag of any {engine_named(engine).title} release that has a table"
-            return _Verdict("note", message, _nearest(name, releases[-1]))
+    def frontend(self, match: Match, key: str, node: Node) -> list[Verdict]:
+        parser, known = self._parser(match, None, True)
+        identity = _identity(key, node)
+        if identity not in known:
+            value = node.plain
+            verdicts = parser.verdicts(key, str(value) if isinstance(value, list) else value)  # one word
+            stays = all(verdict.deprecated for verdict in verdicts) and is_passed(value)
+            removal = parser.coming_removal(key) if stays else None
+            known[identity] = [removal] if removal else verdicts
+        return known[identity]
 
-        found = [objection(table, key, value, server=server) for table in match.tables]
-        refusals = [each for each in found if each and each.kind != "deprecated"]
-        if len(refusals) < len(found):
-            old = next((each for each in found if each and each.kind == "deprecated"), None)
-            return old and _Verdict("note", old.message, old.fix, deprecated=True)
-        first = refusals[0]
-        if first.kind == "unknown" and not server and all(_accepts(table, name) for table in match.tables):
-            message = f"{name} belongs to the HTTP server of {match.tables[0].title}, which Dynamo replaces"
-            return _Verdict("warning", message, "delete it, or use Dynamo's own flag for the same job")
-        if first.kind == "unknown":
-            first = self._with_history(match.tables[0], name, first)
-        return _refused(match, first.message, first.fix)
-
-    def _with_history(self, table: Table, name: str, found: Objection) -> Objection:
-        """Add what replaced a flag that this build lacks, and which releases take it."""
-        releases = self.catalog.releases(table.engine)
-        having = releases_where(releases, (_accepts(each, name) for each in releases))
-        if not having:
-            return found._replace(fix=found.fix or _nearest(name, table))
-        advice = (each.flags.get(name, {}).get("deprecated", "") for each in reversed(releases))
-        successor = next((text for text in advice if _accepts(table, text.lstrip("-").partition(" ")[0])), "")
-        if successor and not found.fix:
-            found = Objection(found.kind, f"{found.message}: it became {successor}", f"write {successor}")
-        return found._replace(fix=f"{found.fix}\nreleases that take it: {having}".strip())
-
-    def variable(self, match: Match, name: str) -> _Verdict | None:
+    def variable(self, match: Match, name: str) -> Verdict | None:
         if (match, name) not in self._variables:
-            self._variables[match, name] = self._variable(match, name)
+            self._variables[match, name] = variable_verdict(self.catalog, match, name)
         return self._variables[match, name]
 
-    def _variable(self, match: Match, name: str) -> _Verdict | None:
-        first = match.tables[0]
-        if any(table.reads(name) for table in match.tables):
-            return None
-        if all(table.refusal(name) is not None for table in match.tables):
-            return _refused(match, removal(first, name, first.refusal(name) or ""), "")
-        releases = self.catalog.releases(first.engine)
-        reading = releases_where(releases, (table.reads(name) for table in releases))
-        if not reading:
-            message = (
-                f"{name} is in the source of no {engine_named(first.engine).title} release that has a table"
-            )
-            return _Verdict("note", message, "delete it, unless a wrapper or a kernel package reads it")
-        message = f"{name} is not read by {first.title}{_others(match)}; releases that name it: {reading}"
-        return _Verdict("warning" if match.kind == "exact" else "note", message)
+    def _parser(
+        self, match: Match, dynamo: Match | None, server: bool
+    ) -> tuple[Parser, dict[tuple[Any, ...], list[Verdict]]]:
+        if (match, dynamo, server) not in self._parsers:
+            self._parsers[match, dynamo, server] = Parser(self.catalog, match, dynamo, server), {}
+        return self._parsers[match, dynamo, server]
 
 
-def _accepts(table: Table, name: str) -> bool:
-    spellings = table.spellings(name)
-    return bool(name) and len(spellings) == 1 and "removed" not in table.flags[spellings[0]]
-
-
-def _refused(match: Match, message: str, fix: str) -> _Verdict:
-    return _Verdict("error" if match.kind == "exact" else "warning", message + _others(match), fix)
-
-
-def _others(match: Match) -> str:
-    """The rest of a message about the first of a nightly's releases."""
-    later = " and ".join(table.release for table in match.tables[1:])
-    return later and f" (likewise {later}, the other releases around this nightly)"
-
-
-def _nearest(name: str, table: Table) -> str:
-    near = closest(name, (each for each, flag in table.flags.items() if "removed" not in flag), cutoff=0.75)
-    return f"did you mean {near[0]}?" if near else ""
+def _identity(key: Any, node: Node) -> tuple[Any, ...]:
+    value = node.plain
+    return key, type(value), value if value is node.value else canonical(value)

@@ -35,6 +35,7 @@ acceptance:
 
 builds:
   repository: atom(-dev)?
+  prereleases: true
   dated: true
   git: https://github.com/ROCm/ATOM
   variables: [ATOM_]

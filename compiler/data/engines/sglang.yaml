@@ -70,20 +70,9 @@ builds:
   package: sglang
   git: https://github.com/sgl-project/sglang
   variables: [SGLANG_, SGL_]
-  wrapper:
-    - dyn-*
-    - connector
-    - custom-jinja-template
-    - disagg-config
-    - disagg-config-key
-    - discovery-backend
-    - dump-config-to
-    - endpoint
-    - endpoint-types
-    - event-plane
-    - namespace
-    - request-plane
-    - use-sglang-tokenizer
+  wrapper-choices:
+    load-format: [gms]
+    disaggregation-mode: [agg, pd, encode]
 
 srtctl:
   options:

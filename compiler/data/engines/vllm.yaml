@@ -61,19 +61,7 @@ builds:
   git: https://github.com/vllm-project/vllm
   dotted-keys: true
   variables: [VLLM_]
-  wrapper:
-    - dyn-*
-    - config
-    - custom-jinja-template
-    - disaggregation-mode
-    - discovery-backend
-    - dump-config-to
-    - endpoint
-    - endpoint-types
-    - event-plane
-    - headless
-    - namespace
-    - request-plane
+  wrapper: [config]
 
 srtctl:
   options:

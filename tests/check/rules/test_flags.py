@@ -73,6 +73,8 @@ def test_a_split_flag_names_both_replacements(tmp_path):
         ("0.5.20", {"nsa-decode-backend": "trtllm"}, "it became --dsa-decode-backend"),
         ("1.0.1", {"tool-call-parser": "qwen25"}, "use qwen"),
         ("0.5.15", {"mem-fraction-statik": 0.8}, "did you mean mem-fraction-static?"),
+        ("0.5.15", {"reasoning-parser": "deepseek_r1"}, "did you mean deepseek-r1?"),
+        ("1.0.1", {"cuda-graph-backend-prefill": "tc_piecewise"}, "does not take"),
         ("0.5.15", {"pp": 1}, "ambiguous prefix"),
         ("0.5.15", {"attention-backend": "flashinfra"}, "did you mean flashinfer?"),
         ("0.5.15", {"trust-remote-code": "true"}, "takes no value"),
@@ -98,7 +100,7 @@ def test_what_a_release_refuses_is_an_error_with_advice(tmp_path, number, args, 
         {"no-such-flag": False},
         {"chunked-prefill-size": -1, "page-size": "64"},
         {"cuda-graph-bs-decode": [1, 2, 4]},
-        {"reasoning-parser": "from-a-plugin"},
+        {"reasoning-parser": "deepseek-r1", "load-format": "gms"},
         {"model-path": True},
     ],
 )
@@ -130,22 +132,36 @@ def test_a_nightly_may_have_a_flag_that_only_the_second_release_after_it_has(tmp
     assert severities(tmp_path, release("0.5.16"), {"mamba-max-states-per-path": 2}) == ["error"]
 
 
-def test_an_unmapped_image_gets_a_note_only_for_a_flag_of_no_release(tmp_path):
-    args = {"no-such-flag": 1, "cuda-graph-max-bs": True}
+def test_an_unmapped_image_is_warned_of_what_every_release_refuses(tmp_path):
+    args = {"no-such-flag": 1, "page-size": "big", "cuda-graph-max-bs": 64}
     found = checked(tmp_path, "lmsysorg/sglang:deepseek-v4-hopper", args, {"SGLANG_NO_SUCH": "1"})
-    assert [(severity, text.split()[0]) for severity, text in found] == [("note", "no-such-flag")]
+    assert sorted((severity, text.split()[0]) for severity, text in found) == [
+        ("note", "SGLANG_NO_SUCH"),
+        ("warning", "no-such-flag"),
+        ("warning", "page-size"),
+    ]
     assert gaps(tmp_path) == ["the image's name gives no release or date"]
 
 
 @pytest.mark.parametrize(
-    ("image", "reason"),
+    ("image", "args", "expected"),
     [
-        (release("0.5.7"), "there is no table for SGLang 0.5.7"),
+        (release("0.5.7"), {"no-such-flag": 1, "cuda-graph-max-bs": 64}, ["warning"]),
+        (release("1.0.2"), {"cuda-graph-max-bs": 64}, ["warning"]),
+        ("lmsysorg/sglang:nightly-dev-20990101-abcdef12", {"disable-cuda-graph": True}, ["warning"]),
+        ("lmsysorg/sglang:nightly-dev-20261110-abcdef12", {"cuda-graph-max-bs": 64}, ["warning"]),
+        ("lmsysorg/sglang:nightly-dev-20250101-abcdef12", {"cuda-graph-max-bs": 64}, []),
+        ("nvcr.io/nvidia/ai-dynamo/sglang-runtime:1.6.1", {"cuda-graph-max-bs": 64}, ["warning"]),
+        ("nvcr.io/nvidia/ai-dynamo/sglang-runtime:1.2.1-cuda13", {"cuda-graph-max-bs": 64}, []),
     ],
 )
-def test_an_image_without_tables_is_not_checked(tmp_path, image, reason):
-    assert checked(tmp_path, image, {"no-such-flag": 1}) == []
-    assert [reason in each for each in gaps(tmp_path)] == [True]
+def test_an_image_without_a_table_is_judged_by_the_releases_that_it_may_hold(tmp_path, image, args, expected):
+    assert severities(tmp_path, image, args) == expected
+
+
+def test_a_release_without_a_table_is_listed_as_not_checked(tmp_path):
+    checked(tmp_path, release("0.5.7"))
+    assert gaps(tmp_path) == ["there is no table for SGLang 0.5.7"]
 
 
 def test_a_setup_script_lowers_errors_to_warnings(tmp_path):
@@ -170,12 +186,15 @@ def test_previewing_an_engine_that_no_point_runs_is_an_error(tmp_path, image):
     [
         ({"max-num-seqs": "abc"}, ["error"]),
         ({"max-num-seqs": 1.5}, ["error"]),
+        ({"max-num-seqs": "8k"}, ["error"]),
+        ({"block-size": "auto"}, ["error"]),
+        ({"dtype": "bf16"}, ["error"]),
         ({"gpu-memory-utilization": "90%"}, ["error"]),
         ({"max-model-len": "auto", "max-num-batched-tokens": "25.6k", "max-num-seqs": "None"}, []),
         ({"max-model-len": -1, "gpu-memory-utilization": "0.9"}, []),
     ],
 )
-def test_vllm_numbers_are_refused_only_where_no_flag_would_take_them(tmp_path, args, expected):
+def test_only_some_vllm_numbers_take_a_size_suffix(tmp_path, args, expected):
     assert severities(tmp_path, "vllm/vllm-openai:v0.27.1", args, engine="vllm") == expected
 
 

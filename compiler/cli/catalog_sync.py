@@ -1,0 +1,129 @@
+"""`infx catalog sync`: get the tables and model records that the project lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from .common import Selection, progress, report, selecting
+
+if TYPE_CHECKING:
+    from ..catalog.needs import Need
+    from ..catalog.table import Table
+    from ..check.coverage import Coverage
+
+
+class _Item(NamedTuple):
+    """A table or a record that is lacking."""
+
+    title: str
+    points: int
+    by_hand: str
+    source: str = ""
+    get: Callable[[], Path] | None = None
+    reason: str = ""
+    """Why it cannot be had."""
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only list what is lacking. Nothing is downloaded.")
+@click.option(
+    "--repository",
+    multiple=True,
+    metavar="ENGINE=REPO",
+    help="Read ENGINE's commits from this clone or mirror. Repeatable.",
+)
+@selecting
+def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> None:
+    """Get the flag tables and model records that the project lacks, and list the rest.
+
+    It reads wheels through pip, commits through git, .sqsh images on this machine, and models' configs from
+    the Hub. It runs none of what it reads.
+    """
+    from ..diagnostics import CompileError, errors_in, plural, printable
+
+    repositories = _repositories(repository)
+    lacking = selection.project().coverage(*selection.keys, progress=progress)
+    report(errors_in(lacking.diagnostics), summary=False)
+    items = _items(selection.folder, lacking, repositories)
+    obtainable = [item for item in items if item.get]
+    left = [item for item in items if not item.get]
+    has_written = False
+    for number, item in enumerate(obtainable, 1):
+        line = printable(f"{item.title} ({plural(item.points, 'point')}), from {item.source}")
+        if dry_run or not item.get:
+            click.echo(f"Would get {line}")
+            continue
+        click.echo(f"[{number}/{len(obtainable)}] Getting {line}", err=True)
+        try:
+            click.echo(printable(f"Wrote {item.get()}"))
+            has_written = True
+        except CompileError as error:
+            fault = error.diagnostics[0]
+            left.append(item._replace(reason="; ".join(filter(None, [fault.message, fault.fix]))))
+    if left:
+        click.echo("Still lacking:")
+    for item in sorted(left, key=lambda item: -item.points):
+        click.echo(printable(f"  {item.title} ({plural(item.points, 'point')}): {item.reason}"))
+        click.echo(printable(f"    {item.by_hand}"))
+    if not items:
+        click.echo("No table or model record is lacking.")
+    levels = (selection.project().coverage(*selection.keys) if has_written else lacking).levels
+    click.echo(
+        f"Engine flags of {plural(levels.total(), 'point')}: {levels['exact']} judged exactly, "
+        f"{levels['warnings']} with warnings only, {levels['none']} not at all."
+    )
+    if errors_in(lacking.diagnostics):
+        raise SystemExit(1)
+
+
+def store_table(folder: Path, table: Table) -> Path:
+    from ..catalog.table import encode
+    from ..emit.atomic import replace_file, writing
+
+    path = folder / table.file_name
+    with writing(path):
+        replace_file(path, encode(table))
+    return path
+
+
+def _repositories(options: tuple[str, ...]) -> dict[str, str]:
+    from ..catalog.table import tabled_engines
+
+    repositories = {engine: place for engine, _, place in (option.partition("=") for option in options)}
+    if not all(place and engine in tabled_engines() for engine, place in repositories.items()):
+        message = f"write ENGINE=REPO, where ENGINE is one of {', '.join(tabled_engines())}"
+        raise click.BadParameter(message, param_hint="--repository")
+    return repositories
+
+
+def _items(folder: Path, lacking: Coverage, repositories: dict[str, str]) -> list[_Item]:
+    """Tables and then models, each with the most used first."""
+    import shlex
+
+    from ..catalog.sources import project_folder
+    from ..models.store import HUB_PREFIX, is_hub_name
+    from .catalog_model import add_from_hub
+
+    def get_table(need: Need) -> Path:
+        return store_table(project_folder(folder), need.get(repositories))
+
+    items = []
+    for need, points in lacking.tables.most_common():
+        item = _Item(need.title, points, need.by_hand)
+        if need.origin == "unknown":
+            items.append(item._replace(reason="its name gives no release, no commit and no file here"))
+        else:
+            items.append(item._replace(source=need.source(repositories), get=partial(get_table, need)))
+    for written, points in lacking.models.most_common():
+        name = written.removeprefix(HUB_PREFIX)
+        item = _Item(f"the model {name}", points, f"infx catalog model {shlex.quote(name)} --from DIR")
+        if is_hub_name(name):
+            items.append(item._replace(source="the Hub", get=partial(add_from_hub, folder, name)))
+        else:
+            items.append(item._replace(reason="that is no name on the Hub"))
+    return items
