@@ -6,12 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from math import prod
 
 from ..compose.layers import Composition
 from ..diagnostics import Diagnostic, Related, collate, see
 from ..load.sweep import SWEEP
 from ..model.point import Point
+from ..model.tree import Node
 from ..model.values import as_text
 from ..plain.points import PlainPoint
 
@@ -90,7 +92,12 @@ def _either(texts: Sequence[str]) -> str:
 
 
 def _values(point: PlainPoint, names: Sequence[str]) -> Values:
-    return tuple([as_text(point.sweep[name].plain) for name in names])
+    return tuple([_text(point.sweep[name]) for name in names])
+
+
+@lru_cache(maxsize=256)
+def _text(value: Node) -> str:
+    return as_text(value.plain)
 
 
 def _deciding(faulty: list[PlainPoint], sound: list[PlainPoint]) -> list[str]:

@@ -23,14 +23,15 @@ def plain_job(workspace: Workspace, point: Point, cluster: str | None, overrides
         faults += [repeat.diagnostic() for repeat in composition.repeats]
         raise_errors(composition.conflicts)
         tree = apply_overrides(own.tree, overrides, None) if overrides else own.tree
+        model, image = project.site.names(tree)
         job = Job(
             workspace,
             own,
             composition,
             tree,
             template=tree,
-            model=project.site.model(tree),
-            image=project.site.image(tree),
+            model=model,
+            image=image,
             workload=workload_of(tree),
             clusters=_chosen(workspace, cluster),
             with_defaults=project.site.with_defaults(tree),

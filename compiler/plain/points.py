@@ -43,11 +43,12 @@ class PlainPoint(Point):
         recipe, workload = Recipe(tree), workload_of(tree)
         at = composition.variant.block or composition.recipe.base
         nodes = tree.nearest("roles" if recipe.layout == 2 else "resources")
+        model, image = self.site.names(tree)
         fields = {
             "name": tree.get("name"),
             "srt-recipe": at.giving(composition.reference),
-            "image": self.site.image(tree),
-            "model": self.site.model(tree),
+            "image": image,
+            "model": model,
             "precision": tree.get("model", "precision"),
             "isl": workload.isl,
             "osl": workload.osl,

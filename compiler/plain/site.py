@@ -30,6 +30,7 @@ class Site:
 
     def __init__(self, workspace: Workspace) -> None:
         self.diagnostics: list[Diagnostic] = []
+        self._names: dict[tuple[Node, Node | None], tuple[Node, Node]] = {}
         self._root = whole_file(SRTSLURM).giving({})
         with collecting(self.diagnostics):
             self._root = workspace.srtslurm or self._root
@@ -60,7 +61,14 @@ class Site:
                 tree = put(tree, path, node)
         return tree
 
-    def model(self, tree: Node) -> Node:
+    def names(self, tree: Node) -> tuple[Node, Node]:
+        """The recipe's model and image. The points of a sweep mostly share the blocks that give them."""
+        blocks = (tree.get("model") or tree, tree.get("identity"))
+        if blocks not in self._names:
+            self._names[blocks] = self._model(tree), self._image(tree)
+        return self._names[blocks]
+
+    def _model(self, tree: Node) -> Node:
         """The model's Hub name, from its path, the path's alias or `identity`; failing that, its folder."""
         written = tree.nearest("model", "path")
         resolved = self._resolved("model_paths", written)
@@ -69,7 +77,7 @@ class Site:
                 return node.giving(node.value.removeprefix(_HUB))
         return _text_at(tree, "identity", "model", "repo") or resolved
 
-    def image(self, tree: Node) -> Node:
+    def _image(self, tree: Node) -> Node:
         """The image's name, from the container, its alias or `identity`; failing that, its file."""
         written = tree.nearest("model", "container")
         resolved = self._resolved("containers", written)
