@@ -110,7 +110,9 @@ class Workspace:
             return True
 
     def is_folder(self, path: str) -> bool:
-        """Whether `path` is a folder that holds a file."""
+        """Whether `path` is a folder. Only on disk can one be empty."""
+        if isinstance(self.files, Folder):
+            return os.path.isdir(self.files.root / path)  # noqa: PTH112 - this one never raises
         return bool(self.files.names(path, recursive=True, suffixes=("",)))
 
     @property

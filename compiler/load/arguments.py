@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..diagnostics import failure
@@ -54,14 +54,20 @@ def locate(folder: Path, arguments: Sequence[str], *, is_root: bool = False) -> 
 
 
 def _find(folder: Path, argument: str) -> tuple[Path, str]:
-    """The real place of an argument, and its selector with the colon. A missing one is reported later."""
+    """The real place of an argument, and its selector with the colon.
+
+    One that is missing from `folder` is left for the check to report, beside the findings of the others.
+    """
     file, colon, selector = argument.rpartition(":")
     readings = [(argument, ""), *([(file, colon + selector)] if file else [])]
     for start in (folder, folder / SUBFOLDER, Path()):
         for name, suffix in readings:
             if os.path.lexists(path := start / name):
                 return _real(path), suffix
-    return _real(folder / argument), ""
+    missing = _real(folder / argument)
+    if not missing.is_relative_to(folder.resolve()):
+        raise failure("path", f"there is no file or folder {argument}")
+    return missing, ""
 
 
 def _real(path: Path) -> Path:
@@ -89,9 +95,17 @@ def _root_of(paths: list[Path], folder: Path) -> Path:
         if root := _masters_of(path):
             return root
     common = Path(os.path.commonpath(paths))
-    places = [place for place in (common, *common.parents) if place.is_dir()]
-    above = next((index for index, place in enumerate(places) if index and has_masters(place)), None)
-    places = places[:above]
+    places = list(_folders_up_from(common))
     marked = [place for place in places if any((place / name).exists() for name in _PLAIN_MARKERS)]
     marked += [place for place in places if place == folder or (place / SRTSLURM).exists()]
     return (marked or places)[0]
+
+
+def _folders_up_from(path: Path) -> Iterator[Path]:
+    """The folders that may be the root: up to the top of a repository, and below any project with masters."""
+    first, *others = [place for place in (path, *path.parents) if place.is_dir()]
+    yield first
+    for below, place in zip([first, *others], others, strict=False):
+        if (below / ".git").exists() or has_masters(place):
+            return
+        yield place

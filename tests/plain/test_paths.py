@@ -91,6 +91,15 @@ def test_settings_and_fragments_above_apply_in_a_subfolder(plain):
     assert infx(plain / "one", "check", "--update-baseline").code == 2
 
 
+def test_settings_outside_the_repository_do_not_apply(tmp_path):
+    files = {
+        "infx.yaml": "rules: {worker-gpus: note}",
+        "repo/.git/HEAD": "",
+        "repo/a.yaml": recipe({"tp-size": 16}),
+    }
+    assert infx(write(tmp_path, files) / "repo", "check").code == 1
+
+
 def test_plain_folder_beside_a_master_project_is_its_own(tmp_path):
     write(project(tmp_path), {"scratch/a.yaml": recipe()})
     assert infx(tmp_path, "check", "scratch/a.yaml").code == 0

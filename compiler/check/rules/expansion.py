@@ -84,7 +84,8 @@ def _swept_arguments(role: Role, axes: dict[str, Node]) -> Iterator[Diagnostic]:
             message = f"a sweep makes its values text, so srtctl passes --{key} True or --{key} False"
             yield warning(message, node, related=[see(SWEEP, axes[match[1]])])
     if role.engine.has("data-parallel-launch") and role.setting("dp") and role.recipe.frontend != "vllm":
-        sizes = [node for node in map(role.setting, ("dp", "tp", "pp")) if node in swept]
+        names = ("dp",) if role.option("dp_launch_mode") == "per_gpu" else ("dp", "tp", "pp")
+        sizes = [node for node in map(role.setting, names) if node in swept]
         if sizes:
             yield warning("srtctl v1.0.68 cannot lay out data-parallel workers with a swept size", sizes[0])
 
