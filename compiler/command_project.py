@@ -11,6 +11,7 @@ from .project import Project, StrPath
 
 if TYPE_CHECKING:
     from .bump.run import Bump
+    from .check.coverage import Coverage
     from .check.run import Report
     from .review.comparison import Staleness
     from .review.drawing import Drawing
@@ -63,6 +64,13 @@ class CommandProject(Project):
             files = finish(self._root, self._workspace.files)
             self._reread()
             return files
+
+    def coverage(self, *patterns: str, progress: Progress = iter) -> Coverage:
+        """Which flag tables and model records the matching points lack."""
+        from .check.coverage import coverage
+
+        with self._lock:
+            return coverage(self._workspace, patterns, progress)
 
     def staleness(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> Staleness:
         """How a generated folder differs from what `generate` would write now."""
