@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 @click.option("--update-baseline", is_flag=True, help="Record today's findings in infx-baseline.json.")
 @click.option("--no-baseline", is_flag=True, help="Report the findings of infx-baseline.json too.")
 @click.option("--base", metavar="REV", help="For --format github: put what is new since REV first.")
+@click.option("--srtctl", metavar="PYTHON", help="Also load every job with this interpreter's srtctl.")
 @selecting
 def check(
     selection: Selection,
@@ -43,6 +44,7 @@ def check(
     update_baseline: bool,
     no_baseline: bool,
     base: str | None,
+    srtctl: str | None,
 ) -> None:
     """Compile, then apply every preflight rule. Fails on an error.
 
@@ -58,7 +60,7 @@ def check(
             "--fix takes no PATH: run it in the project's root, and select with --config-key"
         )
     is_partial = bool(paths or selection.keys or selection.config_files or image)
-    if update_baseline and (is_partial or no_baseline):
+    if update_baseline and (is_partial or no_baseline or srtctl):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
     project = selection.project()
     for file, pins in project.fix(*selection.keys).items() if fix else ():
@@ -72,7 +74,12 @@ def check(
         result = project.update_baseline(progress)
     else:
         result = project.check(
-            *selection.keys, paths=paths, image=image, baseline=not no_baseline, progress=progress
+            *selection.keys,
+            paths=paths,
+            image=image,
+            baseline=not no_baseline,
+            srtctl=srtctl,
+            progress=progress,
         )
     _print(result, form, project.root, base, notes=notes)
     if fix and any(each.rule == "bound-key" for each in result.diagnostics):
