@@ -35,8 +35,9 @@ def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
         tree, warnings = _srtslurm(site, partition), site.warnings
     # srtctl ignores the whole file for one bad key. A user's own file may be meant for any srtctl.
     layout = job.recipe.layout if row else 2
-    raise_errors(job.workspace.checker.check(f"srtslurm-v{layout}", tree))
-    return tree, warnings
+    faults = job.workspace.judge.cluster_file(tree, layout).faults
+    raise_errors(faults)
+    return tree, warnings + faults
 
 
 def _srtslurm(site: Site, partition: str | None) -> Node:
