@@ -6,6 +6,7 @@ import json
 import os
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,6 +21,12 @@ from .common import (
     selecting,
 )
 from .review import check_generated
+from .sweep import sweeping
+
+if TYPE_CHECKING:
+    from ..submit.sweep import Sweep
+
+_GITHUB_JOBS = 256
 
 
 @click.command()
@@ -50,31 +57,40 @@ def generate(selection: Selection, output_dir: Path | None, check: bool) -> None
 @click.command()
 @format_option("table", "json")
 @click.option("--env", is_flag=True, help="With JSON, add each point's job variables as `env`.")
-@selecting
-def matrix(selection: Selection, form: str, env: bool) -> None:
-    """List the points. The JSON is a list that a workflow matrix can take."""
-    from ..diagnostics import Diagnostic, collecting, raise_errors
-
+@sweeping
+def matrix(selection: Selection, sweep: Sweep, form: str, env: bool) -> None:
+    """List the points, and what they cost. The JSON is a list that a workflow matrix can take."""
     if env and form != "json":
         raise click.UsageError("--env needs --format json")
-    project = selection.project()
-    points = project.points(*selection.keys)
-    report(project.warnings)
-    records = [{"id": point.id, "config-key": point.config_key, **point.matrix} for point in points]
-    if env:
-        faults: list[Diagnostic] = []
-        for record, point in zip(records, points, strict=True):
-            with collecting(faults):
-                record["env"] = {"RECIPE_FINGERPRINT": project.bind(point).fingerprint, **point.environment()}
-        raise_errors(faults)
+    result = selection.project().matrix(sweep, env=env, progress=progress)
+    report(result.warnings)
     if form == "json":
-        click.echo(json.dumps(records))
-        return
-    rows = [("ID", "RUNNER", "NODES", "CONCURRENCY")]
-    for record, point in zip(records, points, strict=True):
-        conc = point.environment().get("CONC_LIST") or str(record["conc"])
-        rows.append((point.id, record["runner"], str(record.get("node-count", 1)), conc))
-    print_columns(rows)
+        click.echo(json.dumps(result.rows))
+    else:
+        heading = ("ID", "RUNNER", "NODES", "CONCURRENCY", "ALLOCATION")
+        print_columns([heading, *map(_cells, result.names, result.rows)])
+        click.echo()
+    if len(result.rows) > _GITHUB_JOBS:
+        shards = -(-len(result.rows) // _GITHUB_JOBS) * (sweep.shard[1] if sweep.shard else 1)
+        limit = f"a GitHub matrix takes at most {_GITHUB_JOBS} jobs, and these are {len(result.rows)}"
+        click.echo(f"warning: {limit}; split them with --shard 1/{shards} and so on", err=True)
+    click.echo("\n".join(map(str, result.cost)) or "Cost: no jobs", err=form == "json")
+
+
+def _cells(name: str, row: dict[str, Any]) -> tuple[str, ...]:
+    from ..diagnostics import plural
+
+    conc = row.get("conc", row.get("conc-list"))
+    concurrencies = conc if isinstance(conc, list) else [conc]
+    size = row["allocation"]
+    asked = f"{plural(size['nodes'], 'node')}, {plural(size['gpus'], 'GPU')}" if size else "unknown"
+    return (
+        name,
+        row.get("runner", "-"),
+        str(row.get("node-count", 1)),
+        " ".join(map(str, concurrencies)),
+        asked,
+    )
 
 
 @click.command()

@@ -1,0 +1,315 @@
+"""Sweeps on a real Slurm, with a stand-in for srtctl."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from itertools import count
+from multiprocessing import get_context
+from pathlib import Path
+
+import pytest
+import yaml
+
+from infx_recipes import CompileError, Project, Sweep
+from infx_recipes.submit import slurm as slurm_commands
+from infx_recipes.submit import survey
+from interruptions import INFX
+from support import CLUSTER, RECIPE, contents, edit, infx, write
+
+SUBMIT = ("submit", "--run-dir", "run", "--yes")
+ONE = ("--conc", "1")
+KILL_SRTCTL = "kill -9 0\n"
+"""That is its whole process group, with the shell that would note its exit."""
+
+
+def status(root, *options):
+    run = infx(root, "status", "run", "--format=json", *options)
+    assert run.code == 0, run
+    return json.loads(run.out)["jobs"]
+
+
+def states(root):
+    return [job["state"] for job in status(root)]
+
+
+def forget(monkeypatch, *, history):
+    """As Slurm answers once MinJobAge has passed, which is too long to wait for."""
+    monkeypatch.setattr(slurm_commands, "queue", lambda users: {})
+    monkeypatch.setattr(slurm_commands, "memory_seconds", lambda: 0)
+    if not history:
+        monkeypatch.setattr(slurm_commands, "history", lambda users, since: None)
+
+
+def test_sweep_completes_fails_and_is_retried(lab, slurm, monkeypatch):
+    write(lab, {"hooks/job": 'echo "ran $MODEL as $RESULT_FILENAME"; [ "$CONC" != 2 ]\n'})
+    monkeypatch.setenv("RESULT_FILENAME", "of-the-caller")
+    monkeypatch.setenv("SQUEUE_PARTITION", "another")
+    first = infx(lab, *SUBMIT)
+    assert (first.code, first.out.splitlines()[0]) == (
+        0,
+        "Cost on lab: 3 jobs, 3 nodes, 24 GPUs, at most 192 GPU-hours",
+    )
+    jobs = status(lab, "--watch")
+    assert [(job["id"], job["state"], job["nodes"]) for job in jobs] == [
+        ("demo/8k1k-tp8-c1", "completed", 1),
+        ("demo/8k1k-tp8-c2", "failed", 1),
+        ("demo/8k1k-tp8-c4", "completed", 1),
+    ]
+    assert Path(jobs[0]["log"]).read_text() == "ran acme/Demo as demo_8k1k-tp8-c1\n"
+    shown = infx(lab, "status", "run", "--require-completed")
+    assert (shown.code, "  | ran acme/Demo as demo_8k1k-tp8-c2\n" in shown.out) == (1, True)
+
+    before = contents(lab / "run/jobs")
+    assert "Nothing to submit" in infx(lab, *SUBMIT).out
+    write(lab, {"hooks/job": None})
+    edit(lab / RECIPE, "name: demo", "name: mended")
+    retried = infx(lab, *SUBMIT, "--retry")
+    assert (retried.code, "has changed since 2 jobs" in retried.err) == (0, True)
+    slurm.drain()
+    assert (states(lab), len(slurm.jobs(lab))) == (["completed"] * 3, 4)
+    assert "name: mended" in Path(status(lab)[1]["folder"], "recipe.yaml").read_text()
+    assert before.items() < contents(lab / "run/jobs").items()
+
+
+def test_cancel_stops_the_runs_jobs_and_no_others(lab, slurm):
+    write(lab, {"hooks/job": "exec sleep 600\n"})
+    assert (
+        infx(lab, *SUBMIT, "--max-nodes", 1).code
+        == infx(lab, "submit", "--run-dir=other", "-y", *ONE).code
+        == 0
+    )
+    slurm.until(lambda: states(lab) == ["running", "pending", "pending"])
+    # As after a restart of Slurm: an id in the record now belongs to another job.
+    (other,) = slurm.jobs(lab / "other")
+    shutil.copytree(lab / "run", lab / "stale")
+    for entry in (lab / "stale/record/submissions").iterdir():
+        write(entry, {"stdout": json.dumps({"status": "submitted", "slurm_job_id": other})})
+    assert Project.cancel(lab / "stale") == []
+
+    assert infx(lab, "cancel", "run").out.endswith("Cancelled 3 jobs.\n")
+    slurm.until(lambda: states(lab) == ["cancelled"] * 3)
+    assert slurm.jobs(lab / "other")[other] in ("PENDING", "RUNNING")
+    assert [job["log"] is not None and Path(job["log"]).exists() for job in status(lab)] == [
+        True,
+        False,
+        False,
+    ]
+    assert infx(lab, *SUBMIT, "--retry").code == 0
+    assert len(slurm.jobs(lab / "run")) == 6
+
+
+def test_cancel_stops_a_submit_that_is_at_work(lab, slurm):
+    slurm.hold()
+    opened = Project.open(lab)
+    with pytest.raises(CompileError, match="cancelled meanwhile"):
+        opened.submit(opened.plan(lab / "run"), report=lambda job: Project.cancel(lab / "run"))
+    assert states(lab) == ["cancelled", "not-submitted", "not-submitted"]
+
+
+def test_max_nodes_holds_even_when_a_waiting_job_is_cancelled(lab, slurm):
+    write(lab, {"hooks/job": f"until [ -e {lab}/done-$CONC ]; do sleep 0.2; done\n"})
+    assert infx(lab, *SUBMIT, "--max-nodes", 1, "--max-conc", 2).code == 0
+    assert infx(lab, *SUBMIT, "--conc", 4).code == 0  # the run keeps its bound
+    first, second, third = (job["slurm-job-id"] for job in status(lab))
+    slurm("scancel", second)
+    assert f"afterany:{first}" in slurm("squeue", "-h", "-j", third, "-o", "%E")
+    slurm.until(lambda: states(lab) == ["running", "cancelled", "pending"])
+    write(lab, {"done-1": ""})
+    slurm.until(lambda: states(lab) == ["completed", "cancelled", "running"])
+
+
+def test_refusal_shows_sbatchs_reason_and_the_next_submit_takes_the_runs_own_jobs(lab, slurm):
+    edit(lab / CLUSTER, "partition: batch", "partition: nowhere")
+    refused = infx(lab, *SUBMIT, *ONE)
+    assert (refused.code, "invalid partition specified: nowhere" in refused.err) == (1, True)
+    assert [(job["state"], job["slurm-job-id"]) for job in status(lab)] == [("not-submitted", None)]
+    edit(lab / CLUSTER, "partition: nowhere", "partition: batch")
+    assert (infx(lab, *SUBMIT).code, len(slurm.jobs(lab))) == (0, 1)
+
+
+def submit_until(step, opened, plan):
+    """Submit, and be killed just before the n-th write or program."""
+    steps = count(1)
+
+    def strike(event, arguments):
+        creates = event == "open" and arguments[2] & os.O_CREAT
+        if (creates or event in ("os.rename", "subprocess.Popen")) and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(strike)
+    opened.submit(plan)
+
+
+def test_kill_at_each_step_neither_repeats_nor_loses_a_job(lab, slurm):
+    slurm.hold()
+    opened, sweep = Project.open(lab), Sweep(max_conc=2)
+    for step in count(1):
+        run = lab / f"run{step}"
+        killed = get_context("fork").Process(
+            target=submit_until, args=(step, opened, opened.plan(run, sweep))
+        )
+        killed.start()
+        killed.join()
+        opened.submit(opened.plan(run, sweep))
+        assert sorted(slurm.jobs(run)) == sorted(job.slurm_job_id for job in opened.status(run).jobs), step
+        assert len(slurm.jobs(run)) == 2
+        if killed.exitcode == 0:
+            break
+    assert step > 15
+
+
+@pytest.mark.parametrize("hook", ["before", "after"])
+@pytest.mark.parametrize("srtctl_dies", [True, False], ids=["with-srtctl", "infx-alone"])
+def test_kill_around_sbatch_neither_repeats_nor_loses_a_job(lab, slurm, hook, srtctl_dies):
+    slurm.hold()
+    write(lab, {f"hooks/{hook}": 'kill -9 "$INFX"\n' + (KILL_SRTCTL if srtctl_dies else "sleep 1\n")})
+    killed = subprocess.run(
+        ["sh", "-c", 'INFX=$$ exec "$@"', "sh", *INFX, *SUBMIT], cwd=lab, capture_output=True
+    )
+    write(lab, {f"hooks/{hook}": None})
+    assert (killed.returncode, infx(lab, *SUBMIT).code) == (-9, 0)
+    assert sorted(slurm.jobs(lab)) == sorted(job["slurm-job-id"] for job in status(lab))
+    assert states(lab) == ["pending"] * 3
+
+
+def test_srtctl_that_fails_after_sbatch_has_still_submitted(lab, slurm):
+    slurm.hold()
+    write(lab, {"hooks/after": "exit 1\n"})
+    assert [infx(lab, *SUBMIT, *ONE).code for _ in range(2)] == [0, 0]
+    assert (states(lab), len(slurm.jobs(lab))) == (["pending"], 1)
+
+
+def test_two_submits_at_once_share_the_jobs_without_flock(lab, slurm, monkeypatch):
+    slurm.hold()
+    write(lab, {"hooks/before": "sleep 0.5\n"})
+    without_flock = (
+        "import fcntl; del fcntl.flock, fcntl.lockf; from infx_recipes.__main__ import main; main()"
+    )
+    command = [sys.executable, "-c", without_flock, *SUBMIT, "--max-nodes", "1"]
+    processes = [subprocess.Popen(command, cwd=lab, stdout=subprocess.DEVNULL) for _ in range(2)]
+    assert [process.wait() for process in processes] == [0, 0]
+    ids = [job["slurm-job-id"] for job in status(lab)]
+    assert sorted(slurm.jobs(lab)) == sorted(ids)
+    assert slurm("squeue", "-h", "-j", ids[2], "-o", "%E").count("afterany") == 2
+
+
+def test_two_retries_that_were_planned_together_retry_once(lab, slurm):
+    slurm.hold()
+    assert infx(lab, *SUBMIT, *ONE).code == infx(lab, "cancel", "run").code == 0
+    opened = Project.open(lab)
+    for plan in [opened.plan(lab / "run", retry=True) for _ in range(2)]:
+        opened.submit(plan)
+        Project.cancel(lab / "run")
+    assert len(slurm.jobs(lab)) == 2
+
+
+def test_state_outlives_the_controllers_memory_and_is_never_guessed(lab, slurm, monkeypatch):
+    banner = "echo '✓ Sweep completed successfully'; echo End: now; echo ====="
+    write(lab, {"hooks/job": f"case $CONC in 1) {banner} ;; 2) exit 1 ;; esac\n"})
+    assert infx(lab, *SUBMIT).code == 0
+    slurm.drain()
+    with monkeypatch.context() as patch:
+        forget(patch, history=False)
+        assert states(lab) == ["completed", "unknown", "unknown"]
+        assert Project.open(lab).plan(lab / "run", retry=True).jobs == []
+    with monkeypatch.context() as patch:
+        forget(patch, history=True)
+        assert states(lab) == ["completed", "failed", "completed"]
+    forget(monkeypatch, history=False)
+    assert states(lab) == ["completed", "failed", "completed"]
+
+
+def test_job_that_may_have_run_unseen_goes_again_only_when_asked(lab, slurm, monkeypatch):
+    write(lab, {"hooks/before": KILL_SRTCTL})
+    with monkeypatch.context() as patch:
+        forget(patch, history=False)
+        assert (infx(lab, *SUBMIT, *ONE).code, states(lab)) == (1, ["unknown"])
+        write(lab, {"hooks/before": None})
+        assert "--retry-unknown" in infx(lab, *SUBMIT, "--retry").out
+        assert slurm.jobs(lab) == {}
+        assert infx(lab, *SUBMIT, "--retry-unknown").code == 0
+    assert len(slurm.jobs(lab)) == 1
+
+
+def test_srtctl_on_another_host_is_not_taken_for_dead(lab, slurm, monkeypatch):
+    slurm.hold()
+    monkeypatch.setattr(survey, "PATIENCE_SECONDS", 0)
+    write(lab, {"hooks/before": f'[ "$CONC" != 1 ] || {KILL_SRTCTL}'})
+    monkeypatch.setattr("infx_recipes.submit.process._view", lambda views=count(): f"host {next(views)}")
+    assert infx(lab, *SUBMIT).code == 1
+    write(lab, {"hooks/before": None})
+    assert (infx(lab, *SUBMIT).code, states(lab)) == (1, ["unknown", "pending", "pending"])
+    assert (infx(lab, *SUBMIT, "--retry-unknown").code, states(lab)) == (0, ["pending"] * 3)
+
+
+def test_status_asks_once_and_silence_is_not_absence(lab, slurm, monkeypatch):
+    slurm.hold()
+    assert infx(lab, *SUBMIT).code == 0
+    write(lab, {"bin/squeue": f'#!/bin/sh\necho >>{lab}/calls\nexec {shutil.which("squeue")} "$@"\n'})
+    (lab / "bin/squeue").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{lab}/bin:{os.environ['PATH']}")
+    assert (states(lab), (lab / "calls").read_text()) == (["pending"] * 3, "\n")
+
+    write(lab, {"bin/squeue": "#!/bin/sh\necho Unable to contact the controller >&2\nexit 1\n"})
+    assert states(lab) == ["unknown"] * 3
+    for command in ((*SUBMIT, "--retry-unknown"), ("cancel", "run")):
+        run = infx(lab, *command)
+        assert (run.code, "Unable to contact the controller" in run.err) == (1, True)
+    assert list(slurm.jobs(lab).values()) == ["PENDING"] * 3
+
+
+def test_plain_project_runs_with_its_own_cluster_file(lab, slurm):
+    slurm.hold()
+    recipe = yaml.safe_load((lab / RECIPE).read_text())
+    recipe |= {"model": {"path": "demo", "container": "engine", "precision": "fp8"}}
+    settings = "cluster: mine\ndefault_partition: batch\nmodel_paths: {demo: ./models/demo}\n"
+    root = write(lab / "plain", {"a b/one.yaml": yaml.safe_dump(recipe), "srtslurm.yaml": settings})
+    assert [infx(root, *SUBMIT).out.splitlines()[-1][:18] for _ in range(2)] == [
+        "Submitted 1 of 1 j",
+        "Nothing to submit.",
+    ]
+    (job,) = status(root)
+    written = yaml.safe_load(Path(job["folder"], "srtslurm.yaml").read_text())
+    assert (job["id"], written["model_paths"]) == ("a b/one/demo", {"demo": str(root / "models/demo")})
+
+
+def test_library_and_the_srtctl_of_the_settings(lab, slurm):
+    slurm.hold()
+    write(
+        lab,
+        {
+            "infx.yaml": "srtctl: {command: bin/mine}\n",
+            "bin/mine": f'#!/bin/sh\ntouch {lab}/ran\nexec srtctl "$@"\n',
+        },
+    )
+    (lab / "bin/mine").chmod(0o755)
+    opened = Project.open(lab)
+    plan = opened.plan(lab / "run", Sweep(max_conc=2))
+    assert (plan.jobs, plan.cost[0].gpus) == (["demo/8k1k-tp8-c1", "demo/8k1k-tp8-c2"], 16)
+    assert not (lab / "ran").exists()
+    sent = opened.submit(plan)
+    assert (lab / "ran").exists()
+    assert [job.slurm_job_id for job in opened.status(lab / "run").jobs] == [job.slurm_job_id for job in sent]
+    assert [job.state for job in opened.cancel(lab / "run")] == ["cancelled"] * 2
+
+
+def test_errors_stop_a_submit_unless_forced(lab, slurm):
+    slurm.hold()
+    edit(lab / RECIPE, "tensor-parallel-size: 8", "tensor-parallel-size: 8\n      mem-fraction-statik: 0.8")
+    refused = infx(lab, *SUBMIT)
+    assert (refused.code, "mem-fraction-statik" in refused.err, (lab / "run").exists()) == (1, True, False)
+    assert (infx(lab, *SUBMIT, "--force").code, len(slurm.jobs(lab))) == (0, 3)
+
+
+@pytest.mark.parametrize(("answer", "jobs"), [(b"n\n", 0), (b"y\n", 1)])
+def test_terminal_is_asked(lab, slurm, answer, jobs):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, answer)
+    asked = subprocess.run(
+        [*INFX, "submit", "--run-dir=run", *ONE], cwd=lab, stdin=terminal, capture_output=True
+    )
+    os.close(keyboard), os.close(terminal)
+    assert (b"Submit 1 job with srtctl?" in asked.stdout, len(slurm.jobs(lab))) == (True, jobs)
