@@ -1,0 +1,68 @@
+"""Settings that an engine refuses together, on this GPU or for this model. `check/startup/` has the work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...diagnostics import Diagnostic, fault, see
+from ...job import Job
+from ..rule import Finding, Fleet, project_rule, recipe_rule
+from ..startup.judge import Judge, Refusal
+from ..startup.own import RULE, OwnRecords
+
+_RELATED_LINES = 4
+
+
+@recipe_rule(
+    "startup-refusal",
+    reason="""An engine stops at start-up on some settings that are valid one by one: together, on this GPU, for
+    this model, or against the other role. Each such refusal is a record, shipped or in the project's refusals
+    folder. It is an error where the image certainly has the refusal, a warning where every release that the
+    image may hold has it, and a note where only some do.""",
+    fix="follow the record's fix; infx rule RECORD shows its condition and its releases",
+    example="""
+    recipe: {roles: {agg: {args: {enable-hierarchical-cache: true, disable-radix-cache: true}}}}
+    """,
+)
+def startup_refusal(job: Job) -> Iterator[Finding]:
+    for refusal in job.workspace.shared(Judge).refusals(job):
+        yield _finding(job, refusal)
+
+
+def _finding(job: Job, refusal: Refusal) -> Diagnostic:
+    record, worker, severity = refusal.record, refusal.worker, refusal.severity
+    nodes = [node for _, node in refusal.lines] or [worker.role.engine_node or worker.role.at("args")]
+    related = [
+        see("with" if role == worker.role.name else role, node)
+        for role, node in refusal.lines[1 : 1 + _RELATED_LINES]
+    ]
+    if worker.image not in nodes:
+        related.append(see("image", worker.image, worker.image.value))
+    script = job.loaded.get("setup_script")
+    if severity == "error" and script and script.value and not record.file:
+        severity = "warning"
+        related.append(see("may patch it", script))
+    fix = f"{record.fix}\nthe record: infx rule {record.name}"
+    return fault("", refusal.message, nodes[0], key=True, related=related, fix=fix, severity=severity)
+
+
+@project_rule(
+    RULE,
+    reason="""A record in the project's refusals folder that cannot be read, or that does not fire on its own
+    example, protects nothing. The other records still apply.""",
+    fix="correct the record; docs/startup.md describes the form",
+    example="""
+    files:
+      refusals/incidents.yaml: |
+        version: 1
+        engine: sglang
+        refusals:
+          long-watchdog:
+            when: [--watchdog-timeuot > 3600]
+            reason: a hung job holds its nodes for hours
+            fix: lower watchdog-timeout
+            example: {args: {watchdog-timeout: 7200}}
+    """,
+)
+def refusal_record(fleet: Fleet) -> Iterator[Finding]:
+    yield from fleet.workspace.shared(OwnRecords).faults

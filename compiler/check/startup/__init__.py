@@ -1,0 +1,1 @@
+"""Start-up refusals: settings that are valid one by one, and that an engine stops on all the same."""

@@ -1,0 +1,229 @@
+"""The conditions of a record: a small part of Python's expressions, with `--flag` and `$VARIABLE` added.
+
+Python's parser reads the text, and the tree becomes plain functions. The text itself is never executed.
+"""
+
+from __future__ import annotations
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from ...catalog.table import release_order
+from ...diagnostics import suggest
+from .values import FUNCTIONS, UNKNOWN, all_of, first_of, numeric, strict
+from .worker import FACTS, Worker
+
+Evaluate = Callable[[Worker, str], Any]
+"""A value for a worker, supposing that its image holds this release. The release may be empty."""
+
+VERSION = r"\d{1,6}\.\d{1,6}\.\d{1,6}"
+
+_SETTING = re.compile(r"""('[^']*'|"[^"]*")|--([A-Za-z][\w-]*(?:\.\w+)*)|\$([A-Za-z_]\w*)""")
+_ARITHMETIC = {
+    ast.Add: numeric(operator.add),
+    ast.Sub: numeric(operator.sub),
+    ast.Mult: numeric(operator.mul),
+    ast.FloorDiv: numeric(operator.floordiv),
+    ast.Mod: numeric(operator.mod),
+}
+_COMPARISONS = {
+    ast.Eq: strict(operator.eq),
+    ast.NotEq: strict(operator.ne),
+    ast.Lt: numeric(operator.lt),
+    ast.LtE: numeric(operator.le),
+    ast.Gt: numeric(operator.gt),
+    ast.GtE: numeric(operator.ge),
+    ast.In: strict(lambda item, within: item in within),
+    ast.NotIn: strict(lambda item, within: item not in within),
+}
+
+
+class ExpressionError(Exception):
+    def __init__(self, message: str, fix: str = "") -> None:
+        self.message = message
+        self.fix = fix
+
+
+class Input(NamedTuple):
+    """A setting that an expression reads."""
+
+    kind: Literal["flag", "variable", "option", "image"]
+    name: str
+    on_prefill: bool = False
+
+
+class Expression(NamedTuple):
+    evaluate: Evaluate
+    inputs: tuple[Input, ...] = ()
+    """In the order in which they are written, through the terms too."""
+    triggers: frozenset[str] | None = None
+    """Flags and `$VARIABLES`. Unless one of them is stated, the value is missing, false or unknown."""
+    needs_trigger: bool = False
+    """Whether the value is then missing or unknown, and never false."""
+    dated: bool = False
+    """Whether the value depends on the release."""
+
+
+def _combined(evaluate: Evaluate, *parts: Expression) -> Expression:
+    inputs = tuple(dict.fromkeys(setting for part in parts for setting in part.inputs))
+    return Expression(evaluate, inputs, dated=any(part.dated for part in parts))
+
+
+def _applied(function: Callable[..., Any], *parts: Expression) -> Expression:
+    """A function that gives no answer for a missing argument."""
+    steps = [part.evaluate for part in parts]
+    result = _combined(lambda worker, release: function(*[step(worker, release) for step in steps]), *parts)
+    triggers = next((part.triggers for part in parts if part.needs_trigger), None)
+    return result._replace(triggers=triggers, needs_trigger=triggers is not None)
+
+
+def conjunction(parts: list[Expression]) -> Expression:
+    steps = [part.evaluate for part in parts]
+    result = _combined(lambda worker, release: all_of(step(worker, release) for step in steps), *parts)
+    return result._replace(triggers=next((part.triggers for part in parts if part.triggers), None))
+
+
+def _alternatives(parts: list[Expression]) -> Expression:
+    steps = [part.evaluate for part in parts]
+    result = _combined(lambda worker, release: first_of(step(worker, release) for step in steps), *parts)
+    if not all(part.triggers for part in parts):
+        return result
+    triggers = frozenset(name for part in parts for name in part.triggers or ())
+    return result._replace(triggers=triggers, needs_trigger=parts[-1].needs_trigger)
+
+
+def _negation(part: Expression) -> Expression:
+    def evaluate(worker: Worker, release: str) -> Any:
+        value = part.evaluate(worker, release)
+        return value if value is UNKNOWN else not value
+
+    return _combined(evaluate, part)
+
+
+def _choice(test: Expression, then: Expression, otherwise: Expression) -> Expression:
+    def evaluate(worker: Worker, release: str) -> Any:
+        value = test.evaluate(worker, release)
+        return value if value is UNKNOWN else (then if value else otherwise).evaluate(worker, release)
+
+    return _combined(evaluate, then, otherwise, test)
+
+
+def _on_prefill(part: Expression) -> Expression:
+    def evaluate(worker: Worker, release: str) -> Any:
+        return part.evaluate(worker.prefill, release) if worker.prefill else UNKNOWN
+
+    inputs = tuple(setting._replace(on_prefill=True) for setting in part.inputs)
+    return Expression(evaluate, inputs, dated=part.dated)
+
+
+def _since(version: str) -> Expression:
+    first = release_order(version)[:3]
+    return Expression(lambda _, release: release_order(release)[:3] >= first if release else UNKNOWN, dated=True)
+
+
+def _remembered(name: str, part: Expression) -> Expression:
+    """A term is worked out once for a worker, however many records use it."""
+
+    def evaluate(worker: Worker, release: str) -> Any:
+        key = (name, release if part.dated else "")
+        if key not in worker.terms:
+            worker.terms[key] = part.evaluate(worker, release)
+        return worker.terms[key]
+
+    return part._replace(evaluate=evaluate)
+
+
+def _as_call(found: re.Match[str]) -> str:
+    quoted, flag, variable = found.groups()
+    return quoted or (f" _flag('{flag}')" if flag else f" _variable('{variable}')")
+
+
+class Vocabulary:
+    """Reads the expressions about one engine, which may use its terms."""
+
+    def __init__(self, terms: Mapping[str, str]) -> None:
+        self.terms = terms
+        self._parsed: dict[str, Expression] = {}
+        self._terms: dict[str, Expression] = {}
+
+    def parse(self, text: str) -> Expression:
+        """Raises `ExpressionError` for a text that is no expression, or that names something unknown."""
+        if text not in self._parsed:
+            try:
+                source = _SETTING.sub(_as_call, " ".join(text.split()))
+                self._parsed[text] = self._read(ast.parse(source.strip(), mode="eval").body)
+            except (SyntaxError, ValueError, RecursionError):
+                fix = "write a flag as --name, a variable as $NAME, text in quotes and equality as =="
+                raise ExpressionError("this is not an expression", fix) from None
+        return self._parsed[text]
+
+    def _read(self, node: ast.expr) -> Expression:
+        match node:
+            case ast.Constant(value=str() | int() | float() as value):
+                return Expression(lambda *_: value)
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+                return Expression(lambda *_: -number)
+            case ast.List(elts=items) if all(isinstance(item, ast.Constant) for item in items):
+                constants = [ast.literal_eval(item) for item in items]
+                return Expression(lambda *_: constants)
+            case ast.List(elts=items):
+                return _applied(strict(lambda *values: list(values)), *map(self._read, items))
+            case ast.Name() | ast.Attribute():
+                return self._named(ast.unparse(node))
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return _negation(self._read(operand))
+            case ast.BoolOp(op=joiner, values=values):
+                parts = [self._read(value) for value in values]
+                return conjunction(parts) if isinstance(joiner, ast.And) else _alternatives(parts)
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
+                return _applied(_ARITHMETIC[type(sign)], self._read(left), self._read(right))
+            case ast.Compare(left=left, ops=[relation], comparators=[right]) if type(relation) in _COMPARISONS:
+                return _applied(_COMPARISONS[type(relation)], self._read(left), self._read(right))
+            case ast.IfExp(test=test, body=then, orelse=otherwise):
+                return _choice(self._read(test), self._read(then), self._read(otherwise))
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return self._call(name, arguments)
+        fix = "use and, or, not, if and else, one comparison at a time, in, and + - * // %"
+        raise ExpressionError("this uses an operator that a record cannot have", fix)
+
+    def _named(self, name: str) -> Expression:
+        if name == "unknown":
+            return Expression(lambda *_: UNKNOWN)
+        if name in FACTS:
+            fact = FACTS[name]
+            inputs = (Input("image", name),) if name == "image" else ()
+            return Expression(lambda worker, _: fact(worker), inputs)
+        if name.startswith("option."):
+            option = name.removeprefix("option.")
+            return Expression(lambda worker, _: worker.option(option), (Input("option", option),))
+        if name not in self.terms:
+            fix = suggest(name, [*FACTS, *self.terms]) + "\nwrite a flag as --name, and text in quotes"
+            raise ExpressionError(f"{name} is not a fact or a term", fix)
+        if name not in self._terms:
+            self._terms[name] = _remembered(name, self.parse(self.terms[name]))
+        return self._terms[name]
+
+    def _call(self, name: str, arguments: list[ast.expr]) -> Expression:
+        match name, arguments:
+            case "_flag", [ast.Constant(value=str() as flag)]:
+                triggers = frozenset([flag.partition(".")[0]])
+                return Expression(lambda worker, _: worker.flag(flag), (Input("flag", flag),), triggers, True)
+            case "_variable", [ast.Constant(value=str() as variable)]:
+                inputs, triggers = (Input("variable", variable),), frozenset([f"${variable}"])
+                return Expression(lambda worker, _: worker.variable(variable), inputs, triggers, True)
+            case "prefill", [argument]:
+                return _on_prefill(self._read(argument))
+            case "since", [ast.Constant(value=str() as version)] if re.fullmatch(VERSION, version):
+                return _since(version)
+            case "since" | "prefill", _:
+                raise ExpressionError(f"{name} takes one value", "write since('0.5.13') or prefill(--page-size)")
+        if name not in FUNCTIONS:
+            raise ExpressionError(f"there is no function {name}", suggest(name, [*FUNCTIONS, "prefill", "since"]))
+        function, counts = FUNCTIONS[name]
+        if len(arguments) not in counts:
+            raise ExpressionError(f"{name} cannot have {len(arguments)} arguments")
+        result = _applied(function, *map(self._read, arguments))
+        return result._replace(needs_trigger=False) if name in ("stated", "certainly") else result

@@ -1,0 +1,101 @@
+"""What the values of a condition mean. docs/startup.md describes them for those who write records.
+
+A setting that is not stated is None. What infx cannot tell is `UNKNOWN`, and so is any result that depends
+on it, or on the default of a setting that is not stated. A record fires only on what is true.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+class _Unknown:
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "unknown"
+
+
+UNKNOWN = _Unknown()
+
+_NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d{1,18})?")
+_WORDS = {"true": True, "false": False}
+
+
+def from_text(text: str) -> Any:
+    """A flag's or a variable's text as the number or truth value that it spells, if it spells one."""
+    if number := _NUMBER.fullmatch(text):
+        return float(text) if number[1] else int(text)
+    return _WORDS.get(text.lower(), text)
+
+
+def strict(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, with an unknown result where an argument is missing, unknown or of no use to it."""
+
+    def apply(*arguments: Any) -> Any:
+        if None in arguments or UNKNOWN in arguments:
+            return UNKNOWN
+        try:
+            return function(*arguments)
+        except (TypeError, ValueError, ArithmeticError):
+            return UNKNOWN
+
+    return apply
+
+
+def numeric(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """As `strict`, for arithmetic, which Python would also do on text and lists."""
+    return strict(
+        lambda left, right: function(left, right) if {type(left), type(right)} <= {int, float} else UNKNOWN
+    )
+
+
+def all_of(values: Iterable[Any]) -> Any:
+    """False if one value is false, and otherwise unknown if one is unknown."""
+    result: Any = True
+    for value in values:
+        if value is UNKNOWN:
+            result = UNKNOWN
+        elif not value:
+            return False
+    return result
+
+
+def first_of(values: Iterable[Any]) -> Any:
+    """The first value that is true, so that `or` also gives a default. No default replaces an unknown value."""
+    passed_unknown, value = False, None
+    for value in values:
+        if value is UNKNOWN:
+            passed_unknown = True
+        elif value:
+            return UNKNOWN if passed_unknown and value is not True else value
+    return UNKNOWN if passed_unknown else value
+
+
+def _items(value: Any) -> list[Any]:
+    """A flag that takes several values may be given one."""
+    return value if isinstance(value, list) else [value]
+
+
+def _numbers(values: Iterable[Any]) -> list[Any]:
+    numbers = [item for value in values for item in _items(value)]
+    if not all(type(number) in (int, float) for number in numbers):
+        raise TypeError("not a number")
+    return numbers
+
+
+FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
+    "stated": (lambda value: value if value is UNKNOWN else value is not None, range(1, 2)),
+    "certainly": (bool, range(1, 2)),
+    "upper": (lambda value: value if value is None else strict(str.upper)(value), range(1, 2)),
+    "count": (strict(lambda value: len(_items(value))), range(1, 2)),
+    "min": (strict(lambda *values: min(_numbers(values))), range(1, 10)),
+    "max": (strict(lambda *values: max(_numbers(values))), range(1, 10)),
+    "gcd": (strict(math.gcd), range(2, 3)),
+    "up_to": (strict(lambda values, top: [item for item in _items(values) if item <= top]), range(2, 3)),
+}
+"""Each function of values, and how many arguments it may have."""

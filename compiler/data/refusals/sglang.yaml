@@ -1,0 +1,96 @@
+# The terms that SGLang's records share. A term is `unknown` where the engine may replace what is stated.
+
+# The oldest and the newest release whose source was read.
+read: [0.5.8, 1.0.1]
+
+terms:
+  tp: --tp-size or 1
+  pp: --pp-size or 1
+  dp: --dp-size or 1
+  dcp: --dcp-size or 1
+  attention_cp: --attn-cp-size or 1
+  moe_dp: --moe-dp-size or 1
+  prefill_cp: >-
+    --enable-prefill-cp or --enable-prefill-context-parallel or --enable-nsa-prefill-context-parallel
+    or --enable-dsa-prefill-context-parallel
+  # Under these, SGLang chooses DP attention, EP and the all-to-all backend itself.
+  reshaped: prefill_cp or (--dwdp-size or 1) > 1
+  attention_dp: >-
+    unknown if reshaped else --attn-dp-size if (--attn-dp-size or 1) > 1 else dp if --enable-dp-attention else 1
+  dp_attention: attention_dp > 1
+  attention_tp: tp // attention_dp // attention_cp
+  a2a: >-
+    unknown if reshaped or --enable-waterfill or --enable-deepep-waterfill
+    else 'megamoe' if $SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE and not since('0.5.18') and since('0.5.12')
+    else unknown if $SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE and not since('0.5.12')
+    else --moe-a2a-backend or 'none'
+  ep: (--ep-size or 1) if a2a == 'none' else tp
+  # With mxfp8, a runner that cannot serve it is swapped for one that can.
+  runner: unknown if (--quantization or '') == 'mxfp8' or $SGLANG_CUTLASS_MOE else --moe-runner-backend
+  rank_chunk: --chunked-prefill-size // attention_dp
+
+  algorithm: upper(--speculative-algorithm)
+  # A Gemma 4 draft turns EAGLE into another algorithm.
+  eagle: >-
+    algorithm in ['EAGLE', 'EAGLE3', 'NEXTN', 'STANDALONE']
+    and 'GEMMA' not in upper(--speculative-draft-model-path or '')
+  tokens_per_request: >-
+    1 if not --speculative-algorithm
+    else --speculative-num-steps + 1 if eagle and --speculative-eagle-topk == 1
+    else --speculative-num-draft-tokens
+  ragged_verify: ($SGLANG_RAGGED_VERIFY_MODE or 'static') != 'static'
+
+  deepseek_v4: model.architecture == 'DeepseekV4ForCausalLM'
+  # DeepSeek V4 always runs its own attention backend.
+  prefill_backend: unknown if certainly(deepseek_v4) else --prefill-attention-backend or --attention-backend
+  decode_backend: unknown if certainly(deepseek_v4) else --decode-attention-backend or --attention-backend
+  keeps_page: >-
+    (prefill_backend in ['fa3', 'flashinfer', 'triton'] and decode_backend in ['fa3', 'flashinfer', 'triton'])
+    or (not prefill_backend and not decode_backend and hopper)
+  page: >-
+    unknown if certainly(deepseek_v4 or model.sparse or model.hybrid) or certainly(prefill_backend == 'fa4')
+    else 64 if certainly(decode_backend == 'flashmla')
+    else 128 if certainly(decode_backend == 'cutlass_mla')
+    else --page-size if (--page-size or 0) in [32, 64]
+    else 64 if certainly(decode_backend in ['trtllm_mla', 'tokenspeed_mla', 'cutedsl_mla'])
+    else --page-size if keeps_page and --page-size
+    else 1 if keeps_page and model.architecture in ['DeepseekV3ForCausalLM', 'LlamaForCausalLM',
+    'Qwen3ForCausalLM', 'Qwen3MoeForCausalLM']
+    else unknown
+  # The page size, or a number that divides every size that SGLang may put in its place.
+  page_unit: >-
+    256 if certainly(deepseek_v4 and not since('0.5.18'))
+    else 64 if certainly((deepseek_v4 or model.sparse) and not amd)
+    else page if certainly(page)
+    else --page-size if certainly(model.hybrid and --disable-radix-cache and keeps_page)
+    else unknown if certainly(model.sparse or (model.hybrid and not --disable-radix-cache and not extra_buffer))
+    else gcd(--page-size, 64)
+  mamba_strategy: --mamba-radix-cache-strategy or --mamba-scheduler-strategy
+  extra_buffer: (mamba_strategy or 'auto') in ['extra_buffer', 'extra_buffer_lazy']
+  # A decode worker turns its radix cache off unless asked for one.
+  radix_cache: --disaggregation-decode-enable-radix-cache if role == 'decode' else not --disable-radix-cache
+  transfer_backend: --disaggregation-transfer-backend or 'mooncake'
+
+  decode_graphs: >-
+    role != 'prefill' and not (--disable-cuda-graph or --disable-decode-cuda-graph or --cuda-graph-config)
+    and (--cuda-graph-backend-decode or 'full') != 'disabled'
+  # The largest batch that graph capture is asked for. No data-centre GPU has a default under 256, which is
+  # used only against a stated buffer: where both are left out, the image may set the buffer itself.
+  graph_batch: >-
+    max(--cuda-graph-bs-decode or --cuda-graph-bs) if --cuda-graph-bs-decode or --cuda-graph-bs
+    else --cuda-graph-max-bs-decode or --cuda-graph-max-bs
+    or (256 if gpu.capability >= 90 and $SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK else unknown)
+  # The requests that one attention rank holds, at least. A hybrid model's state cache may allow fewer.
+  rank_requests: >-
+    unknown if certainly(model.hybrid)
+    else min(--max-running-requests // attention_dp, 2048) if --max-running-requests
+    else unknown if --speculative-algorithm or deepseek_v4 else 2048
+  graph_tokens: min(graph_batch, rank_requests) * tokens_per_request // attention_tp
+  deepep_buffer: $SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 128
+  megamoe_buffer: >-
+    $SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK or (8192 if since('0.5.18') else 1024)
+
+  amd: gpu.vendor == 'amd'
+  hopper: not amd and gpu.capability == 90
+  blackwell: not amd and gpu.capability >= 100
+  sm100: not amd and gpu.capability // 10 == 10

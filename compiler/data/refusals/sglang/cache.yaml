@@ -1,0 +1,240 @@
+version: 1
+engine: sglang
+refusals:
+  sglang-chunk-in-pages:
+    when: [--chunked-prefill-size > 0, "role != 'decode'", rank_chunk % page_unit != 0]
+    reason: chunked-prefill-size gives each attention rank {rank_chunk} tokens, which is no multiple of {page_unit} as page-size requires
+    fix: make chunked-prefill-size a multiple of the page size times the attention DP size
+    example: {args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, chunked-prefill-size: 8448, page-size: 64}}
+
+  sglang-hicache-without-radix:
+    when: [--disable-radix-cache, --enable-hierarchical-cache, not --disaggregation-decode-enable-radix-cache]
+    reason: enable-hierarchical-cache extends the radix cache, which disable-radix-cache removes
+    fix: delete one of the two
+    example: {args: {enable-hierarchical-cache: true, disable-radix-cache: true}}
+
+  sglang-hicache-on-decode:
+    when:
+      - --enable-hierarchical-cache
+      - role == 'decode' and not --disable-radix-cache and not --disaggregation-decode-enable-radix-cache
+    reason: enable-hierarchical-cache extends the radix cache, which a decode worker turns off
+    fix: keep enable-hierarchical-cache on the prefill role only
+    releases: {before: 0.5.22}
+    example: {role: decode, args: {enable-hierarchical-cache: true}}
+
+  sglang-hicache-ratio:
+    when: [--hicache-ratio < 1, --enable-hierarchical-cache, not --hicache-size, not deepseek_v4, not model.hybrid]
+    reason: hicache-ratio {--hicache-ratio} makes the host pool smaller than the GPU's, and it must be larger
+    fix: raise hicache-ratio above 1
+    releases: {before: 0.5.15}
+    example: {model: {architecture: LlamaForCausalLM}, args: {enable-hierarchical-cache: true, hicache-ratio: 0.5}}
+
+  sglang-hicache-buffer-only:
+    when: ["--hicache-host-memory-mode == 'buffer_only'", --enable-hierarchical-cache, "not --hicache-storage-backend or role == 'decode'"]
+    reason: hicache-host-memory-mode buffer_only needs a hicache-storage-backend, and is not for decode workers
+    fix: set hicache-storage-backend, or delete the mode
+    releases: {from: 0.5.19}
+    example: {args: {enable-hierarchical-cache: true, hicache-host-memory-mode: buffer_only}}
+
+  sglang-hicache-dcp:
+    when:
+      - --dcp-size > 1
+      - --enable-hierarchical-cache
+      - >-
+        not model.mla or --enable-hisparse or (--hicache-storage-backend and not since('0.5.23'))
+        or (--speculative-algorithm and not since('0.5.18')) or (algorithm != 'DSPARK' and not since('1.0.1'))
+    reason: >-
+      enable-hierarchical-cache with dcp-size is for MLA models without HiSparse; storage backends came in 0.5.23, and
+      speculation is limited to DSPARK, from 0.5.18
+    fix: delete dcp-size or enable-hierarchical-cache
+    releases: {from: 0.5.17}
+    example: {model: {architecture: LlamaForCausalLM}, args: {tp-size: 8, dcp-size: 2, enable-hierarchical-cache: true}}
+
+  sglang-linker-company:
+    when: [--enable-unified-cache-external-linker, --enable-hierarchical-cache or --hicache-storage-backend]
+    reason: enable-unified-cache-external-linker takes the place of the hierarchical cache and of its storage backend
+    fix: delete enable-hierarchical-cache and hicache-storage-backend
+    releases: {from: 0.5.20}
+    example: {args: {enable-unified-cache-external-linker: true, enable-hierarchical-cache: true}}
+
+  sglang-linker-without-radix:
+    when: [--enable-unified-cache-external-linker, --disable-radix-cache, "role != 'decode'"]
+    reason: enable-unified-cache-external-linker attaches to the radix cache, which disable-radix-cache removes
+    fix: delete one of the two
+    releases: {from: 0.5.23}
+    example: {args: {enable-unified-cache-external-linker: true, disable-radix-cache: true}}
+
+  sglang-lmcache-company:
+    when:
+      - --enable-lmcache
+      - >-
+        role != 'agg' or --enable-hierarchical-cache or --disable-radix-cache or --speculative-algorithm
+        or dp_attention or dcp > 1
+    reason: enable-lmcache is for an aggregated worker with its radix cache, and without HiCache, speculation, DP attention or DCP
+    fix: delete enable-lmcache, or what it excludes
+    releases: {from: 0.5.21}
+    example: {args: {enable-lmcache: true, disable-radix-cache: true}}
+
+  sglang-swa-ratio:
+    when: [--swa-full-tokens-ratio <= 0 or --swa-full-tokens-ratio > 1]
+    reason: swa-full-tokens-ratio is {--swa-full-tokens-ratio}, and must be above 0 and at most 1
+    fix: choose a ratio in that range
+    example: {args: {swa-full-tokens-ratio: 1.5}}
+
+  sglang-hisparse-radix:
+    when: [--enable-hisparse, not --disable-radix-cache, "role != 'decode'"]
+    reason: enable-hisparse needs disable-radix-cache
+    fix: add disable-radix-cache
+    releases: {from: 0.5.10}
+    example: {args: {enable-hisparse: true}}
+
+  sglang-hisparse-model:
+    when: [--enable-hisparse, not model.sparse, not deepseek_v4, "'MiniMaxM3' not in model.architecture", "'KimiK3' not in model.architecture"]
+    reason: enable-hisparse is for models with sparse attention, which {model.architecture} is not
+    fix: delete enable-hisparse
+    releases: {from: 0.5.10}
+    example: {model: {architecture: LlamaForCausalLM}, args: {enable-hisparse: true, disable-radix-cache: true}}
+
+  sglang-hisparse-company:
+    when: [--enable-hisparse, --enable-mixed-chunk or --speculative-eagle-topk > 1]
+    reason: enable-hisparse excludes enable-mixed-chunk and trees of drafts
+    fix: delete enable-mixed-chunk, and set speculative-eagle-topk to 1
+    releases: {from: 0.5.22}
+    example: {args: {enable-hisparse: true, disable-radix-cache: true, enable-mixed-chunk: true}}
+
+  sglang-unified-memory-company:
+    when:
+      - --enable-unified-memory
+      - >-
+        (not since('0.5.18') and (role != 'agg' or --speculative-algorithm))
+        or (not since('0.5.22') and algorithm != 'DSPARK') or (not since('0.5.20') and dcp > 1)
+        or (not since('0.5.21') and --enable-hierarchical-cache) or --enable-lmcache
+        or (since('0.5.20') and --enable-two-batch-overlap) or (role != 'agg' and (pp > 1 or --enable-hisparse))
+    reason: this release's enable-unified-memory cannot be combined with the role's disaggregation, speculation, cache tier or parallelism
+    fix: delete enable-unified-memory; later releases allow more beside it
+    releases: {from: 0.5.15}
+    example: {args: {enable-unified-memory: true, enable-lmcache: true}}
+
+  sglang-page-major-layout:
+    when: [--enable-page-major-kv-layout, not --enable-unified-memory]
+    reason: enable-page-major-kv-layout is refused without enable-unified-memory
+    fix: add enable-unified-memory, or delete the layout
+    releases: {from: 0.5.19}
+    example: {args: {enable-page-major-kv-layout: true}}
+
+  sglang-extra-buffer-without-radix:
+    when: ["mamba_strategy in ['extra_buffer', 'extra_buffer_lazy']", --disable-radix-cache, "role != 'decode'", model.hybrid]
+    reason: the mamba strategy {mamba_strategy} keeps states for the radix cache, which disable-radix-cache removes
+    fix: use no_buffer, or delete disable-radix-cache
+    releases: {from: 0.5.10, before: 0.5.14}
+    example: {model: {attention: [mamba]}, args: {mamba-scheduler-strategy: extra_buffer, disable-radix-cache: true}}
+
+  sglang-hybrid-speculation-with-radix:
+    when:
+      - --speculative-algorithm
+      - role != 'decode' and radix_cache and not extra_buffer and not amd
+      - model.architecture in ['Qwen3NextForCausalLM', 'Qwen3_5MoeForConditionalGeneration', 'Qwen3_5ForConditionalGeneration']
+    reason: this hybrid model cannot speculate beside a radix cache unless mamba-scheduler-strategy is extra_buffer
+    fix: set mamba-scheduler-strategy to extra_buffer, or add disable-radix-cache
+    releases: {from: 0.5.10, before: 0.5.14}
+    example: {model: {architecture: Qwen3NextForCausalLM}, args: {speculative-algorithm: EAGLE}}
+
+  sglang-mamba-track-interval:
+    when:
+      - mamba_strategy in ['extra_buffer', 'extra_buffer_lazy']
+      - model.hybrid and radix_cache
+      - (--mamba-track-interval or 256) % --page-size != 0 or --mamba-track-interval < --speculative-num-draft-tokens
+    at: --mamba-track-interval
+    reason: mamba-track-interval {--mamba-track-interval or 256} must be a multiple of page-size, and at least the draft tokens
+    fix: raise mamba-track-interval to a multiple of the page size
+    example: {model: {attention: [mamba]}, args: {mamba-radix-cache-strategy: extra_buffer, mamba-track-interval: 96, page-size: 64}}
+
+  sglang-no-buffer-setup:
+    when:
+      - mamba_strategy == 'no_buffer'
+      - model.hybrid and radix_cache
+      - --page-size > 1 or --attention-backend == 'trtllm_mha' or (not --disable-overlap-schedule and pp == 1)
+    reason: with a radix cache the mamba strategy no_buffer needs page-size 1, disable-overlap-schedule and no trtllm_mha
+    fix: use extra_buffer, or add disable-radix-cache
+    releases: {from: 0.5.14}
+    example: {model: {attention: [mamba]}, args: {mamba-radix-cache-strategy: no_buffer, page-size: 64}}
+
+  sglang-lazy-buffer-company:
+    when:
+      - mamba_strategy == 'extra_buffer_lazy'
+      - model.hybrid and radix_cache
+      - >-
+        (--speculative-num-draft-tokens and not since('0.5.17')) or (--disable-overlap-schedule and since('0.5.16'))
+        or (since('0.5.17') and (role == 'decode' or (role == 'prefill' and not since('1.0.1'))))
+    reason: extra_buffer_lazy needs the overlap scheduler, and in this release excludes the role's speculation or disaggregation
+    fix: use extra_buffer
+    releases: {from: 0.5.13}
+    example: {model: {attention: [mamba]}, args: {mamba-radix-cache-strategy: extra_buffer_lazy, disable-overlap-schedule: true}}
+
+  sglang-extra-buffer-without-states:
+    when:
+      - mamba_strategy in ['extra_buffer', 'extra_buffer_lazy']
+      - radix_cache
+      - model.architecture in ['DeepseekV3ForCausalLM', 'LlamaForCausalLM', 'Qwen3ForCausalLM', 'Qwen3MoeForCausalLM']
+    reason: the mamba strategy {mamba_strategy} is refused for {model.architecture}, which has no such states
+    fix: delete the strategy
+    releases: {from: 0.5.21}
+    example: {model: {architecture: Qwen3MoeForCausalLM}, args: {mamba-radix-cache-strategy: extra_buffer}}
+
+  sglang-mamba-states-per-path:
+    when: [--mamba-max-states-per-path == 0 or --mamba-max-states-per-path < -1]
+    reason: mamba-max-states-per-path must be positive, or -1 for no limit
+    fix: set it to -1, or to a positive number
+    releases: {from: 0.5.17}
+    example: {args: {mamba-max-states-per-path: 0}}
+
+  sglang-int8-checkpoint-company:
+    when: [--enable-int8-mamba-checkpoint, --enable-hierarchical-cache or --radix-cache-backend]
+    reason: enable-int8-mamba-checkpoint works only with the built-in cache on the GPU
+    fix: delete enable-int8-mamba-checkpoint
+    releases: {from: 0.5.14}
+    example: {args: {enable-int8-mamba-checkpoint: true, enable-hierarchical-cache: true}}
+
+  sglang-stochastic-rounding:
+    when:
+      - --enable-mamba-cache-stochastic-rounding
+      - (--mamba-ssm-dtype or 'unset') != 'float16' or amd or ((--mamba-backend or 'triton') == 'triton' and not sm100)
+    reason: enable-mamba-cache-stochastic-rounding needs mamba-ssm-dtype float16 and an NVIDIA GPU, with Triton an SM100 one
+    fix: set mamba-ssm-dtype to float16 and mamba-backend to flashinfer, or delete the rounding
+    releases: {from: 0.5.15}
+    example: {gpu: b200, args: {enable-mamba-cache-stochastic-rounding: true}}
+
+  sglang-replayssm-company:
+    when: [--enable-linear-replayssm, "role != 'agg' or extra_buffer or --enable-linear-replayssm-spec"]
+    reason: enable-linear-replayssm is for aggregated workers with the no_buffer strategy, and excludes its speculative form
+    fix: delete enable-linear-replayssm
+    releases: {from: 0.5.15}
+    example: {role: decode, args: {enable-linear-replayssm: true}}
+
+  sglang-replayssm-spec-company:
+    when: [--enable-linear-replayssm-spec, "role == 'prefill' or --speculative-eagle-topk > 1"]
+    reason: enable-linear-replayssm-spec verifies a chain of drafts, so it excludes prefill workers and trees
+    fix: delete it from the prefill role, and set speculative-eagle-topk to 1
+    releases: {from: 0.5.17}
+    example: {role: prefill, args: {enable-linear-replayssm-spec: true}}
+
+  sglang-fp4-cache-renamed:
+    when: ["--kv-cache-dtype == 'fp4_e2m1'"]
+    reason: kv-cache-dtype fp4_e2m1 is refused when the pool is built, since it became fp4_mx_block16
+    fix: write fp4_mx_block16
+    releases: {from: 0.5.16, before: 0.5.21}
+    example: {args: {kv-cache-dtype: fp4_e2m1}}
+
+  sglang-nvfp4-cache-decode-backend:
+    when: ["--kv-cache-dtype == 'nvfp4'", "--decode-attention-backend != 'trtllm_mha'"]
+    reason: only trtllm_mha decodes from kv-cache-dtype nvfp4, not {--decode-attention-backend}
+    fix: delete decode-attention-backend
+    releases: {from: 0.5.21}
+    example: {gpu: b200, args: {kv-cache-dtype: nvfp4, decode-attention-backend: triton}}
+
+  sglang-dequant-without-nvfp4:
+    when: ["--prefill-kv-cache-dequant-dtype != 'auto'", "(--kv-cache-dtype or 'auto') != 'nvfp4'"]
+    reason: prefill-kv-cache-dequant-dtype is refused unless kv-cache-dtype is nvfp4
+    fix: delete prefill-kv-cache-dequant-dtype
+    releases: {from: 0.5.21}
+    example: {args: {prefill-kv-cache-dequant-dtype: nvfp4}}

@@ -1,0 +1,306 @@
+version: 1
+engine: sglang
+refusals:
+  sglang-deepep-ceiling:
+    when: [$SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK > 1024, "a2a == 'deepep'"]
+    reason: SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK is {deepep_buffer}, and DeepEP's dispatcher takes at most 1024
+    fix: set it to 1024 or less, and keep each rank's decode batch within it
+    example: {env: {SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK: "2048"}, args: {moe-a2a-backend: deepep}}
+
+  sglang-deepep-graph-tokens:
+    when:
+      - --moe-a2a-backend == 'deepep'
+      - a2a == 'deepep' and (--deepep-mode or 'auto') != 'normal'
+      - decode_graphs and not --enable-two-batch-overlap
+      - graph_tokens > deepep_buffer
+    at: $SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK
+    reason: >-
+      graph capture sends {graph_tokens} tokens from each rank (the largest batch times {tokens_per_request} for each
+      request) into DeepEP's buffer of {deepep_buffer}, which SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK sets
+    fix: raise the variable, up to 1024, or lower the largest graph batch
+    example:
+      role: decode
+      env: {SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK: "256"}
+      args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: deepep, max-running-requests: 1024,
+             cuda-graph-max-bs-decode: 128, speculative-algorithm: EAGLE, speculative-num-steps: 2, speculative-eagle-topk: 1}
+
+  sglang-deepep-low-latency-prefill:
+    when:
+      - --deepep-mode == 'low_latency'
+      - a2a == 'deepep' and role != 'decode' and not --enable-two-batch-overlap
+      - rank_chunk > 0 and min(rank_chunk, isl) // attention_tp > deepep_buffer
+    severity: warning
+    reason: >-
+      deepep-mode low_latency also carries prefill, and one prompt sends {min(rank_chunk, isl) // attention_tp} tokens
+      from a rank into the {deepep_buffer} of SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK
+    fix: use deepep-mode auto or normal on this role, or lower chunked-prefill-size
+    example: {role: prefill, isl: 8192, args: {tp-size: 8, moe-a2a-backend: deepep, deepep-mode: low_latency, chunked-prefill-size: 8192}}
+
+  sglang-deepep-normal-cutedsl:
+    when: ["--deepep-mode == 'normal'", "a2a == 'deepep'", "runner == 'flashinfer_cutedsl'"]
+    reason: moe-runner-backend flashinfer_cutedsl reads only DeepEP's low-latency layout, not that of deepep-mode normal
+    fix: use deepep-mode low_latency, or another runner
+    releases: {from: 0.5.17}
+    example: {args: {moe-a2a-backend: deepep, deepep-mode: normal, moe-runner-backend: flashinfer_cutedsl}}
+
+  sglang-deepep-v2-runner:
+    when: ["--moe-a2a-backend == 'deepep_v2'", "a2a == 'deepep_v2'", "runner not in ['auto', 'deep_gemm']"]
+    reason: moe-a2a-backend deepep_v2 works only with the deep_gemm runner, not {runner}
+    fix: delete moe-runner-backend
+    releases: {from: 0.5.19}
+    example: {args: {moe-a2a-backend: deepep_v2, moe-runner-backend: triton}}
+
+  sglang-deepep-v2-company:
+    when:
+      - --moe-a2a-backend == 'deepep_v2'
+      - a2a == 'deepep_v2'
+      - --enable-two-batch-overlap or --enable-single-batch-overlap or --enforce-shared-experts-fusion
+    reason: moe-a2a-backend deepep_v2 has neither batch overlap nor fused shared experts
+    fix: delete the overlap or fusion flag, or use deepep
+    releases: {from: 0.5.19}
+    example: {args: {moe-a2a-backend: deepep_v2, enable-two-batch-overlap: true}}
+
+  sglang-deepep-v2-draft:
+    when: ["--speculative-moe-a2a-backend == 'deepep_v2'", --speculative-algorithm]
+    reason: speculative-moe-a2a-backend may not be deepep_v2
+    fix: give the draft another all-to-all backend
+    releases: {from: 0.5.19}
+    example: {args: {speculative-algorithm: EAGLE, speculative-moe-a2a-backend: deepep_v2}}
+
+  sglang-deepep-v2-direct:
+    when: ["--deepep-v2-mode == 'direct'", "a2a == 'deepep_v2'", nodes > 1]
+    reason: deepep-v2-mode direct stays within one node, and this worker has {nodes}
+    fix: use deepep-v2-mode hybrid
+    releases: {from: 0.5.22, before: 1.0.0}
+    example: {gpus: 16, args: {tp-size: 16, moe-a2a-backend: deepep_v2, deepep-v2-mode: direct}}
+
+  sglang-deepep-v2-graph-tokens:
+    when:
+      - --moe-a2a-backend == 'deepep_v2'
+      - a2a == 'deepep_v2' and decode_graphs
+      - graph_tokens > ($SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 128)
+    reason: graph capture sends {graph_tokens} tokens from each rank, more than SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK allows
+    fix: raise the variable, whose default is 128, or lower the largest graph batch
+    releases: {from: 0.5.19}
+    example: {role: decode, args: {tp-size: 1, moe-a2a-backend: deepep_v2, max-running-requests: 512, cuda-graph-max-bs-decode: 256}}
+
+  sglang-deepep-v2-chunk:
+    when:
+      - --moe-a2a-backend == 'deepep_v2'
+      - a2a == 'deepep_v2' and role != 'decode'
+      - --chunked-prefill-size // tp > ($SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 128)
+    reason: chunked-prefill-size gives each rank more tokens than SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK allows
+    fix: raise the variable, whose default is 128, or lower chunked-prefill-size
+    releases: {from: 0.5.19}
+    example: {role: prefill, args: {tp-size: 8, moe-a2a-backend: deepep_v2, chunked-prefill-size: 8192}}
+
+  sglang-mori-chunk:
+    when:
+      - --moe-a2a-backend == 'mori'
+      - a2a == 'mori' and role != 'decode'
+      - rank_chunk > ($SGLANG_MORI_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 4096)
+    reason: chunked-prefill-size gives each rank {rank_chunk} tokens, more than SGLANG_MORI_NUM_MAX_DISPATCH_TOKENS_PER_RANK allows
+    fix: raise the variable, whose default is 4096, or lower chunked-prefill-size
+    releases: {from: 0.5.9}
+    example: {gpu: mi355x, args: {tp-size: 8, moe-a2a-backend: mori, chunked-prefill-size: 16384}}
+
+  sglang-pplx-setup:
+    when:
+      - --moe-a2a-backend == 'pplx'
+      - a2a == 'pplx'
+      - not dp_attention or --deepep-mode == 'normal' or runner not in ['auto', 'deep_gemm']
+    reason: moe-a2a-backend pplx needs DP attention, the low-latency mode and the deep_gemm runner
+    fix: turn DP attention on, and delete deepep-mode and moe-runner-backend
+    releases: {from: 0.5.17}
+    example: {args: {tp-size: 8, moe-a2a-backend: pplx}}
+
+  sglang-pplx-chunk:
+    when:
+      - --moe-a2a-backend == 'pplx'
+      - a2a == 'pplx' and role != 'decode'
+      - rank_chunk // attention_tp > ($SGLANG_PPLX_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 128)
+    reason: chunked-prefill-size gives each rank more tokens than SGLANG_PPLX_NUM_MAX_DISPATCH_TOKENS_PER_RANK allows
+    fix: raise the variable, whose default is 128, or lower chunked-prefill-size
+    releases: {from: 0.5.17}
+    example: {args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: pplx, chunked-prefill-size: 8192}}
+
+  sglang-flashinfer-a2a-runner:
+    when:
+      - --moe-a2a-backend in ['flashinfer', 'flashinfer_nvlink_one_sided']
+      - a2a == --moe-a2a-backend
+      - runner not in ['auto', 'flashinfer_cutlass']
+      - not (runner == 'flashinfer_cutedsl' and since('0.5.13'))
+      - not (runner == 'flashinfer_trtllm_routed' and since('0.5.15'))
+      - not (runner in ['flashinfer_trtllm', 'deep_gemm'] and since('0.5.19'))
+    reason: moe-a2a-backend {--moe-a2a-backend} cannot feed moe-runner-backend {runner}
+    fix: delete moe-a2a-backend, or use the flashinfer_cutlass runner
+    releases: {from: 0.5.9}
+    example: {gpu: b200, args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: flashinfer, moe-runner-backend: flashinfer_mxfp4}}
+
+  sglang-flashinfer-a2a-dp:
+    when:
+      - --moe-a2a-backend in ['flashinfer', 'flashinfer_nvlink_one_sided']
+      - a2a == --moe-a2a-backend and not --enable-layernorm-sp
+      - not dp_attention or (attention_dp != tp and not since('1.0.1'))
+    reason: moe-a2a-backend {--moe-a2a-backend} needs DP attention, and before 1.0.1 one attention rank for each TP rank
+    fix: turn DP attention on with a DP size equal to TP
+    releases: {from: 0.5.13}
+    example: {gpu: b200, args: {tp-size: 8, moe-a2a-backend: flashinfer, moe-runner-backend: flashinfer_cutlass}}
+
+  sglang-flashinfer-a2a-unchunked:
+    when: [--chunked-prefill-size < 1, "a2a in ['flashinfer', 'flashinfer_nvlink_one_sided']", "role != 'decode'"]
+    reason: FlashInfer's all-to-all sizes its workspace by chunked-prefill-size, so chunking cannot be off
+    fix: give chunked-prefill-size a positive value
+    releases: {from: 0.5.22}
+    example: {args: {moe-a2a-backend: flashinfer, chunked-prefill-size: -1}}
+
+  sglang-flashinfer-a2a-budget:
+    when:
+      - --moe-a2a-backend == 'flashinfer'
+      - a2a == 'flashinfer' and runner == 'flashinfer_cutedsl' and role != 'decode'
+      - (--max-prefill-tokens or 16384) > ($SGLANG_FLASHINFER_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 1024) * tp
+    reason: >-
+      max-prefill-tokens is {--max-prefill-tokens or 16384}, more than {tp} ranks can dispatch under
+      SGLANG_FLASHINFER_NUM_MAX_DISPATCH_TOKENS_PER_RANK
+    fix: raise the variable, whose default is 1024, or lower max-prefill-tokens
+    releases: {from: 0.5.13, before: 0.5.22}
+    example: {gpu: b200, args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: flashinfer, moe-runner-backend: flashinfer_cutedsl}}
+
+  sglang-flashinfer-dispatch-type:
+    when: ["--flashinfer-a2a-dispatch-type != 'auto'", "a2a not in ['flashinfer', 'flashinfer_nvlink_one_sided']"]
+    reason: flashinfer-a2a-dispatch-type is refused with moe-a2a-backend {a2a}
+    fix: delete flashinfer-a2a-dispatch-type
+    releases: {from: 0.5.20}
+    example: {args: {flashinfer-a2a-dispatch-type: bf16}}
+
+  sglang-flashinfer-dispatch-twice:
+    when: [--flashinfer-a2a-dispatch-type, stated($SGLANG_MOE_NVFP4_DISPATCH), "a2a in ['flashinfer', 'flashinfer_nvlink_one_sided']"]
+    reason: flashinfer-a2a-dispatch-type and SGLANG_MOE_NVFP4_DISPATCH choose the same thing, and may not both be set
+    fix: delete SGLANG_MOE_NVFP4_DISPATCH
+    releases: {from: 0.5.20}
+    example: {env: {SGLANG_MOE_NVFP4_DISPATCH: "0"}, args: {moe-a2a-backend: flashinfer, flashinfer-a2a-dispatch-type: bf16}}
+
+  sglang-flashinfer-megamoe-setup:
+    when:
+      - --moe-a2a-backend == 'flashinfer_megamoe'
+      - a2a == 'flashinfer_megamoe'
+      - not dp_attention or attention_dp != tp or runner not in ['auto', 'flashinfer_megamoe'] or not blackwell
+    reason: moe-a2a-backend flashinfer_megamoe needs Blackwell, one attention rank for each TP rank, and its own runner
+    fix: turn DP attention on at the TP size and delete moe-runner-backend, or use another backend
+    releases: {from: 0.5.20}
+    example: {gpu: b200, args: {tp-size: 8, moe-a2a-backend: flashinfer_megamoe}}
+
+  sglang-megamoe-overlap:
+    when: ["--moe-a2a-backend == 'megamoe'", --enable-two-batch-overlap or --enable-single-batch-overlap]
+    reason: moe-a2a-backend megamoe is one fused kernel, so there is nothing for batch overlap to split
+    fix: delete the overlap flag
+    releases: {from: 0.5.21}
+    example: {args: {moe-a2a-backend: megamoe, enable-two-batch-overlap: true}}
+
+  sglang-megamoe-chunk:
+    when:
+      - --chunked-prefill-size
+      - a2a == 'megamoe' and role != 'decode' and deepseek_v4
+      - not (pp > 1 and --enable-dynamic-chunking) and not (amd and since('0.5.21'))
+      - --chunked-prefill-size < 1 or rank_chunk > megamoe_buffer
+    reason: >-
+      MegaMoE needs chunked-prefill-size to give each attention rank between 1 token and the {megamoe_buffer} of
+      SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK, and it gives {rank_chunk}
+    fix: raise the variable, or lower chunked-prefill-size
+    releases: {from: 0.5.17}
+    example: {model: {architecture: DeepseekV4ForCausalLM}, args: {tp-size: 8, moe-a2a-backend: megamoe, chunked-prefill-size: 16384}}
+
+  sglang-flashinfer-runner-ep:
+    when:
+      - --moe-runner-backend in ['flashinfer_cutlass', 'flashinfer_cutedsl']
+      - --ep-size not in [1, tp] and a2a == 'none'
+      - runner == 'flashinfer_cutlass' or (runner == 'flashinfer_cutedsl' and since('0.5.11') and not since('1.0.1'))
+    reason: moe-runner-backend {runner} takes an ep-size of 1 or of the TP size {tp}, not {--ep-size}
+    fix: set ep-size to 1 or to TP
+    example: {args: {tp-size: 8, ep-size: 4, moe-runner-backend: flashinfer_cutlass}}
+
+  sglang-cutlass-runner-quantization:
+    when:
+      - --moe-runner-backend == 'flashinfer_cutlass'
+      - --quantization not in ['modelopt', 'modelopt_fp4', 'modelopt_fp8', 'modelopt_mixed', 'mxfp8', 'mxfp4', 'unquant']
+    reason: moe-runner-backend flashinfer_cutlass serves ModelOpt and unquantized weights, not quantization {--quantization}
+    fix: use another runner
+    example: {args: {moe-runner-backend: flashinfer_cutlass, quantization: fp8}}
+
+  sglang-trtllm-runner-quantization:
+    when:
+      - --moe-runner-backend in ['flashinfer_trtllm', 'flashinfer_trtllm_routed']
+      - >-
+        --quantization in ['awq', 'awq_marlin', 'gptq', 'gptq_marlin', 'w4afp8', 'w8a8_fp8', 'w8a8_int8', 'moe_wna16']
+        or (runner == 'flashinfer_trtllm_routed' and (--quantization in ['modelopt_fp8', 'compressed-tensors']
+        or (--quantization == 'modelopt_fp4' and not since('0.5.11'))
+        or (--quantization == 'modelopt_mixed' and not since('0.5.16'))))
+    reason: moe-runner-backend {--moe-runner-backend} has no kernel for quantization {--quantization}
+    fix: use another runner
+    example: {gpu: b200, args: {moe-runner-backend: flashinfer_trtllm, quantization: w4afp8}}
+
+  sglang-cutedsl-runner-quantization:
+    when:
+      - --moe-runner-backend == 'flashinfer_cutedsl'
+      - --quantization in ['fp8', 'modelopt_fp8', 'compressed-tensors', 'w4afp8', 'awq', 'gptq']
+      - not since('0.5.15') or not deepseek_v4
+    reason: moe-runner-backend flashinfer_cutedsl serves NVFP4 experts, not quantization {--quantization}
+    fix: use another runner
+    releases: {from: 0.5.11}
+    example: {model: {architecture: DeepseekV3ForCausalLM}, args: {moe-runner-backend: flashinfer_cutedsl, quantization: fp8}}
+
+  sglang-cutedsl-runner-a2a:
+    when:
+      - --moe-runner-backend == 'flashinfer_cutedsl'
+      - runner == 'flashinfer_cutedsl'
+      - --moe-a2a-backend in ['mooncake', 'nixl', 'mori', 'megamoe']
+    reason: moe-runner-backend flashinfer_cutedsl cannot be fed by moe-a2a-backend {--moe-a2a-backend}
+    fix: use deepep, or no all-to-all backend
+    releases: {from: 0.5.11}
+    example: {args: {moe-runner-backend: flashinfer_cutedsl, moe-a2a-backend: mooncake}}
+
+  sglang-cutlass-fp8-ep:
+    when: ["--moe-runner-backend == 'cutlass'", "--quantization in ['fp8', 'mxfp8']", --ep-size > 1]
+    reason: moe-runner-backend cutlass serves FP8 experts only without expert parallelism
+    fix: delete ep-size, or use another runner
+    example: {args: {tp-size: 8, ep-size: 8, moe-runner-backend: cutlass, quantization: fp8}}
+
+  sglang-draft-runner-trtllm:
+    when: ["--speculative-moe-runner-backend == 'flashinfer_trtllm'"]
+    reason: speculative-moe-runner-backend may not be flashinfer_trtllm
+    fix: give the draft another runner, such as triton
+    releases: {before: 0.5.12}
+    example: {args: {speculative-moe-runner-backend: flashinfer_trtllm}}
+
+  sglang-eplb-without-ep:
+    when: [--enable-eplb, ep == 1, not --elastic-ep-join-mode]
+    reason: enable-eplb moves experts among expert-parallel ranks, and with an ep-size of 1 there is only one
+    fix: set ep-size or moe-a2a-backend, or delete enable-eplb
+    example: {args: {tp-size: 8, enable-eplb: true}}
+
+  sglang-eplb-recorder:
+    when: [--enable-eplb, "--expert-distribution-recorder-mode in ['per_pass', 'per_token']"]
+    reason: enable-eplb cannot read expert-distribution-recorder-mode {--expert-distribution-recorder-mode}
+    fix: delete expert-distribution-recorder-mode
+    releases: {from: 1.0.1}
+    example: {args: {tp-size: 8, ep-size: 8, enable-eplb: true, expert-distribution-recorder-mode: per_token}}
+
+  sglang-dispatch-algorithm-without-a2a:
+    when: ["--ep-dispatch-algorithm in ['static', 'lp']", "a2a == 'none'"]
+    reason: ep-dispatch-algorithm {--ep-dispatch-algorithm} lets ranks pick different replicas, which needs a moe-a2a-backend
+    fix: delete ep-dispatch-algorithm, or set moe-a2a-backend
+    releases: {from: 0.5.17}
+    example: {args: {tp-size: 8, ep-size: 8, ep-dispatch-algorithm: static}}
+
+  sglang-two-batch-overlap:
+    when: [--enable-two-batch-overlap, "a2a == 'none'", "not since('0.5.15') or not dp_attention"]
+    reason: enable-two-batch-overlap has no transfer to hide without a moe-a2a-backend or, from 0.5.15, DP attention
+    fix: set moe-a2a-backend, or delete enable-two-batch-overlap
+    example: {args: {tp-size: 8, enable-two-batch-overlap: true}}
+
+  sglang-two-batch-overlap-fusion:
+    when: [--enable-two-batch-overlap, --enforce-shared-experts-fusion]
+    reason: enable-two-batch-overlap excludes enforce-shared-experts-fusion
+    fix: delete one of the two
+    releases: {from: 0.5.12, before: 0.5.14}
+    example: {args: {moe-a2a-backend: deepep, enable-two-batch-overlap: true, enforce-shared-experts-fusion: true}}

@@ -1,0 +1,141 @@
+version: 1
+engine: vllm
+refusals:
+  vllm-dcp-divides-tp:
+    when: [--decode-context-parallel-size > 1, pcp == 1, tp % dcp != 0]
+    reason: decode-context-parallel-size {dcp} does not divide tensor-parallel-size {tp}, whose ranks it reuses
+    fix: choose a divisor of the TP size
+    example: {args: {tensor-parallel-size: 4, decode-context-parallel-size: 8}}
+
+  vllm-dcp-under-pcp:
+    when: [--prefill-context-parallel-size > 1, "dcp not in [1, pcp, tp * pcp]"]
+    reason: beside prefill-context-parallel-size {pcp}, decode-context-parallel-size must be 1, {pcp} or {tp * pcp}
+    fix: choose one of those sizes
+    releases: {from: 0.26.0}
+    example: {args: {tensor-parallel-size: 4, prefill-context-parallel-size: 2, decode-context-parallel-size: 4}}
+
+  vllm-pcp-with-dp:
+    when: [--prefill-context-parallel-size > 1, dp > 1]
+    reason: prefill-context-parallel-size cannot be combined with data-parallel-size
+    fix: delete one of the two, or use 0.30.0 or later
+    releases: {from: 0.26.0, before: 0.30.0}
+    example: {args: {data-parallel-size: 4, prefill-context-parallel-size: 2}}
+
+  vllm-pcp-old-runner:
+    when: [--prefill-context-parallel-size > 1, $VLLM_USE_V2_MODEL_RUNNER == 0]
+    reason: prefill-context-parallel-size needs the model runner that VLLM_USE_V2_MODEL_RUNNER=0 turns off
+    fix: delete the variable
+    releases: {from: 0.27.0, before: 0.29.0}
+    example: {env: {VLLM_USE_V2_MODEL_RUNNER: "0"}, args: {prefill-context-parallel-size: 2}}
+
+  vllm-dcp-backend-without-dcp:
+    when: ["--dcp-comm-backend == 'a2a'", dcp == 1]
+    reason: dcp-comm-backend a2a is refused unless decode-context-parallel-size is above 1
+    fix: delete dcp-comm-backend
+    releases: {before: 0.29.0}
+    example: {args: {dcp-comm-backend: a2a}}
+
+  vllm-dcp-interleave:
+    when: [--cp-kv-cache-interleave-size > 1, dcp > 1, not model.hybrid, "not connector or not since('0.29.0')", --block-size % --cp-kv-cache-interleave-size != 0]
+    reason: cp-kv-cache-interleave-size {--cp-kv-cache-interleave-size} does not divide block-size {--block-size}
+    fix: choose a divisor of the block size
+    example: {model: {architecture: LlamaForCausalLM}, args: {tensor-parallel-size: 8, decode-context-parallel-size: 2, block-size: 64, cp-kv-cache-interleave-size: 128}}
+
+  vllm-experts-in-dense-model:
+    when: [--enable-expert-parallel, not model.moe]
+    reason: enable-expert-parallel is refused for a model without experts
+    fix: delete enable-expert-parallel
+    example: {model: {architecture: LlamaForCausalLM}, args: {enable-expert-parallel: true}}
+
+  vllm-eplb-without-ep:
+    when: [--enable-eplb, not --enable-expert-parallel]
+    reason: enable-eplb moves experts among ranks, so it needs enable-expert-parallel
+    fix: add enable-expert-parallel, or delete enable-eplb
+    example: {args: {tensor-parallel-size: 8, enable-eplb: true}}
+
+  vllm-eplb-one-rank:
+    when: [--enable-eplb, --enable-expert-parallel, tp * dp * pcp == 1]
+    reason: enable-eplb has nothing to balance on one rank
+    fix: delete enable-eplb
+    example: {gpus: 1, args: {enable-expert-parallel: true, enable-eplb: true}}
+
+  vllm-redundant-experts-without-eplb:
+    when: [--eplb-config.num_redundant_experts, not --enable-eplb]
+    reason: num_redundant_experts in eplb-config is refused without enable-eplb
+    fix: add enable-eplb, or delete eplb-config
+    example: {args: {eplb-config: '{"num_redundant_experts": 32}'}}
+
+  vllm-async-eplb:
+    when:
+      - --eplb-config.use_async
+      - --eplb-config.policy != 'default' or (--eplb-config.communicator in ['torch_nccl', 'pynccl'] and since('0.24.0'))
+    reason: use_async in eplb-config needs the default policy, and from 0.24.0 a communicator that is not NCCL
+    fix: delete policy and communicator, or use_async
+    releases: {before: 0.35.0}
+    example: {args: {enable-expert-parallel: true, enable-eplb: true, tensor-parallel-size: 8, eplb-config: '{"use_async": true, "communicator": "pynccl"}'}}
+
+  vllm-elastic-setup:
+    when: [--enable-elastic-ep, not --enable-eplb or pp > 1 or --data-parallel-hybrid-lb]
+    reason: enable-elastic-ep needs enable-eplb, and excludes pipeline stages and hybrid load balancing
+    fix: add enable-eplb, or delete enable-elastic-ep
+    example: {args: {enable-elastic-ep: true}}
+
+  vllm-microbatch-backend:
+    when:
+      - --enable-dbo or --ubatch-size > 1
+      - all2all not in ['deepep_low_latency', 'deepep_high_throughput'] and not (all2all == 'nixl_ep' and since('0.24.0'))
+    reason: dual-batch overlap (enable-dbo) cannot run over all2all-backend {all2all}
+    fix: set all2all-backend to deepep_low_latency or deepep_high_throughput
+    releases: {before: 0.33.0}
+    example: {args: {data-parallel-size: 8, enable-expert-parallel: true, enable-dbo: true}}
+
+  vllm-moonep-company:
+    when: ["--all2all-backend == 'moonep'", "--enable-eplb or --quantization or model.quantization != 'none' or --expert-placement-strategy != 'linear'"]
+    reason: all2all-backend moonep serves unquantized models with linear expert placement and no EPLB
+    fix: use another all2all-backend
+    releases: {from: 0.31.0}
+    example: {args: {all2all-backend: moonep, quantization: fp8}}
+
+  vllm-local-dp-size:
+    when: [--data-parallel-size-local > dp, "frontend == 'vllm'"]
+    reason: data-parallel-size-local {--data-parallel-size-local} is above data-parallel-size {dp}
+    fix: lower data-parallel-size-local
+    example: {args: {data-parallel-size: 4, data-parallel-size-local: 8}}
+
+  vllm-two-balancers:
+    when: [--data-parallel-external-lb, --data-parallel-hybrid-lb]
+    reason: data-parallel-external-lb and data-parallel-hybrid-lb exclude each other
+    fix: delete one of the two
+    example: {args: {data-parallel-size: 8, data-parallel-external-lb: true, data-parallel-hybrid-lb: true}}
+
+  vllm-external-balancer:
+    when: [--data-parallel-external-lb, "dp == 1 or (not model.moe and since('0.21.0'))"]
+    reason: data-parallel-external-lb needs data-parallel-size above 1 and, from 0.21.0, a model with experts
+    fix: delete data-parallel-external-lb
+    example: {args: {data-parallel-external-lb: true}}
+
+  vllm-ranks-per-node:
+    when: [nodes > 1, --tensor-parallel-size, dp == 1, tp * pp * pcp % nodes != 0]
+    reason: the worker's {tp * pp * pcp} ranks cannot be shared evenly among the {nodes} nodes that srtctl passes as nnodes
+    fix: give the worker a number of GPUs that matches its sizes
+    example: {gpus: 24, args: {tensor-parallel-size: 16}}
+
+  vllm-ray-across-nodes:
+    when: ["--distributed-executor-backend == 'ray' or --data-parallel-backend == 'ray'", nodes > 1, dp == 1]
+    reason: srtctl starts a worker of {nodes} nodes with nnodes, which vLLM refuses beside the ray backend
+    fix: delete the backend, or write mp
+    example: {gpus: 16, args: {tensor-parallel-size: 16, distributed-executor-backend: ray}}
+
+  vllm-numa-lists:
+    when: [stated(--numa-bind-nodes) or stated(--numa-bind-cpus), not --numa-bind]
+    reason: numa-bind-nodes and numa-bind-cpus are refused without numa-bind
+    fix: add numa-bind
+    releases: {before: 0.34.0}
+    example: {args: {numa-bind-nodes: [0, 0, 1, 1]}}
+
+  vllm-hc-sp-pipeline:
+    when: [--enable-hc-sp, tp > 1, pp > 1]
+    reason: enable-hc-sp cannot be used with pipeline stages
+    fix: delete enable-hc-sp
+    releases: {from: 0.32.0}
+    example: {args: {tensor-parallel-size: 4, pipeline-parallel-size: 2, enable-hc-sp: true}}

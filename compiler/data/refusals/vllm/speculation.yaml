@@ -1,0 +1,112 @@
+version: 1
+engine: vllm
+refusals:
+  vllm-draft-tokens-positive:
+    when: [--speculative-config.num_speculative_tokens < 1]
+    reason: num_speculative_tokens in speculative-config must be at least 1
+    fix: delete speculative-config to turn speculation off
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 0}'}}
+
+  vllm-draft-tokens-missing:
+    when: ["method in ['mtp', 'ngram', 'eagle', 'eagle3']", not stated(--speculative-config.num_speculative_tokens), not --spec-tokens, not (--speculative-config.model or --spec-model)]
+    reason: speculative-config has no num_speculative_tokens, and no draft model to take it from
+    fix: set num_speculative_tokens
+    releases: {before: 0.34.0}
+    example: {args: {speculative-config: '{"method": "mtp"}'}}
+
+  vllm-draft-model-missing:
+    when: ["method in ['eagle', 'eagle3', 'dflash', 'draft_model', 'medusa']", draft_tokens, not (--speculative-config.model or --spec-model)]
+    reason: the method {method} drafts with a model of its own, and speculative-config names none
+    fix: set model in speculative-config
+    releases: {before: 0.34.0}
+    example: {args: {speculative-config: '{"method": "eagle3", "num_speculative_tokens": 3}'}}
+
+  vllm-speculation-twice:
+    when:
+      - >-
+        (--spec-method and --speculative-config.method) or (--spec-model and --speculative-config.model)
+        or (--spec-tokens and --speculative-config.num_speculative_tokens)
+    reason: a setting is given both as spec-method, spec-model or spec-tokens and in speculative-config
+    fix: delete one of the two
+    releases: {from: 0.22.0}
+    example: {args: {spec-tokens: 3, speculative-config: '{"method": "mtp", "num_speculative_tokens": 3}'}}
+
+  vllm-draft-tp-key:
+    when: [--speculative-config.tensor_parallel_size]
+    reason: speculative-config refuses the key tensor_parallel_size
+    fix: write draft_tensor_parallel_size
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "tensor_parallel_size": 1}'}}
+
+  vllm-draft-tp-size:
+    when: ["--speculative-config.draft_tensor_parallel_size not in [1, tp]", "method not in ['ngram', 'ngram_gpu', 'suffix']"]
+    reason: draft_tensor_parallel_size in speculative-config must be 1 or the target's TP size, {tp}
+    fix: delete draft_tensor_parallel_size
+    example: {args: {tensor-parallel-size: 8, speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "draft_tensor_parallel_size": 2}'}}
+
+  vllm-ngram-window:
+    when: [--speculative-config.prompt_lookup_min > --speculative-config.prompt_lookup_max]
+    reason: prompt_lookup_min is above prompt_lookup_max in speculative-config
+    fix: swap them
+    releases: {before: 0.34.0}
+    example: {args: {speculative-config: '{"method": "ngram", "num_speculative_tokens": 3, "prompt_lookup_min": 5, "prompt_lookup_max": 2}'}}
+
+  vllm-synthetic-length:
+    when: [--speculative-config.synthetic_acceptance_length < 1 or --speculative-config.synthetic_acceptance_length > draft_tokens + 1]
+    reason: >-
+      synthetic_acceptance_length {--speculative-config.synthetic_acceptance_length} must lie between 1 and one more than
+      num_speculative_tokens
+    fix: use the acceptance length that was measured at this number of draft tokens
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "rejection_sample_method": "synthetic", "synthetic_acceptance_length": 2.5}'}}
+
+  vllm-synthetic-needs-one-source:
+    when:
+      - --speculative-config.rejection_sample_method == 'synthetic'
+      - stated(--speculative-config.synthetic_acceptance_length) == stated(--speculative-config.synthetic_acceptance_rates)
+    reason: rejection_sample_method synthetic takes exactly one of synthetic_acceptance_length and synthetic_acceptance_rates
+    fix: set one of the two in speculative-config
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "rejection_sample_method": "synthetic"}'}}
+
+  vllm-synthetic-without-method:
+    when:
+      - --speculative-config.synthetic_acceptance_length or --speculative-config.synthetic_acceptance_rates
+      - (--speculative-config.rejection_sample_method or 'default') != 'synthetic'
+    reason: a synthetic acceptance in speculative-config is refused unless rejection_sample_method is synthetic
+    fix: set rejection_sample_method to synthetic, or delete the acceptance
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "synthetic_acceptance_length": 1.8}'}}
+
+  vllm-synthetic-rates:
+    when: [count(--speculative-config.synthetic_acceptance_rates) != draft_tokens]
+    reason: synthetic_acceptance_rates needs one rate for each of the {draft_tokens} draft tokens
+    fix: give as many rates as num_speculative_tokens
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 2, "rejection_sample_method": "synthetic", "synthetic_acceptance_rates": [0.9]}'}}
+
+  vllm-async-scheduling-drafts:
+    when: [--async-scheduling, "method in ['ngram', 'suffix', 'medusa', 'mlp_speculator'] or --speculative-config.disable_padded_drafter_batch"]
+    reason: async-scheduling cannot wait for drafts made on the CPU, by Medusa or in unpadded batches
+    fix: delete async-scheduling
+    releases: {before: 0.33.0}
+    example: {args: {async-scheduling: true, speculative-config: '{"method": "ngram", "num_speculative_tokens": 3}'}}
+
+  vllm-fast-prefill-with-eagle:
+    when: [--kv-sharing-fast-prefill, "method in ['eagle', 'eagle3', 'mtp']"]
+    reason: kv-sharing-fast-prefill skips the hidden states that the method {method} drafts from
+    fix: delete kv-sharing-fast-prefill
+    example: {args: {kv-sharing-fast-prefill: true, speculative-config: '{"method": "mtp", "num_speculative_tokens": 1}'}}
+
+  vllm-adaptive-verification:
+    when:
+      - --speculative-config.enable_adaptive_verification
+      - >-
+        (method != 'dspark' and not since('0.30.0')) or (since('0.29.0') and (pp > 1 or --enforce-eager or graph_mode == 'NONE'))
+        or (since('0.30.0') and graph_mode == 'PIECEWISE')
+    reason: enable_adaptive_verification needs full CUDA graphs and no pipeline stages, and before 0.30.0 the method dspark
+    fix: delete enable_adaptive_verification from this role's speculative-config
+    releases: {from: 0.28.0}
+    example: {args: {enforce-eager: true, speculative-config: '{"method": "dspark", "num_speculative_tokens": 5, "enable_adaptive_verification": true}'}}
+
+  vllm-draft-metrics-without-drafts:
+    when: ["--per-request-spec-decode-metrics != 'none'", not speculates]
+    reason: per-request-spec-decode-metrics is refused on a worker that does not speculate
+    fix: delete it from this role
+    releases: {from: 0.29.0}
+    example: {args: {per-request-spec-decode-metrics: summary}}

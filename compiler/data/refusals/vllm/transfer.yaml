@@ -1,0 +1,136 @@
+version: 1
+engine: vllm
+refusals:
+  vllm-expandable-segments:
+    when:
+      - "'expandable_segments:True' in $PYTORCH_CUDA_ALLOC_CONF"
+      - connector or --kv-offloading-size
+      - not --enable-sleep-mode and not --enable-cumem-allocator
+    reason: >-
+      expandable_segments in PYTORCH_CUDA_ALLOC_CONF may move KV pages that a KV connector has pinned, so the pair is
+      refused without the cumem allocator
+    fix: |-
+      delete the variable, or add enable-cumem-allocator (enable-sleep-mode on 0.21)
+      srtctl adds the NIXL connector to a Dynamo worker unless connector is null
+    releases: {from: 0.21.0}
+    example: {role: prefill, env: {PYTORCH_CUDA_ALLOC_CONF: "expandable_segments:True"}}
+
+  vllm-connector-role:
+    when: [--kv-transfer-config.kv_connector, not --kv-transfer-config.kv_role]
+    reason: kv-transfer-config names a kv_connector but no kv_role
+    fix: add kv_role, for example kv_both
+    example: {args: {kv-transfer-config: '{"kv_connector": "NixlConnector"}'}}
+
+  vllm-nixl-cache-dtype:
+    when:
+      - nixl_handshake
+      - cache_dtype != prefill(cache_dtype)
+      - not certainly(model.sparse or model.architecture == 'DeepseekV4ForCausalLM')
+      - "'auto' not in [cache_dtype, prefill(cache_dtype)]"
+    at: --kv-cache-dtype
+    reason: kv-cache-dtype is {cache_dtype} on decode but {prefill(cache_dtype)} on prefill, so the NIXL handshake fails
+    fix: spell kv-cache-dtype the same way on both roles
+    example: {role: decode, args: {kv-cache-dtype: fp8}, prefill: {args: {kv-cache-dtype: bfloat16}}}
+
+  vllm-nixl-one-cache-dtype:
+    when:
+      - nixl_handshake
+      - (cache_dtype == 'auto') != prefill(cache_dtype == 'auto')
+      - not certainly(model.sparse or model.quantization == 'nvfp4')
+    at: --kv-cache-dtype
+    severity: warning
+    reason: only one role sets kv-cache-dtype, and unless the checkpoint asks for the same, the NIXL handshake fails
+    fix: give both roles one kv-cache-dtype
+    example: {role: decode, args: {kv-cache-dtype: fp8}, prefill: {}}
+
+  vllm-nixl-dtype:
+    when: [--dtype != prefill(--dtype), nixl_handshake, "'bfloat16' in [--dtype, prefill(--dtype)] and 'auto' not in [--dtype, prefill(--dtype)]"]
+    reason: dtype is {--dtype} on decode but {prefill(--dtype)} on prefill, so the NIXL handshake fails
+    fix: give both roles one dtype
+    example: {role: decode, args: {dtype: float16}, prefill: {args: {dtype: bfloat16}}}
+
+  vllm-nixl-attention-backend:
+    when: [attention_backend != prefill(attention_backend), nixl_handshake]
+    reason: the attention backend is {attention_backend} on decode but {prefill(attention_backend)} on prefill, so the NIXL handshake fails
+    fix: give both roles one attention-backend
+    example: {role: decode, args: {attention-backend: FLASHINFER}, prefill: {args: {attention-backend: FLASH_ATTN}}}
+
+  vllm-nixl-hybrid-manager:
+    when:
+      - nixl_handshake
+      - >-
+        (--disable-hybrid-kv-cache-manager and prefill(--no-disable-hybrid-kv-cache-manager))
+        or (--no-disable-hybrid-kv-cache-manager and prefill(--disable-hybrid-kv-cache-manager))
+    at: --disable-hybrid-kv-cache-manager
+    reason: one role has disable-hybrid-kv-cache-manager and the other its opposite, so the NIXL handshake fails
+    fix: give both roles the same one
+    example: {role: decode, args: {disable-hybrid-kv-cache-manager: true}, prefill: {args: {no-disable-hybrid-kv-cache-manager: true}}}
+
+  vllm-nixl-speculation:
+    when:
+      - nixl_handshake
+      - >-
+        method in ['eagle', 'eagle3', 'mtp', 'dflash', 'dspark'] or prefill(method) in ['eagle', 'eagle3', 'mtp', 'dflash', 'dspark']
+      - >-
+        not speculates or not prefill(speculates) or --speculative-config.model != prefill(--speculative-config.model)
+        or (method != prefill(method) and not ('mtp' in method and 'mtp' in prefill(method)))
+    at: --speculative-config
+    reason: the draft's KV cache travels too, so the NIXL handshake fails unless both roles have one method and model in speculative-config
+    fix: give prefill the same speculative-config; its num_speculative_tokens may differ
+    releases: {from: 0.28.0}
+    example: {role: decode, args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1}'}, prefill: {}}
+
+  vllm-nixl-release:
+    when: [nixl_handshake, release != prefill(release)]
+    reason: decode runs vLLM {release} and prefill {prefill(release)}, so the NIXL handshake fails
+    fix: give both roles one image
+    example: {role: decode, prefill: {image: "vllm/vllm-openai:v0.26.0"}}
+
+  vllm-nixl-state-layout:
+    when: ["connector == 'NixlConnector'", model.hybrid, "'Kimi' not in model.architecture", "($VLLM_SSM_CONV_STATE_LAYOUT or 'SD') != 'DS'"]
+    reason: NIXL sends a hybrid model's convolution states only when VLLM_SSM_CONV_STATE_LAYOUT is DS
+    fix: set VLLM_SSM_CONV_STATE_LAYOUT to DS on every role that has the connector
+    example: {role: prefill, model: {architecture: NemotronHForCausalLM, attention: [mamba]}}
+
+  vllm-nixl-dcp:
+    when:
+      - --decode-context-parallel-size > 1
+      - connector == 'NixlConnector' and pcp == 1
+      - dcp != tp or not model.mla or (model.hybrid and not since('0.30.0'))
+    reason: with NIXL, decode-context-parallel-size must equal TP, on a model with latent attention (before 0.30.0, no hybrid)
+    fix: set decode-context-parallel-size to the TP size, or delete it
+    releases: {from: 0.29.0, before: 0.35.0}
+    example: {role: decode, args: {tensor-parallel-size: 8, decode-context-parallel-size: 2}}
+
+  vllm-nixl-pcp:
+    when: [--prefill-context-parallel-size > 1, "connector == 'NixlConnector'"]
+    reason: the NIXL connector excludes prefill-context-parallel-size
+    fix: delete prefill-context-parallel-size, or use 0.30.0 or later
+    releases: {from: 0.29.0, before: 0.30.0}
+    example: {role: prefill, args: {prefill-context-parallel-size: 2}}
+
+  vllm-routed-experts-company:
+    when:
+      - --enable-return-routed-experts
+      - pp > 1 or (since('0.28.0') and dcp * pcp > 1) or (connector and not since('0.31.0'))
+    reason: enable-return-routed-experts excludes pipeline stages and, in this release, context parallelism or KV connectors
+    fix: delete enable-return-routed-experts
+    releases: {from: 0.22.0}
+    example: {args: {pipeline-parallel-size: 2, enable-return-routed-experts: true}}
+
+  vllm-srtctl-device-ids:
+    when: [schema == 2, not option.set_visible_devices]
+    at: option.set_visible_devices
+    reason: srtctl passes device-ids to every vLLM worker, and vLLM has that flag only from 0.24.0
+    fix: "set set_visible_devices: true in engine, so that srtctl chooses GPUs by variable"
+    releases: {before: 0.24.0}
+    example: {options: {set_visible_devices: false}}
+
+  vllm-srtctl-1-device-ids:
+    when: [schema == 1, not option.set_cuda_visible_devices]
+    at: image
+    severity: warning
+    reason: srtctl 1.0.68, unlike older pins, passes device-ids to every vLLM worker, and vLLM has that flag only from 0.24.0
+    fix: "set set_cuda_visible_devices: true in backend, so that srtctl chooses GPUs by variable"
+    releases: {before: 0.24.0}
+    example: {schema: 1, options: {set_cuda_visible_devices: false}}
