@@ -15,10 +15,10 @@ _RELATED_LINES = 4
 
 @recipe_rule(
     "startup-refusal",
-    reason="""An engine stops at start-up on some settings that are valid one by one: together, on this GPU, for
-    this model, or against the other role. Each such refusal is a record, shipped or in the project's refusals
-    folder. It is an error where the image certainly has the refusal, a warning where every release that the
-    image may hold has it, and a note where only some do.""",
+    reason="""An engine stops at start-up on some settings that are valid one by one: together, on this GPU,
+    for this model, or against the other role. Each such refusal is a record, shipped or in the project's
+    refusals folder. It is an error where the image certainly has the refusal, a warning where every release
+    that the image may hold has it, and a note where only some do.""",
     fix="follow the record's fix; infx rule RECORD shows its condition and its releases",
     example="""
     recipe: {roles: {agg: {args: {enable-hierarchical-cache: true, disable-radix-cache: true}}}}

@@ -51,7 +51,9 @@ def example_worker(engine: str, example: Mapping[str, Any], catalog: Catalog) ->
     recipe = Recipe(_ORIGIN.giving(_recipe(engine, example, roles)), None, catalog.synonyms(example["image"]))
     around = _ExampleSurroundings(example)
     workers = {
-        role: Worker(recipe.roles[role], _ORIGIN.giving(own["image"]), catalog.match(engine, own["image"]), around)
+        role: Worker(
+            recipe.roles[role], _ORIGIN.giving(own["image"]), catalog.match(engine, own["image"]), around
+        )
         for role, own in roles.items()
     }
     if name == "decode":
@@ -66,7 +68,12 @@ def _recipe(engine: str, example: Mapping[str, Any], roles: Mapping[str, Any]) -
     options = {"type": engine} | example.get("options", {})
     recipe = {"frontend": {"type": frontend}, "resources": resources}
     sections = {
-        name: {"workers": 1, "gpus": own.get("gpus", _GPUS_PER_NODE), "args": own.get("args", {}), "env": own.get("env", {})}
+        name: {
+            "workers": 1,
+            "gpus": own.get("gpus", _GPUS_PER_NODE),
+            "args": own.get("args", {}),
+            "env": own.get("env", {}),
+        }
         for name, own in roles.items()
     }
     if example.get("schema", 2) == 2:

@@ -121,7 +121,9 @@ def _on_prefill(part: Expression) -> Expression:
 
 def _since(version: str) -> Expression:
     first = release_order(version)[:3]
-    return Expression(lambda _, release: release_order(release)[:3] >= first if release else UNKNOWN, dated=True)
+    return Expression(
+        lambda _, release: release_order(release)[:3] >= first if release else UNKNOWN, dated=True
+    )
 
 
 def _remembered(name: str, part: Expression) -> Expression:
@@ -180,7 +182,9 @@ class Vocabulary:
                 return conjunction(parts) if isinstance(joiner, ast.And) else _alternatives(parts)
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
                 return _applied(_ARITHMETIC[type(sign)], self._read(left), self._read(right))
-            case ast.Compare(left=left, ops=[relation], comparators=[right]) if type(relation) in _COMPARISONS:
+            case ast.Compare(left=left, ops=[relation], comparators=[right]) if (
+                type(relation) in _COMPARISONS
+            ):
                 return _applied(_COMPARISONS[type(relation)], self._read(left), self._read(right))
             case ast.IfExp(test=test, body=then, orelse=otherwise):
                 return _choice(self._read(test), self._read(then), self._read(otherwise))
@@ -219,9 +223,13 @@ class Vocabulary:
             case "since", [ast.Constant(value=str() as version)] if re.fullmatch(VERSION, version):
                 return _since(version)
             case "since" | "prefill", _:
-                raise ExpressionError(f"{name} takes one value", "write since('0.5.13') or prefill(--page-size)")
+                raise ExpressionError(
+                    f"{name} takes one value", "write since('0.5.13') or prefill(--page-size)"
+                )
         if name not in FUNCTIONS:
-            raise ExpressionError(f"there is no function {name}", suggest(name, [*FUNCTIONS, "prefill", "since"]))
+            raise ExpressionError(
+                f"there is no function {name}", suggest(name, [*FUNCTIONS, "prefill", "since"])
+            )
         function, counts = FUNCTIONS[name]
         if len(arguments) not in counts:
             raise ExpressionError(f"{name} cannot have {len(arguments)} arguments")

@@ -44,7 +44,9 @@ class OwnRecords:
         raise_errors(self._workspace.checker.check("refusals", heading))
         engine = root.read("engine")
         if engine not in engines():
-            raise_errors([fault(RULE, f"there is no engine {engine}", root["engine"], fix=suggest(engine, engines()))])
+            raise_errors(
+                [fault(RULE, f"there is no engine {engine}", root["engine"], fix=suggest(engine, engines()))]
+            )
         for name, node in root.entries_at("ignore").items():
             if name not in all_shipped():
                 message = f"infx ships no record {name}"
@@ -58,7 +60,9 @@ class OwnRecords:
     def _add(self, name: str, engine: str, node: Node, path: str) -> None:
         if name in self._places:
             related = [see("first", self._places[name])]
-            raise_errors([fault(RULE, f"there are two records named {name}", node, key=True, related=related)])
+            raise_errors(
+                [fault(RULE, f"there are two records named {name}", node, key=True, related=related)]
+            )
         self._places[name] = node
         raise_errors(self._workspace.checker.check("refusals#/$defs/record", node))
         raise_errors([*_expression_faults(engine, node), *_range_faults(node)])

@@ -39,7 +39,13 @@ def test_record_fires_on_its_example(name):
 @pytest.mark.parametrize("role", ["agg", "prefill", "decode"])
 @pytest.mark.parametrize("gpu", ["h200", "b200", "mi355x"])
 def test_no_record_fires_on_a_worker_without_settings(engine, role, gpu):
-    example = {"image": "custom", "role": role, "gpu": gpu, "model": {}, "options": {"set_visible_devices": True}}
+    example = {
+        "image": "custom",
+        "role": role,
+        "gpu": gpu,
+        "model": {},
+        "options": {"set_visible_devices": True},
+    }
     worker = example_worker(engine, example | ({"prefill": {}} if role == "decode" else {}), CATALOG)
     releases = tuple(CATALOG.versions(engine)) or ("",)
     assert [name for name, record in shipped(engine).items() if record.refusing(worker, releases)] == []

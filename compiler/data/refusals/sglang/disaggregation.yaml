@@ -12,7 +12,7 @@ refusals:
     when:
       - --kv-cache-dtype != prefill(--kv-cache-dtype)
       - role == 'decode' and 'auto' not in [--kv-cache-dtype, prefill(--kv-cache-dtype)]
-      - "'fp8' in --kv-cache-dtype or 'fp8' in prefill(--kv-cache-dtype)"
+      - "('fp8' in --kv-cache-dtype) != ('fp8' in prefill(--kv-cache-dtype)) or 'fp8_e5m2' in [--kv-cache-dtype, prefill(--kv-cache-dtype)]"
     reason: kv-cache-dtype is {--kv-cache-dtype} on decode but {prefill(--kv-cache-dtype)} on prefill, and decode refuses such a peer
     fix: give both roles one kv-cache-dtype
     releases: {from: 0.5.10}
