@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..diagnostics import failure
+from .recovery import OwnFiles, settle
 
 
 @contextmanager
@@ -47,21 +48,15 @@ def replace_file(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def replacing_folder(target: Path) -> Iterator[Path]:
+def replacing_folder(target: Path, own_files: OwnFiles = lambda _: set()) -> Iterator[Path]:
     """Give an empty folder that takes the place of `target` if the block succeeds.
 
-    `target` must be a real path. What a killed run left beside it is put right first.
+    `target` must be a real path. What a killed run left beside it is put right first. Of the folder that is
+    replaced, only `own_files` are ever deleted: any other file ends up in the new one.
     """
     draft, previous = _beside(target, "new"), _beside(target, "old")
-
-    def recover() -> None:
-        if previous.exists() and not target.exists():
-            previous.rename(target)
-        for leftover in (draft, previous):
-            shutil.rmtree(leftover, ignore_errors=True)
-
     with writing(target):
-        recover()
+        settle(target, draft, previous, own_files)
         try:
             draft.mkdir()
             yield draft
@@ -70,7 +65,7 @@ def replacing_folder(target: Path) -> Iterator[Path]:
                 target.rename(previous)
             draft.rename(target)
         finally:
-            recover()
+            settle(target, draft, previous, own_files)
 
 
 def _beside(path: Path, purpose: str) -> Path:

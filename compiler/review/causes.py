@@ -117,6 +117,8 @@ class _Search:
         yield from self._binding_rules(path)
         if path[0] != MATRIX or path[1] == "srt-recipe":
             yield from self._other_layers(path)
+        if path == ("cluster",):
+            yield from self._runner_labels()
         if is_computed:
             yield from self._inputs_named_at(path, node)
         yield from self._headings(path)
@@ -156,6 +158,14 @@ class _Search:
             yield self._new.edited.in_value(point.reference)
             yield self._new.edited.in_value(entry.get("srt-recipe-dir"))
             yield self._new.edited.in_value(point.fields["conc"])  # the concurrency moved to another row
+
+    def _runner_labels(self) -> _Suspects:
+        """The lines that say which clusters the row's runner label reaches."""
+        for side in (self._new, self._old):
+            label = side.job.point.read("runner")
+            yield side.edited.in_value(side.job.workspace.clusters.runners.get("labels", label))
+            for cluster in side.job.clusters:
+                yield side.edited.in_value(cluster.record.get("labels"))
 
     def _inputs_named_at(self, path: KeyPath, node: Node) -> _Suspects:
         """The edited fields that the value's expression, or else its line, mentions."""

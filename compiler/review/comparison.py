@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,26 +85,34 @@ def against_revision(
 ) -> Comparison:
     with files_at(root, revision, workspace.files) as files:
         earlier = workspace.revised(files)
-        new = compiled_side(workspace, patterns, progress)
-        has_project = _has_project(earlier, files, workspace)
-        old = compiled_side(earlier, patterns) if has_project else Side()
-        excuse_unmatched(old, new)
-        diff = compare(old, new, root)
-        reruns = [*point_reruns(diff), *skipped_reruns(diff, patterns)]
-        if has_project:
-            gate = check_changelog(diff, reruns, earlier, workspace)
+        if _has_project(earlier, files, workspace):
+            comparison = between_workspaces(root, earlier, workspace, patterns, progress)
             doubts = [_no_history(path) for path in files.borrowed if path != workspace.srtslurm_path]
-        else:  # nothing tells old changelog entries from new ones
-            gate = Gate(list(dict.fromkeys(rerun.key for rerun in reruns)), [], [], "")
+        else:
+            comparison = _all_added(compiled_side(workspace, patterns, progress))
             doubts = [_no_project(revision, files)]
-        hints = [] if files.is_ancestor() or "..." in revision else [_not_an_ancestor(revision)]
-        return Comparison(diff, gate._replace(faults=doubts + gate.faults), reruns, doubts, hints)
+        hints = [] if "..." in revision or files.is_ancestor() else [_not_an_ancestor(revision)]
+    assert comparison.gate is not None
+    gate = comparison.gate._replace(faults=doubts + comparison.gate.faults)
+    return replace(comparison, gate=gate, doubts=doubts, hints=hints)
 
 
-def between_workspaces(root: Path, before: Workspace, after: Workspace) -> Comparison:
-    """What a set of unsaved edits would change. It has reruns, and no gate."""
-    diff = compare(compiled_side(before, ()), compiled_side(after, ()), root)
-    return Comparison(diff, reruns=list(point_reruns(diff)))
+def between_workspaces(
+    root: Path, before: Workspace, after: Workspace, patterns: Sequence[str] = (), progress: Progress = iter
+) -> Comparison:
+    """Two revisions of the project at `root`."""
+    new, old = compiled_side(after, patterns, progress), compiled_side(before, patterns)
+    excuse_unmatched(old, new)
+    diff = compare(old, new, root)
+    reruns = [*point_reruns(diff), *skipped_reruns(diff, patterns)]
+    return Comparison(diff, check_changelog(diff, reruns, before, after), reruns)
+
+
+def _all_added(new: Side) -> Comparison:
+    """With no old project, nothing tells new changelog entries from old ones, so none of them counts."""
+    diff = compare(Side(), new)
+    reruns = list(point_reruns(diff))
+    return Comparison(diff, Gate(list(dict.fromkeys(rerun.key for rerun in reruns)), [], [], ""), reruns)
 
 
 def _has_project(earlier: Workspace, files: Revision, today: Workspace) -> bool:

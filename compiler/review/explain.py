@@ -16,6 +16,7 @@ from ..job import Job
 from ..model.recipe import Role
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, parse_path, show
+from ..plain.points import PlainPoint
 from .origins import deleting_null, layer_of, named_at
 
 _TYPES = {"NoneType": "null", "str": "string", "dict": "mapping", "bool": "boolean", "int": "integer"}
@@ -55,7 +56,7 @@ def explain(job: Job, text: str) -> str:
     """One value: the winning line, what it replaced, what decided it and what srtctl does with it."""
     path = parse_path(text) or (text,)
     path = _up_to_json(job.tree, path)
-    node = job.point.fields.get(*path[1:]) if path[0] == "matrix" else job.tree.get(*path)
+    node = job.point.fields.get(*path[1:]) if path[0] == "matrix" else job.loaded.get(*path)
     if node is None:
         return _deleted(job, path)
     if node.entries:
@@ -63,15 +64,21 @@ def explain(job: Job, text: str) -> str:
     kind = type(node.value).__name__
     lines = [f"{show(node.plain, 10**9)} ({_TYPES.get(kind, kind)})"]
     lines += _history(job, list(node.history()), "wins")
+    lines += _sweep_notes(job, path)
     lines += ["", *_binder_notes(job, path), *_flag_notes(job, path)]
-    variant = job.composition.variant.name
-    row = f"The row at {_where(job.point.fields['srt-recipe'])} " + (
-        f"runs {variant}." if variant else "names the recipe."
-    )
+    closing = _selected_by(job)
     if node.layer != "binder":
         sharing = sum(_gives(other, node) for other in build_jobs(job.workspace).jobs)
-        row += f" Editing the winner changes {plural(sharing, 'recipe')}."
-    return "\n".join(map(printable, [*lines, row]))
+        closing += f" Editing the winner changes {plural(sharing, 'recipe')}."
+    return "\n".join(map(printable, [*lines, closing]))
+
+
+def _selected_by(job: Job) -> str:
+    variant = job.composition.variant.name
+    if job.row is None:
+        return f"The job is from {job.composition.reference}."
+    row = f"The row at {_where(job.row.reference)}"
+    return f"{row} runs {variant}." if variant else f"{row} names the recipe."
 
 
 def _up_to_json(tree: Node, path: KeyPath) -> KeyPath:
@@ -88,7 +95,7 @@ def _where(node: Node) -> str:
 
 def _gives(job: Job, winner: Node) -> bool:
     place = locate(winner)
-    trees = (job.tree, job.point.fields)
+    trees = (job.loaded, job.point.fields) if job.row else (job.loaded,)
     return any(
         node.line == winner.line and locate(node) == place for tree in trees for _, node in tree.walk()
     )
@@ -126,6 +133,15 @@ def _deleted(job: Job, path: KeyPath) -> str:
     near = [each for each in known if each.endswith(f".{dotted(path)}")] or closest(dotted(path), known, 3)
     fix = f"did you mean {' or '.join(near)}?" if near else "leave the path out to see the whole recipe"
     raise failure("point", f"the recipe has no {dotted(path)}", fix=fix)
+
+
+def _sweep_notes(job: Job, path: KeyPath) -> Iterator[str]:
+    """The values of a sweep that fill the placeholders of what is written at `path`."""
+    written = job.composition.tree.get(*path)
+    if written and isinstance(job.point, PlainPoint):
+        for name, value in job.point.sweep.items():
+            if f"{{{name}}}" in str(written.plain):
+                yield f"  the sweep fills {{{name}}} with {show(value.plain, 60)}, from {_where(value)}"
 
 
 def _binder_notes(job: Job, path: KeyPath) -> Iterator[str]:

@@ -132,14 +132,11 @@ def _failed_files(workspace: Workspace, patterns: Sequence[str]) -> set[str]:
 
 def excuse_unmatched(old: Side, new: Side) -> None:
     """A selected key may be one that the change adds or removes, so it need match on one side only."""
-    on_both = (
-        [each.message for each in old.diagnostics if each.rule == "config-key"] if old.workspace else None
-    )
-    old.diagnostics = [each for each in old.diagnostics if each.rule != "config-key"]
-    if on_both is not None:
-        new.diagnostics = [
-            each for each in new.diagnostics if each.rule != "config-key" or each.message in on_both
-        ]
+    on_both = {fault.message for fault in old.diagnostics if fault.rule == "config-key"}
+    old.diagnostics = [fault for fault in old.diagnostics if fault.rule != "config-key"]
+    new.diagnostics = [
+        fault for fault in new.diagnostics if fault.rule != "config-key" or fault.message in on_both
+    ]
 
 
 def version_of(job: Job) -> Version:

@@ -27,7 +27,6 @@ class _Usage:
     """What the rows select, those of deprecated masters too."""
 
     def __init__(self, fleet: Fleet) -> None:
-        self._pipeline = fleet.workspace
         self._layout = fleet.workspace.layout
         self._parsed = {each.file: each.root for each in fleet.workspace.reader.documents}
         self._reader = Reader(fleet.workspace.files)  # other rules must not see what only this reads
@@ -41,7 +40,7 @@ class _Usage:
             if reference := each.point.read("eval-srt-recipe"):
                 self._add(reference)
         self.active = list(self.selectors)
-        for path in self.files(self._layout.masters):
+        for path in () if fleet.workspace.is_plain else self.files(self._layout.masters):
             if _RETIRED in PurePosixPath(path).parts or (is_master(path) and path not in self._parsed):
                 self._add_retired(path)
 
@@ -107,6 +106,8 @@ def _recipe_keys() -> set[str]:
     """,
 )
 def orphan_recipe(fleet: Fleet) -> Iterator[Finding]:
+    if fleet.workspace.is_plain:  # every recipe is a job there
+        return
     usage, layout = fleet.shared(_Usage), fleet.workspace.layout
     if usage.gap:
         yield usage.gap
@@ -136,6 +137,8 @@ def orphan_recipe(fleet: Fleet) -> Iterator[Finding]:
     """,
 )
 def unused_variant(fleet: Fleet) -> Iterator[Finding]:
+    if fleet.workspace.is_plain:  # every variant is a job there
+        return
     usage = fleet.shared(_Usage)
     if usage.gap:
         yield usage.gap
