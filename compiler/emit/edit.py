@@ -11,9 +11,13 @@ from collections.abc import Collection, Iterator
 
 from ruamel.yaml import events
 
+from .comments import comments_between
 from .outline import Place, Span, after_colon, outline
 
 _Cut = tuple[int, int, str]
+"""The start and end of some text, and what takes its place."""
+
+_COMMA = re.compile(r"(?:\s|#.*\n)*, *")
 
 
 def delete_keys(text: str, places: Collection[Place]) -> str:
@@ -37,7 +41,9 @@ def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None
         return
     if span.event.flow_style:
         inside = span.event.end_mark.index  # just past the brace
-        is_emptied = not kept and text[span.end - 1] == "}" and " #" not in text[inside : span.end]
+        is_emptied = (
+            not kept and text[span.end - 1] == "}" and not comments_between(text, inside, span.end, span)
+        )
         yield from [(inside, span.end - 1, "")] if is_emptied else _flow_cuts(text, entries, places)
         return
     for key, value in entries:
@@ -56,23 +62,26 @@ def _flow_cuts(text: str, entries: list[tuple[Span, Span]], places: Collection[P
             continue
         start, end = key.start, value.end
         if index < last_kept or last_kept < 0:
-            comma = re.compile(r"\s*, *").match(text, end)
+            comma = _COMMA.match(text, end)
             end = comma.end() if comma else end
         elif "#" not in text[entries[index - 1][1].end : start]:
             start = entries[index - 1][1].end
-        yield start, end, ""
+        line_break = _newline(text) + " " * key.event.start_mark.column
+        comments = comments_between(text, start, end, key, value)
+        gap = " " if comments and not text[start - 1].isspace() else ""
+        yield start, end, gap + "".join(comment + line_break for comment in comments)
 
 
 def _block_cut(text: str, key: Span, value: Span, placeholder: str) -> _Cut:
     """Cut the entry's lines, and put back the comments that were among them."""
     start = text.rfind("\n", 0, key.start) + 1
     end = text.find("\n", max(value.end - 1, key.end)) + 1 or len(text)
-    between = text[key.start : end]
-    for scalar in (*key.scalars(), *value.scalars()):
-        first, last = scalar.start - key.start, scalar.end - key.start
-        between = between[:first] + " " * (last - first) + between[last:]
     newline = "\r\n" if text[:end].endswith("\r\n") else "\n"
     lead = text[start : key.start]
     lines = [(lead + placeholder).rstrip()] if lead.strip() or placeholder else []
-    lines += [" " * len(lead) + comment for comment in re.findall(r"#[^\r\n]*", between)]
+    lines += [" " * len(lead) + comment for comment in comments_between(text, key.start, end, key, value)]
     return start, end, "".join(line + newline for line in lines)
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
