@@ -49,7 +49,7 @@ class Allowances(NamedTuple):
     def admits(self, misfit: Misfit) -> bool:
         if misfit.keyword == UNKNOWN_KEY:
             return self.has_key(misfit.path)
-        return misfit.is_value and self.has_value(misfit.path, misfit.node.plain)
+        return misfit.is_value and not misfit.is_firm and self.has_value(misfit.path, misfit.node.plain)
 
 
 def key_setting(path: KeyPath) -> str:
@@ -74,7 +74,11 @@ def with_way_out(misfit: Misfit, condition: str = "if your srtctl has it") -> Di
         return with_setting(misfit.diagnostic, key_setting(misfit.path), condition)
     value = misfit.node.value
     is_word = type(value) is str and value.strip()
-    if misfit.is_value and misfit.path and (is_word or (misfit.keyword == "enum" and type(value) is int)):
+    if (
+        misfit.is_value
+        and not misfit.is_firm
+        and (is_word or (misfit.keyword == "enum" and type(value) is int))
+    ):
         return with_setting(misfit.diagnostic, value_setting(misfit.path, value), condition)
     return misfit.diagnostic
 

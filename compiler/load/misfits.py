@@ -12,6 +12,9 @@ from ..model.values import dotted, show
 UNKNOWN_KEY = "additionalProperties"
 MISSING_KEY = "required"
 
+_TEXT = {"type": "string"}
+"""The schema of a variable, an option or a list's item. Quotes are always a way round its refusal."""
+_ESSENTIAL = {(), ("name",), ("resources",), ("model",), ("model", "path"), ("model", "container")}
 _NOUNS = {
     "object": "a mapping",
     "array": "a list",
@@ -44,6 +47,8 @@ class Misfit(NamedTuple):
     diagnostic: Diagnostic
     choices: Sequence[Any] = ()
     """The keys or values that the schema lists in its place."""
+    is_firm: bool = False
+    """Whether infx itself reads the value, and could not read this kind. Nothing can admit it then."""
 
     @property
     def is_unknown_key(self) -> bool:
@@ -79,11 +84,12 @@ def _explain(error: Any, node: Node, path: KeyPath, shown: KeyPath) -> Iterator[
                 about = known.get(key, {}).get("description")
                 fix = f"add {key}: {about}" if about else ""
                 diagnostic = fault("schema", f"{dotted((*shown, key))} is missing", node, fix=fix)
-                yield Misfit((*path, key), MISSING_KEY, node, diagnostic)
+                yield Misfit((*path, key), MISSING_KEY, node, diagnostic, is_firm=(*path, key) in _ESSENTIAL)
     else:
         message = f"{dotted(shown) or 'this'} must be {_expected(error)}, not {_actual(node)}"
         diagnostic = fault("schema", message, node, fix=_value_fix(error, node))
-        yield Misfit(path, str(error.validator), node, diagnostic, _choices(error))
+        is_firm = error.validator == "type" and (part == _TEXT or path in _ESSENTIAL)
+        yield Misfit(path, str(error.validator), node, diagnostic, _choices(error), is_firm)
 
 
 def _choices(error: Any) -> Sequence[Any]:

@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from ..diagnostics import Diagnostic
 from ..load.allowances import Allowances, with_way_out
-from ..load.misfits import MISSING_KEY, Misfit
+from ..load.misfits import Misfit
 from ..load.schema import Validator
 from ..load.shapes import PYTHON_TYPES, Schema, type_names
 from ..model.tree import KeyPath, Node
@@ -99,8 +99,8 @@ def _judge_open_place(verdict: Verdict, misfit: Misfit) -> None:
 def _declares(published: Schema, tree: Node, misfit: Misfit) -> bool:
     """Whether a checkout's schema has a word of its own on what infx refuses."""
     path = misfit.path
-    if misfit.keyword == MISSING_KEY and (len(path) == 1 or path[0] == "model"):
-        return False  # infx itself needs these
+    if misfit.is_firm:
+        return False
     if not misfit.is_value:
         return any(path[-1] in part.get("properties", ()) for part in parts_at(published, tree, path[:-1]))
     parts, value = parts_at(published, tree, path), misfit.node.plain

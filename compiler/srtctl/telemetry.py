@@ -49,7 +49,7 @@ def _exporter(recipe: Recipe) -> Refusals:
 
 def _image_and_port(recipe: Recipe, exporter: KeyPath) -> Refusals:
     image = (*exporter, "container_image")
-    if not recipe.tree.read(*image):
+    if not recipe.tree.read(*image) and not recipe.tree.read(*exporter, "binary"):
         yield Refusal(f"{dotted(image)} is empty", image, fix="name an image or a containers alias")
     yield from port_in_range(recipe, (*exporter, "port"))
 

@@ -37,5 +37,14 @@ class Verdict:
 
 
 def is_misspelt(name: str, known: Iterable[object]) -> bool:
-    """Whether an unknown name is so like a known one that it is a slip, and not something new."""
-    return bool(closest(name, known, cutoff=_LIKENESS_OF_A_SLIP))
+    """Whether an unknown name is a known one but for case, `_` for `-`, or one character.
+
+    Mere likeness is not enough: `trtllm-router` is much like `vllm-router`, and would be something new.
+    """
+    from difflib import SequenceMatcher
+
+    for near in closest(name, known, cutoff=_LIKENESS_OF_A_SLIP):
+        written, meant = (text.lower().replace("_", "-") for text in (name, near))
+        shared = sum(block.size for block in SequenceMatcher(None, written, meant).get_matching_blocks())
+        return max(len(written), len(meant)) - shared <= 1
+    return False

@@ -254,6 +254,8 @@ agg | engine: vllm, profiling: {type: nsys, aggregated: {}}, roles.agg.args.prof
   | engine: vllm, profiling: {type: torch, aggregated: {}}, roles.agg.args.profiler_config: x
 old | telemetry.enabled: true | without a dcgm_exporter | telemetry.enabled: false
 power | telemetry.dcgm_exporter.container_image: '' | is empty | telemetry.dcgm_exporter: null
+power | telemetry.dcgm_exporter: {container_image: '', binary: null} | is empty
+  | telemetry.dcgm_exporter: {container_image: '', binary: bin/exporter}
 power | telemetry.dcgm_exporter.port: 0 | no port | telemetry: {enabled: false, dcgm_exporter: {port: 0}}
 power | observability.tachometer.dcgm_exporter: {container_image: a, port: 1} | each start
   | observability.tachometer.node_exporter: {container_image: a, port: 1}
