@@ -12,7 +12,6 @@ from .images import holds
 from .match import Match
 from .programs import DYNAMO
 from .store import Catalog
-from .table import release_order
 
 _PREVIEW_TAG = re.compile(r"(\d{1,6}\.\d{1,6}\.\d{1,6})-.*dev.*")
 """A runtime image that was built on the way to a release, such as `1.3.0-dev.1-cuda13`."""
@@ -55,7 +54,7 @@ def match_frontend(catalog: Catalog, program: str, recipe: Recipe, image: Node) 
         match = catalog.match(program, image.value)
         parsed = parse_image(image.value) if program == DYNAMO and not match.tables else None
         if parsed and holds(parsed, DYNAMO) and (preview := _PREVIEW_TAG.fullmatch(parsed.tag)):
-            return _on_the_way_to(catalog, preview[1]), image
+            return Match("nightly", catalog.on_the_way_to(DYNAMO, preview[1])), image
         return match, image
     if source.commit:
         pinned = catalog.pinned(DYNAMO, str(source.commit.value))
@@ -65,18 +64,8 @@ def match_frontend(catalog: Catalog, program: str, recipe: Recipe, image: Node) 
     version = str(source.version.value)
     match = catalog.match_release(DYNAMO, version)
     if ".dev" in version and not match.tables:
-        match = match._replace(stand_ins=_on_the_way_to(catalog, version).candidates)
+        match = match._replace(stand_ins=catalog.on_the_way_to(DYNAMO, version))
     return match, source.version
-
-
-def _on_the_way_to(catalog: Catalog, version: str) -> Match:
-    """A development build is numbered for the coming release, but may be newer than that release's branch."""
-    major, minor, patch = (*release_order(version), 0, 0)[:3]
-    versions = catalog.versions(DYNAMO)
-    before = [each for each in versions if release_order(each)[:3] < (major, minor, patch)]
-    after = [each for each in versions[len(before) :] if release_order(each)[:2] <= (major, minor + 1)]
-    near = [*before[-1:], *after] or versions
-    return Match("nightly", tuple(catalog.release(DYNAMO, each) for each in near))
 
 
 def _stated(recipe: Recipe, *paths: tuple[str, ...]) -> Node | None:

@@ -32,6 +32,7 @@ class Catalog:
         self._releases: dict[str, list[Table]] = {}
         self._recent: dict[str, tuple[Table, ...]] = {}
         self._release_matches: dict[tuple[str, str], Match] = {}
+        self._developments: dict[tuple[str, str], tuple[Table, ...]] = {}
         self._matches: dict[tuple[str, str], Match] = {}
         self._flag_names: dict[tuple[str, tuple[Table, ...], bool, bool], Names] = {}
 
@@ -142,6 +143,22 @@ class Catalog:
         near = versions[len(older) - 1 : len(older) + 2] if older else versions
         reason = f"there is no table for {program_named(engine).title} {release}"
         return Match("missing", (), reason, tuple(self.release(engine, each) for each in near), release)
+
+    def on_the_way_to(self, engine: str, version: str) -> tuple[Table, ...]:
+        """The releases around a development build.
+
+        It is numbered for the coming release, but may be newer than that release's branch.
+        """
+        if (engine, version) not in self._developments:
+            major, minor, patch = (*release_order(version), 0, 0)[:3]
+            versions = self.versions(engine)
+            before = [each for each in versions if release_order(each)[:3] < (major, minor, patch)]
+            after = [
+                each for each in versions[len(before) :] if release_order(each)[:2] <= (major, minor + 1)
+            ]
+            near = [*before[-1:], *after] or versions
+            self._developments[engine, version] = tuple(self.release(engine, each) for each in near)
+        return self._developments[engine, version]
 
     def unmapped(self, engine: str, reason: str) -> Match:
         """A build that may be any release. An old release that a project adds does not widen that range."""

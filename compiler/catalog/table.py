@@ -9,7 +9,7 @@ import json
 import re
 import zlib
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypedDict
 
 from .. import limits
@@ -152,6 +152,7 @@ def _renamed(variable: str) -> str:
     return NEW_PREFIX + variable.removeprefix(OLD_PREFIX) if variable.startswith(OLD_PREFIX) else variable
 
 
+@lru_cache(maxsize=1024)
 def release_order(release: str) -> tuple[int, ...]:
     """Sorts as the package index does. The first three numbers are the version's own."""
     numbers = [int(number) for number in re.findall(r"\d{1,9}", release)]

@@ -163,6 +163,8 @@ class Builds(NamedTuple):
     """Whether `a.b` sets a part of the flag `a`."""
     variables: Sequence[str] = ()
     """The prefixes of the engine's own variables."""
+    only_with: Mapping[str, str] = {}
+    """Arguments that choose another parser than the table's, unless they have this value."""
     unreleased: Sequence[str] = ()
     """Flags that builds from source have, and no published release does yet."""
     wrapper: Sequence[str] = ()

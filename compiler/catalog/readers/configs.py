@@ -56,9 +56,9 @@ class Configs:
                     own = [function for field, function in converters if field in (name, "*")]
                     keys |= self._field(module, name, statement, own)
         # A converter of the whole mapping may take any key that it names, and change that key's value.
-        for field, function in converters:
-            for text in strings_in(ast.Module(function.body, [])) if not field else ():
-                if text.isidentifier():
+        for module, definition in family:
+            for field, function in _converters(definition):
+                for text in _names_in(module, definition, function) if not field else ():
                     keys[text] = _tag_only(keys.get(text, {}))
         return keys
 
@@ -130,6 +130,19 @@ def _converters(definition: ast.ClassDef) -> Iterator[tuple[str, ast.FunctionDef
             if mode is not None and strings_in(mode) != ["after"]:
                 fields = [text for argument in decorator.args for text in strings_in(argument) or ["*"]]
                 yield from ((field, method) for field in fields or [""])
+
+
+def _names_in(module: Module, owner: ast.ClassDef, method: ast.FunctionDef) -> list[str]:
+    """The words that a method quotes, itself or through a constant of its class or its module."""
+    code: list[ast.AST] = list(method.body)
+    constants = class_constants(owner)
+    for node in ast.walk(method):
+        name = last_name(node)
+        if name.isupper() and name in constants:
+            code.append(constants[name])
+        elif name.isupper() and (found := module.lookup(name)):
+            code.append(found[1])
+    return [text for part in code for text in strings_in(part) if text.isidentifier()]
 
 
 def _tag_only(key: Flag) -> Flag:

@@ -9,7 +9,7 @@ from ...catalog.frontends import frontend_image, frontend_program, match_fronten
 from ...catalog.match import Match
 from ...catalog.programs import DYNAMO
 from ...catalog.verdicts import Parser, Verdict, variable_verdict
-from ...diagnostics import Diagnostic, fault, see
+from ...diagnostics import Diagnostic, Related, fault, see
 from ...job import Job
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
@@ -128,9 +128,20 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
             yield NotChecked(match.reason)
         if not match.candidates:
             continue
+        if other := _other_parser(role):
+            yield NotChecked(f"the tables are not of {other}")
+            continue
         for node, verdict in judge.role(match, role, image):
             if verdict.deprecated == deprecated:
                 yield _finding(job, verdict, node, see("image", image, image.value))
+
+
+def _other_parser(role: Role) -> str:
+    """The setting, if any, that makes the engine read its arguments with another class."""
+    for key, usual in role.engine.builds.only_with.items():
+        if key in role.args and role.args[key].value not in (usual, None):
+            return f"{key}: {role.args[key].value}"
+    return ""
 
 
 def _frontend_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
@@ -165,7 +176,7 @@ def _chat_processor(job: Job, image: Node) -> Match | None:
     return job.workspace.catalog.match(engine, image.value) if engine in ("vllm", "sglang") else None
 
 
-def _finding(job: Job, verdict: Verdict, at: Node, source: Any) -> Diagnostic:
+def _finding(job: Job, verdict: Verdict, at: Node, source: Related) -> Diagnostic:
     severity, related = verdict.severity, [source]
     script = job.tree.get("setup_script")
     if severity == "error" and script and script.value:

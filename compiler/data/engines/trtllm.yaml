@@ -47,6 +47,7 @@ builds:
   prereleases: true
   runtime: tensorrtllm-runtime
   git: https://github.com/NVIDIA/TensorRT-LLM
+  only-with: {backend: pytorch}
 
 srtctl:
   options:

@@ -323,3 +323,65 @@ def test_the_only_flag_fault_of_the_current_corpus_is_the_known_one():
     assert {each["message"].partition(",")[0] for each in found} == {
         "cuda-graph-max-bs is not a flag of SGLang 0.5.20"
     }
+
+
+def vllm(root, number, args):
+    return checked(root, f"vllm/vllm-openai:{number}", args, engine="vllm")
+
+
+def test_vllm_pairs_enable_with_disable_from_0_33(tmp_path):
+    args = {"disable-prefix-caching": True, "enable-custom-all-reduce": True}
+    assert vllm(tmp_path, "v0.33.0", args) == []
+    found = vllm(tmp_path, "v0.32.0", args)
+    assert [severity for severity, text in found if "take it: 0.33.0 to" in text] == ["error", "error"]
+
+
+def test_a_misspelt_switch_is_not_corrected_to_its_opposite(tmp_path):
+    ((_, text),) = vllm(tmp_path, "v0.32.0", {"disable-prefix-cachng": True})
+    assert "did you mean no-enable-prefix-caching?" in text
+
+
+@pytest.mark.parametrize(
+    ("other", "message"), [("enable-prefix-caching", "both on"), ("no-enable-prefix-caching", "one flag")]
+)
+def test_a_switch_beside_its_pair_is_a_duplicate(tmp_path, other, message):
+    vllm(tmp_path, "v0.35.0", {"disable-prefix-caching": True, other: True})
+    assert [message in each["message"] for each in findings(tmp_path, rule="duplicate-flag")] == [True]
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "message"),
+    [
+        ("compilation-config", {"cudagraph_mod": "FULL"}, "did you mean cudagraph_mode?"),
+        ("compilation-config", {"cudagraph_mode": "FULL_DECODE"}, "did you mean FULL_DECODE_ONLY?"),
+        (
+            "compilation-config",
+            {"pass_config": {"fuse": True}},
+            "not a key of compilation-config.pass_config",
+        ),
+        ("attention-config", {"backend": "FLASH"}, 'attention-config.backend does not take "FLASH"'),
+        ("kv-transfer-config", {"kv_role": "both"}, "did you mean kv_both?"),
+        ("speculative-config", {"num_speculative_tokens": "many"}, "takes an integer"),
+    ],
+)
+def test_what_a_json_flags_class_refuses(tmp_path, flag, value, message):
+    ((severity, text),) = vllm(tmp_path, "v0.27.1", {flag: json.dumps(value)})
+    assert (severity, message in text) == ("error", True)
+    assert [severity for severity, _ in vllm(tmp_path, "kimi-k3", {flag: json.dumps(value)})] == ["warning"]
+
+
+def test_what_a_json_flags_class_takes(tmp_path):
+    args = {
+        "compilation-config": '{"mode": 3, "cudagraph_mode": "full", "max_cudagraph_capture_size": 1k}',
+        "attention-config": '{"backend": "auto"}',
+        "kv-transfer-config": '{"kv_role": "kv_both", "kv_connector_extra_config": {"any": 1}}',
+        "speculative-config": '{"method": "mtp", "num-speculative-tokens": "3"}',
+        "hf-overrides": '{"any": 1}',
+    }
+    assert vllm(tmp_path, "v0.27.1", args) == []
+
+
+def test_a_dotted_key_loses_its_underscores_to_srtctl(tmp_path):
+    vllm(tmp_path, "v0.27.1", {"compilation-config.cudagraph_mode": "FULL", "compilation-config.mode": 3})
+    (found,) = findings(tmp_path, rule="dotted-flag")
+    assert "cudagraph-mode is not a key of compilation-config" in found["message"]
