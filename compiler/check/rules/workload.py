@@ -14,6 +14,7 @@ from ...topology.shape import (
     has_unread_size,
 )
 from ..rule import Finding, NotChecked, error, note, recipe_rule, warning
+from ..startup.judge import refused_lines
 from .lines import UNKNOWN_SHAPE, ratio, workers_of
 
 
@@ -117,7 +118,8 @@ def attention_ranks(job: Job) -> Iterator[Finding]:
 @recipe_rule(
     "role-mismatch",
     reason="""Prefill hands its KV cache to decode, so both should store it in the same type and page size and
-    move it the same way. Only values that both roles set are compared.""",
+    move it the same way. Only values that both roles set are compared. Where the engine is known to refuse
+    the pair, startup-refusal reports it instead.""",
     fix="give both roles one value, best from a shared anchor or fragment",
     example="""
     row: {prefill: {}}
@@ -133,7 +135,8 @@ def role_mismatch(job: Job) -> Iterator[Finding]:
         return
     for name, *inner in prefill.engine.agree:
         first, second = (outer and outer.get(*inner) for outer in (prefill.arg(name), decode.arg(name)))
-        if first and second and len({_meaning(first), _meaning(second)} - {None}) > 1:
+        differ = first and second and len({_meaning(first), _meaning(second)} - {None}) > 1
+        if first and second and differ and second not in refused_lines(job):
             subject = ".".join([name, *inner])
             message = f"{subject} is {show(second.plain)} on decode, but {show(first.plain)} on prefill"
             yield warning(message, second, related=[see("prefill", first)])

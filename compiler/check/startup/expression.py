@@ -162,6 +162,14 @@ class Vocabulary:
                 raise ExpressionError("this is not an expression", fix) from None
         return self._parsed[text]
 
+    def terms_in(self, text: str) -> dict[str, str]:
+        """The terms that a text uses, and those that they use, each with its meaning."""
+        used: dict[str, str] = {}
+        for name in re.findall(r"(?<![\w.])\w+", _SETTING.sub("", text)):
+            if name in self.terms and name not in used:
+                used |= {name: self.terms[name]} | self.terms_in(self.terms[name])
+        return used
+
     def _read(self, node: ast.expr) -> Expression:
         match node:
             case ast.Constant(value=str() | int() | float() as value):

@@ -68,7 +68,7 @@ class OwnRecords:
         raise_errors([*_expression_faults(engine, node), *_range_faults(node)])
         record = Record(name, engine, node.plain, vocabulary(engine), path)
         if not refuses_example(record, self._workspace.catalog):
-            fix = "compare the names in when and in the example; a flag that is not stated has no value to compare"
+            fix = "compare the names in when with the example's; no comparison holds for an unstated flag"
             raise_errors([fault(RULE, f"{name} does not fire on its own example", node["example"], fix=fix)])
         self.records[name] = record
 

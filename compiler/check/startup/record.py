@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
+
+import yaml
 
 from ...catalog.table import release_order
 from ...diagnostics import Severity
@@ -80,6 +83,24 @@ class Record:
     def _names_image(self, image: str) -> bool:
         spellings = (image, image.partition("@")[0])
         return any(fnmatchcase(name, normalise(pattern)) for pattern in self.images for name in spellings)
+
+    def as_file(self) -> str:
+        """A refusals file with only this record, and as comments the terms that it uses."""
+        origin = f"in {self.file}" if self.file else "shipped with infx"
+        document = {"version": 1, "engine": self.engine, "refusals": {self.name: dict(self.fields)}}
+        lines = [f"# A record of the rule startup-refusal, {origin}."]
+        lines += yaml.safe_dump(document, sort_keys=False, width=110, allow_unicode=True).splitlines()
+        if terms := self._vocabulary.terms_in(" ".join(self.fields["when"])):
+            lines += ["", "# Its terms:"]
+        for name, text in terms.items():
+            lines += textwrap.wrap(
+                f"{name}: {text}",
+                110,
+                initial_indent="#   ",
+                subsequent_indent="#     ",
+                break_on_hyphens=False,
+            )
+        return "\n".join(lines)
 
     def reason(self, worker: Worker, release: str) -> str:
         """The reason with this worker's values in it."""

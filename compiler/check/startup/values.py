@@ -66,7 +66,7 @@ def all_of(values: Iterable[Any]) -> Any:
 
 
 def first_of(values: Iterable[Any]) -> Any:
-    """The first value that is true, so that `or` also gives a default. No default replaces an unknown value."""
+    """The first value that is true, so that `or` also gives a default, though not for an unknown value."""
     passed_unknown, value = False, None
     for value in values:
         if value is UNKNOWN:

@@ -59,7 +59,7 @@ terms:
     else unknown
   # The page size, or a number that divides every size that SGLang may put in its place.
   page_unit: >-
-    256 if certainly(deepseek_v4 and not since('0.5.18'))
+    256 if certainly(deepseek_v4 and not since('0.5.21'))
     else 64 if certainly((deepseek_v4 or model.sparse) and not amd)
     else page if certainly(page)
     else --page-size if certainly(model.hybrid and --disable-radix-cache and keeps_page)

@@ -19,7 +19,6 @@ refusals:
       - role == 'decode' and not --disable-radix-cache and not --disaggregation-decode-enable-radix-cache
     reason: enable-hierarchical-cache extends the radix cache, which a decode worker turns off
     fix: keep enable-hierarchical-cache on the prefill role only
-    releases: {before: 0.5.22}
     example: {role: decode, args: {enable-hierarchical-cache: true}}
 
   sglang-hicache-ratio:

@@ -304,3 +304,13 @@ refusals:
     fix: delete one of the two
     releases: {from: 0.5.12, before: 0.5.14}
     example: {args: {moe-a2a-backend: deepep, enable-two-batch-overlap: true, enforce-shared-experts-fusion: true}}
+
+  sglang-flashinfer-a2a-default-runner:
+    when:
+      - --moe-a2a-backend == 'flashinfer'
+      - a2a == 'flashinfer' and (--moe-runner-backend or 'auto') == 'auto' and (--quantization or '') != 'mxfp8'
+      - model.architecture in ['DeepseekV3ForCausalLM', 'Qwen3MoeForCausalLM']
+    reason: moe-a2a-backend flashinfer needs a stated moe-runner-backend, since none is chosen beside it
+    fix: set moe-runner-backend to flashinfer_cutlass
+    releases: {from: 0.5.9, before: 0.5.15}
+    example: {gpu: b200, model: {architecture: DeepseekV3ForCausalLM}, args: {moe-a2a-backend: flashinfer}}

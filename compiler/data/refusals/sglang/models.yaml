@@ -73,6 +73,7 @@ refusals:
     when: ["--kv-cache-dtype not in ['auto', 'bf16', 'bfloat16', 'fp8_e4m3']", model.sparse, not deepseek_v4]
     reason: sparse attention reads a bfloat16 or fp8_e4m3 cache, not kv-cache-dtype {--kv-cache-dtype}
     fix: write fp8_e4m3 or bfloat16
+    releases: {from: 0.5.8}
     example: {model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}, args: {kv-cache-dtype: fp8_e5m2}}
 
   sglang-sparse-dcp:
@@ -159,3 +160,20 @@ refusals:
     fix: delete language-model-only
     releases: {from: 0.5.18}
     example: {role: prefill, model: {architecture: Qwen3_5MoeForConditionalGeneration}, args: {language-model-only: true}}
+
+  sglang-quantization-against-checkpoint:
+    when:
+      - --quantization
+      - >-
+        (model.quantization == 'fp8' and --quantization in ['awq', 'gptq', 'mxfp4'])
+        or (model.quantization == 'fp8' and --quantization == 'modelopt_fp4' and not since('0.5.10'))
+    reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quantization}
+    fix: delete quantization, so that the checkpoint decides
+    example: {model: {quantization: fp8}, args: {quantization: awq}}
+
+  sglang-quantization-on-amd:
+    when: ["--quantization in ['modelopt_fp4', 'modelopt_fp8', 'awq_marlin', 'gptq_marlin', 'w4afp8']", amd]
+    reason: quantization {--quantization} has no kernels for AMD GPUs
+    fix: use a checkpoint that was made for ROCm, and delete quantization
+    releases: {before: 0.5.21}
+    example: {gpu: mi355x, args: {quantization: modelopt_fp4}}

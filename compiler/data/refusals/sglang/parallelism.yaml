@@ -97,6 +97,7 @@ refusals:
       - model.sparse and not deepseek_v4
     reason: a decode worker of a sparse-attention model refuses prefill context parallelism
     fix: keep the context-parallel flags on the prefill role only
+    releases: {from: 0.5.8}
     example: {role: decode, model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}, args: {enable-prefill-cp: true, cp-strategy: interleave}}
 
   sglang-cp-one-node:

@@ -15,3 +15,24 @@ refusals:
     reason: in cuda_graph_config, max_batch_size {--cuda_graph_config.max_batch_size} is not the largest of batch_sizes
     fix: delete max_batch_size from cuda_graph_config
     example: {args: {cuda_graph_config: {max_batch_size: 64, batch_sizes: [1, 2, 4]}}}
+
+  trtllm-expert-sizes:
+    when:
+      - --moe_expert_parallel_size > 1
+      - (--context_parallel_size or 1) == 1 and not --moe_cluster_parallel_size and not --dwdp_config
+      - tp % --moe_expert_parallel_size != 0 or (--moe_tensor_parallel_size > 0 and --moe_tensor_parallel_size * --moe_expert_parallel_size != tp)
+    reason: moe_expert_parallel_size {--moe_expert_parallel_size} and the experts' TP size must multiply to tensor_parallel_size {tp}
+    fix: choose a divisor of tensor_parallel_size, and delete moe_tensor_parallel_size
+    example: {args: {tensor_parallel_size: 4, moe_expert_parallel_size: 8}}
+
+  trtllm-lm-head-without-dp:
+    when: [--enable_lm_head_tp_in_adp, not --enable_attention_dp]
+    reason: enable_lm_head_tp_in_adp splits the head among attention ranks, so it needs enable_attention_dp
+    fix: delete enable_lm_head_tp_in_adp, or turn enable_attention_dp on
+    example: {args: {enable_lm_head_tp_in_adp: true, enable_attention_dp: false}}
+
+  trtllm-prompt-above-step:
+    when: [--max_num_tokens < isl, "role != 'decode'", not --enable_chunked_prefill]
+    reason: without enable_chunked_prefill a prompt must fit in max_num_tokens {--max_num_tokens}, and the benchmark's have up to {isl}
+    fix: raise max_num_tokens, or turn enable_chunked_prefill on
+    example: {role: prefill, isl: 8192, args: {max_num_tokens: 4096}}

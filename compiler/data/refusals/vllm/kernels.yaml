@@ -109,3 +109,16 @@ refusals:
     fix: delete cudagraph_mm_encoder from compilation-config
     releases: {from: 0.29.0}
     example: {args: {language-model-only: true, compilation-config: '{"cudagraph_mm_encoder": true}'}}
+
+  vllm-quantization-against-checkpoint:
+    when: ["--quantization in ['awq', 'gptq']", "model.quantization == 'fp8'"]
+    reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quantization}
+    fix: delete quantization, so that the checkpoint decides
+    example: {model: {quantization: fp8}, args: {quantization: awq}}
+
+  vllm-v4-attention-backend:
+    when: ["attention_backend == 'FLASHINFER_MLA_SPARSE'", "model.architecture == 'DeepseekV4ForCausalLM'", not amd]
+    reason: DeepSeek V4 has its own form of the attention backend FLASHINFER_MLA_SPARSE, and refuses this one
+    fix: write FLASHINFER_MLA_SPARSE_DSV4
+    releases: {from: 0.24.0}
+    example: {gpu: b200, model: {architecture: DeepseekV4ForCausalLM}, args: {attention-backend: FLASHINFER_MLA_SPARSE}}

@@ -122,3 +122,15 @@ refusals:
     reason: in profiler-config, the torch profiler and torch_profiler_dir go together or not at all
     fix: set both, or neither
     example: {args: {profiler-config: '{"profiler": "torch"}'}}
+
+  vllm-memory-fraction:
+    when: [--gpu-memory-utilization <= 0 or --gpu-memory-utilization > 1]
+    reason: gpu-memory-utilization is {--gpu-memory-utilization}, and must be a fraction above 0 and at most 1
+    fix: write a fraction, such as 0.9
+    example: {args: {gpu-memory-utilization: 90}}
+
+  vllm-positive-limits:
+    when: [--max-num-seqs < 1 or --stream-interval < 1]
+    reason: max-num-seqs and stream-interval must be at least 1
+    fix: delete the flag to get its default
+    example: {args: {max-num-seqs: 0}}

@@ -56,6 +56,7 @@ refusals:
       synthetic_acceptance_length {--speculative-config.synthetic_acceptance_length} must lie between 1 and one more than
       num_speculative_tokens
     fix: use the acceptance length that was measured at this number of draft tokens
+    releases: {from: 0.20.0}
     example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "rejection_sample_method": "synthetic", "synthetic_acceptance_length": 2.5}'}}
 
   vllm-synthetic-needs-one-source:
@@ -64,6 +65,7 @@ refusals:
       - stated(--speculative-config.synthetic_acceptance_length) == stated(--speculative-config.synthetic_acceptance_rates)
     reason: rejection_sample_method synthetic takes exactly one of synthetic_acceptance_length and synthetic_acceptance_rates
     fix: set one of the two in speculative-config
+    releases: {from: 0.20.0}
     example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "rejection_sample_method": "synthetic"}'}}
 
   vllm-synthetic-without-method:
@@ -72,12 +74,14 @@ refusals:
       - (--speculative-config.rejection_sample_method or 'default') != 'synthetic'
     reason: a synthetic acceptance in speculative-config is refused unless rejection_sample_method is synthetic
     fix: set rejection_sample_method to synthetic, or delete the acceptance
+    releases: {from: 0.20.0}
     example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "synthetic_acceptance_length": 1.8}'}}
 
   vllm-synthetic-rates:
     when: [count(--speculative-config.synthetic_acceptance_rates) != draft_tokens]
     reason: synthetic_acceptance_rates needs one rate for each of the {draft_tokens} draft tokens
     fix: give as many rates as num_speculative_tokens
+    releases: {from: 0.20.0}
     example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 2, "rejection_sample_method": "synthetic", "synthetic_acceptance_rates": [0.9]}'}}
 
   vllm-async-scheduling-drafts:

@@ -87,9 +87,10 @@ refusals:
     example: {role: decode, prefill: {image: "vllm/vllm-openai:v0.26.0"}}
 
   vllm-nixl-state-layout:
-    when: ["connector == 'NixlConnector'", model.hybrid, "'Kimi' not in model.architecture", "($VLLM_SSM_CONV_STATE_LAYOUT or 'SD') != 'DS'"]
+    when: ["connector == 'NixlConnector'", model.hybrid, "($VLLM_SSM_CONV_STATE_LAYOUT or 'SD') != 'DS'"]
     reason: NIXL sends a hybrid model's convolution states only when VLLM_SSM_CONV_STATE_LAYOUT is DS
     fix: set VLLM_SSM_CONV_STATE_LAYOUT to DS on every role that has the connector
+    releases: {from: 0.20.0}
     example: {role: prefill, model: {architecture: NemotronHForCausalLM, attention: [mamba]}}
 
   vllm-nixl-dcp:
@@ -134,3 +135,10 @@ refusals:
     fix: "set set_cuda_visible_devices: true in backend, so that srtctl chooses GPUs by variable"
     releases: {before: 0.24.0}
     example: {schema: 1, options: {set_cuda_visible_devices: false}}
+
+  vllm-dynamo-prefill-without-connector:
+    when: ["role == 'prefill'", "frontend == 'dynamo'", not --kv-transfer-config, not connector]
+    severity: warning
+    reason: a Dynamo 1.x prefill worker stops without kv-transfer-config, and with no connector srtctl passes none
+    fix: set kv-transfer-config on both roles, or delete connector
+    example: {role: prefill, options: {connector: null}}
