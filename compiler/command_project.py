@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .bump.run import Bump
     from .check.coverage import Coverage
     from .check.run import Report
+    from .check.startup.record import Record
     from .review.comparison import Staleness
     from .review.drawing import Drawing
 
@@ -71,6 +72,13 @@ class CommandProject(Project):
 
         with self._lock:
             return coverage(self._workspace, patterns, progress)
+
+    def refusal_records(self) -> dict[str, Record]:
+        """The project's own sound records of start-up refusals."""
+        from .check.startup.own import OwnRecords
+
+        with self._lock:
+            return self._workspace.shared(OwnRecords).records
 
     def staleness(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> Staleness:
         """How a generated folder differs from what `generate` would write now."""
