@@ -9,7 +9,7 @@ from .catalog.store import FOLDER as CATALOG
 from .compile import Build, Progress, build_points
 from .diagnostics import Diagnostic, collate, collecting, errors_in, failure, fault, suggest
 from .job import Job
-from .load.layout import BASELINE, CLUSTERS, SETTINGS
+from .load.layout import BASELINE, CLUSTERS, REFUSALS, SETTINGS
 from .load.master_rules import REFERENCES
 from .load.recipes import split_reference
 from .load.selectors import selected_variants
@@ -81,7 +81,13 @@ def target_of(workspace: Workspace, text: str) -> Target:
 
 
 def _reaches_all(workspace: Workspace, target: Target) -> bool:
-    settings = [SETTINGS, BASELINE, CATALOG, *([workspace.srtslurm_path] if workspace.is_plain else [])]
+    settings = [
+        SETTINGS,
+        BASELINE,
+        CATALOG,
+        REFUSALS,
+        *([workspace.srtslurm_path] if workspace.is_plain else []),
+    ]
     return any(map(target.overlaps, settings))
 
 

@@ -12,6 +12,7 @@ from .layout import (
     CLUSTERS,
     INFERENCEX,
     NATIVE,
+    REFUSALS,
     SETTINGS,
     SRTSLURM,
     SUBFOLDER,
@@ -19,8 +20,8 @@ from .layout import (
     has_masters,
 )
 
-_PLAIN_MARKERS = (SETTINGS, BASELINE, NATIVE.fragments)
-_PARTS = {CLUSTERS, "catalog"} | {
+_PLAIN_MARKERS = (SETTINGS, BASELINE, NATIVE.fragments, REFUSALS)
+_PARTS = {CLUSTERS, REFUSALS, "catalog"} | {
     folder.partition("/")[0]
     for layout in (NATIVE, INFERENCEX)
     for folder in (layout.masters, layout.single_node, layout.fragments, layout.acceptance)

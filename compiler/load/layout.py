@@ -12,6 +12,7 @@ from .search import project_below
 RUNNERS = "configs/runners.yaml"
 SUBFOLDER = "inferencex-e2e"
 CLUSTERS = "clusters"
+REFUSALS = "refusals"
 SETTINGS = "infx.yaml"
 SRTSLURM = "srtslurm.yaml"
 BASELINE = "infx-baseline.json"

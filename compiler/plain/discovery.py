@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ..diagnostics import CompileError, Diagnostic, failure
 from ..load.files import YAML, Reader, whole_file
-from ..load.layout import CHANGELOG, INFERENCEX, NATIVE, RUNNERS, SETTINGS, SRTSLURM
+from ..load.layout import CHANGELOG, INFERENCEX, NATIVE, REFUSALS, RUNNERS, SETTINGS, SRTSLURM
 from ..load.recipes import FRAGMENTS, OVERRIDE, ZIP
 from ..load.schema import schema
 from ..model.tree import Node
@@ -52,7 +52,7 @@ def is_project_file(workspace: Workspace, path: str) -> bool:
     return (
         path in (SETTINGS, CHANGELOG)
         or posixpath.basename(path) == SRTSLURM
-        or path.startswith(f"{workspace.layout.fragments}/")
+        or path.startswith((f"{workspace.layout.fragments}/", f"{REFUSALS}/"))
     )
 
 
