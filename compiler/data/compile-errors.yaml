@@ -21,7 +21,7 @@ rules:
   schema:
     reason: >-
       A key is unknown, missing or of the wrong type. For a recipe this is what srtctl would refuse at load.
-    fix: Correct the key. If a patched srtctl has it, list it under allow-keys in infx.yaml.
+    fix: Correct it. If your srtctl has it, name the checkout in infx.yaml, or add the line that the error shows.
     example: |
       recipe:
         frontend: {enable_multiple_frontend: false}
