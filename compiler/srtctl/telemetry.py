@@ -65,7 +65,12 @@ def older_tachometer(recipe: Recipe) -> Refusals:
         return
     if not recipe.is_on(*parent):
         message = "tachometer is enabled, but observability is not"
-        yield Refusal(message, switch, parent, fix="set observability.enabled: true")
+        # Later revisions part the two. A key that only they have shows that the recipe is meant for one.
+        later_keys = facts("srtctl")["varying-keys"]["recipe-v1"]
+        is_later = any(
+            dotted((*_TACHOMETER, key)) in later_keys for key in recipe.tree.entries_at(*_TACHOMETER)
+        )
+        yield Refusal(message, switch, parent, fix="set observability.enabled: true", varies=is_later)
     for name in ("dcgm_exporter", "node_exporter"):
         if recipe.tree.read(*_TACHOMETER, name) is not None:
             yield from _image_and_port(recipe, (*_TACHOMETER, name))

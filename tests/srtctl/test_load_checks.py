@@ -297,6 +297,8 @@ old | observability: {enabled: true, tachometer: {enabled: true, sync_interval_s
   | observability: {enabled: true, tachometer: {enabled: true, sync_interval_secs: 0}}
 old-power | observability: {enabled: true, tachometer: {enabled: true, storage_subdir: power}} | are both
   | telemetry.storage_subdir: tachometer
+old | observability.tachometer: {enabled: true, sync_interval_secs: 1} | observability is not
+  | observability.tachometer: {enabled: true, collect_interval_ms: 500}
 old-power | telemetry.storage_subdir: . | inside the log folder | telemetry.storage_subdir: ./a
 old | profiling: {type: torch, aggregated: {}}, resources.agg_workers: 0 | one agg worker
   | resources.agg_workers: 0
