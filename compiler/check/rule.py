@@ -48,6 +48,20 @@ class NotChecked(NamedTuple):
 Finding = Diagnostic | NotChecked
 
 
+class Part(NamedTuple):
+    """A piece of a recipe rule's work, to be judged apart from the rest.
+
+    A rule runs once for all the points of a sweep whose swept values it does not read (`plain/outlines.py`).
+    One that makes many independent tests would read them all, so it yields a `Part` for each test that
+    raises `BlankRead`. That test then runs once for each set of the values that it alone reads.
+    """
+
+    judge: JobJudge
+
+
+JobJudge = Callable[[Job], Iterable[Finding | Part]]
+
+
 class Fleet:
     """One run of `check`, as a project rule sees it."""
 
@@ -72,7 +86,7 @@ class Rule:
     reason: str
     fix: str
     example: str
-    on_recipe: Callable[[Job], Iterable[Finding]] | None = None
+    on_recipe: JobJudge | None = None
     on_row: Callable[[Job, RowPoint], Iterable[Finding]] | None = None
     on_project: Callable[[Fleet], Iterable[Finding]] | None = None
     evals: bool = False

@@ -14,12 +14,12 @@ from ..job import Job
 from ..load.layout import SETTINGS
 from ..model.point import RowPoint
 from ..model.tree import Node
-from ..plain.outlines import Outlines
+from ..plain.outlines import Group, groups_of
 from ..resolve.points import eval_only
 from ..selection import build_reached
 from ..workspace import Workspace
 from .preview import idle_preview, previewed
-from .rule import Finding, Fleet, NotChecked, Rule, rules
+from .rule import Finding, Fleet, JobJudge, NotChecked, Part, Rule, rules
 from .sweeps import Sweeps
 from .waivers import unknown_rules, unwaived
 
@@ -85,14 +85,14 @@ def check(
 
         found += loader_faults(srtctl, [*build.jobs, *evals])
     fleet = Fleet(workspace, build._replace(diagnostics=collate(found)), whole=is_whole)
-    jobs = Outlines(previewed(job, image) for job in (*build.jobs, *evals))
+    groups = groups_of(previewed(job, image) for job in (*build.jobs, *evals))
     found += idle_preview(build, image)
     preflight = {name: rule for name, rule in rules().items() if rule.is_preflight}
     # A repeated key warns in compilation, and its rule reports it again with a severity of its own.
     found = [each for each in found if each.rule not in preflight]
     found += unknown_rules(settings, preflight)
 
-    findings, gaps = _judge(preflight.values(), settings, fleet, jobs, found)
+    findings, gaps = _judge(preflight.values(), settings, fleet, groups, found)
     if paths:
         findings = _within(findings, build, paths)
     waivers = settings.read("waivers", default=[])
@@ -106,7 +106,7 @@ def check(
 
 
 def _judge(
-    preflight: Iterable[Rule], settings: Node, fleet: Fleet, jobs: Outlines, faults: list[Diagnostic]
+    preflight: Iterable[Rule], settings: Node, fleet: Fleet, groups: list[Group], faults: list[Diagnostic]
 ) -> tuple[list[Diagnostic], list[Gap]]:
     """What the rules find, at the severities of the settings, and what they leave open."""
     findings, gaps = [], []
@@ -114,7 +114,7 @@ def _judge(
         level = settings.read("rules", rule.name)
         if level in ("off", False):  # YAML 1.1 reads a bare off as false
             continue
-        for finding, points in _apply(rule, fleet, jobs, faults).items():
+        for finding, points in _apply(rule, fleet, groups, faults).items():
             ids = list(dict.fromkeys(points))
             if isinstance(finding, NotChecked):
                 gaps.append(Gap(rule.name, finding.reason, ids))
@@ -146,7 +146,9 @@ def compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) 
     return jobs
 
 
-def _apply(rule: Rule, fleet: Fleet, jobs: Outlines, faults: list[Diagnostic]) -> dict[Finding, list[str]]:
+def _apply(
+    rule: Rule, fleet: Fleet, groups: list[Group], faults: list[Diagnostic]
+) -> dict[Finding, list[str]]:
     """A rule's findings, each with its points. A fault that stops the rule goes to `faults`."""
     points: dict[Finding, list[str]] = defaultdict(list)
     if rule.on_project:
@@ -156,22 +158,31 @@ def _apply(rule: Rule, fleet: Fleet, jobs: Outlines, faults: list[Diagnostic]) -
         return points
     if rule.on_row and fleet.workspace.is_plain:
         return points
-    for (findings, stoppers), ids in jobs.map(partial(_run, rule)):
-        for finding in findings:
-            points[finding] += ids
-        if stoppers:
-            faults += reaching(stoppers, *ids)
+    whole = rule.on_recipe or partial(_on_row, rule)
+    waiting = [(whole, group) for group in reversed(groups)]
+    while waiting:
+        judge, group = waiting.pop()
+        for (results, stoppers), judged in group.map(partial(_run, judge)):
+            for result in results:
+                if isinstance(result, Part):
+                    waiting.append((result.judge, judged))
+                else:
+                    points[result] += judged.ids
+            if stoppers:
+                faults += reaching(stoppers, *judged.ids)
     return points
 
 
-def _run(rule: Rule, job: Job) -> tuple[list[Finding], Sequence[Diagnostic]]:
-    """The findings for one job, and the faults that stopped the rule before its end."""
-    findings: list[Finding] = []
+def _on_row(rule: Rule, job: Job) -> Iterable[Finding]:
+    row = job.row
+    return rule.on_row(job, row) if rule.on_row and row and (rule.evals or not row.is_eval) else ()
+
+
+def _run(judge: JobJudge, job: Job) -> tuple[list[Finding | Part], Sequence[Diagnostic]]:
+    """What a rule yields for one job, and the faults that stopped it before its end."""
+    results: list[Finding | Part] = []
     try:
-        if rule.on_recipe:
-            findings.extend(rule.on_recipe(job))
-        elif rule.on_row and (row := job.row) and (rule.evals or not row.is_eval):
-            findings.extend(rule.on_row(job, row))
+        results.extend(judge(job))
     except CompileError as error:
-        return findings, error.diagnostics
-    return findings, ()
+        return results, error.diagnostics
+    return results, ()

@@ -8,7 +8,7 @@ So a rule about the image runs once for a sweep of 256 points, and one about `tp
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
@@ -25,44 +25,55 @@ _FEWEST_POINTS = 6
 """In a smaller sweep, starting again costs more than sharing saves."""
 
 
-class Outlines:
-    """Any jobs, with those of each sweep kept together."""
-
-    def __init__(self, jobs: Iterable[Job]) -> None:
-        batches: dict[object, list[Job]] = defaultdict(list)
-        for job in jobs:
-            point = job.point
-            is_as_expanded = isinstance(point, PlainPoint) and job.tree is point.tree
-            batches[(_point(job).origin, *job.doubts) if is_as_expanded else job].append(job)
-        self._parts: list[_Group | _Sweep] = []
-        for members in batches.values():
-            if len(members) >= _FEWEST_POINTS:
-                self._parts.append(_Sweep(members))
-            else:
-                self._parts += [_Group([job]) for job in members]
-
-    def map(self, work: Callable[[Job], T]) -> Iterator[tuple[T, list[str]]]:
-        """The results of `work`, each with the ids of the jobs that it holds for.
-
-        `work` must have done all its reading when it returns, and must have no other effect than on caches.
-        """
-        for part in self._parts:
-            if isinstance(part, _Group):
-                yield work(part.jobs[0]), part.ids
-            else:
-                yield from part.map(work)
+def groups_of(jobs: Iterable[Job]) -> list[Group]:
+    """A group for each sweep, and one for every other job."""
+    batches: dict[object, list[Job]] = defaultdict(list)
+    for job in jobs:
+        is_as_expanded = isinstance(job.point, PlainPoint) and job.tree is job.point.tree
+        batches[(_point(job).origin, *job.doubts) if is_as_expanded else job].append(job)
+    groups = []
+    for members in batches.values():
+        if len(members) >= _FEWEST_POINTS:
+            axes = _point(members[0]).origin.axes
+            groups.append(Group(members, frozenset(name for name in axes if len(axes[name]) > 1)))
+        else:
+            groups += [Group([job]) for job in members]
+    return groups
 
 
-class _Group:
-    """Jobs that agree on every parameter but the `unfilled` ones."""
+class Group:
+    """Jobs that differ only in the `unfilled` parameters of their sweep."""
 
     def __init__(self, jobs: list[Job], unfilled: frozenset[str] = frozenset()) -> None:
         self.jobs = jobs
         self.ids = [job.point.id for job in jobs]
         self._unfilled = unfilled
+        self._splits: dict[frozenset[str], list[Group]] = {frozenset(): [self]}
+
+    def map(self, work: Callable[[Job], T]) -> list[tuple[T, Group]]:
+        """The results of `work`, each with the jobs that it holds for.
+
+        `work` must have done all its reading when it returns, and must have no other effect than on caches.
+        """
+        filled: frozenset[str] = frozenset()
+        while True:
+            try:
+                return [(work(group._outline), group) for group in self._split_by(filled)]
+            except BlankRead as read:
+                filled |= read.parameters
+
+    def _split_by(self, filled: frozenset[str]) -> list[Group]:
+        if filled not in self._splits:
+            names = sorted(filled)
+            alike: dict[tuple[Node, ...], list[Job]] = defaultdict(list)
+            for job in self.jobs:
+                values = _point(job).sweep
+                alike[tuple([values[name] for name in names])].append(job)
+            self._splits[filled] = [Group(jobs, self._unfilled - filled) for jobs in alike.values()]
+        return self._splits[filled]
 
     @cached_property
-    def outline(self) -> Job:
+    def _outline(self) -> Job:
         first = self.jobs[0]
         if len(self.jobs) == 1:
             return first
@@ -99,34 +110,6 @@ class _Group:
             self._common(osl) if any(osl) else None,
             [Blank(self.jobs[0].tree, self._unfilled)],
         )
-
-
-class _Sweep:
-    """The jobs of one sweep, grouped by whichever parameters a piece of work turns out to read."""
-
-    def __init__(self, jobs: list[Job]) -> None:
-        self._jobs = jobs
-        axes = _point(jobs[0]).origin.axes
-        self._varying = frozenset(name for name, values in axes.items() if len(values) > 1)
-        self._groups: dict[frozenset[str], list[_Group]] = {}
-
-    def map(self, work: Callable[[Job], T]) -> list[tuple[T, list[str]]]:
-        filled: frozenset[str] = frozenset()
-        while True:
-            try:
-                return [(work(group.outline), group.ids) for group in self._grouped_by(filled)]
-            except BlankRead as read:
-                filled |= read.parameters
-
-    def _grouped_by(self, filled: frozenset[str]) -> list[_Group]:
-        if filled not in self._groups:
-            names = sorted(filled)
-            alike: dict[tuple[Node, ...], list[Job]] = defaultdict(list)
-            for job in self._jobs:
-                values = _point(job).sweep
-                alike[tuple([values[name] for name in names])].append(job)
-            self._groups[filled] = [_Group(jobs, self._varying - filled) for jobs in alike.values()]
-        return self._groups[filled]
 
 
 def _point(job: Job) -> PlainPoint:

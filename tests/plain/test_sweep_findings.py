@@ -109,9 +109,9 @@ def test_swept_size_of_data_parallel_vllm_is_a_warning_unless_vllm_launches_itse
 
 
 def test_work_runs_once_for_each_value_that_it_reads(tmp_path):
-    jobs = outlines.Outlines(build_jobs(open_folder(sweeping(tmp_path))[1]).jobs)
-    assert [len(ids) for _, ids in jobs.map(lambda job: job.image.value)] == [32]
-    sizes = list(jobs.map(lambda job: job.recipe.roles["agg"].size("tp")))
+    (jobs,) = outlines.groups_of(build_jobs(open_folder(sweeping(tmp_path))[1]).jobs)
+    assert [len(group.ids) for _, group in jobs.map(lambda job: job.image.value)] == [32]
+    sizes = [(size, group.ids) for size, group in jobs.map(lambda job: job.recipe.roles["agg"].size("tp"))]
     assert [(size, len(ids)) for size, ids in sizes] == [(size, 8) for size in SIZES]
     assert all(f"_tp{size}_" in id for size, ids in sizes for id in ids)
 
