@@ -6,15 +6,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from math import prod
+from typing import NamedTuple
 
 from ..compose.layers import Composition
 from ..diagnostics import Diagnostic, Related, collate, see
 from ..load.sweep import SWEEP
 from ..model.point import Point
-from ..model.tree import Node
-from ..model.values import as_text
 from ..plain.points import PlainPoint
 
 Values = tuple[str, ...]
@@ -67,10 +65,11 @@ class Sweeps:
         if len(faulty) == len(members):
             message += f" (all {len(members)} of {whose} points)"
         else:
-            names = _deciding(faulty, [point for point in members if point.id not in ids])
-            which = f": {_describe(names, faulty, members)}" if names else ""
+            sound = [point for point in members if point.id not in ids]
+            cause = _cause(faulty, sound)
+            which = f": {_describe(cause)}" if cause else ""
             message += f" ({len(faulty)} of {whose} {len(members)} points{which})"
-            related = _with_sweep_lines(related, faulty[0], names)
+            related = _with_sweep_lines(related, faulty[0], cause.names) if cause else related
         folded = replace(parts[0], message=message, related=related, points=tuple(p.id for p in faulty))
         self._parts[folded] = parts
         return folded
@@ -91,41 +90,47 @@ def _either(texts: Sequence[str]) -> str:
     return texts[0] if len(texts) == 1 else f"{', '.join(texts[:-1])} or {texts[-1]}"
 
 
-def _values(point: PlainPoint, names: Sequence[str]) -> Values:
-    return tuple([_text(point.sweep[name]) for name in names])
+class _Cause(NamedTuple):
+    """The parameters that tell faulty points from sound ones, and their values in each."""
+
+    names: list[str]
+    faulty: list[Values]
+    sound: list[Values]
+
+    @property
+    def decides(self) -> bool:
+        return set(self.faulty).isdisjoint(self.sound)
+
+    def without(self, index: int) -> _Cause:
+        faulty, sound = (
+            list(dict.fromkeys([values[:index] + values[index + 1 :] for values in side]))
+            for side in (self.faulty, self.sound)
+        )
+        return _Cause(self.names[:index] + self.names[index + 1 :], faulty, sound)
 
 
-@lru_cache(maxsize=256)
-def _text(value: Node) -> str:
-    return as_text(value.plain)
-
-
-def _deciding(faulty: list[PlainPoint], sound: list[PlainPoint]) -> list[str]:
-    """The parameters that tell the faulty points from the sound ones. None do if a variant decides."""
+def _cause(faulty: list[PlainPoint], sound: list[PlainPoint]) -> _Cause | None:
+    """None where it is not the sweep's values that decide, but the variant."""
     names = list(faulty[0].sweep)
     if any(list(point.sweep) != names for point in (*faulty, *sound)):
-        return []
-    sides = [{_values(point, names) for point in side} for side in (faulty, sound)]
-    if not sides[0].isdisjoint(sides[1]):
-        return []
+        return None
+    cause = _Cause(names, [point.sweep_texts for point in faulty], [point.sweep_texts for point in sound])
+    if not cause.decides:
+        return None
     for index in reversed(range(len(names))):
-        without = [{values[:index] + values[index + 1 :] for values in side} for side in sides]
-        if without[0].isdisjoint(without[1]):
-            sides = without
-            del names[index]
-    return names
+        if (simpler := cause.without(index)).decides:
+            cause = simpler
+    return cause
 
 
-def _describe(names: list[str], faulty: list[PlainPoint], members: list[PlainPoint]) -> str:
+def _describe(cause: _Cause) -> str:
     """For example `tp=4 pp=4|8; tp=8 pp=2|4|8`. A long list of sizes is given by their product."""
-    combinations = dict.fromkeys(_values(point, names) for point in faulty)
     boxes = [
-        " ".join(f"{name}={'|'.join(values)}" for name, values in zip(names, box, strict=True))
-        for box in _boxes(list(combinations))
+        " ".join(f"{name}={'|'.join(values)}" for name, values in zip(cause.names, box, strict=True))
+        for box in _boxes(cause.faulty)
     ]
-    sound = {_values(point, names) for point in members} - combinations.keys()
-    if len(boxes) > 3 and (bound := _product_bound(combinations, sound)):
-        return f"wherever {'*'.join(names)} is {bound}, as for {boxes[0]}"
+    if len(boxes) > 3 and (bound := _product_bound(cause.faulty, cause.sound)):
+        return f"wherever {'*'.join(cause.names)} is {bound}, as for {boxes[0]}"
     more = [f"and {len(boxes) - _LISTED_BOXES} more groups"] if len(boxes) > _LISTED_BOXES else []
     return "; ".join(boxes[:_LISTED_BOXES] + more)
 

@@ -12,7 +12,7 @@ from ..load.sweep import SWEEP, Sweep, SweepPoint
 from ..model.point import Point
 from ..model.recipe import Recipe
 from ..model.tree import Node
-from ..model.values import as_int
+from ..model.values import as_int, as_text
 from ..topology.nodes import job_nodes
 from .site import Site
 
@@ -35,6 +35,11 @@ class PlainPoint(Point):
         vars(self).update(
             composition=composition, origin=origin, sweep=swept.values, tree=swept.tree, site=site
         )
+
+    @cached_property
+    def sweep_texts(self) -> tuple[str, ...]:
+        """Its values in the sweep's order, as a message shows them."""
+        return tuple([as_text(value.plain) for value in self.sweep.values()])
 
     @cached_property
     def fields(self) -> Node:
