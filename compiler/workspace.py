@@ -64,9 +64,14 @@ class Workspace:
         self.composer = Composer(self.reader, self.layout, self.graph)
         self._shared: Memo[Callable[[Workspace], Any], Any] = Memo()
 
-    def revised(self, files: Files) -> Workspace:
-        """The same project and options over another revision of its files."""
-        return Workspace(files, self.master_paths, self.runners_path, self, self.srtslurm_path)
+    def revised(self, files: Files, *, is_current: bool = False) -> Workspace:
+        """The same project and options over another revision of its files.
+
+        `is_current` says that these are the files as they are now, which the srtctl checkout may judge.
+        """
+        workspace = Workspace(files, self.master_paths, self.runners_path, self, self.srtslurm_path)
+        workspace._is_current = is_current
+        return workspace
 
     def with_every_master(self) -> Workspace:
         """With the masters that `--config-file` left out. They may share a file that is to be rewritten."""
