@@ -131,8 +131,9 @@ def written_constant(module: str, name: str) -> Any:
     for file in filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")):
         pattern = rf'^{name}(?:: \w+)? = ("[^"\n]*"|(?:Literal)?\[[^][()]*\])$'
         if written := re.search(pattern, file.read_text(), re.MULTILINE):
+            names = {name: written_constant(module, name) for name in re.findall(r"[A-Z]\w+", written[1])}
             with contextlib.suppress(NameError):
-                return eval(written[1], {"Literal": typing.Literal})
+                return eval(written[1], {**names, "Literal": typing.Literal})
     return None
 
 

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from ..model.image import is_file, parse_image
+from ..model.image import is_file, normalise, parse_image
 from ..model.recipe import Recipe
 from ..model.tree import Node
 from .frontends import dynamo_source, frontend_image, frontend_program, match_frontend
@@ -108,6 +108,6 @@ def _lacking(program: str, match: Match, image: str) -> Iterator[Need]:
     elif is_file(image):
         yield Need(program, "image" if os.access(image, os.R_OK) else "unknown", image=image)
     elif builds.git and holds(parsed, program) and (commit := commit_of(parsed)):
-        yield Need(program, "git", image=image.partition("@")[0], revision=commit)
+        yield Need(program, "git", image=normalise(image).partition("@")[0], revision=commit)
     else:
-        yield Need(program, "unknown", image=image)
+        yield Need(program, "unknown", image=normalise(image))

@@ -121,7 +121,10 @@ class Catalog:
             return Match("missing", reason=f"{engine} has no flag tables")
         parsed = parse_image(image)
         if release := release_of(parsed, engine):
-            return self.match_release(engine, release)
+            match = self.match_release(engine, release)
+            if engine == DYNAMO and not match.tables and f"{release}.post1" in self.versions(engine):
+                return Match("runtime", (self.release(engine, f"{release}.post1"),))  # its only wheel
+            return match
         if release := self._runtime_pin(engine, parsed):
             match = self.match_release(engine, release)
             return match._replace(kind="runtime") if match.tables else match
@@ -170,13 +173,11 @@ class Catalog:
 
     def _runtime_pin(self, engine: str, image: Image) -> str:
         """The engine release that a released Dynamo runtime image was built for."""
-        if repository_name(image) != program_named(engine).builds.runtime:
+        runtime = program_named(engine).builds.runtime
+        if not runtime or repository_name(image) != runtime:
             return ""
-        release = release_of(image, DYNAMO)
-        versions = self.versions(DYNAMO)
-        if release not in versions:  # the wheel of an image's release is sometimes a post release
-            release = next((each for each in versions if each.startswith(f"{release}.post")), "")
-        return self.release(DYNAMO, release).pins.get(engine, "") if release else ""
+        tables = self.match_name(DYNAMO, f"{image.repository}:{image.tag}").tables
+        return tables[0].pins.get(engine, "") if len(tables) == 1 else ""
 
     def _around(self, engine: str, date: str) -> Match:
         """A release branches before its build date, so a nightly can hold what only the second after it has.

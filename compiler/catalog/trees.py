@@ -79,7 +79,11 @@ class Commit:
         self.name = name
         self._git = ["git", "-C", str(repository)]
         commit = _resolve(self._git, revision, name)
-        self.date = run([*self._git, "show", "-s", "--no-show-signature", "--format=%cs", commit], name).decode().strip()
+        self.date = (
+            run([*self._git, "show", "-s", "--no-show-signature", "--format=%cs", commit], name)
+            .decode()
+            .strip()
+        )
         files = _GIT_FILE.findall(run([*self._git, "ls-tree", "-rlz", "--full-tree", commit], name))
         self.sizes = {os.fsdecode(path): int(size) for _, size, path in files}
         self._objects = {os.fsdecode(path): blob for blob, _, path in files}
@@ -99,7 +103,7 @@ class Commit:
 def commit_in(repository: str, revision: str) -> Iterator[Commit]:
     """A commit of a local repository, or of a remote one, of which only that commit's files are fetched."""
     name = f"{repository}@{revision}"
-    if os.path.exists(repository):
+    if os.access(repository, os.F_OK):
         yield Commit(Path(repository), revision, name)
         return
     with tempfile.TemporaryDirectory() as folder:
@@ -120,7 +124,7 @@ def _resolve(git: list[str], revision: str, name: str) -> str:
     except CompileError as error:
         if "single revision" not in error.diagnostics[0].message:
             raise
-    fix = "fetch it first; a build from a fork or a private branch is not in the public repository"
+    fix = "use a clone that has it; to read a work tree as it is, name the package's own folder"
     raise failure("catalog", f"the repository has no commit {revision}", whole_file(name), fix=fix)
 
 

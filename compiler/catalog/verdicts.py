@@ -15,7 +15,7 @@ from .match import Match
 from .parser import Objection, flag_of, objection, reaches_engine, removal
 from .programs import DYNAMO, program_named
 from .store import Catalog
-from .table import Table, release_order
+from .table import Table
 
 
 class Verdict(NamedTuple):
@@ -144,13 +144,11 @@ class Parser:
         """A note of a flag that this build takes, and that the newest release does not."""
         if not self._match.tables or not self._tables[0].flag(key):
             return None
-        first = release_order(self._tables[0].release)
-        later = [
-            each for each in self._catalog.releases(self._program.name) if release_order(each.release) > first
-        ]
-        if not later or later[-1].flag(key):
+        releases = self._catalog.releases(self._program.name)
+        taking = [place for place, table in enumerate(releases) if table.flag(key)]
+        if not taking or releases[-1].flag(key):
             return None
-        gone = next(table for table in later if not table.flag(key))
+        gone = releases[taking[-1] + 1]
         message = f"{key} is no longer a flag of {gone.title}"
         return Verdict("note", message, "delete it when you move to that release", deprecated=True)
 

@@ -28,6 +28,12 @@ class _Item(NamedTuple):
     reason: str = ""
     """Why it cannot be had."""
 
+    @property
+    def line(self) -> str:
+        from ..diagnostics import plural, printable
+
+        return printable(f"{self.title} ({plural(self.points, 'point')}), from {self.source}")
+
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Only list what is lacking. Nothing is downloaded.")
@@ -44,41 +50,56 @@ def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> No
     It reads wheels through pip, commits through git, .sqsh images on this machine, and models' configs from
     the Hub. It runs none of what it reads.
     """
-    from ..diagnostics import CompileError, errors_in, plural, printable
+    from ..diagnostics import errors_in, plural, printable
 
     repositories = _repositories(repository)
     lacking = selection.project().coverage(*selection.keys, progress=progress)
     report(errors_in(lacking.diagnostics), summary=False)
     items = _items(selection.folder, lacking, repositories)
-    obtainable = [item for item in items if item.get]
-    left = [item for item in items if not item.get]
-    has_written = False
-    for number, item in enumerate(obtainable, 1):
-        line = printable(f"{item.title} ({plural(item.points, 'point')}), from {item.source}")
-        if dry_run or not item.get:
-            click.echo(f"Would get {line}")
-            continue
-        click.echo(f"[{number}/{len(obtainable)}] Getting {line}", err=True)
-        try:
-            click.echo(printable(f"Wrote {item.get()}"))
-            has_written = True
-        except CompileError as error:
-            fault = error.diagnostics[0]
-            left.append(item._replace(reason="; ".join(filter(None, [fault.message, fault.fix]))))
+    failures: dict[str, str] = {}
+    tried: set[str] = set()
+    if dry_run:
+        for item in items:
+            if item.get:
+                click.echo(f"Would get {item.line}")
+    # A new table of Dynamo tells which engine its images hold, whose table may be lacking in turn.
+    while not dry_run and (wanted := [item for item in items if item.get and item.title not in tried]):
+        tried.update(item.title for item in wanted)
+        failures |= _get(wanted)
+        lacking = selection.project().coverage(*selection.keys)
+        items = _items(selection.folder, lacking, repositories)
+    left = [item for item in items if not item.get or item.title in failures]
     if left:
         click.echo("Still lacking:")
     for item in sorted(left, key=lambda item: -item.points):
-        click.echo(printable(f"  {item.title} ({plural(item.points, 'point')}): {item.reason}"))
+        reason = failures.get(item.title, item.reason)
+        click.echo(printable(f"  {item.title} ({plural(item.points, 'point')}): {reason}"))
         click.echo(printable(f"    {item.by_hand}"))
     if not items:
         click.echo("No table or model record is lacking.")
-    levels = (selection.project().coverage(*selection.keys) if has_written else lacking).levels
+    levels = lacking.levels
     click.echo(
         f"Engine flags of {plural(levels.total(), 'point')}: {levels['exact']} judged exactly, "
         f"{levels['warnings']} with warnings only, {levels['none']} not at all."
     )
     if errors_in(lacking.diagnostics):
         raise SystemExit(1)
+
+
+def _get(items: list[_Item]) -> dict[str, str]:
+    """Get each item, and return why the others could not be had, by title."""
+    from ..diagnostics import CompileError, printable
+
+    failures = {}
+    for number, item in enumerate(items, 1):
+        assert item.get
+        click.echo(f"[{number}/{len(items)}] Getting {item.line}", err=True)
+        try:
+            click.echo(printable(f"Wrote {item.get()}"))
+        except CompileError as error:
+            fault = error.diagnostics[0]
+            failures[item.title] = "; ".join(filter(None, [fault.message, fault.fix]))
+    return failures
 
 
 def store_table(folder: Path, table: Table) -> Path:

@@ -114,6 +114,23 @@ def test_show_gives_a_variables_history_and_corrects_a_slip(tmp_path):
     assert infx(tmp_path, "catalog", "show", "tilert", "x").code == 2
 
 
+@pytest.mark.parametrize(
+    ("engine", "name", "line"),
+    [
+        ("dynamo", "router-reset-states", "frontend 0.7.0 to 1.3.1 accepted; takes no value"),
+        ("dynamo", "use-vllm-tokenizer", "vllm worker 0.7.0 to 0.7.1 unknown"),
+        (
+            "vllm",
+            "compilation-config.cudagraph_mode",
+            "accepted; choices: FULL, FULL_AND_PIECEWISE, FULL_DECODE_ONLY, NONE, PIECEWISE",
+        ),
+    ],
+)
+def test_show_knows_dynamos_parsers_and_nested_keys(tmp_path, engine, name, line):
+    first = infx(tmp_path, "catalog", "show", engine, name).out.splitlines()[0]
+    assert " ".join(first.split()).endswith(line)
+
+
 def test_the_shipped_tables_are_sound_dated_and_small():
     files = list(SHIPPED.iterdir())
     assert sum(path.stat().st_size for path in files) < 1_000_000

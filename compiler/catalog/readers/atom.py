@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from typing import Any
 
@@ -21,7 +22,8 @@ def read(package: Package) -> dict[str, Any]:
     for module in modules:
         for call in argument_calls(module):
             names = [module.text(name) for name in call.args]
-            if takes_both_spellings:
+            # An argument group does not add the other spelling.
+            if takes_both_spellings and ast.unparse(call.func) == "parser.add_argument":
                 stems = [name[2:] for name in names if name.startswith("--")]
                 names += [f"--{stem.replace(*swap)}" for stem in stems for swap in (("_", "-"), ("-", "_"))]
             flags |= declared(module, names, keywords(call))

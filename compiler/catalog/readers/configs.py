@@ -178,7 +178,8 @@ def _converted(members: list[Kind], converters: list[ast.FunctionDef]) -> Flag:
             lookup = f"{definition.name}[value.upper()]"
             for function in converters:
                 if lookup in ast.unparse(function):
-                    words = [text for text in strings_in(function) if text.isidentifier()]
+                    tests = [node for node in ast.walk(function) if isinstance(node, ast.Compare)]
+                    words = [text for test in tests for text in strings_in(test)]  # such as "auto"
                     return {"type": "upper", "choices": sorted({*class_constants(definition), *words})}
     return {}
 

@@ -112,7 +112,7 @@ def engine_variable(job: Job) -> Iterator[Finding]:
         image = job.image_of(role)
         match = judge.catalog.match(role.engine.name, image.value)
         if not match.tables:
-            yield NotChecked(match.reason)
+            yield _gap(match)
         prefixes = tuple(role.engine.builds.variables) if match.candidates else ()
         for name, node in (role.env | job.tree.entries_at("environment")).items():
             if str(name).startswith(prefixes) and (verdict := judge.variable(match, name)):
@@ -125,7 +125,7 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
         image = job.image_of(role)
         match = judge.catalog.match(role.engine.name, image.value)
         if not match.tables:
-            yield NotChecked(match.reason)
+            yield _gap(match)
         if not match.candidates:
             continue
         if other := _other_parser(role):
@@ -134,6 +134,11 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
         for node, verdict in judge.role(match, role, image):
             if verdict.deprecated == deprecated:
                 yield _finding(job, verdict, node, see("image", image, image.value))
+
+
+def _gap(match: Match) -> NotChecked:
+    partly = ", so only what every likely release refuses is reported" if match.candidates else ""
+    return NotChecked(match.reason + partly)
 
 
 def _other_parser(role: Role) -> str:
@@ -152,7 +157,7 @@ def _frontend_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
     program, image = frontend_program(job.recipe), frontend_image(job.recipe, job.image)
     match, source = match_frontend(judge.catalog, program, job.recipe, image)
     if not match.tables and not deprecated:
-        yield NotChecked(match.reason)
+        yield _gap(match)
     if not match.candidates:
         return
     borrowed = _chat_processor(job, image) if program == DYNAMO else None

@@ -42,7 +42,11 @@ def severities(*arguments, **options):
 
 def gaps(root):
     report = json.loads(infx(root, "check", "--format", "json").out)
-    return [each["reason"] for each in report["not-checked"] if each["rule"] == "engine-flag"]
+    return [
+        each["reason"].partition(", so only")[0]
+        for each in report["not-checked"]
+        if each["rule"] == "engine-flag"
+    ]
 
 
 def test_a_flag_newer_than_the_release_is_an_error_that_names_its_releases(tmp_path):
