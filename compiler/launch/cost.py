@@ -38,7 +38,7 @@ class Cost(NamedTuple):
     def __str__(self) -> str:
         parts = [plural(self.jobs, "job"), plural(self.nodes, "node"), plural(self.gpus, "GPU")]
         if self.unlimited < self.jobs:
-            parts.append(f"at most {ceil(self.gpu_hours):,} GPU-hours")
+            parts.append(f"at most {ceil(self.gpu_hours)} GPU-hours")
         text = ", ".join(parts)
         if self.unlimited:
             text += f", and no known time limit for {plural(self.unlimited, 'job')}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -33,7 +34,7 @@ from .choice import Choice
 from .record import PlannedJob, Record, Request
 from .selection import Selected, attempts, reached_clusters, select
 from .slurm import State
-from .survey import Outcome, Survey
+from .survey import PATIENCE_SECONDS, Outcome, Survey
 from .sweep import Sweep
 
 
@@ -118,9 +119,10 @@ def make_plan(
         checked.append(choice)
         diagnostics += errors_in(faults)
         if job and not errors_in(faults) and _can_launch(job, root, max_nodes, diagnostics):
-            due.append(Due(name, job, _superseded(survey, name, options)))
+            due.append(Due(name, job, _superseded(survey, last, options)))
 
     diagnostics += _findings(workspace, checked, progress)
+    diagnostics += _waits(survey.outcomes) if survey and due else []
     if changed:
         message = (
             f"the recipe has changed since {plural(len(changed), 'job')} went to Slurm, which stays as it is"
@@ -183,13 +185,21 @@ def _one_cluster(
     return record.cluster if record else possible[0]
 
 
-def _superseded(survey: Survey | None, name: str, options: Options) -> frozenset[int]:
-    own = [outcome for outcome in survey.outcomes if outcome.submission.id == name] if survey else []
-    return frozenset(
-        outcome.number
-        for outcome in own
-        if outcome.state != "not-submitted" and (options.repeats(outcome) or not outcome.may_be_submitting)
-    )
+def _superseded(survey: Survey | None, last: Outcome | None, options: Options) -> frozenset[int]:
+    """If a job's last submission is to be repeated, that one and all before it."""
+    if survey is None or last is None or not options.repeats(last):
+        return frozenset()
+    earlier = survey.outcomes[: last.number]
+    return frozenset(outcome.number for outcome in earlier if outcome.submission.id == last.submission.id)
+
+
+def _waits(outcomes: list[Outcome]) -> Iterator[Diagnostic]:
+    for outcome in outcomes:
+        if outcome.may_be_submitting and time.time() < outcome.submission.time + PATIENCE_SECONDS:
+            message = (
+                f"an earlier srtctl may still be submitting {outcome.submission.id}, so infx waits for it"
+            )
+            yield fault("slurm", message, severity="note")
 
 
 def _can_launch(job: Job, root: Path, max_nodes: int | None, diagnostics: list[Diagnostic]) -> bool:

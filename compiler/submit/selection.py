@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,8 +37,13 @@ def select(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress = 
         raise_errors(_unused_values(workspace, points, sweep))
     points = [point for point in points if _passes(workspace, point, sweep)]
     if sweep.base is not None:
-        unchanged = _unchanged(workspace, root, sweep.base, keys, points, progress)
-        points = [point for point in points if point.id not in unchanged]
+        from ..review.comparison import against_revision
+
+        comparison = against_revision(root, workspace, sweep.base, keys, progress)
+        # A point that could not be compared may have changed.
+        edited = {*comparison.changed, *comparison.added, *comparison.diff.not_compared}
+        points = [point for point in points if point.id in edited]
+        diagnostics += [replace(doubt, severity="warning") for doubt in comparison.doubts + comparison.hints]
     choices = [choice for point in points if (choice := _narrowed(point, sweep))]
     if workspace.is_plain:
         choices = _plain_plan(choices, sweep)
@@ -127,16 +133,6 @@ def _passes(workspace: Workspace, point: Point, sweep: Sweep) -> bool:
         scenario = point.read("scenario-type", default=FIXED if all(lengths) else "")
         multinode = point.read("node-count", default=1) > 1
     return (not sweep.scenarios or scenario in sweep.scenarios) and sweep.multinode in (None, multinode)
-
-
-def _unchanged(
-    workspace: Workspace, root: Path, base: str, keys: Sequence[str], points: list[Point], progress: Progress
-) -> set[str]:
-    """The ids that are known to be as they were. One that could not be compared may have changed."""
-    from ..review.comparison import against_revision
-
-    diff = against_revision(root, workspace, base, keys, progress).diff
-    return {point.id for point in points} - {*diff.changed, *diff.added, *diff.not_compared}
 
 
 def _narrowed(point: Point, sweep: Sweep) -> Choice | None:

@@ -7,6 +7,7 @@ import re
 import subprocess
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -58,21 +59,21 @@ def history(users: Iterable[int], since: float) -> Listing | None:
     """The tagged jobs in the accounting database, or else in the completion log. None if there is neither."""
     start = f"--starttime=now-{max(0, int(time.time() - since)) + _DAY}"
     options = ["-X", "-n", "-P", f"--user={_joined(users)}", start, "--format=jobid,state,jobname,workdir"]
-    for source in ([], ["--completion"]):
-        try:
-            return _listing(_run("sacct", *source, *options), has_reason=False)
-        except CompileError:
-            continue
+    with suppress(CompileError):
+        return _listing(_run("sacct", *options), has_reason=False)
+    with suppress(CompileError):
+        # Where only the controller has that log, sacct lists nothing and succeeds, so that proves nothing.
+        if text := _run("sacct", "--completion", *options).strip():
+            return _listing(text, has_reason=False)
     return None
 
 
 def memory_seconds() -> float:
     """How long the controller keeps a job that has ended. 0 if it does not say."""
-    try:
-        match = re.search(r"^MinJobAge\s*=\s*([0-9]+)", _run("scontrol", "show", "config"), re.MULTILINE)
-    except CompileError:
-        return 0
-    return (int(match[1]) or inf) if match else 0
+    with suppress(CompileError):
+        if match := re.search(r"^MinJobAge *= *([0-9]+)", _run("scontrol", "show", "config"), re.MULTILINE):
+            return int(match[1]) or inf
+    return 0
 
 
 def cancel(ids: Collection[str]) -> None:

@@ -192,7 +192,7 @@ def _job_in(listing: Listing, outcome: Outcome) -> SlurmJob | None:
 
 
 def _id_from_outputs(submission: Submission) -> str | None:
-    """srtctl names a job's output folder by its id. That tells something only in a folder of the job's own."""
+    """srtctl names a job's output folder by its id. Only a folder of this job's own can tell it."""
     if submission.outputs and submission.tag in submission.outputs:
         folder = Path(submission.outputs)
         with reporting(folder), suppress(FileNotFoundError):

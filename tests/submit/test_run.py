@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
@@ -234,11 +235,23 @@ def test_job_that_may_have_run_unseen_goes_again_only_when_asked(lab, slurm, mon
     assert len(slurm.jobs(lab)) == 1
 
 
+def test_completion_log_that_this_host_lacks_is_no_history(slurm):
+    log = slurm.folder / "completed.log"
+    slurm("sbatch", "--wait", "--output=/dev/null", "--wrap=true")
+    slurm.until(lambda: slurm_commands.history([os.getuid()], since=time.time()) is not None)
+    hidden = log.rename(log.with_name("elsewhere"))
+    try:
+        assert slurm_commands.history([os.getuid()], since=time.time()) is None
+    finally:
+        hidden.rename(log)
+
+
 def test_srtctl_on_another_host_is_not_taken_for_dead(lab, slurm, monkeypatch):
     slurm.hold()
     monkeypatch.setattr(survey, "PATIENCE_SECONDS", 0)
     write(lab, {"hooks/before": f'[ "$CONC" != 1 ] || {KILL_SRTCTL}'})
-    monkeypatch.setattr("infx_recipes.submit.process._view", lambda views=count(): f"host {next(views)}")
+    hosts = count()
+    monkeypatch.setattr("infx_recipes.submit.process._view", lambda: f"host {next(hosts)}")
     assert infx(lab, *SUBMIT).code == 1
     write(lab, {"hooks/before": None})
     assert (infx(lab, *SUBMIT).code, states(lab)) == (1, ["unknown", "pending", "pending"])
