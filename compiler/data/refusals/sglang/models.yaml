@@ -166,7 +166,8 @@ refusals:
       - --quantization
       - >-
         (model.quantization == 'fp8' and --quantization in ['awq', 'gptq', 'mxfp4'])
-        or (model.quantization == 'fp8' and --quantization == 'modelopt_fp4' and not since('0.5.10'))
+        or (model.quantization == 'fp8' and --quantization == 'modelopt_fp4' and not since('0.5.18'))
+    severity: warning
     reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quantization}
     fix: delete quantization, so that the checkpoint decides
     example: {model: {quantization: fp8}, args: {quantization: awq}}
@@ -175,5 +176,4 @@ refusals:
     when: ["--quantization in ['modelopt_fp4', 'modelopt_fp8', 'awq_marlin', 'gptq_marlin', 'w4afp8']", amd]
     reason: quantization {--quantization} has no kernels for AMD GPUs
     fix: use a checkpoint that was made for ROCm, and delete quantization
-    releases: {before: 0.5.21}
     example: {gpu: mi355x, args: {quantization: modelopt_fp4}}
