@@ -9,6 +9,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from ...catalog.table import release_order
@@ -62,14 +63,14 @@ class Expression(NamedTuple):
     triggers: frozenset[str] | None = None
     """Flags and `$VARIABLES`. Unless one of them is stated, the value is missing, false or unknown."""
     needs_trigger: bool = False
-    """Whether the value is then missing or unknown, and never false."""
-    dated: bool = False
-    """Whether the value depends on the release."""
+    """Whether the value is then missing or unknown, so that no comparison with it can hold."""
+    turns: frozenset[str] = frozenset()
+    """The releases at which the value may change."""
 
 
 def _combined(evaluate: Evaluate, *parts: Expression) -> Expression:
     inputs = tuple(dict.fromkeys(setting for part in parts for setting in part.inputs))
-    return Expression(evaluate, inputs, dated=any(part.dated for part in parts))
+    return Expression(evaluate, inputs, turns=frozenset(turn for part in parts for turn in part.turns))
 
 
 def _applied(function: Callable[..., Any], *parts: Expression) -> Expression:
@@ -116,13 +117,18 @@ def _on_prefill(part: Expression) -> Expression:
         return part.evaluate(worker.prefill, release) if worker.prefill else UNKNOWN
 
     inputs = tuple(setting._replace(on_prefill=True) for setting in part.inputs)
-    return Expression(evaluate, inputs, dated=part.dated)
+    return Expression(evaluate, inputs, turns=part.turns)
 
 
-def _since(version: str) -> Expression:
-    first = release_order(version)[:3]
+@cache
+def is_since(release: str, first: str) -> bool:
+    """Whether a release is `first` or later. Its candidates and post releases count as the release."""
+    return release_order(release)[:3] >= release_order(first)[:3]
+
+
+def _since(first: str) -> Expression:
     return Expression(
-        lambda _, release: release_order(release)[:3] >= first if release else UNKNOWN, dated=True
+        lambda _, release: is_since(release, first) if release else UNKNOWN, turns=frozenset([first])
     )
 
 
@@ -130,7 +136,7 @@ def _remembered(name: str, part: Expression) -> Expression:
     """A term is worked out once for a worker, however many records use it."""
 
     def evaluate(worker: Worker, release: str) -> Any:
-        key = (name, release if part.dated else "")
+        key = (name, release if part.turns else "")
         if key not in worker.terms:
             worker.terms[key] = part.evaluate(worker, release)
         return worker.terms[key]

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ...catalog.parser import flag_of
-from ...catalog.table import release_order
+from ...catalog.table import Table, release_order
 from ...diagnostics import Severity
 from ...job import Job
-from ...model.recipe import is_passed
 from ...model.tree import Node
 from ...models.gpus import Gpu, known_gpu
 from ...models.record import Model
 from ...workspace import Workspace
 from ..rules.workers import gpu_labels, model_of
+from .expression import is_since
 from .own import OwnRecords
 from .record import Record
 from .store import Index, engine_facts, shipped
@@ -75,7 +75,7 @@ class Judge:
             refusing = record.refusing(worker, releases)
             if not refusing:
                 continue
-            possible = releases if len(refusing) == len(releases) else self._possible(worker, releases)
+            possible = releases if len(refusing) == len(releases) else _possible(worker, releases)
             refusing = [release for release in refusing if release in possible]
             # What only old releases refuse says nothing about an image that may be any.
             if not refusing or (worker.match.kind == "unmapped" and possible[-1] not in refusing):
@@ -87,21 +87,25 @@ class Judge:
                 message += f" (if the image holds {engine.title} {_span(refusing)})"
             yield Refusal(record, worker, severity, message, _lines(record, worker))
 
-    def _possible(self, worker: Worker, releases: tuple[str, ...]) -> tuple[str, ...]:
-        """For an image of any release, those that know the worker's model and take its flags."""
-        role, model = worker.role, worker.around.model
-        if worker.match.kind != "unmapped":
-            return releases
-        tables = list(worker.match.candidates)
-        if first := model and engine_facts(role.engine.name).get("architectures", {}).get(model.architecture):
-            # An image for a model's first day is built from the work that follows the release before.
-            older = [table for table in tables if release_order(table.release) < release_order(first)]
-            tables = tables[max(len(older) - 1, 0) :]
-        for name, key in role.keys.items():
-            if is_passed(role.args[key].value):
-                flag = flag_of(role.engine.name, name)
-                tables = [table for table in tables if flag in table.flags] or tables
-        return tuple(table.release for table in tables) or releases
+
+def _possible(worker: Worker, releases: tuple[str, ...]) -> tuple[str, ...]:
+    """For an image of any release, those that know the worker's model and take its flags."""
+    if worker.match.kind != "unmapped":
+        return releases
+    role, model = worker.role, worker.around.model
+    flags = tuple(flag_of(role.engine.name, name) for name in worker.passed)
+    first = model and engine_facts(role.engine.name).get("architectures", {}).get(model.architecture)
+    return _taking(worker.match.candidates, flags, first or "") or releases
+
+
+@lru_cache(maxsize=256)
+def _taking(candidates: tuple[Table, ...], flags: tuple[str, ...], first: str) -> tuple[str, ...]:
+    # An image for a model's first day is built from the work that follows the release before.
+    older = [table for table in candidates if first and not is_since(table.release, first)]
+    tables = list(candidates[max(len(older) - 1, 0) :])
+    for flag in flags:
+        tables = [table for table in tables if flag in table.flags] or tables
+    return tuple(table.release for table in tables)
 
 
 def _span(releases: list[str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...catalog.table import release_order
 from ...diagnostics import Diagnostic, collecting, fault, raise_errors, see, suggest
+from ...load.layout import REFUSALS
 from ...model.engine import engines
 from ...model.tree import Node, drop
 from ...workspace import Workspace
@@ -14,7 +15,6 @@ from .expression import ExpressionError
 from .record import PLACEHOLDER, Record
 from .store import all_shipped, vocabulary
 
-FOLDER = "refusals"
 RULE = "refusal-record"
 
 
@@ -27,7 +27,7 @@ class OwnRecords:
         """The shipped records that do not hold for this project's images."""
         self.faults: list[Diagnostic] = []
         with collecting(self.faults):
-            for path in workspace.files.names(FOLDER):
+            for path in workspace.files.names(REFUSALS):
                 with collecting(self.faults):
                     self._read(path)
 

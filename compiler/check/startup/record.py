@@ -7,15 +7,15 @@ import textwrap
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import yaml
 
-from ...catalog.table import release_order
 from ...diagnostics import Severity
 from ...model.image import normalise
 from ...model.values import as_text
-from .expression import Expression, Input, Vocabulary, conjunction
+from .expression import Expression, Input, Vocabulary, conjunction, is_since
 from .values import UNKNOWN
 from .worker import Worker
 
@@ -37,6 +37,7 @@ class Record:
         self.images: list[str] = fields.get("images", [])
         self.releases: Mapping[str, str] = fields.get("releases", {})
         self._vocabulary = vocabulary
+        self._runs: dict[tuple[str, ...], list[list[str]]] = {}
 
     @cached_property
     def triggers(self) -> frozenset[str] | None:
@@ -55,30 +56,35 @@ class Record:
         return conjunction(first + self._clauses).inputs
 
     def is_in(self, release: str) -> bool:
-        """Whether a release has the refusal. Its candidates and post releases count as the release."""
+        """Whether a release has the refusal. An unknown one has it only if all do."""
         if not release:
             return not self.releases
-        version = release_order(release)[:3]
         first, after = self.releases.get("from"), self.releases.get("before")
-        if first and version < release_order(first)[:3]:
-            return False
-        return not after or version < release_order(after)[:3]
+        return (not first or is_since(release, first)) and not (after and is_since(release, after))
 
     def refusing(self, worker: Worker, releases: tuple[str, ...]) -> list[str]:
         """Those of `releases` that would refuse the worker."""
-        dated = []
-        for clause in self._clauses:
-            if clause.dated:
-                dated.append(clause)
-            elif not clause.evaluate(worker, ""):
-                return []
-        if self.images and not self._names_image(normalise(str(worker.image.value))):
+        refusing = []
+        for alike in self._runs_of(releases):
+            for clause in self._clauses:
+                if not clause.evaluate(worker, alike[0]):
+                    if not clause.turns:
+                        return []
+                    break
+            else:
+                refusing += alike
+        if refusing and self.images and not self._names_image(normalise(str(worker.image.value))):
             return []
-        return [
-            release
-            for release in releases
-            if self.is_in(release) and all(clause.evaluate(worker, release) for clause in dated)
-        ]
+        return refusing
+
+    def _runs_of(self, releases: tuple[str, ...]) -> list[list[str]]:
+        """The releases that have the refusal, in runs that its conditions cannot tell apart."""
+        if releases not in self._runs:
+            turns = {turn for clause in self._clauses for turn in clause.turns}
+            having = filter(self.is_in, releases)
+            runs = groupby(having, lambda release: [is_since(release, turn) for turn in turns])
+            self._runs[releases] = [list(run) for _, run in runs]
+        return self._runs[releases]
 
     def _names_image(self, image: str) -> bool:
         spellings = (image, image.partition("@")[0])

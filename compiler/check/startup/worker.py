@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from ...catalog.match import Match
+from ...model.blank import Blank
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
 from ...model.values import as_text
@@ -58,6 +59,12 @@ class Worker:
         flags = {name.partition(".")[0] for name in self.role.spellings}
         return flags | {f"${name}" for name in self.env}
 
+    @property
+    def passed(self) -> list[str]:
+        """The flags that reach the engine, as they are written."""
+        nodes = {name: self.role.args[key] for name, key in self.role.keys.items()}
+        return [name for name, node in nodes.items() if isinstance(node, Blank) or is_passed(node.value)]
+
     @cached_property
     def _unstated(self) -> Any:
         """A flag that the recipe lacks may still come from a file that it names."""
@@ -66,7 +73,8 @@ class Worker:
     def flag(self, path: str) -> Any:
         """The value of a flag, or of a dotted part of it, as the engine receives it."""
         if path not in self._flags:
-            self._flags[path] = self._read_flag(path)
+            is_stated = path.partition(".")[0] in self.stated
+            self._flags[path] = self._read_flag(path) if is_stated else self._unstated
         return self._flags[path]
 
     def _read_flag(self, path: str) -> Any:
