@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from ...diagnostics import Diagnostic, fault, see
 from ...job import Job
-from ..rule import Finding, Fleet, project_rule, recipe_rule
+from ...model.blank import BlankRead
+from ..rule import Finding, Fleet, Part, project_rule, recipe_rule
 from ..startup.judge import Judge, Refusal
 from ..startup.own import RULE, OwnRecords
+from ..startup.record import Record
 
 _RELATED_LINES = 4
 
@@ -24,8 +27,19 @@ _RELATED_LINES = 4
     recipe: {roles: {agg: {args: {enable-hierarchical-cache: true, disable-radix-cache: true}}}}
     """,
 )
-def startup_refusal(job: Job) -> Iterator[Finding]:
-    for refusal in job.workspace.shared(Judge).refusals(job):
+def startup_refusal(job: Job) -> Iterator[Finding | Part]:
+    judge = job.workspace.shared(Judge)
+    for worker, record in judge.trials(job):
+        try:
+            if refusal := judge.verdict(worker, record):
+                yield _finding(job, refusal)
+        except BlankRead:  # it depends on a sweep's values, and need not make the other records do so
+            yield Part(partial(_one_record, worker.role.name, record))
+
+
+def _one_record(role: str, record: Record, job: Job) -> Iterator[Finding]:
+    judge = job.workspace.shared(Judge)
+    if refusal := judge.verdict(judge.workers(job)[role], record):
         yield _finding(job, refusal)
 
 

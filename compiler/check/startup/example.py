@@ -37,7 +37,8 @@ def refuses_example(record: Record, catalog: Catalog) -> bool:
     example = record.fields["example"]
     known = [release for release in reversed(catalog.versions(record.engine)) if record.is_in(release)]
     for release in known or [record.releases.get("from", "0.0.0")]:
-        worker = example_worker(record.engine, {"image": f"v{release}"} | example, catalog)
+        image = record.images[0] if record.images else f"v{release}"
+        worker = example_worker(record.engine, {"image": image} | example, catalog)
         if record.refusing(worker, (release,)):
             return True
     return False

@@ -2,6 +2,7 @@
 
 import pytest
 
+from infx_recipes.check.rule import rules
 from support import RECIPE, findings, project
 
 RULE = "startup-refusal"
@@ -18,8 +19,10 @@ BUFFER = "SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK"
 
 def refusals(root, args, tag="v0.5.15", env=None, recipe=None, **parts):
     recipe = {"roles": {"agg": {"args": args, "env": env or {}}}} | (recipe or {})
-    project(root, entry={"image": f"lmsysorg/sglang:{tag}"}, recipe=recipe, **parts)
-    return findings(root, rule=RULE)
+    project(root, entry={"image": f"lmsysorg/sglang:{tag}"}, row={"worker": {}}, recipe=recipe, **parts)
+    reported = findings(root)
+    assert all(rules()[finding["rule"]].is_preflight for finding in reported), "the recipe must compile"
+    return [finding for finding in reported if finding["rule"] == RULE]
 
 
 def test_finding_points_at_the_setting_and_names_its_record(tmp_path):

@@ -1,0 +1,65 @@
+"""The facts of a job that lie outside its recipe: its model, its GPUs and its load."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from ...catalog.parser import flag_of
+from ...catalog.table import Table, release_order
+from ...diagnostics import Severity
+from ...job import Job
+from ...model.tree import Node
+from ...models.gpus import Gpu, known_gpu
+from ...models.record import Model
+from ...workspace import Workspace
+from ..rules.workers import gpu_labels, model_of
+from .expression import is_since
+from .own import OwnRecords
+from .record import Record
+from .store import Index, engine_facts, shipped
+from .worker import Worker
+
+
+class JobSurroundings:
+    """Reads a fact only when a record asks, so that the points of a sweep can share a verdict."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    @cached_property
+    def model(self) -> Model | None:
+        return model_of(self._job)
+
+    @property
+    def model_name(self) -> str:
+        return str(self._job.model.value)
+
+    @cached_property
+    def gpus(self) -> list[Gpu | None]:
+        return [known_gpu(label) for label in gpu_labels(self._job)]
+
+    @property
+    def knows_node_size(self) -> bool:
+        return self._job.knows_node_size
+
+    @cached_property
+    def exported(self) -> list[str]:
+        row = self._job.row
+        lists = (
+            [row.fields.items_at(role, "additional-settings") for role in ("prefill", "decode")]
+            if row
+            else []
+        )
+        return [str(setting.value).partition("=")[0] for settings in lists for setting in settings]
+
+    def load(self, measure: str) -> int | None:
+        workload = self._job.workload
+        if workload is None:
+            return None
+        lengths = {"isl": workload.isl, "osl": workload.osl}
+        nodes = [lengths[measure]] if measure in lengths else workload.concurrencies
+        return max((int(node.value) for node in nodes if node), default=None)
+
+
