@@ -20,7 +20,8 @@ Values = tuple[str, ...]
 Box = tuple[Values, ...]
 """Some values of each parameter. It stands for all their combinations."""
 
-_NUMBER = re.compile(r"(?<![\w.-])([0-9]+(?:\.[0-9]+)?)(?![\w-]|\.[0-9])")
+_VALUE = re.compile(r'(?<![\w.-])([0-9]+(?:\.[0-9]+)?|"[^"]*")(?![\w-]|\.[0-9])')
+"""A number or a quoted text in a message."""
 _LISTED_BOXES = 12
 
 
@@ -35,14 +36,14 @@ class Sweeps:
         self._parts: dict[Diagnostic, list[Diagnostic]] = {}
 
     def folded(self, findings: Sequence[Diagnostic]) -> list[Diagnostic]:
-        """One finding for those of a sweep that stand on one line and differ only in their numbers."""
+        """One finding for those of a sweep that stand on one line and differ only in their values."""
         if not self._points:
             return list(findings)
         others = []
         alike: dict[tuple[object, ...], list[Diagnostic]] = defaultdict(list)
         for finding in findings:
             if finding.points and all(id in self._points for id in finding.points):
-                wording = re.sub(r"s\b", "", _NUMBER.sub("", finding.message))  # 1 GPU is like 2 GPUs
+                wording = re.sub(r"s\b", "", _VALUE.sub("", finding.message))  # 1 GPU is like 2 GPUs
                 place = (finding.file, finding.line, finding.column)
                 alike[*place, finding.rule, finding.severity, finding.fix, wording].append(finding)
             else:
@@ -53,7 +54,7 @@ class Sweeps:
         return [part for finding in findings for part in self._parts.get(finding, [finding])]
 
     def _fold(self, parts: list[Diagnostic]) -> Diagnostic:
-        parts = sorted(parts, key=lambda part: [float(number) for number in _NUMBER.findall(part.message)])
+        parts = sorted(parts, key=lambda part: [(len(text), text) for text in _VALUE.findall(part.message)])
         ids = {id for part in parts for id in part.points}
         compositions = {self._points[id].composition for id in ids}
         members = [p for key, points in self._members.items() if key in compositions for p in points]
@@ -76,12 +77,12 @@ class Sweeps:
 
 
 def _one_message(messages: list[str]) -> str:
-    """Where one number varies, it is listed. Several lists would suggest pairs that are no fault."""
+    """Where one value varies, it is listed. Several lists would suggest pairs that are no fault."""
     if len(messages) == 1:
         return messages[0]
-    pieces = [list(dict.fromkeys(column)) for column in zip(*map(_NUMBER.split, messages), strict=False)]
+    pieces = [list(dict.fromkeys(column)) for column in zip(*map(_VALUE.split, messages), strict=False)]
     varying = [texts for texts in pieces if len(texts) > 1]
-    if len(varying) > 1 or not all(_NUMBER.fullmatch(texts[0]) for texts in varying):
+    if len(varying) > 1 or not all(_VALUE.fullmatch(texts[0]) for texts in varying):
         return f"{messages[0]}, and likewise for other values"
     return "".join(map(_either, pieces))
 
