@@ -46,9 +46,17 @@ class Bump:
 
 
 def plan_bump(
-    root: Path, workspace: Workspace, image: str | None, patterns: Sequence[str], progress: Progress = iter
+    root: Path,
+    workspace: Workspace,
+    image: str | None,
+    patterns: Sequence[str],
+    progress: Progress = iter,
+    only: Rename | None = None,
 ) -> Bump:
-    """Without `image`, the selected jobs keep theirs and only have their flags renamed."""
+    """Without `image`, the selected jobs keep theirs and only have their flags renamed.
+
+    With `only`, no other rename is made.
+    """
     selected = build_jobs(workspace, patterns, progress)
     is_partial, workspace = bool(patterns or workspace.master_paths), workspace.with_every_master()
     build = (
@@ -61,6 +69,7 @@ def plan_bump(
     sharing = Sharing(jobs, _unjudged_files(workspace, failed))
 
     plans, left = plan_renames(sharing, images), list(changed_meanings(images))
+    plans = [plan for plan in plans if only in (None, plan.rename)]
     while True:
         drafts = _drafted(workspace, sharing, images, plans)
         edited = drafts.workspace()
