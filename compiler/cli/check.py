@@ -13,6 +13,7 @@ import click
 
 from .bump import print_edits
 from .common import Selection, format_option, next_step, progress, report, selecting, tally
+from .records import known_records, print_record, print_records
 
 if TYPE_CHECKING:
     from ..check.run import Report
@@ -160,12 +161,17 @@ def _rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
 
 @click.command()
 @click.argument("name", required=False, shell_complete=_rule_names)
-def rule(name: str | None) -> None:
-    """Show a rule's reason, fix and a failing example. Without NAME, list the rules."""
+@click.option("--records", is_flag=True, help="List the records of start-up refusals instead.")
+@click.pass_obj
+def rule(folder: Path, name: str | None, records: bool) -> None:
+    """Show a rule's reason, fix and failing example, or a refusal's record. Without NAME, list the rules."""
     from ..check.rule import rules
     from ..data import facts
     from ..diagnostics import failure, suggest
 
+    if name is None and records:
+        print_records(known_records(folder))
+        return
     if name is None:
         width = max(map(len, rules()))
         for each in rules().values():
@@ -177,7 +183,11 @@ def rule(name: str | None) -> None:
         if name in facts("compile-errors")["unexplained"]:
             click.echo(f"{name} is no rule about a project's files; its message says what to do.")
             return
-        raise failure("settings", f"there is no rule {name}", fix=suggest(name, rules()))
+        known = known_records(folder)
+        if name in known:
+            print_record(known[name])
+            return
+        raise failure("settings", f"there is no rule {name}", fix=suggest(name, [*rules(), *known]))
     found = rules()[name]
     click.secho(name, bold=True)
     for paragraph in (found.reason, f"Fix: {found.fix}"):
