@@ -44,6 +44,11 @@ def substitute(tree: Node, point: RowPoint, clusters: Sequence[Cluster]) -> tupl
     return result, faults
 
 
+def expression_names(point: RowPoint, clusters: Sequence[Cluster]) -> dict[str, Any]:
+    """What a point's expressions can read, as nested mappings."""
+    return _Values(point, clusters).names
+
+
 def _typed(node: Node, path: KeyPath, tree: Node) -> Node:
     if isinstance(node.value, int | float) and wants_string(f"recipe-v{layout_of(tree)}", path):
         return node.giving(as_text(node.value))
@@ -138,12 +143,12 @@ class _Values:
         from .sandbox import ExpressionError, evaluate
 
         try:
-            return evaluate(source, self._names)
+            return evaluate(source, self.names)
         except ExpressionError as error:
             raise failure("expression", f"cannot evaluate this expression: {error}", at) from None
 
     @cached_property
-    def _names(self) -> dict[str, Any]:
+    def names(self) -> dict[str, Any]:
         point = self._point
         fields = {key: value for key, value in point.fields.plain.items() if key not in _UNEXPORTED}
         fields |= {
