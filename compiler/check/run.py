@@ -95,6 +95,7 @@ def check(
     findings, gaps = _judge(preflight.values(), settings, fleet, groups, found)
     if paths:
         findings = _within(findings, build, paths)
+        gaps = [gap for gap in gaps if gap.points]  # nobody asked about the project as a whole
     waivers = settings.read("waivers", default=[])
     sweeps = Sweeps(build.points)
     kept = sweeps.folded([left for finding in findings if (left := unwaived(finding, waivers))])

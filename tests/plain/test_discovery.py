@@ -18,6 +18,8 @@ OTHER_YAML = {
     "srtslurm.yaml": "default_account: lab",
     ".hidden/a.yaml": recipe(),
     "outputs/1234/config.yaml": recipe(),
+    "runs/monday/outputs/infx-1a2b/1234/recipe.lock.yaml": recipe(),
+    "dry-runs/demo_sweep_20260101/job_001/config.yaml": recipe(),
 }
 
 
