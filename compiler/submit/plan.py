@@ -84,6 +84,10 @@ class Options(NamedTuple):
             )
         return self.retry and outcome.state in ("failed", "cancelled")
 
+    def leaves(self, outcome: Outcome) -> bool:
+        """Whether a job needs no submitting. One that is on its way is decided when it has arrived."""
+        return outcome.state != "not-submitted" and not (self.repeats(outcome) or outcome.may_be_submitting)
+
 
 def make_plan(
     workspace: Workspace, root: Path, folder: Path, sweep: Sweep, options: Options, progress: Progress
@@ -112,7 +116,7 @@ def make_plan(
         planned.append(
             PlannedJob(name, choice.point.id, dict(choice.changes), allocation(job).nodes if job else None)
         )
-        if last and last.state != "not-submitted" and not (options.repeats(last) or last.may_be_submitting):
+        if last and options.leaves(last):
             left_alone[name] = last.state
             changed += [name] if job and recipe_digest(job) != last.submission.recipe else []
             continue
@@ -123,25 +127,18 @@ def make_plan(
 
     diagnostics += _findings(workspace, checked, progress)
     diagnostics += _waits(survey.outcomes) if survey and due else []
-    if changed:
-        message = (
-            f"the recipe has changed since {plural(len(changed), 'job')} went to Slurm, which stays as it is"
-        )
-        fix = "to run the new recipe, submit to another --run-dir"
-        diagnostics += reaching([fault("job-folder", message, fix=fix, severity="warning")], *changed)
+    diagnostics += [_outdated(changed)] if changed else []
     request = Request(planned, is_whole, max_nodes, workspace.runners_path)
-    cost = cost_of(entry.job for entry in due)
-    folder = Path(os.path.realpath(folder))
     return Plan(
-        folder,
-        cluster,
-        cost,
-        max_nodes,
-        left_alone,
-        collate(diagnostics),
-        due,
-        request,
-        _srtctl(workspace, root),
+        run_dir=Path(os.path.realpath(folder)),
+        cluster=cluster,
+        cost=cost_of(entry.job for entry in due),
+        max_nodes=max_nodes,
+        left_alone=left_alone,
+        diagnostics=collate(diagnostics),
+        due=due,
+        request=request,
+        srtctl=_srtctl(workspace, root),
     )
 
 
@@ -191,6 +188,12 @@ def _superseded(survey: Survey | None, last: Outcome | None, options: Options) -
         return frozenset()
     earlier = survey.outcomes[: last.number]
     return frozenset(outcome.number for outcome in earlier if outcome.submission.id == last.submission.id)
+
+
+def _outdated(ids: list[str]) -> Diagnostic:
+    message = f"the recipe has changed since {plural(len(ids), 'job')} went to Slurm"
+    fix = "to run the new recipe there too, submit to another --run-dir"
+    return reaching([fault("job-folder", message, fix=fix, severity="warning")], *ids)[0]
 
 
 def _waits(outcomes: list[Outcome]) -> Iterator[Diagnostic]:

@@ -113,7 +113,11 @@ class Survey:
                 outcome.detail = "Slurm no longer knows the job, and its log does not say how it ended"
         elif outcome.may_be_submitting:
             outcome.detail = f"srtctl was started on {submission.process.host}, and has not answered"
-        elif self._was_refused(outcome) or self._history is not None or self._is_recent(submission):
+        elif (
+            _was_refused(self._record, outcome.number)
+            or self._history is not None
+            or self._is_recent(submission)
+        ):
             self._record.remember(outcome.number, END, _NEVER)
             self._never_submitted(outcome)
         else:
@@ -124,14 +128,9 @@ class Survey:
         lines = last_lines(self._record.notes(outcome.number) / PROSE)
         error = str(_reply(self._record, outcome.number).get("error", ""))
         lines += [line for line in error.splitlines() if line not in lines]
-        if not self._was_refused(outcome):
+        if not _was_refused(self._record, outcome.number):
             lines.append("srtctl ended without submitting the job")
         outcome.detail = "\n".join(lines) or f"srtctl exited with {self._record.note(outcome.number, EXIT)}"
-
-    def _was_refused(self, outcome: Outcome) -> bool:
-        """Whether srtctl gave up by itself. A shell reports a kill as 128 or more."""
-        status = self._record.note(outcome.number, EXIT)
-        return status.isdecimal() and 0 < int(status) < 128
 
     def _is_recent(self, submission: Submission) -> bool:
         return time.time() - submission.time < self._memory_seconds
@@ -157,7 +156,7 @@ def recorded_outcome(record: Record, number: int, submission: Submission) -> Out
         outcome.slurm_job_id, outcome.log = job_id, _log(submission.outputs, job_id)
         if folder := reply.get("output_dir"):
             outcome.log = record.folder / submission.folder / str(folder) / f"logs/sweep_{job_id}.log"
-    elif not record.note(number, END):
+    elif not (record.note(number, END) or _was_refused(record, number)):
         is_alive = submission.process.is_alive()
         outcome.may_be_submitting = not record.note(number, EXIT) if is_alive is None else is_alive
     return outcome
@@ -172,6 +171,12 @@ def last_lines(path: Path | None) -> list[str]:
                 lines = stream.read().decode(errors="replace").splitlines()
             return [line.rstrip() for line in lines if line.strip()][-_SHOWN_LINES:]
     return []
+
+
+def _was_refused(record: Record, number: int) -> bool:
+    """Whether srtctl gave up by itself. A shell reports a kill as 128 or more."""
+    status = record.note(number, EXIT)
+    return status.isdecimal() and 0 < int(status) < 128
 
 
 def _reply(record: Record, number: int) -> dict[str, Any]:
