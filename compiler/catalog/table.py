@@ -25,6 +25,8 @@ RELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:\.post\d{1,6})?"
 PRERELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:rc\d{1,6})?(?:\.post\d{1,6})?(?:\.dev\d{1,9})?"
 """A release's version, or a candidate's, or a development build's."""
 OLD_PREFIX, NEW_PREFIX = "SGL_", "SGLANG_"
+_OPPOSITES = {"enable": "disable", "disable": "enable"}
+_FIRST_VLLM_WITH_OPPOSITES = (0, 33)
 
 
 class Flag(TypedDict, total=False):
@@ -138,6 +140,16 @@ class Table:
         return None
 
 
+def with_opposites(flags: dict[str, Flag]) -> dict[str, Flag]:
+    """Add `disable-x` for each `enable-x` that can be negated, and the reverse. It means `no-enable-x`."""
+    opposites: dict[str, Flag] = {}
+    for name in flags:
+        verb, _, rest = name.partition("-")
+        if verb in _OPPOSITES and (negation := flags.get(f"no-{name}")):
+            opposites[f"{_OPPOSITES[verb]}-{rest}"] = negation | {"sets": negation.get("sets", f"no-{name}")}
+    return opposites | flags
+
+
 def tabled_engines() -> list[str]:
     """The engines and frontends that tables can be made for."""
     return [name for name, program in programs().items() if program.builds.repository]
@@ -194,6 +206,9 @@ def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
         raise failure("catalog", message, whole_file(file), fix="upgrade infx")
     if not shipped and (problem := _shape_problem(stored)):
         raise _corrupt(file, problem)
+    is_old_vllm = (stored["version"], stored["engine"]) == (1, "vllm")
+    if is_old_vllm and release_order(stored["release"]) >= _FIRST_VLLM_WITH_OPPOSITES:
+        stored["flags"] = with_opposites(stored["flags"])  # version 1 was read without them
     table = Table(**{each.name: stored[each.name] for each in fields(Table)})
     if table.file_name != file.rpartition("/")[2]:
         message = "the table's file name does not match its contents"

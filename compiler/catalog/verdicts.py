@@ -141,9 +141,7 @@ class Parser:
         return verdict._replace(severity="warning") if may_be_engines else verdict
 
     def coming_removal(self, key: str) -> Verdict | None:
-        """A note of a flag that this build takes, and that the newest release does not."""
-        if not self._match.tables or not self._tables[0].flag(key):
-            return None
+        """A note of a flag that this build may take, and that the newest release does not."""
         releases = self._catalog.releases(self._program.name)
         taking = [place for place, table in enumerate(releases) if table.flag(key)]
         if not taking or releases[-1].flag(key):

@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from infx_recipes.catalog.table import decode
 from support import commit, findings, git, infx, project, write
 
 needs_squashfs = pytest.mark.skipif(not shutil.which("mksquashfs"), reason="squashfs-tools is not installed")
@@ -139,13 +140,24 @@ def test_sync_lists_what_it_cannot_get_with_the_command_for_it(tmp_path, upstrea
     assert "infx catalog model /models/demo --from DIR" in run.out
 
 
-def test_a_version_1_table_still_judges(tmp_path):
+def version_1(**changes):
     stored = {
         "version": 1, "engine": "sglang", "release": "9.0.0", "built": "", "image": "", "old_prefix": "",
         "flags": {"tensor-parallel-size": {"values": "1", "type": "size"}, "house-flag": {"values": "1"}},
         "variables": {}, "removed_variables": {}, "architectures": {},
     }  # fmt: skip
+    return gzip.compress(json.dumps(stored | changes).encode())
+
+
+@pytest.mark.parametrize(("release", "is_paired"), [("0.32.0", False), ("0.36.0", True)])
+def test_a_version_1_table_of_vllm_gains_its_pairs(release, is_paired):
+    switches = {"enable-x": {"values": "0"}, "no-enable-x": {"values": "0"}}
+    table = decode(f"vllm-{release}.json.gz", version_1(engine="vllm", release=release, flags=switches))
+    assert ("disable-x" in table.flags) == is_paired
+
+
+def test_a_version_1_table_still_judges(tmp_path):
     root = with_image(tmp_path, "lmsysorg/sglang:v9.0.0")
     (root / "catalog").mkdir()
-    (root / "catalog/sglang-9.0.0.json.gz").write_bytes(gzip.compress(json.dumps(stored).encode()))
+    (root / "catalog/sglang-9.0.0.json.gz").write_bytes(version_1())
     assert flag_faults(root) == [("error", "page-size")]

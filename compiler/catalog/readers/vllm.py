@@ -10,7 +10,7 @@ import ast
 import re
 from typing import Any, NamedTuple
 
-from ..table import Flag
+from ..table import Flag, with_opposites
 from .configs import Configs, Definition, extra_setting
 from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
 from .syntax import Module, Package, class_fields, entries, keywords, last_name, strings_in
@@ -20,7 +20,6 @@ VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
 _SERVER = re.compile(r"entrypoints/\w+/cli_args\.py")
 _PARSER = "utils/argparse_utils.py"
 _FOLDS_SPECULATIVE_KEYS = b'k.replace("-", "_"): v for k, v in self.speculative_config.items()'
-_OPPOSITES = {"enable": "disable", "disable": "enable"}
 
 
 class _Field(NamedTuple):
@@ -40,20 +39,10 @@ def read(package: Package) -> dict[str, Any]:
             flags[name] = flag | {"server": True}
     flags |= _Calls(engine, types).flags()
     if b"class EnableDisableAction" in package.files.get(_PARSER, b""):
-        flags = _opposites(flags) | flags
+        flags = with_opposites(flags)
     if _FOLDS_SPECULATIVE_KEYS in package.files[MARKER] and "configs" in flags.get("speculative-config", {}):
         flags["speculative-config"]["type"] = "folded"
     return {"flags": flags, "variables": _variables(package), "configs": types.configs.classes}
-
-
-def _opposites(flags: dict[str, Flag]) -> dict[str, Flag]:
-    """`disable-x` for each `enable-x` that can be negated, and the reverse. It means `no-enable-x`."""
-    opposites: dict[str, Flag] = {}
-    for name in flags:
-        verb, _, rest = name.partition("-")
-        if verb in _OPPOSITES and (negation := flags.get(f"no-{name}")):
-            opposites[f"{_OPPOSITES[verb]}-{rest}"] = negation | {"sets": negation.get("sets", f"no-{name}")}
-    return opposites
 
 
 class _Types:
