@@ -6,7 +6,7 @@ refusals:
       - attention_backend
       - >-
         (attention_backend in ['FLASHINFER_MLA', 'CUTLASS_MLA', 'TOKENSPEED_MLA'] and (hopper or amd))
-        or (attention_backend == 'FLASH_ATTN_MLA' and blackwell and not since('0.35.0'))
+        or (attention_backend == 'FLASH_ATTN_MLA' and blackwell and not since('0.32.0'))
     reason: the attention backend {attention_backend} has no kernels for {gpu.name}
     fix: delete attention-backend, so that vLLM picks one for this GPU
     example: {gpu: h200, args: {attention-backend: FLASHINFER_MLA}}
@@ -122,3 +122,27 @@ refusals:
     fix: write FLASHINFER_MLA_SPARSE_DSV4
     releases: {from: 0.24.0}
     example: {gpu: b200, model: {architecture: DeepseekV4ForCausalLM}, args: {attention-backend: FLASHINFER_MLA_SPARSE}}
+
+  vllm-backend-block-size:
+    when:
+      - --block-size
+      - >-
+        (attention_backend == 'FLASHMLA' and --block-size % 64 != 0)
+        or (attention_backend == 'FLASHINFER_MLA' and --block-size % 32 != 0)
+        or (attention_backend == 'CUTLASS_MLA' and --block-size % 128 != 0)
+      - not model.hybrid
+    reason: block-size {--block-size} is no multiple of the block that the attention backend {attention_backend} reads
+    fix: delete block-size, or use 128
+    releases: {from: 0.20.0}
+    example: {model: {attention: [mla]}, args: {attention-backend: FLASHMLA, block-size: 16}}
+
+  vllm-k3-prefill-query:
+    when:
+      - --kv-cache-dtype in ['fp8', 'fp8_e4m3']
+      - model.architecture == 'KimiK3ForConditionalGeneration' and not amd and role != 'decode'
+      - not --attention-config.use_prefill_query_quantization
+    severity: warning
+    reason: with kv-cache-dtype {--kv-cache-dtype}, Kimi K3's prefill asserts use_prefill_query_quantization in attention-config
+    fix: set use_prefill_query_quantization to true in attention-config
+    releases: {from: 0.27.0}
+    example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {kv-cache-dtype: fp8}}

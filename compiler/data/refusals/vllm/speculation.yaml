@@ -114,3 +114,15 @@ refusals:
     fix: delete it from this role
     releases: {from: 0.29.0}
     example: {args: {per-request-spec-decode-metrics: summary}}
+
+  vllm-drafts-fill-the-step:
+    when:
+      - method in ['dflash', 'dspark'] or --speculative-config.parallel_drafting
+      - --max-num-batched-tokens <= (draft_tokens - 1) * --max-num-seqs
+    at: --max-num-batched-tokens
+    reason: >-
+      drafting in parallel reserves {(draft_tokens - 1) * --max-num-seqs} tokens for max-num-seqs requests, which leaves
+      nothing of max-num-batched-tokens {--max-num-batched-tokens}
+    fix: raise max-num-batched-tokens, or lower max-num-seqs
+    releases: {from: 0.20.0, before: 0.28.0}
+    example: {args: {max-num-batched-tokens: 2048, max-num-seqs: 512, speculative-config: '{"method": "dflash", "model": "/draft", "num_speculative_tokens": 8}'}}

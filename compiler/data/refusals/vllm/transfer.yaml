@@ -61,8 +61,10 @@ refusals:
       - >-
         (--disable-hybrid-kv-cache-manager and prefill(--no-disable-hybrid-kv-cache-manager))
         or (--no-disable-hybrid-kv-cache-manager and prefill(--disable-hybrid-kv-cache-manager))
+        or (stated(--no-disable-hybrid-kv-cache-manager) != prefill(stated(--no-disable-hybrid-kv-cache-manager))
+        and not since('0.22.0'))
     at: --disable-hybrid-kv-cache-manager
-    reason: one role has disable-hybrid-kv-cache-manager and the other its opposite, so the NIXL handshake fails
+    reason: the roles differ in disable-hybrid-kv-cache-manager, which before 0.22.0 a connector implies, so the NIXL handshake fails
     fix: give both roles the same one
     example: {role: decode, args: {disable-hybrid-kv-cache-manager: true}, prefill: {args: {no-disable-hybrid-kv-cache-manager: true}}}
 
@@ -142,3 +144,34 @@ refusals:
     reason: a Dynamo 1.x prefill worker stops without kv-transfer-config, and with no connector srtctl passes none
     fix: set kv-transfer-config on both roles, or delete connector
     example: {role: prefill, options: {connector: null}}
+
+  vllm-nixl-tp-ratio:
+    when: [nixl_handshake, pcp * prefill(pcp) == 1, "max(tp, prefill(tp)) % min(tp, prefill(tp)) != 0"]
+    reason: tensor-parallel-size is {tp} on decode and {prefill(tp)} on prefill, and NIXL needs one to be a multiple of the other
+    fix: choose sizes of which one divides the other
+    example: {role: decode, gpus: 6, args: {tensor-parallel-size: 6}, prefill: {gpus: 4, args: {tensor-parallel-size: 4}}}
+
+  vllm-hybrid-manager-off:
+    when:
+      - model.hybrid
+      - >-
+        --disable-hybrid-kv-cache-manager
+        or (connector and not --no-disable-hybrid-kv-cache-manager and not since('0.22.0'))
+      - "'Qwen3' in model.architecture or 'NemotronH' in model.architecture"
+    reason: >-
+      this model's state and attention layers need the hybrid KV cache manager, which disable-hybrid-kv-cache-manager
+      turns off, as does any KV connector before 0.22.0
+    fix: write no-disable-hybrid-kv-cache-manager
+    releases: {from: 0.20.0, before: 0.33.0}
+    example: {model: {architecture: NemotronHForCausalLM, attention: [mamba]}, args: {disable-hybrid-kv-cache-manager: true}}
+
+  vllm-hybrid-manager-with-connector:
+    when:
+      - --no-disable-hybrid-kv-cache-manager
+      - not --kv-transfer-config.kv_connector_module_path
+      - >-
+        connector in ['lmcache', 'LMCacheConnectorV1'] or (connector == 'OffloadingConnector' and not since('0.21.0'))
+        or (connector == 'MoRIIOConnector' and not since('0.30.0'))
+    reason: the connector {connector} cannot work under no-disable-hybrid-kv-cache-manager
+    fix: delete no-disable-hybrid-kv-cache-manager, or use another connector
+    example: {role: decode, options: {connector: lmcache}, args: {no-disable-hybrid-kv-cache-manager: true}}
