@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from .bind.acceptance import apply_acceptance, engine_with_acceptance
-from .bind.binder import bind, bind_sizes, row_faults
+from .bind.binder import bind, bind_candidate, row_faults
 from .bind.context import Binding
 from .bind.overrides import LAYER as SET_LAYER
 from .bind.overrides import apply_overrides, refuse_lost
@@ -75,6 +75,8 @@ def listed_videos(
     """The video points of the matching entries. One whose recipe is missing goes to `faults` instead."""
     points = []
     for point in workspace.resolver.video_points(patterns):
+        recipe = Vertex("recipe", split_reference(point.reference.value)[0])
+        workspace.graph.link(Vertex("point", point.id), [Vertex("master", point.fields.source.file), recipe])
         with collecting(faults):
             workspace.recipes.resolve(point.reference, multinode=False)
             points.append(point)
@@ -90,7 +92,7 @@ def _node_count(workspace: Workspace, row: RowPoint) -> Node:
     if composition.view.layout != 2 or (is_exception and not row.edition.sizes_from_row):
         sizes = partial(node_size_of, workspace.clusters)
         return row.fields.giving(inferencex_estimate(row, sizes, composition.view))
-    choice = choose(row, candidates(row, workspace.clusters), Variants([composition]), Recipe)
+    choice = _choose(workspace, row, candidates(row, workspace.clusters), Variants([composition]))
     try:  # a fault elsewhere in the recipe is for binding to report; it may know the cluster
         return choice.view.tree.nearest("roles").giving(inferencex_count(choice.view))
     except CompileError:
@@ -122,10 +124,10 @@ def row_job(workspace: Workspace, row: RowPoint, cluster: str | None, overrides:
         faults += [pin.diagnostic(row) for pin in pins_of(workspace, row, recipe, fragments)]
         faults += [*recipe.warnings, *(repeat.diagnostic() for part in fragments for repeat in part.repeats)]
         if variants.compositions:
-            choice = choose(row, clusters, variants, partial(_candidate, workspace, row, clusters))
+            choice = _choose(workspace, row, clusters, variants)
             raise_errors(choice.faults)
             if choice.composition.varies:
-                faults += [pin.diagnostic(row) for pin in computed_pins(choice.view.tree, row)]
+                faults += [pin.diagnostic(row) for pin in computed_pins(choice.evaluated, row)]
             job = _bound(workspace, row, clusters, choice, overrides)
     _record_inputs(workspace, row, job)
     return Attempt(job, faults)
@@ -149,16 +151,20 @@ def _with_telemetry(workspace: Workspace, row: RowPoint, clusters: list[Cluster]
     def has_dedicated_infra() -> bool:
         recipe, (variant,) = workspace.recipes.resolve(row.reference, multinode=True)
         composition = workspace.composer.compose(replace(row, telemetry=None), recipe, variant)
-        return "infra" in choose(row, clusters, Variants([composition]), Recipe).view.dedicated
+        return "infra" in _choose(workspace, row, clusters, Variants([composition])).view.dedicated
 
     telemetry = telemetry_fragment(row, clusters[0] if len(clusters) == 1 else None, has_dedicated_infra)
     return row if telemetry is row.telemetry else replace(row, telemetry=telemetry)
 
 
-def _candidate(workspace: Workspace, row: RowPoint, clusters: list[Cluster], tree: Node) -> Recipe:
-    """A variant as it is compared with its row: with the row's sizes, and read as its engine reads it."""
-    recipe = Recipe(tree, node_size(clusters), workspace.catalog.synonyms(row.image.value))
-    return bind_sizes(Binding(row, clusters, recipe))
+def _choose(workspace: Workspace, row: RowPoint, clusters: list[Cluster], variants: Variants) -> Choice:
+    """The row's variant. Each candidate gets the row's sizes first, and is read as its engine reads it."""
+
+    def candidate(tree: Node) -> Recipe:
+        recipe = Recipe(tree, node_size(clusters), workspace.catalog.synonyms(row.image.value))
+        return bind_candidate(Binding(row, clusters, recipe))
+
+    return choose(row, clusters, variants, candidate)
 
 
 def _need_for_one_cluster(row: RowPoint) -> str | None:
@@ -207,7 +213,7 @@ def _refuse_owned_overrides(binding: Binding) -> None:
             raise failure(
                 "bound-key", f"--set cannot replace {dotted(pin.key)}, which the row owns", pin.node
             )
-    refuse_lost(tree, bind_sizes(binding).tree, "the row")
+    refuse_lost(tree, bind_candidate(binding).tree, "the row")
 
 
 def _workload(row: RowPoint) -> Workload | None:

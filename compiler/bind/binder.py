@@ -22,8 +22,8 @@ _READ = {"IS_AGENTIC", "IS_MULTINODE", "RANDOM_RANGE_RATIO", "THINKING_MODE", "E
 _READ |= {each.name for each in VARIABLES}
 
 
-def bind_sizes(binding: Binding) -> Recipe:
-    """A candidate variant with the keys that it needs to be compared with its row."""
+def bind_candidate(binding: Binding) -> Recipe:
+    """A variant with the keys that can decide if it agrees with its row: sizes, and the project's own."""
     tree = _write(binding, binding.recipe.tree, before_selection=True)
     return binding.recipe if tree is binding.recipe.tree else binding.recipe.over(tree)
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..diagnostics import Diagnostic, fault, raise_errors
+from ..diagnostics import Diagnostic, fault, raise_errors, see
 from ..load.files import Reader, whole_file
 from ..load.layout import SETTINGS, Layout
 from ..load.recipes import FRAGMENTS
 from ..load.schema import Checker, schema
 from ..model.edition import Edition, edition_numbered
 from ..model.point import NATIVE_TELEMETRY
-from ..model.tree import Node
+from ..model.tree import KeyPath, Node
 from ..model.values import dotted, parse_path
 from ..model.variables import RESERVED_NAMES, variable_name
-from .ownership import ENV, TABLE, owned_keys
+from .own_keys import EVERY_ROLE
+from .ownership import ENV, TABLE, owned_keys, paths_overlap
 
 _KEYS = ("edition", "row-fields", "bind", "installers")
 _DERIVED_FIELDS = {"conc", "concurrencies", "agentic", "max-model-len", "exp-name", "node-count", "run-eval"}
@@ -57,6 +58,7 @@ def _field_faults(fields: list[Node]) -> Iterator[Diagnostic]:
 
 
 def _binding_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnostic]:
+    earlier: dict[KeyPath, Node] = {}
     for key in (binding["key"] for binding in bindings):
         path = parse_path(key.value)
         if path is None or not all(isinstance(step, str) for step in path):
@@ -64,6 +66,16 @@ def _binding_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnost
             yield fault("settings", message, key)
         elif path[0] in ("schema", FRAGMENTS):
             yield fault("settings", f"{path[0]} decides how a recipe is read, so it cannot be bound", key)
+        elif EVERY_ROLE in (path[:1] + path[2:] if path[0] == "roles" else path):
+            yield fault("settings", "* stands only for a role's name, as in roles.*.env.DATASET", key)
         elif clash := next((owned for owned in owned_keys(edition) if owned.overlaps(path)), None):
             message = f"a project cannot bind {key.value}: {dotted(clash.path)} is a built-in key"
             yield fault("settings", message, key, fix="delete this binding")
+        elif rivals := [
+            rival for other, rival in earlier.items() if other != path and paths_overlap(other, path)
+        ]:
+            message = f"{key.value} overlaps {rivals[0].value}, so one rule would overwrite the other"
+            fix = "bind each value under its own key"
+            yield fault("settings", message, key, related=[see("other", rivals[0])], fix=fix)
+        else:
+            earlier.setdefault(path, key)

@@ -6,10 +6,11 @@ from hashlib import sha256
 from typing import Any
 
 from ..model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY, RowPoint
-from ..model.tree import Node, drop
+from ..model.tree import KeyPath, Node, drop
 from ..model.values import canonical, dotted
 from ..model.variables import job_variable
 from .binder import without_labels
+from .own_keys import EVERY_ROLE
 from .ownership import project_keys
 
 _FIELDS = frozenset(
@@ -44,13 +45,19 @@ def _measured_fields(point: RowPoint, bound: Node) -> dict[str, Any]:
     }
     if point.edition.number > 1:
         fields["edition"] = point.edition.number
-    if own_keys := [owned for owned in project_keys(point) if bound.get(*owned.path)]:
+    if own_keys := [owned for owned in project_keys(point) if _has_key(bound, owned.path)]:
         fields["bind"] = {dotted(owned.path): owned.rule and owned.rule.read("value") for owned in own_keys}
     for role in ("prefill", "decode") & fields.keys():
         fields[role] = {key: value for key, value in fields[role].items() if value != []}
     if not point.agentic:
         fields["random-range-ratio"] = job_variable(point, "RANDOM_RANGE_RATIO")
     return fields
+
+
+def _has_key(tree: Node, path: KeyPath) -> bool:
+    if path[1:2] == (EVERY_ROLE,):
+        return any(role.get(*path[2:]) for role in tree.entries_at("roles").values())
+    return tree.get(*path) is not None
 
 
 def _without_default_telemetry(recipe: Node) -> Node:

@@ -3,29 +3,44 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from ..compose.evaluate import substitute
 from ..diagnostics import raise_errors
 from ..load.schema import wants_string
+from ..model.point import RowPoint
 from ..model.tree import KeyPath, Node, put
 from ..model.variables import field_text
-from .context import Binding
+from .context import Binding, Placed
+
+EVERY_ROLE = "*"
 
 
-def own_value(rule: Node, path: KeyPath, binding: Binding) -> Node | None:
-    """What one rule gives a point. None if that is null, or needs a field that the row leaves out."""
-    recipe, point = binding.recipe, binding.point
-    if path[0] == "roles" and len(path) > 1 and path[1] not in recipe.roles:
-        return None  # a key must not bring a role into being
-    template = rule["value"]
-    tree, faults = substitute(put(template.holding({}), path, template), point, binding.clusters)
-    named = {name.replace("_", "-") for name in re.findall(r"point(?:\.|\[.)([\w-]+)", str(template.plain))}
-    if faults and any(field in named and not point.fields.get(field) for field in point.edition.row_fields):
+def own_values(rule: Node, key: KeyPath, binding: Binding) -> Iterator[Placed]:
+    """What one rule writes. A key under `roles` goes only to roles that the recipe has."""
+    paths = [key]
+    if key[0] == "roles" and len(key) > 1:
+        paths = [("roles", name, *key[2:]) for name in binding.recipe.roles if key[1] in (EVERY_ROLE, name)]
+    for path in paths:
+        if value := _evaluated(rule["value"], path, binding):
+            yield path, value
+
+
+def _evaluated(template: Node, path: KeyPath, binding: Binding) -> Node | None:
+    """The value for one path. None if it is null, or needs a field that the row leaves out."""
+    tree, faults = substitute(put(template.holding({}), path, template), binding.point, binding.clusters)
+    if faults and _reads_absent_field(template, binding.point):
         return None
     raise_errors(faults)
     value = tree.nearest(*path)
     if value.value is None:
         return None
-    if not isinstance(value.value, str) and wants_string(f"recipe-v{recipe.layout}", path):
+    if not isinstance(value.value, str) and wants_string(f"recipe-v{binding.recipe.layout}", path):
         return value.giving(field_text(value.plain))
     return value
+
+
+def _reads_absent_field(template: Node, point: RowPoint) -> bool:
+    """Whether an expression names one of the project's own fields, and this row does not have it."""
+    names = {name.replace("_", "-") for name in re.findall(r"point(?:\.|\[.)([\w-]+)", str(template.plain))}
+    return any(field in names and not point.fields.get(field) for field in point.edition.row_fields)

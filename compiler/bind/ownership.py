@@ -17,7 +17,7 @@ from ..model.tree import KeyPath, Node
 from ..model.values import parse_path
 from . import identity, installers, power, resources
 from .context import Binding, Placed
-from .own_keys import own_value
+from .own_keys import EVERY_ROLE, own_values
 
 ENV = ("benchmark", "env")
 _ALL = "SF MF SA MA"
@@ -55,7 +55,14 @@ class Owned(NamedTuple):
         """Whether `path` is this key, or lies above or below it."""
         if self.in_any_env and path[-1] == self.path[-1] and path[-2:-1] in (("env",), ("environment",)):
             return True
-        return all(ours in ("*", theirs) for ours, theirs in zip(self.path, path, strict=False))
+        return paths_overlap(self.path, path)
+
+
+def paths_overlap(one: KeyPath, other: KeyPath) -> bool:
+    """Whether two paths are equal or one lies below the other, with `*` as any role."""
+    return all(
+        ours == theirs or EVERY_ROLE in (ours, theirs) for ours, theirs in zip(one, other, strict=False)
+    )
 
 
 def _env(
@@ -295,7 +302,8 @@ def owned_keys(edition: Edition) -> tuple[Owned, ...]:
 def _own_key(rule: Node) -> Owned:
     path = parse_path(rule.read("key")) or ()
     about = f"what {rule.source.file}:{rule.line} gives"
-    return Owned(path, _ALL, _ALL, partial(own_value, rule, path), about, rule=rule)
+    places = partial(own_values, rule, path)
+    return Owned(path, _ALL, _ALL, about=about, places=places, before_selection=True, rule=rule)
 
 
 @lru_cache(maxsize=32)

@@ -14,6 +14,7 @@ from ..model.edition import Edition, first_edition
 from ..model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY, Kind, RowPoint
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
+from .own_keys import EVERY_ROLE
 from .ownership import LABEL, TELEMETRY_SWITCHES, Owned, owned_for, project_keys
 
 
@@ -26,7 +27,8 @@ class Pin(NamedTuple):
     @property
     def key(self) -> KeyPath:
         """The owned key as this pin writes it."""
-        return self.owned.path[-1:] if self.owned.in_any_env else self.owned.path
+        keys = tuple(step for step in self.path if type(step) is not int)  # without a zip group's index
+        return keys[-1:] if self.owned.in_any_env else keys[-len(self.owned.path) :]
 
     def diagnostic(self, point: RowPoint) -> Diagnostic:
         owned = self.owned
@@ -66,7 +68,7 @@ def _index(kind: Kind, edition: Edition, own_keys: tuple[Owned, ...]) -> _Index:
             continue
         parent = index.paths
         for step in owned.path[:-1]:
-            parent = parent.setdefault(step, {}) if isinstance(parent.get(step, {}), dict) else {}
+            parent = parent.setdefault(step, {})
         parent[owned.path[-1]] = owned
     return index
 
@@ -110,7 +112,8 @@ def _search(node: Node, owned: dict[str, Any], path: KeyPath, *, zipped: bool) -
     for index, item in enumerate(node.items if zipped else ()):
         yield from _search(item, owned, (*path, index), zipped=False)
     for key, child in node.entries.items():
-        if isinstance(below := owned.get(key), dict):
-            yield from _search(child, below, (*path, key), zipped=zipped)
-        elif below:
-            yield Pin(below, child, (*path, key))
+        for below in filter(None, (owned.get(key), owned.get(EVERY_ROLE))):
+            if isinstance(below, dict):
+                yield from _search(child, below, (*path, key), zipped=zipped)
+            else:
+                yield Pin(below, child, (*path, key))

@@ -27,6 +27,8 @@ class Choice(NamedTuple):
     """A variant with the point's expressions evaluated."""
 
     composition: Composition
+    evaluated: Node
+    """Its tree before the row has given it any key."""
     view: Recipe
     faults: list[Diagnostic]
 
@@ -103,7 +105,10 @@ def _evaluated(
     tree, faults = (
         substitute(composition.tree, point, clusters) if composition.varies else (composition.tree, [])
     )
-    return Choice(composition, read(tree), composition.conflicts + faults)
+    view = None
+    with collecting(faults):
+        view = read(tree)
+    return Choice(composition, tree, view or Recipe(tree), composition.conflicts + faults)
 
 
 def _compare(

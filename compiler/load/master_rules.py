@@ -212,9 +212,10 @@ def _offloading(row: Row) -> Iterator[Diagnostic]:
 
 
 def retired_settings(row: Row) -> Iterator[tuple[str, Node]]:
+    """The row's settings that name a recipe in the older way. The row need not have been checked."""
     for role in WORKERS:
         for item in row.node.items_at(role, "additional-settings"):
-            if (name := item.value.partition("=")[0]) in _RETIRED_SETTINGS:
+            if (name := str(item.plain).partition("=")[0]) in _RETIRED_SETTINGS:
                 yield name, item
 
 

@@ -88,7 +88,15 @@ def test_environment_gives_the_same_recipe(tmp_path, value):
     "settings",
     [
         {"bind": [{"key": key, "value": "x"}]}
-        for key in ("model.container", "model", "benchmark.env.CONC", "roles.agg.gpus", "a[0]", "schema")
+        for key in (
+            "model.container",
+            "model",
+            "benchmark.env.CONC",
+            "roles.agg.gpus",
+            "a[0]",
+            "schema",
+            "a.*",
+        )
     ]
     + [{"row-fields": [field]} for field in ("tp", "conc", "path", "model-path")],
     ids=str,
@@ -96,3 +104,26 @@ def test_environment_gives_the_same_recipe(tmp_path, value):
 def test_built_in_names_cannot_be_replaced(tmp_path, settings):
     (error,) = errors(project(tmp_path, settings=settings))
     assert (error.rule, error.file) == ("settings", "infx.yaml")
+
+
+def test_keys_of_two_rules_may_not_overlap(tmp_path):
+    rules = [{"key": key, "value": {"A": "1"}} for key in ("environment.B", "environment")]
+    (error,) = errors(project(tmp_path, settings={"bind": rules}))
+    assert "environment overlaps environment.B" in error.message
+
+
+def test_star_is_every_role(tmp_path):
+    settings = SETTINGS | {"bind": [RULE | {"key": "roles.*.env.DATASET"}]}
+    row = {"prefill": {}, "dataset": "a"}
+    job = bound(extended(tmp_path, settings, row=row))
+    assert [role["env"] for role in job.recipe["roles"].values()] == [{"DATASET": "a"}] * 2
+    assert job.fingerprint != bound(extended(tmp_path, SETTINGS | {"bind": []}, row=row)).fingerprint
+    (error,) = errors(extended(tmp_path, settings, recipe={"roles": {"agg": {"env": {"DATASET": "x"}}}}))
+    assert "sets roles.agg.env.DATASET" in error.message
+
+
+@pytest.mark.parametrize(("value", "rules"), [("${{ point.tp }}", []), (2, ["variant"])])
+def test_key_counts_when_a_variant_is_compared_with_its_row(tmp_path, value, rules):
+    settings = {"bind": [{"key": "roles.agg.args.tp-size", "value": value}]}
+    recipe = {"roles": {"agg": {"args": {"tensor-parallel-size": None}}}}
+    assert [error.rule for error in errors(project(tmp_path, settings=settings, recipe=recipe))] == rules

@@ -342,3 +342,21 @@ def assert_environment_agrees(root):
     for point in opened.points():
         ours, theirs = opened.bind(point), opened.bind_environment(point.environment())
         assert (theirs.to_yaml(), theirs.fingerprint) == (ours.to_yaml(), ours.fingerprint), point.id
+
+
+def test_sizes_beside_gpus_per_worker_are_judged_as_labels(tmp_path):
+    second(tmp_path, AGGREGATED | {"worker": SINGLE | {"tp": 4}})
+    (finding,) = findings(tmp_path, rule="parallel-label")
+    assert (finding["severity"], "the row's tp is 4" in finding["message"]) == ("warning", True)
+    assert findings(tmp_path, rule="gpu-count") == []
+
+
+@pytest.mark.parametrize(("digest", "severity"), [("", "warning"), ("@sha256:bb", "error")])
+def test_role_image_of_the_entrys_tag_is_an_error_only_with_another_digest(tmp_path, digest, severity):
+    image = "lmsysorg/sglang:v0.5.15"
+    second(
+        tmp_path,
+        entry={"image": f"{image}@sha256:aa"},
+        recipe={"roles": {"agg": {"container": image + digest}}},
+    )
+    assert [finding["severity"] for finding in findings(tmp_path, rule="role-image")] == [severity]

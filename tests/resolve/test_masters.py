@@ -308,3 +308,9 @@ def test_tree_of_the_older_form_gets_one_error(tmp_path):
     copy_entry(project(tmp_path, entry={"srt-recipe-dir": None}, row=row), "other")
     (error,) = errors(tmp_path)
     assert (error.rule, "infx migrate" in error.fix) == ("older-form", True)
+
+
+def test_unchecked_settings_of_another_entry_stop_nothing(tmp_path):
+    other = "other: {scenarios: {fixed-seq-len: [{search-space: [{prefill: {additional-settings: [1]}}]}]}}"
+    project(tmp_path, files={"recipes/other-master.yaml": other})
+    assert infx(tmp_path, "generate", "--config-key", "demo").code == 0

@@ -26,9 +26,10 @@ from .lines import UNKNOWN_NODE, UNKNOWN_SHAPE, ratio, shape_of, workers_of
 
 @row_rule(
     "gpu-count",
-    reason="""A row counts num-worker x tp x pp x pcp-size GPUs. AgentX divides throughput by that count, so a
-    wrong one is an error: it publishes a wrong figure. Fixed-sequence results take their divisor from
-    elsewhere, so there it is a warning. Only the products are compared.""",
+    reason="""A row counts num-worker x gpus-per-worker GPUs, or without that field num-worker x tp x pp x
+    pcp-size. AgentX divides throughput by that count, so a wrong one is an error: it publishes a wrong
+    figure. Fixed-sequence results take their divisor from elsewhere, so there it is a warning. Only the
+    products are compared.""",
     fix="correct the row's num-worker or tp; for vLLM, tp is the worker's TP x DP",
     example="""
     row: {kv-offloading: none, worker: {tp: 2}}
@@ -38,11 +39,11 @@ def gpu_count(job: Job, row: RowPoint) -> Iterator[Finding]:
     if not row.multinode:  # its variant was chosen by these sizes
         return
     roles = job.recipe.working
-    each = {role: used_gpus(role) for role in roles}
-    if None in each.values():
+    worker_gpus = {role: used_gpus(role) for role in roles}
+    if None in worker_gpus.values():
         yield UNKNOWN_SHAPE
         return
-    used = {role.name: role.workers * (gpus or 0) for role, gpus in each.items()}
+    used = {role.name: role.workers * (gpus or 0) for role, gpus in worker_gpus.items()}
     blocks = {name: row.fields[name] for name in ("prefill", "decode")}
     counted = {name: block.read("num-worker") * width(block.plain) for name, block in blocks.items()}
     by_role = used.keys() == counted.keys() and all(counted.values())
@@ -63,13 +64,19 @@ def gpu_count(job: Job, row: RowPoint) -> Iterator[Finding]:
         for line in (workers_of(role), *shape_of(role))
     ]
     report = error if row.agentic else warning
-    yield report(message, blocks[wrong[0] if wrong else "prefill"]["tp"], related=related)
+    block = blocks[wrong[0] if wrong else "prefill"]
+    if size := block.get("gpus-per-worker"):
+        fix = "correct the row's gpus-per-worker, or the recipe's parallel sizes"
+        yield report(message, size, related=related, fix=fix)
+    else:
+        yield report(message, block["tp"], related=related)
 
 
 @row_rule(
     "parallel-label",
     reason="""Results are grouped by the row's ep, dp-attn and dcp-size, so a label that the engine's
-    arguments do not bear out puts a point on the wrong curve. A wrong dcp-size is a warning.""",
+    arguments do not bear out puts a point on the wrong curve. A wrong dcp-size is a warning. So is a wrong
+    tp or pp beside gpus-per-worker, where they are only labels.""",
     fix="correct the row's label, or the recipe's argument",
     example="""
     row: {worker: {dp-attn: false}}
@@ -90,6 +97,11 @@ def parallel_label(job: Job, row: RowPoint) -> Iterator[Finding]:
             if labels.dp_attention != shape.dp_attention:
                 state = f"DP attention {'on' if shape.dp_attention else 'off'}"
                 yield _mislabel(block, "dp-attn", role, state, "dp-attention", "attention-dp", "dp")
+        if row.multinode and block.get("gpus-per-worker"):  # otherwise gpu-count judges these two
+            if labels.tp not in (shape.tp, role.size("tp")):  # with or without data-parallel ranks
+                yield _mislabel(block, "tp", role, f"tensor parallel size {shape.tp}", "tp")
+            if labels.pp != shape.pp:
+                yield _mislabel(block, "pp", role, f"pipeline parallel size {shape.pp}", "pp")
         if "dcp" in role.engine.settings and labels.dcp != shape.dcp:
             yield _mislabel(block, "dcp-size", role, f"decode context parallel size {shape.dcp}", "dcp")
 
@@ -97,7 +109,7 @@ def parallel_label(job: Job, row: RowPoint) -> Iterator[Finding]:
 def _mislabel(block: Node, label: str, role: Role, state: str, *settings: str) -> Diagnostic:
     line = next(filter(None, map(role.setting, settings)), role.at("args"))
     message = f"the row's {label} is {as_text(block.read(label))}, but the {role.name} workers have {state}"
-    report = warning if label == "dcp-size" else error
+    report = warning if label in ("dcp-size", "tp", "pp") else error
     return report(message, block[label], related=[see("recipe", line)])
 
 
@@ -118,11 +130,11 @@ def speculation_label(job: Job, row: RowPoint) -> Iterator[Finding]:
         yield NotChecked("the engine's speculation arguments are not known")
         return
     label = row.fields["spec-decoding"]
-    found = next(filter(None, map(speculation, roles)), None)
-    if found and label.value == "none":
+    spec = next(filter(None, map(speculation, roles)), None)
+    if spec and label.value == "none":
         message = "the row's spec-decoding is none, but the recipe speculates"
-        yield error(message, label, related=[see("recipe", found.at)])
-    elif not found and label.value != "none":
+        yield error(message, label, related=[see("recipe", spec.at)])
+    elif not spec and label.value != "none":
         message = f"the row's spec-decoding is {label.value}, but no role speculates"
         yield error(message, label, related=[see("recipe", roles[-1].at("args"))])
 

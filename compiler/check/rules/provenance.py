@@ -13,7 +13,7 @@ from ...job import Job
 from ...launch.site import Site
 from ...launch.storage import model_paths
 from ...model.engine import engine_of
-from ...model.image import is_alias, is_file, same_image
+from ...model.image import is_alias, is_file, parse_image, same_image
 from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.tree import Node
@@ -61,23 +61,40 @@ def _moves(image: str) -> bool:
     evals=True,
     reason="""A role's own container takes the place of the row's image, so the result would be credited to a
     build that did not run. A role that runs another engine than the framework's may have its own, and so may
-    a prefill role whose image the row gives as PREFILL_IMAGE.""",
+    a prefill role whose image the row gives as PREFILL_IMAGE. It is a warning if only a digest is missing,
+    or if a prefill role of another engine does not run the row's PREFILL_IMAGE.""",
     fix="delete the role's container; to run another image, change the entry",
     example="""
     recipe: {roles: {agg: {container: "lmsysorg/sglang:v0.5.14-cu130"}}}
     """,
 )
 def role_image(job: Job, row: RowPoint) -> Iterator[Finding]:
-    image = row.fields["image"]
     for name, own in _own_images(job.recipe).items():
-        declared = [image, row.settings.get("PREFILL_IMAGE") if name == "prefill" else None]
-        if (
-            job.recipe.roles[name].engine is engine_of(row.framework)
-            and not is_alias(own.value)
-            and not any(same_image(own.value, allowed.value) for allowed in declared if allowed)
-        ):
-            message = f"the {name} workers run {own.value}, but the entry's image is {image.value}"
-            yield error(message, own, related=[see("entry", image)])
+        prefill_image = row.settings.get("PREFILL_IMAGE") if name == "prefill" else None
+        declared = [image for image in (row.image, prefill_image) if image]
+        if is_alias(own.value) or any(same_image(own.value, image.value) for image in declared):
+            continue
+        if same_tag := [image for image in declared if _differs_by_absent_digest(own.value, image.value)]:
+            message = (
+                f"the {name} workers run {own.value} and the row names that tag, but only one pins a digest"
+            )
+            fix = "write both alike: a tag can move to another build"
+            yield warning(message, own, related=[see("row", same_tag[0])], fix=fix)
+        elif job.recipe.roles[name].engine is engine_of(row.framework):
+            message = f"the {name} workers run {own.value}, but the entry's image is {row.image.value}"
+            yield error(message, own, related=[see("entry", row.image)])
+        elif prefill_image:
+            message = (
+                f"the prefill workers run {own.value}, but the row's PREFILL_IMAGE is {prefill_image.value}"
+            )
+            fix = "correct the role's container, or the row's PREFILL_IMAGE"
+            yield warning(message, own, related=[see("row", prefill_image)], fix=fix)
+
+
+def _differs_by_absent_digest(one: str, other: str) -> bool:
+    ours, theirs = parse_image(one), parse_image(other)
+    same_name = (ours.repository, ours.tag) == (theirs.repository, theirs.tag)
+    return same_name and not (ours.digest and theirs.digest)
 
 
 @row_rule(
