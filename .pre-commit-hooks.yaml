@@ -1,3 +1,4 @@
+# These find the project in any subfolder. Where there are several, name one: args: [-C, FOLDER]
 - id: infx-check
   name: infx check
   description: Compile every recipe and apply the preflight rules.

@@ -94,7 +94,7 @@ def as_sarif(findings: Sequence[Diagnostic], prefix: str) -> dict[str, Any]:
                 {"id": number, "message": {"text": _sarif_text(other.label)}, **_location(other, prefix)}
                 for number, other in enumerate(each.related)
             ],
-            "partialFingerprints": {"infxFinding/v1": fingerprint},
+            "partialFingerprints": {"primaryLocationLineHash": fingerprint},  # the only one that GitHub reads
             "properties": {"points": each.points},
         }
         for each, fingerprint in zip(findings, _fingerprints(findings), strict=True)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property, reduce
 from pathlib import PurePosixPath
 
@@ -65,10 +65,16 @@ class Clusters:
         """The cluster that lists a runner. A broken file of another cluster does not stop a job."""
         if name in (homes := _homes(self.runners)):
             return self[homes[name][0]]
-        for id in self._files:
-            with suppress(CompileError):
+        broken = {}
+        for id, file in self._files.items():
+            try:
                 if name in self[id].record.read("runners", default=()):
                     return self[id]
+            except CompileError as error:
+                broken[file] = error
+        for file, failed in broken.items():  # the runner may be in one of these; `text` raises if unreadable
+            if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", self._reader.text(file).text):
+                raise failed
         return None
 
     def partition(self, cluster: Cluster, label: str | None, runner: str | None) -> str | None:

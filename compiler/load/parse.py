@@ -188,7 +188,8 @@ class _Builder:
                     continue
                 text = None if event.style or event.tag else event.value
                 value = text if value is _MERGE else value
-                end = (event.end_mark.line + 1, event.end_mark.column + 1)
+                end_mark = event.end_mark
+                end = (end_mark.line + 1, end_mark.column + 1)
                 node = Node(value, source, layer, mark.line + 1, mark.column + 1, 0, 0, text, None, end)
                 values += 1
                 if event.anchor is not None:

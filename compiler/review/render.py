@@ -15,7 +15,7 @@ _BRIEF = 6
 
 
 def as_text(summary: Summary, *, everything: bool, advice: str = "") -> str:
-    """Long lists of lines and points are cut short unless `everything`. No change ever is.
+    """Long lists of lines and points are cut short unless `everything`. No edit ever is.
 
     `advice` says how to see more, and is shown only where there may be more.
     """
@@ -42,6 +42,7 @@ def _section(section: Section, limit: int | None) -> Iterator[str]:
             yield from (
                 [f"  {paths}  {change}"] if len(paths + change) < 100 else [f"  {paths}", f"    {change}"]
             )
+        yield from _table(edit.former_images, limit and limit // 2, "    ", "more images")
     rows = section.entries if limit else [(id, "") for id in section.points]
     yield from _table(rows, limit, "      ", "more entries") if rows else ["      changes no existing recipe"]
     for kept in (kept for edit in section.edits for kept in edit.kept):

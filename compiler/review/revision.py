@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
-from ..load.files import YAML, Files, is_listed, unreadable, whole_file
+from ..load.files import YAML, Files, Folder, is_listed, unreadable, whole_file
 from ..load.layout import CHANGELOG, INFERENCEX, NATIVE, SUBFOLDER, is_master
 from .git import FOLDER, LINK, SUBMODULE, Entry, GitError, Repository
 
@@ -68,6 +68,8 @@ class Revision:
         self._root = root
         self._root_today = root
         self._today = today
+        self._named = today.outside if isinstance(today, Folder) else frozenset()
+        """The files that the user named, which may lie outside the project."""
         self._submodules: dict[Path, Repository] = {}
         self.failures: list[Diagnostic] = []
         """What git should have had, and could not give."""
@@ -103,13 +105,14 @@ class Revision:
             repository.close()
 
     def read(self, path: str) -> bytes | None:
-        is_named = self._today_allows(path)
+        is_named = path in self._named
         try:
             place = self._find((self._root_today if path.startswith("../") else self._root) / path)
             if place is None and path == CHANGELOG and self._root.name == SUBFOLDER:
                 return self._changelog_above()
             if place is None:
-                return self._borrow(path) if is_named and self._is_ignored(path) else None
+                is_needed = is_named or path == CHANGELOG
+                return self._borrow(path) if is_needed and self._is_ignored(path) else None
             if not (is_named or place.path.is_relative_to(self._root)):
                 raise PermissionError("it leads outside the project")
             if place.entry.mode == FOLDER:
@@ -132,10 +135,6 @@ class Revision:
                 elif is_listed(name, suffixes):
                     paths.append(str(parent / name))
         return sorted(paths)
-
-    def _today_allows(self, path: str) -> bool:
-        """Whether the user named this file, so that it may lie outside the project."""
-        return path in getattr(self._today, "outside", ())
 
     def _is_ignored(self, path: str) -> bool:
         try:
@@ -208,6 +207,8 @@ class Revision:
         """The submodule's checkout, or git's own copy of one that has been moved or removed since."""
         if path not in self._submodules:
             name = path.relative_to(self._top.path)
+            if path.is_dir() and not any(path.iterdir()):
+                raise GitError(f"the submodule {name} is not checked out (git submodule update --init)")
             stored = self._top.repository.ask("rev-parse", "--absolute-git-dir") + f"/modules/{name}"
             for git_folder in (str(path / ".git"), stored):
                 variables = {"GIT_DIR": git_folder, "GIT_WORK_TREE": str(self._top.path)}

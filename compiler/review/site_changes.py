@@ -17,7 +17,7 @@ from ..launch.srtslurm import job_settings
 from ..load.files import whole_file
 from ..load.layout import SETTINGS
 from ..model.cluster import Cluster
-from ..model.tree import KeyPath, Node, merge
+from ..model.tree import KeyPath, Node, merge, put
 from ..workspace import Workspace
 from .causes import Caused
 from .changes import Change, changes
@@ -27,6 +27,7 @@ SITE = "srtslurm"
 """The first step of these changes' paths."""
 
 _ALIASES = ("model_paths", "containers")
+_SQUASH = ("slurm", "squash")
 _UNSTATED = "(unset)"
 _STAND_INS = {
     "slurm": {"partition": _UNSTATED, "exclusive": False, "srt-slurm": {"network-interface": _UNSTATED}}
@@ -72,13 +73,18 @@ class SiteComparison:
         if not inputs:
             return
         try:
-            old_settings = self._settings(job, before, self._old)
-            new_settings = self._settings(job, after, self._new)
+            differences = self._differences(job, before, after)
+            if before.record.get(*_SQUASH) or after.record.get(*_SQUASH):
+                differences = self._differences(job, _all_staged(before), _all_staged(after)) | differences
         except CompileError as error:
             self.failures.setdefault(job.point.id, []).extend(error.diagnostics)
             return
-        for change in changes(old_settings, new_settings, (SITE,)):
+        for change in differences.values():
             yield change, self._cause(change, inputs, after)
+
+    def _differences(self, job: Job, before: Cluster, after: Cluster) -> dict[KeyPath, Change]:
+        old, new = self._settings(job, before, self._old), self._settings(job, after, self._new)
+        return {change.full_path: change for change in changes(old, new, (SITE,))}
 
     def _edited_inputs(self, before: Cluster, after: Cluster) -> list[Change]:
         """The edits to what a job's file is made from: the cluster, the runners' labels and the edition."""
@@ -104,6 +110,15 @@ class SiteComparison:
             if cause := self._edits.between(edit.old, edit.new):
                 return cause
         return next(filter(None, map(self._edits.nearest, [*cluster.sources, SETTINGS])), None)
+
+
+def _all_staged(cluster: Cluster) -> Cluster:
+    """Some jobs use a staged image only if its file exists, and review seldom runs where the files are."""
+    squash = cluster.record.get(*_SQUASH)
+    if squash is None:
+        return cluster
+    imports = squash.giving({"single-node-import": True, "multi-node-import": True})
+    return replace(cluster, record=put(cluster.record, _SQUASH, merge(squash, imports)))
 
 
 def _used_by(job: Job, workspace: Workspace) -> Node:

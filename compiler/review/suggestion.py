@@ -8,7 +8,7 @@ from typing import Any
 from ..emit.text import dump
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.values import dotted, show
-from .diff import Diff
+from .diff import Diff, Group
 from .renames import renamed_keys
 from .reruns import is_measured
 from .sides import MATRIX
@@ -45,7 +45,7 @@ def _description(keys: set[str], diff: Diff) -> list[str]:
     groups = [
         group
         for group in diff.groups
-        if is_measured(group.path) and group.path[0] != "identity" and group.path[:2] not in _REPEATED
+        if is_measured(group.path) and not _is_repeat(group, diff)
         if any(key_of(id) in keys for id in group.points)
     ]
     renames, others = renamed_keys(groups)
@@ -58,3 +58,10 @@ def _description(keys: set[str], diff: Diff) -> list[str]:
     if len(lines) > _DESCRIBED:
         return [*lines[:_DESCRIBED], f"And {len(lines) - _DESCRIBED} more changes"]
     return lines
+
+
+def _is_repeat(group: Group, diff: Diff) -> bool:
+    """A plain job's matrix fields all come from its recipe."""
+    if group.path[0] == MATRIX:
+        return group.path[:2] in _REPEATED or diff.new.versions[group.points[0]].is_plain
+    return group.path[:1] == ("identity",)

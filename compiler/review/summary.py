@@ -21,6 +21,7 @@ from .unreached import Override
 
 _FOLLOWERS = ("exp-name", "max-model-len", "node-count", "total-cpu-dram-gb")
 """Matrix fields that only follow others, and so never say what an edit is."""
+_IMAGE = (MATRIX, "image")
 _SHORT = 70
 _CONTEXT = 20
 
@@ -54,6 +55,8 @@ class Edit:
     values: list[Value]
     kept: list[Kept]
     points: list[str]
+    former_images: list[tuple[str, str]] = field(default_factory=list)
+    """For a bump from several images to one, each old image and how many recipes ran it."""
 
 
 @dataclass
@@ -190,7 +193,31 @@ def _edits(diff: Diff, order: dict[str, int]) -> list[Edit]:
     alike: dict[Hashable, list[Group]] = defaultdict(list)
     for groups in by_line.values():
         alike[_gist(groups)] += groups
-    return edits + [_edit(groups, kept, order) for groups in alike.values()]
+    for groups in alike.values():
+        edits.append(_edit(groups, kept, order))
+        _fold_bump(edits[-1], groups)
+    return edits
+
+
+def _fold_bump(edit: Edit, groups: list[Group]) -> None:
+    """Show a bump from several images to one as a single change, with a list of the old images."""
+    bumps = [group for group in groups if group.path == _IMAGE and group.old and group.new]
+    recipes: Counter[str] = Counter()
+    for group in bumps:
+        recipes[_shown(group.old, None)[0]] += len(group.points)
+    if len(recipes) < 2:
+        return
+    image = bumps[0].new
+    folded = [group for group in groups if group.old and value_key(group.new) == value_key(image)]
+    paths = dict.fromkeys(printable(dotted(group.path)) for group in sorted(folded, key=_is_about_point))
+    others = [group for group in groups if not any(group is same for same in folded)]
+    bump = Value(list(paths), plural(len(recipes), "image"), _shown(None, image)[1], "")
+    edit.values = [bump, *_values(others, len(edit.points))]
+    edit.former_images = [(f"was {old}", plural(count, "recipe")) for old, count in recipes.most_common()]
+
+
+def _is_about_point(group: Group) -> bool:
+    return group.path[0] in (MATRIX, "variant", "cluster")
 
 
 def _edit(groups: list[Group], kept: dict[Hashable, list[Override]], order: dict[str, int]) -> Edit:
@@ -217,7 +244,7 @@ def _gist(groups: list[Group]) -> Hashable:
     lead = min(
         groups, key=lambda group: (group.path[0] != MATRIX, group.path[-1] in _FOLLOWERS, dotted(group.path))
     )
-    is_bump = lead.path == (MATRIX, "image")
+    is_bump = lead.path == _IMAGE
     old = None if is_bump else value_key(lead.old)  # a bump is one edit, whatever each entry ran before
     return lead.path[-1], old, value_key(lead.new), bool(lead.points)
 
@@ -235,7 +262,7 @@ def _subject(group: Group) -> Hashable:
 
 def _values(groups: Sequence[Group], total: int) -> list[Value]:
     reach: dict[tuple[str, str, str], set[str]] = defaultdict(set)
-    for group in sorted(groups, key=lambda each: each.path[0] in ("matrix", "variant", "cluster")):
+    for group in sorted(groups, key=_is_about_point):
         reach[printable(dotted(group.path)), *_shown(group.old, group.new)].update(group.points)
     values: dict[Hashable, Value] = {}
     for (path, old, new), points in reach.items():

@@ -37,7 +37,7 @@ class _Usage:
             return
         for each in fleet.build.jobs:
             self.selectors[each.composition.recipe.file].add(each.composition.variant.name)
-            if reference := each.point.read("eval-srt-recipe"):
+            if each.row and (reference := each.row.read("eval-srt-recipe")):
                 self._add(reference)
         self.active = list(self.selectors)
         for path in () if fleet.workspace.is_plain else self.files(self._layout.masters):

@@ -1,0 +1,23 @@
+"""Work grows no faster than a bundle's variants."""
+
+from infx_recipes import Project
+from infx_recipes.compose import select
+from infx_recipes.compose.layers import Composer
+from support import RECIPE, dump, project, tree, write
+
+
+def test_each_labelled_variant_is_composed_and_tried_once(tmp_path, monkeypatch):
+    concurrencies = list(range(1, 31))
+    base = tree((project(tmp_path, row={"conc-list": concurrencies}) / RECIPE).read_text()).plain
+    variants = {f"override_c{conc}": {"benchmark": {"env": {"CONC": str(conc)}}} for conc in concurrencies}
+    write(tmp_path, {RECIPE: dump({"base": base, **variants})})
+    calls = []
+
+    def counted(owner, name):
+        function = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *arguments: calls.append(name) or function(*arguments))
+
+    counted(Composer, "compose")
+    counted(select, "label_mismatches")
+    Project.open(tmp_path).generate(tmp_path / "out")
+    assert (calls.count("compose"), calls.count("label_mismatches")) == (30, 30)
