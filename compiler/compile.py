@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, raise_errors, reaching
+from .diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
 from .job import Attempt, Job
 from .model.cluster import node_size
 from .model.point import Point, RowPoint
 from .model.recipe import Recipe
 from .plain.jobs import plain_job
+from .plain.outlines import groups_of
 from .plain.project import PlainProject
 from .resolve.video import VideoPoint
 from .row_job import completed, idle_faults, listed_videos, row_job
+from .srtctl.verdict import Verdict
 from .workspace import Workspace
 
 Progress = Callable[[Sequence[Point]], Iterable[Point]]
@@ -72,8 +74,32 @@ def build_points(
     faults = list(earlier)
     with collecting(faults):
         _ = workspace.settings
+    if workspace.is_plain:
+        jobs = _plain_jobs(workspace, progress(points), faults)
+    else:
+        rows = [point for point in points if not isinstance(point, VideoPoint)]
+        jobs = _row_jobs(workspace, progress(rows), faults)
+    return Build(points, jobs, collate(_worst_of_each(faults)))
+
+
+def _plain_jobs(workspace: Workspace, points: Iterable[Point], faults: list[Diagnostic]) -> list[Job]:
+    """The points of a sweep share srtctl's verdict as far as it does not depend on their values."""
+    unchecked: list[Job] = []
+    for point in points:
+        job, diagnostics = plain_job(workspace, point, None, ())
+        faults += reaching(diagnostics, point.id)
+        unchecked += filter(None, [job])
+    verdicts: dict[Job, Verdict] = {}
+    for sweep in groups_of(unchecked):
+        for verdict, group in sweep.map(_verdict):
+            faults += reaching(verdict.faults, *group.ids)
+            verdicts |= dict.fromkeys(group.jobs, verdict)
+    return [loaded for job in unchecked if (loaded := _if_loaded(job, verdicts[job]))]
+
+
+def _row_jobs(workspace: Workspace, points: Iterable[Point], faults: list[Diagnostic]) -> list[Job]:
     jobs: list[Job] = []
-    for point in progress([point for point in points if not isinstance(point, VideoPoint)]):
+    for point in points:
         ready = completed(workspace, point, faults) if isinstance(point, RowPoint) else point
         if ready:
             job, diagnostics = attempt_job(workspace, ready)
@@ -81,7 +107,7 @@ def build_points(
             jobs += filter(None, [job])
         if isinstance(ready, RowPoint):
             faults += reaching(idle_faults(workspace, ready), ready.id)
-    return Build(points, jobs, collate(_worst_of_each(faults)))
+    return jobs
 
 
 def attempt_job(
@@ -95,14 +121,25 @@ def attempt_job(
         unchecked, faults = row_job(workspace, point, cluster, overrides)
     else:
         unchecked, faults = plain_job(workspace, point, cluster, overrides)
-    with collecting(faults):
-        if unchecked:
-            as_srtctl_reads = Recipe(unchecked.loaded, node_size(unchecked.clusters))
-            verdict = workspace.judge.recipe(as_srtctl_reads)
-            raise_errors(verdict.faults)
-            faults += verdict.faults
-            job = replace(unchecked, doubts=verdict.doubts) if verdict.doubts else unchecked
+    if unchecked:
+        verdict = _verdict(unchecked)
+        faults += verdict.faults
+        job = _if_loaded(unchecked, verdict)
     return Attempt(job, reaching(faults, point.id))
+
+
+def _verdict(job: Job) -> Verdict:
+    try:
+        return job.workspace.judge.recipe(Recipe(job.loaded, node_size(job.clusters)))
+    except CompileError as error:  # a fault of the settings or the checkout
+        return Verdict(error.diagnostics)
+
+
+def _if_loaded(job: Job, verdict: Verdict) -> Job | None:
+    """The job with srtctl's doubts, unless srtctl would refuse it."""
+    if errors_in(verdict.faults):
+        return None
+    return replace(job, doubts=verdict.doubts) if verdict.doubts else job
 
 
 def _worst_of_each(diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:

@@ -22,6 +22,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from ..diagnostics import Diagnostic
+from ..model.blank import sketch
 from ..model.tree import KeyPath, Node
 from .misfits import Misfit, misfits_from
 from .shapes import QuickTests, Schema, branches_for
@@ -99,7 +100,7 @@ class Validator:
         self._passed_characters = 0
 
     def misfits(self, tree: Node, *, brief: bool = False) -> list[Misfit]:
-        if self._quick.of(self.root)(tree.plain):
+        if self._quick.of(self.root)(sketch(tree)):  # so a sweep of engine arguments is judged once
             return []
         return misfits_from(self._thorough.iter_errors(tree.plain), tree, brief=brief)
 

@@ -52,7 +52,7 @@ class Sweep:
         if name is None:
             return tree
         if len(values) < len(self.axes):
-            name = Blank(name, self.axes.keys() - values.keys())
+            name = Blank(name, self.axes.keys() - values.keys(), stand_in=str(name.plain))
         else:  # srtctl appends the values to the name as it was written, without filling its placeholders
             suffix = "_".join([f"{parameter}{value.plain}" for parameter, value in values.items()])
             name = name.holding(f"{name.plain}_{suffix}")

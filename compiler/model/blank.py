@@ -21,12 +21,14 @@ class Blank(Node):
     Only its position is known, and that it is neither null nor false: a sweep gives text or a list.
     """
 
-    __slots__ = ("parameters",)
+    __slots__ = ("parameters", "stand_in")
 
-    def __init__(self, at: Node, parameters: Iterable[str]) -> None:
+    def __init__(self, at: Node, parameters: Iterable[str], stand_in: object = ...) -> None:
         super().__init__(None, at.source, at.layer, at.line, at.column, at.key_line, at.key_column)
         self.replaced = at.replaced
         self.parameters = frozenset(parameters)
+        self.stand_in = stand_in
+        """What a schema judges in its place. The default fits only where a schema takes any value."""
 
     @property
     def value(self) -> Any:
@@ -38,3 +40,15 @@ class Blank(Node):
 
     def __repr__(self) -> str:
         raise BlankRead(self.parameters)
+
+
+def sketch(node: Node) -> Any:
+    """As `Node.plain`, with the stand-in of each blank."""
+    if isinstance(node, Blank):
+        return node.stand_in
+    try:
+        return node.plain
+    except BlankRead:
+        if node.is_list:
+            return [sketch(item) for item in node.items]
+        return {key: sketch(child) for key, child in node.entries.items()}

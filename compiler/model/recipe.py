@@ -6,7 +6,7 @@ The view is also used before validation, so it reads anything malformed as absen
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from .blank import Blank
@@ -37,6 +37,19 @@ def is_passed(value: Any) -> bool:
 def _reaches_engine(node: Node) -> bool:
     """As `is_passed`, without reading a value that a sweep has left open."""
     return type(node) is Blank or is_passed(node.value)
+
+
+@lru_cache(maxsize=256)  # recipes, and above all the points of a sweep, repeat each other's keys
+def _with_synonyms(
+    synonyms: Callable[[str], Collection[str]],
+    keys: tuple[tuple[str, Any], ...],
+    withheld: tuple[str, ...],
+    names: tuple[str, ...],
+) -> dict[str, Any]:
+    """The key behind each name, and behind the other names of those of `names` that are passed."""
+    passed = {name: key for name, key in keys if name not in withheld}
+    others = {other: passed[name] for name in names if name in passed for other in synonyms(name)}
+    return dict(keys) | others | passed
 
 
 def _engine_at(node: Node | None) -> Engine:
@@ -144,10 +157,9 @@ class Role:
     def _respelt(self, names: Collection[str]) -> dict[str, Any]:
         if self.recipe.synonyms is None:
             return self.keys
-        synonyms = self.recipe.synonyms(self)
-        passed = {name: key for name, key in self.keys.items() if _reaches_engine(self.args[key])}
-        others = {other: passed[name] for name in names if name in passed for other in synonyms(name)}
-        return self.keys | others | passed
+        args, keys = self.args, self.keys
+        withheld = tuple([name for name, key in keys.items() if not _reaches_engine(args[key])])
+        return _with_synonyms(self.recipe.synonyms(self), tuple(keys.items()), withheld, tuple(names))
 
     def _key_behind(self, name: str) -> Any:
         return (self._described_spellings if name in self.engine.described_names else self.spellings).get(

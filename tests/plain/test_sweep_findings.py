@@ -155,3 +155,22 @@ def test_example_of_the_manual_gives_the_finding_that_it_shows(tmp_path):
     )
     write(tmp_path, {"dsr1.yaml": blocks[1]})
     assert blocks[2] in infx(tmp_path, "check", "dsr1.yaml").out
+
+
+@pytest.mark.parametrize(
+    ("changes", "bad"),
+    [
+        ({"benchmark": {"isl": "{value}"}}, "many"),
+        ({"resources": {"gpus_per_node": "{value}"}}, 0),
+        ({"environment": {"A": "{value}"}}, [1]),
+    ],
+)
+def test_only_the_points_that_srtctl_refuses_are_lost(tmp_path, changes, bad):
+    write(
+        tmp_path,
+        {"a.yaml": recipe({"page-size": "{page}"}, **changes, sweep={"page": SIZES, "value": [8, bad]})},
+    )
+    build = build_jobs(open_folder(tmp_path)[1])
+    assert [job.point.id for job in build.jobs] == [f"a/demo_page{size}_value8" for size in SIZES]
+    (error,) = build.diagnostics
+    assert len(error.points) == len(SIZES)
