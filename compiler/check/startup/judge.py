@@ -53,7 +53,9 @@ class Judge:
     def trials(self, job: Job) -> Iterator[tuple[Worker, Record]]:
         """Each worker of the job, with each record that may fire on it."""
         for worker in self.workers(job).values():
-            for record in self.index(worker.role.engine.name).triggered_by(worker.stated):
+            for record in self.index(worker.role.engine.name).triggered_by(
+                worker.stated, self._releases(worker)
+            ):
                 yield worker, record
 
     def workers(self, job: Job) -> dict[str, Worker]:

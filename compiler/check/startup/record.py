@@ -62,6 +62,14 @@ class Record:
         first, after = self.releases.get("from"), self.releases.get("before")
         return (not first or is_since(release, first)) and not (after and is_since(release, after))
 
+    def may_fire(self, stated: frozenset[str], releases: tuple[str, ...]) -> bool:
+        """Whether one of the releases has the refusal, and each condition a setting that it needs."""
+        return bool(self._runs_of(releases)) and not any(needed.isdisjoint(stated) for needed in self._needs)
+
+    @cached_property
+    def _needs(self) -> list[frozenset[str]]:
+        return [clause.triggers for clause in self._clauses if clause.triggers]
+
     def refusing(self, worker: Worker, releases: tuple[str, ...]) -> list[str]:
         """Those of `releases` that would refuse the worker."""
         refusing = []

@@ -55,18 +55,19 @@ class Index:
         self._records = list(records)
         self._by_trigger: dict[str, list[int]] = defaultdict(list)
         self._untriggered: list[int] = []
-        self._selections: dict[frozenset[str], list[Record]] = {}
+        self._selections: dict[tuple[frozenset[str], tuple[str, ...]], list[Record]] = {}
         for position, record in enumerate(self._records):
             for trigger in record.triggers or ():
                 self._by_trigger[trigger].append(position)
             if not record.triggers:
                 self._untriggered.append(position)
 
-    def triggered_by(self, stated: set[str]) -> list[Record]:
-        triggers = frozenset(stated & self._by_trigger.keys())
-        if triggers not in self._selections:
-            positions = {position for trigger in triggers for position in self._by_trigger[trigger]}
-            self._selections[triggers] = [
-                self._records[at] for at in sorted(positions.union(self._untriggered))
+    def triggered_by(self, stated: frozenset[str], releases: tuple[str, ...]) -> list[Record]:
+        """The records that may fire on a worker with these settings, in one of these releases."""
+        if (stated, releases) not in self._selections:
+            positions = {position for setting in stated for position in self._by_trigger.get(setting, ())}
+            records = [self._records[at] for at in sorted(positions.union(self._untriggered))]
+            self._selections[stated, releases] = [
+                record for record in records if record.may_fire(stated, releases)
             ]
-        return self._selections[triggers]
+        return self._selections[stated, releases]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Collection
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, Protocol
 
 from ...catalog.match import Match
@@ -54,10 +54,10 @@ class Worker:
         self._flags: dict[str, Any] = {}
 
     @cached_property
-    def stated(self) -> set[str]:
+    def stated(self) -> frozenset[str]:
         """The flags under all their names, and the `$VARIABLES`."""
         flags = {name.partition(".")[0] for name in self.role.spellings}
-        return flags | {f"${name}" for name in self.env}
+        return frozenset(flags | {f"${name}" for name in self.env})
 
     @property
     def passed(self) -> list[str]:
@@ -101,7 +101,7 @@ class Worker:
     def _locate(self, path: str) -> tuple[Node | None, list[str]]:
         """The argument that holds a path, and the steps that are left inside it."""
         role = self.role
-        if (key := self._dotted_keys.get(role.flag_name(path))) is not None:
+        if self._dotted_keys and (key := self._dotted_keys.get(role.flag_name(path))) is not None:
             return (role.args[key] if is_passed(role.args[key].value) else None), []
         name, *inner = path.split(".")
         key = role.spellings.get(name)
@@ -133,6 +133,7 @@ class Worker:
         return from_text(node.value) if isinstance(node.value, str) else node.plain or False
 
 
+@cache
 def _is_negative(name: str) -> bool:
     """A flag table gives a switch and its opposite one setting, and only their names tell them apart."""
     return name.startswith("no-") != name.removeprefix("no-").startswith("disable-")

@@ -32,7 +32,9 @@ def test_record_fires_on_its_example(name):
         vocabulary(record.engine).parse(text)
 
     worker = example_worker(record.engine, {"image": "custom"} | record.fields["example"], CATALOG)
-    assert record in Index([record]).triggered_by(worker.stated)
+    assert record in Index([record]).triggered_by(
+        worker.stated, tuple(CATALOG.versions(record.engine)) or ("",)
+    )
 
 
 @pytest.mark.parametrize("engine", shipped_engines())
