@@ -36,8 +36,10 @@ class Graph:
 
     def link(self, upper: Vertex, lowers: Iterable[Vertex], named_by: Node | None = None) -> None:
         for lower in lowers:
-            self._edges.setdefault(upper, {})[lower] = named_by
-            self._unindexed.append((upper, lower))
+            edges = self._edges.setdefault(upper, {})
+            if lower not in edges:  # a point is linked again each time that it is bound
+                self._unindexed.append((upper, lower))
+            edges[lower] = named_by
 
     def mention(self, upper: Vertex, lower: Vertex) -> None:
         """Record that `upper` names a file, which may turn out to be missing or broken. It orders nothing."""
