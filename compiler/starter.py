@@ -6,13 +6,14 @@ from pathlib import Path
 from .data import FOLDER
 from .diagnostics import CompileError, fault
 from .emit.atomic import write_file
-from .load.layout import LANES, NATIVE, TELEMETRY
+from .load.layout import LANES, NATIVE
+from .model.point import DCGM_TELEMETRY
 
 
 def standard_fragments() -> dict[str, str]:
     """The lane and telemetry fragments, by their paths in a native project."""
     shipped = files("infx_recipes.fragments")
-    names = dict.fromkeys([*LANES.values(), TELEMETRY])
+    names = dict.fromkeys([*LANES.values(), DCGM_TELEMETRY])
     return {NATIVE.fragment(name): shipped.joinpath(f"{name}.yaml").read_text("utf-8") for name in names}
 
 

@@ -6,16 +6,16 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from infx_recipes.bind.ownership import ENV, LABEL, OWNED, TABLE, TELEMETRY_SWITCHES
+from infx_recipes.bind.ownership import ENV, LABEL, TABLE, TELEMETRY_SWITCHES, owned_for
 from infx_recipes.check.rule import Rule, rules
+from infx_recipes.model.point import KINDS, Kinds
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-ALL_KINDS = "SF MF SA MA"
 
 
 def bound_key_tables() -> str:
-    def kinds(text: str) -> str:
-        return "all" if text == ALL_KINDS else text or "none"
+    def kinds(names: Kinds) -> str:
+        return "all" if names == KINDS else " ".join(names) or "none"
 
     lines = ["| Key | Edition | Bound for | Value | Refused for |", "|---|---|---|---|---|"]
     reserved = defaultdict(list)
@@ -36,7 +36,7 @@ def bound_key_tables() -> str:
         "",
     ]
     lines += ["| Refused for | Names |", "|---|---|"]
-    lines += [f"| {kinds(owned_for)} | {', '.join(names)} |" for owned_for, names in reserved.items()]
+    lines += [f"| {kinds(refused)} | {', '.join(names)} |" for refused, names in reserved.items()]
     return "\n".join(lines)
 
 
@@ -107,7 +107,7 @@ def fragment_schema(layout: int) -> str:
     recipe = partial(load(source), source)["anyOf"][0]
     names = {"type": "array", "items": {"type": "string"}, "description": "Shared fragments under this one."}
     recipe["properties"]["fragments"] = names
-    always = [each.path for each in OWNED if each.owned_for == ALL_KINDS]
+    always = [owned.path for owned in owned_for(None) if owned.owned_for == KINDS]
     recipe["allOf"] = [refuse(path) for path in always if path not in (LABEL, *TELEMETRY_SWITCHES)]
     unlabelled = {"allOf": [{"$ref": "#/$defs/recipe"}, refuse(LABEL)]}
     bundle = {

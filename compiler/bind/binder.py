@@ -18,8 +18,8 @@ from .resources import size_faults
 
 _FIRST = ("schema", "name", "model")
 _LAST = ("telemetry", "benchmark")
-_READ = {"IS_AGENTIC", "IS_MULTINODE", "RANDOM_RANGE_RATIO", "THINKING_MODE", "EVAL_ONLY"}
-_READ |= {each.name for each in VARIABLES}
+_READ_BY_BINDING = {"IS_AGENTIC", "IS_MULTINODE", "RANDOM_RANGE_RATIO", "THINKING_MODE", "EVAL_ONLY"}
+_READ_BY_BINDING |= {variable.name for variable in VARIABLES}
 
 
 def bind_candidate(binding: Binding) -> Recipe:
@@ -61,6 +61,7 @@ def _recipe_faults(binding: Binding) -> Iterator[Diagnostic]:
 
 
 def without_labels(tree: Node, *names: str) -> Node:
+    """The recipe without these names in `benchmark.env`, and without that mapping if it is then empty."""
     for name in names:
         tree = drop(tree, (*ENV, name))
     return drop(tree, ENV) if tree.read(*ENV) == {} else tree
@@ -72,7 +73,8 @@ def row_faults(point: RowPoint) -> Iterator[Diagnostic]:
         fix = "remove cpu-power, or set edition: 2 in infx.yaml"
         yield fault("unsupported", "edition 1 does not bind CPU power telemetry", asked, key=True, fix=fix)
     for name, node in point.settings.items():
-        if (name in _READ or name in map(variable_name, point.edition.row_fields)) and node.layer == "master":
+        is_read = name in _READ_BY_BINDING or name in map(variable_name, point.edition.row_fields)
+        if is_read and node.layer == "master":
             message = (
                 f"this setting replaces {name} at launch, so the job's recipe may not be the generated one"
             )

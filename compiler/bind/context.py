@@ -48,10 +48,12 @@ class Binding:
         return self.point.fields.giving(value, "binder")
 
     def text(self, field: str, prefix: str = "") -> Node:
+        """One of the row's fields, as a string."""
         node = self.point.fields[field]
         return node.giving(prefix + as_text(node.value))
 
     def job(self, name: str) -> Node:
+        """A variable of the launched job, or the workflow's default for it."""
         return self.point.variables.get(name) or self.constant(DEFAULTS[name])
 
     def registry_image(self) -> Node:
@@ -67,13 +69,14 @@ class Binding:
         return lambda binding: binding.point.fields[field] if binding.native_client else None
 
     def chat_template(self) -> Node:
-        found = next(filter(None, map(speculation, self.recipe.roles.values())), None)
-        return found.at.giving("true", "binder") if found else self.constant("false")
+        spec = next(filter(None, map(speculation, self.recipe.roles.values())), None)
+        return spec.at.giving("true", "binder") if spec else self.constant("false")
 
     def result_dir(self) -> Node:
         lane = self.cluster and self.cluster.lane(self.point)
         return (lane and lane.get("agentic-result-dir")) or self.constant(_RESULT_DIR)
 
     def mounted(self, volumes: Sequence[str], fallback: str) -> Node:
+        """Where the container sees the first of these volumes that the job mounts."""
         targets = dict(self.cluster.mounts(self.point)) if self.cluster else {}
         return next((targets[name] for name in volumes if name in targets), None) or self.constant(fallback)

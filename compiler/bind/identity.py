@@ -1,18 +1,18 @@
-"""How edition 2 tells one way of speculating from another, for the client and for `identities.yaml`."""
+"""How edition 2 tells one way of speculating from another, for the client and for the choice of a curve."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import Any
 
 from ..data import facts
-from ..diagnostics import Diagnostic, failure, fault, see
+from ..diagnostics import Diagnostic, fault, see
 from ..model.point import RowPoint
 from ..model.recipe import Recipe, Role
 from ..model.speculation import Speculation, speculation
 from ..model.tree import Node
-from ..model.values import as_text
 from .context import Binding
 
 
@@ -75,57 +75,17 @@ def label_faults(recipe: Recipe, point: RowPoint) -> Iterator[Diagnostic]:
         )
 
 
-def curve_by_identity(identities: Node, role: Role, spec: Speculation, point: RowPoint) -> str:
-    """The name of the curve whose `select` matches, with the most keys."""
-    prefix, method = point.read("model-prefix"), algorithm_of(spec, point)
-    traits = _traits(role, spec)
-    matches: dict[str, Node] = {}
-    for name, identity in identities.entries.items():
-        select = identity.get("select")
-        if select is None or not select.items_at("model_prefixes") or not select.read("method"):
-            raise failure("acceptance", "an identity needs select, with model_prefixes and method", identity)
-        if prefix in select.read("model_prefixes") and select.read("method") == method:
-            optional = {key: node for key, node in select.entries.items() if key not in _REQUIRED}
-            if all(traits[key] == node.plain for key, node in optional.items() if key in traits):
-                _refuse_unknown_keys(optional, traits)
-                matches[str(name)] = select
-    most = max((len(select.entries) for select in matches.values()), default=0)
-    best = [name for name, select in matches.items() if len(select.entries) == most]
-    if len(best) == 1:
-        return best[0]
-    subject = ", ".join([f"{prefix} {method}", *(f"{key} {value}" for key, value in traits.items() if value)])
-    raise failure(
-        "acceptance",
-        f"{len(best) or 'no'} curves of {identities.source.file} select {subject}",
-        spec.at,
-        related=[see("selects", matches[name], name) for name in best],
-        fix="tell them apart with another select key" if best else "add the curve and its identity",
+def is_adaptive(role: Role, point: RowPoint) -> bool:
+    """Whether the role varies its draft length, so that no one acceptance length holds for it."""
+    spec, switch = speculation(role), role.engine.identity.adaptive
+    return bool(
+        point.edition.identifies_speculation and spec and switch and setting(role, spec, switch) is True
     )
 
 
-_REQUIRED = ("model_prefixes", "method")
-
-
-def _refuse_unknown_keys(optional: dict[str, Node], traits: dict[str, str | None]) -> None:
-    """Only the points that such a curve may be for are stopped."""
-    for key, node in optional.items():
-        if key not in traits:
-            fix = "name this model's curve under curves in infx.yaml"
-            raise failure("acceptance", f"infx cannot select a curve by {key}", node, key=True, fix=fix)
-
-
-def _traits(role: Role, spec: Speculation) -> dict[str, str | None]:
-    """The value of each optional `select` key. None matches no curve that has the key."""
-    keys = role.engine.identity
-    verifier = cache_type = None
-    if keys.verifier:
-        stated = setting(role, spec, keys.verifier)
-        verifier = "standard" if stated is None else keys.verifier_names.get(as_text(stated), as_text(stated))
-    if keys.draft_cache_type and (stated := setting(role, spec, keys.draft_cache_type)):
-        cache_type = facts("acceptance")["cache-types"].get(str(stated).lower(), str(stated).lower())
-    return {
-        "draft_family": "gqa" if "gqa" in spec.draft_model.lower() else "default",
-        "draft_sample": spec.sampling,
-        "verify": verifier,
-        "draft_kv_cache_dtype": cache_type,
-    }
+def model_rules(table: str, role: Role, point: RowPoint) -> list[dict[str, Any]]:
+    """The rules of a table in `data/acceptance.yaml` for this model and engine."""
+    rules = facts("acceptance")[table] if point.edition.identifies_speculation else ()
+    prefix = point.read("model-prefix")
+    for_engine = (rule for rule in rules if rule["engine"] == role.engine.name)
+    return [rule for rule in for_engine if fnmatchcase(prefix, rule["model-prefix"])]

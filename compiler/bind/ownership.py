@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..model.cluster import matching
 from ..model.edition import Edition, first_edition
-from ..model.point import RowPoint
+from ..model.point import AGENTX, FIXED_LENGTH, KINDS, MULTI_NODE, SINGLE_NODE, Kind, Kinds, RowPoint
 from ..model.tree import KeyPath, Node
 from ..model.values import parse_path
 from . import identity, installers, power, resources
@@ -20,15 +20,14 @@ from .context import Binding, Placed
 from .own_keys import EVERY_ROLE, own_values
 
 ENV = ("benchmark", "env")
-_ALL = "SF MF SA MA"
 
 
 class Owned(NamedTuple):
     path: tuple[str, ...]
     """A `*` stands for a role's name."""
-    owned_for: str
+    owned_for: Kinds
     """The kinds of point whose recipes and fragments may not set it."""
-    bound_for: str = ""
+    bound_for: Kinds = ()
     """The kinds of point that get it. For the others, the workflow gives it to the job."""
     value: Callable[[Binding], Node | None] = lambda _: None
     """The bound value, or None if this point does not get it."""
@@ -67,8 +66,8 @@ def paths_overlap(one: KeyPath, other: KeyPath) -> bool:
 
 def _env(
     name: str,
-    owned_for: str,
-    bound_for: str,
+    owned_for: Kinds,
+    bound_for: Kinds,
     value: Callable[[Binding], Node | None],
     about: str,
     field: str = "",
@@ -79,14 +78,14 @@ def _env(
         (*ENV, name),
         owned_for,
         bound_for,
-        lambda b: None if b.native_client else value(b),
+        lambda binding: None if binding.native_client else value(binding),
         about,
         field,
         editions,
     )
 
 
-def _reserved(kinds: str, names: str, editions: tuple[int, ...] = (1, 2)) -> list[Owned]:
+def _reserved(kinds: Kinds, names: str, editions: tuple[int, ...] = (1, 2)) -> list[Owned]:
     return [Owned((*ENV, name), kinds, editions=editions) for name in names.split()]
 
 
@@ -95,35 +94,35 @@ _PER_ROLE = "NUM_WORKERS TP PP_SIZE DCP_SIZE PCP_SIZE EP DP_ATTN HARDWARE"
 _SECOND_EDITION = (
     Owned(
         ("telemetry", "required"),
-        "SF SA",
-        _ALL,
+        SINGLE_NODE,
+        KINDS,
         power.required,
         "true with `require-power` or `power: true`, else false; only with telemetry",
         "require-power",
     ),
     Owned(
         ("telemetry", "cpu_power_exporter"),
-        _ALL,
-        _ALL,
+        KINDS,
+        KINDS,
         power.cpu_exporter,
         "the cluster's `cpu-power-exporter`, with telemetry",
     ),
     _env(
         "REQUIRE_POWER",
-        _ALL,
-        "SF SA MA",
+        KINDS,
+        (*SINGLE_NODE, "MA"),
         power.client_requires,
         "`1` with `require-power`, else `0`; on a single-node point only with telemetry",
         "require-power",
     ),
-    _env("ENABLE_AGENTX_POWER", "SA MA", "SA MA", power.client_measures, "`1` with telemetry, else `0`"),
-    _env("SPEC_ALGORITHM", _ALL, _ALL, identity.algorithm, "the method, if the generating role speculates"),
-    _env("SPEC_DRAFT_MODEL", _ALL, _ALL, identity.draft_model, "that role's draft model, or `native`"),
+    _env("ENABLE_AGENTX_POWER", AGENTX, AGENTX, power.client_measures, "`1` with telemetry, else `0`"),
+    _env("SPEC_ALGORITHM", KINDS, KINDS, identity.algorithm, "the method, if the generating role speculates"),
+    _env("SPEC_DRAFT_MODEL", KINDS, KINDS, identity.draft_model, "that role's draft model, or `native`"),
     *(
         Owned(
             ("environment", variable),
-            _ALL,
-            _ALL,
+            KINDS,
+            KINDS,
             about=f"the `{field}`'s version, for a script that installs it",
             field=field,
             places=partial(installers.versions, field),
@@ -132,20 +131,20 @@ _SECOND_EDITION = (
         for field, variable in installers.VARIABLES.items()
     ),
     Owned(
-        ("resources", "gpus_per_node"), "", _ALL, resources.gpus_per_node, "the cluster's, if it is absent"
+        ("resources", "gpus_per_node"), (), KINDS, resources.gpus_per_node, "the cluster's, if it is absent"
     ),
     Owned(
         ("roles", "*", "srun_options", "mem"),
-        "",
-        _ALL,
+        (),
+        KINDS,
         about="the share of the cluster's `available-cpu-dram-mib` that a worker's GPUs on one node have",
         places=resources.memory_limits,
     ),
-    _env("INFERENCEX_WORKER_MEMORY_MIB", "", _ALL, resources.total_memory, "the sum of all those limits"),
+    _env("INFERENCEX_WORKER_MEMORY_MIB", (), KINDS, resources.total_memory, "the sum of all those limits"),
     Owned(
         (*ENV, "INFERENCEX_DECODE_MEMORY_MIB"),
-        "",
-        _ALL,
+        (),
+        KINDS,
         about="the sum of the decode role's limits",
         places=resources.decode_memory,
     ),
@@ -153,96 +152,124 @@ _SECOND_EDITION = (
 
 TABLE = (
     *(
-        Owned(("roles", "*", key), "", _ALL, about=about, places=places, before_selection=True)
+        Owned(("roles", "*", key), (), KINDS, about=about, places=places, before_selection=True)
         for key, places, about in (
             ("workers", resources.workers, "the `num-worker`, or 1, if the row has `gpus-per-worker`"),
             ("gpus", resources.gpus, "the `gpus-per-worker`, if the row has it"),
         )
     ),
-    Owned(("model", "path"), _ALL, _ALL, lambda b: b.text("model", "hf:"), "`hf:` and the `model`", "model"),
-    Owned(("model", "container"), _ALL, _ALL, lambda b: b.text("image"), "the `image`", "image"),
-    Owned(("model", "precision"), _ALL, _ALL, lambda b: b.text("precision"), "the `precision`", "precision"),
+    Owned(
+        ("model", "path"),
+        KINDS,
+        KINDS,
+        lambda binding: binding.text("model", "hf:"),
+        "`hf:` and the `model`",
+        "model",
+    ),
+    Owned(
+        ("model", "container"), KINDS, KINDS, lambda binding: binding.text("image"), "the `image`", "image"
+    ),
+    Owned(
+        ("model", "precision"),
+        KINDS,
+        KINDS,
+        lambda binding: binding.text("precision"),
+        "the `precision`",
+        "precision",
+    ),
     Owned(
         ("identity", "model", "repo"),
-        _ALL,
-        _ALL,
-        lambda b: b.text("model") if b.has_mapping("identity", "model") else None,
+        KINDS,
+        KINDS,
+        lambda binding: binding.text("model") if binding.has_mapping("identity", "model") else None,
         "the `model`, if the recipe has an `identity.model` mapping",
         "model",
     ),
     Owned(
         ("identity", "container", "image"),
-        _ALL,
-        _ALL,
-        lambda b: b.registry_image() if b.has_mapping("identity", "container") else None,
+        KINDS,
+        KINDS,
+        lambda binding: binding.registry_image() if binding.has_mapping("identity", "container") else None,
         "the `image` with its first `#` as `/`, if the recipe has an `identity.container` mapping",
         "image",
     ),
     Owned(
         ("telemetry", "enabled"),
-        _ALL,
-        "MF MA",
+        KINDS,
+        MULTI_NODE,
         power.enabled,
         "true, with `power: true`",
         "power",
         editions=(1,),
     ),
     Owned(
-        ("telemetry", "enabled"), _ALL, _ALL, power.enabled, "true, with telemetry", "power", editions=(2,)
+        ("telemetry", "enabled"), KINDS, KINDS, power.enabled, "true, with telemetry", "power", editions=(2,)
     ),
     Owned(
         ("telemetry", "dcgm_exporter", "port"),
-        _ALL,
-        "MF MA",
+        KINDS,
+        MULTI_NODE,
         power.exporter_port,
         "the cluster's `power-exporter-port`, with the DCGM fragment",
         "power",
     ),
     Owned(
         ("benchmark", "concurrencies"),
-        _ALL,
-        _ALL,
-        lambda b: b.concurrencies() if b.point.telemetry or b.native_client else None,
+        KINDS,
+        KINDS,
+        lambda binding: binding.concurrencies() if binding.point.telemetry or binding.native_client else None,
         "the point's list, with telemetry or one of srt-slurm's own clients",
         "conc",
     ),
     *(
         Owned(
             ("benchmark", length),
-            _ALL,
-            "SF MF",
+            KINDS,
+            FIXED_LENGTH,
             Binding.native_length(length),
             "the scenario's, with one of srt-slurm's own clients",
             length,
         )
         for length in ("isl", "osl")
     ),
-    _env("ISL", "SF MF", "SF MF", lambda b: b.text("isl"), "the scenario's", "isl"),
-    _env("OSL", "SF MF", "SF MF", lambda b: b.text("osl"), "the scenario's", "osl"),
-    _env("MODEL", _ALL, "SF SA", lambda b: b.text("model"), "the `model`", "model"),
-    _env("CONC", _ALL, "SF SA", lambda b: b.text("conc"), "the point's concurrency", "conc"),
-    _env("RANDOM_RANGE_RATIO", "SF MF", "SF", lambda b: b.job("RANDOM_RANGE_RATIO"), "`0.8`"),
+    _env("ISL", FIXED_LENGTH, FIXED_LENGTH, lambda binding: binding.text("isl"), "the scenario's", "isl"),
+    _env("OSL", FIXED_LENGTH, FIXED_LENGTH, lambda binding: binding.text("osl"), "the scenario's", "osl"),
+    _env("MODEL", KINDS, SINGLE_NODE, lambda binding: binding.text("model"), "the `model`", "model"),
+    _env("CONC", KINDS, SINGLE_NODE, lambda binding: binding.text("conc"), "the point's concurrency", "conc"),
+    _env(
+        "RANDOM_RANGE_RATIO",
+        FIXED_LENGTH,
+        ("SF",),
+        lambda binding: binding.job("RANDOM_RANGE_RATIO"),
+        "`0.8`",
+    ),
     _env(
         "USE_CHAT_TEMPLATE",
-        "SF MF",
-        "SF",
+        FIXED_LENGTH,
+        ("SF",),
         Binding.chat_template,
         "`true` if the recipe speculates, else `false`",
     ),
-    _env("IS_MULTINODE", "MA", "MA", lambda b: b.constant("true"), "`true`, for aggregated rows too"),
+    _env(
+        "IS_MULTINODE",
+        ("MA",),
+        ("MA",),
+        lambda binding: binding.constant("true"),
+        "`true`, for aggregated rows too",
+    ),
     _env(
         "ENABLE_AGENTX_POWER",
-        "MA",
-        "MA",
-        lambda b: power.lane_switch(b, "agentx", "adapter"),
+        ("MA",),
+        ("MA",),
+        lambda binding: power.lane_switch(binding, "agentx", "adapter"),
         "`1` if the cluster's power rule has `agentx` or `adapter`, else `0`",
         "power",
         editions=(1,),
     ),
     _env(
         "REQUIRE_POWER",
-        _ALL,
-        "MA",
+        KINDS,
+        ("MA",),
         power.lane_requires,
         "`1` if the cluster's power rule, the row's `require-power` or the job requires it, else `0`",
         "power",
@@ -250,39 +277,39 @@ TABLE = (
     ),
     _env(
         "RESULT_DIR",
-        "SA MA",
-        "MA",
+        AGENTX,
+        ("MA",),
         Binding.result_dir,
         "the lane's `agentic-result-dir`, else `/logs/agentic`",
     ),
     _env(
         "AIPERF_DATASET_MMAP_CACHE_DIR",
-        "MA",
-        "MA",
-        lambda b: b.mounted(["aiperf-cache"], "/aiperf_mmap_cache"),
+        ("MA",),
+        ("MA",),
+        lambda binding: binding.mounted(["aiperf-cache"], "/aiperf_mmap_cache"),
         "where volume `aiperf-cache` is mounted, else `/aiperf_mmap_cache`",
     ),
     _env(
         "HF_HUB_CACHE",
-        "SA MA",
-        "MA",
-        lambda b: (
+        AGENTX,
+        ("MA",),
+        lambda binding: (
             None
-            if b.recipe.tree.get(*ENV, "HF_HOME")
-            else b.mounted(["hf-hub-cache", "shared-hf-hub-cache"], "/hf_hub_cache")
+            if binding.recipe.tree.get(*ENV, "HF_HOME")
+            else binding.mounted(["hf-hub-cache", "shared-hf-hub-cache"], "/hf_hub_cache")
         ),
         "the mount of `hf-hub-cache` or `shared-hf-hub-cache`, else `/hf_hub_cache`; not beside `HF_HOME`",
     ),
     *(owned._replace(editions=(2,)) for owned in _SECOND_EDITION),
-    *_reserved("SF SA", "SPEC_DECODING", editions=(2,)),
-    *_reserved(_ALL, "CONC_LIST IMAGE MODEL_PREFIX FRAMEWORK PRECISION DISAGG DURATION MAX_MODEL_LEN POWER"),
-    *_reserved(_ALL, "KV_OFFLOAD_BACKEND KV_OFFLOAD_BACKEND_METADATA ROUTER_METADATA KV_P2P_TRANSFER"),
-    *_reserved(_ALL, "IS_AGENTIC SCENARIO_TYPE RUN_EVAL EVAL_ONLY RUNNER_TYPE EXP_NAME RECIPE_FINGERPRINT"),
-    *_reserved("SA MA", "AGENTIC_OUTPUT_DIR HUGGINGFACE_HUB_CACHE"),
-    *_reserved("SF SA", "TP EP_SIZE PP_SIZE DCP_SIZE PCP_SIZE DP_ATTENTION GPU_COUNT"),
-    *_reserved("MF MA", "SPEC_DECODING KV_OFFLOADING TOTAL_CPU_DRAM_GB PREFILL_DWDP_SIZE"),
+    *_reserved(SINGLE_NODE, "SPEC_DECODING", editions=(2,)),
+    *_reserved(KINDS, "CONC_LIST IMAGE MODEL_PREFIX FRAMEWORK PRECISION DISAGG DURATION MAX_MODEL_LEN POWER"),
+    *_reserved(KINDS, "KV_OFFLOAD_BACKEND KV_OFFLOAD_BACKEND_METADATA ROUTER_METADATA KV_P2P_TRANSFER"),
+    *_reserved(KINDS, "IS_AGENTIC SCENARIO_TYPE RUN_EVAL EVAL_ONLY RUNNER_TYPE EXP_NAME RECIPE_FINGERPRINT"),
+    *_reserved(AGENTX, "AGENTIC_OUTPUT_DIR HUGGINGFACE_HUB_CACHE"),
+    *_reserved(SINGLE_NODE, "TP EP_SIZE PP_SIZE DCP_SIZE PCP_SIZE DP_ATTENTION GPU_COUNT"),
+    *_reserved(MULTI_NODE, "SPEC_DECODING KV_OFFLOADING TOTAL_CPU_DRAM_GB PREFILL_DWDP_SIZE"),
     *_reserved(
-        "MF MA", " ".join(f"{role}_{name}" for role in ("PREFILL", "DECODE") for name in _PER_ROLE.split())
+        MULTI_NODE, " ".join(f"{role}_{name}" for role in ("PREFILL", "DECODE") for name in _PER_ROLE.split())
     ),
 )
 
@@ -303,11 +330,11 @@ def _own_key(rule: Node) -> Owned:
     path = parse_path(rule.read("key")) or ()
     about = f"what {rule.source.file}:{rule.line} gives"
     places = partial(own_values, rule, path)
-    return Owned(path, _ALL, _ALL, about=about, places=places, before_selection=True, rule=rule)
+    return Owned(path, KINDS, KINDS, about=about, places=places, before_selection=True, rule=rule)
 
 
 @lru_cache(maxsize=32)
-def _built_in_keys(edition: Edition, kind: str) -> tuple[Owned, ...]:
+def _built_in_keys(edition: Edition, kind: Kind) -> tuple[Owned, ...]:
     keys = owned_keys(edition)
     return tuple(owned for owned in keys if not owned.rule and kind in owned.owned_for + owned.bound_for)
 
@@ -326,10 +353,14 @@ def keys_of(point: RowPoint) -> tuple[Owned, ...]:
     return _built_in_keys(point.edition, point.kind) + project_keys(point)
 
 
-def owned_for(kind: str, edition: Edition | None = None) -> list[Owned]:
-    """The built-in keys that the recipes of a kind of point may not set; by default, in edition 1."""
-    return [owned for owned in _built_in_keys(edition or first_edition(), kind) if kind in owned.owned_for]
+def owned_for(kind: Kind | None, edition: Edition | None = None) -> list[Owned]:
+    """The built-in keys that the recipes of a kind of point may not set. None is any kind.
+
+    The default edition is 1.
+    """
+    built_in = (owned for owned in owned_keys(edition or first_edition()) if not owned.rule)
+    return [owned for owned in built_in if (kind in owned.owned_for if kind else owned.owned_for)]
 
 
-OWNED = tuple(owned for owned in TABLE if 1 in owned.editions and owned.owned_for)
+OWNED = owned_for(None)
 """The keys that recipes may not set in edition 1."""

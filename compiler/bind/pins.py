@@ -11,7 +11,7 @@ from ..load.layout import Layout
 from ..load.parse import Document
 from ..load.recipes import ZIP, RecipeFile
 from ..model.edition import Edition, first_edition
-from ..model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY, Kind, RowPoint
+from ..model.point import DCGM_TELEMETRY, MULTI_NODE, NATIVE_TELEMETRY, Kind, RowPoint
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
 from .own_keys import EVERY_ROLE
@@ -81,7 +81,7 @@ def recipe_pins(
     pins = list(_pins(recipe.base, index, ("base",) if recipe.is_bundle else ()))
     for key, block in recipe.blocks.items():
         in_block = _pins(block, index, (key,), zipped=key.startswith(ZIP))
-        pins += (pin for pin in in_block if kind[0] == "M" or pin.owned.path != LABEL)
+        pins += (pin for pin in in_block if kind in MULTI_NODE or pin.owned.path != LABEL)
     return pins
 
 

@@ -22,44 +22,49 @@ class Layer(NamedTuple):
 
 def conflicts(tiers: list[list[Layer]], graph: Graph) -> list[Diagnostic]:
     """The conflicts within each tier. Its last layer, and all later tiers, lie over the rest of it."""
-    found: list[Diagnostic] = []
+    faults: list[Diagnostic] = []
     for index, tier in enumerate(tiers):
         if len(tier) > 2:
             higher = [layer for later in tiers[index + 1 :] for layer in later]
-            found += _at((), tier, [layer.tree for layer in higher], graph)
-    return found
+            faults += _conflicts_at((), tier, [layer.tree for layer in higher], graph)
+    return faults
 
 
-def _at(path: KeyPath, setters: list[Layer], higher: list[Node], graph: Graph) -> Iterator[Diagnostic]:
+def _conflicts_at(
+    path: KeyPath, setters: list[Layer], higher: list[Node], graph: Graph
+) -> Iterator[Diagnostic]:
+    """The conflicts at or below `path`. `setters` give it a value, and `higher` lie over them."""
     if not all(node.is_map for node in higher):
         return  # replaced whole, whatever the order
-    leaves = [each for each in setters if not each.tree.is_map]
-    alive = [
-        each for each in setters if not any(graph.lies_over(leaf.vertex, each.vertex) for leaf in leaves)
+    leaves = [layer for layer in setters if not layer.tree.is_map]
+    surviving = [
+        layer for layer in setters if not any(graph.lies_over(leaf.vertex, layer.vertex) for leaf in leaves)
     ]
-    for one, other in combinations(alive if leaves else (), 2):
-        if _clash(one, other, alive, bool(higher), graph):
+    for one, other in combinations(surviving if leaves else (), 2):
+        if _clash(one, other, surviving, bool(higher), graph):
             yield _conflict(path, one, other)
             return
 
     children: dict[Any, list[Layer]] = defaultdict(list)
-    for each in alive:
-        for key, node in each.tree.entries.items():
-            children[key].append(Layer(each.vertex, node))
+    for layer in surviving:
+        for key, node in layer.tree.entries.items():
+            children[key].append(Layer(layer.vertex, node))
     for key, below in children.items():
         if len(below) > 1:
-            yield from _at((*path, key), below, [node[key] for node in higher if key in node.entries], graph)
+            yield from _conflicts_at(
+                (*path, key), below, [node[key] for node in higher if key in node.entries], graph
+            )
 
 
-def _clash(one: Layer, other: Layer, alive: list[Layer], overlaid: bool, graph: Graph) -> bool:
+def _clash(one: Layer, other: Layer, surviving: list[Layer], overlaid: bool, graph: Graph) -> bool:
     """Whether the order of two layers matters here. `other` is never under `one`."""
     if graph.lies_over(other.vertex, one.vertex) or (one.tree.is_map and other.tree.is_map):
         return False
     if one.tree.is_map or other.tree.is_map:
         return True  # one order keeps the mapping's keys and the other loses them
     covered = overlaid or any(
-        graph.lies_over(each.vertex, one.vertex) and graph.lies_over(each.vertex, other.vertex)
-        for each in alive
+        graph.lies_over(layer.vertex, one.vertex) and graph.lies_over(layer.vertex, other.vertex)
+        for layer in surviving
     )
     return not covered and not same(one.tree.plain, other.tree.plain)
 

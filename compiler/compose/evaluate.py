@@ -111,7 +111,8 @@ class _Values:
     def _gpus_sharing_dram(self, at: Node) -> int:
         fields = self._point.fields
         sizes = [("prefill", size) for size in ("tp", "pp", "pcp-size")] if self._point.multinode else []
-        if unset := [each.name for each in VARIABLES if each.path in sizes and not fields.get(*each.path)]:
+        needed = (variable for variable in VARIABLES if variable.path in sizes)
+        if unset := [variable.name for variable in needed if not fields.get(*variable.path)]:
             raise failure("environment", f"a per-GPU DRAM share needs {' and '.join(unset)} to be set", at)
         if len(self._clusters) == 1:
             return gpus_sharing_dram(fields, self._clusters[0].gpus_per_node)
@@ -170,7 +171,7 @@ class _Values:
             for field in self._clusters[0].fabric:
                 with suppress(CompileError):
                     fabric[field] = fabric_value(field, self._clusters, point.fields).value
-            first, *others = ({"id": each.id, **each.record.plain} for each in self._clusters)
+            first, *others = ({"id": site.id, **site.record.plain} for site in self._clusters)
             cluster = {key: value for key, value in first.items() if all(o.get(key) == value for o in others)}
         scopes = {"point": fields, "cluster": cluster, "dram": dram, "fabric": fabric}
         return {name: self._scope(values, (name,)) for name, values in scopes.items()}
@@ -185,11 +186,9 @@ class _Values:
 
     def _undefined(self, path: tuple[str, ...], name: str, known: list[str]) -> str:
         message = f"{'.'.join(map(str, (*path, name)))} is undefined"
+        field = (*path, name.replace("_", "-"))
         for variable in variables_of(self._point.edition):
-            if ("point", *variable.path) == (
-                *path,
-                name.replace("_", "-"),
-            ) and self._point.kind in variable.kinds:
+            if ("point", *variable.path) == field and self._point.kind in variable.kinds:
                 is_rows = self._point.from_master
                 return f"{message}: {'the row does not set it' if is_rows else f'{variable.name} is not set'}"
         if path == ("dram",) and not known:

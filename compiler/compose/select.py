@@ -76,7 +76,9 @@ def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, rea
             "variant",
             f"{len(agreeing)} variants of {recipe.file} agree with this row",
             reference,
-            related=[see("agrees", _block(each), each.composition.variant.name) for each in agreeing[:8]],
+            related=[
+                see("agrees", _block(choice), choice.composition.variant.name) for choice in agreeing[:8]
+            ],
             fix="select one as file.yaml:selector, or label each in benchmark.env: CONC, KV_OFFLOADING",
         )
     nearest = sorted(_compare(compositions, point, clusters, read), key=lambda pair: len(pair[1]))[:_SHOWN]
@@ -86,9 +88,9 @@ def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, rea
         see(
             "nearest",
             _block(choice),
-            f"{choice.composition.variant.name or 'recipe'}: {'; '.join(map(str, found))}",
+            f"{choice.composition.variant.name or 'recipe'}: {'; '.join(map(str, differences))}",
         )
-        for choice, found in nearest
+        for choice, differences in nearest
     ]
     what = f"no variant of {recipe.file} agrees" if len(compositions) > 1 else f"{recipe.file} does not agree"
     fix = "correct the row or the recipe, or add a variant for this point"
@@ -119,7 +121,7 @@ def _compare(
 ) -> Iterator[tuple[Choice, list[Mismatch]]]:
     for composition in compositions:
         choice = _evaluated(composition, point, clusters, read)
-        found = [*server_mismatches(choice.view, point), *label_mismatches(choice.view, point)]
+        differences = [*server_mismatches(choice.view, point), *label_mismatches(choice.view, point)]
         with collecting(choice.faults):
-            found += speculation_mismatches(choice.view, point)
-        yield choice, found
+            differences += speculation_mismatches(choice.view, point)
+        yield choice, differences

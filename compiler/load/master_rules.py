@@ -115,7 +115,7 @@ def _fault(message: str, at: Node, **details: Any) -> Diagnostic:
 
 def _entry(entry: Node) -> Iterator[Diagnostic]:
     scenarios = entry["scenarios"]
-    if not any(each.items for each in scenarios.entries.values()):
+    if not any(listed.items for listed in scenarios.entries.values()):
         yield _fault(f"an entry needs at least one {FIXED} or {AGENTIC} scenario", scenarios)
     if not is_on(entry, "multinode"):
         if is_on(entry, "disagg"):

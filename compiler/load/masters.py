@@ -1,4 +1,4 @@
-"""Master files: config keys to checked entries."""
+"""Reading the master files, and checking each entry when it is first asked for."""
 
 from __future__ import annotations
 
@@ -127,7 +127,10 @@ class Masters:
             ]
         older = [self._older[key] for key in keys if key in self._older]
         if older and len(older) == len(keys):
-            return keys, [*older[:1], *(each for each in faults if each.rule == "config-key")]
+            return keys, [
+                *older[:1],
+                *(diagnostic for diagnostic in faults if diagnostic.rule == "config-key"),
+            ]
         own = [diagnostic for key in keys if key not in self._older for diagnostic in self.faults(key)]
         return keys, faults + older[:1] + own
 

@@ -76,7 +76,7 @@ class RecipeFile:
     @cached_property
     def warnings(self) -> list[Diagnostic]:
         """Repeated keys, and malformed blocks, which stop only the rows that select them."""
-        broken = [replace(each, severity="warning") for faults in self._broken.values() for each in faults]
+        broken = [replace(fault, severity="warning") for faults in self._broken.values() for fault in faults]
         return [*(repeat.diagnostic() for repeat in self.document.repeats), *broken]
 
     @cached_property
@@ -97,10 +97,10 @@ class RecipeFile:
             message = f"{self.file} has no base, so it has no variant {selector}"
             raise failure("reference", message, named_by, fix=f"delete :{selector}")
         raise_errors(
-            each
+            fault
             for key, faults in self._broken.items()
             if selector is None or key in (selector, selector.rpartition("[")[0]) or _matches(selector, key)
-            for each in faults
+            for fault in faults
         )
         if selector is None:
             if not self.blocks:

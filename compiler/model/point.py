@@ -13,7 +13,12 @@ from .values import as_bool, owned_copy
 
 Kind = Literal["SF", "MF", "SA", "MA"]
 """Single- or multi-node, then fixed-sequence or AgentX."""
-KINDS: tuple[Kind, ...] = get_args(Kind)
+Kinds = tuple[Kind, ...]
+KINDS: Kinds = get_args(Kind)
+SINGLE_NODE: Kinds = ("SF", "SA")
+MULTI_NODE: Kinds = ("MF", "MA")
+FIXED_LENGTH: Kinds = ("SF", "MF")
+AGENTX: Kinds = ("SA", "MA")
 
 AGENTIC = "agentic-coding"
 FIXED = "fixed-seq-len"
@@ -105,11 +110,11 @@ class RowPoint(Point):
 
     @property
     def multinode(self) -> bool:
-        return self.kind[0] == "M"
+        return self.kind in MULTI_NODE
 
     @property
     def agentic(self) -> bool:
-        return self.kind[1] == "A"
+        return self.kind in AGENTX
 
     @property
     def scenario(self) -> str:
@@ -127,12 +132,12 @@ class RowPoint(Point):
     @property
     def settings(self) -> dict[str, Node]:
         """The `additional-settings` by name; the last of a name wins."""
-        found = {}
+        settings = {}
         for role in ("prefill", "decode"):
             for item in self.fields.items_at(role, "additional-settings"):
                 name, _, value = item.value.partition("=")
-                found[name] = item.giving(value)
-        return found
+                settings[name] = item.giving(value)
+        return settings
 
 
 def key_of(point_id: str) -> str:

@@ -6,11 +6,10 @@ import json
 from typing import Any, Literal, NamedTuple
 
 from .edition import Edition
-from .point import RowPoint, width
+from .point import AGENTX, FIXED_LENGTH, KINDS, MULTI_NODE, SINGLE_NODE, Kinds, RowPoint, width
 from .values import as_text
 
 Form = Literal["text", "positive", "count", "flag", "bit", "json", "settings", "list", "any"]
-_ALL = "SF MF SA MA"
 
 
 class Variable(NamedTuple):
@@ -18,7 +17,7 @@ class Variable(NamedTuple):
     path: tuple[str, ...]
     """The point's field."""
     form: Form
-    kinds: str
+    kinds: Kinds
     required: bool = False
     editions: tuple[int, ...] = (1, 2)
 
@@ -37,42 +36,42 @@ def _worker(role: str) -> list[Variable]:
         ("HARDWARE", "hardware", "text"),
         ("ADDITIONAL_SETTINGS", "additional-settings", "settings"),
     )
-    return [Variable(f"{role.upper()}_{name}", (role, key), form, "MF MA") for name, key, form in fields]
+    return [Variable(f"{role.upper()}_{name}", (role, key), form, MULTI_NODE) for name, key, form in fields]
 
 
 VARIABLES = (
-    Variable("IMAGE", ("image",), "text", _ALL, required=True),
-    Variable("MODEL", ("model",), "text", _ALL, required=True),
-    Variable("MODEL_PREFIX", ("model-prefix",), "text", _ALL, required=True),
-    Variable("PRECISION", ("precision",), "text", _ALL, required=True),
-    Variable("FRAMEWORK", ("framework",), "text", _ALL, required=True),
-    Variable("SPEC_DECODING", ("spec-decoding",), "text", _ALL, required=True),
-    Variable("SRT_RECIPE", ("srt-recipe",), "text", _ALL, required=True),
-    Variable("RUNNER_TYPE", ("runner",), "text", _ALL),
-    Variable("EXP_NAME", ("exp-name",), "text", _ALL),
-    Variable("DISAGG", ("disagg",), "flag", "SF MF MA"),
-    Variable("KV_P2P_TRANSFER", ("kv-p2p-transfer",), "text", _ALL),
-    Variable("ROUTER_METADATA", ("router",), "json", _ALL),
-    Variable("REQUIRE_POWER", ("require-power",), "bit", _ALL),
-    Variable("ISL", ("isl",), "positive", "SF MF", required=True),
-    Variable("OSL", ("osl",), "positive", "SF MF", required=True),
-    Variable("MAX_MODEL_LEN", ("max-model-len",), "count", "SF MF"),
-    Variable("DURATION", ("duration",), "positive", "SA MA"),
-    Variable("KV_OFFLOADING", ("kv-offloading",), "text", "SA MA", required=True),
-    Variable("TOTAL_CPU_DRAM_GB", ("total-cpu-dram-gb",), "count", "SA MA", required=True, editions=(1,)),
-    Variable("KV_OFFLOAD_BACKEND_METADATA", ("kv-offload-backend",), "json", "SA MA"),
-    Variable("CONC", ("conc",), "positive", "SF SA", required=True),
-    Variable("TP", ("tp",), "positive", "SF SA", required=True),
-    Variable("EP_SIZE", ("ep",), "positive", "SF SA", required=True),
-    Variable("PP_SIZE", ("pp",), "positive", "SF SA", required=True),
-    Variable("DCP_SIZE", ("dcp-size",), "positive", "SF SA", required=True),
-    Variable("PCP_SIZE", ("pcp-size",), "positive", "SF SA", required=True),
-    Variable("DP_ATTENTION", ("dp-attn",), "flag", "SF SA", required=True),
-    Variable("CONC_LIST", ("conc",), "list", "MF MA", required=True),
-    Variable("POWER", ("power",), "bit", "MF MA", required=True),
-    Variable("EVAL_SRT_RECIPE", ("eval-srt-recipe",), "text", "MF MA"),
-    Variable("GPU_COUNT", ("gpus-per-worker",), "positive", "SF SA", required=True, editions=(2,)),
-    Variable("GPUS_PER_WORKER", ("gpus-per-worker",), "positive", "SF SA", editions=(1,)),
+    Variable("IMAGE", ("image",), "text", KINDS, required=True),
+    Variable("MODEL", ("model",), "text", KINDS, required=True),
+    Variable("MODEL_PREFIX", ("model-prefix",), "text", KINDS, required=True),
+    Variable("PRECISION", ("precision",), "text", KINDS, required=True),
+    Variable("FRAMEWORK", ("framework",), "text", KINDS, required=True),
+    Variable("SPEC_DECODING", ("spec-decoding",), "text", KINDS, required=True),
+    Variable("SRT_RECIPE", ("srt-recipe",), "text", KINDS, required=True),
+    Variable("RUNNER_TYPE", ("runner",), "text", KINDS),
+    Variable("EXP_NAME", ("exp-name",), "text", KINDS),
+    Variable("DISAGG", ("disagg",), "flag", ("SF", *MULTI_NODE)),
+    Variable("KV_P2P_TRANSFER", ("kv-p2p-transfer",), "text", KINDS),
+    Variable("ROUTER_METADATA", ("router",), "json", KINDS),
+    Variable("REQUIRE_POWER", ("require-power",), "bit", KINDS),
+    Variable("ISL", ("isl",), "positive", FIXED_LENGTH, required=True),
+    Variable("OSL", ("osl",), "positive", FIXED_LENGTH, required=True),
+    Variable("MAX_MODEL_LEN", ("max-model-len",), "count", FIXED_LENGTH),
+    Variable("DURATION", ("duration",), "positive", AGENTX),
+    Variable("KV_OFFLOADING", ("kv-offloading",), "text", AGENTX, required=True),
+    Variable("TOTAL_CPU_DRAM_GB", ("total-cpu-dram-gb",), "count", AGENTX, required=True, editions=(1,)),
+    Variable("KV_OFFLOAD_BACKEND_METADATA", ("kv-offload-backend",), "json", AGENTX),
+    Variable("CONC", ("conc",), "positive", SINGLE_NODE, required=True),
+    Variable("TP", ("tp",), "positive", SINGLE_NODE, required=True),
+    Variable("EP_SIZE", ("ep",), "positive", SINGLE_NODE, required=True),
+    Variable("PP_SIZE", ("pp",), "positive", SINGLE_NODE, required=True),
+    Variable("DCP_SIZE", ("dcp-size",), "positive", SINGLE_NODE, required=True),
+    Variable("PCP_SIZE", ("pcp-size",), "positive", SINGLE_NODE, required=True),
+    Variable("DP_ATTENTION", ("dp-attn",), "flag", SINGLE_NODE, required=True),
+    Variable("CONC_LIST", ("conc",), "list", MULTI_NODE, required=True),
+    Variable("POWER", ("power",), "bit", MULTI_NODE, required=True),
+    Variable("EVAL_SRT_RECIPE", ("eval-srt-recipe",), "text", MULTI_NODE),
+    Variable("GPU_COUNT", ("gpus-per-worker",), "positive", SINGLE_NODE, required=True, editions=(2,)),
+    Variable("GPUS_PER_WORKER", ("gpus-per-worker",), "positive", SINGLE_NODE, editions=(1,)),
     *_worker("prefill"),
     *_worker("decode"),
 )
@@ -91,7 +90,7 @@ DEFAULTS = {
     "PYTHONPYCACHEPREFIX": "/tmp/inferencex-pycache",
 }
 SINGLE_NODE_HUB_CACHE = "/mnt/hf_hub_cache/"
-_SINGLE_NODE = {
+_SINGLE_NODE_CONSTANTS = {
     "HF_HUB_CACHE": SINGLE_NODE_HUB_CACHE,
     "RESULT_DIR": "/workspace/results",
     "AIPERF_FAILED_REQUEST_THRESHOLD": "0.10",
@@ -99,7 +98,7 @@ _SINGLE_NODE = {
 
 
 RESERVED_NAMES = frozenset(
-    {*DEFAULTS, *_SINGLE_NODE, *(variable.name for variable in VARIABLES)}
+    {*DEFAULTS, *_SINGLE_NODE_CONSTANTS, *(variable.name for variable in VARIABLES)}
     | {"SCENARIO_SUBDIR", "RUNNER_NAME", "RESULT_FILENAME", "MODEL_PATH", "PREFILL_IMAGE"}
     | {"PATH", "HOME", "USER", "SHELL", "PWD", "LANG", "TERM", "HOSTNAME", "TMPDIR"}
 )
@@ -108,7 +107,7 @@ RESERVED_NAMES = frozenset(
 
 def variables_of(edition: Edition) -> list[Variable]:
     """The edition's variables, and one for each of the project's own fields."""
-    own = [Variable(variable_name(field), (field,), "any", _ALL) for field in edition.row_fields]
+    own = [Variable(variable_name(field), (field,), "any", KINDS) for field in edition.row_fields]
     return [variable for variable in VARIABLES if edition.number in variable.editions] + own
 
 
@@ -138,7 +137,7 @@ def job_variable(point: RowPoint, name: str) -> str:
 
 def environment(point: RowPoint) -> dict[str, str]:
     """The job's variables, with `additional-settings` last, as the workflow exports them."""
-    found = {
+    values = {
         **DEFAULTS,
         "IS_MULTINODE": as_text(point.multinode),
         "IS_AGENTIC": str(int(point.agentic)),
@@ -147,15 +146,17 @@ def environment(point: RowPoint) -> dict[str, str]:
     }
     for variable in variables_of(point.edition):
         if point.kind in variable.kinds:
-            found[variable.name] = _written(point.read(*variable.path), variable.form)
-    if not found.get("GPUS_PER_WORKER"):  # no workflow sets it: it tells edition 1 that the row has the field
-        found.pop("GPUS_PER_WORKER", None)
+            values[variable.name] = _written(point.read(*variable.path), variable.form)
+    if not values.get(
+        "GPUS_PER_WORKER"
+    ):  # no workflow sets it: it tells edition 1 that the row has the field
+        values.pop("GPUS_PER_WORKER", None)
     if point.agentic:
-        found |= {"ISL": "0", "OSL": "0", "MAX_MODEL_LEN": "0", "CONC": str(point.concurrencies[0])}
-        found["KV_OFFLOAD_BACKEND"] = point.read("kv-offload-backend", "name", default="")
+        values |= {"ISL": "0", "OSL": "0", "MAX_MODEL_LEN": "0", "CONC": str(point.concurrencies[0])}
+        values["KV_OFFLOAD_BACKEND"] = point.read("kv-offload-backend", "name", default="")
     if not point.multinode:
-        found |= {**_SINGLE_NODE, "DISAGG": "false", "GPU_COUNT": str(width(point.fields.plain))}
-    return found | {name: node.value for name, node in (*point.variables.items(), *point.settings.items())}
+        values |= {**_SINGLE_NODE_CONSTANTS, "DISAGG": "false", "GPU_COUNT": str(width(point.fields.plain))}
+    return values | {name: node.value for name, node in (*point.variables.items(), *point.settings.items())}
 
 
 def _written(value: Any, form: Form) -> str:

@@ -1,4 +1,4 @@
-"""A job's variables to a point: the only place that reads them."""
+"""Building a point from the variables of a workflow's job. No other module reads them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from ..diagnostics import CompileError, Diagnostic, Severity, fault, raise_errors
 from ..load.schema import Checker
 from ..model.edition import Edition
-from ..model.point import AGENTIC, Kind, RowPoint, kind_of, width
+from ..model.point import AGENTIC, AGENTX, KINDS, Kind, RowPoint, kind_of, width
 from ..model.tree import Node, Source, put
 from ..model.values import as_bool, show
 from ..model.variables import VARIABLES, Form, Variable, field_value, variables_of
@@ -79,7 +79,7 @@ def point_from(
     job = {name: node for name in _JOB if (node := variables.job(name))}
     raise_errors(variables.faults)
 
-    if kind[1] == "A":
+    if kind in AGENTX:
         fields = put(fields, ["scenario-type"], variable("IS_AGENTIC", AGENTIC))
     point = RowPoint(f"{KEY}/{base_name(fields.plain)}", KEY, fields, kind, job, edition)
     raise_errors(variables.contradictions(point))
@@ -95,18 +95,18 @@ class _Variables:
         self.faults: list[Diagnostic] = []
         self._checker = checker
         self._values = {name: str(value) for name, value in environ.items()}
-        for each in VARIABLES:  # the workflow exports these last, so they win
-            if each.form == "settings" and (settings := self.field(each)):
+        for known in VARIABLES:  # the workflow exports these last, so they win
+            if known.form == "settings" and (settings := self.field(known)):
                 self._values |= dict(item.partition("=")[::2] for item in settings.plain)
 
     def kind(self) -> Kind:
         looks_multinode = bool(self._values.get("CONC_LIST")) and not self._values.get("TP")
-        agentic = self.field(Variable("IS_AGENTIC", ("agentic",), "bit", "", required=True))
-        multinode = self.field(Variable("IS_MULTINODE", ("multinode",), "flag", "", looks_multinode))
+        agentic = self.field(Variable("IS_AGENTIC", ("agentic",), "bit", KINDS, required=True))
+        multinode = self.field(Variable("IS_MULTINODE", ("multinode",), "flag", KINDS, looks_multinode))
         if self.faults:  # without the kind, only what every kind needs can be named
-            for each in VARIABLES:
-                if len(each.kinds.split()) == 4:
-                    self.field(each)
+            for known in VARIABLES:
+                if known.kinds == KINDS:
+                    self.field(known)
             raise CompileError(self.faults)
         return kind_of(multinode=bool(multinode and multinode.value), agentic=bool(agentic))
 
@@ -116,9 +116,9 @@ class _Variables:
         required = _SIZES if edition.sizes_from_row else ()
         optional = ("TOTAL_CPU_DRAM_GB",) if has_sizes else ()
         return [
-            each._replace(required=each.name in required or (each.required and each.name not in optional))
-            for each in variables_of(edition)
-            if kind in each.kinds
+            known._replace(required=known.name in required or (known.required and known.name not in optional))
+            for known in variables_of(edition)
+            if kind in known.kinds
         ]
 
     def field(self, wanted: Variable) -> Node | None:
@@ -137,10 +137,9 @@ class _Variables:
             self._malformed(wanted.name, _EXPECTED[wanted.form], severity)
             return None
         if wanted.path[-1] in _SCHEMAS and (faults := self._checker.check(_SCHEMAS[wanted.path[-1]], node)):
-            for each in faults:
-                self.faults.append(
-                    fault(KEY, f"in {wanted.name}, {each.message}", node, fix=each.fix, severity=severity)
-                )
+            for misfit in faults:
+                message = f"in {wanted.name}, {misfit.message}"
+                self.faults.append(fault(KEY, message, node, fix=misfit.fix, severity=severity))
             return None
         return None if value is None or (wanted.form == "bit" and not value) else node
 

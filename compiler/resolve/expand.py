@@ -1,4 +1,4 @@
-"""Master rows to points."""
+"""Expanding a master row into the matrix fields of its points."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def kind(row: Row) -> Kind:
 
 
 def count(row: Row) -> int:
-    """How many points a row gives. It needs no checked row, so the limit can apply first."""
+    """How many points a row gives. The row may be unchecked, so that the limit on points can apply first."""
     if kind(row) == "MF":
         return 1
     start, end = (max(as_int(row.node.read(key)) or 1, 1) for key in ("conc-start", "conc-end"))

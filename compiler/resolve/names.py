@@ -50,7 +50,7 @@ def point_names(points: Sequence[Matrix], own_fields: Sequence[str] = ()) -> lis
         sharing = defaultdict(list)
         for index, name in enumerate(names):
             sharing[name.lower()].append(index)
-        for indexes in (each for each in sharing.values() if len(each) > 1):
+        for indexes in (group for group in sharing.values() if len(group) > 1):
             suffixes = [tell_apart(points[index]) for index in indexes]
             for index, suffix in zip(indexes, suffixes, strict=True) if len(set(suffixes)) > 1 else ():
                 names[index] += f"-{suffix}"

@@ -1,4 +1,4 @@
-"""From selected config keys to named points."""
+"""Turning the selected config keys into points with ids."""
 
 from __future__ import annotations
 
@@ -102,13 +102,13 @@ class Resolver:
                 ]
         names = point_names([fields.plain for fields, _ in expanded], edition.row_fields)
         return [
-            RowPoint(f"{key}/{name}", key, *each, edition=edition)
-            for name, each in zip(names, expanded, strict=True)
+            RowPoint(f"{key}/{name}", key, fields, point_kind, edition=edition)
+            for name, (fields, point_kind) in zip(names, expanded, strict=True)
         ]
 
 
 def _near_ids(typed: str, ids: list[str]) -> str:
-    near = [each for each in ids if typed in each] or closest(typed, ids, 5, cutoff=0.3)
+    near = [point_id for point_id in ids if typed in point_id] or closest(typed, ids, 5, cutoff=0.3)
     if not near:
         return "infx matrix lists the ids"
     more = [f"and {len(near) - _SHOWN} more; infx matrix lists them"] * (len(near) > _SHOWN)

@@ -46,7 +46,7 @@ def no_cluster(label: Node | None, clusters: Clusters, need: str) -> CompileErro
 
 def label_advice(label: str, clusters: Clusters) -> str:
     """What to write for a label that no cluster has. A label of another GPU is no near miss."""
-    kin = [each for each in clusters.labels if _family(each) == _family(label)]
+    kin = [known for known in clusters.labels if _family(known) == _family(label)]
     if PREFIX + label in kin:
         return f"did you mean {PREFIX}{label}?"
     return suggest(label, kin or clusters.labels) or "add a file under clusters/"

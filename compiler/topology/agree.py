@@ -28,11 +28,11 @@ LABELS = {
 
 class Mismatch(NamedTuple):
     subject: str
-    found: Any
+    actual: Any
     wanted: Any
 
     def __str__(self) -> str:
-        return f"{self.subject} is {as_text(self.found)}, not {as_text(self.wanted)}"
+        return f"{self.subject} is {as_text(self.actual)}, not {as_text(self.wanted)}"
 
 
 def server_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
@@ -41,41 +41,41 @@ def server_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
     if role is None or len(recipe.roles) > 1:
         yield Mismatch("roles", " and ".join(recipe.roles) or "empty", "agg alone")
         return
-    found, wanted, engine = role_shape(role), labelled_shape(row.fields.plain), engine_of(row.framework)
+    actual, wanted, engine = role_shape(role), labelled_shape(row.fields.plain), engine_of(row.framework)
     compared = [
         Mismatch("nodes", role.nodes, 1),
-        Mismatch("workers", found.workers, 1),
-        Mismatch("gpus", found.gpus, wanted.gpus),
+        Mismatch("workers", actual.workers, 1),
+        Mismatch("gpus", actual.gpus, wanted.gpus),
         Mismatch("engine", role.engine.name, engine.name if engine else row.framework),
-        Mismatch("PP", found.pp, wanted.pp),
-        *_selecting_sizes(role, found, wanted, row.edition),
+        Mismatch("PP", actual.pp, wanted.pp),
+        *_selecting_sizes(role, actual, wanted, row.edition),
     ]
-    yield from (pair for pair in compared if pair.found != pair.wanted)
+    yield from (pair for pair in compared if pair.actual != pair.wanted)
 
 
-def _selecting_sizes(role: Role, found: Shape, wanted: Shape, edition: Edition) -> Iterator[Mismatch]:
+def _selecting_sizes(role: Role, actual: Shape, wanted: Shape, edition: Edition) -> Iterator[Mismatch]:
     engine, parallelism = role.engine, role.engine.parallelism
     subjects = parallelism.selects_by
     for size in parallelism.must_state:
         if role.setting(size) is None:
             yield Mismatch(engine.settings[size][0], "unset", "written out")
     if "dp-attention" in subjects:
-        yield Mismatch("DP attention", found.dp_attention, wanted.dp_attention)
+        yield Mismatch("DP attention", actual.dp_attention, wanted.dp_attention)
     if "tp" in subjects and parallelism.takes_all_gpus:
-        yield Mismatch(f"gpus, which {engine.title} takes as TP,", found.tp, wanted.tp)
+        yield Mismatch(f"gpus, which {engine.title} takes as TP,", actual.tp, wanted.tp)
         if wanted.ep not in (1, wanted.tp):
             yield Mismatch("the row's ep", wanted.ep, f"1 or {wanted.tp}")
     elif "tp" in subjects:
-        yield Mismatch(" * ".join(parallelism.row_tp).upper(), found.tp, wanted.tp)
+        yield Mismatch(" * ".join(parallelism.row_tp).upper(), actual.tp, wanted.tp)
     if "ep" in subjects and "ep" in engine.settings:
-        yield Mismatch("EP", found.ep, wanted.ep)
+        yield Mismatch("EP", actual.ep, wanted.ep)
     elif "ep" in subjects:
         yield Mismatch("expert parallelism", role.switch("expert-parallel"), wanted.ep > 1)
     if "dp" in subjects:
         ranks = role.size("dp") * role.size("attention-dp")
         yield Mismatch("DP", ranks, wanted.tp if wanted.dp_attention else 1)
     if "dcp" in subjects or (edition.selects_by_dcp and "dcp" in engine.settings):
-        yield Mismatch("decode context size", found.dcp, wanted.dcp)
+        yield Mismatch("decode context size", actual.dcp, wanted.dcp)
 
 
 def label_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
@@ -84,15 +84,15 @@ def label_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
     for name, (field, default) in LABELS.items():
         if name in env and name in row.edition.labels:
             label = Mismatch(name, as_text(env[name].plain), as_text(row.read(field, default=default)))
-            if label.found != label.wanted:
+            if label.actual != label.wanted:
                 yield label
 
 
 def speculation_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
     label = recipe.tree.read("benchmark", "env", "SPEC_DECODING")
-    found = speculates(recipe) or (label == "mtp" and "SPEC_DECODING" in row.edition.labels)
-    if found != row.speculates:
-        yield Mismatch("speculation", "on" if found else "off", "on" if row.speculates else "off")
+    actual = speculates(recipe) or (label == "mtp" and "SPEC_DECODING" in row.edition.labels)
+    if actual != row.speculates:
+        yield Mismatch("speculation", "on" if actual else "off", "on" if row.speculates else "off")
 
 
 def true_ep_labels(role: Role) -> set[int]:

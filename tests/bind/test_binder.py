@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from infx_recipes import CompileError
-from infx_recipes.bind.ownership import OWNED
+from infx_recipes.bind.ownership import owned_for
 from support import RECIPE, bound, dump, errors, over, project, write
 
 ROWS = {
@@ -105,7 +105,7 @@ def test_sa_bench_takes_keys_and_nothing_from_the_lane(tmp_path, kind):
     }
 
 
-@pytest.mark.parametrize("owned", OWNED, ids=lambda owned: ".".join(owned.path))
+@pytest.mark.parametrize("owned", owned_for(None), ids=lambda owned: ".".join(owned.path))
 def test_every_owned_key_is_refused_for_its_kinds_and_only_those(tmp_path, owned):
     for kind, row in ROWS.items():
         project(

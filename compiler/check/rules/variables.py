@@ -11,7 +11,7 @@ from ...data import facts
 from ...diagnostics import see
 from ...job import Job
 from ...model.edition import Edition
-from ...model.point import RowPoint
+from ...model.point import Kind, RowPoint
 from ...model.recipe import Recipe
 from ...model.tree import Node
 from ...model.values import as_bool, show
@@ -52,8 +52,8 @@ def workflow_variable(job: Job, row: RowPoint) -> Iterator[Finding]:
 
 
 @lru_cache(maxsize=32)
-def _row_variables(kind: str, edition: Edition) -> frozenset[str]:
-    names = {each.path[-1] for each in owned_for(kind, edition) if each.path[:-1] == ENV}
+def _row_variables(kind: Kind, edition: Edition) -> frozenset[str]:
+    names = {owned.path[-1] for owned in owned_for(kind, edition) if owned.path[:-1] == ENV}
     return frozenset(names - set(facts("checks")["free-copies"]))
 
 
