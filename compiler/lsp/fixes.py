@@ -1,0 +1,66 @@
+"""The fixes of `check --fix` and `check --fix-deprecated`, as edits for the editor to make.
+
+Both are proved by compiling the whole project before and after, so they are planned on the other thread.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from ..bump.places import Sharing, Site
+from ..bump.renames import Rename, plan_renames
+from ..bump.run import plan_bump
+from ..check.fix import plan_fixes
+from ..diagnostics import CompileError, Diagnostic, plural
+from ..model.point import key_of
+from .project import EditorProject
+from .session import Session
+
+_RENAMED_RULES = ("engine-flag", "deprecated-flag", "engine-variable")
+
+
+class Fix(NamedTuple):
+    title: str
+    contents: Mapping[str, bytes]
+    """What each file that changes is to hold."""
+
+
+class Candidate(NamedTuple):
+    """A fix that may turn out not to be safe."""
+
+    identity: tuple[object, ...]
+    """Equal for the findings that one fix removes together."""
+    plan: Callable[[EditorProject], Fix | None]
+
+
+def candidates(session: Session, finding: Diagnostic) -> Iterator[Candidate]:
+    keys = sorted(set(map(key_of, finding.points)))
+    if finding.rule == "bound-key":
+        yield Candidate(("pins", finding.file), partial(_without_pins, finding.file))
+    elif finding.rule in _RENAMED_RULES:
+        jobs, site = session.reach(finding.file).jobs, Site(finding.file, finding.line, finding.column)
+        images = {job: str(job.image.value) for job in jobs if job.point.id in finding.points}
+        for plan in plan_renames(Sharing(jobs, set()), images):
+            if any(use.wants and site in use.sites for use in plan.uses):
+                yield Candidate((plan.rename, *keys), partial(_renamed, plan.rename, keys))
+
+
+def _without_pins(file: str, project: EditorProject) -> Fix | None:
+    with suppress(CompileError):
+        if fix := plan_fixes(project.workspace, ()).get(file):
+            return Fix(
+                f"Delete {plural(fix.pins, 'pinned key')} that the row gives anyway", {file: fix.after}
+            )
+    return None
+
+
+def _renamed(rename: Rename, keys: list[str], project: EditorProject) -> Fix | None:
+    with suppress(CompileError):
+        bump = plan_bump(project.root, project.workspace, None, keys, only=rename)
+        if bump.after:
+            files = f" in {len(bump.after)} files" if len(bump.after) > 1 else ""
+            return Fix(f"Rename {rename.old} to {rename.new}{files}", bump.after)
+    return None

@@ -1,0 +1,240 @@
+"""The protocol's handlers. pygls answers a request that raises with an error, and carries on."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from ..check.rule import rules
+from ..diagnostics import CompileError, Diagnostic
+from ..load.files import YAML
+from ..load.layout import BASELINE
+from .completion import complete
+from .convert import Lines, path_of
+from .fixes import Fix, candidates
+from .hover import hover
+from .open_project import OpenProject
+from .project import EditorProject, project_of
+from .references import definitions, rows_using
+
+_KINDS = {
+    "key": types.CompletionItemKind.Property,
+    "value": types.CompletionItemKind.EnumMember,
+    "file": types.CompletionItemKind.File,
+    "name": types.CompletionItemKind.Variable,
+}
+
+
+class Buffer(NamedTuple):
+    project: OpenProject
+    file: str
+
+    @property
+    def lines(self) -> Lines:
+        return self.project.places.lines(self.file)
+
+
+class Server(LanguageServer):
+    def __init__(self) -> None:
+        # With whole texts, pygls never has to count lines, which it does not do as the protocol does.
+        super().__init__("infx", version("infx-recipes"), types.TextDocumentSyncKind.Full)
+        self.projects: dict[Path, OpenProject] = {}
+        self.buffers: dict[str, Buffer] = {}
+        """By URI, the open files that belong to a project."""
+
+    def attach(self, uri: str) -> None:
+        """Hand an open file to its project, if it has one."""
+        path, document = path_of(uri), self.workspace.get_text_document(uri)
+        if path is None or not path.name.endswith((*YAML, BASELINE)):
+            return
+        try:
+            root, file = project_of(path, self._folder_of(path))
+            is_ours = EditorProject.at(root).edited({file: document.source}).concerns(file)
+        except CompileError as error:
+            self.window_log_message(types.LogMessageParams(types.MessageType.Warning, f"{path}: {error}"))
+            is_ours = False
+        if not is_ours:
+            self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, [], document.version))
+            return
+        if root not in self.projects:
+            shown_root = next((folder for folder in path.parents if folder.resolve() == root), root)
+            self.projects[root] = OpenProject(self, root, shown_root)
+        self.buffers[uri] = Buffer(self.projects[root], file)
+        self.projects[root].open(file, uri, document.source)
+
+    def detach(self, uri: str) -> None:
+        buffer = self.buffers.pop(uri, None)
+        if buffer and buffer not in self.buffers.values():  # a link can open one file under two names
+            buffer.project.close(buffer.file)
+
+    def _folder_of(self, path: Path) -> Path:
+        """The innermost of the editor's folders that holds a file, or else the file's own."""
+        uris = [self.workspace.root_uri, *(folder.uri for folder in self.workspace.folders.values())]
+        folders = {path_of(uri) for uri in uris if uri}
+        return next((folder for folder in path.parents if folder in folders), path.parent)
+
+    def buffer(self, document: types.TextDocumentIdentifier) -> Buffer | None:
+        """The buffer of a request, whose answer must not rest on files that have changed since."""
+        buffer = self.buffers.get(document.uri)
+        if buffer:
+            buffer.project.notice_disk()
+        return buffer
+
+
+server = Server()
+
+
+def serve() -> None:
+    gc.enable()  # the other commands end before their garbage matters
+    sys.setswitchinterval(0.0005)  # or each file that a request reads would wait 5 ms for the other thread
+    logging.basicConfig(level=logging.ERROR)
+    rules()  # import them before there are two threads
+    server.start_io()
+
+
+@server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+def did_open(params: types.DidOpenTextDocumentParams) -> None:
+    server.attach(params.text_document.uri)
+
+
+@server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+def did_change(params: types.DidChangeTextDocumentParams) -> None:
+    uri = params.text_document.uri
+    if buffer := server.buffers.get(uri):
+        buffer.project.edit(buffer.file, server.workspace.get_text_document(uri).source)
+    else:  # it may have become a recipe
+        server.attach(uri)
+
+
+@server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+def did_save(params: types.DidSaveTextDocumentParams) -> None:
+    server.buffer(params.text_document)
+
+
+@server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+def did_close(params: types.DidCloseTextDocumentParams) -> None:
+    server.detach(params.text_document.uri)
+
+
+@server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+def did_change_files(params: types.DidChangeWatchedFilesParams) -> None:
+    for project in server.projects.values():
+        project.reread()
+
+
+@server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+def did_change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
+    removed = [path.resolve() for folder in params.event.removed if (path := path_of(folder.uri))]
+    for root, project in list(server.projects.items()):
+        if any(map(root.is_relative_to, removed)) and not project.session.buffers:
+            server.projects.pop(root).stop()
+
+
+@server.feature(types.SHUTDOWN)
+def shutdown(params: None) -> None:
+    while server.projects:
+        server.projects.popitem()[1].stop()
+    server.buffers.clear()
+
+
+@server.feature(
+    types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[".", ":", "/", "@"])
+)
+def completion(params: types.CompletionParams) -> types.CompletionList:
+    buffer, answer = server.buffer(params.text_document), None
+    with suppress(CompileError):  # the findings say what is broken
+        if buffer:
+            answer = complete(buffer.project.session, buffer.file, buffer.lines.offset(params.position))
+    if buffer is None or answer is None:
+        return types.CompletionList(False, [])
+    replaced = buffer.lines.range(answer.start, answer.end)
+    items = [
+        types.CompletionItem(
+            suggestion.label,
+            kind=_KINDS[suggestion.kind],
+            detail=suggestion.detail or None,
+            tags=[types.CompletionItemTag.Deprecated] if suggestion.is_deprecated else None,
+            sort_text=f"~{suggestion.label}" if suggestion.is_deprecated else None,
+            filter_text=suggestion.match or None,
+            text_edit=types.TextEdit(replaced, suggestion.text or suggestion.label),
+        )
+        for suggestion in answer.suggestions
+    ]
+    return types.CompletionList(False, items)
+
+
+@server.feature(types.TEXT_DOCUMENT_HOVER)
+def hover_text(params: types.HoverParams) -> types.Hover | None:
+    buffer = server.buffer(params.text_document)
+    with suppress(CompileError):
+        if buffer and (
+            answer := hover(buffer.project.session, buffer.file, buffer.lines.offset(params.position))
+        ):
+            contents = types.MarkupContent(types.MarkupKind.Markdown, answer.markdown)
+            return types.Hover(contents, buffer.lines.range(answer.token.start, answer.token.end))
+    return None
+
+
+@server.feature(types.TEXT_DOCUMENT_DEFINITION)
+def definition(params: types.DefinitionParams) -> list[types.Location]:
+    if not (buffer := server.buffer(params.text_document)):
+        return []
+    nodes = definitions(buffer.project.session, buffer.file, buffer.lines.offset(params.position))
+    return [buffer.project.places.location(node) for node in nodes]
+
+
+@server.feature(types.TEXT_DOCUMENT_REFERENCES)
+def references(params: types.ReferenceParams) -> list[types.Location]:
+    if not (buffer := server.buffer(params.text_document)):
+        return []
+    nodes = rows_using(buffer.project.session, buffer.file, buffer.lines.offset(params.position))
+    return [buffer.project.places.location(node) for node in nodes]
+
+
+@server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+    if not (buffer := server.buffer(params.text_document)):
+        return []
+    project, actions = buffer.project, {}
+    await project.settled()
+    for finding in project.session.findings:
+        if finding.file == buffer.file and _share_a_line(project.places.range(finding), params.range):
+            for candidate in candidates(project.session, finding):
+                if (fix := await project.fix(candidate)) and (action := _action(project, fix, finding)):
+                    actions[candidate.identity] = action
+    return list(actions.values())
+
+
+def _share_a_line(one: types.Range, other: types.Range) -> bool:
+    return one.start.line <= other.end.line and other.start.line <= one.end.line
+
+
+def _action(project: OpenProject, fix: Fix, finding: Diagnostic) -> types.CodeAction | None:
+    """None if the fix leaves the finding's line alone, as it does a pin that differs from its row."""
+    places, changes = project.places, {}
+    for file, contents in fix.contents.items():
+        lines = places.lines(file)
+        text = contents.decode("utf-8" if lines.text.startswith("\ufeff") else "utf-8-sig")
+        changes[places.uri(file)] = list(lines.edits_to(text))
+    line = places.range(finding).start.line
+    own_edits = changes.get(places.uri(finding.file), [])
+    if finding.rule == "bound-key" and not any(
+        edit.range.start.line <= line < max(edit.range.end.line, edit.range.start.line + 1)
+        for edit in own_edits
+    ):
+        return None
+    return types.CodeAction(
+        fix.title,
+        kind=types.CodeActionKind.QuickFix,
+        diagnostics=[places.diagnostic(finding)],
+        is_preferred=True,
+        edit=types.WorkspaceEdit(changes=changes),
+    )
