@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from . import bump, catalog, check, compile, migrate, review, start, submit
+from . import bump, catalog, check, compile, lsp, migrate, review, start, submit
 from .common import report
 
 _BY_TASK: dict[str, tuple[click.Command, ...]] = {
@@ -16,7 +16,7 @@ _BY_TASK: dict[str, tuple[click.Command, ...]] = {
     "Compile and review": (compile.generate, review.diff, review.explain, review.graph),
     "Run jobs": (compile.matrix, compile.bind, submit.submit, submit.status, submit.cancel),
     "Rewrite a project": (bump.bump, migrate.migrate),
-    "Set up": (start.init, start.schemas),
+    "Set up": (start.init, lsp.lsp, start.schemas),
 }
 
 
