@@ -52,9 +52,20 @@ class SiteComparison:
             yield from self._in_own_file(new)
             return
         earlier = {cluster.id: cluster for cluster in old.clusters}
-        for cluster in new.clusters:  # a move to another cluster shows as a change of the runner or cluster
+        for cluster in new.clusters:
             if cluster.id in earlier:
                 yield from self._on_cluster(new, earlier[cluster.id], cluster)
+        gained = [cluster for cluster in new.clusters if cluster.id not in earlier]
+        if gained and not (old.cluster or new.cluster):  # otherwise the point's `cluster` has changed
+            yield self._gained(old, new, gained[0])
+
+    def _gained(self, old: Job, new: Job, cluster: Cluster) -> Caused:
+        """The runner label reaches a cluster that it did not, whose checkpoints and images may be others."""
+        runner = new.point.fields["runner"]
+        before, after = (runner.giving([reached.id for reached in job.clusters]) for job in (old, new))
+        lines = [runner, self._new.clusters.runners.get("labels", runner.value), cluster.record.get("labels")]
+        causes = [*map(self._edits.added.in_value, lines), *map(self._edits.nearest, cluster.sources)]
+        return Change(("clusters",), before, after), next(filter(None, causes), None)
 
     def _in_own_file(self, job: Job) -> Iterator[Caused]:
         path = self._new.srtslurm_path

@@ -68,6 +68,10 @@ def test_checkpoint_is_compared_on_a_cluster_that_lacks_a_partition_or_shares_it
     commit(write(tmp_path, {"clusters/twin.yaml": (tmp_path / CLUSTER).read_text()}))
     edit(tmp_path / "clusters/twin.yaml", "dir: demo", "dir: other")
     assert diff(tmp_path)["missing-from-changelog"] == ["demo"]
+    (tmp_path / "clusters/twin.yaml").rename(tmp_path / "clusters/renamed.yaml")
+    assert [(group["path"], group["origin"]["file"]) for group in diff(tmp_path)["groups"]] == [
+        ("clusters", "clusters/renamed.yaml")
+    ]
 
 
 def test_cluster_whose_job_file_can_no_longer_be_made_does_not_pass(tmp_path):
