@@ -4,32 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+import yaml
+
+from ..diagnostics import failure
 from ..emit.text import dump
+from ..load.files import whole_file
 from ..load.layout import CHANGELOG
 from ..review.comparison import Comparison
 from ..workspace import Workspace
 from .drafts import Drafts
-from .renames import Rename
-
-_PLACEHOLDER = "XXX"
-"""The link that InferenceX's CI accepts until the pull request has one."""
+from .readers import Rename
 
 
 def append_entry(
     drafts: Drafts, workspace: Workspace, comparison: Comparison, images: list[str], renames: Iterable[Rename]
 ) -> None:
     """Add the entry that the gate asks for, if the project keeps a changelog."""
-    keys = list(dict.fromkeys(rerun.key for rerun in comparison.reruns))
-    if not keys or workspace.files.read(CHANGELOG) is None:
+    if not (comparison.gate and comparison.gate.entry) or workspace.files.read(CHANGELOG) is None:
         return
     description = [f"Update the image to {image}" for image in images]
-    description += [f"Rename {rename.old} to {rename.new}" for rename in renames]
-    entry = dump([{"config-keys": keys, "description": description, "pr-link": _PLACEHOLDER}])
+    description += [f"Rename {rename.old} to {rename.written}" for rename in renames]
+    entries = [entry | {"description": list(description)} for entry in yaml.safe_load(comparison.gate.entry)]
     text = drafts.text(CHANGELOG)
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = [line for line in text.splitlines(keepends=True) if line.strip() != "[]"]
+    if any(line.startswith("[") for line in lines):
+        message = "the changelog is a list in brackets, to which nothing can be appended"
+        raise failure(
+            "bump", message, whole_file(CHANGELOG), fix="nothing was written; start each entry with -"
+        )
     first_item = next((line for line in lines if line.lstrip().startswith("- ")), "")
     indent = first_item[: len(first_item) - len(first_item.lstrip())]
     kept = "".join(lines)
     kept += newline if kept and not kept.endswith("\n") else ""
-    drafts.replace(CHANGELOG, kept + "".join(indent + line + newline for line in entry.splitlines()))
+    if f"{newline * 2}{indent}- " in kept and not kept.endswith(newline * 2):
+        kept += newline  # as between the other entries
+    drafts.replace(CHANGELOG, kept + "".join(indent + line + newline for line in dump(entries).splitlines()))

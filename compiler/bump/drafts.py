@@ -3,42 +3,36 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
 from ..diagnostics import failure
 from ..emit.outline import Place
-from ..emit.rewrite import UnreachableError, assign_values, rename_keys
+from ..emit.rewrite import NewKey, UnreachableError, rewritten
 from ..load.files import Edited, whole_file
 from ..model.tree import KeyPath
 from ..workspace import Workspace
 
 
 class Drafts:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, root: Path, workspace: Workspace) -> None:
+        self._root = root
         self._workspace = workspace
         self._texts: dict[str, str] = {}
 
     def text(self, file: str) -> str:
         return self._texts[file] if file in self._texts else self._workspace.reader.text(file).text
 
-    def append(self, file: str, text: str) -> None:
-        self._texts[file] = self.text(file) + text
-
     def replace(self, file: str, text: str) -> None:
         self._texts[file] = text
 
-    def rename(self, file: str, names: Mapping[Place, str]) -> None:
-        self._edit(file, lambda text: rename_keys(text, names))
-
-    def assign(self, file: str, values: Mapping[KeyPath, Any]) -> None:
-        self._edit(file, lambda text: assign_values(text, values))
-
-    def _edit(self, file: str, change: Callable[[str], str]) -> None:
+    def edit(self, file: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, Any]) -> None:
         try:
-            self._texts[file] = change(self.text(file))
+            self._texts[file] = rewritten(self.text(file), keys, values)
         except (YAMLError, UnreachableError):
             message = "this file is written in a way that infx cannot edit"
             fix = "nothing was written; edit it by hand, and run the command again"
@@ -56,5 +50,13 @@ class Drafts:
         return contents
 
     def workspace(self) -> Workspace:
-        """The project as it would be."""
-        return self._workspace.revised(Edited(self._workspace.files, self.contents))
+        """The project as it would be. A file that a link gives two names changes under both."""
+        contents = self.contents
+        by_path = {self._real(file): data for file, data in contents.items()}
+        for file in (*self._workspace.graph.files, *contents):
+            if (path := self._real(file)) in by_path:
+                contents[file] = by_path[path]
+        return self._workspace.revised(Edited(self._workspace.files, contents))
+
+    def _real(self, file: str) -> str:
+        return file if "\0" in file else os.path.realpath(self._root / file)

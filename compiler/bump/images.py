@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from ..diagnostics import failure, locate
+from ..catalog.frontends import dynamo_source
+from ..catalog.images import release_of
+from ..catalog.programs import DYNAMO
+from ..diagnostics import CompileError, Diagnostic, failure, locate, reaching
 from ..job import Job
 from ..load.parse import parse
-from ..model.image import same_image
+from ..model.image import parse_image, same_image
 from ..model.tree import KeyPath, Node
 from .drafts import Drafts
 from .places import Sharing
-from .renames import follows_job
 
 _CONTAINER = ("model", "container")
 _IDENTITY = ("identity", "container", "image")
+_FRAMEWORKS = ("identity", "frameworks")
+_FRONTEND = ("frontend", "container_image")
 
 
 def set_entry_images(drafts: Drafts, images: Mapping[Job, str]) -> None:
@@ -47,46 +51,81 @@ def _set_in_master(drafts: Drafts, file: str, new_images: dict[str, str]) -> Non
                 first_wrong.setdefault((node.line, node.column), key)
         if not first_wrong:
             return
-        drafts.assign(file, {(key, "image"): wanted[key] for key in first_wrong.values()})
+        drafts.edit(file, {}, {(key, "image"): wanted[key] for key in first_wrong.values()})
         current = images()
 
 
-def image_paths(job: Job) -> list[KeyPath]:
-    """Where the job's own layers name its image. Under a row, the binder writes the model's."""
-    roles = job.recipe.roles.values()
-    paths: list[KeyPath] = [
-        ("roles", r.name, "container") for r in roles if r.container and follows_job(job, r)
-    ]
+def follows_job(job: Job, container: Node | None) -> bool:
+    """Whether a role's or the frontend's container is the job's image, by its name or by the same alias."""
+    names = (job.image.value, job.tree.read(*_CONTAINER))
+    return container is None or any(same_image(str(container.value), str(name)) for name in names)
+
+
+def _image_keys(job: Job) -> list[KeyPath]:
+    return [_CONTAINER, _IDENTITY, _FRONTEND, *(("roles", name, "container") for name in job.recipe.roles)]
+
+
+def _image_paths(job: Job) -> list[KeyPath]:
+    """Where the job's own layers name its image. Under a row, the binder writes the first two."""
+    paths = [path for path in _image_keys(job) if (node := job.tree.get(*path)) and follows_job(job, node)]
     if job.row is None:
-        paths.append(_CONTAINER)
-        paths += [_IDENTITY] if same_image(str(job.tree.read(*_IDENTITY)), job.image.value) else []
-    return paths
+        return list(dict.fromkeys([_CONTAINER, *paths]))
+    return [path for path in paths if path not in (_CONTAINER, _IDENTITY)]
 
 
-def recipe_images(sharing: Sharing, images: Mapping[Job, str]) -> Iterator[tuple[tuple[str, KeyPath], Any]]:
-    """The values to write in recipes and fragments, by file and path."""
+def stated_versions(job: Job, image: str) -> dict[KeyPath, str]:
+    """Each of `identity.frameworks` that comes with the image, and its version in `image`, if known."""
+    engine = (job.recipe.generator or job.recipe).engine
+    versions: dict[KeyPath, str] = {}
+    for name in job.tree.entries_at(*_FRAMEWORKS):
+        if name == DYNAMO and dynamo_source(job.recipe) is None:
+            versions[(*_FRAMEWORKS, name)] = release_of(parse_image(image), DYNAMO)
+        elif any(word in str(name) for word in (engine.name, *engine.image_words)):
+            match = job.workspace.catalog.match(engine.name, image)
+            is_one_release = match.kind in ("exact", "runtime", "missing") and len(match.releases) == 1
+            versions[(*_FRAMEWORKS, name)] = match.releases[0] if is_one_release else ""
+    return versions
+
+
+def image_values(job: Job, image: str) -> dict[KeyPath, str]:
+    """What the job's own layers must say of its new image."""
+    if image == job.image.value:
+        return {}
+    versions = {path: version for path, version in stated_versions(job, image).items() if version}
+    return dict.fromkeys(_image_paths(job), image) | versions
+
+
+def recipe_images(
+    sharing: Sharing, images: Mapping[Job, str]
+) -> tuple[dict[tuple[str, KeyPath], Any], list[Diagnostic]]:
+    """The values to write in recipes and fragments, by file and path, and why some jobs can have none."""
     wanted = {
-        (job, path): image
+        (job, path): value
         for job, image in images.items()
-        if image != job.image.value
-        for path in image_paths(job)
+        for path, value in image_values(job, image).items()
     }
+    paths = {path for _, path in wanted}
     readers: dict[tuple[str, int, int], list[tuple[Job, KeyPath]]] = defaultdict(list)
     for job in sharing.blocks if wanted else ():
-        roles = [("roles", name, "container") for name in job.recipe.roles]
-        for path in (_CONTAINER, _IDENTITY, *roles):
+        for path in {*_image_keys(job), *paths}:
             if node := job.composition.tree.get(*path):
                 readers[locate(node)].append((job, path))
 
+    values: dict[tuple[str, KeyPath], Any] = {}
+    obstacles: list[Diagnostic] = []
     for (job, path), image in wanted.items():
         node = job.composition.tree.get(*path)
-        if node and "${{" in node.value:
+        if node and "${{" in str(node.value):
             continue  # an expression follows the row by itself
-        if node is None or "{" in node.value:
-            message = "the image comes from a sweep or a default, so infx cannot set it for these jobs alone"
-            raise failure("bump", message, node or job.image, fix="nothing was written; set it by hand")
-        is_free = all(wanted.get(reader) == image for reader in readers[locate(node)])
-        yield _place(sharing, wanted, job, path, in_place=is_free), image
+        try:
+            if node is None or "{" in str(node.value):
+                message = "the image comes from a sweep or a default, so these jobs are not bumped"
+                raise failure("bump", message, node or job.composition.tree, fix="set it by hand")
+            is_free = all(wanted.get(reader) == image for reader in readers[locate(node)])
+            values[_place(sharing, wanted, job, path, in_place=is_free)] = image
+        except CompileError as error:
+            obstacles += reaching(error.diagnostics, job.point.id)
+    return values, obstacles
 
 
 def _place(
@@ -102,7 +141,5 @@ def _place(
     for index, own in sharing.own_blocks(job, lambda other: wanted.get((other, path)) == wanted[job, path]):
         if index >= top:
             return own.file, (*own.path, *path)
-    message = (
-        "jobs that are not bumped share this image, and these have no block of their own to take another"
-    )
-    raise failure("bump", message, winner, fix="nothing was written; select those jobs too")
+    message = "these jobs are not bumped, because they share this line with jobs that keep their image"
+    raise failure("bump", message, winner, fix="select those jobs too")

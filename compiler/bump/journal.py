@@ -28,6 +28,9 @@ def write_files(root: Path, files: Files, before: Mapping[str, bytes], after: Ma
     }
     with writing(root / JOURNAL):
         for file in after:
+            path = Path(os.path.realpath(root / file))
+            if not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+                raise failure("output", f"{file} or its folder is read-only, so nothing was written")
             if files.read(file) != before[file]:
                 raise failure(
                     "output", f"{file} changed while it was being edited", fix="run the command again"

@@ -9,8 +9,9 @@ from ..job import Job
 from ..model.image import same_image
 from ..model.tree import KeyPath, Node, drop, put
 from ..review.changes import Change, changes
-from .images import image_paths
-from .renames import Rename, RenamePlan
+from .images import image_values
+from .readers import Rename
+from .renames import RenamePlan
 
 JobKey = tuple[str, bool]
 """A point's id, and whether the job is its eval job."""
@@ -47,19 +48,19 @@ def _as_the_engine_reads(job: Job, renames: list[tuple[KeyPath, Rename]]) -> Nod
     """The recipe with each renamed key under its new name. A null flag is never passed, so it is left out."""
     tree = job.tree
     for parent, rename in renames:
-        for name in rename:
+        for name in rename.names:
             if (node := tree.get(*parent, name)) and node.value is None:
                 tree = drop(tree, (*parent, name))
         if (node := tree.get(*parent, rename.old)) and not tree.get(*parent, rename.new):
+            node = node.giving(rename.value) if rename.value else node
             tree = put(drop(tree, (*parent, rename.old)), (*parent, rename.new), node)
     return tree
 
 
 def _is_the_image(change: Change, job: Job, image: str) -> bool:
-    if not (change.old and change.new and isinstance(change.old.value, str)):
+    if not (change.old and change.new) or image == job.image.value:
         return False
-    old, new, old_image = change.old.value, str(change.new.value), job.image.value
-    if image == old_image:
-        return False
-    names_the_image = change.path in (*image_paths(job), ("image",)) or same_image(old, old_image)
-    return same_image(new, image) if names_the_image else new == old.replace(old_image, image)
+    old, new, old_image = str(change.old.value), str(change.new.value), job.image.value
+    if expected := image_values(job, image).get(change.path):
+        return same_image(new, expected)
+    return same_image(new, image) if same_image(old, old_image) else new == old.replace(old_image, image)

@@ -10,22 +10,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..diagnostics import Diagnostic, fault, reaching, see
 from ..job import Job
-from ..model.image import same_image
-from ..model.recipe import Role, is_passed
+from ..model.recipe import is_passed
 from ..model.tree import KeyPath, Node
 from .places import Block, Sharing, Site
-from .successors import changes_meaning, flag_successor, means_the_same, variable_successor
-
-
-class Rename(NamedTuple):
-    """Two keys, as a recipe spells them."""
-
-    old: str
-    new: str
+from .readers import Flags, Reader, Rename, readers_of
+from .successors import changes_meaning
 
 
 @dataclass(eq=False)
@@ -40,6 +33,8 @@ class Use:
     wants: bool
     accepts: bool
     """Whether the new name would mean the same to this job."""
+    clashes: bool = False
+    """Whether the job should get the new name, but sets that too."""
 
     @property
     def sites(self) -> set[Site]:
@@ -54,102 +49,83 @@ class RenamePlan:
     """The keys to rename where they stand."""
     additions: dict[tuple[str, KeyPath], Any] = field(default_factory=dict)
     """The values to write, by file and path."""
-    left: list[Use] = field(default_factory=list)
-    """The uses that want the new name and cannot be given it."""
+    left: list[Diagnostic] = field(default_factory=list)
+    """The uses that should get the new name and cannot be given it."""
 
-    def leftovers(self, reason: str) -> Iterator[Diagnostic]:
-        for use in self.left:
-            message = f"{self.rename.old} should become {self.rename.new}, but {reason}"
-            fix = f"write {self.rename.new} where only the bumped jobs get it"
-            winner = use.nodes[max(use.nodes)]
-            yield from reaching([fault("bump", message, winner, key=True, fix=fix)], use.job.point.id)
+    def leave(self, use: Use, reason: str, fix: str = "") -> None:
+        message = f"{self.rename.old} should become {self.rename.written}, but {reason}"
+        fix = fix or f"write {self.rename.written} where only the bumped jobs get it"
+        winner = use.nodes[max(use.nodes)]
+        self.left += reaching([fault("bump", message, winner, key=True, fix=fix)], use.job.point.id)
 
 
 def plan_renames(sharing: Sharing, images: Mapping[Job, str]) -> list[RenamePlan]:
     """`images` has the image that each selected job is to run."""
     renames = {
-        Rename(key, new)
+        rename
         for job, image in images.items()
-        for role, parent, key in _keys(job, sharing.blocks[job])
-        if (new := _successor(job, role, parent, key, image))
+        for (_, key), readers in _keys(job, sharing.blocks[job], image).items()
+        for reader in readers
+        if (rename := reader.rename_of(key))
     }
     uses: dict[Rename, list[Use]] = defaultdict(list)
     for job, blocks in sharing.blocks.items() if renames else ():
-        readers: dict[tuple[KeyPath, str], list[Role]] = defaultdict(list)
-        for role, parent, key in _keys(job, blocks):
-            readers[parent, key].append(role)
-        for (parent, key), roles in readers.items():
+        keys = _keys(job, blocks, images.get(job, job.image.value), {rename.old for rename in renames})
+        for (_, key), readers in keys.items():
             for rename in (rename for rename in renames if rename.old == key):
-                uses[rename].append(_use(job, blocks, roles, parent, rename, images.get(job)))
+                uses[rename].append(_use(blocks, readers, rename, is_bumped=job in images))
     return [_planned(rename, uses[rename], sharing) for rename in sorted(renames)]
 
 
 def changed_meanings(images: Mapping[Job, str]) -> Iterator[Diagnostic]:
     """Flags that the new image would still take, but as the abbreviation of another."""
     for job, image in images.items():
-        for role in job.recipe.roles.values():
-            old, new = _images_of(job, role, image)
-            for key, node in role.args.items():
-                name, catalog = role.flag_name(key), job.workspace.catalog
-                other = changes_meaning(catalog, role.engine.name, name, old, new)
-                if (
-                    other
-                    and is_passed(node.value)
-                    and not _successor(job, role, role.paths["args"], key, image)
-                ):
-                    message = f"{key} is no flag of {new}, which would read it as {other}"
+        for reader in (reader for reader in readers_of(job, image) if isinstance(reader, Flags)):
+            for key, node in job.tree.entries_at(*reader.parent).items():
+                other = changes_meaning(reader.move, reader.name(str(key)))
+                if other and is_passed(node.value) and not reader.rename_of(key):
+                    message = f"{key} is no flag of {image}, which would read it as {other}"
                     related, fix = [see("image", job.image)], f"write {other} if that is meant, or delete it"
                     diagnostic = fault("bump", message, node, key=True, related=related, fix=fix)
                     yield from reaching([diagnostic], job.point.id)
 
 
-def _keys(job: Job, blocks: list[Block]) -> Iterator[tuple[Role, KeyPath, str]]:
-    """Each flag and variable that a role has in any layer, even one that a higher layer deletes."""
-    for role in job.recipe.roles.values():
-        for parent in (role.paths["args"], role.paths["env"], ("environment",)):
-            keys = dict.fromkeys(key for block in blocks for key in block.tree.entries_at(*parent))
-            yield from ((role, parent, key) for key in keys if isinstance(key, str))
+def _keys(
+    job: Job, blocks: list[Block], image: str, among: set[str] | None = None
+) -> dict[tuple[KeyPath, str], list[Reader]]:
+    """Each flag and variable in any layer, even one that a higher layer deletes, with what reads it."""
+    readers: dict[tuple[KeyPath, str], list[Reader]] = defaultdict(list)
+    for reader in readers_of(job, image):
+        for key in dict.fromkeys(key for block in blocks for key in block.tree.entries_at(*reader.parent)):
+            if isinstance(key, str) and (among is None or key in among):
+                readers[reader.parent, key].append(reader)
+    return readers
 
 
-def _images_of(job: Job, role: Role, image: str) -> tuple[str, str]:
-    """The role's image before and after. One with another image than its job's keeps it."""
-    old = job.image_of(role).value
-    return old, image if follows_job(job, role) else old
-
-
-def follows_job(job: Job, role: Role) -> bool:
-    return role.container is None or same_image(role.container.value, job.image.value)
-
-
-def _successor(job: Job, role: Role, parent: KeyPath, key: str, image: str) -> str | None:
-    catalog, engine = job.workspace.catalog, role.engine.name
-    old_image, new_image = _images_of(job, role, image)
-    if parent != role.paths["args"]:
-        return variable_successor(catalog, engine, key, new_image)
-    if role.engine.passing.file:
-        return None
-    new = flag_successor(catalog, engine, role.flag_name(key), old_image, new_image)
-    return new.replace("-", "_") if new and "_" in key and "-" not in key else new
-
-
-def _use(
-    job: Job, blocks: list[Block], roles: list[Role], parent: KeyPath, rename: Rename, image: str | None
-) -> Use:
-    def wants(role: Role) -> bool:
-        return image is not None and _successor(job, role, parent, rename.old, image) == rename.new
-
-    def accepts(role: Role) -> bool:
-        is_flag = parent == role.paths["args"]
-        if not is_flag and not rename.old.startswith(tuple(role.engine.builds.variables)):
-            return True  # another engine's variable
-        names = map(role.flag_name, rename) if is_flag else rename
-        own_image = _images_of(job, role, image or job.image.value)[1]
-        return means_the_same(job.workspace.catalog, role.engine.name, own_image, *names)
-
+def _use(blocks: list[Block], readers: list[Reader], rename: Rename, *, is_bumped: bool) -> Use:
+    job, parent = readers[0].job, readers[0].parent
     layers = enumerate(block.tree.get(*parent, rename.old) for block in blocks)
     nodes = {index: node for index, node in layers if node}
-    is_accepted = all(wants(role) or accepts(role) for role in roles)
-    return Use(job, parent, nodes, wants=is_accepted and any(map(wants, roles)), accepts=is_accepted)
+    wanting = [reader for reader in readers if is_bumped and reader.rename_of(rename.old) == rename]
+
+    if any(reader.has(rename.new) for reader in readers):
+        if is_passed(job.tree.read(*parent, rename.old)):
+            return Use(job, parent, nodes, wants=False, accepts=False, clashes=bool(wanting))
+        # As an earlier bump leaves a job: the new name, and a null that hides the old one in a lower layer.
+        lower = {
+            index: node for index, node in nodes.items() if not blocks[index].tree.get(*parent, rename.new)
+        }
+        return Use(job, parent, lower, wants=False, accepts=True)
+
+    accepts = all(_can_rewrite(node, rename) for node in nodes.values()) and all(
+        reader in wanting or reader.reads_alike(rename) for reader in readers
+    )
+    return Use(job, parent, nodes, wants=accepts and bool(wanting), accepts=accepts)
+
+
+def _can_rewrite(node: Node, rename: Rename) -> bool:
+    """A switch becomes a value only where it is plainly on, or deleted."""
+    return not rename.value or node.value is True or node.value is None
 
 
 def _planned(rename: Rename, uses: list[Use], sharing: Sharing) -> RenamePlan:
@@ -160,9 +136,8 @@ def _planned(rename: Rename, uses: list[Use], sharing: Sharing) -> RenamePlan:
         """The lowest block that can take the new name for this use, and reaches no job that must not."""
         for index, block in sharing.own_blocks(use.job, lambda job: (job, use.parent) in wanting):
             is_free = index not in use.nodes or Site.of(use.nodes[index]) not in blocked
-            can_hide = (
-                block.kind == "variant" or not rename.old.isupper()
-            )  # elsewhere a variable cannot be null
+            # Only in a variant can a variable be null.
+            can_hide = block.kind == "variant" or not rename.old.isupper()
             if index >= max(use.nodes) and is_free and can_hide:
                 return block
         return None
@@ -181,7 +156,9 @@ def _planned(rename: Rename, uses: list[Use], sharing: Sharing) -> RenamePlan:
         if use.sites & blocked and (block := own_block(use)):
             plan.additions |= _additions(use, block, rename)
         elif use.sites & blocked:
-            plan.left.append(use)
+            plan.leave(use, "jobs whose image does not take that name share it")
+    for use in (use for use in uses if use.clashes):
+        plan.leave(use, f"the job also sets {rename.new}", "keep one of the two")
     while spread := [use for use in uses if use.sites & plan.sites and use.sites - blocked - plan.sites]:
         plan.sites.update(*(use.sites - blocked for use in spread))
     plan.sites |= set(_idle_sites(plan, sharing))
@@ -193,6 +170,7 @@ def _additions(use: Use, block: Block, rename: Rename) -> dict[tuple[str, KeyPat
     additions: dict[tuple[str, KeyPath], Any] = {}
     if not block.tree.get(*use.parent, rename.old):  # otherwise renaming that key gives the new one
         value = use.nodes[max(use.nodes)].plain
+        value = rename.value if rename.value and value else value
         is_zipped = isinstance(value, list) and block.is_zip
         additions[block.file, (*parent, rename.new)] = [value] if is_zipped else value
     return additions | {(block.file, (*parent, rename.old)): None}
@@ -208,5 +186,6 @@ def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[Site]:
         if all(use.sites <= plan.sites for use in uses):
             for key, block in uses[0].job.composition.recipe.blocks.items():
                 nodes = (block.get(*parent, plan.rename.old) for parent in {use.parent for use in uses})
-                if not sharing.is_used(file, (key,)):
-                    yield from {Site.of(node) for node in nodes if node} - taken
+                has_new_name = any(block.get(*use.parent, plan.rename.new) for use in uses)
+                if not sharing.is_used(file, (key,)) and not has_new_name:
+                    yield from {Site.of(n) for n in nodes if n and _can_rewrite(n, plan.rename)} - taken

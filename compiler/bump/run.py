@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..check.preview import idle_preview, previewed
+from ..check.preview import idle_preview
 from ..check.run import check, compile_evals
 from ..compile import Build, Progress, build_jobs
-from ..diagnostics import CompileError, Diagnostic, collate, errors_in, failure, fault, raise_errors, reaching
+from ..diagnostics import CompileError, Diagnostic, collate, errors_in, fault, raise_errors, reaching
 from ..emit.outline import Place
+from ..emit.rewrite import NewKey
 from ..job import Job
 from ..load.layout import SETTINGS
+from ..model.point import key_of
 from ..model.tree import KeyPath
 from ..model.values import dotted
 from ..review.comparison import Comparison, between_workspaces
@@ -24,9 +26,11 @@ from .drafts import Drafts
 from .images import recipe_images, set_entry_images
 from .places import Sharing
 from .proof import unexplained
-from .renames import Rename, RenamePlan, changed_meanings, plan_renames
+from .readers import Rename
+from .renames import RenamePlan, changed_meanings, plan_renames
+from .targets import new_images, outdated_lines
 
-_ENGINE_RULES = ("engine-flag", "engine-variable")
+_ENGINE_RULES = ("engine-flag", "frontend-flag", "engine-variable")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Bump:
     """What a person must decide."""
     unchecked: list[str]
     """The new images whose flags no table describes."""
+    other_gpus: list[str]
+    """The selected entries that keep their image, because the new one is built for another vendor's GPUs."""
     comparison: Comparison
 
 
@@ -59,39 +65,63 @@ def plan_bump(
     """
     selected = build_jobs(workspace, patterns, progress)
     is_partial, workspace = bool(patterns or workspace.master_paths), workspace.with_every_master()
-    build = (
-        build_jobs(workspace) if is_partial else selected
-    )  # an entry that is not selected may share a file
-    raise_errors([*_stoppers(selected), *idle_preview(selected, image)])
-    jobs, failed = _with_evals(workspace, build)
-    ids = {job.point.id for job in selected.jobs}
-    images = {job: new for job in jobs if job.point.id in ids and (new := _new_image(job, image))}
-    sharing = Sharing(jobs, _unjudged_files(workspace, failed))
+    # An entry that is not selected may share a file with one that is.
+    build = build_jobs(workspace) if is_partial else selected
+    jobs, faults = _with_evals(workspace, build)
+    sharing = Sharing(jobs, _unjudged_files(workspace, {id for error in faults for id in error.points}))
+    images, other_gpus, left = _chosen(selected, sharing, faults, image)
+    left += [*changed_meanings(images), *outdated_lines(images)]
 
-    plans, left = plan_renames(sharing, images), list(changed_meanings(images))
-    plans = [plan for plan in plans if only in (None, plan.rename)]
+    plans = [plan for plan in plan_renames(sharing, images) if not only or only.names == plan.rename.names]
     while True:
-        drafts = _drafted(workspace, sharing, images, plans)
+        drafts = _drafted(Drafts(root, workspace), sharing, images, plans)
         edited = drafts.workspace()
-        faults = list(unexplained(jobs, _with_evals(edited, build_jobs(edited))[0], images, plans))
-        if not faults:
+        changes = list(unexplained(jobs, _with_evals(edited, build_jobs(edited))[0], images, plans))
+        if not changes:
             break
-        for plan in _culprits(plans, faults):
+        for plan in _culprits(plans, changes):
             plans.remove(plan)
-            plan.left = [use for use in plan.uses if use.wants]
-            left += plan.leftovers("renaming it would change what a job runs")
-    for plan in plans:
-        left += plan.leftovers("jobs whose image does not take that name share it")
+            for use in (use for use in plan.uses if use.wants):
+                plan.leave(use, "renaming it would change what a job runs")
+            left += plan.left
+    left += [diagnostic for plan in plans for diagnostic in plan.left]
 
     comparison = between_workspaces(root, workspace, edited)
     renames = {plan.rename: count for plan in plans if (count := len(plan.sites) + len(plan.additions) // 2)}
-    if image:
-        append_entry(drafts, workspace, comparison, sorted(set(images.values())), renames)
+    left = _at_their_new_lines(left, edited)
+    if image and images:
+        moved = sorted({new for job, new in images.items() if new != job.image.value})
+        append_entry(drafts, workspace, comparison, moved, renames)
         keys = list(dict.fromkeys(job.point.config_key for job in images))
-        left = _at_their_new_lines(left, edited) + list(_new_findings(workspace, edited, keys, left))
+        left += _new_findings(workspace, edited, keys, left)
     after = drafts.contents
     before = {file: workspace.files.read(file) or b"" for file in after}
-    return Bump(before, after, renames, collate(left), _unchecked(images), comparison)
+    return Bump(before, after, renames, collate(left), _unchecked(images), other_gpus, comparison)
+
+
+def _chosen(
+    selected: Build, sharing: Sharing, faults: list[Diagnostic], image: str | None
+) -> tuple[dict[Job, str], list[str], list[Diagnostic]]:
+    """The image of each job to bump, the entries on other GPUs, and the faults that hold entries back.
+
+    An entry, or a plain recipe, is bumped whole or not at all.
+    """
+    ids = {point.id for point in selected.points}
+    left = collate([*_stoppers(selected), *(error for error in faults if ids.intersection(error.points))])
+    raise_errors([*(error for error in left if not error.file), *idle_preview(selected, image)])
+    broken = {key_of(id) for error in left for id in error.points}
+    jobs = [job for job in sharing.blocks if job.point.id in ids and job.point.config_key not in broken]
+    if not jobs:
+        raise_errors(left)
+    if image is None:
+        return {job: job.image.value for job in jobs}, [], []  # `check` goes on to report the faults
+
+    images, other_gpus = new_images(jobs, image)
+    while obstacles := recipe_images(sharing, images)[1]:
+        left += obstacles
+        held = {key_of(id) for obstacle in obstacles for id in obstacle.points}
+        images = {job: new for job, new in images.items() if job.point.config_key not in held}
+    return images, other_gpus, left
 
 
 def _stoppers(build: Build) -> list[Diagnostic]:
@@ -99,28 +129,11 @@ def _stoppers(build: Build) -> list[Diagnostic]:
     return [error for error in errors_in(build.diagnostics) if error.rule != "bound-key"]
 
 
-def _with_evals(workspace: Workspace, build: Build) -> tuple[list[Job], set[str]]:
-    """Every job, and the ids of the points of which one does not compile."""
-    faults: list[Diagnostic] = []
+def _with_evals(workspace: Workspace, build: Build) -> tuple[list[Job], list[Diagnostic]]:
+    """Every job, eval jobs included, and the faults of those that do not compile."""
+    faults = list(build.diagnostics)
     jobs = [*build.jobs, *compile_evals(workspace, build, faults)]
-    failed = {
-        id
-        for error in _stoppers(build) + errors_in(faults)
-        for id in error.points
-        if error.rule != "bound-key"
-    }
-    return jobs, failed
-
-
-def _new_image(job: Job, image: str | None) -> str | None:
-    """None for a job of another engine than the image's."""
-    if image is None:
-        return str(job.image.value)
-    bumped = previewed(job, image)
-    if bumped is not job and ":" not in image and ":" not in job.image.value:
-        message = "this image has no tag to replace"
-        raise failure("bump", message, job.image, fix="give the new image's whole name")
-    return None if bumped is job else str(bumped.image.value)
+    return jobs, _stoppers(build._replace(diagnostics=faults))
 
 
 def _unjudged_files(workspace: Workspace, failed: set[str]) -> set[str]:
@@ -138,23 +151,17 @@ def _unjudged_files(workspace: Workspace, failed: set[str]) -> set[str]:
     return files - {SETTINGS}
 
 
-def _drafted(
-    workspace: Workspace, sharing: Sharing, images: Mapping[Job, str], plans: list[RenamePlan]
-) -> Drafts:
-    names: dict[str, dict[Place, str]] = defaultdict(dict)
+def _drafted(drafts: Drafts, sharing: Sharing, images: Mapping[Job, str], plans: list[RenamePlan]) -> Drafts:
+    keys: dict[str, dict[Place, NewKey]] = defaultdict(dict)
     values: dict[str, dict[KeyPath, Any]] = defaultdict(dict)
     for plan in plans:
         for site in plan.sites:
-            names[site.file][site.line, site.column] = plan.rename.new
-    additions = [addition for plan in plans for addition in plan.additions.items()]
-    for (file, path), value in (*additions, *recipe_images(sharing, images)):
-        values[file][path] = value
-
-    drafts = Drafts(workspace)
-    for file, by_place in names.items():  # first, while the places are still those of the saved file
-        drafts.rename(file, by_place)
-    for file, by_path in values.items():
-        drafts.assign(file, by_path)
+            keys[site.file][site.line, site.column] = NewKey(plan.rename.new, plan.rename.value)
+    for assignments in (*(plan.additions for plan in plans), recipe_images(sharing, images)[0]):
+        for (file, path), value in assignments.items():
+            values[file][path] = value
+    for file in sorted({*keys, *values}):
+        drafts.edit(file, keys[file], values[file])
     set_entry_images(drafts, images)
     return drafts
 
@@ -165,7 +172,8 @@ def _culprits(plans: list[RenamePlan], faults: list[tuple[Job, KeyPath]]) -> lis
         plan
         for plan in plans
         if any(
-            path[-1] in plan.rename if path else job in {use.job for use in plan.uses} for job, path in faults
+            path[-1] in plan.rename.names if path else job in {use.job for use in plan.uses}
+            for job, path in faults
         )
     ]
     if culprits:
@@ -188,26 +196,35 @@ def _too_much(path: KeyPath) -> str:
 
 def _new_findings(
     before: Workspace, after: Workspace, keys: list[str], listed: list[Diagnostic]
-) -> Iterator[Diagnostic]:
+) -> list[Diagnostic]:
     """What `check` says of the bumped jobs: each flag that the image refuses, and what the bump brings on."""
 
-    def subject(finding: Diagnostic) -> tuple[str, str]:
-        return finding.file, finding.excerpt.strip()
+    def subject(finding: Diagnostic) -> tuple[str, str, str]:
+        return finding.rule, finding.file, finding.excerpt.strip()
 
-    known = {(old.rule, subject(old)) for old in check(before, keys).diagnostics if old.severity != "note"}
+    listed_lines = {(finding.file, finding.line) for finding in listed}
+    refused, others = [], []
     for finding in check(after, keys).diagnostics:
         is_error, is_engines = finding.severity == "error", finding.rule in _ENGINE_RULES
-        is_new = finding.severity != "note" and (finding.rule, subject(finding)) not in known
-        matters = (is_error and is_engines) or (is_new and (is_error or is_engines))
-        if matters and subject(finding) not in map(subject, listed):
-            yield finding
+        if (finding.file, finding.line) in listed_lines or finding.severity == "note":
+            continue
+        if is_error and is_engines:
+            refused.append(finding)
+        elif is_error or is_engines:
+            others.append(finding)
+    if not others:
+        return refused
+    if all(finding.points for finding in others):  # only these entries need checking as they were
+        keys = sorted({key_of(id) for finding in others for id in finding.points})
+    known = {subject(old) for old in check(before, keys).diagnostics if old.severity != "note"}
+    return refused + [finding for finding in others if subject(finding) not in known]
 
 
 def _at_their_new_lines(diagnostics: list[Diagnostic], edited: Workspace) -> list[Diagnostic]:
     """Lines are only ever added, so each is now the first line like it from its old number on."""
     moved = []
     for diagnostic in diagnostics:
-        lines = edited.reader.text(diagnostic.file).lines
+        lines = edited.reader.text(diagnostic.file).lines if diagnostic.excerpt else []
         later = lines[diagnostic.line - 1 :]
         shift = later.index(diagnostic.excerpt) if diagnostic.excerpt in later else 0
         moved.append(replace(diagnostic, line=diagnostic.line + shift))

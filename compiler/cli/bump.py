@@ -11,6 +11,7 @@ from .common import Selection, progress, report, selecting
 
 if TYPE_CHECKING:
     from ..bump.run import Bump
+    from ..diagnostics import Diagnostic
 
 
 @click.command()
@@ -35,16 +36,40 @@ def bump(selection: Selection, image: str, dry_run: bool) -> None:
     result = project.bump(image, *selection.keys, dry_run=dry_run, progress=progress)
     print_edits(result, dry_run=dry_run)
     for unchecked in result.unchecked:
-        click.echo(printable(f"No table describes {unchecked}, so no flag was renamed for it."), err=True)
+        click.echo(printable(f"No table describes {unchecked}, so its flags are not certain."), err=True)
+    if result.other_gpus:
+        entries = ", ".join(result.other_gpus)
+        click.echo(
+            printable(f"The image is for another vendor's GPUs, so these keep theirs: {entries}"), err=True
+        )
     if result.after:
         click.echo(f"\n{as_text(summarize_comparison(result.comparison, 'The project'), everything=False)}")
     else:
         click.echo("Nothing to change.")
     if result.left:
         click.echo("", err=True)
-        report(result.left, summary=False)
+        report(_by_message(result.left), summary=False)
         click.echo(f"{plural(len(result.left), 'line')} left for you to decide.", err=True)
     raise click.exceptions.Exit(1 if result.left else 0)
+
+
+def _by_message(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """One flag may stand in a hundred recipes. It is explained once, with all its lines."""
+    from dataclasses import replace
+
+    from ..diagnostics import Related
+
+    groups: dict[tuple[str, str, str], list[Diagnostic]] = {}
+    for diagnostic in diagnostics:
+        groups.setdefault((diagnostic.severity, diagnostic.rule, diagnostic.message), []).append(diagnostic)
+    return [
+        replace(
+            first,
+            related=(*first.related, *(Related("also", x.file, x.line, x.column, "") for x in others)),
+            points=tuple(dict.fromkeys(id for member in (first, *others) for id in member.points)),
+        )
+        for first, *others in groups.values()
+    ]
 
 
 def print_edits(result: Bump, *, dry_run: bool = False, err: bool = False) -> None:
@@ -52,7 +77,9 @@ def print_edits(result: Bump, *, dry_run: bool = False, err: bool = False) -> No
 
     for rename, places in result.renames.items():
         verb = "Would rename" if dry_run else "Renamed"
-        click.echo(printable(f"{verb} {rename.old} to {rename.new} in {plural(places, 'place')}."), err=err)
+        click.echo(
+            printable(f"{verb} {rename.old} to {rename.written} in {plural(places, 'place')}."), err=err
+        )
     if result.after:
         click.echo(f"{'Would edit' if dry_run else 'Edited'} {plural(len(result.after), 'file')}:", err=err)
         click.echo("\n".join(f"  {printable(file)}" for file in result.after), err=err)

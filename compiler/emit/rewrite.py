@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from ruamel.yaml import events
 
@@ -21,31 +21,40 @@ class UnreachableError(Exception):
     """A path leads through something that is not a mapping, or to a list item that is not there."""
 
 
-def rename_keys(text: str, names: Mapping[Place, str]) -> str:
-    """`text` with a new name for the key at each place."""
-    keys = (key for key in _keys(outline(text)) if key.place in names)
-    return _spliced(text, (_scalar_splice(text, key, names[key.place]) for key in keys))
+class NewKey(NamedTuple):
+    name: str
+    value: str = ""
+    """What takes the place of the key's value, unless that is null."""
 
 
-def assign_values(text: str, values: Mapping[KeyPath, Any]) -> str:
-    """`text` with these values. A key that is absent, or only merged in, is added with its parents."""
+def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, Any]) -> str:
+    """`text` with another key at each place, and then with these values.
+
+    A value's key that is absent, or only merged in, is added with its parents.
+    """
     (document,) = outline(text).children
-    return _spliced(text, _assignments(text, document, dict(values)))
-
-
-def _spliced(text: str, splices: Iterable[_Splice]) -> str:
-    for start, end, replacement in sorted(splices, key=lambda splice: splice[:2])[
-        ::-1
-    ]:  # at one place, the inner comes first
+    splices = []
+    for key, value in _entries(document):
+        if new := keys.get(key.place):
+            splices.append(_scalar_splice(text, key, new.name))
+            key.event.value = new.name
+            if new.value and getattr(value.event, "value", "true").lower() not in ("", "~", "null"):
+                splices.append(_scalar_splice(text, value, new.value))
+    if values:
+        splices += _assignments(text, document, dict(values))
+    # The sort is stable, so of two insertions at one place, the inner mapping's ends up first.
+    splices.sort(key=lambda splice: splice[:2])
+    for start, end, replacement in reversed(splices):
         text = text[:start] + replacement + text[end:]
     return text
 
 
-def _keys(span: Span) -> Iterator[Span]:
+def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
+    """Each key at any depth, with its value."""
     if isinstance(span.event, events.MappingStartEvent):
-        yield from span.children[::2]
+        yield from zip(span.children[::2], span.children[1::2], strict=True)
     for child in span.children:
-        yield from _keys(child)
+        yield from _entries(child)
 
 
 def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[_Splice]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from infx_recipes.emit.rewrite import assign_values
+from infx_recipes.emit.rewrite import rewritten
 
 
 @pytest.mark.parametrize(
@@ -22,4 +22,4 @@ from infx_recipes.emit.rewrite import assign_values
     ],
 )
 def test_assign(text, values, result):
-    assert assign_values(text, values) == result
+    assert rewritten(text, {}, values) == result
