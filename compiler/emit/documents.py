@@ -16,7 +16,7 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     """A Markdown code span that nothing in `text` can close."""
     text = printable(text)
     cut = f" (cut from {len(text):,} characters)" if len(text) > _LONGEST_SPAN else ""
@@ -38,5 +38,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"code": _code, "fence": lambda text: _ticks(text, 3), "counted": plural}
+    environment.filters |= {"code": code_span, "fence": lambda text: _ticks(text, 3), "counted": plural}
     return environment
