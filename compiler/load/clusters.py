@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, reduce
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors, see
 from ..memo import Memo
 from ..model.cluster import Cluster
-from ..model.tree import Node, merge
+from ..model.tree import Node, drop, merge
 from .allowances import Allowances, unadmitted
 from .files import Reader, whole_file
 from .layout import CLUSTERS
+from .misfits import Misfit
 from .schema import Checker
 from .settings import load_settings
 
 PREFIX = "cluster:"
+
+
+class _Runners(NamedTuple):
+    tree: Node
+    """`runners.yaml` without the labels and records that have the wrong shape."""
+    faults: dict[str, list[Diagnostic]]
+    """By the label that they stop. Those of a cluster's record stop its `cluster:` label."""
 
 
 class Clusters:
@@ -27,7 +37,7 @@ class Clusters:
         self._reader = reader
         self._checker = checker
         self._runners_file = runners_file
-        self._runners: Memo[None, Node] = Memo()
+        self._runners: Memo[None, _Runners] = Memo()
         self._clusters: Memo[str, Cluster] = Memo()
         self._reach: Memo[str, list[Cluster]] = Memo()
 
@@ -43,7 +53,12 @@ class Clusters:
     @property
     def runners(self) -> Node:
         """`runners.yaml`, or an empty mapping in a project without one."""
-        return self._runners.get(None, self._read_runners)
+        return self._runners.get(None, self._read_runners).tree
+
+    @property
+    def label_faults(self) -> dict[str, list[Diagnostic]]:
+        """The faults of `runners.yaml` that stop only the rows of one label."""
+        return self._runners.get(None, self._read_runners).faults
 
     @property
     def ids(self) -> list[str]:
@@ -88,6 +103,7 @@ class Clusters:
         return own
 
     def _find(self, label: str) -> list[Cluster]:
+        raise_errors(self.label_faults.get(label, []))
         if label.startswith(PREFIX):
             return [self[id] for id in self.ids if PREFIX + id == label]
         if names := self.runners.read("labels", label):
@@ -100,18 +116,27 @@ class Clusters:
         labels = self._record(id)[0].get("labels")
         return labels is not None and (not labels.is_list or label in labels.plain)
 
-    def _read_runners(self) -> Node:
+    def _read_runners(self) -> _Runners:
         if self._runners_file is None:
-            return whole_file("").giving({})
+            return _Runners(whole_file("").giving({}), {})
         document = self._reader.mapping(self._runners_file, "cluster")
         if document is None:
             raise failure("file", f"the runner config {self._runners_file} does not exist")
-        raise_errors(self._schema_faults("runners", document.root) or _runner_faults(document.root))
-        return document.root
+        tree, misfits = document.root, self._checker.misfits("runners", document.root)
+        schema_faults = self._unadmitted(misfits)
+        faults: dict[str, list[Diagnostic]] = defaultdict(list)
+        for misfit in (misfit for misfit in misfits if self._unadmitted([misfit])):
+            if len(misfit.path) < 2:  # the file as a whole has the wrong shape
+                raise CompileError(schema_faults)
+            section, name = misfit.path[:2]
+            tree = drop(tree, (section, name))
+            faults[str(name) if section == "labels" else f"{PREFIX}{name}"] = schema_faults
+        for label, diagnostic in _runner_faults(tree):  # with a part left out, these may be mere consequences
+            faults[label] = schema_faults or [*faults[label], diagnostic]
+        return _Runners(tree, dict(faults))
 
-    def _schema_faults(self, reference: str, tree: Node) -> list[Diagnostic]:
-        """What the schema refuses and the settings do not admit."""
-        misfits = self._checker.misfits(reference, tree)
+    def _unadmitted(self, misfits: list[Misfit]) -> list[Diagnostic]:
+        """The faults of the misfits that the settings do not admit."""
         if not misfits:
             return []
         return unadmitted(misfits, Allowances.of(load_settings(self._reader, self._checker)))
@@ -129,8 +154,9 @@ class Clusters:
         return reduce(merge, parts), tuple(part.source.file for part in parts)
 
     def _read_cluster(self, id: str) -> Cluster:
+        raise_errors(self.label_faults.get(PREFIX + id, []))
         record, sources = self._record(id)
-        raise_errors(self._schema_faults("cluster", record) or _record_faults(record))
+        raise_errors(self._unadmitted(self._checker.misfits("cluster", record)) or _record_faults(record))
         return Cluster(id, record, self._file(id), sources)
 
 
@@ -143,22 +169,24 @@ def _homes(runners: Node) -> dict[str, list[str]]:
     return homes
 
 
-def _runner_faults(runners: Node) -> Iterator[Diagnostic]:
+def _runner_faults(runners: Node) -> Iterator[tuple[str, Diagnostic]]:
+    """Where labels and records disagree, each with the label that it stops."""
     labels, records, homes = runners.entries_at("labels"), runners.entries_at("clusters"), _homes(runners)
     for id, record in records.items():
         if PREFIX + id not in labels:
-            yield fault("cluster", f"cluster {id} has no {PREFIX}{id} label", record)
-        partitions = [f"partition:{each.plain}" for each in record.items_at("slurm", "partitions")]
+            yield PREFIX + id, fault("cluster", f"cluster {id} has no {PREFIX}{id} label", record)
+        partitions = [f"partition:{name.plain}" for name in record.items_at("slurm", "partitions")]
         for name in runners.items_at("labels", PREFIX + id) if partitions else ():
-            if sum(name.value in runners.read("labels", each, default=()) for each in partitions) != 1:
+            if sum(name.value in runners.read("labels", label, default=()) for label in partitions) != 1:
                 message = f"runner {name.value} must be in exactly one of the labels {', '.join(partitions)}"
-                yield fault("cluster", message, name)
+                yield PREFIX + id, fault("cluster", message, name)
     for label, names in labels.items():
         if label.startswith(PREFIX) and label.removeprefix(PREFIX) not in records:
-            yield fault("cluster", f"the label {label} has no record under clusters", names)
+            yield label, fault("cluster", f"the label {label} has no record under clusters", names)
         for name in names.items:
             if (count := len(homes.get(name.value, ()))) != 1:
-                yield fault("cluster", f"runner {name.value} is in {count} {PREFIX} labels, not in one", name)
+                message = f"runner {name.value} is in {count} {PREFIX} labels, not in one"
+                yield label, fault("cluster", message, name)
 
 
 def _record_faults(record: Node) -> Iterator[Diagnostic]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from .. import limits
@@ -53,6 +55,9 @@ class Resolver:
                     return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
         keys, faults = masters.select(patterns)
         points = [point for key in keys for point in self._named(key, faults)]
+        if points and not patterns:  # the whole project, so also the labels that no row uses
+            with suppress(CompileError):  # a file that cannot be read is reported by each point
+                faults += chain.from_iterable(self._clusters.label_faults.values())
         return Resolved(points, faults + [point.skipped() for point in self.video_points(patterns)])
 
     def video_points(self, patterns: Sequence[str]) -> list[VideoPoint]:

@@ -314,3 +314,21 @@ def test_unchecked_settings_of_another_entry_stop_nothing(tmp_path):
     other = "other: {scenarios: {fixed-seq-len: [{search-space: [{prefill: {additional-settings: [1]}}]}]}}"
     project(tmp_path, files={"recipes/other-master.yaml": other})
     assert infx(tmp_path, "generate", "--config-key", "demo").code == 0
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        {"labels": {"new": []}},
+        {"labels": {"new": ["r9"]}},
+        {"labels": {"cluster:new": ["r9"]}},
+        {"clusters": {"new": 1}},
+    ],
+    ids=str,
+)
+def test_fault_in_another_label_stops_only_the_whole_project(tmp_path, broken):
+    runners = over({"labels": {"cluster:lab": ["r1"]}, "clusters": {"lab": {"gpus-per-node": 8}}}, broken)
+    project(tmp_path, files={"r.yaml": dump(runners)})
+    generate = ["generate", "--runner-config", "r.yaml"]
+    assert infx(tmp_path, *generate, "--config-key", "demo").code == 0
+    assert infx(tmp_path, *generate).err.count("error[") == 1
