@@ -9,13 +9,12 @@ from functools import partial
 from .bind.acceptance import apply_acceptance, engine_with_acceptance
 from .bind.binder import bind, bind_candidate, row_faults
 from .bind.context import Binding
-from .bind.overrides import LAYER as SET_LAYER
 from .bind.overrides import apply_overrides, refuse_lost
 from .bind.ownership import Owned, project_keys
-from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins, tree_pins
+from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins
 from .bind.power import telemetry_fragment
 from .compose.select import Choice, Variants, choose
-from .diagnostics import CompileError, Diagnostic, collecting, failure, raise_errors, reaching
+from .diagnostics import CompileError, Diagnostic, collecting, raise_errors, reaching
 from .graph import Vertex
 from .job import Attempt, Job, Workload
 from .load.layout import SETTINGS
@@ -27,7 +26,6 @@ from .model.cluster import Cluster, node_size
 from .model.point import RowPoint
 from .model.recipe import Recipe
 from .model.tree import Node, put
-from .model.values import dotted
 from .resolve.runners import candidates, no_cluster, node_size_of
 from .resolve.video import VideoPoint
 from .topology.nodes import inferencex_count, inferencex_estimate
@@ -187,11 +185,11 @@ def _bound(
         raise no_cluster(row.runner, workspace.clusters, need)
     composition, view = choice.composition, choice.view
     if overrides:
-        view = view.over(apply_overrides(view.tree, overrides, row.kind))
-        _refuse_owned_overrides(Binding(row, clusters, view))
-    tree = bind(Binding(row, clusters, view))
-    if overrides:
-        refuse_lost(view.tree, tree, "the row")
+        overridden = view.over(apply_overrides(view.tree, overrides, row))
+        tree = bind(Binding(row, clusters, bind_candidate(Binding(row, clusters, overridden))))
+        refuse_lost(overridden.tree, tree, "the row")
+    else:
+        tree = bind(Binding(row, clusters, view))
 
     length, curves = None, workspace.curves
     if curves.names and (engine := engine_with_acceptance(row)):
@@ -200,20 +198,10 @@ def _bound(
         tree = apply_acceptance(view, engine, length, row)
         if overrides:
             refuse_lost(view.tree, tree, "golden acceptance")
-    template = apply_overrides(composition.tree, overrides, row.kind)
+    template = apply_overrides(composition.tree, overrides, row)
     return Job(
         workspace, row, composition, tree, template, row.model, row.image, _workload(row), clusters, length
     )
-
-
-def _refuse_owned_overrides(binding: Binding) -> None:
-    tree = binding.recipe.tree
-    for pin in tree_pins(tree, binding.point):
-        if pin.node.layer == SET_LAYER:
-            raise failure(
-                "bound-key", f"--set cannot replace {dotted(pin.key)}, which the row owns", pin.node
-            )
-    refuse_lost(tree, bind_candidate(binding).tree, "the row")
 
 
 def _workload(row: RowPoint) -> Workload | None:

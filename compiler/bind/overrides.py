@@ -10,11 +10,11 @@ from .. import limits
 from ..diagnostics import CompileError, Diagnostic, collecting, failure, raise_errors
 from ..load.parse import parse
 from ..load.schema import wants_string
-from ..model.point import Kind
+from ..model.point import RowPoint
 from ..model.recipe import layout_of
 from ..model.tree import KeyPath, Node, Source, put
 from ..model.values import dotted, parse_path
-from .ownership import owned_for
+from .ownership import keys_of
 
 LAYER = "--set"
 
@@ -22,12 +22,12 @@ _MARKUP = re.compile(r"^\s*([#&%]|!(?!!)|---|\.\.\.|-\s*$)|\s#")
 """Comments, anchors, tags and document markers, which YAML would drop from the text without a word."""
 
 
-def apply_overrides(tree: Node, assignments: Iterable[str], kind: Kind | None) -> Node:
-    """`kind` is None for a plain recipe, in which no key is owned."""
+def apply_overrides(tree: Node, assignments: Iterable[str], row: RowPoint | None) -> Node:
+    """`row` is None for a plain recipe, in which no key is owned."""
     faults: list[Diagnostic] = []
     for assignment in assignments:
         with collecting(faults):
-            tree = _apply(tree, assignment, kind)
+            tree = _apply(tree, assignment, row)
     raise_errors(faults)
     return tree
 
@@ -39,7 +39,7 @@ def refuse_lost(before: Node, after: Node, step: str) -> None:
             raise failure("set", f"--set cannot replace {dotted(path)}, which {step} decides", node)
 
 
-def _apply(tree: Node, assignment: str, kind: Kind | None) -> Node:
+def _apply(tree: Node, assignment: str, row: RowPoint | None) -> Node:
     target, equals, text = assignment.partition("=")
     at = Node(None, Source(f"{LAYER} {target}"), LAYER)
     path = parse_path(target)
@@ -47,8 +47,8 @@ def _apply(tree: Node, assignment: str, kind: Kind | None) -> Node:
         raise failure("set", "--set takes PATH=VALUE, as in slurm.time_limit=2:00:00", at)
     if assignment != assignment.encode(errors="replace").decode():
         raise failure("set", "the value is not UTF-8 text", at)
-    for owned in owned_for(kind) if kind else ():
-        if path[: len(owned.path)] == owned.path[: len(path)]:
+    for owned in keys_of(row) if row else ():
+        if row and row.kind in owned.owned_for and owned.overlaps(path):
             raise failure("bound-key", f"--set cannot replace {dotted(owned.path)}, which the row owns", at)
     for depth, step in enumerate(path):
         parent = tree.get(*path[:depth])

@@ -88,15 +88,15 @@ def recipe_pins(
 def fragment_pins(fragment: Document, point: RowPoint, layout: Layout) -> list[Pin]:
     names = [DCGM_TELEMETRY, *[NATIVE_TELEMETRY] * point.edition.power_by_default]
     excused = TELEMETRY_SWITCHES if fragment.file in map(layout.fragment, names) else ()
-    return [pin for pin in tree_pins(fragment.root, point) if pin.path not in excused]
+    return [pin for pin in _tree_pins(fragment.root, point) if pin.path not in excused]
 
 
 def computed_pins(tree: Node, point: RowPoint) -> list[Pin]:
     """The pins inside mappings that expressions gave."""
-    return [pin for pin in tree_pins(tree, point) if tree.nearest(*pin.path[:-1]).layer == "expression"]
+    return [pin for pin in _tree_pins(tree, point) if tree.nearest(*pin.path[:-1]).layer == "expression"]
 
 
-def tree_pins(tree: Node, point: RowPoint) -> Iterator[Pin]:
+def _tree_pins(tree: Node, point: RowPoint) -> Iterator[Pin]:
     return _pins(tree, _index(point.kind, point.edition, project_keys(point)), ())
 
 
