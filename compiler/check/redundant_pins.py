@@ -119,7 +119,7 @@ def redundant_pins(every_use: list[Uses]) -> dict[str, list[Pin]]:
 def recipe_path(pin: Pin) -> KeyPath:
     """Where a pin's key is in the composed recipe."""
     if not pin.owned.in_any_env:
-        return pin.owned.path
+        return pin.key
     is_in_block = pin.path[0] == pin.node.layer
     return pin.path[1:] if is_in_block else pin.path
 
@@ -133,7 +133,7 @@ def _agrees(pinned: Node, pin: Pin, job: Job) -> bool:
         return sorted(map(str, items)) == sorted(map(str, wanted))
     if pin.owned.field == "image" and isinstance(value, str):
         return same_image(value, wanted)
-    return bool(as_text(value) == wanted) if pin.owned.path[:-1] == ENV else same(value, wanted)
+    return bool(as_text(value) == wanted) if isinstance(wanted, str) else same(value, wanted)
 
 
 def _row_value(job: Job, pin: Pin) -> Any:

@@ -10,15 +10,16 @@ from pathlib import PurePosixPath
 
 from ...diagnostics import CompileError, closest
 from ...load.files import Reader, whole_file
-from ...load.layout import LANES, TELEMETRY, is_master
-from ...load.master_rules import is_on, rows
+from ...load.layout import LANES, is_master
+from ...load.master_rules import is_on, rows, video_rows
 from ...load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile, split_reference
 from ...load.schema import schema
-from ...model.point import NATIVE_TELEMETRY
+from ...model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY
 from ...model.tree import Node
 from ..rule import Finding, Fleet, NotChecked, project_rule, warning
 
 _RETIRED = "deprecated"
+_VIDEO_LANE = "video"
 _REFERENCES = ("srt-recipe", "eval-srt-recipe")
 _OLDER_REFERENCE = re.compile(r"(?:EVAL_)?CONFIG_FILE=(?:recipes/)?(.+)")
 
@@ -40,6 +41,8 @@ class _Usage:
             if each.row and (reference := each.row.read("eval-srt-recipe")):
                 self._add(reference)
         self.active = list(self.selectors)
+        for video in () if fleet.workspace.is_plain else fleet.workspace.resolver.video_points([]):
+            self._add(video.reference.value)
         for path in () if fleet.workspace.is_plain else self.files(self._layout.masters):
             if _RETIRED in PurePosixPath(path).parts or (is_master(path) and path not in self._parsed):
                 self._add_retired(path)
@@ -69,6 +72,8 @@ class _Usage:
         for entry in root.entries.values():
             folder = self._layout.recipes(multinode=is_on(entry, "multinode"))
             own = f"{folder}/{entry.read('srt-recipe-dir')}/" if entry.read("srt-recipe-dir") else ""
+            for _, video in video_rows(entry):
+                self._add(f"{own}{video.read('srt-recipe')}")
             for row in rows(entry):
                 for reference in filter(None, map(row.node.read, _REFERENCES)):
                     self._add(f"{own}{reference}")
@@ -78,7 +83,8 @@ class _Usage:
 
     def named_fragments(self) -> set[str]:
         """The fragments that rows bring, and all that those and the selected files name."""
-        found = {self._layout.fragment(name) for name in (*LANES.values(), TELEMETRY, NATIVE_TELEMETRY)}
+        brought = (*LANES.values(), DCGM_TELEMETRY, NATIVE_TELEMETRY, _VIDEO_LANE)
+        found = {self._layout.fragment(name) for name in brought}
         waiting = [*found, *self.selectors]
         for path in waiting:
             root = self.root(path)
