@@ -100,7 +100,7 @@ class CommandProject(Project):
         """Copy the JSON Schemas into the project, and return the editor settings that use them."""
         from . import editor
 
-        editor.install_schemas(self._root)
+        editor.install_schemas(self._root, self._workspace.edition.row_fields)
         return editor.editor_settings(self._workspace.layout, editor.FOLDER, recipe_layout)
 
     def _reread(self) -> None:
