@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..bind.ownership import ENV, OWNED, owned_for
+from ..bind.ownership import ENV, owned_for
 from ..job import Job
 from ..model.image import same_image
 from ..model.point import RowPoint
@@ -18,7 +18,8 @@ from .recipes import CLIENT, refused_telemetry
 
 ABSENT: Any = object()
 
-_HOLDERS = {each.path[:depth] for each in OWNED for depth in range(1, len(each.path))}
+_OWNED_PATHS = {owned.path for owned in owned_for(None)}
+_HOLDERS = {path[:depth] for path in _OWNED_PATHS for depth in range(1, len(path))}
 _ROW_FIELDS = {"IMAGE": "image", "PRECISION": "precision", "CONC_LIST": "conc", "MODEL_PREFIX": "model"}
 _WORKLOAD = ("RANDOM_RANGE_RATIO", "USE_CHAT_TEMPLATE", "DURATION", "MAX_MODEL_LEN")
 _DRIFT = ("image", "model", "precision", "conc")
@@ -74,7 +75,7 @@ def _telemetry(each: Difference, original: Original, compiled: Job) -> str | Non
     is_refused = each.path[:2] in refused_telemetry(original.view.tree)
     if not original.measures_power or (is_refused and each.new is ABSENT):
         return "old-telemetry"
-    if each.path in (owned.path for owned in OWNED):
+    if each.path in _OWNED_PATHS:
         return "power" if type(each.new) is int and as_int(each.old) not in (None, each.new) else "bound"
     return "power" if each.old is ABSENT else None
 

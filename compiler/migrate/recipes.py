@@ -19,11 +19,11 @@ from ..compose.layers import NATIVE_CLIENTS
 from ..diagnostics import CompileError, closest
 from ..emit.edit import delete_keys
 from ..emit.outline import Place
-from ..load.layout import LANES, NATIVE, TELEMETRY
+from ..load.layout import LANES, NATIVE
 from ..load.parse import parse
 from ..load.recipes import FRAGMENTS, ZIP, RecipeFile
 from ..load.schema import allow_key
-from ..model.point import Kind
+from ..model.point import DCGM_TELEMETRY, Kind
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, drop, put
 from ..model.values import same
@@ -65,7 +65,7 @@ def lane_fragments(entries: Iterable[OldEntry]) -> dict[str, str]:
     for path, counts in commands.items():
         fragments[path] = text_of(read(fragments[path]).put(CLIENT[1], Written(counts.most_common(1)[0][0])))
     if measured:
-        fragments[NATIVE.fragment(TELEMETRY)] = text_of(_literal(_common_telemetry(measured)))
+        fragments[NATIVE.fragment(DCGM_TELEMETRY)] = text_of(_literal(_common_telemetry(measured)))
     return fragments
 
 
@@ -102,7 +102,7 @@ def _as_fragment(
     pins = {pin.path: None for each in kinds for pin in recipe_pins(recipe, each)}
     for block in (base, *((key,) for key in recipe.blocks)):
         paths = [path[len(block) :] for path in pins if path[: len(block)] == block]
-        paths += _telemetry(recipe, block, kinds, fragments[NATIVE.fragment(TELEMETRY)])
+        paths += _telemetry(recipe, block, kinds, fragments[NATIVE.fragment(DCGM_TELEMETRY)])
         paths += _client(recipe, kinds, fragments) if block == base else []
         written = file.get(*block)
         assert written is not None
