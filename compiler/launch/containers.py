@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import shlex
 from os.path import isfile
+from pathlib import Path
 from posixpath import expanduser, join
 from typing import Any
 
 from ..data import facts
+from ..diagnostics import failure
 from ..model.image import is_alias, is_file
 from ..model.tree import Node
 from .site import Site
@@ -139,10 +141,21 @@ def _staged(site: Site, named: Node, location: dict[str, Any]) -> str:
     if not settings.get(
         "multi-node-import" if site.point.multinode else "single-node-import", site.point.multinode
     ):
-        return path if shared and isfile(path) else reference  # noqa: PTH113 - never raises
+        return path if shared and _exists(path, squash["dir"]) else reference
     if shared and not isfile(path):  # noqa: PTH113
         command = shlex.join(["enroot", "import", "-o", path, _SCHEME + reference])
         site.warn(
             f"{image} is not staged where this machine can see it", squash["dir"], f"stage it with: {command}"
         )
     return path
+
+
+def _exists(path: str, named_by: Node) -> bool:
+    """Whether an image is staged. A folder that cannot be read does not say that it is not."""
+    try:
+        Path(path).stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+    except OSError as error:
+        raise failure("cluster", f"cannot tell whether {path} exists: {error.strerror}", named_by) from None
+    return Path(path).is_file()
