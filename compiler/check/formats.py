@@ -135,6 +135,6 @@ def _location(at: Diagnostic | Related, prefix: str) -> dict[str, Any]:
     place: dict[str, Any] = {"artifactLocation": {"uri": quote(path, errors="surrogateescape")}}
     if at.line:
         place["region"] = {"startLine": at.line, "startColumn": at.column, "endLine": at.line}
-        if isinstance(at, Diagnostic) and at.end_line:
+        if isinstance(at, Diagnostic) and (at.end_line, at.end_column) >= (at.line, at.column):
             place["region"] |= {"endLine": at.end_line, "endColumn": at.end_column}
     return {"physicalLocation": place}
