@@ -35,11 +35,17 @@ def renamed_keys(groups: Sequence[Group]) -> tuple[list[Rename], list[Group]]:
     renames: dict[tuple[str, str], Rename] = {}
     paired: set[int] = set()
     for addition in (group for group in groups if group.old is None):
-        candidates = removals.get((addition.path[:-1], value_key(addition.new), tuple(addition.points)), [])
+        parent, points, new_key = addition.path[:-1], tuple(addition.points), str(addition.path[-1])
+        candidates = removals.get((parent, value_key(addition.new), points), [])
+        least = _ALIKE
+        if not candidates and addition.new and isinstance(addition.new.value, str):
+            # A switch may have become one value of another flag. Only its line can show that.
+            candidates = removals.get((parent, value_key(addition.new.giving(True)), points), [])
+            new_key, least = f"{new_key}: {addition.new.value}", 1
         removal = max(candidates, key=lambda candidate: _likeness(candidate, addition), default=None)
-        if removal and _likeness(removal, addition) >= _ALIKE:
+        if removal and _likeness(removal, addition) >= least:
             candidates.remove(removal)
-            names = str(removal.path[-1]), str(addition.path[-1])
+            names = str(removal.path[-1]), new_key
             renames.setdefault(names, Rename(*names)).groups.append(addition)
             paired |= {id(removal), id(addition)}
     return list(renames.values()), [group for group in groups if id(group) not in paired]
