@@ -61,16 +61,18 @@ def follows_job(job: Job, container: Node | None) -> bool:
     return container is None or any(same_image(str(container.value), str(name)) for name in names)
 
 
-def _image_keys(job: Job) -> list[KeyPath]:
-    return [_CONTAINER, _IDENTITY, _FRONTEND, *(("roles", name, "container") for name in job.recipe.roles)]
+def _own_containers(job: Job) -> list[KeyPath]:
+    return [_FRONTEND, *(("roles", name, "container") for name in job.recipe.roles)]
 
 
 def _image_paths(job: Job) -> list[KeyPath]:
-    """Where the job's own layers name its image. Under a row, the binder writes the first two."""
-    paths = [path for path in _image_keys(job) if (node := job.tree.get(*path)) and follows_job(job, node)]
+    """Where the job's own layers name its image. Under a row, the binder writes the main ones."""
+    paths = [
+        path for path in _own_containers(job) if (node := job.tree.get(*path)) and follows_job(job, node)
+    ]
     if job.row is None:
-        return list(dict.fromkeys([_CONTAINER, *paths]))
-    return [path for path in paths if path not in (_CONTAINER, _IDENTITY)]
+        paths += [_CONTAINER, _IDENTITY] if job.tree.read(*_IDENTITY) else [_CONTAINER]
+    return paths
 
 
 def stated_versions(job: Job, image: str) -> dict[KeyPath, str]:
@@ -107,7 +109,7 @@ def recipe_images(
     paths = {path for _, path in wanted}
     readers: dict[tuple[str, int, int], list[tuple[Job, KeyPath]]] = defaultdict(list)
     for job in sharing.blocks if wanted else ():
-        for path in {*_image_keys(job), *paths}:
+        for path in {_CONTAINER, _IDENTITY, *_own_containers(job), *paths}:
             if node := job.composition.tree.get(*path):
                 readers[locate(node)].append((job, path))
 

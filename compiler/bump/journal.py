@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..diagnostics import failure
-from ..emit.atomic import replace_file, write_file, writing
+from ..emit.atomic import replace_file, writing
 from ..load.files import Files, whole_file
 
 JOURNAL = ".infx-bump.json"
@@ -45,9 +45,11 @@ def is_unfinished(root: Path) -> bool:
 
 def finish(root: Path, files: Files) -> list[str]:
     """Write what an interrupted run had left to write, and return the files of that run."""
-    if not is_unfinished(root):
+    if not is_unfinished(root) and not any(root.glob(f".{JOURNAL}.infx-lock")):
         return []
     with writing(root / JOURNAL):
+        if not is_unfinished(root):  # only the lock was left, and releasing it removes it
+            return []
         try:
             journal = json.loads(files.read(JOURNAL) or b"")
             records = {
@@ -76,5 +78,5 @@ def _apply(root: Path, files: Files, records: Mapping[str, Any]) -> None:
             raise failure("bump", message, whole_file(file), fix=_GIVE_UP)
         waiting[file] = after
     for file, data in waiting.items():
-        write_file(root / file, data)
+        replace_file(Path(os.path.realpath(root / file)), data)
     (root / JOURNAL).unlink()

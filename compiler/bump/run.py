@@ -28,7 +28,7 @@ from .places import Sharing
 from .proof import unexplained
 from .readers import Rename
 from .renames import RenamePlan, changed_meanings, plan_renames
-from .targets import new_images, outdated_lines
+from .targets import new_images, outdated_lines, unbumped_videos
 
 _ENGINE_RULES = ("engine-flag", "frontend-flag", "engine-variable")
 
@@ -64,13 +64,14 @@ def plan_bump(
     With `only`, no other rename is made.
     """
     selected = build_jobs(workspace, patterns, progress)
+    videos = list(unbumped_videos(workspace, patterns, image)) if image else []
     is_partial, workspace = bool(patterns or workspace.master_paths), workspace.with_every_master()
     # An entry that is not selected may share a file with one that is.
     build = build_jobs(workspace) if is_partial else selected
     jobs, faults = _with_evals(workspace, build)
     sharing = Sharing(jobs, _unjudged_files(workspace, {id for error in faults for id in error.points}))
     images, other_gpus, left = _chosen(selected, sharing, faults, image)
-    left += [*changed_meanings(images), *outdated_lines(images)]
+    left += [*changed_meanings(images), *outdated_lines(images), *videos]
 
     plans = [plan for plan in plan_renames(sharing, images) if not only or only.names == plan.rename.names]
     while True:

@@ -15,6 +15,7 @@ from ..diagnostics import Diagnostic, failure, fault, reaching
 from ..job import Job
 from ..model.image import is_alias, normalise, parse_image
 from ..models.gpus import known_gpu
+from ..workspace import Workspace
 from .images import stated_versions
 
 _WHOLE_NAME = "give the image's whole name"
@@ -64,6 +65,18 @@ def _require_one_publisher(jobs: list[Job], tag: str) -> None:
     if len({repository.rpartition("/")[0] for repository in repositories}) > 1:
         message = f"the tag {tag} cannot be meant for all of {', '.join(repositories)}"
         raise failure("bump", message, fix=f"{_WHOLE_NAME}, or select entries with --config-key")
+
+
+def unbumped_videos(workspace: Workspace, patterns: Sequence[str], image: str) -> Iterator[Diagnostic]:
+    """The selected video entries that `image` may be meant for. They are not bound, so nothing is proved."""
+    for point in () if workspace.is_plain else workspace.resolver.video_points(patterns):
+        old = point.fields["image"]
+        is_its_own = is_alias(image.partition("@")[0]) or (
+            parse_image(old.value).repository == parse_image(image).repository
+        )
+        if is_its_own and old.value != image:
+            message = f"{point.config_key} is not bumped, because infx does not bind video points"
+            yield fault("bump", message, old, fix="set the image by hand if it is meant", severity="warning")
 
 
 def outdated_lines(images: Mapping[Job, str]) -> Iterator[Diagnostic]:

@@ -40,8 +40,8 @@ def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, 
             key.event.value = new.name
             if new.value and getattr(value.event, "value", "true").lower() not in ("", "~", "null"):
                 splices.append(_scalar_splice(text, value, new.value))
-    if values:
-        splices += _assignments(text, document, dict(values))
+    if needed := _without_aliases_that_follow(document, values):
+        splices += _assignments(text, document, needed)
     # The sort is stable, so of two insertions at one place, the inner mapping's ends up first.
     splices.sort(key=lambda splice: splice[:2])
     for start, end, replacement in reversed(splices):
@@ -55,6 +55,23 @@ def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
         yield from zip(span.children[::2], span.children[1::2], strict=True)
     for child in span.children:
         yield from _entries(child)
+
+
+def _without_aliases_that_follow(document: Span, values: Mapping[KeyPath, Any]) -> dict[KeyPath, Any]:
+    """An alias stays as it is if its anchor is given the same value."""
+    anchored, aliases = {}, {}
+    for path, value in values.items():
+        span: Span | None = document
+        for step in path:
+            span = span and _children(span).get(step)
+        if span and isinstance(span.event, events.AliasEvent):
+            aliases[path] = span.event.anchor
+        elif span and span.event.anchor:
+            anchored[span.event.anchor] = value
+    following = {
+        path for path, name in aliases.items() if name in anchored and anchored[name] == values[path]
+    }
+    return {path: value for path, value in values.items() if path not in following}
 
 
 def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[_Splice]:

@@ -80,7 +80,7 @@ class Conversion:
             self.findings += repeats(master)
 
     def _add_entry(self, entry: OldEntry, written: Written) -> Written:
-        if not entry.rows:
+        if not entry.references:
             self.findings.append(Finding("own-launcher", entry.key, where(entry.node)))
             return written
         recipes = list(dict.fromkeys(each.recipe for each in entry.references))
@@ -117,7 +117,8 @@ class Conversion:
     def _patched_keys(self) -> Iterator[tuple[str, Finding]]:
         """Each key that a released srtctl refuses, as the settings spell it, and what to say of it."""
         for entry in self._entries.values():
-            for original in (original for each in entry.references for original in each.originals):
+            bound = [reference for reference in entry.references if reference not in entry.videos]
+            for original in (original for reference in bound for original in reference.originals):
                 for name, node, advice in unknown_keys(original, self._old.workspace):
                     text = f"{name}; {advice}" if advice else name
                     yield name, Finding("unknown-keys", text, where(node), entry.key)

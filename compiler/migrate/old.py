@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -17,7 +17,7 @@ from ..data import facts
 from ..diagnostics import Diagnostic, closest, collecting, failure, raise_errors
 from ..load.files import Folder, is_listed
 from ..load.layout import INFERENCEX, find_root, is_master
-from ..load.master_rules import REFERENCES, WORKERS, Row, has_own_launcher, is_on, rows
+from ..load.master_rules import REFERENCES, WORKERS, Row, has_own_launcher, is_on, rows, video_rows
 from ..load.parse import Document
 from ..load.recipes import RecipeFile, Variant, split_reference
 from ..model.recipe import Recipe
@@ -73,6 +73,8 @@ class OldEntry:
     key: str
     node: Node
     rows: list[OldRow]
+    videos: list[Reference] = field(default_factory=list)
+    """The recipes of its video rows. infx does not bind these, so they are carried over as they are."""
 
     @property
     def multinode(self) -> bool:
@@ -94,7 +96,7 @@ class OldEntry:
 
     @property
     def references(self) -> list[Reference]:
-        return [reference for row in self.rows for reference in row.references.values()]
+        return [reference for row in self.rows for reference in row.references.values()] + self.videos
 
 
 def settings(row: Node) -> Iterator[tuple[str, Node]]:
@@ -132,10 +134,14 @@ class OldProject:
             if "srt-recipe" not in named:
                 raise failure(NO_RECIPE, "a row names no srt-slurm recipe", row.node)
             with collecting(faults):
-                found = {field: self._reference(entry, each) for field, each in named.items()}
+                found = {name: self._reference(entry, each) for name, each in named.items()}
                 entry.rows.append(OldRow(row, found))
         raise_errors(faults)
-        if not entry.rows:
+        for _, video in video_rows(node) if not entry.whole else ():
+            if recipe := video.get("srt-recipe"):
+                path = f"{self.layout.single_node}/{node.read('srt-recipe-dir')}/{recipe.value}"
+                entry.videos.append(self._reference(entry, recipe.giving(path)))
+        if not entry.references:
             raise failure("migrate", "the entry has no rows", node)
         return entry
 
@@ -145,14 +151,14 @@ class OldProject:
     def _named(self, entry: OldEntry, row: Row) -> dict[str, Node]:
         """The row's references, relative to the project."""
         root, given, found = self.recipe_root(entry), dict(settings(row.node)), {}
-        for field, setting in REFERENCES.items():
-            if node := row.given(field):
+        for name, setting in REFERENCES.items():
+            if node := row.given(name):
                 folder = "" if entry.whole else f"{root}/{entry.node.read('srt-recipe-dir')}/"
-                found[field] = node.giving(f"{folder}{node.value}")
+                found[name] = node.giving(f"{folder}{node.value}")
             elif node := given.get(setting):
                 path = node.value.removeprefix("./")
                 is_mirrored = path.startswith(_CHECKOUT)
-                found[field] = node.giving(f"{root}/{path.removeprefix(_CHECKOUT)}" if is_mirrored else path)
+                found[name] = node.giving(f"{root}/{path.removeprefix(_CHECKOUT)}" if is_mirrored else path)
         return found
 
     def _reference(self, entry: OldEntry, named: Node) -> Reference:

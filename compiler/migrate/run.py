@@ -54,6 +54,7 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
 
 
 def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
+    _ = old.workspace.settings  # a fault there is the project's, and not that of each entry in turn
     skipped: list[Finding] = []
     entries, before = _read_entries(old, skipped)
     new = _convert(old, entries, skipped)

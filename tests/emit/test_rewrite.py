@@ -10,6 +10,7 @@ from infx_recipes.emit.rewrite import rewritten
     [
         ("a: &x 'old'  # why\n", {("a",): "it's"}, "a: &x 'it''s'  # why\n"),
         ("a: {b: 1}\n", {("a", "c"): "x,y"}, 'a: {b: 1, c: "x,y"}\n'),
+        ("a: &x 1\nb: *x\nc: *x\n", {("a",): 2, ("b",): 2, ("c",): 3}, "a: &x 2\nb: *x\nc: 3\n"),
         ("a: {}\n", {("a", "b", "c"): None}, "a: {b: {c: null}}\n"),
         (
             "a:\n  b: 1 # why\n",

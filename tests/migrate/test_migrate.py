@@ -761,3 +761,14 @@ def test_real_project_factors_to_the_same_recipes(tmp_path):
     ]
     assert len(recipes[0]) == 34
     assert recipes[0] == recipes[1]
+
+
+def test_video_entry_is_carried_over_with_its_recipe(tmp_path):
+    old, new = project(tmp_path / "old"), tmp_path / "new"
+    entry = next(iter(yaml.safe_load(next(old.glob("recipes/*master.yaml")).read_text()).values()))
+    row = {"gpus": 1, "srt-recipe": "video.yaml", "conc-list": [1]}
+    entry["scenarios"] = {"video-generation": [{"spec": "a.yaml", "set": "v1", "search-space": [row]}]}
+    write(old, {"recipes/clips-master.yaml": dump({"clips": entry}), "recipes/demo/video.yaml": "name: v\n"})
+    assert "Converted 2 of 2" in infx(old, "migrate", "--factor", "--output-dir", str(new)).out
+    assert (new / "recipes/demo/video.yaml").read_text() == "name: v\n"
+    assert "clips is not bumped" in infx(new, "bump", "v0.5.20-cu130").err
