@@ -27,6 +27,7 @@ _SCALARS = (str, int, float, bool, type(None))
 _REMARKS = {"title", "description", "default", "x-expected", "x-hints", "x-choices"}
 _HANDLED = _REMARKS | {"type", "enum", "const", "pattern", "minLength", "minimum", "maximum"}
 _HANDLED |= {"properties", "additionalProperties", "required", "items", "minItems", "x-branches", "x-finite"}
+_HANDLED |= {"allOf", "if", "then"}
 
 
 def python_types(part: Schema) -> set[type]:
@@ -103,6 +104,10 @@ class QuickTests:
             tests.append(self._mapping_test(part))
         if "x-branches" in part:
             tests.append(lambda value: any(self.of(branch)(value) for branch in branches_for(part, value)))
+        tests += map(self.of, part.get("allOf", ()))
+        if "if" in part:
+            consequence = self.of(part.get("then", True))
+            tests.append(lambda value: _surely_fails(part["if"], value) or consequence(value))
         if len(tests) > 1:
             return lambda value: all(test(value) for test in tests)
         return tests[0] if tests else _always
@@ -134,6 +139,14 @@ class QuickTests:
             return mapping is latest
 
         return fits
+
+
+def _surely_fails(condition: Schema, value: Any) -> bool:
+    """Whether a mapping has a text or a boolean that the condition's `enum` for that key does not list."""
+    for key, part in condition.get("properties", {}).items() if type(value) is dict else ():
+        if "enum" in part and type(value.get(key)) in (str, bool) and value[key] not in part["enum"]:
+            return True
+    return False
 
 
 def _text_tests(part: Schema) -> list[Test]:
