@@ -56,8 +56,12 @@ _SCHEMAS = {
     "eval-srt-recipe": _ROW + "srt-recipe",
     "additional-settings": "master#/$defs/role/properties/additional-settings",
 }
-_SIZES = ("PREFILL_NUM_WORKERS", "PREFILL_GPUS_PER_WORKER", "DECODE_NUM_WORKERS", "DECODE_GPUS_PER_WORKER")
-_DECISIVE = ("IS_MULTINODE", "REQUIRE_POWER", "EVAL_SRT_RECIPE", "GPUS_PER_WORKER", *_SIZES[1::2])
+_PREFILL_SIZES = ("PREFILL_NUM_WORKERS", "PREFILL_GPUS_PER_WORKER")
+_DECODE_SIZES = ("DECODE_NUM_WORKERS", "DECODE_GPUS_PER_WORKER")
+_DECISIVE = (
+    *("IS_MULTINODE", "REQUIRE_POWER", "EVAL_SRT_RECIPE"),
+    *("GPUS_PER_WORKER", "PREFILL_GPUS_PER_WORKER", "DECODE_GPUS_PER_WORKER"),
+)
 """Optional, but they change the recipe, so a malformed one cannot be ignored."""
 
 
@@ -113,7 +117,9 @@ class _Variables:
     def wanted(self, kind: Kind, edition: Edition) -> list[Variable]:
         """The variables of this kind of point. Which are required depends on where its sizes come from."""
         has_sizes = any(text for name, text in self._values.items() if name.endswith("GPUS_PER_WORKER"))
-        required = _SIZES if edition.sizes_from_row else ()
+        is_aggregated = as_bool(self._values.get("DISAGG", "")) is False
+        sizes = _PREFILL_SIZES if is_aggregated else _PREFILL_SIZES + _DECODE_SIZES
+        required = sizes if edition.sizes_from_row else ()
         optional = ("TOTAL_CPU_DRAM_GB",) if has_sizes else ()
         return [
             known._replace(required=known.name in required or (known.required and known.name not in optional))

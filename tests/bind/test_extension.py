@@ -3,6 +3,8 @@
 import json
 
 import pytest
+import yaml
+from jsonschema import Draft202012Validator
 
 from infx_recipes import CompileError, Project
 from support import MASTER, bound, commit, edit, errors, infx, project
@@ -127,3 +129,18 @@ def test_key_counts_when_a_variant_is_compared_with_its_row(tmp_path, value, rul
     settings = {"bind": [{"key": "roles.agg.args.tp-size", "value": value}]}
     recipe = {"roles": {"agg": {"args": {"tensor-parallel-size": None}}}}
     assert [error.rule for error in errors(project(tmp_path, settings=settings, recipe=recipe))] == rules
+
+
+def test_fix_deletes_a_pin_that_repeats_the_rule(tmp_path):
+    settings = {"bind": [{"key": "roles.*.env.BATCH", "value": "${{ point.conc }}"}]}
+    project(tmp_path, settings=settings, recipe={"roles": {"agg": {"env": {"BATCH": 4}}}})
+    assert infx(tmp_path, "check", "--fix").code == 0
+
+
+def test_editors_schema_takes_the_projects_fields(tmp_path):
+    extended(tmp_path, **{level: {"dataset": "a"} for level in ("entry", "scenario", "row")})
+    infx(tmp_path, "schemas")
+    schema = json.loads((tmp_path / ".infx/schemas/master.schema.json").read_text())
+    assert (
+        list(Draft202012Validator(schema).iter_errors(yaml.safe_load((tmp_path / MASTER).read_text()))) == []
+    )

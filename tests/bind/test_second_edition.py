@@ -360,3 +360,10 @@ def test_role_image_of_the_entrys_tag_is_an_error_only_with_another_digest(tmp_p
         recipe={"roles": {"agg": {"container": image + digest}}},
     )
     assert [finding["severity"] for finding in findings(tmp_path, rule="role-image")] == [severity]
+
+
+def test_aggregated_job_needs_no_decode_variables(tmp_path):
+    opened = Project.open(second(tmp_path, AGGREGATED))
+    (point,) = opened.points()
+    variables = {name: text for name, text in point.environment().items() if not name.startswith("DECODE_")}
+    assert opened.bind_environment(variables).recipe == opened.bind(point).recipe
