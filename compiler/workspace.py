@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .bind.acceptance import Curves
+from .bind.curves import Curves
 from .bind.extension import read_edition
 from .catalog.store import Catalog
 from .compose.layers import Composer

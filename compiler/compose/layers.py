@@ -10,11 +10,11 @@ from .. import limits
 from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
 from ..graph import Graph, Vertex
 from ..load.files import Reader
-from ..load.layout import LANES, TELEMETRY, Layout
+from ..load.layout import LANES, Layout
 from ..load.parse import Document, Repeat
 from ..load.recipes import FRAGMENTS, RecipeFile, Variant, split_reference
 from ..memo import Memo
-from ..model.point import NATIVE_TELEMETRY, RowPoint
+from ..model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY, RowPoint
 from ..model.recipe import Recipe
 from ..model.tree import Node, drop, merge, put
 from .conflicts import Layer, conflicts
@@ -87,16 +87,16 @@ class Composer:
             for name, block in recipe.blocks.items():
                 own |= self._own_blocks(recipe, Variant(name, block)) if block.get(FRAGMENTS) else {}
             reached, faults = self._link(list(own), recipe, own)
-            return [self._fragments[each] for each in sorted(reached) if each not in own], faults
+            return [self._fragments[vertex] for vertex in sorted(reached) if vertex not in own], faults
 
         return self._named_by_file.get(recipe.file, find)
 
     def possible_inputs(self, point: RowPoint) -> list[Vertex]:
         """What a point that failed to compile may depend on: its recipe file, and all that is under it."""
         file = split_reference(point.reference.value)[0]
-        shared = [LANES[point.kind], *[TELEMETRY] * point.power]
+        shared = [LANES[point.kind], *[DCGM_TELEMETRY] * point.power]
         if point.edition.power_by_default:
-            shared += [TELEMETRY, NATIVE_TELEMETRY]
+            shared += [DCGM_TELEMETRY, NATIVE_TELEMETRY]
         return [
             *(Vertex("fragment", self._layout.fragment(name)) for name in shared),
             Vertex("recipe", file),
@@ -110,7 +110,10 @@ class Composer:
 
         blocks = {vertex: drop(block, [FRAGMENTS]) for vertex, block in own.items()}
         tiers = [
-            [Layer(each, blocks.get(each) or drop(self._fragments[each].root, [FRAGMENTS])) for each in tier]
+            [
+                Layer(vertex, blocks.get(vertex) or drop(self._fragments[vertex].root, [FRAGMENTS]))
+                for vertex in tier
+            ]
             for tier in self._graph.tiers(tops)
         ]
         if point:
@@ -153,7 +156,7 @@ class Composer:
                 cause = "power: true" if point.power else f"edition {point.edition.number}"
                 message = f"{cause} needs the shared fragment {telemetry.name}, which does not exist"
                 native_fix = "create it with: telemetry: {enabled: true, storage_subdir: power}"
-                fix = "infx init writes an example" if name.value == TELEMETRY else native_fix
+                fix = "infx init writes an example" if name.value == DCGM_TELEMETRY else native_fix
                 raise failure("fragment", message, name, fix=fix)
             shared.append(telemetry)
         return shared
@@ -178,7 +181,8 @@ class Composer:
                 self._graph.link(vertex, [Vertex("recipe", recipe.file)] if vertex.kind == "variant" else [])
                 self._linked[vertex] = self._link_names(vertex, holders)
             faults += self._linked[vertex]
-            waiting += (new := [each for each in self._graph.dependencies(vertex) if each not in seen])
+            new = [lower for lower in self._graph.dependencies(vertex) if lower not in seen]
+            waiting += new
             seen.update(new)
             if len(seen) - len(tops) > limits.FRAGMENTS:
                 message = f"a recipe reaches more than {limits.FRAGMENTS} shared fragments"
@@ -203,9 +207,9 @@ class Composer:
             message = f"a fragment's name is its path under {folder}/, without .. or a leading / or dot"
             raise failure("fragment", message, name)
         stem = name.value.removesuffix(".yaml")
-        if stem == TELEMETRY:
+        if stem == DCGM_TELEMETRY:
             raise failure(
-                "fragment", f"only a row brings in {TELEMETRY}", name, fix="set power: true on the row"
+                "fragment", f"only a row brings in {DCGM_TELEMETRY}", name, fix="set power: true on the row"
             )
         vertex = Vertex("fragment", self._layout.fragment(stem))
         self._graph.mention(upper, vertex)
