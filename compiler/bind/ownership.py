@@ -360,7 +360,3 @@ def owned_for(kind: Kind | None, edition: Edition | None = None) -> list[Owned]:
     """
     built_in = (owned for owned in owned_keys(edition or first_edition()) if not owned.rule)
     return [owned for owned in built_in if (kind in owned.owned_for if kind else owned.owned_for)]
-
-
-OWNED = owned_for(None)
-"""The keys that recipes may not set in edition 1."""

@@ -137,7 +137,7 @@ class Reader:
     @property
     def documents(self) -> list[Document]:
         """Every file parsed so far."""
-        return [each for each in self._documents.successes() if each]
+        return [document for document in self._documents.successes() if document]
 
     def load(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
         """The parsed file, or None if it does not exist."""

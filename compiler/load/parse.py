@@ -114,7 +114,7 @@ def _merged(value: Node, earlier: list[Node]) -> list[Node]:
         message = "a mapping has two << keys, and releases of PyYAML read that differently"
         raise failure("yaml", message, value, key=True, fix="write one: <<: [*first, *second]")
     mappings = value.items[::-1] if value.is_list else [value]
-    if not all(each.is_map for each in mappings):
+    if not all(mapping.is_map for mapping in mappings):
         raise failure("yaml", "<< takes a mapping, or a list of mappings", value, key=True)
     return mappings
 
