@@ -29,12 +29,13 @@ _RELATED_LINES = 4
 )
 def startup_refusal(job: Job) -> Iterator[Finding | Part]:
     judge = job.workspace.shared(Judge)
-    for worker, record in judge.trials(job):
-        try:
-            if refusal := judge.verdict(worker, record):
-                yield _finding(job, refusal)
-        except BlankRead:  # it depends on a sweep's values, and need not make the other records do so
-            yield Part(partial(_one_record, worker.role.name, record))
+    for role, worker in judge.workers(job).items():
+        for record in judge.records_for(worker):
+            try:
+                if refusal := judge.verdict(worker, record):
+                    yield _finding(job, refusal)
+            except BlankRead:  # it depends on a sweep's values, and need not make the other records do so
+                yield Part(partial(_one_record, role, record))
 
 
 def _one_record(role: str, record: Record, job: Job) -> Iterator[Finding]:

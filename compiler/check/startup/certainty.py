@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import lru_cache
 
 from ...catalog.parser import flag_of
 from ...catalog.table import Table, release_order
-from ...diagnostics import Severity
-from ...job import Job
-from ...model.tree import Node
-from ...models.gpus import Gpu, known_gpu
-from ...models.record import Model
-from ...workspace import Workspace
-from ..rules.workers import gpu_labels, model_of
 from .expression import is_since
-from .own import OwnRecords
 from .record import Record
-from .store import Index, engine_facts, shipped
+from .store import engine_facts
 from .worker import Worker
 
 
@@ -53,5 +43,3 @@ def is_certain(record: Record, worker: Worker) -> bool:
         return True
     read = [release_order(release) for release in engine_facts(record.engine).get("read", ())]
     return bool(read) and read[0] <= release_order(match.releases[0]) <= read[-1]
-
-

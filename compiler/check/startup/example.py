@@ -52,9 +52,7 @@ def example_worker(engine: str, example: Mapping[str, Any], catalog: Catalog) ->
     recipe = Recipe(_ORIGIN.giving(_recipe(engine, example, roles)), None, catalog.synonyms(example["image"]))
     around = _ExampleSurroundings(example)
     workers = {
-        role: Worker(
-            recipe.roles[role], _ORIGIN.giving(own["image"]), catalog.match(engine, own["image"]), around
-        )
+        role: Worker(recipe.roles[role], _ORIGIN.giving(own["image"]), catalog, around)
         for role, own in roles.items()
     }
     if name == "decode":

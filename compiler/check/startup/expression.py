@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...catalog.table import release_order
 from ...diagnostics import suggest
-from .values import FUNCTIONS, UNKNOWN, all_of, first_of, numeric, strict
+from .values import FUNCTIONS, NUMBERS, UNKNOWN, strict
 from .worker import FACTS, Worker
 
 Evaluate = Callable[[Worker, str], Any]
@@ -23,22 +23,23 @@ Evaluate = Callable[[Worker, str], Any]
 VERSION = r"\d{1,6}\.\d{1,6}\.\d{1,6}"
 
 _SETTING = re.compile(r"""('[^']*'|"[^"]*")|--([A-Za-z][\w-]*(?:\.\w+)*)|\$([A-Za-z_]\w*)""")
-_ARITHMETIC = {
-    ast.Add: numeric(operator.add),
-    ast.Sub: numeric(operator.sub),
-    ast.Mult: numeric(operator.mul),
-    ast.FloorDiv: numeric(operator.floordiv),
-    ast.Mod: numeric(operator.mod),
+_ON_NUMBERS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
 }
-_COMPARISONS = {
-    ast.Eq: strict(operator.eq),
-    ast.NotEq: strict(operator.ne),
-    ast.Lt: numeric(operator.lt),
-    ast.LtE: numeric(operator.le),
-    ast.Gt: numeric(operator.gt),
-    ast.GtE: numeric(operator.ge),
-    ast.In: strict(lambda item, within: item in within),
-    ast.NotIn: strict(lambda item, within: item not in within),
+"""Python would also apply these to text and lists."""
+_OPERATORS = _ON_NUMBERS | {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.In: lambda item, within: item in within,
+    ast.NotIn: lambda item, within: item not in within,
 }
 
 
@@ -73,23 +74,72 @@ def _combined(evaluate: Evaluate, *parts: Expression) -> Expression:
     return Expression(evaluate, inputs, turns=frozenset(turn for part in parts for turn in part.turns))
 
 
-def _applied(function: Callable[..., Any], *parts: Expression) -> Expression:
-    """A function that gives no answer for a missing argument."""
-    steps = [part.evaluate for part in parts]
-    result = _combined(lambda worker, release: function(*[step(worker, release) for step in steps]), *parts)
+def _needing(evaluate: Evaluate, *parts: Expression) -> Expression:
+    """An expression that has no value if one of its parts has none."""
     triggers = next((part.triggers for part in parts if part.needs_trigger), None)
-    return result._replace(triggers=triggers, needs_trigger=triggers is not None)
+    return _combined(evaluate, *parts)._replace(triggers=triggers, needs_trigger=triggers is not None)
+
+
+def _applied(function: Callable[..., Any], *parts: Expression) -> Expression:
+    steps = [part.evaluate for part in parts]
+    return _needing(lambda worker, release: function(*[step(worker, release) for step in steps]), *parts)
+
+
+def _operation(sign: type, first: Expression, second: Expression) -> Expression:
+    """Arithmetic or a comparison. Most of a check's time goes here, so it stops at the first gap."""
+    function, takes_any = _OPERATORS[sign], sign not in _ON_NUMBERS
+    read_left, read_right = first.evaluate, second.evaluate
+
+    def evaluate(worker: Worker, release: str) -> Any:
+        left = read_left(worker, release)
+        if left is None or left is UNKNOWN:
+            return UNKNOWN
+        right = read_right(worker, release)
+        if right is None or right is UNKNOWN:
+            return UNKNOWN
+        if not (takes_any or (type(left) in NUMBERS and type(right) in NUMBERS)):
+            return UNKNOWN
+        try:
+            return function(left, right)
+        except (TypeError, ArithmeticError):
+            return UNKNOWN
+
+    return _needing(evaluate, first, second)
 
 
 def conjunction(parts: list[Expression]) -> Expression:
+    """False if one part is false, and otherwise unknown if one is unknown."""
     steps = [part.evaluate for part in parts]
-    result = _combined(lambda worker, release: all_of(step(worker, release) for step in steps), *parts)
-    return result._replace(triggers=next((part.triggers for part in parts if part.triggers), None))
+
+    def evaluate(worker: Worker, release: str) -> Any:
+        result: Any = True
+        for step in steps:
+            value = step(worker, release)
+            if value is UNKNOWN:
+                result = UNKNOWN
+            elif not value:
+                return False
+        return result
+
+    triggers = next((part.triggers for part in parts if part.triggers), None)
+    return _combined(evaluate, *parts)._replace(triggers=triggers)
 
 
 def _alternatives(parts: list[Expression]) -> Expression:
+    """The first value that is true, so that `or` also gives a default, though not for an unknown value."""
     steps = [part.evaluate for part in parts]
-    result = _combined(lambda worker, release: first_of(step(worker, release) for step in steps), *parts)
+
+    def evaluate(worker: Worker, release: str) -> Any:
+        passed_unknown, value = False, None
+        for step in steps:
+            value = step(worker, release)
+            if value is UNKNOWN:
+                passed_unknown = True
+            elif value:
+                return UNKNOWN if passed_unknown and value is not True else value
+        return UNKNOWN if passed_unknown else value
+
+    result = _combined(evaluate, *parts)
     if not all(part.triggers for part in parts):
         return result
     triggers = frozenset(name for part in parts for name in part.triggers or ())
@@ -133,13 +183,14 @@ def _since(first: str) -> Expression:
 
 
 def _remembered(name: str, part: Expression) -> Expression:
-    """A term is worked out once for a worker, however many records use it."""
+    """A term or a fact is worked out once for a worker, however many records use it."""
+    work_out, turns = part.evaluate, part.turns
 
     def evaluate(worker: Worker, release: str) -> Any:
-        key = (name, release if part.turns else "")
-        if key not in worker.terms:
-            worker.terms[key] = part.evaluate(worker, release)
-        return worker.terms[key]
+        key, terms = (name, release) if turns else name, worker.terms
+        if key not in terms:
+            terms[key] = work_out(worker, release)
+        return terms[key]
 
     return part._replace(evaluate=evaluate)
 
@@ -179,27 +230,27 @@ class Vocabulary:
     def _read(self, node: ast.expr) -> Expression:
         match node:
             case ast.Constant(value=str() | int() | float() as value):
-                return Expression(lambda *_: value)
+                return Expression(lambda _worker, _release: value)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
-                return Expression(lambda *_: -number)
+                return Expression(lambda _worker, _release: -number)
             case ast.List(elts=items) if all(isinstance(item, ast.Constant) for item in items):
                 constants = [ast.literal_eval(item) for item in items]
-                return Expression(lambda *_: constants)
+                return Expression(lambda _worker, _release: constants)
             case ast.List(elts=items):
                 return _applied(strict(lambda *values: list(values)), *map(self._read, items))
-            case ast.Name() | ast.Attribute():
-                return self._named(ast.unparse(node))
+            case ast.Name(id=name):
+                return self._named(name)
+            case ast.Attribute(value=ast.Name(id=owner), attr=name):
+                return self._named(f"{owner}.{name}")
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return _negation(self._read(operand))
             case ast.BoolOp(op=joiner, values=values):
                 parts = [self._read(value) for value in values]
                 return conjunction(parts) if isinstance(joiner, ast.And) else _alternatives(parts)
-            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
-                return _applied(_ARITHMETIC[type(sign)], self._read(left), self._read(right))
-            case ast.Compare(left=left, ops=[relation], comparators=[right]) if (
-                type(relation) in _COMPARISONS
-            ):
-                return _applied(_COMPARISONS[type(relation)], self._read(left), self._read(right))
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _OPERATORS:
+                return _operation(type(sign), self._read(left), self._read(right))
+            case ast.Compare(left=left, ops=[relation], comparators=[right]) if type(relation) in _OPERATORS:
+                return _operation(type(relation), self._read(left), self._read(right))
             case ast.IfExp(test=test, body=then, orelse=otherwise):
                 return _choice(self._read(test), self._read(then), self._read(otherwise))
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
@@ -209,11 +260,11 @@ class Vocabulary:
 
     def _named(self, name: str) -> Expression:
         if name == "unknown":
-            return Expression(lambda *_: UNKNOWN)
+            return Expression(lambda _worker, _release: UNKNOWN)
         if name in FACTS:
             fact = FACTS[name]
             inputs = (Input("image", name),) if name == "image" else ()
-            return Expression(lambda worker, _: fact(worker), inputs)
+            return _remembered(name, Expression(lambda worker, _: fact(worker), inputs))
         if name.startswith("option."):
             option = name.removeprefix("option.")
             return Expression(lambda worker, _: worker.option(option), (Input("option", option),))

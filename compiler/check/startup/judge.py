@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...diagnostics import Severity
@@ -34,7 +33,6 @@ class Judge:
         self._own = workspace.shared(OwnRecords)
         self._indexes: dict[str, Index] = {}
         self._workers: dict[Job, dict[str, Worker]] = {}
-        self._releases_of: dict[Worker, tuple[str, ...]] = {}
         self._refusals: dict[Job, list[Refusal]] = {}
 
     def index(self, engine: str) -> Index:
@@ -46,26 +44,24 @@ class Judge:
 
     def refusals(self, job: Job) -> list[Refusal]:
         if job not in self._refusals:
-            verdicts = (self.verdict(*trial) for trial in self.trials(job))
+            verdicts = [
+                self.verdict(worker, record)
+                for worker in self.workers(job).values()
+                for record in self.records_for(worker)
+            ]
             self._refusals[job] = list(filter(None, verdicts))
         return self._refusals[job]
 
-    def trials(self, job: Job) -> Iterator[tuple[Worker, Record]]:
-        """Each worker of the job, with each record that may fire on it."""
-        for worker in self.workers(job).values():
-            for record in self.index(worker.role.engine.name).triggered_by(
-                worker.stated, self._releases(worker)
-            ):
-                yield worker, record
+    def records_for(self, worker: Worker) -> list[Record]:
+        """The records that may fire on a worker."""
+        return self.index(worker.role.engine.name).triggered_by(worker.stated, worker.releases)
 
     def workers(self, job: Job) -> dict[str, Worker]:
         """The job's workers, by role."""
         if job not in self._workers:
             around, workers = JobSurroundings(job), {}
             for role in job.recipe.working:
-                image = job.image_of(role)
-                match = self._catalog.match(role.engine.name, image.value)
-                workers[role.name] = Worker(role, image, match, around)
+                workers[role.name] = Worker(role, job.image_of(role), self._catalog, around)
             prefill, decode = workers.get("prefill"), workers.get("decode")
             if prefill and decode and prefill.role.engine is decode.role.engine:
                 decode.prefill = prefill
@@ -73,7 +69,7 @@ class Judge:
         return self._workers[job]
 
     def verdict(self, worker: Worker, record: Record) -> Refusal | None:
-        engine, releases = worker.role.engine, self._releases(worker)
+        releases = worker.releases
         refusing = record.refusing(worker, releases)
         if not refusing:
             return None
@@ -86,16 +82,8 @@ class Judge:
         severity = record.severity if is_certain(record, worker) else "warning"
         if len(refusing) < len(possible):
             severity = "note"
-            message += f" (if the image holds {engine.title} {_span(refusing)})"
+            message += f" (if the image holds {worker.role.engine.title} {_span(refusing)})"
         return Refusal(record, worker, severity, message, _lines(record, worker))
-
-    def _releases(self, worker: Worker) -> tuple[str, ...]:
-        if worker not in self._releases_of:
-            named = tuple(filter(None, worker.match.releases))
-            self._releases_of[worker] = (
-                named or tuple(self._catalog.versions(worker.role.engine.name)) or ("",)
-            )
-        return self._releases_of[worker]
 
 
 def _span(releases: list[str]) -> str:

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 import yaml
@@ -15,7 +15,7 @@ import yaml
 from ...diagnostics import Severity
 from ...model.image import normalise
 from ...model.values import as_text
-from .expression import Expression, Input, Vocabulary, conjunction, is_since
+from .expression import Evaluate, Expression, Input, Vocabulary, conjunction, is_since
 from .values import UNKNOWN
 from .worker import Worker
 
@@ -37,6 +37,7 @@ class Record:
         self.images: list[str] = fields.get("images", [])
         self.releases: Mapping[str, str] = fields.get("releases", {})
         self._vocabulary = vocabulary
+        self._kept: dict[tuple[str, ...], list[str]] = {}
         self._runs: dict[tuple[str, ...], list[list[str]]] = {}
 
     @cached_property
@@ -64,22 +65,32 @@ class Record:
 
     def may_fire(self, stated: frozenset[str], releases: tuple[str, ...]) -> bool:
         """Whether one of the releases has the refusal, and each condition a setting that it needs."""
-        return bool(self._runs_of(releases)) and not any(needed.isdisjoint(stated) for needed in self._needs)
+        if self.releases and not self._having(releases):
+            return False
+        return not any(map(stated.isdisjoint, self._needs))
+
+    def _having(self, releases: tuple[str, ...]) -> list[str]:
+        if releases not in self._kept:
+            self._kept[releases] = list(filter(self.is_in, releases))
+        return self._kept[releases]
 
     @cached_property
     def _needs(self) -> list[frozenset[str]]:
         return [clause.triggers for clause in self._clauses if clause.triggers]
 
+    @cached_property
+    def _opening(self) -> list[Evaluate]:
+        """The first conditions, as far as no release changes them. Most workers fail one of these."""
+        return [clause.evaluate for clause in takewhile(lambda clause: not clause.turns, self._clauses)]
+
     def refusing(self, worker: Worker, releases: tuple[str, ...]) -> list[str]:
         """Those of `releases` that would refuse the worker."""
-        refusing = []
+        for condition in self._opening:
+            if not condition(worker, ""):
+                return []
+        refusing, rest = [], self._clauses[len(self._opening) :]
         for alike in self._runs_of(releases):
-            for clause in self._clauses:
-                if not clause.evaluate(worker, alike[0]):
-                    if not clause.turns:
-                        return []
-                    break
-            else:
+            if all(clause.evaluate(worker, alike[0]) for clause in rest):
                 refusing += alike
         if refusing and self.images and not self._names_image(normalise(str(worker.image.value))):
             return []
@@ -89,8 +100,9 @@ class Record:
         """The releases that have the refusal, in runs that its conditions cannot tell apart."""
         if releases not in self._runs:
             turns = {turn for clause in self._clauses for turn in clause.turns}
-            having = filter(self.is_in, releases)
-            runs = groupby(having, lambda release: [is_since(release, turn) for turn in turns])
+            runs = groupby(
+                self._having(releases), lambda release: [is_since(release, turn) for turn in turns]
+            )
             self._runs[releases] = [list(run) for _, run in runs]
         return self._runs[releases]
 

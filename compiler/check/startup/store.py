@@ -65,7 +65,8 @@ class Index:
     def triggered_by(self, stated: frozenset[str], releases: tuple[str, ...]) -> list[Record]:
         """The records that may fire on a worker with these settings, in one of these releases."""
         if (stated, releases) not in self._selections:
-            positions = {position for setting in stated for position in self._by_trigger.get(setting, ())}
+            triggers = stated & self._by_trigger.keys()
+            positions = {position for trigger in triggers for position in self._by_trigger[trigger]}
             records = [self._records[at] for at in sorted(positions.union(self._untriggered))]
             self._selections[stated, releases] = [
                 record for record in records if record.may_fire(stated, releases)

@@ -2,24 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property
 
-from ...catalog.parser import flag_of
-from ...catalog.table import Table, release_order
-from ...diagnostics import Severity
 from ...job import Job
-from ...model.tree import Node
 from ...models.gpus import Gpu, known_gpu
 from ...models.record import Model
-from ...workspace import Workspace
 from ..rules.workers import gpu_labels, model_of
-from .expression import is_since
-from .own import OwnRecords
-from .record import Record
-from .store import Index, engine_facts, shipped
-from .worker import Worker
 
 
 class JobSurroundings:
@@ -61,5 +49,3 @@ class JobSurroundings:
         lengths = {"isl": workload.isl, "osl": workload.osl}
         nodes = [lengths[measure]] if measure in lengths else workload.concurrencies
         return max((int(node.value) for node in nodes if node), default=None)
-
-

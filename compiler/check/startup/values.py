@@ -21,6 +21,7 @@ class _Unknown:
 
 
 UNKNOWN = _Unknown()
+NUMBERS = (int, float)
 
 _NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d{1,18})?")
 _WORDS = {"true": True, "false": False}
@@ -47,35 +48,6 @@ def strict(function: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
-def numeric(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    """As `strict`, for arithmetic, which Python would also do on text and lists."""
-    return strict(
-        lambda left, right: function(left, right) if {type(left), type(right)} <= {int, float} else UNKNOWN
-    )
-
-
-def all_of(values: Iterable[Any]) -> Any:
-    """False if one value is false, and otherwise unknown if one is unknown."""
-    result: Any = True
-    for value in values:
-        if value is UNKNOWN:
-            result = UNKNOWN
-        elif not value:
-            return False
-    return result
-
-
-def first_of(values: Iterable[Any]) -> Any:
-    """The first value that is true, so that `or` also gives a default, though not for an unknown value."""
-    passed_unknown, value = False, None
-    for value in values:
-        if value is UNKNOWN:
-            passed_unknown = True
-        elif value:
-            return UNKNOWN if passed_unknown and value is not True else value
-    return UNKNOWN if passed_unknown else value
-
-
 def _items(value: Any) -> list[Any]:
     """A flag that takes several values may be given one."""
     return value if isinstance(value, list) else [value]
@@ -83,7 +55,7 @@ def _items(value: Any) -> list[Any]:
 
 def _numbers(values: Iterable[Any]) -> list[Any]:
     numbers = [item for value in values for item in _items(value)]
-    if not all(type(number) in (int, float) for number in numbers):
+    if not all(type(number) in NUMBERS for number in numbers):
         raise TypeError("not a number")
     return numbers
 

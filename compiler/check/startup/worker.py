@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from functools import cache, cached_property, lru_cache
 from typing import Any, Protocol
 
-from ...catalog.match import Match
+from ...catalog.store import Catalog
 from ...model.blank import Blank
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
@@ -42,22 +42,26 @@ class Surroundings(Protocol):
 
 
 class Worker:
-    def __init__(self, role: Role, image: Node, match: Match, around: Surroundings) -> None:
+    def __init__(self, role: Role, image: Node, catalog: Catalog, around: Surroundings) -> None:
         self.role = role
         self.image = image
-        self.match = match
+        self.match = catalog.match(role.engine.name, image.value)
+        named = tuple(filter(None, self.match.releases))
+        self.releases = named or tuple(catalog.versions(role.engine.name)) or ("",)
+        """Those that the image may hold, oldest first. An engine without tables has one, with no name."""
         self.around = around
         self.prefill: Worker | None = None
         """For decode, the prefill role, if it runs the same engine."""
         self.env = role.env | role.recipe.tree.entries_at("environment")
-        self.terms: dict[tuple[str, str], Any] = {}
+        self.terms: dict[str | tuple[str, str], Any] = {}
+        """The values of terms and facts, by name and, where it matters, by release."""
         self._flags: dict[str, Any] = {}
 
     @cached_property
     def stated(self) -> frozenset[str]:
         """The flags under all their names, and the `$VARIABLES`."""
-        flags = {name.partition(".")[0] for name in self.role.spellings}
-        return frozenset(flags | {f"${name}" for name in self.env})
+        wholes = [name.partition(".")[0] for name in self._dotted_keys]
+        return frozenset([*self.role.spellings, *wholes, *[f"${name}" for name in self.env]])
 
     @property
     def passed(self) -> list[str]:
@@ -105,7 +109,7 @@ class Worker:
             return (role.args[key] if is_passed(role.args[key].value) else None), []
         name, *inner = path.split(".")
         key = role.spellings.get(name)
-        if key is None or _is_negative(role.flag_name(key)) != _is_negative(name):
+        if key is None or (key != name and _is_negative(role.flag_name(key)) != _is_negative(name)):
             return None, []
         node = role.args[key]
         return (node if role.engine.passing.file or is_passed(node.value) else None), inner
