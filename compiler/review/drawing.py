@@ -35,7 +35,8 @@ def drawing_of(
     root: Path, workspace: Workspace, patterns: Sequence[str], file: str | None, progress: Progress
 ) -> Drawing:
     build = build_jobs(workspace, patterns, progress)
-    ids, path = list(dict.fromkeys(point.id for point in build.points)), None
+    videos = [] if workspace.is_plain else workspace.resolver.video_points(patterns)
+    ids, path = list(dict.fromkeys(point.id for point in (*build.points, *videos))), None
     if file is not None:
         path = os.path.relpath(root / file if (root / file).exists() else Path(file).resolve(), root)
         if not (root / path).exists():

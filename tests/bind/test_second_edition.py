@@ -308,6 +308,7 @@ def test_video_entry_is_listed_and_skipped(tmp_path):
     assert (run.code, "note[skipped]" in run.err, run.out.startswith("Wrote 1 recipe")) == (0, True, True)
     assert "does not bind them" in infx(tmp_path, "bind", listed[1]["id"], "--output-dir", "job").err
     assert findings(tmp_path, rule="orphan-recipe") == []
+    assert infx(tmp_path, "graph", "recipes/demo/v.yaml").out == "demo/video-h3-v1-g2\n"
 
 
 def test_llmd_entry_with_recipes_is_bound(tmp_path):
