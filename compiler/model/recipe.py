@@ -91,6 +91,7 @@ class Role:
         self.colocated = nodes == "colocate" or (name == "decode" and self.nodes == 0)
         self.workers = as_int(tree.read(*self.paths["workers"])) or 0
         self.stated_gpus = as_int(tree.read(*self.paths["gpus"]))
+        self._settings: dict[str, Node | None] = {}
 
     def at(self, field: str) -> Node:
         """The line of one of `paths`, or of the nearest thing that is written."""
@@ -107,13 +108,13 @@ class Role:
             return self.recipe.roles["prefill"].gpus
         return self.recipe.gpus_per_node
 
-    @property
+    @cached_property
     def container(self) -> Node | None:
         """The role's own image, if it names one."""
         node = self.recipe.tree.get("roles", self.name, "container")
         return node if node and node.value and isinstance(node.value, str) else None
 
-    @property
+    @cached_property
     def has_server(self) -> bool:
         """Whether the engine's own HTTP server runs, as it does beside a Dynamo sidecar."""
         recipe = self.recipe
@@ -162,9 +163,8 @@ class Role:
         return _with_synonyms(self.recipe.synonyms(self), tuple(keys.items()), withheld, tuple(names))
 
     def _key_behind(self, name: str) -> Any:
-        return (self._described_spellings if name in self.engine.described_names else self.spellings).get(
-            name
-        )
+        is_described = name in self.engine.described_names
+        return (self._described_spellings if is_described else self.spellings).get(name)
 
     def arg(self, *names: str) -> Node | None:
         """The first of these arguments that has a value, in any spelling that reaches the engine."""
@@ -179,7 +179,9 @@ class Role:
 
     def setting(self, name: str) -> Node | None:
         """The argument behind a size or switch of the engine's description, under any of its aliases."""
-        return self.arg(*self.engine.settings.get(name, ()))
+        if name not in self._settings:
+            self._settings[name] = self.arg(*self.engine.settings.get(name, ()))
+        return self._settings[name]
 
     def size(self, name: str) -> int:
         node = self.setting(name)
@@ -253,7 +255,7 @@ class Recipe:
         """The role that generates tokens."""
         return self.roles.get("decode") or self.roles.get("agg")
 
-    @property
+    @cached_property
     def frontend(self) -> str:
         return str(self.tree.read("frontend", "type", default="dynamo"))
 

@@ -55,6 +55,8 @@ class Group:
 
         `work` must have done all its reading when it returns, and must have no other effect than on caches.
         """
+        if len(self.jobs) == 1:
+            return [(work(self.jobs[0]), self)]
         filled: frozenset[str] = frozenset()
         while True:
             try:
