@@ -12,7 +12,7 @@ from ..catalog.programs import DYNAMO
 from ..diagnostics import CompileError, Diagnostic, failure, locate, reaching
 from ..job import Job
 from ..load.parse import parse
-from ..model.image import parse_image, same_image
+from ..model.image import parse_image
 from ..model.tree import KeyPath, Node
 from .drafts import Drafts
 from .places import Sharing
@@ -56,9 +56,15 @@ def _set_in_master(drafts: Drafts, file: str, new_images: dict[str, str]) -> Non
 
 
 def follows_job(job: Job, container: Node | None) -> bool:
-    """Whether a role's or the frontend's container is the job's image, by its name or by the same alias."""
-    names = (job.image.value, job.tree.read(*_CONTAINER))
-    return container is None or any(same_image(str(container.value), str(name)) for name in names)
+    """Whether a role's or the frontend's container is the job's image.
+
+    It may name it by the same alias, or with a digest on only one of the two.
+    """
+    if container is None or container.value == job.tree.read(*_CONTAINER):
+        return True
+    own, jobs = parse_image(str(container.value)), parse_image(job.image.value)
+    is_one_tag = bool(own.tag) and (own.repository, own.tag) == (jobs.repository, jobs.tag)
+    return own == jobs or (is_one_tag and not (own.digest and jobs.digest))
 
 
 def _own_containers(job: Job) -> list[KeyPath]:

@@ -197,6 +197,14 @@ def test_tag_may_carry_a_digest(tmp_path):
     assert passed(tmp_path, "demo") == (image("0.5.20") + digest, {NEW: 64})
 
 
+@pytest.mark.parametrize(("own", "after"), [("0.5.15", "0.5.20"), ("0.5.12", "0.5.12")])
+def test_roles_container_follows_only_if_it_was_the_entrys_image(tmp_path, own, after):
+    project(tmp_path, recipe={"roles": {"agg": {"container": image(own)}}})
+    edit(tmp_path / MASTER, image("0.5.15"), image("0.5.15") + "@sha256:" + "a" * 64)
+    assert infx(tmp_path, "bump", image("0.5.20")).code == 0
+    assert image(after) in (tmp_path / RECIPE).read_text()
+
+
 def test_read_only_file_stops_the_run_before_any_write(tmp_path, monkeypatch):
     before = contents(fleet(tmp_path))
     monkeypatch.setattr(os, "access", lambda path, _: not str(path).endswith("other-master.yaml"))
