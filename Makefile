@@ -29,6 +29,7 @@ snapshots: $(READY)  ## accept new snapshots; read their diff before you commit 
 
 benchmark: $(READY)  ## of PROJECT, or of a synthetic project
 	$(BIN)/python scripts/benchmark.py $(PROJECT)
+	$(BIN)/python scripts/benchmark_lsp.py $(PROJECT)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

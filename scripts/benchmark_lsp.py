@@ -18,7 +18,7 @@ from infx_recipes.workspace import open_folder
 
 RECIPES = 20
 """How many recipes, evenly spread over the project, are edited in turn."""
-PAUSE_EVERY = 50
+RUN = 100
 """After so many edits, typing pauses until the whole project has been checked."""
 
 
@@ -45,30 +45,34 @@ def measure(project: Path, edits: int) -> None:
     editor = Editor(root)
     for path in texts:
         editor.open(path)
-    checks, waits, memory = [], [], {}
+    checks, waits, busy_waits, memory = [], [], [], []
     for number in range(1, edits + 1):
-        path = list(texts)[number % len(texts)]
+        path, is_last_of_run = list(texts)[number % len(texts)], number % RUN == 0
+        if is_last_of_run:
+            time.sleep(1)  # the server has begun to check the whole project
         start = time.perf_counter()
         editor.change(path, f"# edit {number}\n" * (1 + number % 3) + texts[path])  # every finding moves
-        waits.append(time.perf_counter() - start)
-        if number % PAUSE_EVERY == 0:
+        (busy_waits if is_last_of_run else waits).append(time.perf_counter() - start)
+        if is_last_of_run:
+            time.sleep(1 + (checks[-1] if checks else whole_check(root)))  # the server's own check ends
+            memory.append(megabytes(editor))
             checks.append(whole_check(root))
-            time.sleep(checks[-1])
-            memory[number] = megabytes(editor)
     editor.quit()
 
     check = median(checks)
-    print(f"{'check':<32} {check * 1000:7.0f} ms")
-    for name, seconds in (("median", median(waits)), ("95th percentile", quantiles(waits, n=20)[-1])):
-        print(f"{'edit to findings, ' + name:<34}{seconds * 1000:6.0f} ms  {seconds / check:5.3f} x check")
-    print(
-        "memory: " + ", ".join(f"{size:.0f} MB after {number}" for number, size in list(memory.items())[1::2])
-    )
+    print(f"{'check':<40} {check * 1000:6.0f} ms")
+    for name, seconds in (
+        ("median", median(waits)),
+        ("95th percentile", quantiles(waits, n=20)[-1]),
+        ("during a whole check", median(busy_waits)),
+    ):
+        print(f"{'edit to findings, ' + name:<40} {seconds * 1000:6.0f} ms  {seconds / check:5.3f} x check")
+    print(f"MB after each {RUN} edits:", *(f"{size:.0f}" for size in memory))
 
 
 @click.command(help=__doc__)
 @click.argument("project", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option("--edits", default=1000, show_default=True, type=click.IntRange(2 * PAUSE_EVERY))
+@click.option("--edits", default=1000, show_default=True, type=click.IntRange(RUN))
 def main(project: Path | None, edits: int) -> None:
     compileall.compile_dir(Path(infx_recipes.__file__).parent, quiet=1)  # as pip does for a wheel
     with TemporaryDirectory() as folder:

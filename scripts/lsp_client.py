@@ -3,18 +3,19 @@
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from queue import Queue
 from threading import Thread
 
+SERVER = (sys.executable, "-m", "infx_recipes", "lsp")
 PATIENCE = 60
 """Seconds to wait for a message."""
 
 
 class Editor:
-    def __init__(self, *folders: Path, capabilities: dict | None = None) -> None:
-        command = [sys.executable, "-m", "infx_recipes", "lsp"]
+    def __init__(self, *folders: Path, command: Sequence[str] = SERVER) -> None:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.diagnostics: dict[str, list[dict]] = {}
         """By URI, what the server last sent."""
@@ -23,8 +24,8 @@ class Editor:
         self._inbox: Queue[dict | None] = Queue()
         Thread(target=self._read, daemon=True).start()
         named = [{"uri": folder.as_uri(), "name": folder.name} for folder in folders]
-        options = {"processId": None, "capabilities": capabilities or {}, "workspaceFolders": named}
-        self.capabilities = self.request("initialize", options)["capabilities"]
+        options = {"processId": None, "capabilities": {}, "workspaceFolders": named}
+        self.request("initialize", options)
         self.notify("initialized", {})
 
     def _read(self) -> None:

@@ -54,7 +54,7 @@ class Completion(NamedTuple):
 def complete(session: Session, file: str, offset: int) -> Completion | None:
     text, project = session.text(file), session.project
     cursor = cursor_at(text, offset)
-    if cursor is None:
+    if cursor is None or (cursor.token.is_key and ":" in cursor.typed):  # a key's colon, before its space
         return None
     token = cursor.token
     kind = reference_kind(project, file, token)

@@ -11,7 +11,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ..bump.places import Sharing, Site
-from ..bump.renames import Rename, plan_renames
+from ..bump.readers import Rename
+from ..bump.renames import plan_renames
 from ..bump.run import plan_bump
 from ..check.fix import plan_fixes
 from ..diagnostics import CompileError, Diagnostic, plural
@@ -19,7 +20,7 @@ from ..model.point import key_of
 from .project import EditorProject
 from .session import Session
 
-_RENAMED_RULES = ("engine-flag", "deprecated-flag", "engine-variable")
+_RENAMED_RULES = ("engine-flag", "frontend-flag", "deprecated-flag", "engine-variable")
 
 
 class Fix(NamedTuple):
@@ -62,5 +63,5 @@ def _renamed(rename: Rename, keys: list[str], project: EditorProject) -> Fix | N
         bump = plan_bump(project.root, project.workspace, None, keys, only=rename)
         if bump.after:
             files = f" in {len(bump.after)} files" if len(bump.after) > 1 else ""
-            return Fix(f"Rename {rename.old} to {rename.new}{files}", bump.after)
+            return Fix(f"Rename {rename.old} to {rename.written}{files}", bump.after)
     return None

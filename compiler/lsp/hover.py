@@ -121,13 +121,14 @@ def _about_layers(reach: Reach, file: str, path: KeyPath, node: Node, takings: l
     is_whole_block = inside in ((), (FRAGMENTS,), ("schema",))
     jobs = jobs_over(reach, file, block) if is_whole_block else [taken.job for taken in takings]
     failed = len({point.id for point in reach.points} - {job.point.id for job in reach.jobs})
-    unknown = f". {plural(failed, 'job')} of this file cannot be compiled" if failed else ""
+    unknown = f", and perhaps {plural(failed, 'job')} that an error keeps from compiling" if failed else ""
     yield _reach_of(job.point for job in jobs) + unknown
     if not node.is_map:
         yield from _bullets("Overrides", _counted(_lower(taken) for taken in takings))
         yield from _bullets("Overridden by", _counted(_higher(taken, node) for taken in takings))
-    if _varies(node):
-        yield from _bullets("Values", _values(taken for taken in takings if not _higher(taken, node)))
+    winning = [taken for taken in takings if not _higher(taken, node)] if _varies(node) else []
+    if any(job.tree.read(*own_path) != node.plain for job, _, own_path in winning):
+        yield from _bullets("Values", _values(winning))
 
 
 def _takings(jobs: list[Job], site: Site) -> list[_Taken]:

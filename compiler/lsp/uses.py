@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from ..diagnostics import CompileError
@@ -46,7 +47,9 @@ def jobs_over(reach: Reach, file: str, block: str | None) -> list[Job]:
 def names_block(point: Point, file: str, block: str | None) -> bool:
     """Whether a point's reference may lead to a block. It is all that is known of a point that failed."""
     path, selector = split_reference(point.reference.value)
-    return path != file or block in (None, "base") or selector is None or selector.partition("[")[0] == block
+    if path != file or block is None or block == "base" or selector is None:
+        return True
+    return fnmatchcase(block, selector.partition("[")[0])
 
 
 def uses_at(session: Session, file: str, cursor: Cursor) -> list[Use]:

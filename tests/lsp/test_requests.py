@@ -1,0 +1,144 @@
+"""Hover, definitions, references and fixes. ‸ is the cursor."""
+
+import pytest
+
+from support import CLUSTER, MASTER, RECIPE, findings, infx, project, write
+
+FRAGMENT = "fragments/tuning.yaml"
+TUNING = "roles:\n  agg:\n    args:\n      page-size: 16\n      max-running-requests: ${{ point.conc * 2 }}\n"
+BUNDLE = """\
+base:
+  schema: 2
+  name: demo
+  fragments: [tuning]
+  resources: {}
+  frontend: {type: sglang, enable_multiple_frontends: false}
+  roles: {agg: {nodes: 1, workers: 1, gpus: 8, args: {tp-size: 8, served-model-name: acme/Demo}}}
+override_big:
+  roles: {agg: {args: {page-size: 64}}}
+zip_override_z:
+  roles: {agg: {args: {page-size: [1, null]}}}
+"""
+ROWS = """\
+      - {tp: 8, conc-list: [32], srt-recipe: "recipe.yaml:override_big"}
+      - {tp: 8, conc-list: [64], srt-recipe: "recipe.yaml:zip_override_z[0]"}
+"""
+
+
+@pytest.fixture
+def root(tmp_path):
+    row = {"conc-list": [4, 8], "srt-recipe": "recipe.yaml:base"}
+    project(tmp_path, row=row, files={RECIPE: BUNDLE, FRAGMENT: TUNING})
+    return write(tmp_path, {MASTER: (tmp_path / MASTER).read_text() + ROWS})
+
+
+def at(path, word):
+    """A file and its text, with the cursor inside the first `word`."""
+    return path, path.read_text().replace(word, f"{word[0]}‸{word[1:]}", 1)
+
+
+def lines_of(root, locations):
+    places = [
+        (place["uri"].removeprefix(f"{root.as_uri()}/"), place["range"]["start"]["line"])
+        for place in locations
+    ]
+    return [(file, (root / file).read_text().splitlines()[line].strip()) for file, line in places]
+
+
+def test_hover_gives_reach_layers_and_releases(editor, root):
+    text = editor.hover(*at(root / FRAGMENT, "page-size"))
+    assert text.startswith(
+        "Reaches 4 jobs of `demo`\n\n**Overridden by**\n"
+        f"- `64` at `{RECIPE}:9`, in 1 job\n- `1` at `{RECIPE}:11`, in 1 job\n\n**SGLang, here `0.5.15`**\n"
+    )
+    assert "accepted; takes one value" in text
+    assert editor.hover(*at(root / RECIPE, "page-size")).startswith(
+        f"Reaches 1 job: `demo/8k1k-tp8-c32`\n\n**Overrides**\n- `16` at `{FRAGMENT}:4`, in 1 job\n"
+    )
+    assert "**Values**\n- `1` for `8k1k-tp8-c64`" in editor.hover(*at(root / RECIPE, "page-size: [1"))
+
+
+def test_hover_gives_an_expressions_values(editor, root):
+    values = "**Values**\n- `8` for `8k1k-tp8-c4`\n- `16` for `8k1k-tp8-c8`\n- `64` for `8k1k-tp8-c32`\n"
+    assert values in editor.hover(*at(root / FRAGMENT, "point.conc"))
+
+
+def test_hover_counts_the_jobs_of_blocks_rows_and_clusters(editor, root):
+    for file, word, reach in [
+        (RECIPE, "override_big", "1 job"),
+        (RECIPE, "base", "4 jobs"),
+        (MASTER, "image", "4 jobs"),
+        (MASTER, "isl", "4 jobs"),
+        (MASTER, "conc-list", "2 jobs"),
+        (CLUSTER, "partition", "4 jobs"),
+    ]:
+        assert editor.hover(*at(root / file, word)).startswith(f"Reaches {reach}"), word
+
+
+def test_hover_gives_a_flags_releases_in_a_file_that_does_not_parse(editor, root):
+    text = editor.hover(root / FRAGMENT, TUNING + "      cuda-graph-‸max-bs\n")
+    assert "deprecated for --cuda-graph-max-bs-decode" in text
+
+
+def test_hover_keeps_a_value_as_text(editor, root):
+    write(root, {FRAGMENT: TUNING.replace("16", '"` <b>[x](y)"')})
+    assert '- `` "` <b>[x](y)" `` at' in editor.hover(*at(root / RECIPE, "page-size"))
+
+
+def test_definitions(editor, root):
+    for file, word, target in [
+        (MASTER, "recipe.yaml:base", (RECIPE, "base:")),
+        (MASTER, "override_big", (RECIPE, "override_big:")),
+        (MASTER, "zip_override_z", (RECIPE, "zip_override_z:")),
+        (MASTER, "cluster:lab", (CLUSTER, "gpus-per-node: 8")),
+        (RECIPE, "tuning", (FRAGMENT, "roles:")),
+    ]:
+        assert lines_of(root, editor.ask("definition", *at(root / file, word))) == [target]
+    assert editor.ask("definition", root / RECIPE, "fragments: [mis‸sing]") == []
+
+
+def test_references_lead_to_rows(editor, root):
+    def rows(path, text):
+        locations = editor.ask("references", path, text, context={"includeDeclaration": False})
+        return [line for _, line in lines_of(root, locations)]
+
+    big, zipped = (line.strip() for line in ROWS.splitlines())
+    assert rows(*at(root / FRAGMENT, "roles")) == ["srt-recipe: recipe.yaml:base", big, zipped]
+    assert rows(*at(root / RECIPE, "override_big")) == [big]
+    assert rows(*at(root / RECIPE, "null")) == [zipped]
+    assert rows(root / RECIPE, BUNDLE.replace("page-size: 64", "page-size: ‸[")) == [big]
+
+
+def fixes(editor, path, text):
+    return editor.ask("codeAction", path, text, context={"diagnostics": []})
+
+
+def test_only_a_pin_that_repeats_the_row_has_a_fix(editor, tmp_path):
+    recipe = project(tmp_path) / RECIPE
+    saved = recipe.read_text()
+    text = saved + "model:\n  # why\n  path: hf:acme/Demo\n  precision: fp4\n"
+    assert fixes(editor, recipe, text.replace("precision", "‸precision")) == []
+    (action,) = fixes(editor, recipe, text.replace("path:", "‸path:"))
+    fixed = editor.applied(text, action["edit"]["changes"][recipe.as_uri()])
+    assert fixed == saved + "model:\n  # why\n  precision: fp4\n"
+    assert recipe.read_text() == saved
+
+
+def test_rename_follows_a_flag_through_its_layers_as_the_command_does(editor, root):
+    for file in (RECIPE, FRAGMENT):
+        write(root, {file: (root / file).read_text().replace("page-size", "cuda-graph-max-bs")})
+    write(root, {MASTER: (root / MASTER).read_text().replace("0.5.15", "0.5.20")})
+    (action,) = fixes(editor, *at(root / FRAGMENT, "cuda-graph"))
+    assert action["title"] == "Rename cuda-graph-max-bs to cuda-graph-max-bs-decode in 2 files"
+    edited = {
+        file: editor.applied((root / file).read_text(), action["edit"]["changes"][(root / file).as_uri()])
+        for file in (RECIPE, FRAGMENT)
+    }
+    infx(root, "check", "--fix-deprecated")
+    assert edited == {file: (root / file).read_text() for file in edited}
+    assert findings(root, rule="engine-flag") == []
+
+
+def test_a_guess_is_no_fix(editor, root):
+    assert fixes(editor, root / FRAGMENT, TUNING.replace("page-size", "page-‸sise")) == []
+    assert editor.rules(root / FRAGMENT) == ["engine-flag"]
