@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 import shlex
-from os.path import isfile
 from pathlib import Path
 from posixpath import expanduser, join
+from stat import S_ISREG
 from typing import Any
 
 from ..data import facts
-from ..diagnostics import failure
 from ..model.image import is_alias, is_file
 from ..model.tree import Node
 from .site import Site
@@ -141,8 +140,8 @@ def _staged(site: Site, named: Node, location: dict[str, Any]) -> str:
     if not settings.get(
         "multi-node-import" if site.point.multinode else "single-node-import", site.point.multinode
     ):
-        return path if shared and _exists(path, squash["dir"]) else reference
-    if shared and not isfile(path):  # noqa: PTH113
+        return path if shared and _is_staged(site, path, squash["dir"]) else reference
+    if shared and _is_staged(site, path, squash["dir"]) is False:
         command = shlex.join(["enroot", "import", "-o", path, _SCHEME + reference])
         site.warn(
             f"{image} is not staged where this machine can see it", squash["dir"], f"stage it with: {command}"
@@ -150,12 +149,12 @@ def _staged(site: Site, named: Node, location: dict[str, Any]) -> str:
     return path
 
 
-def _exists(path: str, named_by: Node) -> bool:
-    """Whether an image is staged. A folder that cannot be read does not say that it is not."""
+def _is_staged(site: Site, path: str, named_by: Node) -> bool | None:
+    """None, with a warning, where the folder cannot be read."""
     try:
-        Path(path).stat()
+        return S_ISREG(Path(path).stat().st_mode)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return False
     except OSError as error:
-        raise failure("cluster", f"cannot tell whether {path} exists: {error.strerror}", named_by) from None
-    return Path(path).is_file()
+        site.warn(f"cannot tell whether {path} exists: {error.strerror}", named_by)
+        return None

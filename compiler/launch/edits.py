@@ -21,10 +21,14 @@ _SEGMENT = ("sbatch_directives", "segment")
 
 
 class Edits(NamedTuple):
+    flags: list[str]
+    """Options that any `srtctl apply` takes."""
     options: list[list[str]]
-    """Options of `srtctl apply`, each with its value."""
+    """Each `--set` or `--unset`, with its value."""
     variables: dict[str, str]
     """The client's variables, for a srtctl that has no `--set`."""
+    left_out: list[str]
+    """The keys that such a srtctl leaves as the recipe has them."""
 
 
 def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
@@ -32,6 +36,8 @@ def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
     values: dict[KeyPath, str | int] = {}
     if site.edition > 1:
         values = _multi_node(site, name) if site.point.multinode else _single_node(site, variables)
+    elif not site.point.multinode and _lacks_result_folder(site):
+        values = {(*_CLIENT, variable): folder for variable, folder in _result_folders(site).items()}
     tree = site.recipe.tree
     values = {
         path: value
@@ -39,21 +45,39 @@ def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
         if not ((node := tree.get(*path)) and node.layer == SET_BY_USER)
     }
     segment = tree.get(*_SEGMENT) if site.srt.read("segment-directive") is False else None
+    exported = {path[2]: str(value) for path, value in values.items() if path[:2] == _CLIENT}
+    left_out = [dotted(path) for path in values if path[:2] != _CLIENT]
 
     if site.recipe.layout == 2:
         options = [["--set", f"{dotted(path)}={json.dumps(value)}"] for path, value in values.items()]
-        return Edits(options + ([["--unset", dotted(_SEGMENT)]] if segment else []), {})
+        if segment:
+            options.append(["--unset", dotted(_SEGMENT)])
+            left_out.append(dotted(_SEGMENT))
+        return Edits([], options, exported, left_out)
 
     if segment:
         message = (
             f"this asks sbatch for a segment, although cluster {site.cluster.id} has segment-directive: false"
         )
         site.warn(message, segment, "delete it: the srtctl of a recipe without schema: 2 has no --unset")
-    if left_out := [dotted(path) for path in values if path[:2] != _CLIENT]:
+    if left_out:
         message = f"the srtctl of a recipe without schema: 2 has no --set for {', '.join(left_out)}"
         site.warn(message, site.point.reference, "set them in the recipe, or with infx bind --set")
-    exported = {path[2]: str(value) for path, value in values.items() if path[:2] == _CLIENT}
-    return Edits([["--no-preflight"]] if site.srt.read("preflight") is False else [], exported)
+    return Edits(["--no-preflight"] if site.srt.read("preflight") is False else [], [], exported, left_out)
+
+
+def _result_folders(site: Site) -> dict[str, str]:
+    """Where a single-node client writes. The workflow's own `RESULT_DIR` would end with the container."""
+    if site.point.agentic:
+        return {"AGENTIC_OUTPUT_DIR": "/logs", "RESULT_DIR": "/logs/agentic"}
+    return {"RESULT_DIR": "/logs"}
+
+
+def _lacks_result_folder(site: Site) -> bool:
+    """srtctl's own clients write to the log folder by themselves."""
+    tree = site.recipe.tree
+    is_stated = tree.get(*_CLIENT, "RESULT_DIR") or tree.get("environment", "RESULT_DIR")
+    return tree.read("benchmark", "type") == "custom" and not is_stated
 
 
 def _multi_node(site: Site, name: str) -> dict[KeyPath, str | int]:
@@ -73,11 +97,7 @@ def _single_node(site: Site, variables: Mapping[str, str]) -> dict[KeyPath, str 
         values["srun_options", option] = value
 
     names = _CLIENT_VARIABLES + (_AGENTIC_VARIABLES if point.agentic else ())
-    client = {name: variables[name] for name in names}
-    if point.agentic:
-        client |= {"AGENTIC_OUTPUT_DIR": "/logs", "RESULT_DIR": "/logs/agentic"}
-    else:
-        client["RESULT_DIR"] = "/logs"
+    client = {name: variables[name] for name in names} | _result_folders(site)
     values |= {(*_CLIENT, name): value for name, value in client.items()}
 
     context = as_int(variables.get("MAX_MODEL_LEN"))

@@ -14,11 +14,15 @@ from shlex import join, quote
 from ..diagnostics import Diagnostic, printable
 from ..job import Job
 from ..model.tree import Node
-from .edits import launch_edits
+from .edits import Edits, launch_edits
 from .site import Site, is_variable_name, site_of
 from .storage import WORKSPACE
 
 SRTCTL_VARIABLE = "INFX_SRTCTL"
+NOTICE = "submit.sh: "
+"""What the script's own messages start with."""
+_SRTCTL = f'"${{{SRTCTL_VARIABLE}:-srtctl}}"'
+_APPLY = f"{_SRTCTL} apply -f recipe.yaml"
 _NAME_LENGTH = 120
 
 
@@ -42,29 +46,48 @@ def submit_script(job: Job, root: Path, settings: Node, name: str) -> tuple[str,
         "",
     ]
     workspace = quote(_workspace(root, settings))
-    options: list[str] = []
-    warnings: list[Diagnostic] = []
-    if job.row:
-        site = site_of(job, job.row, root)
-        variables = _variables(site, job.fingerprint)
-        result = variables.pop("RESULT_FILENAME", file_name(name))
-        edits = launch_edits(site, variables, file_name(name))
-        lines += [f"export {key}={quote(value)}" for key, value in (variables | edits.variables).items()]
-        lines += [_unless_set("RESULT_FILENAME", quote(result)), f"export INFMAX_WORKSPACE={workspace}"]
-        options, warnings = [join(option) for option in edits.options], site.warnings
-        if site.edition > 1 and site.recipe.layout == 2 and not job.row.multinode:
-            # srtctl reads a value as YAML, in which a quote inside single quotes is doubled.
-            lines.append("""result=$(printf %s "$RESULT_FILENAME" | sed "s/'/''/g")""")
-            options.append("""--set "benchmark.env.RESULT_FILENAME='$result'\"""")
-    elif WORKSPACE in str(job.tree.plain):
-        lines.append(_unless_set("INFMAX_WORKSPACE", workspace))
-    command = [f'exec "${{{SRTCTL_VARIABLE}:-srtctl}}" apply -f recipe.yaml', *options, '"$@"']
+    lines.append('export SRTSLURM_CONFIG="$PWD/srtslurm.yaml"')
+    if job.row is None:
+        if WORKSPACE in str(job.tree.plain):
+            lines.append(_unless_set("INFMAX_WORKSPACE", workspace))
+        return "\n".join([*lines, "", f'exec {_APPLY} "$@"\n']), []
+
+    site = site_of(job, job.row, root)
+    variables = _variables(site, job.fingerprint)
+    result = variables.pop("RESULT_FILENAME", file_name(name))
+    edits = launch_edits(site, variables, file_name(name))
+    lines += _exports(variables if edits.options else variables | edits.variables)
+    lines += [_unless_set("RESULT_FILENAME", quote(result)), f"export INFMAX_WORKSPACE={workspace}", ""]
+    if edits.options:
+        lines += _call_with_edits(site, edits)
+    lines.append(" ".join(["exec", _APPLY, *edits.flags, '"$@"']))
+    return "\n".join(lines) + "\n", site.warnings
+
+
+def _call_with_edits(site: Site, edits: Edits) -> list[str]:
+    """Lines that call srtctl with `--set`, and exit unless it turns out to have no such option."""
+    lines = []
+    options = [join(option) for option in edits.options]
+    if site.edition > 1 and not site.point.multinode:
+        # srtctl reads a value as YAML, in which a quote inside single quotes is doubled.
+        lines.append("""result=$(printf %s "$RESULT_FILENAME" | sed "s/'/''/g")""")
+        options.append("""--set "benchmark.env.RESULT_FILENAME='$result'\"""")
     lines += [
-        'export SRTSLURM_CONFIG="$PWD/srtslurm.yaml"',
+        " \\\n  ".join([_APPLY, *options, '"$@" && exit || status=$?']),
         "",
-        (" \\\n  " if options else " ").join(command),
+        "# Status 2 is a usage error, so nothing was submitted. Go on only if this srtctl has no --set.",
+        '[ "$status" = 2 ] || exit "$status"',
+        f"if {_SRTCTL} apply --help 2>&1 | grep -qw -e --set; then exit 2; fi",
+        *_exports(edits.variables),
     ]
-    return "\n".join(lines) + "\n", warnings
+    if edits.left_out:
+        message = f"{NOTICE}this srtctl has no --set, so the job goes without {', '.join(edits.left_out)}"
+        lines.append(f"printf '%s\\n' {quote(message)} >&2")
+    return lines
+
+
+def _exports(variables: dict[str, str]) -> list[str]:
+    return [f"export {name}={quote(value)}" for name, value in variables.items()]
 
 
 def _unless_set(name: str, quoted: str) -> str:

@@ -158,6 +158,14 @@ def test_clusters_switches_reach_either_srtctl(tmp_path, layout, options, warnin
     assert (call(tmp_path / "job")[0][3:], len(result.warnings)) == (options, warnings)
 
 
+def test_single_node_results_go_to_the_log_folder_unless_the_recipe_has_a_place(tmp_path):
+    job, variable = tmp_path / "job", "benchmark.env.RESULT_DIR"
+    assert edits(bound(project(tmp_path)), job) == {variable: "/logs"}
+    agentic = bound(project(tmp_path, row={"kv-offloading": "none"}))
+    assert edits(agentic, job) == {"benchmark.env.AGENTIC_OUTPUT_DIR": "/logs", variable: "/logs/agentic"}
+    assert edits(bound(project(tmp_path, recipe={"benchmark": {"env": {"RESULT_DIR": "/mine"}}})), job) == {}
+
+
 def test_second_edition_single_node_job(tmp_path):
     srt = {"single-node-exclusive": False}
     second_edition(tmp_path, srt=srt, slurm={"srun-args": ["--container-writable", "--mpi=none"]})
@@ -204,6 +212,26 @@ def test_older_srtctl_gets_the_variables_and_a_word_on_the_rest(tmp_path):
     arguments, environment, _ = call(tmp_path / "job")
     assert (arguments[3:], environment["RESULT_DIR"]) == ([], "/logs")
     assert any("no --set for srun_options.gpus-per-node" in warning.message for warning in result.warnings)
+
+
+@pytest.mark.parametrize(("usage", "code"), [("[--setup-script FILE]", 0), ("[--set KEY=VALUE]", 2)])
+def test_job_goes_without_its_edits_only_if_srtctl_has_no_set(tmp_path, usage, code):
+    bound(second_edition(tmp_path)).write_job(tmp_path / "job")
+    text = (
+        f'#!/bin/sh\ncase "$*" in *--help) echo "{usage}" ;; *--set*) exit 2 ;; *) echo $RESULT_DIR ;; esac\n'
+    )
+    (write(tmp_path, {"srtctl": text}) / "srtctl").chmod(0o755)
+    environment = {"PATH": os.defpath, "INFX_SRTCTL": str(tmp_path / "srtctl")}
+    result = subprocess.run([tmp_path / "job/submit.sh"], env=environment, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (code, "" if code else "/logs\n")
+    assert ("goes without srun_options.gpus-per-node" in result.stderr) == (code == 0)
+
+
+def test_image_folder_that_cannot_be_read_is_not_taken_for_empty(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    result = bound(project(tmp_path / "project", cluster={"slurm": {"squash": {"dir": f"{tmp_path}/loop"}}}))
+    result.srtslurm()
+    assert ["cannot tell whether" in warning.message for warning in result.warnings] == [True]
 
 
 def test_plain_recipe_takes_a_copy_of_the_users_file_that_is_as_private(tmp_path):
