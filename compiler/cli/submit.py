@@ -113,7 +113,7 @@ def _show_sent(job: JobStatus, position: str) -> None:
         click.echo(f"{position} {printable(job.id)}: Slurm job {job.slurm_job_id}")
     else:
         click.secho(f"{position} {printable(job.id)}: {job.state}", err=True, fg="red")
-        _quote(job.detail.splitlines(), err=True)
+    _quote(job.detail.splitlines(), err=True)
 
 
 @click.command()

@@ -17,12 +17,13 @@ from typing import Any
 from ..diagnostics import failure, raise_errors
 from ..launch.cost import allocation
 from ..launch.job_folder import SCRIPT, job_files
-from ..launch.script import SRTCTL_VARIABLE, file_name
+from ..launch.script import NOTICE, SRTCTL_VARIABLE, file_name
 from ..launch.srtslurm import job_settings
 from ..launch.time_limits import job_minutes
 from .plan import Due, Plan, recipe_digest
 from .process import Process
 from .record import Record, Submission, publish
+from .sbatch import sbatch_wrapper
 from .slots import Holder, Place, place
 from .status import JobStatus, job_status
 from .survey import EXIT, PROSE, REPLY, Outcome, recorded_outcome, settled_survey
@@ -114,18 +115,23 @@ class _Sender:
     def _attempt(self, due: Due, number: int) -> Outcome | None:
         """Run srtctl as submission `number`. None if another process takes that number first."""
         record, tag = self._record, f"infx-{secrets.token_hex(6)}"
-        job_name = f"{file_name(due.id)}.{tag}"
-        name = f"{number:04}-{job_name}"
+        name = f"{number:04}-{file_name(due.id)}.{tag}"
+        folder = record.folder / "jobs" / name
+        job_name = f"{os.environ.get('SBATCH_JOB_NAME', '')}{file_name(due.id)}.{tag}"
         nodes, minutes = allocation(due.job).nodes, job_minutes(due.job)
         slots, waits_for = self._place(nodes)
         directives = {"dependency": ":".join(["afterany", *waits_for])} if waits_for else {}
         with self._lock:
             files, _ = job_files(due.job, self._root, due.id, directives)
             outputs, options = self._outputs(due, name)
-        command = ["/bin/sh", str(record.folder / "jobs" / name / SCRIPT), "--json", "-y", *options]
+        environment = self._environment(job_name)
+        if wrapper := sbatch_wrapper(folder, job_name, directives):
+            files["sbatch"] = wrapper
+            environment["PATH"] = f"{folder}:{environment.get('PATH', os.defpath)}"
+        command = ["/bin/sh", str(folder / SCRIPT), "--json", "-y", *options]
         runner = subprocess.Popen(
             ["/bin/sh", "-c", _RUNNER, "infx-submit", str(record.notes(number)), tag, *command],
-            env=self._environment(job_name),
+            env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -150,7 +156,7 @@ class _Sender:
                 return None
             # A cancel that starts after this check finds the claim, and waits for the job.
             self._stop_if_cancelled()
-            publish(record.folder / submission.folder, files)
+            publish(folder, files)
             signal = b"go\n"
         finally:
             runner.communicate(signal)
@@ -158,6 +164,8 @@ class _Sender:
         outcome = recorded_outcome(record, number, submission)
         if outcome.slurm_job_id:
             outcome.state, outcome.is_active = "pending", True
+            prose = record.note(number, PROSE).splitlines()
+            outcome.detail = "\n".join(line for line in prose if line.startswith(NOTICE))
             self._outcomes.append(outcome)
             return outcome
         self._look()  # srtctl may have failed after sbatch took the job
@@ -184,5 +192,4 @@ class _Sender:
         environment = dict(os.environ)
         environment.pop("RESULT_FILENAME", None)  # each job needs its own
         # sbatch prefers this variable to the name in srtctl's script.
-        prefix = environment.get("SBATCH_JOB_NAME", "")
-        return environment | {"SBATCH_JOB_NAME": prefix + name, SRTCTL_VARIABLE: self._srtctl}
+        return environment | {"SBATCH_JOB_NAME": name, SRTCTL_VARIABLE: self._srtctl}

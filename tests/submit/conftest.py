@@ -15,7 +15,7 @@ import pytest
 
 from support import project
 
-NODES, GPUS = 4, 8
+NODES, GPUS = 2, 8
 PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "setpriv")
 SEARCHED = f"{os.environ['PATH']}:/usr/sbin"
 STAND_INS = Path(__file__).parent / "stand_ins"
@@ -74,6 +74,8 @@ class Slurm:
         daemon("munged", "--foreground", "--force", *(f"--{k}={self.folder / v}" for k, v in files.items()))
         self.until((self.folder / "socket").exists)
         daemon("slurmctld", "-D", "-c")
+        # A client that comes before the controller listens sleeps for a second.
+        self.until(lambda: "Running as primary controller" in (self.folder / "daemons.log").read_text())
         for node in self.nodes:
             daemon("slurmd", "-D", "-N", node)
         self.until(lambda: self("sinfo", "-h", "-N", "-o", "%t").split() == ["idle"] * NODES)
@@ -82,7 +84,7 @@ class Slurm:
         deadline = time.monotonic() + 120
         while not (result := condition()):
             assert time.monotonic() < deadline, (self.folder / "daemons.log").read_text()[-2000:]
-            time.sleep(0.2)
+            time.sleep(0.05)
         return result
 
     def hold(self, is_held=True):

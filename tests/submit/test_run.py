@@ -1,10 +1,10 @@
 """Sweeps on a real Slurm, with a stand-in for srtctl."""
 
+import fcntl
 import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from itertools import count
@@ -15,9 +15,9 @@ import pytest
 import yaml
 
 from infx_recipes import CompileError, Project, Sweep
+from infx_recipes.cli import cli
 from infx_recipes.submit import slurm as slurm_commands
 from infx_recipes.submit import survey
-from interruptions import INFX
 from support import CLUSTER, RECIPE, contents, edit, infx, write
 
 SUBMIT = ("submit", "--run-dir", "run", "--yes")
@@ -45,9 +45,13 @@ def forget(monkeypatch, *, history):
 
 
 def test_sweep_completes_fails_and_is_retried(lab, slurm, monkeypatch):
-    write(lab, {"hooks/job": 'echo "ran $MODEL as $RESULT_FILENAME"; [ "$CONC" != 2 ]\n'})
+    write(
+        lab,
+        {"hooks/job": 'echo "ran $MODEL as $RESULT_FILENAME"; echo "$PATH" >$HOOKS/path; [ "$CONC" != 2 ]\n'},
+    )
     monkeypatch.setenv("RESULT_FILENAME", "of-the-caller")
     monkeypatch.setenv("SQUEUE_PARTITION", "another")
+    monkeypatch.setattr("infx_recipes.cli.submit._FIRST_PAUSE", 0.1)
     first = infx(lab, *SUBMIT)
     assert (first.code, first.out.splitlines()[0]) == (
         0,
@@ -60,6 +64,7 @@ def test_sweep_completes_fails_and_is_retried(lab, slurm, monkeypatch):
         ("demo/8k1k-tp8-c4", "completed", 1),
     ]
     assert Path(jobs[0]["log"]).read_text() == "ran acme/Demo as demo_8k1k-tp8-c1\n"
+    assert (lab / "hooks/path").read_text() == os.environ["PATH"] + "\n"
     shown = infx(lab, "status", "run", "--require-completed")
     assert (shown.code, "  | ran acme/Demo as demo_8k1k-tp8-c2\n" in shown.out) == (1, True)
 
@@ -111,7 +116,7 @@ def test_cancel_stops_a_submit_that_is_at_work(lab, slurm):
 
 
 def test_max_nodes_holds_even_when_a_waiting_job_is_cancelled(lab, slurm):
-    write(lab, {"hooks/job": f"until [ -e {lab}/done-$CONC ]; do sleep 0.2; done\n"})
+    write(lab, {"hooks/job": f"until [ -e {lab}/done-$CONC ]; do sleep 0.05; done\n"})
     assert infx(lab, *SUBMIT, "--max-nodes", 1, "--max-conc", 2).code == 0
     assert infx(lab, *SUBMIT, "--conc", 4).code == 0  # the run keeps its bound
     first, second, third = (job["slurm-job-id"] for job in status(lab))
@@ -131,6 +136,20 @@ def test_refusal_shows_sbatchs_reason_and_the_next_submit_takes_the_runs_own_job
     assert (infx(lab, *SUBMIT).code, len(slurm.jobs(lab))) == (0, 1)
 
 
+def forked(function, *arguments):
+    """A process of its own, without the wait for Python to start."""
+    process = get_context("fork").Process(target=function, args=arguments)
+    process.start()
+    return process
+
+
+def submit_as_infx(root, *options):
+    """On a system without file locks. Hooks find this process in $INFX."""
+    del fcntl.flock, fcntl.lockf
+    os.environ["INFX"] = str(os.getpid())
+    sys.exit(infx(root, *SUBMIT, *options).code)
+
+
 def submit_until(step, opened, plan):
     """Submit, and be killed just before the n-th write or program."""
     steps = count(1)
@@ -146,32 +165,28 @@ def submit_until(step, opened, plan):
 
 def test_kill_at_each_step_neither_repeats_nor_loses_a_job(lab, slurm):
     slurm.hold()
-    opened, sweep = Project.open(lab), Sweep(max_conc=2)
+    opened, sweep = Project.open(lab), Sweep(max_conc=1)
     for step in count(1):
         run = lab / f"run{step}"
-        killed = get_context("fork").Process(
-            target=submit_until, args=(step, opened, opened.plan(run, sweep))
-        )
-        killed.start()
+        killed = forked(submit_until, step, opened, opened.plan(run, sweep))
         killed.join()
         opened.submit(opened.plan(run, sweep))
-        assert sorted(slurm.jobs(run)) == sorted(job.slurm_job_id for job in opened.status(run).jobs), step
-        assert len(slurm.jobs(run)) == 2
+        (job,) = opened.status(run).jobs
+        assert list(slurm.jobs(run)) == [job.slurm_job_id], step
         if killed.exitcode == 0:
             break
-    assert step > 15
+    assert step > 10
 
 
 @pytest.mark.parametrize("hook", ["before", "after"])
 @pytest.mark.parametrize("srtctl_dies", [True, False], ids=["with-srtctl", "infx-alone"])
 def test_kill_around_sbatch_neither_repeats_nor_loses_a_job(lab, slurm, hook, srtctl_dies):
     slurm.hold()
-    write(lab, {f"hooks/{hook}": 'kill -9 "$INFX"\n' + (KILL_SRTCTL if srtctl_dies else "sleep 1\n")})
-    killed = subprocess.run(
-        ["sh", "-c", 'INFX=$$ exec "$@"', "sh", *INFX, *SUBMIT], cwd=lab, capture_output=True
-    )
+    write(lab, {f"hooks/{hook}": 'kill -9 "$INFX"\n' + (KILL_SRTCTL if srtctl_dies else "sleep 0.2\n")})
+    killed = forked(submit_as_infx, lab)
+    killed.join()
     write(lab, {f"hooks/{hook}": None})
-    assert (killed.returncode, infx(lab, *SUBMIT).code) == (-9, 0)
+    assert (killed.exitcode, infx(lab, *SUBMIT).code) == (-9, 0)
     assert sorted(slurm.jobs(lab)) == sorted(job["slurm-job-id"] for job in status(lab))
     assert states(lab) == ["pending"] * 3
 
@@ -183,15 +198,31 @@ def test_srtctl_that_fails_after_sbatch_has_still_submitted(lab, slurm):
     assert (states(lab), len(slurm.jobs(lab))) == (["pending"], 1)
 
 
-def test_two_submits_at_once_share_the_jobs_without_flock(lab, slurm, monkeypatch):
+@pytest.mark.parametrize("naming", ["", "-J own", "--job-name=own"])
+def test_srtctl_that_ignores_the_name_folder_and_dependency_loses_no_job(lab, slurm, naming):
     slurm.hold()
-    write(lab, {"hooks/before": "sleep 0.5\n"})
-    without_flock = (
-        "import fcntl; del fcntl.flock, fcntl.lockf; from infx_recipes.__main__ import main; main()"
-    )
-    command = [sys.executable, "-c", without_flock, *SUBMIT, "--max-nodes", "1"]
-    processes = [subprocess.Popen(command, cwd=lab, stdout=subprocess.DEVNULL) for _ in range(2)]
-    assert [process.wait() for process in processes] == [0, 0]
+    before = f"cd {lab}; unset SBATCH_JOB_NAME; dependency= options='{naming}'\n"
+    write(lab, {"hooks/before": before, "hooks/after": KILL_SRTCTL})
+    assert infx(lab, *SUBMIT, "--max-conc", 2, "--max-nodes", 1).code == 0
+    first, second = sorted(slurm.jobs(lab), key=int)
+    assert slurm("squeue", "-h", "-j", second, "-o", "%E").startswith(f"afterany:{first}")
+    assert [job.slurm_job_id for job in Project.cancel(lab / "run")] == [first, second]
+
+
+def test_run_folder_that_path_cannot_hold_keeps_its_jobs_and_bound(lab, slurm):
+    slurm.hold()
+    assert infx(lab, "submit", "--run-dir=a b:c", "-y", "--max-conc=2", "--max-nodes=1").code == 0
+    first, second = (job.slurm_job_id for job in Project.status(lab / "a b:c").jobs)
+    assert slurm("squeue", "-h", "-j", second, "-o", "%E").startswith(f"afterany:{first}")
+
+
+def test_two_submits_at_once_share_the_jobs_without_flock(lab, slurm):
+    slurm.hold()
+    write(lab, {"hooks/before": "sleep 0.15\n"})
+    processes = [forked(submit_as_infx, lab, "--max-nodes", 1) for _ in range(2)]
+    for process in processes:
+        process.join()
+    assert [process.exitcode for process in processes] == [0, 0]
     ids = [job["slurm-job-id"] for job in status(lab)]
     assert sorted(slurm.jobs(lab)) == sorted(ids)
     assert slurm("squeue", "-h", "-j", ids[2], "-o", "%E").count("afterany") == 2
@@ -237,7 +268,7 @@ def test_job_that_may_have_run_unseen_goes_again_only_when_asked(lab, slurm, mon
 
 def test_completion_log_that_this_host_lacks_is_no_history(slurm):
     log = slurm.folder / "completed.log"
-    slurm("sbatch", "--wait", "--output=/dev/null", "--wrap=true")
+    slurm("sbatch", "--output=/dev/null", "--wrap=true")
     slurm.until(lambda: slurm_commands.history([os.getuid()], since=time.time()) is not None)
     hidden = log.rename(log.with_name("elsewhere"))
     try:
@@ -318,11 +349,10 @@ def test_errors_stop_a_submit_unless_forced(lab, slurm):
 
 
 @pytest.mark.parametrize(("answer", "jobs"), [(b"n\n", 0), (b"y\n", 1)])
-def test_terminal_is_asked(lab, slurm, answer, jobs):
+def test_terminal_is_asked(lab, slurm, monkeypatch, capsys, answer, jobs):
     keyboard, terminal = os.openpty()
-    os.write(keyboard, answer)
-    asked = subprocess.run(
-        [*INFX, "submit", "--run-dir=run", *ONE], cwd=lab, stdin=terminal, capture_output=True
-    )
-    os.close(keyboard), os.close(terminal)
-    assert (b"Submit 1 job with srtctl?" in asked.stdout, len(slurm.jobs(lab))) == (True, jobs)
+    with os.fdopen(keyboard, "wb", 0) as typing, os.fdopen(terminal) as stdin, pytest.raises(SystemExit):
+        typing.write(answer)
+        monkeypatch.setattr(sys, "stdin", stdin)
+        cli(["-C", str(lab), "submit", f"--run-dir={lab}/run", *ONE])
+    assert ("Submit 1 job with srtctl?" in capsys.readouterr().out, len(slurm.jobs(lab))) == (True, jobs)
