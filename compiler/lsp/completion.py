@@ -15,9 +15,9 @@ from ..catalog.history import some, takes
 from ..catalog.table import Flag
 from ..compose.evaluate import expression_names
 from ..diagnostics import CompileError, plural
-from ..load.layout import LANES, TELEMETRY, is_master
+from ..load.layout import LANES, is_master
 from ..load.recipes import split_reference
-from ..model.point import NATIVE_TELEMETRY
+from ..model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY
 from ..model.values import show
 from ..resolve.runners import candidates
 from .programs import Program, programs_at
@@ -127,7 +127,7 @@ def _fragments(project: EditorProject, file: str, cursor: Cursor) -> Iterator[Su
     layout = project.workspace.layout
     brought_by_rows = () if project.workspace.is_plain else (*LANES.values(), NATIVE_TELEMETRY)
     is_item = type(cursor.token.path[-1]) is int
-    taken = [TELEMETRY, *brought_by_rows, *(_written_beside(cursor, -1).values() if is_item else ())]
+    taken = [DCGM_TELEMETRY, *brought_by_rows, *(_written_beside(cursor, -1).values() if is_item else ())]
     for path in project.workspace.files.names(layout.fragments, recursive=True, suffixes=(".yaml",)):
         name = path.removeprefix(f"{layout.fragments}/").removesuffix(".yaml")
         if path != file and name not in taken and project.kind_of(path) == "fragment":
