@@ -70,8 +70,8 @@ def _flag_status(table: Table, name: str) -> str:
         parts.append(f"deprecated for {flag['deprecated']}" if flag["deprecated"] else "deprecated")
     if flag.get("values") in _TAKES:
         parts.append(f"takes {takes(flag['values'])}")
-    if "choices" in flag:
-        parts.append("choices: " + ", ".join(filter(None, flag["choices"])))
+    if choices := flag.get("choices") or flag.get("names"):
+        parts.append("choices: " + ", ".join(filter(None, choices)))
     return "; ".join(parts)
 
 

@@ -28,9 +28,9 @@ _MAY_DO = {
 
 
 class Objection(NamedTuple):
-    kind: Literal["unknown", "key", "removed", "value", "deprecated"]
+    kind: Literal["unknown", "key", "removed", "value", "name", "deprecated"]
     """All but `deprecated` stop start-up. `unknown` includes an ambiguous prefix; `key` is an unknown
-    key inside a value."""
+    key inside a value; `name` is a value that is not among a flag's `names`."""
     message: str
     fix: str = ""
     path: tuple[Any, ...] = ()
@@ -100,7 +100,18 @@ def _value_objection(table: Table, name: str, flag: Flag, value: Any) -> Objecti
         if chosen not in flag.get("choices", [chosen]):
             fix = suggest(word, filter(None, flag["choices"]))
             return Objection("value", f"{name} does not take {show(word)} in {table.title}", fix)
+        if not _is_named(flag, word):
+            fix = suggest(word, flag["names"])
+            return Objection("name", f"{name} does not take {show(word)} in {table.title}", fix)
     return None
+
+
+def _is_named(flag: Flag, word: str) -> bool:
+    if "names" not in flag or word in ("", "None"):  # these leave the flag unset
+        return True
+    if flag.get("type") == "upper":
+        return word.upper() in map(str.upper, flag["names"])
+    return word in flag["names"]
 
 
 def _count_fix(words: list[str], most: int | None) -> str:

@@ -35,10 +35,12 @@ class Flag(TypedDict, total=False):
     values: str
     """How many values follow it: `0`, `1`, or argparse's `?`, `+` and `*`."""
     choices: list[str]
+    names: list[str]
+    """The values of a flag that the parser takes as any text, and that the program then looks up."""
     type: str
     """`int` or `float`; `count`, `size` or `number` for those where `None` may do, and for a size `8k` or
     `auto`; `folded` for a choice in which case and `-` against `_` do not count, or for a config whose keys
-    may have `-` for `_`. A config's key may also be `bool`, or `upper` for a choice in any case."""
+    may have `-` for `_`. `upper` for a choice or a name in any case. A config's key may also be `bool`."""
     configs: list[str]
     """The classes, of the table's `configs`, that a mapping given as its value may be."""
     sets: str
@@ -237,6 +239,7 @@ def _shape_problem(stored: dict[str, Any]) -> str:
     flag_shapes = {
         **dict.fromkeys(("values", "type", "sets", "deprecated", "removed"), str),
         "choices": [str],
+        "names": [str],
         "configs": [str],
         "removed_choices": {str: str},
     }

@@ -25,6 +25,8 @@ class Verdict(NamedTuple):
     deprecated: bool = False
     path: tuple[Any, ...] = ()
     """The keys that lead from the argument to the part in question."""
+    is_lookup: bool = False
+    """Whether it is of a value that the program looks up after parsing."""
 
 
 class Parser:
@@ -201,7 +203,8 @@ def _with_history(
 def _refused(match: Match, table: Table, refusal: Objection) -> Verdict:
     may_be_unread = refusal.kind == "unknown" and table.unread
     severity: Severity = "error" if match.certain and not may_be_unread else "warning"
-    return Verdict(severity, refusal.message + _others(match, table), refusal.fix, path=refusal.path)
+    message = refusal.message + _others(match, table)
+    return Verdict(severity, message, refusal.fix, path=refusal.path, is_lookup=refusal.kind == "name")
 
 
 def _others(match: Match, table: Table) -> str:

@@ -163,6 +163,9 @@ class Builds(NamedTuple):
     """Whether `a.b` sets a part of the flag `a`."""
     variables: Sequence[str] = ()
     """The prefixes of the engine's own variables."""
+    registries: Mapping[str, Mapping[str, Sequence[str]]] = {}
+    """Flags that name a parser of the HTTP server. The name is looked up only `with` all of some arguments,
+    and is among the table's `unless` one of some arguments or variables is set."""
     only_with: Mapping[str, str] = {}
     """Arguments that choose another parser than the table's, unless they have this value."""
     unreleased: Sequence[str] = ()

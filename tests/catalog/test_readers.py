@@ -90,7 +90,35 @@ TRTLLM = {
 
         class Gram(Draft):
             width: int = 2
-            decoding_type: ClassVar[str] = "NGram"
+            decoding_type: Literal["NGram"] = "NGram"
+
+            @model_validator(mode="before")
+            def refuse(cls, data):
+                if isinstance(data, dict) and "breadth" in data:
+                    raise ValueError("it is now called width")
+                return data
+
+        class Sparse(StrictBaseModel):
+            @classmethod
+            def from_dict(cls, data):
+                kinds = {"topk": Top, "topk2": SecondTop, "window": Window}
+                return kinds.get(data.get("algorithm").lower())(**data)
+
+        class Top(Sparse):
+            algorithm: ClassVar[str] = "top_k"
+            count: int = 1
+
+        class SecondTop(Top):
+            algorithm: ClassVar[str] = "top_k_2"
+
+        class Window(Sparse):
+            algorithm: ClassVar[str] = "window"
+
+        class MirrorMeta(EnumMeta):
+            "It adds no method."
+
+        class Policy(StrEnum, metaclass=MirrorMeta):
+            FULL = "FULL"
 
         Speculation: TypeAlias = Annotated[Union[Mtp, Gram], Field(discriminator="decoding_type")]
 
@@ -103,6 +131,8 @@ TRTLLM = {
         class TorchLlmArgs(BaseLlmArgs):
             load_format: Union[str, Format] = "auto"
             strategy: Optional[Literal["AUTO", "NCCL"]] = None
+            sparse: Optional[Union[Top, Window]] = None
+            policy: Policy = Policy.FULL
             loose: Loose = None
             either: Union[Cache, dict] = None
 
@@ -219,6 +249,8 @@ def trtllm_findings(root, args, tag="9.3.0rc2"):
         {"speculative_config": {"decoding_type": "MTP", "old_len": 3}},
         {"speculative_config": {"decoding_type": "NGram", "width": 3, "max_draft_len": 1}},
         {"loose": {"new": 1}, "either": {"new": 1}, "load_format": "other", "hf_revision": "main"},
+        {"sparse": {"algorithm": "TopK", "count": 2}, "policy": "FULL"},
+        {"sparse": {"algorithm": "topk2", "count": 2}},
         {"backend": "_autodeploy", "compile_backend": "torch-opt"},
     ],
 )
@@ -236,6 +268,10 @@ def test_trtllm_keys_that_its_classes_take(tmp_path, args):
         ({"kv_cache_config": {"blocks": 1.5}}, "blocks", "kv_cache_config.blocks takes an integer"),
         ({"speculative_config": {"decoding_type": "MTP", "width": 3}}, "width", "width is not a key"),
         ({"speculative_config": {"decoding_type": "mtp"}}, "decoding_type", 'does not take "mtp"'),
+        ({"speculative_config": {"decoding_type": "NGram", "breadth": 3}}, "breadth", "breadth is not a key"),
+        ({"sparse": {"algorithm": "top_k"}}, "algorithm", 'does not take "top_k"'),
+        ({"sparse": {"algorithm": "window", "count": 1}}, "count", "count is not a key"),
+        ({"policy": "full"}, "policy", 'policy does not take "full"'),
     ],
 )
 def test_trtllm_keys_that_its_classes_refuse_are_errors_at_their_own_line(tmp_path, args, line, message):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from ..table import Flag
 from .options import Kind, kinds
-from .syntax import Module, class_constants, keywords, last_name, strings_in, subscript
+from .syntax import Module, class_constants, entries, keywords, last_name, strings_in, subscript
 
 Definition = tuple[Module, ast.ClassDef]
 
@@ -29,8 +30,9 @@ class Configs:
         if any(member.name in ("dict", "Dict", "unknown") for member in members):
             return []
         definitions = [member.definition for member in members if member.definition]
+        definitions += [target for member in definitions for target in _dispatched(lineage(*member))]
         names = [self._class(*definition) for definition in definitions if not _is_enum(definition[1])]
-        return names if all(names) else []
+        return list(dict.fromkeys(names)) if all(names) else []
 
     def _class(self, module: Module, definition: ast.ClassDef) -> str:
         if definition not in self._names:
@@ -60,15 +62,13 @@ class Configs:
             for field, function in _converters(definition):
                 for text in _names_in(module, definition, function) if not field else ():
                     keys[text] = _tag_only(keys.get(text, {}))
-        return keys
+        return keys | _dispatch_tag(family)
 
     def _field(
         self, module: Module, name: str, field: ast.AnnAssign, converters: list[ast.FunctionDef]
     ) -> dict[str, Flag]:
-        if subscript(field.annotation)[0] == "ClassVar":  # older TensorRT-LLM picks a class by such a tag
-            is_tag = name.endswith("_type") or name == "algorithm"
-            tag = module.text(field.value) if is_tag else ""
-            return {name: {"choices": [tag]}} if tag else {}
+        if subscript(field.annotation)[0] == "ClassVar":
+            return {}
         members = [member for member in kinds(module, field.annotation) if member.name != "None"]
         is_unvalidated = any(last_name(node) in _UNVALIDATED for node in ast.walk(field.annotation))
         key: Flag = {}
@@ -99,6 +99,50 @@ def lineage(module: Module, definition: ast.ClassDef) -> list[Definition]:
             case _ if name not in _PLAIN_BASES:
                 return []
     return family
+
+
+class _Dispatch(NamedTuple):
+    """A base's `from_dict` that picks a class by one key's value, as TensorRT-LLM's does up to 1.2."""
+
+    key: str
+    classes: dict[str, Definition]
+    ignores_case: bool
+
+
+def _dispatch(family: list[Definition]) -> _Dispatch | None:
+    for module, definition in family:
+        for _, method in _converters(definition):
+            if method.name != "from_dict":
+                continue
+            key, classes = "", {}
+            for node in ast.walk(method):
+                match node:
+                    case ast.Call(ast.Attribute(_, "get" | "pop"), [ast.Constant(str(name)), *_]):
+                        key = key or name
+                for tag, value in entries(node).items():
+                    match module.lookup(last_name(value)):
+                        case (home, ast.ClassDef() as target):
+                            classes[tag] = home, target
+            if key and classes:
+                ignores_case = any(last_name(node) == "lower" for node in ast.walk(method))
+                return _Dispatch(key, classes, ignores_case)
+    return None
+
+
+def _dispatched(family: list[Definition]) -> list[Definition]:
+    """The classes that a mapping may become. An annotation need not list those that derive from a member."""
+    dispatch = _dispatch(family)
+    return list(dispatch.classes.values()) if dispatch else []
+
+
+def _dispatch_tag(family: list[Definition]) -> dict[str, Flag]:
+    """The key and the values that pick this class. They may differ from the tag that the class states."""
+    dispatch = _dispatch(family)
+    if dispatch is None:
+        return {}
+    tags = sorted(tag for tag, target in dispatch.classes.items() if target == family[0])
+    key: Flag = {"choices": tags} if tags else {}
+    return {dispatch.key: key | {"type": "upper"} if dispatch.ignores_case else key}
 
 
 def extra_setting(definition: ast.ClassDef) -> str:
@@ -133,8 +177,11 @@ def _converters(definition: ast.ClassDef) -> Iterator[tuple[str, ast.FunctionDef
 
 
 def _names_in(module: Module, owner: ast.ClassDef, method: ast.FunctionDef) -> list[str]:
-    """The words that a method quotes, itself or through a constant of its class or its module."""
-    code: list[ast.AST] = list(method.body)
+    """The words that a method quotes, itself or through a constant of its class or its module.
+
+    A word that it quotes only in order to refuse it does not count.
+    """
+    code: list[ast.AST] = [statement for statement in method.body if not _only_refuses(statement)]
     constants = class_constants(owner)
     for node in ast.walk(method):
         name = last_name(node)
@@ -143,6 +190,13 @@ def _names_in(module: Module, owner: ast.ClassDef, method: ast.FunctionDef) -> l
         elif name.isupper() and (found := module.lookup(name)):
             code.append(found[1])
     return [text for part in code for text in strings_in(part) if text.isidentifier()]
+
+
+def _only_refuses(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(body=[ast.Raise()], orelse=[]):
+            return True
+    return False
 
 
 def _tag_only(key: Flag) -> Flag:
@@ -163,12 +217,21 @@ def _scalar(members: list[Kind]) -> Flag:
     if names in ({"int"}, {"float"}, {"bool"}):
         return {"type": members[0].name}
     match members:
-        case [Kind(definition=(module, definition))] if _is_enum(definition) and not definition.keywords:
+        case [Kind(definition=(module, definition))] if _is_enum(definition):
             values = [module.text(value) for value in class_constants(definition).values()]
-            is_open = any(getattr(method, "name", "") == "_missing_" for method in definition.body)
-            if values and all(values) and not is_open:
+            if values and all(values) and not _takes_other_values(module, definition):
                 return {"choices": sorted(set(values))}
     return {}
+
+
+def _takes_other_values(module: Module, enum: ast.ClassDef) -> bool:
+    """Whether an enum, or a metaclass with methods of its own, may convert a value that it does not list."""
+    for keyword in enum.keywords:
+        match module.lookup(last_name(keyword.value)):
+            case (_, ast.ClassDef(body=[ast.Pass() | ast.Expr()])):
+                continue
+        return True
+    return any(getattr(method, "name", "") == "_missing_" for method in enum.body)
 
 
 def _converted(members: list[Kind], converters: list[ast.FunctionDef]) -> Flag:

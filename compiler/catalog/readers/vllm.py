@@ -20,6 +20,11 @@ VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
 _SERVER = re.compile(r"entrypoints/\w+/cli_args\.py")
 _PARSER = "utils/argparse_utils.py"
 _FOLDS_SPECULATIVE_KEYS = b'k.replace("-", "_"): v for k, v in self.speculative_config.items()'
+_REGISTRIES = {
+    "reasoning-parser": ("reasoning/__init__.py", "_REASONING_PARSERS_TO_REGISTER"),
+    "tool-call-parser": ("tool_parsers/__init__.py", "_TOOL_PARSERS_TO_REGISTER"),
+}
+"""Flags whose value is looked up in a mapping: its module, and its name."""
 
 
 class _Field(NamedTuple):
@@ -42,7 +47,29 @@ def read(package: Package) -> dict[str, Any]:
         flags = with_opposites(flags)
     if _FOLDS_SPECULATIVE_KEYS in package.files[MARKER] and "configs" in flags.get("speculative-config", {}):
         flags["speculative-config"]["type"] = "folded"
+    for name, names in _looked_up(package, types.configs).items():
+        if name in flags and "choices" not in flags[name]:
+            flags[name] = flags[name] | names
     return {"flags": flags, "variables": _variables(package), "configs": types.configs.classes}
+
+
+def _looked_up(package: Package, configs: Configs) -> dict[str, Flag]:
+    """The values of the flags that the parser takes as any text, and that vLLM looks up afterwards."""
+    flags: dict[str, Flag] = {}
+    for flag, (path, name) in _REGISTRIES.items():
+        for module in package.modules(path):
+            match module.lookup(name):
+                case (_, ast.Dict() as registry) if len(entries(registry)) == len(registry.keys):
+                    flags[flag] = {"names": sorted(entries(registry))}
+    backend = configs.classes.get("AttentionConfig", {}).get("backend", {})
+    if backend.get("type") == "upper":
+        flags["attention-backend"] = {"type": "upper", "names": backend["choices"]}
+    for module in package.modules("config/cache.py"):
+        if module.lookup("is_known_kv_cache_dtype"):
+            for kind in kinds(module, ast.Name("CacheDType")):
+                if kind.choices:
+                    flags["kv-cache-dtype"] = {"names": list(kind.choices)}
+    return flags
 
 
 class _Types:

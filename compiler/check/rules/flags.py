@@ -132,8 +132,25 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
             yield NotChecked(f"the tables are not of {other}")
             continue
         for node, verdict in judge.role(match, role, image):
-            if verdict.deprecated == deprecated:
+            if verdict.deprecated == deprecated and not (
+                verdict.is_lookup and _may_take_other_names(job, role, match, node)
+            ):
                 yield _finding(job, verdict, node, see("image", image, image.value))
+
+
+def _may_take_other_names(job: Job, role: Role, match: Match, node: Node) -> bool:
+    """Whether an argument names a parser, and the table's list of parsers may not decide it.
+
+    An image that is no release is most often built for a new model, whose parser no release has yet.
+    """
+    for flag, registry in role.engine.builds.registries.items():
+        if role.arg(flag) is node:
+            variables = role.env | job.tree.entries_at("environment")
+            is_extended = any(role.arg(name) or name in variables for name in registry["unless"])
+            switches = [role.arg(name) for name in registry.get("with", ())]
+            is_used = role.has_server and all(switch and is_passed(switch.value) for switch in switches)
+            return is_extended or not is_used or not match.certain
+    return False
 
 
 def _gap(match: Match) -> NotChecked:

@@ -62,6 +62,12 @@ builds:
   dotted-keys: true
   variables: [VLLM_]
   wrapper: [config]
+  registries:
+    reasoning-parser:
+      unless: [reasoning-parser-plugin, tool-parser-plugin, config, VLLM_USE_RUST_FRONTEND, VLLM_PLUGINS]
+    tool-call-parser:
+      with: [enable-auto-tool-choice]
+      unless: [reasoning-parser-plugin, tool-parser-plugin, config, VLLM_USE_RUST_FRONTEND, VLLM_PLUGINS]
 
 srtctl:
   options:

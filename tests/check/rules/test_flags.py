@@ -389,3 +389,24 @@ def test_a_dotted_key_loses_its_underscores_to_srtctl(tmp_path):
     vllm(tmp_path, "v0.27.1", {"compilation-config.cudagraph_mode": "FULL", "compilation-config.mode": 3})
     (found,) = findings(tmp_path, rule="dotted-flag")
     assert "cudagraph-mode is not a key of compilation-config" in found["message"]
+
+
+TOOLS = {"enable-auto-tool-choice": True}
+
+
+@pytest.mark.parametrize(
+    ("tag", "args", "expected"),
+    [
+        ("v0.27.1", {"attention-backend": "flashinfer", "reasoning-parser": "qwen3"}, []),
+        ("v0.27.1", {"attention-backend": "FLASH_ATTENTION"}, ["error"]),
+        ("kimi-k3", {"attention-backend": "FLASH_ATTENTION"}, ["warning"]),
+        ("v0.35.0", {"kv-cache-dtype": "fp8_e4m"}, ["error"]),
+        ("v0.27.1", {"reasoning-parser": "qwen"}, ["error"]),
+        ("v0.27.1", {"reasoning-parser": "house", "reasoning-parser-plugin": "/house.py"}, []),
+        ("new-model", {"reasoning-parser": "new_model"}, []),
+        ("v0.27.1", TOOLS | {"tool-call-parser": "qwen3coder"}, ["error"]),
+        ("v0.27.1", {"tool-call-parser": "qwen3coder"}, []),
+    ],
+)
+def test_values_that_vllm_looks_up_after_parsing(tmp_path, tag, args, expected):
+    assert severities(tmp_path, f"vllm/vllm-openai:{tag}", args, engine="vllm") == expected
