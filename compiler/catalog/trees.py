@@ -20,6 +20,7 @@ from ..load.files import whole_file
 
 _SQUASHED_FILE = re.compile(rb"^-\S{9} +\S+ +(\d+) \S+ \S+ squashfs-root/(.+)$", re.MULTILINE)
 _GIT_FILE = re.compile(rb"100\d{3} blob (\w+) +(\d+)\t([^\0]+)")
+_GIT_ABSENT_FILE = re.compile(rb"(?:^|\0)100\d{3} blob \w+ +BAD\t")
 _SHORT_HASH = re.compile("[0-9a-f]{7,39}")
 
 
@@ -73,24 +74,24 @@ class SquashedImage:
 
 
 class Commit:
-    """One commit of a repository on this machine. Its work tree plays no part."""
+    """One commit of a repository on this machine. Its work tree, hooks and filters play no part."""
 
     def __init__(self, repository: Path, revision: str, name: str) -> None:
         self.name = name
-        self._git = ["git", "-C", str(repository)]
-        commit = _resolve(self._git, revision, name)
-        self.date = (
-            run([*self._git, "show", "-s", "--no-show-signature", "--format=%cs", commit], name)
-            .decode()
-            .strip()
-        )
-        files = _GIT_FILE.findall(run([*self._git, "ls-tree", "-rlz", "--full-tree", commit], name))
+        self._repository = repository
+        commit = _resolve(repository, revision, name)
+        date = _read_git(repository, ["show", "-s", "--no-show-signature", "--format=%cs", commit], name)
+        self.date = date.decode().strip()
+        listing = _read_git(repository, ["ls-tree", "-rlz", "--full-tree", commit], name)
+        if _GIT_ABSENT_FILE.search(listing):
+            raise _partial_clone(name)
+        files = _GIT_FILE.findall(listing)
         self.sizes = {os.fsdecode(path): int(size) for _, size, path in files}
         self._objects = {os.fsdecode(path): blob for blob, _, path in files}
 
     def read(self, paths: Sequence[str]) -> list[bytes]:
         request = b"".join(self._objects[path] + b"\n" for path in paths)
-        output = run([*self._git, "cat-file", "--batch"], self.name, request)
+        output = _read_git(self._repository, ["cat-file", "--batch"], self.name, request)
         contents, end = [], -1
         for path in paths:  # each is a header line, the contents and a newline
             start = output.index(b"\n", end + 1) + 1
@@ -110,17 +111,37 @@ def commit_in(repository: str, revision: str) -> Iterator[Commit]:
         if _SHORT_HASH.fullmatch(revision):  # a server takes only a whole hash, which the history gives
             history = f"{folder}/history"
             run(["git", "clone", "--quiet", "--bare", "--filter=tree:0", "--", repository, history], name)
-            revision = _resolve(["git", "-C", history], revision, name)
+            revision = _resolve(Path(history), revision, name)
         files = Path(folder, "files")
         run(["git", "init", "--quiet", "--bare", str(files)], name)
         run(["git", "-C", str(files), "fetch", "--quiet", "--depth=1", "--", repository, revision], name)
         yield Commit(files, "FETCH_HEAD", name)
 
 
-def _resolve(git: list[str], revision: str, name: str) -> str:
-    command = [*git, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
+def _read_git(repository: Path, arguments: list[str], name: str, stdin: bytes = b"") -> bytes:
+    """git's output, with every transport off.
+
+    A partial clone would fetch each file that it lacks, one at a time, with a command from its own config.
+    """
     try:
-        return run(command, name).decode().strip()
+        return run(
+            ["git", "-C", str(repository), *arguments], name, stdin, variables={"GIT_ALLOW_PROTOCOL": ""}
+        )
+    except CompileError as error:
+        if re.search("transport .* not allowed", error.diagnostics[0].message):
+            raise _partial_clone(name) from None
+        raise
+
+
+def _partial_clone(name: str) -> CompileError:
+    fix = "give the repository's address, from which only that commit is fetched"
+    return failure("catalog", "this clone lacks files of the commit", whole_file(name), fix=fix)
+
+
+def _resolve(repository: Path, revision: str, name: str) -> str:
+    arguments = ["rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
+    try:
+        return _read_git(repository, arguments, name).decode().strip()
     except CompileError as error:
         if "single revision" not in error.diagnostics[0].message:
             raise
@@ -128,10 +149,16 @@ def _resolve(git: list[str], revision: str, name: str) -> str:
     raise failure("catalog", f"the repository has no commit {revision}", whole_file(name), fix=fix)
 
 
-def run(command: list[str], source: str, stdin: bytes = b"", program: str = "") -> bytes:
+def run(
+    command: list[str],
+    source: str,
+    stdin: bytes = b"",
+    program: str = "",
+    variables: dict[str, str] | None = None,
+) -> bytes:
     """A tool's output. Its failure is a fault of `source`, with the tool's own last words."""
     program = program or command[0]
-    environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"} | (variables or {})
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, env=environment, check=False)
     except FileNotFoundError:

@@ -79,6 +79,14 @@ def test_a_git_tag_names_the_release_and_a_hash_does_not(tmp_path, upstream):
     assert "which commit" in infx(root, "catalog", "add", f"file://{upstream[0]}").err
 
 
+def test_a_partial_clone_runs_no_command_of_its_config(tmp_path, upstream):
+    git(upstream[0], "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--filter=blob:none", f"file://{upstream[0]}", "partial")
+    git(tmp_path / "partial", "config", "remote.origin.uploadpack", f"touch {tmp_path}/ran; git-upload-pack")
+    run = infx(tmp_path, "catalog", "add", "partial", "--commit", "v9.0.0", "--output-dir", "out")
+    assert (run.code, "lacks files of the commit" in run.err, (tmp_path / "ran").exists()) == (1, True, False)
+
+
 @needs_squashfs
 def test_add_reads_each_installed_program_of_a_squashed_image(tmp_path, squashed):
     root = with_image(tmp_path / "project", str(squashed))
