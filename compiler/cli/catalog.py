@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from ..catalog.store import Catalog
     from ..catalog.table import Table
+    from ..diagnostics import Diagnostic
+    from ..load.files import Files
 
-from .catalog_model import model
+from .catalog_model import model, record_rows
 from .catalog_sync import store_table, sync
 from .common import FOLDER, format_option, print_columns
 
@@ -80,39 +81,56 @@ def add(
 
 
 @catalog.command("list")
+@click.option("--models", is_flag=True, help="List only the model records. JSON has them only with this.")
 @format_option("table", "json")
 @click.pass_obj
-def list_tables(folder: Path, form: str) -> None:
-    """List the shipped tables and the project's own."""
+def list_tables(folder: Path, models: bool, form: str) -> None:
+    """List the tables and the model records: the shipped ones, and the project's own."""
     import json
 
-    from ..diagnostics import Diagnostic, collecting, raise_errors
+    from ..diagnostics import raise_errors
 
-    tables = _open(folder)
+    files = _project_files(folder)
     faults: list[Diagnostic] = []
-    found = []
-    for name in tables.names:
-        with collecting(faults):
-            found.append(tables.table(name))
-    rows = [
-        {
-            "engine": each.engine,
-            "release": each.release,
-            "built": each.built,
-            "flags": len(each.flags),
-            "variables": len(each.variables),
-            "from": "project" if each.file_name in tables.own_names else "infx",
-            "image": each.image,
-        }
-        for each in sorted(found, key=_order)
-    ]
+    rows = record_rows(files, faults) if models else _table_rows(files, faults)
     if form == "json":
         click.echo(json.dumps(rows, indent=2))
     else:
-        print_columns(
-            [[key.upper() for key in rows[0]], *([str(value) for value in row.values()] for row in rows)]
-        )
+        _print_rows(rows)
+        if not models:
+            click.echo()
+            _print_rows(record_rows(files, faults))
     raise_errors(faults)
+
+
+def _table_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
+    from ..catalog.store import Catalog
+    from ..diagnostics import collecting
+
+    store = Catalog(files)
+    tables = []
+    for name in store.names:
+        with collecting(faults):
+            tables.append(store.table(name))
+    return [
+        {
+            "engine": table.engine,
+            "release": table.release,
+            "built": table.built,
+            "flags": len(table.flags),
+            "variables": len(table.variables),
+            "from": "project" if table.file_name in store.own_names else "infx",
+            "image": table.image,
+        }
+        for table in sorted(tables, key=_order)
+    ]
+
+
+def _print_rows(rows: list[dict[str, object]]) -> None:
+    from ..diagnostics import printable
+
+    cells = [[printable(str(value)) for value in row.values()] for row in rows]
+    print_columns([[key.upper() for key in rows[0]], *cells])
 
 
 @catalog.command(context_settings={"ignore_unknown_options": True})
@@ -126,6 +144,7 @@ def show(folder: Path, engine: str, name: str) -> None:
     """
     from ..catalog.history import history, known_names, parsers
     from ..catalog.programs import program_named
+    from ..catalog.store import Catalog
     from ..diagnostics import closest, failure
 
     _require_tables(engine, "ENGINE")
@@ -133,7 +152,7 @@ def show(folder: Path, engine: str, name: str) -> None:
     if not name.isupper():
         flag, dot, key = name.removeprefix("--").partition(".")
         name = (flag.replace("_", "-") if program.passing.folds else flag) + dot + key
-    tables = _open(folder)
+    tables = Catalog(_project_files(folder))
     releases = tables.releases(engine)
     pinned = [tables.table(each) for each in sorted(tables.own_names) if each.startswith(f"{engine}-image-")]
     if not releases and not pinned:
@@ -162,17 +181,16 @@ def _require_tables(engine: str, hint: str) -> None:
         )
 
 
-def _open(folder: Path) -> Catalog:
-    """Outside a project there are still the shipped tables."""
-    from ..catalog.store import Catalog
+def _project_files(folder: Path) -> Files:
+    """Outside a project there are still the shipped tables and records."""
     from ..diagnostics import CompileError
     from ..load.files import Folder
     from ..load.layout import find_root
 
     try:
-        return Catalog(Folder(find_root(folder)))
+        return Folder(find_root(folder))
     except CompileError:
-        return Catalog(Folder(folder))
+        return Folder(folder)
 
 
 def _order(table: Table) -> tuple[object, ...]:

@@ -11,6 +11,8 @@ import click
 from .common import FOLDER, print_columns
 
 if TYPE_CHECKING:
+    from ..diagnostics import Diagnostic
+    from ..load.files import Files
     from ..models.record import Model
 
 _LONGEST_FILE_NAME = 200
@@ -53,6 +55,35 @@ def add_from_hub(folder: Path, name: str) -> Path:
     from ..models.hub import from_hub
 
     return _write(_project_records(folder), from_hub(name))
+
+
+def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
+    """What `catalog list` says of each record. A project's record hides the shipped one of its name."""
+    from ..diagnostics import collecting
+    from ..load.files import Reader
+    from ..load.schema import Checker
+    from ..models.record import FOLDER as RECORDS
+    from ..models.shipped import shipped_files, shipped_record
+    from ..models.store import Models
+
+    store = Models(Reader(files), Checker())
+    records = {file: (shipped_record(file), "infx") for file in shipped_files()}
+    for path in files.names(RECORDS):
+        with collecting(faults):
+            if own := store.read(path):
+                records[path.removeprefix(f"{RECORDS}/")] = own, "project"
+    return [
+        {
+            "model": record.name,
+            "layers": record.layers,
+            "heads": record.heads,
+            "experts": record.experts,
+            "context": record.positions,
+            "quantization": record.quantization,
+            "from": origin,
+        }
+        for _, (record, origin) in sorted(records.items())
+    ]
 
 
 def _project_records(folder: Path) -> Path:

@@ -51,9 +51,10 @@ class Models:
 
     def _own_named(self, name: str) -> Model | None:
         file = file_name(name)
-        return self._read(f"{FOLDER}/{file}") if len(file) <= 255 else None  # no file has a longer name
+        return self.read(f"{FOLDER}/{file}") if len(file) <= 255 else None  # no file has a longer name
 
-    def _read(self, path: str) -> Model | None:
+    def read(self, path: str) -> Model | None:
+        """The record in one of the project's files."""
         document = self._reader.mapping(path, "model record")
         if document is None:
             return None

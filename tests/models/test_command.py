@@ -225,3 +225,12 @@ def test_the_hub_gives_real_tensor_sizes(root):
     record = stored(root, "catalog/models/huggingfacetb--smollm2-135m-instruct.yaml")
     assert (record["layers"], record["heads"], record["kv-heads"]) == (30, 9, 3)
     assert record["tensor-bytes"] == 2 * 134_515_008
+
+
+def test_list_shows_the_projects_records_beside_the_shipped_ones(tmp_path):
+    records = {"catalog/models/acme--own.yaml": "{version: 1, name: acme/Own, heads: 12}"}
+    project(tmp_path, files=records)
+    assert "acme/Own" in infx(tmp_path, "catalog", "list").out
+    rows = json.loads(infx(tmp_path, "catalog", "list", "--models", "--format", "json").out)
+    listed = {row["model"]: (row["heads"], row["from"]) for row in rows}
+    assert (listed["acme/Own"], listed["Qwen/Qwen3-32B-FP8"]) == ((12, "project"), (64, "infx"))
