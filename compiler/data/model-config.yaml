@@ -64,6 +64,9 @@ parts:
   experts: '(?<!shared_)experts|(mlp|ffn|moe)\W*$'
   shared: 'shared_experts?(?!_gate|s_gate)|(mlp|ffn|moe)\W*$'
 
+# compressed-tensors also lists patterns, after `re:`. These plainly reach no feed-forward part.
+outside-parts: '^[^|]*(lm_head|embed|attn|vis(ion|ual)|norm|router|mtp|gate\$)[^|]*$'
+
 # Modules and tensors that a text-only server need not hold on a GPU.
 not-language: 'vis(ion|ual)|audio|image|projector|(^|\.)(mtp|nextn|draft)|engram|ngram|(^|\.)ple[._]'
 

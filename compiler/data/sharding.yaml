@@ -1,6 +1,6 @@
 # How each engine divides a model among a worker's GPUs, and how long it lets a request be. What an
-# engine leaves out here is not checked. Read in SGLang 0.5.8 to 1.0.1 and vLLM 0.20.1 to 0.35.0, and for
-# TensorRT-LLM in the attention module of one commit.
+# engine leaves out here is not checked. Read in SGLang 0.5.8 to 1.0.1 and vLLM 0.20.1 to 0.35.0, in ATOM
+# 0.1.2 and 0.1.5, and for TensorRT-LLM in the attention module of one commit.
 #
 #   overrides   the argument whose JSON replaces keys of config.json
 #   other-model patterns of arguments with which the record may not describe what is loaded
@@ -10,7 +10,7 @@
 #   experts     ep-is-tp-with: values of an argument that raise EP to TP
 #               redundant: the argument, and the key in its JSON, that adds copies of experts
 #               even-with: arguments (and their value) without which the engine splits experts unevenly
-#   blocks      by feed-forward part, when a shard must be a whole number of FP8 blocks on a CUDA GPU
+#   blocks      by feed-forward part, when a shard must be a whole number of FP8 blocks or AWQ groups, on CUDA
 #               to: the last release that refuses; later ones refine the scales or pad the shard
 #               unless: arguments or variables, and a pattern for their value, that lift the need
 #               chosen-unless: an argument that the engine chooses, if it is unset, on any GPU but these
@@ -71,3 +71,8 @@ trtllm:
   other-model: [model_kwargs]
   unknown: ["*dwdp*"]
   heads: [heads]
+
+atom:
+  other-model: [hf-overrides]
+  unknown: ["*context-parallel*"]
+  heads: [heads, kv-heads]

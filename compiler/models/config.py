@@ -171,6 +171,8 @@ def _dense_parameters(text: Config, model: Model) -> int:
 
 def _with_format(model: Model, stored: Format, text: Config) -> Model:
     bits = stored.bits
+    if model.experts and stored.name.startswith("int"):  # kernels for experts may regroup AWQ's weights
+        stored = stored._replace(block=())
     expert_type = text.get("expert_dtype") or facts("model-config")["expert-types"].get(model.architecture)
     has_narrow_experts = model.experts and "4" in str(expert_type)
     if has_narrow_experts:

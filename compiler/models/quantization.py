@@ -17,7 +17,7 @@ class Format(NamedTuple):
     bits: int
     """The narrowest weight; 0 if the config does not tell."""
     block: tuple[int, ...] = ()
-    """The sides of a scale block, for block-wise FP8."""
+    """The sides of a scale block, for block-wise FP8; or the length of an AWQ group."""
     spared: frozenset[str] = frozenset()
     """The feed-forward parts of which some module is left unquantized."""
 
@@ -37,14 +37,24 @@ def read_format(config: dict[str, Any], text: dict[str, Any], quantization_file:
     method = str(main.get("quant_method") or "").lower()
     formats = [stated for section in sections for stated in _weight_formats(section)]
     bits, name = min(formats, key=lambda stated: stated[0], default=(0, method or "unknown"))
-    block = main.get("weight_block_size")
-    if (
-        method == "fp8"
-        and isinstance(block, list)
-        and all(type(side) is int and 0 < side < 2**16 for side in block)
-    ):
+    block = _block(method, main)
+    if isinstance(block, list) and all(type(side) is int and 0 < side < 2**16 for side in block):
         return Format(name, bits, tuple(block[:2]), _spared(main))
     return Format(name, bits)
+
+
+def _block(method: str, section: dict[str, Any]) -> Any:
+    """The sides of the pieces that share a scale, in the formats whose pieces no shard may cut."""
+    if method == "fp8":
+        return section.get("weight_block_size")
+    if method == "awq":
+        return [section.get("group_size")]
+    groups = section.get("config_groups")
+    if method == "compressed-tensors" and isinstance(groups, dict):
+        match list(groups.values()):
+            case [{"targets": ["Linear"], "weights": {"type": "float", "num_bits": 8} as weights}]:
+                return weights.get("block_structure") if weights.get("strategy") == "block" else None
+    return None
 
 
 def _weight_formats(section: dict[str, Any]) -> Iterator[tuple[int, str]]:
@@ -75,6 +85,8 @@ def _spared(section: dict[str, Any]) -> frozenset[str]:
     known = facts("model-config")
     lists = [section.get(key) for key in known["spared-keys"]]
     modules = [str(module) for listed in lists if isinstance(listed, list) for module in listed]
+    if any(module.startswith("re:") and not re.search(known["outside-parts"], module) for module in modules):
+        return frozenset(known["parts"])  # such a pattern may reach any of them
     return frozenset(
         part
         for part, pattern in known["parts"].items()

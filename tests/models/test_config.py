@@ -26,6 +26,7 @@ DENSE = {
 SPARSE = DENSE | {"n_routed_experts": 16, "moe_intermediate_size": 32}
 EXPERT = 3 * 64 * 32
 FP8 = {"quant_method": "fp8", "weight_block_size": [128, 128]}
+BLOCKS = {"num_bits": 8, "type": "float", "strategy": "block", "block_structure": [128, 128]}
 
 
 def test_a_dense_model_counts_its_feed_forward_and_attention_matrices():
@@ -65,6 +66,9 @@ def groups(weights, **more):
         (FP8, ("fp8", 8, 128)),
         ({"quant_method": "fp8"}, ("fp8", 8, 0)),
         ({"quant_method": "awq", "bits": 4}, ("int4", 4, 0)),
+        ({"quant_method": "awq", "bits": 4, "group_size": 64}, ("int4", 4, 64)),
+        (groups(BLOCKS, targets=["Linear"]), ("fp8", 8, 128)),
+        (groups(BLOCKS, targets=["re:.*self_attn.*"]), ("fp8", 8, 0)),
         ({"quant_method": "gptq", "bits": 3}, ("int3", 3, 0)),
         (groups({"num_bits": 8, "type": "int"}, input_activations={"num_bits": 4}), ("int8", 8, 0)),
         (groups({"num_bits": 4, "type": "float", "group_size": 16}), ("nvfp4", 4, 0)),
@@ -87,6 +91,8 @@ def test_the_format_is_the_narrowest_that_weights_have(quantization, expected):
         ({}, ["lm_head", "model.layers.3.mlp.gate", "visual.blocks.0.mlp"], ("dense", "experts", "shared")),
         ({}, ["model.layers.3.mlp.shared_experts.up_proj"], ("dense", "experts")),
         ({}, ["model.layers.0.mlp.down_proj"], ("experts", "shared")),
+        ({}, ["re:.*lm_head", "re:.*mlp.gate$"], ("dense", "experts", "shared")),
+        ({}, ["re:model.layers.[0-2].*"], ()),
         ({"expert_dtype": "fp4"}, [], ("dense", "shared")),
     ],
 )

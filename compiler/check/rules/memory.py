@@ -16,9 +16,7 @@ from ...model.speculation import speculation
 from ...model.tree import Node
 from ...models.gpus import Gpu, known_gpu
 from ...models.record import Model
-from ...topology.shape import (
-    has_unread_size,
-)
+from ...topology.shape import has_unread_size
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
 from .workers import active_argument, gpu_labels, is_on, model_of
 
@@ -53,6 +51,9 @@ def memory_floor(job: Job) -> Iterator[Finding]:
         if isinstance(cap, NotChecked):
             yield cap
             continue
+        if cap is None:
+            yield from _against_whole_gpus(job, role)
+            continue
         for label in gpu_labels(job):
             gpu = known_gpu(label)
             measured = _footprint(job, role, gpu.name if gpu else label.lower())
@@ -62,7 +63,16 @@ def memory_floor(job: Job) -> Iterator[Finding]:
             yield from filter(None, [found])
 
 
-def _cap(role: Role) -> _Cap | NotChecked:
+def _against_whole_gpus(job: Job, role: Role) -> list[Finding]:
+    """Whatever fraction the engine chooses, it is at most 1."""
+    cap = _Cap("", 1, role.setting("tp") or role.at("gpus"))
+    findings = (_against_bound(job, role, cap, known_gpu(label)) for label in gpu_labels(job))
+    errors: list[Finding] = [finding for finding in findings if isinstance(finding, Diagnostic)]
+    return errors or [NotChecked("the memory fraction is left to the engine")]
+
+
+def _cap(role: Role) -> _Cap | NotChecked | None:
+    """None if the recipe leaves the fraction to the engine."""
     engine = role.engine.memory
     if engine is None:
         return NotChecked(f"how {role.engine} divides memory is not known")
@@ -76,7 +86,7 @@ def _cap(role: Role) -> _Cap | NotChecked:
                 return _Cap(name, float(given.value), given)
             except (ValueError, OverflowError):
                 return NotChecked("the memory fraction is not a number")
-    return NotChecked("the memory fraction is left to the engine")
+    return None
 
 
 def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding | None:

@@ -35,9 +35,9 @@ class _Ranks(NamedTuple):
 @recipe_rule(
     "model-shape",
     reason="""An engine stops while it builds a model that its parallel sizes do not divide: attention heads
-    among the TP ranks, experts among the EP ranks, FP8 blocks within a shard, and layers among pipeline
-    stages. The sizes come from the model's record. This is an error on an exact release, and a warning on any
-    other image.""",
+    among the TP ranks, experts among the EP ranks, FP8 blocks and AWQ groups within a shard, and layers among
+    pipeline stages. The sizes come from the model's record. This is an error on an exact release, and a
+    warning on any other image.""",
     fix="choose parallel sizes that divide the model",
     example="""
     entry: {model: Qwen/Qwen3.5-27B, image: "lmsysorg/sglang:v0.5.17"}
@@ -67,7 +67,9 @@ def model_shape(job: Job) -> Iterator[Finding]:
 
 def _ranks(worker: Loaded) -> _Ranks:
     role = worker.role
-    tp = role.size("tp")
+    tp = _size(role, "tp")
+    if role.engine.parallelism.takes_all_gpus:
+        return _Ranks(1 if role.dp_attention else tp, 1, 1)
     if "expert-parallel" in role.engine.settings:  # DP adds GPUs, and the experts span them all
         group = tp * role.size("dp") * role.size("pcp")
         return _Ranks(tp, group, 1) if role.switch("expert-parallel") else _Ranks(tp, 1, group)
@@ -86,15 +88,20 @@ def _share(total: int, groups: int) -> int:
     return total // groups if groups > 0 and total % groups == 0 else 0
 
 
+def _size(role: Role, size: str) -> int:
+    """A parallel size. For some engines, srtctl makes all of a worker's GPUs its TP."""
+    return role.gpus if size == "tp" and role.engine.parallelism.takes_all_gpus else role.size(size)
+
+
 def _line(role: Role, size: str) -> Node:
-    return role.setting(size) or role.at("args")
+    return role.setting(size) or role.at("gpus" if role.engine.parallelism.takes_all_gpus else "args")
 
 
 def _stated(role: Role, size: str) -> str:
     """A size as the recipe spells it, such as `tp-size 8`."""
     node = role.setting(size)
     keys = (key for key, value in role.args.items() if value is node)
-    return f"{next(keys, size.upper())} {role.size(size)}"
+    return f"{next(keys, size.upper())} {_size(role, size)}"
 
 
 def _other_lines(role: Role, at: Node, *sizes: str) -> list[Related]:
@@ -119,7 +126,7 @@ def _heads(worker: Loaded, ranks: int) -> Iterator[Finding]:
         sizes = [size for size in _divisors(model.heads) if not _misfit_heads(worker, size)]
         message = f"{_stated(role, 'tp')} splits attention over {ranks} ranks, but {worker.name} has {misfit}"
         at = _line(role, "tp")
-        related = _other_lines(role, at, "dp", "attention-dp", "pcp") if ranks != role.size("tp") else []
+        related = _other_lines(role, at, "dp", "attention-dp", "pcp") if ranks != _size(role, "tp") else []
         yield worker.refusal(message, at, f"split attention over {_either(sizes)} ranks", related)
     elif "spare-ranks" in checks and model.kv_heads and role.size("dcp") > 1 and role.size("pcp") == 1:
         copies, group = max(ranks // model.kv_heads, 1), model.heads // model.kv_heads
@@ -179,10 +186,11 @@ def _redundant(role: Role, argument: str, key: str = "") -> tuple[int | None, No
 
 
 def _blocks(worker: Loaded, ranks: _Ranks) -> Iterator[Finding]:
-    """The first feed-forward part whose shard is no whole number of FP8 blocks."""
+    """The first feed-forward part whose shard is no whole number of FP8 blocks or AWQ groups."""
     role, model = worker.role, worker.model
+    method, blocks = ("awq", "AWQ groups") if model.quantization.startswith("int") else ("fp8", "FP8 blocks")
     quantization = role.arg("quantization")
-    if not model.block or (quantization and is_on(quantization) and "fp8" not in str(quantization.value)):
+    if not model.block or (quantization and is_on(quantization) and method not in str(quantization.value)):
         return
     widths = {"experts": model.expert_width, "shared": model.shared_width, "dense": model.dense_width}
     for part, how in worker.engine.get("blocks", {}).items():
@@ -195,12 +203,12 @@ def _blocks(worker: Loaded, ranks: _Ranks) -> Iterator[Finding]:
         if not any(refusing):
             continue
         if not all(refusing) or _may_be_padded(worker, how):
-            yield NotChecked("the engine may pad a shard to whole FP8 blocks")
+            yield NotChecked(f"the engine may pad a shard to whole {blocks}")
             continue
         size = "tp" if role.size("tp") > 1 else "dp"
         message = (
             f"{_stated(role, size)} cuts the {width} columns of {_PARTS[part]} of {worker.name} into "
-            f"{slices} shards, which are not whole FP8 blocks of {model.block}"
+            f"{slices} shards, which are not whole {blocks} of {model.block}"
         )
         fix = f"cut them into {_either(_divisors(max(width // model.block, 1)))} shards"
         if part == "experts":

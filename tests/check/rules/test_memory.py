@@ -184,3 +184,10 @@ def test_quantizing_at_load_time_lowers_the_floor(tmp_path):
     assert (
         "8-bit routed" in checked(tmp_path, model, {"mem-fraction-static": 0.3, "quantization": "fp8"})[0][1]
     )
+
+
+@pytest.mark.parametrize("engine", ["sglang", "vllm"])
+def test_weights_beyond_the_whole_gpus_need_no_stated_fraction(tmp_path, engine):
+    args = {"tensor-parallel-size": 2, "mem-fraction-static": None}
+    ((severity, message),) = checked(tmp_path, R1, args, engine=engine, gpus=2)
+    assert (severity, "the weights do not fit" in message) == ("error", True)

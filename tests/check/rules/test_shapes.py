@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import CORPUS, findings, infx, needs_corpus, project
+from support import CORPUS, findings, infx, needs_corpus, project, write
 
 R1 = "deepseek-ai/DeepSeek-R1"
 V4 = "deepseek-ai/DeepSeek-V4-Pro"
@@ -168,3 +168,27 @@ def test_reported_crashes_are_foreseen_and_their_repairs_pass(tmp_path, name):
         messages[side] = [each["message"] for each in findings(root) if each["severity"] != "note"]
     assert any(word in message for word in case["words"] for message in messages["bad"])
     assert messages["good"] == []
+
+
+def test_no_shard_may_cut_an_awq_group(tmp_path):
+    record = "{version: 1, name: a/b, dense-width: 640, quantization: int4, block: 128, blocked: [dense]}"
+    write(tmp_path, {"catalog/models/a--b.yaml": record})
+    (text,) = outcomes(tmp_path, "a/b", VLLM, 2, {"quantization": "awq_marlin"})
+    assert "not whole AWQ groups of 128; cut them into 1 or 5 shards" in text
+
+
+@pytest.mark.parametrize(("args", "count"), [({}, 1), ({"enable-dp-attention": True}, 0)])
+def test_atom_splits_attention_over_all_of_a_workers_gpus(tmp_path, args, count):
+    project(
+        tmp_path,
+        entry={"model": QWEN, "image": "rocm/atom:latest", "framework": "atom"},
+        row={"tp": 6, "dp-attn": bool(args)},
+        recipe={
+            "engine": "atom",
+            "frontend": {"type": "atomesh"},
+            "roles": {"agg": {"gpus": 6, "args": {"tensor-parallel-size": None} | args}},
+        },
+    )
+    assert infx(tmp_path, "generate", "--output-dir", "out").code == 0
+    messages = [finding["message"] for finding in findings(tmp_path, rule="model-shape")]
+    assert messages == [f"TP 6 splits attention over 6 ranks, but {QWEN} has 64 attention heads"] * count
