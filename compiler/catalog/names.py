@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from .parser import flag_of, reaches_engine
 from .table import Table
@@ -20,18 +21,17 @@ class Names:
         self._settings: dict[str, dict[Table, str]] = {}
         self._synonyms: dict[str, frozenset[str]] = {}
         self._repeats: dict[tuple[str, ...], list[tuple[str, str]]] = {}
-        self._aliases = {table: _aliases(table) for table in tables}
 
     def settings(self, key: str) -> dict[Table, str]:
         """What the key sets, in each table that accepts it."""
         if key not in self._settings:
             reaches = self._tables and reaches_engine(self._tables[0].engine, key, wrapped=bool(self._taken))
-            found = {table: self._setting(table, key) for table in self._tables if reaches}
+            name = flag_of(self._tables[0].engine, key) if reaches else ""
+            found = {table: self._setting(table, key, name) for table in self._tables if reaches}
             self._settings[key] = {table: setting for table, setting in found.items() if setting}
         return self._settings[key]
 
-    def _setting(self, table: Table, key: str) -> str:
-        name = flag_of(table.engine, key)
+    def _setting(self, table: Table, key: str, name: str) -> str:
         flag = table.flag(name, server=self._server)
         if not flag or (flag != name and name in self._taken):
             return ""
@@ -41,7 +41,7 @@ class Names:
         """The full names of the flag that the key means; none if that is not known."""
         if key not in self._synonyms:
             groups = [
-                self._aliases[table].get(setting, {setting}) for table, setting in self.settings(key).items()
+                _aliases(table).get(setting, {setting}) for table, setting in self.settings(key).items()
             ]
             self._synonyms[key] = frozenset(set.intersection(*groups) if groups else ())
         return self._synonyms[key]
@@ -64,6 +64,7 @@ class Names:
         return {ours[table] == theirs[table] for table in ours.keys() & theirs.keys()} == {True}
 
 
+@lru_cache(maxsize=256)
 def _aliases(table: Table) -> dict[str, set[str]]:
     """The names of each setting that has one besides its own."""
     groups: dict[str, set[str]] = defaultdict(set)

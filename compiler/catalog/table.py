@@ -8,8 +8,10 @@ import io
 import json
 import re
 import zlib
+from bisect import bisect_left
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import Any, TypedDict
 
 from .. import limits
@@ -103,11 +105,13 @@ class Table:
             return [name]
         if program_named(self.engine).passing.file:  # the keys of a file have no short forms
             return []
-        return [
-            each
-            for each, flag in self.flags.items()
-            if each.startswith(name) and (server or not flag.get("server"))
-        ]
+        names = self._sorted_names
+        longer = takewhile(lambda each: each.startswith(name), names[bisect_left(names, name) :])
+        return [each for each in longer if server or not self.flags[each].get("server")]
+
+    @cached_property
+    def _sorted_names(self) -> list[str]:
+        return sorted(self.flags)
 
     def flag(self, name: str, *, server: bool = True) -> str:
         """The one flag that `--name` means; empty if the parser refuses the name."""

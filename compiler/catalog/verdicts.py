@@ -62,6 +62,8 @@ class Parser:
             return taken
         # A nightly is named by the release before it, and an unknown build by the newest.
         tables = self._tables[::-1] if self._match.kind == "unmapped" else self._tables
+        if not self._match.tables and not self._stops(self._tables[-1], key, value):
+            return []  # only what all refuse is said, so the other releases need not be asked
         objections = {table: self._objections(table, key, value) for table in tables}
         if refusals := _shared_refusals(objections):
             return [self._refusal(flag_of(self._program.name, key), *refusal) for refusal in refusals]
@@ -74,6 +76,9 @@ class Parser:
             if not each.stops
         }
         return [Verdict("note", each.message, each.fix, True, each.path) for each in notes.values()]
+
+    def _stops(self, table: Table, key: str, value: Any) -> bool:
+        return any(each.stops for each in self._objections(table, key, value))
 
     def _objections(self, table: Table, key: str, value: Any) -> list[Objection]:
         if self._program.passing.file:

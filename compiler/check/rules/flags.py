@@ -214,18 +214,25 @@ class _Judge:
     def __init__(self, workspace: Workspace) -> None:
         self.catalog = workspace.catalog
         self._parsers: dict[tuple[Any, ...], tuple[Parser, dict[tuple[Any, ...], list[Verdict]]]] = {}
+        self._roles: dict[tuple[Role, str], list[tuple[Node, Verdict]]] = {}
         self._variables: dict[tuple[Match, str], Verdict | None] = {}
 
-    def role(self, match: Match, role: Role, image: Node) -> Iterator[tuple[Node, Verdict]]:
+    def role(self, match: Match, role: Role, image: Node) -> list[tuple[Node, Verdict]]:
+        """Two rules ask about each role."""
+        if (role, image.value) not in self._roles:
+            self._roles[role, image.value] = list(self._arguments(match, role, image))
+        return self._roles[role, image.value]
+
+    def _arguments(self, match: Match, role: Role, image: Node) -> Iterator[tuple[Node, Verdict]]:
         dynamo = None
         if role.recipe.has_dynamo_workers and not role.engine.passing.file:
             dynamo, _ = match_frontend(self.catalog, DYNAMO, role.recipe, image)
         parser, known = self._parser(match, dynamo, role.has_server)
         for key, node in role.args.items():
             identity = _identity(key, node)
-            if identity not in known:
-                known[identity] = parser.verdicts(role.flag_name(key), node.plain)
-            for verdict in known[identity]:
+            if (verdicts := known.get(identity)) is None:
+                verdicts = known[identity] = parser.verdicts(role.flag_name(key), node.plain)
+            for verdict in verdicts:
                 yield node, verdict
 
     def frontend(self, match: Match, key: str, node: Node) -> list[Verdict]:
