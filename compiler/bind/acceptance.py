@@ -12,7 +12,6 @@ from ..model.recipe import Recipe, Role
 from ..model.speculation import Speculation, speculation
 from ..model.tree import Node, drop, put
 from .curves import LAYER
-from .curves import Curves as Curves
 from .identity import is_adaptive, model_rules
 
 

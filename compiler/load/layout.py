@@ -17,7 +17,6 @@ SETTINGS = "infx.yaml"
 SRTSLURM = "srtslurm.yaml"
 BASELINE = "infx-baseline.json"
 CHANGELOG = "perf-changelog.yaml"
-TELEMETRY = "telemetry-dcgm"
 LANES = {"SF": "fixed-sequence-single", "MF": "fixed-sequence-multi", "SA": "agentic", "MA": "agentic"}
 """The shared fragment under each kind of point."""
 
