@@ -46,7 +46,9 @@ def candidates(session: Session, finding: Diagnostic) -> Iterator[Candidate]:
         images = {job: str(job.image.value) for job in jobs if job.point.id in finding.points}
         for plan in plan_renames(Sharing(jobs, set()), images):
             if any(use.wants and site in use.sites for use in plan.uses):
-                yield Candidate((plan.rename, *keys), partial(_renamed, plan.rename, keys))
+                yield Candidate(
+                    (plan.rename, finding.file, *keys), partial(_renamed, plan.rename, finding.file, keys)
+                )
 
 
 def _without_pins(file: str, project: EditorProject) -> Fix | None:
@@ -58,10 +60,13 @@ def _without_pins(file: str, project: EditorProject) -> Fix | None:
     return None
 
 
-def _renamed(rename: Rename, keys: list[str], project: EditorProject) -> Fix | None:
-    with suppress(CompileError):
-        bump = plan_bump(project.root, project.workspace, None, keys, only=rename)
-        if bump.after:
-            files = f" in {len(bump.after)} files" if len(bump.after) > 1 else ""
-            return Fix(f"Rename {rename.old} to {rename.written}{files}", bump.after)
-    return None
+def _renamed(rename: Rename, file: str, keys: list[str], project: EditorProject) -> Fix | None:
+    try:
+        contents = plan_bump(project.root, project.workspace, None, keys, only=rename).after
+    except CompileError:
+        return None
+    if all(project.kind_of(edited) == "recipe" for edited in (file, *contents)):
+        # No job has two recipe files, so the entries' other recipes can stay as they are.
+        contents = {edited: text for edited, text in contents.items() if edited == file}
+    files = f" in {len(contents)} files" if len(contents) > 1 else ""
+    return Fix(f"Rename {rename.old} to {rename.written}{files}", contents) if contents else None

@@ -139,6 +139,20 @@ def test_rename_follows_a_flag_through_its_layers_as_the_command_does(editor, ro
     assert findings(root, rule="engine-flag") == []
 
 
+def test_rename_in_a_recipe_leaves_the_entrys_other_recipes_alone(editor, tmp_path):
+    project(
+        tmp_path,
+        entry={"image": "lmsysorg/sglang:v0.5.19"},
+        recipe="roles: {agg: {args: {cuda-graph-max-bs: 8}}}",
+    )
+    row = "      - {tp: 8, conc-list: [8], srt-recipe: other.yaml}\n"
+    write(tmp_path, {MASTER: (tmp_path / MASTER).read_text() + row})
+    write(tmp_path, {"recipes/demo/other.yaml": (tmp_path / RECIPE).read_text()})
+    (action,) = fixes(editor, *at(tmp_path / RECIPE, "cuda-graph"))
+    assert action["title"] == "Rename cuda-graph-max-bs to cuda-graph-max-bs-decode"
+    assert list(action["edit"]["changes"]) == [(tmp_path / RECIPE).as_uri()]
+
+
 def test_a_guess_is_no_fix(editor, root):
     assert fixes(editor, root / FRAGMENT, TUNING.replace("page-size", "page-‸sise")) == []
     assert editor.rules(root / FRAGMENT) == ["engine-flag"]
