@@ -111,6 +111,7 @@ class OpenProject:
             survey = await asyncio.wrap_future(self._other_thread.submit(self.session.surveyor()))
             self.session.accept(survey)
             self._publish()
+            self.session.prepare()
         except Exception as error:  # a bug: say so, and try again at the next edit
             _log.exception("cannot check %s", self.session.root)
             self._show(f"infx cannot check {self.session.root}, so its findings may be old: {error!r}")

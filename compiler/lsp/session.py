@@ -49,12 +49,14 @@ class Session:
         self._origin = EditorProject.at(root)
         self._background_origin = EditorProject.at(root)
         self._project: EditorProject | None = None
+        self._saved_texts: dict[str, str] = {}
         self._survey: Survey | None = None
         self._watched: StampedFolder | None = None
         self._checked: dict[str, str] = {}
         """The buffers as `findings` describes them."""
-        self._rechecked_keys: set[str] = set()
-        """The entries that may use other files than they did in the last survey."""
+        self._edited_entries: set[str] = set()
+        self._rechecked_entries: set[str] = set()
+        """Since the last survey. An edited entry may use other recipes, and either kind other fragments."""
         self._reach: tuple[tuple[str, str], Reach] | None = None
 
     @property
@@ -68,9 +70,12 @@ class Session:
         """A file's text, or none if it cannot be read."""
         if file in self.buffers:
             return self.buffers[file]
-        with suppress(CompileError):
-            return Reader(self._origin.folder).text(file).text
-        return ""
+        if file not in self._saved_texts:
+            try:
+                self._saved_texts[file] = Reader(self._origin.folder).text(file).text
+            except CompileError:
+                self._saved_texts[file] = ""
+        return self._saved_texts[file]
 
     def open(self, file: str, text: str) -> bool:
         """Add a buffer, and say whether `findings` already describes it."""
@@ -100,6 +105,7 @@ class Session:
     def _changed(self) -> None:
         self.version += 1
         self._project = self._watched = None
+        self._saved_texts.clear()
 
     def has_changed_on_disk(self) -> bool:
         """Whether the last survey is outdated by the disk. False while another is due anyway."""
@@ -119,7 +125,10 @@ class Session:
     def _keys_reached_by(self, file: str) -> list[str]:
         """The entries that may use a file. With none, every entry has to be looked at."""
         keys = set(map(key_of, self._points_reached_by(file)))
-        return sorted(keys | self._rechecked_keys) if keys and not self.project.workspace.is_plain else []
+        if not keys or self.project.workspace.is_plain:
+            return []
+        is_recipe = self.project.kind_of(file) == "recipe"
+        return sorted(keys | (self._edited_entries if is_recipe else self._rechecked_entries))
 
     def recheck(self) -> bool:
         """Bring `findings` up to date after an edit of one buffer. False if a survey would be as quick."""
@@ -138,13 +147,19 @@ class Session:
             if not keys or sum(key_of(id) in keys for id in self._points_reached_by(file)) > 2 * FEW_POINTS:
                 return False
             self.findings = after_master_edit(self.findings, self.project, edit, keys)
+            self._edited_entries.update(keys)
         elif kind == "recipe" or (keys and len(self._points_reached_by(file)) <= FEW_POINTS):
             self.findings = after_recipe_edit(self.findings, self.project, edit, keys)
         else:
             return False
         self._checked = dict(self.buffers)
-        self._rechecked_keys.update(keys)
+        self._rechecked_entries.update(keys)
         return True
+
+    def prepare(self) -> None:
+        """Parse the masters on this thread too, so that the first edit does not wait for that."""
+        with suppress(CompileError):
+            _ = self.project.workspace.masters
 
     def background(self, work: Callable[[EditorProject], T]) -> Callable[[], T]:
         """`work` on the current revision, as a function for the other thread to call."""
@@ -188,4 +203,5 @@ class Session:
         """Take the survey of the current revision."""
         self._survey, self._watched, self._checked = survey, survey.folder, self.buffers | survey.buffers
         self.findings = survey.findings
-        self._rechecked_keys.clear()
+        self._edited_entries.clear()
+        self._rechecked_entries.clear()
