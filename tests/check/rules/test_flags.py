@@ -23,10 +23,11 @@ def release(number):
 def checked(root, image, args=None, env=None, *, engine="sglang", dynamo=False, recipe=None, options=()):
     """Each finding of the three rules, as (severity, message and fix)."""
     frontend = {} if dynamo else {"frontend": {"type": engine}}
+    speculation = {"spec-decoding": "mtp"} if "speculative-config" in (args or {}) else {}
     project(
         root,
         entry={"image": image, "framework": f"dynamo-{engine}" if dynamo else engine},
-        row=WORKER if dynamo else None,
+        row=(WORKER if dynamo else {}) | speculation,
         recipe={"engine": engine, "roles": {"agg": {"args": args or {}, "env": env or {}}}}
         | frontend
         | (recipe or {}),
