@@ -207,6 +207,7 @@ def copy_of_repository(root):
     """This repository's own project, somewhere that it can be edited."""
     for folder in ("recipes", "fragments", "clusters"):
         shutil.copytree(REPOSITORY / folder, root / folder, ignore=shutil.ignore_patterns("__*"))
+    shutil.copy(REPOSITORY / "infx.yaml", root)
     return root
 
 

@@ -1,25 +1,35 @@
-"""The baseline: old findings that do not fail `check`. It holds no line numbers, so lines may move."""
+"""The baseline: old findings that do not fail `check`.
+
+It holds no line numbers, so lines may move, and a record outlives a rewording of its finding.
+"""
 
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
 from ..emit.atomic import write_file
 from ..load.files import whole_file
 from ..load.layout import BASELINE
 from ..model.point import key_of
+from ..model.recipe import ROLES
 from ..workspace import Workspace
 from .rule import rules
 from .run import Report
 
 FILE = BASELINE
 _VERSION = 1
+
+
+class _Record(NamedTuple):
+    message: str
+    points: set[str]
 
 
 def can_be_baselined(finding: Diagnostic) -> bool:
@@ -53,31 +63,53 @@ def without_baselined(report: Report, workspace: Workspace) -> Report:
     if baseline.root.value is None:
         raise failure("baseline", "the baseline file is empty", whole_file(baseline.file))
     raise_errors(workspace.checker.check("baseline", baseline.root))
-    records: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
+    records: dict[tuple[str, str], list[_Record]] = defaultdict(list)
     for record in baseline.root.read("findings"):
-        records[record["rule"], record["file"], record["message"]].append(record["points"])
+        records[record["rule"], record["file"]].append(_Record(record["message"], set(record["points"])))
 
     left = report.sweeps.unfolded(report.diagnostics)
-    for identity in (_ids, _config_keys):  # a row that gains a concurrency changes its id, but not its entry
+    for says_the_same, covers in product((_same_words, _same_subject), (_same_points, _same_entries)):
         unmatched = []
         for finding in left:
-            waiting = (
-                records[finding.rule, finding.file, finding.message] if can_be_baselined(finding) else []
+            waiting = records[finding.rule, finding.file] if can_be_baselined(finding) else []
+            matches = (
+                record for record in waiting if says_the_same(record, finding) and covers(record, finding)
             )
-            match = next((ids for ids in waiting if identity(finding.points) <= identity(ids)), None)
-            if match is None:
-                unmatched.append(finding)
-            else:
+            if match := next(matches, None):
                 waiting.remove(match)
+            else:
+                unmatched.append(finding)
         left = unmatched
     left = report.sweeps.folded(left)
     stale = 0 if report.partial else sum(map(len, records.values()))
     return replace(report, diagnostics=left, baselined=len(report.diagnostics) - len(left), stale=stale)
 
 
-def _ids(points: Iterable[str]) -> set[str]:
-    return set(points)
+def _same_words(record: _Record, finding: Diagnostic) -> bool:
+    return record.message == finding.message
 
 
-def _config_keys(points: Iterable[str]) -> set[str]:
-    return set(map(key_of, points))
+def _same_subject(record: _Record, finding: Diagnostic) -> bool:
+    """Whether the record may be this finding as another release worded it.
+
+    Both must have the same numbers, the same roles, and the same words from the line that the finding shows.
+    """
+    names = {*_words(finding.excerpt), *ROLES}
+
+    def subject(message: str) -> set[str]:
+        return {word for word in _words(message) if word in names or any(map(str.isdigit, word))}
+
+    return subject(record.message) == subject(finding.message)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+(?:[-.]\w+)*", text)
+
+
+def _same_points(record: _Record, finding: Diagnostic) -> bool:
+    return record.points.issuperset(finding.points)
+
+
+def _same_entries(record: _Record, finding: Diagnostic) -> bool:
+    """A row that gains a concurrency changes its id, but not its entry."""
+    return set(map(key_of, finding.points)) <= set(map(key_of, record.points))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import contents, infx
+from support import contents, edit, infx
 
 
 @pytest.fixture(params=["3a12653"])
@@ -27,3 +27,10 @@ def test_table_still_judges_its_image_and_the_baseline_still_excuses_each_findin
     assert infx(stored, "check", "--no-baseline").code == 1
     run = infx(stored, "check", "--format", "json")
     assert (run.code, json.loads(run.out)["baselined"]) == (0, len(records))
+
+
+def test_baseline_outlives_a_rewording_and_still_excuses_no_other_fault(stored):
+    edit(stored / "infx-baseline.json", "is not a flag of", "is unknown to", count=-1)
+    assert infx(stored, "check").code == 0
+    edit(stored / "recipes/qwen3/single-node.yaml", "max-running-requests", "bogus")
+    assert infx(stored, "check").code == 1
