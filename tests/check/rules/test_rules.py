@@ -529,13 +529,13 @@ def test_older_layout_is_checked_too(tmp_path):
     older = """
         name: older
         resources: {gpu_type: h200, agg_nodes: 1, agg_workers: 1, gpus_per_agg: 8}
-        frontend: {args: {urls: [a, b]}}
+        frontend: {args: {model-name: [a, b]}}
         dynamo: {version: 1.1.0}
         backend: {sglang_config: {aggregated: {tp-size: 8}}}
     """
     report = checked(tmp_path, AGG, ROUTER % "1.0.0", files(recipe=older))
     assert sorted(each.message for each in report.diagnostics) == [
-        "the frontend would get urls as Python prints it",
+        "the frontend would get model-name as Python prints it",
         "the router's version is 1.0.0, but a recipe installs Dynamo 1.1.0",
         "the workers take 2 nodes of 4 GPUs, but the recipe reserves 1",
     ]
