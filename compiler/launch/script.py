@@ -81,7 +81,8 @@ def _call_with_edits(site: Site, edits: Edits) -> list[str]:
         *_exports(edits.variables),
     ]
     if edits.left_out:
-        message = f"{NOTICE}this srtctl has no --set, so the job goes without {', '.join(edits.left_out)}"
+        keys = ", ".join(edits.left_out)
+        message = f"{NOTICE}this srtctl has no --set, so these stay as the recipe has them: {keys}"
         lines.append(f"printf '%s\\n' {quote(message)} >&2")
     return lines
 

@@ -45,7 +45,7 @@ def _checkpoint(site: Site) -> str | None:
         message = f"cluster {site.cluster.id} stages no checkpoint {name}, so the job serves hf:{model.value}"
         site.warn(message, model, f"add {name} under models.entries in {site.cluster.sources[0]}")
         return None
-    entry = next((each for each in staged if _is_node_local(site, each["root"])), staged[0])
+    entry = next((copy for copy in staged if _is_node_local(site, copy["root"])), staged[0])
     return join(site.volume_path(entry.read("root"), entry["root"]), str(entry.read("dir")))
 
 
@@ -67,14 +67,16 @@ def mounts(site: Site) -> dict[str, str]:
     elif any(role.engine.mounts_workspace for role in site.recipe.roles.values()):
         wanted.append((str(site.root), point.fields["framework"].giving(WORKSPACE)))
 
-    found: dict[str, str] = {}
+    targets: dict[str, str] = {}
     for host, target in wanted:
         # A mapping has each host path once; a trailing slash lets it have a second target.
-        free = [key for key in (host, f"{host.rstrip('/')}/") if found.get(key, target.value) == target.value]
+        free = [
+            key for key in (host, f"{host.rstrip('/')}/") if targets.get(key, target.value) == target.value
+        ]
         if not free:
             raise failure("cluster", f"{host} is mounted at more than two places", target)
-        found[free[0]] = target.value
-    return found
+        targets[free[0]] = target.value
+    return targets
 
 
 def _hub_cache(site: Site) -> list[tuple[str, Node]]:

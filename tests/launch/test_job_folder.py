@@ -224,7 +224,7 @@ def test_job_goes_without_its_edits_only_if_srtctl_has_no_set(tmp_path, usage, c
     environment = {"PATH": os.defpath, "INFX_SRTCTL": str(tmp_path / "srtctl")}
     result = subprocess.run([tmp_path / "job/submit.sh"], env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (code, "" if code else "/logs\n")
-    assert ("goes without srun_options.gpus-per-node" in result.stderr) == (code == 0)
+    assert ("has them: srun_options.gpus-per-node" in result.stderr) == (code == 0)
 
 
 def test_image_folder_that_cannot_be_read_is_not_taken_for_empty(tmp_path):
