@@ -123,7 +123,10 @@ def attention_ranks(job: Job) -> Iterator[Finding]:
     fix="give both roles one value, best from a shared anchor or fragment",
     example="""
     row: {prefill: {}}
-    recipe: {roles: {prefill: {args: {page-size: 64}}, decode: {args: {page-size: 128}}}}
+    recipe:
+      roles:
+        prefill: {args: {disaggregation-transfer-backend: nixl}}
+        decode: {args: {disaggregation-transfer-backend: mooncake}}
     """,
 )
 def role_mismatch(job: Job) -> Iterator[Finding]:
