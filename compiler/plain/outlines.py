@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
+from ..diagnostics import locate
 from ..job import Job, Workload
 from ..model.blank import Blank, BlankRead
 from ..model.point import Point
@@ -29,8 +30,7 @@ def groups_of(jobs: Iterable[Job]) -> list[Group]:
     """A group for each sweep, and one for every other job."""
     batches: dict[object, list[Job]] = defaultdict(list)
     for job in jobs:
-        is_as_expanded = isinstance(job.point, PlainPoint) and job.tree is job.point.tree
-        batches[(_point(job).origin, *job.doubts) if is_as_expanded else job].append(job)
+        batches[_kinship(job)].append(job)
     groups = []
     for members in batches.values():
         if len(members) >= _FEWEST_POINTS:
@@ -39,6 +39,14 @@ def groups_of(jobs: Iterable[Job]) -> list[Group]:
         else:
             groups += [Group([job]) for job in members]
     return groups
+
+
+def _kinship(job: Job) -> object:
+    """What jobs must have in common to share an outline: all that a rule can see without reading a blank."""
+    if not (isinstance(job.point, PlainPoint) and job.tree is job.point.tree and job.workload):
+        return job
+    load = job.workload
+    return job.point.origin, load.isl is None, load.osl is None, len(load.concurrencies), *job.doubts
 
 
 class Group:
@@ -95,9 +103,9 @@ class Group:
         )
 
     def _common(self, nodes: Sequence[Node | None]) -> Node:
-        """The node that all the jobs have, or else a blank."""
+        """The node that all the jobs have, with one value at one place, or else a blank."""
         first = nodes[0]
-        if first and all(node is first or (node and node.value == first.value) for node in nodes):
+        if first and all(node is first or (node and _is_alike(node, first)) for node in nodes):
             return first
         return Blank(first or self.jobs[0].tree, self._unfilled)
 
@@ -105,13 +113,17 @@ class Group:
         first = workloads[0]
         if all(workload is first for workload in workloads):
             return first
-        isl, osl = [workload.isl for workload in workloads], [workload.osl for workload in workloads]
+        levels = zip(*(workload.concurrencies for workload in workloads), strict=True)
         return Workload(
             first.agentic,
-            self._common(isl) if any(isl) else None,
-            self._common(osl) if any(osl) else None,
-            [Blank(self.jobs[0].tree, self._unfilled)],
+            first.isl and self._common([workload.isl for workload in workloads]),
+            first.osl and self._common([workload.osl for workload in workloads]),
+            [self._common(level) for level in levels],
         )
+
+
+def _is_alike(one: Node, other: Node) -> bool:
+    return one.value == other.value and locate(one) == locate(other)
 
 
 def _point(job: Job) -> PlainPoint:
