@@ -227,4 +227,4 @@ def settled_survey(record: Record) -> Survey:
         while time.time() < submission.time + PATIENCE_SECONDS:
             if not recorded_outcome(record, number, submission).may_be_submitting:
                 break
-            time.sleep(0.2)
+            time.sleep(0.1)

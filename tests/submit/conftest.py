@@ -15,7 +15,7 @@ import pytest
 
 from support import project
 
-NODES, GPUS = 2, 8
+NODES, GPUS = 3, 8
 PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "setpriv")
 SEARCHED = f"{os.environ['PATH']}:/usr/sbin"
 STAND_INS = Path(__file__).parent / "stand_ins"

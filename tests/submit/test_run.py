@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import time
+from dataclasses import replace
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
@@ -166,9 +167,10 @@ def submit_until(step, opened, plan):
 def test_kill_at_each_step_neither_repeats_nor_loses_a_job(lab, slurm):
     slurm.hold()
     opened, sweep = Project.open(lab), Sweep(max_conc=1)
+    first = opened.plan(lab / "run", sweep)
     for step in count(1):
         run = lab / f"run{step}"
-        killed = forked(submit_until, step, opened, opened.plan(run, sweep))
+        killed = forked(submit_until, step, opened, replace(first, run_dir=run))
         killed.join()
         opened.submit(opened.plan(run, sweep))
         (job,) = opened.status(run).jobs
