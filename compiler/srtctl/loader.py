@@ -20,7 +20,7 @@ from ..model.values import dotted
 _START_SECONDS = 120
 _SECONDS_A_JOB = 1
 
-# It runs in an empty folder, so that no file of the project can be imported in srtctl's place.
+# It runs in a temporary folder, so that no file of the project can be imported in srtctl's place.
 # srtctl only logs that it ignores a bad cluster file, so the log is listened to.
 _PROGRAM = """
 import json, logging, os
@@ -75,10 +75,11 @@ def load_all(python: str, requests: Sequence[Request]) -> dict[Request, Answer]:
         raise _not_run(python, "there is no such program")
     distinct = list(dict.fromkeys(requests))
     with TemporaryDirectory(prefix="infx-srtctl-") as folder:
+        Path(folder, "load.py").write_text(_PROGRAM, encoding="utf-8")
         Path(folder, "jobs.json").write_text(json.dumps(distinct), encoding="utf-8")
         try:
             done = subprocess.run(
-                [Path(program).absolute(), "-c", _PROGRAM],  # a link is kept: it is what selects a venv
+                [Path(program).absolute(), "load.py"],  # a link is kept: it is what selects a venv
                 cwd=folder,
                 env=os.environ | {"PYTHONUTF8": "1"},
                 stdin=subprocess.DEVNULL,

@@ -37,14 +37,21 @@ class Verdict:
 
 
 def is_misspelt(name: str, known: Iterable[object]) -> bool:
-    """Whether an unknown name is a known one but for case, `_` for `-`, or one character.
+    """Whether an unknown name is a known one but for case, `_` for `-`, or one slip of a finger.
 
-    Mere likeness is not enough: `trtllm-router` is much like `vllm-router`, and would be something new.
+    Mere likeness is not enough: `encode` is much like `decode`, and would be something new.
     """
-    from difflib import SequenceMatcher
+    nearest = closest(name, known, cutoff=_LIKENESS_OF_A_SLIP)
+    return any(_is_one_slip(_folded(name), _folded(near)) for near in nearest)
 
-    for near in closest(name, known, cutoff=_LIKENESS_OF_A_SLIP):
-        written, meant = (text.lower().replace("_", "-") for text in (name, near))
-        shared = sum(block.size for block in SequenceMatcher(None, written, meant).get_matching_blocks())
-        return max(len(written), len(meant)) - shared <= 1
-    return False
+
+def _folded(name: str) -> str:
+    return name.lower().replace("_", "-")
+
+
+def _is_one_slip(written: str, meant: str) -> bool:
+    """Whether at most one character is wrong, added or missing, or two neighbours are swapped."""
+    while written and written[:1] == meant[:1]:
+        written, meant = written[1:], meant[1:]
+    is_swap = written[:2] == meant[:2][::-1] and written[2:] == meant[2:]
+    return is_swap or written[1:] == meant[1:] or written[1:] == meant or written == meant[1:]

@@ -144,6 +144,7 @@ def test_an_error_keeps_its_line_and_suggestion(tmp_path, recipe, message, fix):
         {"frontend": {"type": "trtllm-router"}},
         {"benchmark": {"type": "replay", "repeat": 8}},
         {"services": [{"name": "a", "type": "vault", "external": "host"}]},
+        {"roles": {"encode": {}}},
     ],
 )
 def test_a_new_name_where_the_checkout_lists_none_is_a_warning(tmp_path, recipe):
