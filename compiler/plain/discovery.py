@@ -69,8 +69,12 @@ def holds_recipe(reader: Reader, path: str, notices: list[Diagnostic]) -> bool:
     try:
         document = reader.load(path, "recipe")
     except CompileError as error:
-        keys = _TOP_LEVEL_KEY.findall(reader.text(path).text)
-        if not keys or _are_mostly_recipe_keys(keys) or "scenarios:" in reader.text(path).text:
+        text = reader.text(path).text
+        keys = _TOP_LEVEL_KEY.findall(text)
+        if not (path.endswith(YAML) or _are_mostly_recipe_keys(keys)):
+            return False  # such as the README that `infx check *` names
+        may_be_master = "scenarios:" in text
+        if not keys or _are_mostly_recipe_keys(keys) or may_be_master:
             raise
         fix = "its keys are not a recipe's, so it is passed over"
         notices += [replace(fault, severity="warning", fix=fix) for fault in error.diagnostics]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .. import limits
 from ..compose.layers import Composition
-from ..diagnostics import Diagnostic, collecting, errors_in, failure, fault, raise_errors, suggest
+from ..diagnostics import Diagnostic, collecting, errors_in, failure, fault, plural, raise_errors, suggest
 from ..graph import Vertex
 from ..load.files import Reader, whole_file
 from ..load.masters import selects
@@ -105,8 +105,11 @@ class PlainProject:
         named = [point for point in points if point_id in (point.reference.value, point.read("name"))]
         if len(named) == 1:
             return named[0]
-        ids = [point.id for point in named or points]
-        raise failure("point", f"no point has the id {point_id}", fix=near_ids(key_of_file(point_id), ids))
+        candidates = named or [point for point in points if point.config_key == key_of_file(point_id)]
+        fix = near_ids(key_of_file(point_id), [point.id for point in candidates or points])
+        if candidates:
+            raise failure("point", f"{point_id} gives {plural(len(candidates), 'job')}: name one", fix=fix)
+        raise failure("point", f"no point has the id {point_id}", fix=fix)
 
     def listing(self, path: str, only: str | None = None) -> Listing:
         """The points that srtctl makes of a file, or with `only="base"` those of a bundle's base."""

@@ -138,7 +138,7 @@ def test_point_is_found_by_its_id_its_reference_or_its_name(tmp_path):
     project = Project.open(tmp_path)
     assert project.point("a.yaml:override_y").id == "a/demo_y"
     assert project.point("b.yaml").id == project.point("solo").id == "b/solo"
-    with pytest.raises(CompileError, match=r"(?s)no point has the id a.yaml.*a/demo_x.*a/demo_y"):
+    with pytest.raises(CompileError, match=r"(?s)a.yaml gives 2 jobs.*a/demo_x.*a/demo_y"):
         project.point("a.yaml")
 
 
