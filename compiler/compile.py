@@ -73,38 +73,41 @@ def build_points(
     """Compile these points. `earlier` holds the faults that were found in selecting them."""
     faults = list(earlier)
     with collecting(faults):
-        _ = workspace.settings
+        _ = workspace.settings  # their faults are reported even if no point is selected
     if workspace.is_plain:
         jobs = _plain_jobs(workspace, progress(points), faults)
     else:
         rows = [point for point in points if not isinstance(point, VideoPoint)]
         jobs = _row_jobs(workspace, progress(rows), faults)
-    return Build(points, jobs, collate(_worst_of_each(faults)))
+    return Build(points, jobs, collate(_without_repeated_warnings(faults)))
 
 
 def _plain_jobs(workspace: Workspace, points: Iterable[Point], faults: list[Diagnostic]) -> list[Job]:
-    """The points of a sweep share srtctl's verdict as far as it does not depend on their values."""
+    """The jobs that srtctl would load. The points of a sweep share a verdict where they can."""
     unchecked: list[Job] = []
     for point in points:
         job, diagnostics = plain_job(workspace, point, None, ())
         faults += reaching(diagnostics, point.id)
-        unchecked += filter(None, [job])
+        if job:
+            unchecked.append(job)
     verdicts: dict[Job, Verdict] = {}
     for sweep in groups_of(unchecked):
         for verdict, group in sweep.map(_verdict):
             faults += reaching(verdict.faults, *group.ids)
             verdicts |= dict.fromkeys(group.jobs, verdict)
-    return [loaded for job in unchecked if (loaded := _if_loaded(job, verdicts[job]))]
+    return [accepted for job in unchecked if (accepted := _if_accepted(job, verdicts[job]))]
 
 
 def _row_jobs(workspace: Workspace, points: Iterable[Point], faults: list[Diagnostic]) -> list[Job]:
+    """The jobs of a master's rows. What a row leaves to its recipe is filled in first."""
     jobs: list[Job] = []
     for point in points:
         ready = completed(workspace, point, faults) if isinstance(point, RowPoint) else point
         if ready:
             job, diagnostics = attempt_job(workspace, ready)
             faults += diagnostics
-            jobs += filter(None, [job])
+            if job:
+                jobs.append(job)
         if isinstance(ready, RowPoint):
             faults += reaching(idle_faults(workspace, ready), ready.id)
     return jobs
@@ -124,25 +127,26 @@ def attempt_job(
     if unchecked:
         verdict = _verdict(unchecked)
         faults += verdict.faults
-        job = _if_loaded(unchecked, verdict)
+        job = _if_accepted(unchecked, verdict)
     return Attempt(job, reaching(faults, point.id))
 
 
 def _verdict(job: Job) -> Verdict:
+    """Whether srtctl would load the job's recipe."""
     try:
         return job.workspace.judge.recipe(Recipe(job.loaded, node_size(job.clusters)))
     except CompileError as error:  # a fault of the settings or the checkout
         return Verdict(error.diagnostics)
 
 
-def _if_loaded(job: Job, verdict: Verdict) -> Job | None:
+def _if_accepted(job: Job, verdict: Verdict) -> Job | None:
     """The job with srtctl's doubts, unless srtctl would refuse it."""
     if errors_in(verdict.faults):
         return None
     return replace(job, doubts=verdict.doubts) if verdict.doubts else job
 
 
-def _worst_of_each(diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
+def _without_repeated_warnings(diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
     """What one point only warns of may stop another. It is then reported once, as the error."""
     errors = {(error.file, error.line, error.column, error.message) for error in errors_in(diagnostics)}
     for fault in diagnostics:

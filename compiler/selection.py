@@ -51,18 +51,20 @@ def build_reached(
     for path in dict.fromkeys(paths):
         with collecting(faults):
             targets.append(target_of(workspace, path))
-    reach = _plain_reach if workspace.is_plain else _row_reach
-    build, idle = reach(workspace, targets, patterns, progress)
+    build_for = _build_plain if workspace.is_plain else _build_rows
+    build, empty_targets = build_for(workspace, targets, patterns, progress)
     faults += build.diagnostics
     nothing_checked = not (build.points or errors_in(faults))
-    reason = "holds no srt-slurm job" if workspace.is_plain else "reaches no selected point"
-    for target in idle:
-        message = f"{target.path or 'the project'} {reason}"
-        if nothing_checked:
-            faults.append(fault("path", message))
-        else:  # as with `infx check *.yaml`
-            faults.append(fault("path", message, severity="note" if workspace.is_plain else "warning"))
+    faults += [_empty_path(workspace, target, is_error=nothing_checked) for target in empty_targets]
     return build._replace(diagnostics=collate(faults))
+
+
+def _empty_path(workspace: Workspace, target: Target, *, is_error: bool) -> Diagnostic:
+    """Among other paths, one with no job is usual in a plain project: `infx check *` names every file."""
+    name = target.path or "the project"
+    if workspace.is_plain:
+        return fault("path", f"{name} holds no srt-slurm job", severity="error" if is_error else "note")
+    return fault("path", f"{name} reaches no selected point", severity="error" if is_error else "warning")
 
 
 def target_of(workspace: Workspace, text: str) -> Target:
@@ -81,35 +83,35 @@ def target_of(workspace: Workspace, text: str) -> Target:
 
 
 def _reaches_all(workspace: Workspace, target: Target) -> bool:
-    settings = [
-        SETTINGS,
-        BASELINE,
-        CATALOG,
-        REFUSALS,
-        *([workspace.srtslurm_path] if workspace.is_plain else []),
-    ]
+    """Whether the target takes in a file that bears on every job, such as the settings."""
+    settings = [SETTINGS, BASELINE, CATALOG, REFUSALS]
+    if workspace.is_plain:
+        settings.append(workspace.srtslurm_path)
     return any(map(target.overlaps, settings))
 
 
 def _ids_reached(workspace: Workspace, target: Target) -> set[str]:
-    """By the graph, which holds the points that have been compiled or, in a plain project, listed."""
+    """The points that depend on the target's files, among those that have been compiled or listed so far."""
     files = workspace.files.names(target.path, recursive=True) if target.is_folder else [target.path]
     return {id for file in files for id in workspace.graph.points_reached_by(file)}
 
 
-def _plain_reach(
+def _build_plain(
     workspace: Workspace, targets: list[Target], patterns: Sequence[str], progress: Progress
 ) -> tuple[Build, list[Target]]:
-    listings, idle = [], []
+    """The build of the targets' plain recipes, and the targets that have none."""
+    listings, empty_targets = [], []
     for target in targets:
-        own = _listings(workspace, target, patterns)
-        listings += own
-        if not any(listing.points or errors_in(listing.diagnostics) for listing in own):
-            idle.append(target)
-    return build_points(workspace, *workspace.shared(PlainProject).joined(listings), progress=progress), idle
+        reached = _listings(workspace, target, patterns)
+        listings += reached
+        if not any(listing.points or errors_in(listing.diagnostics) for listing in reached):
+            empty_targets.append(target)
+    points, faults = workspace.shared(PlainProject).joined(listings)
+    return build_points(workspace, points, faults, progress), empty_targets
 
 
 def _listings(workspace: Workspace, target: Target, patterns: Sequence[str]) -> list[Listing]:
+    """The points and faults of each plain recipe file that a target reaches."""
     project = workspace.shared(PlainProject)
 
     def listed(files: list[str]) -> list[Listing]:
@@ -118,8 +120,9 @@ def _listings(workspace: Workspace, target: Target, patterns: Sequence[str]) -> 
     if _reaches_all(workspace, target):
         return listed(candidate_files(workspace))
     if target.overlaps(workspace.layout.fragments):
-        listings, ids = listed(candidate_files(workspace)), _ids_reached(workspace, target)
-        return [_narrowed(listing, ids, target) for listing in listings]
+        listings = listed(candidate_files(workspace))  # only a recipe can tell which fragments it names
+        ids = _ids_reached(workspace, target)
+        return [_with_only(listing, ids, target) for listing in listings]
     if target.is_folder:
         return listed(candidate_files(workspace, target.path))
     listings = [] if is_project_file(workspace, target.path) else listed([target.path])
@@ -127,59 +130,76 @@ def _listings(workspace: Workspace, target: Target, patterns: Sequence[str]) -> 
         return listings
     if target.variants == {"base"}:
         return [project.listing(target.path, "base")]
-    points = [point for point in listings[0].points if point.composition.variant.name in target.variants]
-    faults = listings[0].diagnostics
-    if {point.composition.variant.name for point in points} == target.variants:  # then they are others'
-        faults = [replace(other, severity="warning") for other in faults]
-    return [Listing(points, faults)]
+    return [_with_variants(listings[0], target.variants)]
 
 
-def _narrowed(listing: Listing, ids: set[str], target: Target) -> Listing:
+def _with_variants(listing: Listing, variants: frozenset[str]) -> Listing:
+    """If all of these variants gave points, the file's faults are in others, and are only warnings."""
+    points = [point for point in listing.points if point.composition.variant.name in variants]
+    if {point.composition.variant.name for point in points} != variants:
+        return Listing(points, listing.diagnostics)
+    return Listing(points, [replace(diagnostic, severity="warning") for diagnostic in listing.diagnostics])
+
+
+def _with_only(listing: Listing, ids: set[str], target: Target) -> Listing:
+    """A listing cut down to these points, and to the faults in the target's own files."""
     return Listing(
         [point for point in listing.points if point.id in ids],
         [diagnostic for diagnostic in listing.diagnostics if target.holds(diagnostic.file)],
     )
 
 
-def _row_reach(
+def _build_rows(
     workspace: Workspace, targets: list[Target], patterns: Sequence[str], progress: Progress
 ) -> tuple[Build, list[Target]]:
-    """A row says which master and recipe it uses. Its variant, fragments and cluster show in compiling."""
+    """The build of the master rows that the targets reach, and the targets that reach none.
+
+    A row names its master and its recipe, but only compiling shows its variant, fragments and cluster.
+    So every row that may be reached is compiled, and the build is then cut down to those that are.
+    """
     rows, faults = workspace.resolver.select(patterns)
     shared = [target for target in targets if _is_shared(workspace, target)]
-    possible = [row for row in rows if shared or any(_may_name(row, target) for target in targets)]
-    build = build_points(workspace, possible, faults, progress)
+    candidates = [row for row in rows if shared or any(_mentions(row, target) for target in targets)]
+    candidate_ids = {row.id for row in candidates}
+    build = build_points(workspace, candidates, faults, progress)
     jobs = {job.point.id: job for job in build.jobs}
 
-    ids: set[str] = set()
-    idle = []
+    selected: set[str] = set()
+    empty_targets = []
     for target in targets:
-        own = {row.id for row in possible if _reaches_all(workspace, target) or _uses(row, jobs, target)}
-        if target in shared:
-            own |= _ids_reached(workspace, target) & {row.id for row in possible}
-        if not own:
-            idle.append(target)
-        ids |= own
-    return _restricted(build, ids), idle
+        if _reaches_all(workspace, target):
+            reached = candidate_ids
+        else:
+            reached = {row.id for row in candidates if _is_selected(row, jobs, target)}
+            if target in shared:
+                reached |= _ids_reached(workspace, target) & candidate_ids
+        if not reached:
+            empty_targets.append(target)
+        selected |= reached
+    return _restricted(build, selected), empty_targets
 
 
 def _is_shared(workspace: Workspace, target: Target) -> bool:
+    """Whether the target takes in a file that a row may depend on without naming it."""
     layout = workspace.layout
     places = [layout.fragments, layout.acceptance, CLUSTERS, workspace.runners_path or layout.runners]
     return _reaches_all(workspace, target) or any(map(target.overlaps, filter(None, places)))
 
 
 def _references(row: Point) -> list[tuple[str, str | None]]:
+    """The file and selector of the row's recipe, and of its eval recipe if it has one."""
     return [split_reference(reference) for reference in filter(None, map(row.read, REFERENCES))]
 
 
-def _may_name(row: Point, target: Target) -> bool:
+def _mentions(row: Point, target: Target) -> bool:
+    """Whether the target holds the row's master or one of its recipes."""
     return target.holds(row.fields.source.file) or any(target.holds(file) for file, _ in _references(row))
 
 
-def _uses(row: Point, jobs: dict[str, Job], target: Target) -> bool:
+def _is_selected(row: Point, jobs: dict[str, Job], target: Target) -> bool:
+    """As `_mentions`, and with a selector, whether the row uses one of its variants or may do so."""
     if target.variants is None:
-        return _may_name(row, target)
+        return _mentions(row, target)
     references = _references(row)
     if row.id in jobs:
         composition = jobs[row.id].composition
@@ -191,6 +211,7 @@ def _uses(row: Point, jobs: dict[str, Job], target: Target) -> bool:
 
 
 def _restricted(build: Build, ids: set[str]) -> Build:
+    """A build cut down to these points. A fault that belongs to no point stays."""
     faults = [
         replace(diagnostic, points=tuple(id for id in diagnostic.points if id in ids))
         for diagnostic in build.diagnostics

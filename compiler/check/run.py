@@ -60,8 +60,9 @@ def check(
     paths: Sequence[str] = (),
     srtctl: str | None = None,
 ) -> Report:
-    """With `image`, the rules judge the selected points as if their rows had that image.
+    """Compile the selected points, apply the rules to their jobs, and leave out what is waived.
 
+    With `image`, the rules judge the selected points as if their rows had that image.
     With `paths`, from the project's root, only the points that they reach are selected.
     With `srtctl`, an interpreter, every job also goes through the loader of its srtctl.
     """
@@ -70,43 +71,47 @@ def check(
         build = build_reached(workspace, paths, patterns, progress)
     else:
         build = build_jobs(workspace, patterns, progress)
-    found = list(build.diagnostics)
-    settings = None
-    with collecting(found):
+    # Faults stop a job or the check itself, and no setting can waive them. Findings are the rules'.
+    faults = list(build.diagnostics)
+    try:
         settings = workspace.settings
-    if settings is None:
-        return Report(len(build.points), collate(found))
+    except CompileError as error:
+        return Report(len(build.points), collate([*faults, *error.diagnostics]))
 
     is_selection = bool(patterns or paths or workspace.master_paths)
-    is_whole = not is_selection and all(error.rule == "bound-key" for error in errors_in(found))
-    evals = compile_evals(workspace, build, found)
+    all_compiled = all(error.rule == "bound-key" for error in errors_in(faults))  # a pin stops no job
+    jobs = [*build.jobs, *compile_evals(workspace, build, faults)]
     if srtctl is not None:
         from .loader import loader_faults
 
-        found += loader_faults(srtctl, [*build.jobs, *evals])
-    fleet = Fleet(workspace, build._replace(diagnostics=collate(found)), whole=is_whole)
-    groups = groups_of(previewed(job, image) for job in (*build.jobs, *evals))
-    found += idle_preview(build, image)
+        faults += loader_faults(srtctl, jobs)
+    fleet = Fleet(
+        workspace, build._replace(diagnostics=collate(faults)), whole=all_compiled and not is_selection
+    )
+    faults += idle_preview(build, image)
     preflight = {name: rule for name, rule in rules().items() if rule.is_preflight}
     # A repeated key warns in compilation, and its rule reports it again with a severity of its own.
-    found = [each for each in found if each.rule not in preflight]
-    found += unknown_rules(settings, preflight)
+    faults = [fault for fault in faults if fault.rule not in preflight]
+    faults += unknown_rules(settings, preflight)
 
-    findings, gaps = _judge(preflight.values(), settings, fleet, groups, found)
+    groups = groups_of(previewed(job, image) for job in jobs)
+    findings, gaps = _apply_rules(preflight.values(), settings, fleet, groups, faults)
     if paths:
-        findings = _within(findings, build, paths)
+        findings = _about_selection(findings, build, paths)
         gaps = [gap for gap in gaps if gap.points]  # nobody asked about the project as a whole
-    waivers = settings.read("waivers", default=[])
+    kept, waived = _split_by_waivers(findings, settings)
     sweeps = Sweeps(build.points)
-    kept = sweeps.folded([left for finding in findings if (left := unwaived(finding, waivers))])
-    waived = sweeps.folded([finding for finding in findings if unwaived(finding, waivers) is None])
-    is_partial = is_selection or bool(image)
     return Report(
-        len(build.points), collate(found + kept), gaps, len(waived), partial=is_partial, sweeps=sweeps
+        len(build.points),
+        collate(sweeps.folded([*collate(faults), *kept])),
+        gaps,
+        waived=len(sweeps.folded(waived)),
+        partial=is_selection or bool(image),
+        sweeps=sweeps,
     )
 
 
-def _judge(
+def _apply_rules(
     preflight: Iterable[Rule], settings: Node, fleet: Fleet, groups: list[Group], faults: list[Diagnostic]
 ) -> tuple[list[Diagnostic], list[Gap]]:
     """What the rules find, at the severities of the settings, and what they leave open."""
@@ -127,7 +132,21 @@ def _judge(
     return collate(findings), gaps
 
 
-def _within(findings: list[Diagnostic], build: Build, paths: Sequence[str]) -> list[Diagnostic]:
+def _split_by_waivers(
+    findings: list[Diagnostic], settings: Node
+) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """The findings that still hold for some point, and those that are waived for all of theirs."""
+    waivers = settings.read("waivers", default=[])
+    kept, waived = [], []
+    for finding in findings:
+        if rest := unwaived(finding, waivers):
+            kept.append(rest)
+        else:
+            waived.append(finding)
+    return kept, waived
+
+
+def _about_selection(findings: list[Diagnostic], build: Build, paths: Sequence[str]) -> list[Diagnostic]:
     """Without the findings about files that were read for other points than the selected ones."""
     files = {point.fields.source.file for point in build.points} | set(paths) | {SETTINGS, ""}
     for job in build.jobs:
@@ -143,7 +162,8 @@ def compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) 
         if isinstance(row, RowPoint) and (evaluation := eval_only(row)):
             job, diagnostics = attempt_job(workspace, evaluation)
             faults += diagnostics
-            jobs += filter(None, [job])
+            if job:
+                jobs.append(job)
     return jobs
 
 
@@ -159,24 +179,27 @@ def _apply(
         return points
     if rule.on_row and fleet.workspace.is_plain:
         return points
-    whole = rule.on_recipe or partial(_on_row, rule)
-    waiting = [(whole, group) for group in reversed(groups)]
+    # A rule may hand back a part of its work, which then waits its turn for the same jobs.
+    rule_judge = rule.on_recipe or partial(_on_row, rule)
+    waiting = [(rule_judge, group) for group in reversed(groups)]
     while waiting:
         judge, group = waiting.pop()
-        for (results, stoppers), judged in group.map(partial(_run, judge)):
+        for (results, stopping_faults), subgroup in group.map(partial(_run, judge)):
             for result in results:
                 if isinstance(result, Part):
-                    waiting.append((result.judge, judged))
+                    waiting.append((result.judge, subgroup))
                 else:
-                    points[result] += judged.ids
-            if stoppers:
-                faults += reaching(stoppers, *judged.ids)
+                    points[result] += subgroup.ids
+            if stopping_faults:
+                faults += reaching(stopping_faults, *subgroup.ids)
     return points
 
 
 def _on_row(rule: Rule, job: Job) -> Iterable[Finding]:
     row = job.row
-    return rule.on_row(job, row) if rule.on_row and row and (rule.evals or not row.is_eval) else ()
+    if rule.on_row is None or row is None or (row.is_eval and not rule.evals):
+        return ()
+    return rule.on_row(job, row)
 
 
 def _run(judge: JobJudge, job: Job) -> tuple[list[Finding | Part], Sequence[Diagnostic]]:

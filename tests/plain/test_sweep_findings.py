@@ -149,6 +149,19 @@ def test_sharing_changes_no_finding(tmp_path, monkeypatch, image):
     }
 
 
+def test_sharing_keeps_each_points_own_load(tmp_path):
+    text = recipe(benchmark={"concurrencies": "{conc}"}, sweep={"conc": [[], [4]], "run": list(range(6))})
+    report = Project.open(write(tmp_path, {"a.yaml": text})).check()
+    (gap,) = [gap for gap in report.not_checked if gap.rule == "decode-slots"]
+    assert gap.points == [f"a/demo_conc-4-_run{run}" for run in range(6)]
+
+
+def test_refusal_by_srtctl_says_which_values_cause_it(tmp_path):
+    text = recipe(resources={"gpus_per_node": "{size}"}, sweep={"size": [0, 8], "run": [1, 2]})
+    (finding,) = findings(write(tmp_path, {"a.yaml": text}), rule="srtctl")
+    assert finding["message"].endswith("(2 of the sweep's 4 points: size=0)")
+
+
 def test_example_of_the_manual_gives_the_finding_that_it_shows(tmp_path):
     blocks = re.findall(
         r"^```\w+\n(.*?)^```", (REPOSITORY / "docs/plain.md").read_text(), re.DOTALL | re.MULTILINE
