@@ -15,7 +15,7 @@ from .rule import Rule, rules
 def unknown_rules(settings: Node, preflight: dict[str, Rule]) -> Iterator[Diagnostic]:
     named = [
         *settings.entries_at("rules").items(),
-        *((w.read("rule"), w["rule"]) for w in settings.items_at("waivers")),
+        *((waiver.read("rule"), waiver["rule"]) for waiver in settings.items_at("waivers")),
     ]
     for name, node in named:
         if name in rules() and name not in preflight:
@@ -29,14 +29,15 @@ def unknown_rules(settings: Node, preflight: dict[str, Rule]) -> Iterator[Diagno
 def unwaived(finding: Diagnostic, waivers: list[dict[str, str]]) -> Diagnostic | None:
     """The finding for the points that no waiver covers, if any are left."""
     for waiver in waivers:
-        files = [finding.file, *(each.file for each in finding.related)]
-        if waiver["rule"] != finding.rule or not any(
-            fnmatchcase(each, waiver.get("file", "*")) for each in files
-        ):
+        if waiver["rule"] != finding.rule:
+            continue
+        files = [finding.file, *(line.file for line in finding.related)]
+        if not any(fnmatchcase(file, waiver.get("file", "*")) for file in files):
             continue
         if "config-key" not in waiver:
             return None
-        left = tuple(id for id in finding.points if not fnmatchcase(key_of(id), waiver["config-key"]))
+        pattern = waiver["config-key"].removesuffix(".yaml")  # a plain recipe's key may be given as its file
+        left = tuple(id for id in finding.points if not fnmatchcase(key_of(id), pattern))
         if finding.points and not left:
             return None
         finding = replace(finding, points=left)

@@ -55,7 +55,12 @@ def check(
     from ..diagnostics import plural, printable
 
     fix = fix or fix_deprecated
+    is_here = selection.folder == Path()
+    has_paths = bool(paths)
     selection, paths = selection.around(paths)
+    if paths and not has_paths and (fix or update_baseline):
+        option = "--fix" if fix else "--update-baseline"
+        raise click.UsageError(f"{option} works on the whole project: run it in {selection.folder}")
     if fix and paths:
         raise click.UsageError(
             "--fix takes no PATH: run it in the project's root, and select with --config-key"
@@ -82,8 +87,8 @@ def check(
             srtctl=srtctl,
             progress=progress,
         )
-    _print(result, form, project.root, base, notes=notes)
-    if fix and any(each.rule == "bound-key" for each in result.diagnostics):
+    _print(result, form, project.root, base, notes=notes, folder=Path.cwd() if is_here else project.root)
+    if fix and any(finding.rule == "bound-key" for finding in result.diagnostics):
         reasons = (
             "differ from a row's value, share an anchor with other keys, or are in a file with other errors"
         )
@@ -91,10 +96,12 @@ def check(
     raise click.exceptions.Exit(int(result.failed))
 
 
-def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bool) -> None:
+def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bool, folder: Path) -> None:
+    """Text names files from `folder`. The other formats are read by programs, and name them from the root."""
     from ..check import formats
+    from ..check.terminal import seen_from, with_repeats_joined
 
-    shown = [each for each in result.diagnostics if notes or each.severity != "note"]
+    shown = [finding for finding in result.diagnostics if notes or finding.severity != "note"]
     if form == "json":
         click.echo(json.dumps(formats.as_json(result)))
     elif form == "sarif":
@@ -111,7 +118,8 @@ def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bo
                 nl=False,
             )
         else:
-            report(formats.errors_last(shown), err=False, summary=False)
+            joined = with_repeats_joined(formats.errors_last(shown))
+            report([seen_from(folder, root, finding) for finding in joined], err=False, summary=False)
         click.echo("\n".join(_summary(result, shown)))
 
 
@@ -130,7 +138,7 @@ def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
         ]
         lines.append("")
     lines += totals(shown)
-    faults = [each for each in result.diagnostics if each.severity != "note"]
+    faults = [finding for finding in result.diagnostics if finding.severity != "note"]
     lines.append(f"Checked {plural(result.points, 'point')}: {tally(faults) or 'no errors or warnings'}.")
     if faults:
         lines[-1] = f"{lines[-1]} {next_step(faults)}".strip()
@@ -174,10 +182,9 @@ def rule(folder: Path, name: str | None, records: bool) -> None:
         return
     if name is None:
         width = max(map(len, rules()))
-        for each in rules().values():
-            click.echo(
-                f"{each.name:<{width}}  {textwrap.shorten(each.reason, 98 - width, placeholder=' ...')}"
-            )
+        for listed in rules().values():
+            reason = textwrap.shorten(listed.reason, 98 - width, placeholder=" ...")
+            click.echo(f"{listed.name:<{width}}  {reason}")
         return
     if name not in rules():
         if name in facts("compile-errors")["unexplained"]:
@@ -188,8 +195,8 @@ def rule(folder: Path, name: str | None, records: bool) -> None:
             print_record(known[name])
             return
         raise failure("settings", f"there is no rule {name}", fix=suggest(name, [*rules(), *known]))
-    found = rules()[name]
+    named = rules()[name]
     click.secho(name, bold=True)
-    for paragraph in (found.reason, f"Fix: {found.fix}"):
+    for paragraph in (named.reason, f"Fix: {named.fix}"):
         click.echo(f"\n{textwrap.fill(paragraph, 100, break_on_hyphens=False)}")
-    click.echo(f"\nExample, as changes to a sound project:\n\n{textwrap.indent(found.example, '    ')}")
+    click.echo(f"\nExample, as changes to a sound project:\n\n{textwrap.indent(named.example, '    ')}")

@@ -128,18 +128,18 @@ def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool
     """Print diagnostics, and after any errors a count and the next step."""
     from ..diagnostics import errors_in
 
-    found = list(diagnostics)
-    for each in found:
-        label, colon, rest = str(each).partition(":")
-        click.echo(f"{click.style(label, fg=_COLOURS[each.severity], bold=True)}{colon}{rest}\n", err=err)
-    if summary and errors_in(found):
-        click.echo(f"{tally(found)}. {next_step(found)}".strip(), err=err)
+    findings = list(diagnostics)
+    for finding in findings:
+        label, colon, rest = str(finding).partition(":")
+        click.echo(f"{click.style(label, fg=_COLOURS[finding.severity], bold=True)}{colon}{rest}\n", err=err)
+    if summary and errors_in(findings):
+        click.echo(f"{tally(findings)}. {next_step(findings)}".strip(), err=err)
 
 
 def tally(diagnostics: Iterable[Diagnostic]) -> str:
     from ..diagnostics import SEVERITIES, plural
 
-    counts = Counter(each.severity for each in diagnostics)
+    counts = Counter(finding.severity for finding in diagnostics)
     return ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity])
 
 
@@ -147,7 +147,7 @@ def next_step(diagnostics: Sequence[Diagnostic]) -> str:
     from ..data import facts
     from ..diagnostics import SEVERITIES
 
-    worst = min(diagnostics, key=lambda each: SEVERITIES.index(each.severity))
+    worst = min(diagnostics, key=lambda finding: SEVERITIES.index(finding.severity))
     return (
         ""
         if worst.rule in facts("compile-errors")["unexplained"]

@@ -19,6 +19,7 @@ def plain(tmp_path):
         "two/b.yaml": recipe({"tp-size": 16}),
         "fragments/tuning.yaml": "environment: {A: b}",
         "notes.yaml": "todo: []",
+        "README.md": "# Recipes\n\n```sh\nmake\n```\n",
     }
     return write(tmp_path / "plain", files)
 
@@ -52,6 +53,7 @@ def test_paths_select_plain_jobs(plain, paths, count):
         ("one/bundle.yaml:x*", "no variant of one/bundle.yaml matches x*"),
         ("one/bundle.yaml:zip_override_z[3]", "has indexes 0 to 2"),
         ("one/a.yaml:base", "has no base"),
+        ("README.md", "README.md holds no srt-slurm job"),
         ("notes.yaml", "notes.yaml holds no srt-slurm job"),
     ],
 )
@@ -88,7 +90,26 @@ def test_settings_and_fragments_above_apply_in_a_subfolder(plain):
         ("two/b.yaml", "warning")
     ]
     assert infx(plain / "one", "check", "a.yaml").code == 0
-    assert infx(plain / "one", "check", "--update-baseline").code == 2
+    assert f"run it in {plain}" in infx(plain / "one", "check", "--update-baseline").err
+
+
+def test_text_names_files_from_the_working_directory(plain):
+    assert "\n  ../two/b.yaml:" in infx(plain / "one", "check", "../two").out
+    assert "\n  two/b.yaml:" in infx(plain / "one", "-C", "..", "check").out
+
+
+def test_warning_that_many_files_share_is_shown_once_with_every_place(tmp_path):
+    text = recipe(model={"container": "lmsysorg/sglang:latest"})
+    out = infx(write(tmp_path, {f"{name}.yaml": text for name in "abcde"}), "check").out
+    assert out.count("warning[moving-image]") == 1
+    assert all(f" {name}.yaml:" in out for name in "abcde")
+    assert "5 warnings" in out
+
+
+@pytest.mark.parametrize("key", ["two/b", "two/b.yaml", "two/*"])
+def test_waiver_names_a_recipe_with_or_without_its_suffix(plain, key):
+    write(plain, {"infx.yaml": f"waivers: [{{rule: worker-gpus, config-key: {key}, reason: meant}}]"})
+    assert infx(plain, "check").code == 0
 
 
 def test_settings_outside_the_repository_do_not_apply(tmp_path):
