@@ -8,10 +8,11 @@ import sys
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
 
 from ..check.rule import rules
 from ..diagnostics import CompileError, Diagnostic
@@ -42,10 +43,20 @@ class Buffer(NamedTuple):
         return self.project.places.lines(self.file)
 
 
+class _Protocol(LanguageServerProtocol):
+    def handle_message(self, message: Any) -> None:
+        """pygls 2 and 3 keep a future for each notification for ever, which is 2 kB a keystroke."""
+        super().handle_message(message)
+        for number in [number for number, future in self._request_futures.items() if future.done()]:
+            del self._request_futures[number]
+
+
 class Server(LanguageServer):
     def __init__(self) -> None:
         # With whole texts, pygls never has to count lines, which it does not do as the protocol does.
-        super().__init__("infx", version("infx-recipes"), types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "infx", version("infx-recipes"), types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
+        )
         self.projects: dict[Path, OpenProject] = {}
         self.buffers: dict[str, Buffer] = {}
         """By URI, the open files that belong to a project."""
