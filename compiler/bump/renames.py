@@ -103,6 +103,7 @@ def _keys(
 
 
 def _use(blocks: list[Block], readers: list[Reader], rename: Rename, *, is_bumped: bool) -> Use:
+    """How one job stands to a rename: whether it wants the new name, could take it, or already sets it."""
     job, parent = readers[0].job, readers[0].parent
     layers = enumerate(block.tree.get(*parent, rename.old) for block in blocks)
     nodes = {index: node for index, node in layers if node}
@@ -129,6 +130,7 @@ def _can_rewrite(node: Node, rename: Rename) -> bool:
 
 
 def _planned(rename: Rename, uses: list[Use], sharing: Sharing) -> RenamePlan:
+    """Decide which sites to rename in place, and which jobs need the new name in a block of their own."""
     wanting = {(use.job, use.parent) for use in uses if use.wants}
     blocked = {site for use in uses for site in use.sites if not use.accepts or site.file in sharing.unjudged}
 
@@ -188,4 +190,6 @@ def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[Site]:
                 nodes = (block.get(*parent, plan.rename.old) for parent in {use.parent for use in uses})
                 has_new_name = any(block.get(*use.parent, plan.rename.new) for use in uses)
                 if not sharing.is_used(file, (key,)) and not has_new_name:
-                    yield from {Site.of(n) for n in nodes if n and _can_rewrite(n, plan.rename)} - taken
+                    yield from {
+                        Site.of(node) for node in nodes if node and _can_rewrite(node, plan.rename)
+                    } - taken

@@ -126,7 +126,7 @@ def _chosen(
 
 
 def _stoppers(build: Build) -> list[Diagnostic]:
-    """A pinned key is an error, but its job still compiles and can be compared."""
+    """The errors that keep a job from compiling. A pinned key is an error, but its job still compiles."""
     return [error for error in errors_in(build.diagnostics) if error.rule != "bound-key"]
 
 
@@ -153,6 +153,7 @@ def _unjudged_files(workspace: Workspace, failed: set[str]) -> set[str]:
 
 
 def _drafted(drafts: Drafts, sharing: Sharing, images: Mapping[Job, str], plans: list[RenamePlan]) -> Drafts:
+    """Write the renames and the new images into `drafts`."""
     keys: dict[str, dict[Place, NewKey]] = defaultdict(dict)
     values: dict[str, dict[KeyPath, Any]] = defaultdict(dict)
     for plan in plans:
@@ -222,7 +223,10 @@ def _new_findings(
 
 
 def _at_their_new_lines(diagnostics: list[Diagnostic], edited: Workspace) -> list[Diagnostic]:
-    """Lines are only ever added, so each is now the first line like it from its old number on."""
+    """Move diagnostics to where their lines are in the edited files.
+
+    A bump only ever adds lines, so that is the first line with the same text, from the old number on.
+    """
     moved = []
     for diagnostic in diagnostics:
         lines = edited.reader.text(diagnostic.file).lines if diagnostic.excerpt else []
@@ -233,6 +237,7 @@ def _at_their_new_lines(diagnostics: list[Diagnostic], edited: Workspace) -> lis
 
 
 def _unchecked(images: Mapping[Job, str]) -> list[str]:
+    """The new images whose flags no table describes."""
     return sorted(
         {
             image

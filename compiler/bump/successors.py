@@ -65,10 +65,10 @@ def flag_successor(move: Move, name: str) -> Successor | None:
     for switch in names:
         if (valued := _as_a_value(history, switch)) and all(_takes_value(table, valued) for table in new):
             return valued
-    if any(_takes(table, name) for table in new):
+    if any(table.takes(name) for table in new):
         return None
     # A deprecated name is still better than one that is refused.
-    return next((Successor(other) for other in names if all(_takes(table, other) for table in new)), None)
+    return next((Successor(other) for other in names if all(table.takes(other) for table in new)), None)
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +85,9 @@ def variable_successor(move: Move, name: str) -> Successor | None:
         names = [named[1]]
     elif old and all(table.reads(name) for table in old):  # otherwise a new name would switch something on
         history = move.history
-        names = _reachable(name, lambda variable: (x for table in history for x in _copies(table, variable)))
+        names = _reachable(
+            name, lambda variable: (alias for table in history for alias in _copies(table, variable))
+        )
     else:
         return None
     return next((Successor(other) for other in names if all(table.reads(other) for table in new)), None)
@@ -94,7 +96,7 @@ def variable_successor(move: Move, name: str) -> Successor | None:
 def changes_meaning(move: Move, name: str) -> str | None:
     """The flag that the new build takes `name` to be short for, if the old one had a flag of that name."""
     old, new = move.old.tables, move.new.tables
-    if not old or not new or not all(_takes(table, name) for table in old) or name in new[-1].flags:
+    if not old or not new or not all(table.takes(name) for table in old) or name in new[-1].flags:
         return None
     spellings = new[-1].spellings(name)
     return spellings[0] if len(spellings) == 1 else None
@@ -105,8 +107,8 @@ def is_same_flag(build: Match, name: str, successor: Successor) -> bool:
 
     def holds_in(table: Table) -> bool:
         if successor.value:
-            return _takes(table, name) and _as_a_value([table], name) == successor
-        return _takes(table, successor.name) and _setting(table, name) == _setting(table, successor.name)
+            return table.takes(name) and _as_a_value([table], name) == successor
+        return table.takes(successor.name) and _setting(table, name) == _setting(table, successor.name)
 
     return bool(build.tables) and all(map(holds_in, build.tables))
 
@@ -124,21 +126,17 @@ def _reachable(name: str, neighbours: Callable[[str], Iterable[str]]) -> list[st
     return names
 
 
-def _takes(table: Table, name: str) -> bool:
-    return name in table.flags and "removed" not in table.flags[name]
-
-
 def _takes_value(table: Table, valued: Successor) -> bool:
     return _is_current([table], valued.name) and valued.value in table.flags[valued.name].get("choices", ())
 
 
 def _is_current(tables: Sequence[Table], name: str) -> bool:
-    return all(_takes(table, name) and "deprecated" not in table.flags[name] for table in tables)
+    return all(table.takes(name) and "deprecated" not in table.flags[name] for table in tables)
 
 
 def _setting(table: Table, name: str) -> str | None:
     flag = table.flag(name)
-    return table.flags[flag].get("sets", flag) if flag else None
+    return table.setting(flag) if flag else None
 
 
 def _unabbreviated(tables: Sequence[Table], name: str) -> str | None:
@@ -148,12 +146,12 @@ def _unabbreviated(tables: Sequence[Table], name: str) -> str | None:
 
 def _aliases(table: Table, name: str) -> Iterator[str]:
     """The other spellings of a flag in one release."""
-    if not _takes(table, name):
+    if not table.takes(name):
         return
     flag = table.flags[name]
-    setting = flag.get("sets", name)
+    setting = table.setting(name)
     for other_name, other in table.flags.items():
-        if other.get("sets", other_name) != setting or other.get("values") != flag.get("values"):
+        if table.setting(other_name) != setting or other.get("values") != flag.get("values"):
             continue
         # Two switches may give one setting opposite values, unless that setting is itself a negation.
         is_advised = flag.get("deprecated") == f"--{other_name}" or other.get("deprecated") == f"--{name}"

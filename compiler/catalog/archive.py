@@ -107,30 +107,30 @@ class _Reader(Budget):
 
     def _zip(self, stream: IO[bytes]) -> Iterator[Member]:
         with zipfile.ZipFile(self._capped(stream)) as archive:
-            self._expands(self.size, sum(each.file_size for each in archive.infolist()))
-            for each in [each for each in archive.infolist() if self.wants(each.filename, each.file_size)]:
-                if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            self._expands(self.size, sum(info.file_size for info in archive.infolist()))
+            for info in [info for info in archive.infolist() if self.wants(info.filename, info.file_size)]:
+                if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise ValueError("only deflate compression can be expanded within a limit")
-                with archive.open(each) as member:
-                    data = member.read(each.file_size + 1)
-                yield Member(each.filename, data, "{:04}-{:02}-{:02}".format(*each.date_time))
+                with archive.open(info) as member:
+                    data = member.read(info.file_size + 1)
+                yield Member(info.filename, data, "{:04}-{:02}-{:02}".format(*info.date_time))
 
     def _tar(self, stream: IO[bytes]) -> Iterator[Member]:
         with (
             closing(gzip.GzipFile(fileobj=stream)) as expanded,
             tarfile.open(fileobj=self._capped(expanded), mode="r:") as archive,
         ):
-            for each in archive:
-                wanted = self.wants(each.name, each.size)
-                if each.size < 0 or each.issparse():
+            for info in archive:
+                wanted = self.wants(info.name, info.size)
+                if info.size < 0 or info.issparse():
                     raise ValueError("a member is sparse or has a negative size")
-                self._expands(stream.tell(), each.offset)  # so far
+                self._expands(stream.tell(), info.offset)  # so far
                 self._expands(self.size, archive.offset)  # with this member
                 if archive.offset > TAR_BYTES:
                     raise self.refuse(f"the archive expands past the limit of {TAR_BYTES // MB} MB")
-                if wanted and each.isreg():
-                    date = time.strftime("%Y-%m-%d", time.gmtime(each.mtime))
-                    yield Member(each.name.removeprefix("./"), expanded.read(each.size), date)
+                if wanted and info.isreg():
+                    date = time.strftime("%Y-%m-%d", time.gmtime(info.mtime))
+                    yield Member(info.name.removeprefix("./"), expanded.read(info.size), date)
             if len(expanded.read(MEMBER_BYTES)) == MEMBER_BYTES:  # reaching the end verifies the checksum
                 raise self.refuse(
                     f"the archive goes on past its last file for over the limit of {MEMBER_BYTES // MB} MB"

@@ -162,7 +162,9 @@ def _mentions(package: Package, variable: re.Pattern[bytes]) -> set[str]:
 
 def _pins(members: list[Member]) -> dict[str, str]:
     """The engine releases that a wheel asks for."""
-    metadata = "\n".join(each.data.decode(errors="replace") for each in members if "METADATA" in each.name)
+    metadata = "\n".join(
+        member.data.decode(errors="replace") for member in members if "METADATA" in member.name
+    )
     return {name.replace("tensorrt-llm", "trtllm"): release for name, release in _PIN.findall(metadata)}
 
 

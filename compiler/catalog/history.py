@@ -33,7 +33,7 @@ def parsers(tables: Sequence[Table]) -> dict[str, list[Table]]:
 def known_names(tables: Sequence[Table]) -> set[str]:
     """Every name that has a history: flags, the keys just inside them, and variables."""
     names: set[str] = set()
-    for table in (each for group in parsers(tables).values() for each in group):
+    for table in (parser for group in parsers(tables).values() for parser in group):
         names.update(table.flags, table.variables)
         names.update(f"{name}.{key}" for name, flag in table.flags.items() for key in table.keys_of(flag))
     return names

@@ -38,7 +38,7 @@ def json_objections(table: Table, flag: Flag, key: str, value: Any) -> list[Obje
     for part in reversed(parts):
         value = {part.replace("-", "_"): value}
     if isinstance(value, dict) and flag.get("type") == "folded":
-        value = {str(inner).replace("-", "_"): each for inner, each in value.items()}
+        value = {str(inner).replace("-", "_"): inner_value for inner, inner_value in value.items()}
     return list(_mapping(table, flag["configs"], value, name, ())) if isinstance(value, dict) else []
 
 
@@ -62,18 +62,20 @@ def _mapping(
     table: Table, classes: list[str], mapping: dict[Any, Any], name: str, path: tuple[Any, ...]
 ) -> Iterator[Objection]:
     """The objections of the class that fits best, among those that the mapping's tag allows."""
-    candidates = [table.configs[each] for each in classes]
+    candidates = [table.configs[class_name] for class_name in classes]
     for tag, value in mapping.items():
         tags = [keys.get(tag, {}).get("choices", ()) for keys in candidates]
         if len(candidates) > 1 and all(tags):
             chosen = [keys for keys in candidates if _is_choice(keys[tag], value)]
             if not chosen:
-                choices: Flag = {"choices": sorted({choice for each in tags for choice in each})}
+                choices: Flag = {"choices": sorted({choice for allowed in tags for choice in allowed})}
                 yield from _value(table, choices, value, f"{name}.{tag}", (*path, tag))
                 return
             candidates = chosen
     attempts = [list(_keys(table, keys, mapping, name, path)) for keys in candidates]
-    yield from min(attempts, key=lambda found: sum(each.stops for each in found), default=[])
+    yield from min(
+        attempts, key=lambda objections: sum(objection.stops for objection in objections), default=[]
+    )
 
 
 def _keys(

@@ -11,7 +11,11 @@ from .table import Table
 
 
 class Names:
-    """It answers only what holds in each of `tables` that accepts the keys in question."""
+    """Tells which keys of a role's arguments are names for one flag.
+
+    An image may hold any of `tables`, so two keys count as one flag only if they are one in every table that
+    accepts both.
+    """
 
     def __init__(self, tables: Sequence[Table], taken: Collection[str] = (), *, server: bool) -> None:
         """`taken` are the flags of a Dynamo worker, which are not short for any of the engine's."""
@@ -27,15 +31,16 @@ class Names:
         if key not in self._settings:
             reaches = self._tables and reaches_engine(self._tables[0].engine, key, wrapped=bool(self._taken))
             name = flag_of(self._tables[0].engine, key) if reaches else ""
-            found = {table: self._setting(table, key, name) for table in self._tables if reaches}
-            self._settings[key] = {table: setting for table, setting in found.items() if setting}
+            settings = {table: self._setting(table, key, name) for table in self._tables if reaches}
+            self._settings[key] = {table: setting for table, setting in settings.items() if setting}
         return self._settings[key]
 
     def _setting(self, table: Table, key: str, name: str) -> str:
         flag = table.flag(name, server=self._server)
+        # Dynamo's worker takes its own flags first, so the engine never reads one as a prefix.
         if not flag or (flag != name and name in self._taken):
             return ""
-        return table.flags[flag].get("sets", flag) + key.removeprefix(name)
+        return table.setting(flag) + key.removeprefix(name)
 
     def synonyms(self, key: str) -> frozenset[str]:
         """The full names of the flag that the key means; none if that is not known."""

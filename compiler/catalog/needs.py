@@ -66,7 +66,7 @@ class Need(NamedTuple):
 
 
 def needs_of(catalog: Catalog, recipe: Recipe, image: Node) -> Iterator[Need]:
-    """Of each role's engine, and of the frontend where the recipe gives it or its workers any flag."""
+    """The tables that a recipe lacks: its engines', and its frontend's if that is Dynamo or has flags."""
     for role in recipe.roles.values():
         if role.engine.name in tabled_engines():
             own = (role.container or image).value
@@ -96,6 +96,7 @@ def needs_of(catalog: Catalog, recipe: Recipe, image: Node) -> Iterator[Need]:
 
 
 def _lacking(program: str, match: Match, image: str) -> Iterator[Need]:
+    """The table that would make `match` exact, if it is not, and where that table can be had."""
     if match.kind in ("exact", "runtime"):
         return
     builds, parsed = program_named(program).builds, parse_image(image)

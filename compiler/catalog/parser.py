@@ -48,14 +48,20 @@ def flag_of(engine: str, key: str) -> str:
 
 
 def reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
-    """False for what srtctl keeps, and with `wrapped` for what no table of a Dynamo worker shows."""
+    """Whether the engine's own parser gets a key.
+
+    srtctl keeps some keys for itself. With `wrapped`, Dynamo's worker also takes some that no table shows.
+    """
     described = program_named(engine)
     taken = [*described.passing.consumed, *(described.builds.wrapper if wrapped else ())]
     return flag_of(engine, key) not in taken
 
 
 def objection(table: Table, key: str, value: Any, *, server: bool = True) -> Objection | None:
-    """`key` is as the engine receives it. `server` is false where a wrapper replaces the HTTP server."""
+    """Why the parser would refuse or deprecate an argument, or None if it takes it.
+
+    `key` is as the engine receives it. `server` is false where a wrapper replaces the HTTP server.
+    """
     name = flag_of(table.engine, key)
     spellings = table.spellings(name, server=server)
     if not spellings:
@@ -66,8 +72,8 @@ def objection(table: Table, key: str, value: Any, *, server: bool = True) -> Obj
     flag = table.flags[spellings[0]]
     if "removed" in flag:
         return Objection("removed", removal(table, name, flag["removed"]))
-    if name == key and (found := _value_objection(table, name, flag, value)):
-        return found
+    if name == key and (refusal := _value_objection(table, name, flag, value)):
+        return refusal
     if "deprecated" in flag:
         fix = f"use {flag['deprecated']}" if flag["deprecated"] else ""
         return Objection("deprecated", f"{name} is deprecated in {table.title}", fix)
@@ -80,7 +86,7 @@ def removal(table: Table, name: str, advice: str) -> str:
 
 
 def _value_objection(table: Table, name: str, flag: Flag, value: Any) -> Objection | None:
-    words = [] if value is True else [str(each) for each in (value if type(value) is list else [value])]
+    words = [] if value is True else [str(item) for item in (value if type(value) is list else [value])]
     least, most = _COUNTS.get(flag.get("values", ""), (0, None))
     if len(words) < least or (most is not None and len(words) > most):
         message = f"{name} takes {takes(flag['values'])} in {table.title}, not {show(value)}"

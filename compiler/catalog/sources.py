@@ -52,7 +52,7 @@ def published_table(engine: str, release: str) -> Table:
     """
     requirement = f"{program_named(engine).builds.package}=={release}"
     options = ["--quiet", "--no-deps", "--only-binary=:all:", "--python-version=3.12", "--no-input"]
-    options += ["--disable-pip-version-check", *(f"--platform={each}" for each in _WHEEL_PLATFORMS)]
+    options += ["--disable-pip-version-check", *(f"--platform={platform}" for platform in _WHEEL_PLATFORMS)]
     with tempfile.TemporaryDirectory() as folder:
         # -P, so that a pip.py in the project is not what runs
         command = [sys.executable, "-P", "-m", "pip", "download", *options, "--dest", folder, requirement]

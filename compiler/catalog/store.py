@@ -6,8 +6,7 @@ import re
 from functools import cache, cached_property
 
 from ..data import FOLDER as DATA
-from ..diagnostics import failure
-from ..load.files import Files, whole_file
+from ..load.files import Files, unreadable
 from ..memo import Memo
 from ..model.image import Image, normalise, parse_image
 from ..model.recipe import Role, Synonyms
@@ -56,9 +55,7 @@ class Catalog:
         try:
             return decode(path, self._files.read(path) or b"")
         except OSError as error:
-            raise failure(
-                "file", f"cannot read {path}: {error.strerror or error}", whole_file(path)
-            ) from None
+            raise unreadable(path, error) from None
 
     def versions(self, engine: str) -> list[str]:
         """The versions of an engine that have a table, oldest first."""
@@ -94,11 +91,14 @@ class Catalog:
         if key not in self._flag_names:
             candidates = tables or (self.releases(engine) if engine in tabled_engines() else ())
             newest = self.versions(DYNAMO)[-1:] if wrapped and candidates else []
-            taken = {name for each in newest for name in self.release(DYNAMO, each).workers.get(engine, ())}
+            taken = {
+                name for version in newest for name in self.release(DYNAMO, version).workers.get(engine, ())
+            }
             self._flag_names[key] = Names(candidates, taken, server=server)
         return self._flag_names[key]
 
     def pinned(self, engine: str, image: str) -> Match | None:
+        """The match for a table that is pinned to this image, by its whole name or by its tag alone."""
         whole = normalise(image)
         for spelling in (whole, whole.partition("@")[0], parse_image(image).tag):
             if (name := pinned_name(engine, spelling)) in self.names:
@@ -145,7 +145,7 @@ class Catalog:
         older = [version for version in versions if release_order(version) < release_order(release)]
         near = versions[len(older) - 1 : len(older) + 2] if older else versions
         reason = f"there is no table for {program_named(engine).title} {release}"
-        return Match("missing", (), reason, tuple(self.release(engine, each) for each in near), release)
+        return Match("missing", (), reason, tuple(self.release(engine, version) for version in near), release)
 
     def on_the_way_to(self, engine: str, version: str) -> tuple[Table, ...]:
         """The releases around a development build.
@@ -155,12 +155,14 @@ class Catalog:
         if (engine, version) not in self._developments:
             major, minor, patch = (*release_order(version), 0, 0)[:3]
             versions = self.versions(engine)
-            before = [each for each in versions if release_order(each)[:3] < (major, minor, patch)]
+            before = [release for release in versions if release_order(release)[:3] < (major, minor, patch)]
             after = [
-                each for each in versions[len(before) :] if release_order(each)[:2] <= (major, minor + 1)
+                release
+                for release in versions[len(before) :]
+                if release_order(release)[:2] <= (major, minor + 1)
             ]
             near = [*before[-1:], *after] or versions
-            self._developments[engine, version] = tuple(self.release(engine, each) for each in near)
+            self._developments[engine, version] = tuple(self.release(engine, release) for release in near)
         return self._developments[engine, version]
 
     def unmapped(self, engine: str, reason: str) -> Match:
@@ -168,7 +170,9 @@ class Catalog:
         if engine not in self._recent:
             oldest = next(map(release_order, _versions_among(shipped_names(), engine)), ())
             releases = self.releases(engine)
-            self._recent[engine] = tuple(each for each in releases if release_order(each.release) >= oldest)
+            self._recent[engine] = tuple(
+                table for table in releases if release_order(table.release) >= oldest
+            )
         return Match("unmapped", (), reason, self._recent[engine])
 
     def _runtime_pin(self, engine: str, image: Image) -> str:
@@ -180,14 +184,17 @@ class Catalog:
         return tables[0].pins.get(engine, "") if len(tables) == 1 else ""
 
     def _around(self, engine: str, date: str) -> Match:
-        """A release branches before its build date, so a nightly can hold what only the second after it has.
+        """The releases that a nightly of this date may resemble: the last before it, and the next two.
 
-        Post releases patch an old branch, and say nothing about the main one. Where a date in the tag is
-        not known to mean the main branch, the image may hold what any later release has.
+        A release branches before its build date, so a nightly can hold what only the second release after it
+        has. Post releases patch an old branch, so they are left out. Where a date in the tag is not known to
+        mean the main branch, every later release counts.
         """
-        dates = {each: _release_date(each) for each in self.releases(engine) if "post" not in each.release}
-        before = [each for each, built in dates.items() if built and built <= date]
-        after = [each for each, built in dates.items() if built > date]
+        dates = {
+            table: _release_date(table) for table in self.releases(engine) if "post" not in table.release
+        }
+        before = [table for table, built in dates.items() if built and built <= date]
+        after = [table for table, built in dates.items() if built > date]
         if not before:
             return self.unmapped(engine, "the nightly is older than every table")
         return Match("nightly", (before[-1], *(after[:2] if program_named(engine).builds.dated else after)))

@@ -106,8 +106,8 @@ class Table:
         if program_named(self.engine).passing.file:  # the keys of a file have no short forms
             return []
         names = self._sorted_names
-        longer = takewhile(lambda each: each.startswith(name), names[bisect_left(names, name) :])
-        return [each for each in longer if server or not self.flags[each].get("server")]
+        longer = takewhile(lambda flag: flag.startswith(name), names[bisect_left(names, name) :])
+        return [flag for flag in longer if server or not self.flags[flag].get("server")]
 
     @cached_property
     def _sorted_names(self) -> list[str]:
@@ -116,8 +116,16 @@ class Table:
     def flag(self, name: str, *, server: bool = True) -> str:
         """The one flag that `--name` means; empty if the parser refuses the name."""
         spellings = self.spellings(name, server=server)
-        is_accepted = name and len(spellings) == 1 and "removed" not in self.flags[spellings[0]]
+        is_accepted = name and len(spellings) == 1 and self.takes(spellings[0])
         return spellings[0] if is_accepted else ""
+
+    def takes(self, flag: str) -> bool:
+        """Whether the build has a flag of exactly this name, and not only in order to refuse it."""
+        return flag in self.flags and "removed" not in self.flags[flag]
+
+    def setting(self, flag: str) -> str:
+        """What one of `flags` sets. All the spellings of a flag set the same thing."""
+        return self.flags[flag].get("sets", flag)
 
     def keys_of(self, flag: Flag) -> dict[str, Flag]:
         """The keys that a mapping given to the flag may have, in any of its classes."""
@@ -130,6 +138,7 @@ class Table:
         return keys
 
     def reads(self, variable: str) -> bool:
+        """Whether the build's source names a variable, or copies it to one that it names."""
         if self.refusal(variable) is not None:
             return False
         return variable in self.variables or (
@@ -215,7 +224,7 @@ def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
     is_old_vllm = (stored["version"], stored["engine"]) == (1, "vllm")
     if is_old_vllm and release_order(stored["release"]) >= _FIRST_VLLM_WITH_OPPOSITES:
         stored["flags"] = with_opposites(stored["flags"])  # version 1 was read without them
-    table = Table(**{each.name: stored[each.name] for each in fields(Table)})
+    table = Table(**{part.name: stored[part.name] for part in fields(Table)})
     if table.file_name != file.rpartition("/")[2]:
         message = "the table's file name does not match its contents"
         raise failure("catalog", message, whole_file(file), fix=f"rename it to {table.file_name}")
@@ -223,6 +232,10 @@ def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
 
 
 def _shape_problem(stored: dict[str, Any]) -> str:
+    """What is wrong with a stored table's shape, or "" if nothing is.
+
+    A table holds thousands of flags and is read on every `check`, so plain type tests stand in for a schema.
+    """
     shapes = {
         **dict.fromkeys(("engine", "release", "built", "image", "old_prefix"), str),
         "flags": {str: dict},
@@ -257,9 +270,9 @@ def _shape_problem(stored: dict[str, Any]) -> str:
 
 def _fits(value: Any, shape: Any) -> bool:
     if isinstance(shape, dict):
-        return type(value) is dict and all(_fits(each, shape[str]) for each in value.values())
+        return type(value) is dict and all(_fits(item, shape[str]) for item in value.values())
     if isinstance(shape, list):
-        return type(value) is list and all(_fits(each, shape[0]) for each in value)
+        return type(value) is list and all(_fits(item, shape[0]) for item in value)
     return type(value) is shape
 
 

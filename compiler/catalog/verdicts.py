@@ -48,7 +48,7 @@ class Parser:
         self._noun = "key" if self._program.passing.file else "flag"
 
     def verdicts(self, key: str, value: Any) -> list[Verdict]:
-        """`key` is as the program receives it."""
+        """What to report of one argument. `key` is as the program receives it."""
         wrapped = self._dynamo is not None
         if not self._program.passing.file and not (
             is_passed(value) and reaches_engine(self._program.name, key, wrapped=wrapped)
@@ -70,15 +70,15 @@ class Parser:
         if not self._match.tables:
             return []
         notes = {
-            each.path: each
+            note.path: note
             for table in reversed(self._tables)
-            for each in objections[table]
-            if not each.stops
+            for note in objections[table]
+            if not note.stops
         }
-        return [Verdict("note", each.message, each.fix, True, each.path) for each in notes.values()]
+        return [Verdict("note", note.message, note.fix, True, note.path) for note in notes.values()]
 
     def _stops(self, table: Table, key: str, value: Any) -> bool:
-        return any(each.stops for each in self._objections(table, key, value))
+        return any(problem.stops for problem in self._objections(table, key, value))
 
     def _objections(self, table: Table, key: str, value: Any) -> list[Objection]:
         if self._program.passing.file:
@@ -104,14 +104,15 @@ class Parser:
         if is_engines and len(taking) < len(workers):
             return []
         if refusals := _shared_refusals(objections):
-            return [_refused(dynamo, table, each) for table, each in refusals]
-        old = [each for table in taking for each in objections[table] if dynamo.certain]
-        return [Verdict("note", each.message, each.fix, deprecated=True) for each in old]
+            return [_refused(dynamo, table, refusal) for table, refusal in refusals]
+        deprecations = [note for table in taking for note in objections[table] if dynamo.certain]
+        return [Verdict("note", note.message, note.fix, deprecated=True) for note in deprecations]
 
     def _refusal(self, name: str, table: Table, refusal: Objection) -> Verdict:
+        """The verdict on a flag that every build refuses, with the best advice that the tables give."""
         if refusal.kind != "unknown":
             return _refused(self._match, table, refusal)
-        if not self._server and all(each.flag(name) for each in self._tables):
+        if not self._server and all(release.flag(name) for release in self._tables):
             title = table.title if self._match.tables else self._program.title
             message = f"{name} belongs to the HTTP server of {title}, which Dynamo replaces"
             is_certain = self._match.certain and self._dynamo is not None and self._dynamo.certain
@@ -120,7 +121,7 @@ class Parser:
         if self._dynamo and (verdict := self._unknown_to_worker(self._dynamo, name)):
             return verdict
         releases = self._catalog.releases(table.engine)
-        having = releases_where(releases, (bool(each.flag(name)) for each in releases))
+        having = releases_where(releases, (bool(release.flag(name)) for release in releases))
         if having:
             return _refused(self._match, table, _with_history(releases, table, name, refusal, having))
         workers = self._workers(self._dynamo.candidates) if self._dynamo else []
@@ -131,10 +132,10 @@ class Parser:
         return _refused(self._match, table, refusal._replace(fix=fix))
 
     def _unknown_to_worker(self, dynamo: Match, name: str) -> Verdict | None:
-        """For a flag that is plainly meant for Dynamo, and that this Dynamo lacks."""
+        """The verdict on a flag that is plainly meant for Dynamo and that this Dynamo lacks; else None."""
         workers = self._workers(dynamo.candidates)
         releases = self._workers(self._catalog.releases(DYNAMO))
-        having = releases_where(releases, (name in each.flags for each in releases))
+        having = releases_where(releases, (name in release.flags for release in releases))
         if not workers or not (having or name.startswith("dyn-")):
             return None
         fix = f"Dynamo releases that take it: {having}" if having else _nearest(name, workers[-1:])
@@ -159,6 +160,7 @@ class Parser:
 
 
 def variable_verdict(catalog: Catalog, match: Match, name: str) -> Verdict | None:
+    """What to report of a variable that no build of `match` reads, or None if one may read it."""
     tables = match.candidates
     first = tables[0]
     if any(table.reads(name) for table in tables):
@@ -180,10 +182,12 @@ def _shared_refusals(objections: dict[Table, list[Objection]]) -> list[tuple[Tab
 
     That is the first table's. Where it lacks the whole flag, a later table's says more.
     """
-    stopping = {table: [each for each in found if each.stops] for table, found in objections.items()}
+    stopping = {
+        table: [problem for problem in problems if problem.stops] for table, problems in objections.items()
+    }
     shared: dict[tuple[Any, ...], tuple[Table, Objection]] = {}
-    for table, found in stopping.items():
-        for refusal in found:
+    for table, problems in stopping.items():
+        for refusal in problems:
             is_shared = all(
                 any(refusal.path[: len(other.path)] == other.path for other in others)
                 for others in stopping.values()
@@ -198,7 +202,7 @@ def _with_history(
     releases: list[Table], table: Table, name: str, refusal: Objection, having: str
 ) -> Objection:
     """Add what replaced a flag that this build lacks, and which releases take it."""
-    advice = (each.flags.get(name, {}).get("deprecated", "") for each in reversed(releases))
+    advice = (release.flags.get(name, {}).get("deprecated", "") for release in reversed(releases))
     successor = next((text for text in advice if table.flag(text.lstrip("-").partition(" ")[0])), "")
     if successor and not refusal.fix:
         refusal = Objection(refusal.kind, f"{refusal.message}: it became {successor}", f"write {successor}")
@@ -218,7 +222,7 @@ def _others(match: Match, table: Table) -> str:
         return ""
     if match.kind == "runtime":
         return " (the release that this Dynamo image was built for)"
-    others = [each.release for each in match.candidates if each.release != table.release]
+    others = [other.release for other in match.candidates if other.release != table.release]
     if not others:
         return " (the nearest release that has a table)"
     if match.kind == "unmapped" or len(others) > 4:
@@ -228,10 +232,10 @@ def _others(match: Match, table: Table) -> str:
 
 
 def _nearest(name: str, tables: list[Table]) -> str:
-    """The flag that was most likely meant. One that says the opposite was not."""
+    """A fix that names the flag most likely meant. It never suggests one that says the opposite."""
     negative = _is_negative(name)
-    names = (each for table in tables for each, flag in table.flags.items() if "removed" not in flag)
-    near = closest(name, (each for each in names if _is_negative(each) == negative), cutoff=0.75)
+    names = (flag for table in tables for flag in table.flags if table.takes(flag))
+    near = closest(name, (flag for flag in names if _is_negative(flag) == negative), cutoff=0.75)
     return f"did you mean {near[0]}?" if near else ""
 
 

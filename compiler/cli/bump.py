@@ -65,7 +65,10 @@ def _by_message(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     return [
         replace(
             first,
-            related=(*first.related, *(Related("also", x.file, x.line, x.column, "") for x in others)),
+            related=(
+                *first.related,
+                *(Related("also", other.file, other.line, other.column, "") for other in others),
+            ),
             points=tuple(dict.fromkeys(id for member in (first, *others) for id in member.points)),
         )
         for first, *others in groups.values()

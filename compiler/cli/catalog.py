@@ -154,13 +154,13 @@ def show(folder: Path, engine: str, name: str) -> None:
         name = (flag.replace("_", "-") if program.passing.folds else flag) + dot + key
     tables = Catalog(_project_files(folder))
     releases = tables.releases(engine)
-    pinned = [tables.table(each) for each in sorted(tables.own_names) if each.startswith(f"{engine}-image-")]
+    pinned = [tables.table(file) for file in sorted(tables.own_names) if file.startswith(f"{engine}-image-")]
     if not releases and not pinned:
         fix = "make one with infx catalog add, or infx catalog sync"
         raise failure("catalog", f"there is no table for {engine}", fix=fix)
     rows = []
     for label in parsers(releases + pinned):
-        groups = [parsers(group).get(label, []) for group in (releases, *([each] for each in pinned))]
+        groups = [parsers(group).get(label, []) for group in (releases, *([table] for table in pinned))]
         lines = [row for group in groups for row in history(group, name)]
         if any(status != "unknown" for _, status in lines):
             rows += [(label, *line) if label else line for line in lines]

@@ -17,7 +17,7 @@ _SERVERS = ("entrypoints/openai_server.py", "entrypoints/openai/api_server.py")
 
 def read(package: Package) -> dict[str, Any]:
     modules = package.modules(MARKER, *_SERVERS)
-    takes_both_spellings = any(b"FlexibleArgumentParser(" in package.files[each.path] for each in modules)
+    takes_both_spellings = any(b"FlexibleArgumentParser(" in package.files[source.path] for source in modules)
     flags: dict[str, Flag] = {}
     for module in modules:
         for call in argument_calls(module):

@@ -26,7 +26,7 @@ class Configs:
         self._names: dict[ast.ClassDef, str] = {}
 
     def of(self, members: list[Kind]) -> list[str]:
-        """The classes that a mapping must fit one of. None, if any member of the union may take any key."""
+        """The classes, by name, that a mapping given to this union may be. Empty if it may have any key."""
         if any(member.name in ("dict", "Dict", "unknown") for member in members):
             return []
         definitions = [member.definition for member in members if member.definition]
@@ -147,7 +147,7 @@ def _dispatch_tag(family: list[Definition]) -> dict[str, Flag]:
 
 def extra_setting(definition: ast.ClassDef) -> str:
     """What the class itself says of unknown keys: `forbid`, `allow`, `ignore` or nothing."""
-    statements = [each for each in definition.body if not isinstance(each, ast.FunctionDef)]
+    statements = [statement for statement in definition.body if not isinstance(statement, ast.FunctionDef)]
     for part in (*definition.decorator_list, *definition.keywords, *statements):
         for node in ast.walk(part):
             match node:
@@ -161,7 +161,10 @@ def extra_setting(definition: ast.ClassDef) -> str:
 
 
 def _converters(definition: ast.ClassDef) -> Iterator[tuple[str, ast.FunctionDef]]:
-    """The methods that see a value before its type does, each with its field: none for the whole mapping."""
+    """The methods that see a value before pydantic checks its type, as (field, method).
+
+    The field is empty for a method that sees the whole mapping.
+    """
     for method in definition.body:
         if not isinstance(method, ast.FunctionDef):
             continue
@@ -187,8 +190,8 @@ def _names_in(module: Module, owner: ast.ClassDef, method: ast.FunctionDef) -> l
         name = last_name(node)
         if name.isupper() and name in constants:
             code.append(constants[name])
-        elif name.isupper() and (found := module.lookup(name)):
-            code.append(found[1])
+        elif name.isupper() and (definition := module.lookup(name)):
+            code.append(definition[1])
     return [text for part in code for text in strings_in(part) if text.isidentifier()]
 
 

@@ -31,8 +31,8 @@ def read(package: Package) -> dict[str, Any]:
 def _flags(package: Package, path: str) -> dict[str, Flag]:
     walk = _Walk()
     for module in package.modules(path):
-        if found := module.lookup("parse_args"):
-            walk.enter(*found, {})
+        if definition := module.lookup("parse_args"):
+            walk.enter(*definition, {})
             walk.listed(module)
     return walk.flags
 
@@ -50,8 +50,8 @@ class _Walk:
 
     def listed(self, module: Module) -> None:
         """Before 1.0, the SGLang worker kept its flags in a mapping."""
-        if found := module.lookup("DYNAMO_ARGS"):
-            for options in map(entries, entries(found[1]).values()):
+        if definition := module.lookup("DYNAMO_ARGS"):
+            for options in map(entries, entries(definition[1]).values()):
                 self.flags |= declared(module, module.texts(options.get("flags")), options)
 
     def _statements(self, module: Module, body: list[ast.stmt], known: dict[str, Any]) -> None:
@@ -78,15 +78,19 @@ class _Walk:
             if "flag_name" in options:
                 self.flags |= _through_helper(module, name, options, known)
             elif last_name(getattr(call.func, "value", None)) != _CHAT_PROCESSOR_PARSER:
-                names = [module.text(each, known) for each in call.args if not isinstance(each, ast.Starred)]
+                names = [
+                    module.text(argument, known)
+                    for argument in call.args
+                    if not isinstance(argument, ast.Starred)
+                ]
                 self.flags |= declared(module, names, options)  # `listed` reads the starred ones
-        elif name.endswith("ArgGroup") and (found := module.lookup(name)):
+        elif name.endswith("ArgGroup") and (definition := module.lookup(name)):
             made_with = {key: module.constant(value) for key, value in options.items()}
-            for method in getattr(found[1], "body", ()):
+            for method in getattr(definition[1], "body", ()):
                 if getattr(method, "name", "") == "add_arguments":
-                    self.enter(found[0], method, made_with)
-        elif _may_register(call) and (found := module.lookup(name)):
-            self.enter(*found, {})
+                    self.enter(definition[0], method, made_with)
+        elif _may_register(call) and (definition := module.lookup(name)):
+            self.enter(*definition, {})
 
 
 def _may_register(call: ast.Call) -> bool:

@@ -33,7 +33,7 @@ class Kind(NamedTuple):
 
 
 def argument_calls(module: Module) -> list[ast.Call]:
-    return [each for each in module.nodes if isinstance(each, ast.Call) and last_name(each) == "add_argument"]
+    return [node for node in module.nodes if isinstance(node, ast.Call) and last_name(node) == "add_argument"]
 
 
 def long_names(names: list[str]) -> list[str]:
@@ -42,7 +42,7 @@ def long_names(names: list[str]) -> list[str]:
 
 
 def spelt(names: list[str], flag: Flag, *, negatable: bool, dest: str = "") -> dict[str, Flag]:
-    """Each spelling of one flag. As in argparse, it sets `dest`, or else its first name."""
+    """The table's entry for each spelling of a flag. As in argparse, all set `dest`, or the first name."""
     flags: dict[str, Flag] = {}
     for prefix in ("", "no-") if negatable else ("",):
         for name in names:
@@ -129,8 +129,8 @@ def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) 
         yield from kinds(module, node.left, aliases)
         yield from kinds(module, node.right, aliases)
     elif name in ("Optional", "Union", "Annotated", "SkipValidation") and inner:
-        for each in inner if name == "Union" else inner[:1]:
-            yield from kinds(module, each, aliases)
+        for member in inner if name == "Union" else inner[:1]:
+            yield from kinds(module, member, aliases)
         if name == "Optional":
             yield Kind("None")
     elif name == "Literal":
@@ -143,8 +143,8 @@ def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) 
         yield Kind(_PYDANTIC_SCALARS[name])
     elif isinstance(node, ast.Attribute) and name == "dtype":
         yield Kind("dtype")
-    elif isinstance(node, ast.Name) and name not in aliases and (found := module.lookup(name)):
-        home, definition = found
+    elif isinstance(node, ast.Name) and name not in aliases and (declaration := module.lookup(name)):
+        home, definition = declaration
         if isinstance(definition, ast.ClassDef):
             yield Kind("class", definition=(home, definition))
         else:
@@ -160,7 +160,7 @@ def _literal(module: Module, items: list[ast.expr], aliases: frozenset[str]) -> 
         if isinstance(item, ast.Constant):
             parts = [tuple(module.texts(ast.List([item])))]
         else:
-            parts = [each.choices for each in kinds(module, item, aliases)]
+            parts = [kind.choices for kind in kinds(module, item, aliases)]
         if not all(parts):
             return ()
         choices += [choice for part in parts for choice in part]

@@ -44,11 +44,14 @@ def read(package: Package) -> dict[str, Any]:
     modules = package.modules(MARKER, *sorted(filter(_FIELDS.fullmatch, package.files)))
     flags: dict[str, Flag] = {}
     for module in modules:
-        for home, definition in [*((module, each) for each in module.classes), *_listed_classes(module)]:
+        for home, definition in [
+            *((module, own_class) for own_class in module.classes),
+            *_listed_classes(module),
+        ]:
             for name, annotation in class_fields(definition).items():
                 flags |= _field(home, name, annotation)
         for call in argument_calls(module):
-            names, options = [module.text(each) for each in call.args], keywords(call)
+            names, options = [module.text(argument) for argument in call.args], keywords(call)
             if names and "choices" in options and (keys := _registry_keys(package, names[0])):
                 options["choices"] = ast.List([*keys, *map(ast.Constant, strings_in(options["choices"]))])
             flags |= _registered(module, names, options)
@@ -62,7 +65,9 @@ def _listed_classes(module: Module) -> list[tuple[Module, ast.ClassDef]]:
     match module.lookup("_INPUT_NAMESPACES"):
         case (_, ast.List(items)):
             definitions = filter(None, (module.lookup(last_name(item)) for item in items))
-            return [(home, each) for home, each in definitions if isinstance(each, ast.ClassDef)]
+            return [
+                (home, definition) for home, definition in definitions if isinstance(definition, ast.ClassDef)
+            ]
     return []
 
 
@@ -99,7 +104,7 @@ def _removed_choices(package: Package, field: str) -> dict[str, str]:
 def _field(module: Module, name: str, annotation: ast.expr) -> dict[str, Flag]:
     """The flags of a field `name: A[type, "help" or Arg(...)]`."""
     wrapper, parts = subscript(annotation)
-    about = next((each for each in parts[1:] if last_name(each) != "NS"), None)
+    about = next((part for part in parts[1:] if last_name(part) != "NS"), None)
     if wrapper not in ("A", "Annotated") or about is None:
         return {}
     meta = keywords(about) if isinstance(about, ast.Call) and last_name(about) == "Arg" else {}
@@ -118,7 +123,7 @@ def _field(module: Module, name: str, annotation: ast.expr) -> dict[str, Flag]:
 
 
 def _annotated(module: Module, annotation: ast.expr, *, parsed: bool) -> Flag:
-    members = [each for each in kinds(module, annotation) if each.name != "None"]
+    members = [kind for kind in kinds(module, annotation) if kind.name != "None"]
     kind = members[0].name if len(members) == 1 else "str"
     if kind == "bool":
         return {"values": "0"}
@@ -133,12 +138,16 @@ def _annotated(module: Module, annotation: ast.expr, *, parsed: bool) -> Flag:
 
 def _variables(package: Package) -> dict[str, Any]:
     for module in package.modules("srt/environ.py"):
-        registry = [node for each in module.classes if each.name == "Envs" for node in each.body]
+        registry = [
+            node for definition in module.classes if definition.name == "Envs" for node in definition.body
+        ]
         removed = module.advice("REMOVED_ENVS")
         copies = re.search(rb"""replace\(\s*["']SGL_["']""", package.files[module.path])
         return {
             "variables": {
-                last_name(each.targets[0]): True for each in registry if isinstance(each, ast.Assign)
+                last_name(statement.targets[0]): True
+                for statement in registry
+                if isinstance(statement, ast.Assign)
             },
             "removed_variables": removed,
             "renamed_variables": _renamed_variables(module),
@@ -176,6 +185,8 @@ def _architectures(package: Package) -> dict[str, list[str]]:
         for node in module.nodes:
             match node:
                 case ast.Assign([ast.Name(name)], ast.List(items)) if name in _ARCHITECTURE_LISTS:
-                    names = [each for item in items for each in module.items(item) if isinstance(each, str)]
+                    names = [
+                        value for item in items for value in module.items(item) if isinstance(value, str)
+                    ]
                     lists.setdefault(_ARCHITECTURE_LISTS[name], set()).update(names)
     return {name: sorted(names) for name, names in lists.items()}

@@ -44,6 +44,7 @@ class Package:
         return [self._modules[path] for path in paths if path in self.files]
 
     def spend(self, work: int, path: str) -> None:
+        """Count work towards the limit, which stops constants that are defined so as to grow without end."""
         self._work += work
         if self._work > CONSTANT_ITEMS:
             raise self.refuse(f"constants expand past the limit of {CONSTANT_ITEMS:,} items", path)
@@ -93,7 +94,7 @@ class Module:
 
     @cached_property
     def classes(self) -> list[ast.ClassDef]:
-        return [each for each in self.tree.body if isinstance(each, ast.ClassDef)]
+        return [statement for statement in self.tree.body if isinstance(statement, ast.ClassDef)]
 
     @cached_property
     def _names(self) -> dict[str, ast.AST | None]:
@@ -109,14 +110,14 @@ class Module:
     def lookup(self, name: str) -> tuple[Module, ast.AST] | None:
         """A top-level name's value, class or function, followed through imports from the same package."""
         module, seen = self, set()
-        while isinstance(found := module._names.get(name), ast.ImportFrom):
+        while isinstance(definition := module._names.get(name), ast.ImportFrom):
             seen.add((module.path, name))
-            name = next(each.name for each in found.names if (each.asname or each.name) == name)
-            target = module._imported(found)
+            name = next(alias.name for alias in definition.names if (alias.asname or alias.name) == name)
+            target = module._imported(definition)
             if target is None or (target.path, name) in seen:
                 return None
             module = target
-        return (module, found) if found else None
+        return (module, definition) if definition else None
 
     def _imported(self, statement: ast.ImportFrom) -> Module | None:
         parts = statement.module.split(".") if statement.module else []
@@ -139,10 +140,10 @@ class Module:
                 return value
             case ast.Name(id=name) if name in local:
                 return local[name]
-            case ast.Name(id=name) if found := self.lookup(name):
-                return found[0].constant(found[1])
+            case ast.Name(id=name) if definition := self.lookup(name):
+                return definition[0].constant(definition[1])
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-                values = [each for item in items for each in self.items(item, local)]
+                values = [element for item in items for element in self.items(item, local)]
                 return None if None in values else values
             case ast.Attribute(ast.Name(owner), name):
                 return self._class_constant(owner, name)
@@ -152,7 +153,10 @@ class Module:
             case ast.Call(ast.Attribute(inner, "replace"), [ast.Constant("_"), ast.Constant("-")]):
                 return self.text(inner, local).replace("_", "-") or None
             case ast.Dict(keys=keys, values=items):
-                pairs = [(self.constant(k), self.constant(v)) for k, v in zip(keys, items, strict=True)]
+                pairs = [
+                    (self.constant(key_node), self.constant(value_node))
+                    for key_node, value_node in zip(keys, items, strict=True)
+                ]
                 return {key: value for key, value in pairs if isinstance(key, str)}
             case ast.BinOp(op=ast.Add()):
                 left, right = self.constant(node.left, local), self.constant(node.right, local)
@@ -188,8 +192,8 @@ class Module:
     def texts(self, node: ast.AST | None) -> list[str]:
         """A list of strings or integers, as the command line spells them; nothing if any is unknown."""
         values = self.constant(node)
-        if isinstance(values, list) and all(type(each) in (str, int) for each in values):
-            return [str(each) for each in values if type(each) is str or each.bit_length() < 64]
+        if isinstance(values, list) and all(type(value) in (str, int) for value in values):
+            return [str(value) for value in values if type(value) is str or value.bit_length() < 64]
         return []
 
     def advice(self, name: str) -> dict[str, str]:
@@ -219,7 +223,7 @@ def _definitions(statement: ast.stmt) -> Iterator[tuple[str, ast.AST | None]]:
         case ast.ClassDef(name=name) | ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
             yield name, statement
         case ast.ImportFrom(names=aliases):
-            yield from ((each.asname or each.name, statement) for each in aliases)
+            yield from ((alias.asname or alias.name, statement) for alias in aliases)
         case (
             ast.AugAssign(target=ast.Name(id=name))
             | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
@@ -238,7 +242,7 @@ def last_name(node: ast.AST | None) -> str:
 
 
 def keywords(call: ast.Call) -> dict[str, ast.expr]:
-    return {each.arg: each.value for each in call.keywords if each.arg}
+    return {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
 
 
 def entries(node: ast.AST | None) -> dict[str, ast.expr]:
@@ -254,9 +258,9 @@ def entries(node: ast.AST | None) -> dict[str, ast.expr]:
 def class_fields(definition: ast.ClassDef) -> dict[str, ast.expr]:
     """The annotation of each field."""
     return {
-        each.target.id: each.annotation
-        for each in definition.body
-        if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+        statement.target.id: statement.annotation
+        for statement in definition.body
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }
 
 
@@ -274,7 +278,7 @@ def class_constants(definition: ast.ClassDef) -> dict[str, ast.expr]:
 
 def strings_in(node: ast.AST) -> list[str]:
     """Every string literal in a piece of code."""
-    constants = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+    constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
     return [value for value in constants if isinstance(value, str)]
 
 

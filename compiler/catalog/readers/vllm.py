@@ -89,7 +89,7 @@ class _Types:
 
     def flag(self, module: Module, name: str, annotation: ast.expr) -> Flag:
         members = list(kinds(module, annotation))
-        names = {each.name for each in members}
+        names = {member.name for member in members}
         if names == {"bool", "str", "None"}:
             return {"values": "?"}
         if "class" in names and names & {"bool", "list"}:  # it depends on whether the class is a dataclass
@@ -98,10 +98,10 @@ class _Types:
             return {"values": "0"}
         if "unknown" in names:
             return {}
-        literals = [each.choices for each in members if each.name == "Literal"]
+        literals = [member.choices for member in members if member.name == "Literal"]
         if literals and all(literals) and names <= {"Literal", "None", "dtype"}:
             unset = ["", "None"] if "None" in names else []
-            choices = {*unset, *(choice for each in literals for choice in each)}
+            choices = {*unset, *(choice for literal in literals for choice in literal)}
             return {"values": "1", "choices": sorted(choices)}
         if names - {"None"} == {"int"}:
             return {"values": "1", "type": "size" if self._sizes is None or name in self._sizes else "count"}
@@ -120,14 +120,14 @@ class _Calls:
         self.types = types
         self.assigned: dict[str, ast.expr] = {}
         self.edits: dict[_Field, dict[str, ast.expr]] = {}
-        assignments = [each for each in module.nodes if isinstance(each, ast.Assign)]
-        for each in assignments:
-            if isinstance(each.targets[0], ast.Name) and each.targets[0].id.endswith("kwargs"):
-                self.assigned[each.targets[0].id] = each.value
-        for each in assignments:
-            match each.targets[0]:
+        assignments = [node for node in module.nodes if isinstance(node, ast.Assign)]
+        for assignment in assignments:
+            if isinstance(assignment.targets[0], ast.Name) and assignment.targets[0].id.endswith("kwargs"):
+                self.assigned[assignment.targets[0].id] = assignment.value
+        for assignment in assignments:
+            match assignment.targets[0]:
                 case ast.Subscript(inner, ast.Constant(str(key))) if field := self._field(inner):
-                    self.edits.setdefault(field, {})[key] = each.value
+                    self.edits.setdefault(field, {})[key] = assignment.value
         self.withdrawn: set[tuple[_Field, str]] = set()
         """Choices that are taken out again, as in `x_kwargs["a"]["choices"].remove("b")`."""
         for node in module.nodes:
@@ -142,13 +142,13 @@ class _Calls:
         flags: dict[str, Flag] = {}
         for call in argument_calls(self.module):
             options, base = keywords(call), None
-            for unpacked in [each.value for each in call.keywords if each.arg is None]:
+            for unpacked in [keyword.value for keyword in call.keywords if keyword.arg is None]:
                 field = self._field(unpacked)
                 base = self._typed(field) if field else {}
                 options = (self.edits.get(field, {}) if field else {}) | entries(unpacked) | options
             action = action_of(self.module, options)
             negatable = action == "BooleanOptionalAction" or (not action and base == {"values": "0"})
-            names = long_names([self.module.text(each) for each in call.args])
+            names = long_names([self.module.text(argument) for argument in call.args])
             flag, dest = describe(self.module, options, base), dest_of(self.module, options)
             flags |= spelt(names, flag, negatable=negatable, dest=dest)
         return flags
@@ -172,7 +172,7 @@ class _Calls:
                 flag = self.types.flag(module, field.name, annotation)
                 if "choices" in flag:
                     flag["choices"] = [
-                        each for each in flag["choices"] if (field, each) not in self.withdrawn
+                        choice for choice in flag["choices"] if (field, choice) not in self.withdrawn
                     ]
                 return flag
         return {}
@@ -190,6 +190,6 @@ def _frontend_fields(module: Module, types: _Types) -> dict[str, Flag]:
 
 def _variables(package: Package) -> dict[str, bool]:
     for module in package.modules("envs.py"):
-        if found := module.lookup("environment_variables"):
-            return dict.fromkeys(entries(found[1]), True)
+        if definition := module.lookup("environment_variables"):
+            return dict.fromkeys(entries(definition[1]), True)
     return {}
