@@ -1,4 +1,4 @@
-"""Folding sibling recipes into one bundle: a `base`, and an override with what each does differently."""
+"""Folding sibling recipes into one bundle: a `base`, and for each recipe an override with its differences."""
 
 from __future__ import annotations
 
@@ -32,8 +32,8 @@ def bundle(recipes: Mapping[str, Written], lower: Sequence[Node]) -> Written | N
     No override deletes anything. `lower` holds each stack of fragments that lies under the recipes.
     """
     members = list(recipes.values())
-    header, footer = usual([each.above for each in members]), usual([each.below for each in members])
-    base = _base([each.uncommented().drop(("name",)) for each in members])
+    header, footer = usual([member.above for member in members]), usual([member.below for member in members])
+    base = _base([member.uncommented().drop(("name",)) for member in members])
     file = {"base": base}
     first_said: dict[tuple[str, ...], str] = {}
     for name, recipe in recipes.items():
@@ -41,7 +41,10 @@ def bundle(recipes: Mapping[str, Written], lower: Sequence[Node]) -> Written | N
         if not all(_gives(base, override, recipe, stack) for stack in lower):
             return None
         own = tuple(
-            line for each in (recipe.above, recipe.below) if each not in (header, footer) for line in each
+            line
+            for comment in (recipe.above, recipe.below)
+            if comment not in (header, footer)
+            for line in comment
         )
         if len(own) > _SHORT_COMMENT and first_said.setdefault(own, name) != name:
             own = (f"# The comment over {OVERRIDE}{first_said[own]} applies here too.",)
@@ -50,21 +53,28 @@ def bundle(recipes: Mapping[str, Written], lower: Sequence[Node]) -> Written | N
 
 
 def _gives(base: Written, override: Written, recipe: Written, lower: Node) -> bool:
-    """Over no fragments, `_override` is right by construction. A fragment's mappings can get in its way."""
+    """Whether `base` and `override`, laid over the fragments `lower`, give what the recipe gave over them.
+
+    Without fragments they always do. With them, a value that replaced a fragment's mapping may now be merged
+    into it.
+    """
     keys = [key for key in lower.entries if key in recipe.entries]
     under, over, wanted = (
-        lower.giving({key: each.entries[key].plain for key in keys if key in each.entries})
-        for each in (base, override, recipe)
+        lower.giving({key: block.entries[key].plain for key in keys if key in block.entries})
+        for block in (base, override, recipe)
     )
     return same(merge(merge(lower, under), over, null_deletes=True).plain, merge(lower, wanted).plain)
 
 
 def _for_base(values: Sequence[Written]) -> Written:
-    """Comments that differ from recipe to recipe are about the recipes, and are left to their overrides."""
-    remarks = [each.remarks for each in values]
+    """One of several equal values, with the comments that belong in `base`.
+
+    Comments that differ from recipe to recipe are about those recipes, so they are left to the overrides.
+    """
+    remarks = [value.remarks for value in values]
     if len(set(map(wording, filter(None, remarks)))) > _MOST_POOLED:
         common = usual(remarks)
-        values = [each if each.remarks == common else each.uncommented() for each in values]
+        values = [value if value.remarks == common else value.uncommented() for value in values]
     return pooled(values)
 
 
@@ -72,23 +82,23 @@ def _base(mappings: Sequence[Written]) -> Written:
     """The keys that all the mappings have, where nearly all give one value."""
     entries = {}
     for key in mappings[0].entries:
-        values = [each.entries[key] for each in mappings if key in each.entries]
+        values = [mapping.entries[key] for mapping in mappings if key in mapping.entries]
         if len(values) == len(mappings) and (shared := _shared(values)):
             entries[key] = shared
-    common = usual([each.remarks for each in mappings])
-    model = next((each for each in mappings if each.remarks == common), mappings[0].uncommented())
+    common = usual([mapping.remarks for mapping in mappings])
+    model = next((mapping for mapping in mappings if mapping.remarks == common), mappings[0].uncommented())
     return model.holding(entries)
 
 
 def _shared(values: Sequence[Written]) -> Written | None:
     """What `base` should have for one key, if anything."""
-    if nulls := [each for each in values if each.value is None]:
+    if nulls := [value for value in values if value.value is None]:
         return pooled(nulls)  # an override cannot set a null; it would delete the key
-    if all(each.is_map for each in values):
+    if all(value.is_map for value in values):
         shared = _base(values)
-        return shared if shared.entries or not any(each.entries for each in values) else None
-    identity, count = Counter(each.identity for each in values).most_common(1)[0]
-    equal = [each for each in values if each.identity == identity]
+        return shared if shared.entries or not any(value.entries for value in values) else None
+    identity, count = Counter(value.identity for value in values).most_common(1)[0]
+    equal = [value for value in values if value.identity == identity]
     return _for_base(equal) if is_nearly_all(count, len(values)) and not equal[0].is_map else None
 
 

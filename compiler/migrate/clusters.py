@@ -66,12 +66,12 @@ class Clusters:
 
     def _ids(self) -> list[str]:
         named = {**self._runners.entries_at("hardware"), **self._runners.entries_at("labels")}
-        found = {str(key).removeprefix(PREFIX): each for key, each in named.items() if _is_cluster(key)}
-        found |= self._runners.entries_at("clusters")
-        for id, node in found.items():
+        nodes = {str(key).removeprefix(PREFIX): node for key, node in named.items() if _is_cluster(key)}
+        nodes |= self._runners.entries_at("clusters")
+        for id, node in nodes.items():
             if not _ID.fullmatch(id):
                 raise failure("cluster", f"{id} cannot be the name of a cluster's file", node, key=True)
-        return sorted({*found, *self._own})
+        return sorted({*nodes, *self._own})
 
     def _adopt_labels(self, ids: list[str]) -> None:
         """A label with no runner in a cluster would be lost. Its runners' names may say where they are."""
@@ -91,6 +91,7 @@ class Clusters:
         return document.root
 
     def _record(self, id: str) -> Written:
+        """One cluster's file: its record in `runners.yaml`, under the project's own file for it, if any."""
         runners = self._runners
         labels = [
             label
@@ -99,11 +100,11 @@ class Clusters:
         ]
         sizes = [PREFIX + id, *(label for label in labels if self._label_homes(label) == {id})]
         paths = [("clusters", id), *(("hardware", label) for label in sizes)]
-        found = next((path for path in paths if runners.get(*path)), None)
-        stated = as_written(runners).get(*found) if found else None
+        source = next((path for path in paths if runners.get(*path)), None)
+        stated = as_written(runners).get(*source) if source else None
         record = replace(stated or Written({}), opener="", anchor="")
-        if found and found[0] == "hardware":
-            raise_errors(self._old.workspace.checker.check("cluster", runners.nearest(*found)))
+        if source and source[0] == "hardware":
+            raise_errors(self._old.workspace.checker.check("cluster", runners.nearest(*source)))
         own = as_written(self._own_root(id)) if id in self._own else Written({})
         record = _overlaid(record, own)
         if labels := list(dict.fromkeys([*labels, *map(str, _items(record, "labels"))])):
@@ -114,9 +115,11 @@ class Clusters:
         return record
 
     def _label_homes(self, label: str) -> set[str]:
+        """The clusters that hold the runners of a label."""
         return {self._homes[name] for name in self._labels.get(label, ()) if name in self._homes}
 
     def _reach(self, entry: OldEntry) -> list[str]:
+        """The ids of the clusters that an entry's runner label reaches in the new project."""
         label = self.runners.get(entry.key) or entry.node.read("runner")
         return [
             id for id, record in self._records.items() if label in (PREFIX + id, *_items(record, "labels"))
@@ -168,6 +171,7 @@ class Clusters:
                     self._fill(id, _PORT, port, _remarks(row.original.recipe.root, port))
 
     def _fill(self, id: str, path: tuple[str, ...], node: Node, remarks: tuple[str, ...] = ()) -> bool:
+        """Put a positive integer in a cluster's record unless the key is set, and say whether it did."""
         if self._records[id].get(*path) or type(node.value) is not int or node.value < 1:
             return False
         self._records[id] = self._records[id].put(path, Written(node.value, above=remarks))
@@ -175,6 +179,7 @@ class Clusters:
         return True
 
     def _allow_power(self, id: str, entry: OldEntry, row: OldRow) -> None:
+        """Add a rule to the cluster's lanes that lets this row measure power, as its old recipe did."""
         when = {key: [str(entry.node.read(key))] for key in ("model-prefix", "precision", "framework")}
         rule: dict[str, Any] = {"when": when | {"agentic": row.row.agentic}}
         if row.row.agentic:
@@ -218,8 +223,8 @@ def _read_runners(old: OldProject) -> Node:
 
 def _remarks(root: Node, node: Node) -> tuple[str, ...]:
     """What a file's comments say of one of its values."""
-    found = (as_written(root).get(*path) for path, each in root.walk() if where(each) == where(node))
-    return next((each.remarks for each in found if each and each.plain == node.plain), ())
+    values = (as_written(root).get(*path) for path, part in root.walk() if where(part) == where(node))
+    return next((value.remarks for value in values if value and value.plain == node.plain), ())
 
 
 def _named_for(runner: str, ids: Iterable[str]) -> str | None:
@@ -243,6 +248,6 @@ def _overlaid(lower: Written, upper: Written) -> Written:
 
 def _with_rule(lane: Written, rule: dict[str, Any]) -> Written:
     rules = lane.get("power") or fresh([])
-    if rule["when"] in (each.entries["when"].plain for each in rules.items if each.get("when")):
+    if rule["when"] in (known.entries["when"].plain for known in rules.items if known.get("when")):
         return lane
     return lane.put(("power",), rules.holding([*rules.items, fresh(rule, flow=True)]))

@@ -39,13 +39,17 @@ def pooled(values: Sequence[Written]) -> Written:
             commented.setdefault(wording(remarks), value)
     first, *others = commented.values() or values[:1]
     if first.is_map:
-        first = first.holding({key: pooled([each.entries[key] for each in values]) for key in first.entries})
+        first = first.holding(
+            {key: pooled([value.entries[key] for value in values]) for key in first.entries}
+        )
     elif first.items:
-        first = first.holding([pooled(items) for items in zip(*(each.items for each in values), strict=True)])
+        first = first.holding(
+            [pooled(items) for items in zip(*(value.items for value in values), strict=True)]
+        )
     for other in others:
         heading, *rest = other.remarks
         is_repeated = _is_heading([heading]) and wording([heading]) in (
-            wording([each]) for each in first.remarks
+            wording([line]) for line in first.remarks
         )
         first = replace(first, above=(*first.above, *(rest if is_repeated else other.remarks)))
     return first

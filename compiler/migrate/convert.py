@@ -34,7 +34,10 @@ _ABOUT_UNCONFIRMED = (
 
 
 class Conversion:
-    """`files` is the new project. `texts` may be shared with an earlier attempt at the same one."""
+    """One attempt at converting some entries. `files` holds the new project's texts, by path.
+
+    `texts` caches the converted recipes, so that another attempt with fewer entries can reuse them.
+    """
 
     def __init__(self, old: OldProject, entries: list[OldEntry], texts: Texts) -> None:
         self._old = old
@@ -56,10 +59,13 @@ class Conversion:
         self.findings += [*clusters.findings, *self._left_behind()]
 
     def _carried(self, folder: str, new_folder: str) -> dict[str, str]:
+        """The texts of the YAML files in an old folder, by their paths in the new one."""
         reader = self._old.reader
         documents = (reader.load(path, "fragment") for path in reader.files.names(folder, recursive=True))
         return {
-            new_folder + each.file.removeprefix(folder): plain_text(each.root) for each in documents if each
+            new_folder + document.file.removeprefix(folder): plain_text(document.root)
+            for document in documents
+            if document
         }
 
     @cached_property
@@ -68,8 +74,10 @@ class Conversion:
 
     def _add_master(self, master: Document) -> None:
         before = with_file_header(as_written(master.root))
-        kept = {key: each for key, each in before.entries.items() if key in self._entries}
-        after = before.holding({key: self._add_entry(self._entries[key], each) for key, each in kept.items()})
+        kept = {key: entry for key, entry in before.entries.items() if key in self._entries}
+        after = before.holding(
+            {key: self._add_entry(self._entries[key], entry) for key, entry in kept.items()}
+        )
         if kept:
             first = next(iter(kept))
             above = dropwhile(lambda line: not line, after.entries[first].above)
@@ -80,10 +88,11 @@ class Conversion:
             self.findings += repeats(master)
 
     def _add_entry(self, entry: OldEntry, written: Written) -> Written:
+        """Convert an entry's recipes into `files`, and return the entry as the new master has it."""
         if not entry.references:
             self.findings.append(Finding("own-launcher", entry.key, where(entry.node)))
             return written
-        recipes = list(dict.fromkeys(each.recipe for each in entry.references))
+        recipes = list(dict.fromkeys(reference.recipe for reference in entry.references))
         root = f"{self._old.recipe_root(entry)}/"
         inside = {recipe.file: recipe.file.removeprefix(root) for recipe in recipes}
         folder = str(entry.node.read("srt-recipe-dir", default=""))
@@ -97,7 +106,7 @@ class Conversion:
             self.findings += row_findings(entry)
         if label := self._clusters.runners.get(entry.key):
             written = written.put(("runner",), written.entries["runner"].holding(label))
-        self.findings += [each for recipe in recipes for each in repeats(recipe.document, entry.key)]
+        self.findings += [finding for recipe in recipes for finding in repeats(recipe.document, entry.key)]
         return convert_entry(entry, written, folder, paths)
 
     def _is_taken(self, path: str, text: str) -> bool:
@@ -107,9 +116,13 @@ class Conversion:
     def _recipe_text(self, entry: OldEntry, recipe: RecipeFile) -> str:
         if not entry.whole:
             return plain_text(recipe.root)
-        users = [row for row in entry.rows if any(each.recipe is recipe for each in row.references.values())]
-        kinds = tuple(sorted({kind(each.row) for each in users}))
-        identity = (recipe.file, kinds, "".join(each.identity for each in self._shared.values()))
+        users = [
+            row
+            for row in entry.rows
+            if any(reference.recipe is recipe for reference in row.references.values())
+        ]
+        kinds = tuple(sorted({kind(user.row) for user in users}))
+        identity = (recipe.file, kinds, "".join(fragment.identity for fragment in self._shared.values()))
         if identity not in self._texts:
             self._texts[identity] = converted(recipe, kinds, self._shared)
         return self._texts[identity]
@@ -146,9 +159,10 @@ class Conversion:
             self.files[SETTINGS] = plain_text(own.root)
 
     def _left_behind(self) -> Iterator[Finding]:
+        """A finding for each file or folder of the old project that the new one does not use."""
         old = self._old
-        used = {each.recipe.file for entry in self._entries.values() for each in entry.references}
-        used |= {each.file for each in old.masters}
+        used = {reference.recipe.file for entry in self._entries.values() for reference in entry.references}
+        used |= {master.file for master in old.masters}
         recipes = set(old.recipe_files)
         for path in dict.fromkeys(old.files.names(old.layout.masters, recursive=True) + old.recipe_files):
             if path not in used and (is_master(path) or path in recipes):

@@ -33,82 +33,99 @@ class Difference(NamedTuple):
     """What the job gets from elsewhere, for an owned key that the bound recipe lacks."""
 
     def __str__(self) -> str:
-        old, new = ("absent" if each is ABSENT else show(each, 400) for each in (self.old, self.new))
+        old, new = ("absent" if value is ABSENT else show(value, 400) for value in (self.old, self.new))
         instead = "" if self.instead is None else f"; the job gets {show(self.instead, 400)}"
         return f"{dotted(self.path)}: {old} -> {new}{instead}"
 
 
 def differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[Difference]:
-    """Each leaf that differs. `1`, `1.0`, `"1"` and `true` all do; key order does not count."""
+    """The leaves that differ between two plain values. Types count, as in `1` and `"1"`; key order does not.
+
+    `review.changes` also looks inside lists and JSON text. The proof must not, since a respelt JSON flag is a
+    change that it has to explain.
+    """
     if repr(old) == repr(new):  # most are, and this is the quickest way to tell
         return
-    sides: list[Any] = [{} if each is ABSENT else each for each in (old, new)]
-    if all(type(each) is dict for each in sides) and any(sides):
+    sides: list[Any] = [{} if value is ABSENT else value for value in (old, new)]
+    if all(type(side) is dict for side in sides) and any(sides):
         for key in sides[0] | sides[1]:
             yield from differences(sides[0].get(key, ABSENT), sides[1].get(key, ABSENT), (*path, key))
     elif old is ABSENT or new is ABSENT or not same(old, new):
         yield Difference(path, old, new)
 
 
-def classify(each: Difference, original: Original, compiled: Job) -> str | None:
+def classify(difference: Difference, original: Original, compiled: Job) -> str | None:
     """The topic of the report that explains a difference, or None if nothing does."""
     point = row_of(compiled)
-    if each.old is None and each.new is ABSENT and original.variant.is_zip:
+    if difference.old is None and difference.new is ABSENT and original.variant.is_zip:
         return "zip-null"
-    if each.path[0] == "telemetry":
-        return _telemetry(each, original, compiled)
-    if (field := _field(each.path, point)) is not None:
-        return _owned(each, field)
-    if each.path in _HOLDERS and {} in (each.old, each.new) and ABSENT in (each.old, each.new):
+    if difference.path[0] == "telemetry":
+        return _telemetry(difference, original, compiled)
+    if (field := _field(difference.path, point)) is not None:
+        return _owned(difference, field)
+    if (
+        difference.path in _HOLDERS
+        and {} in (difference.old, difference.new)
+        and ABSENT in (difference.old, difference.new)
+    ):
         return "bound"
-    source = compiled.recipe.tree.get(*each.path)
-    if each.path == CLIENT[1] and each.old is ABSENT and each.new is None:
+    source = compiled.recipe.tree.get(*difference.path)
+    if difference.path == CLIENT[1] and difference.old is ABSENT and difference.new is None:
         return "respelt"
-    if each.old is ABSENT and source and source.layer == "fragment":
-        return "client" if each.path in CLIENT else "lane"
+    if difference.old is ABSENT and source and source.layer == "fragment":
+        return "client" if difference.path in CLIENT else "lane"
     return None
 
 
-def _telemetry(each: Difference, original: Original, compiled: Job) -> str | None:
+def _telemetry(difference: Difference, original: Original, compiled: Job) -> str | None:
+    """The topic for a difference under `telemetry`, or None if nothing explains it."""
     if original.measures_power != row_of(compiled).power:
         return "power" if row_of(compiled).multinode else "single-node-power"
-    is_refused = each.path[:2] in refused_telemetry(original.view.tree)
-    if not original.measures_power or (is_refused and each.new is ABSENT):
+    is_refused = difference.path[:2] in refused_telemetry(original.view.tree)
+    if not original.measures_power or (is_refused and difference.new is ABSENT):
         return "old-telemetry"
-    if each.path in _OWNED_PATHS:
-        return "power" if type(each.new) is int and as_int(each.old) not in (None, each.new) else "bound"
-    return "power" if each.old is ABSENT else None
+    if difference.path in _OWNED_PATHS:
+        return (
+            "power"
+            if type(difference.new) is int and as_int(difference.old) not in (None, difference.new)
+            else "bound"
+        )
+    return "power" if difference.old is ABSENT else None
 
 
-def _owned(each: Difference, field: str) -> str:
-    if each.old is ABSENT or each.old is None:
+def _owned(difference: Difference, field: str) -> str:
+    """The topic for a difference in a key that the row owns. `field` is the row's field that decides it."""
+    if difference.old is ABSENT or difference.old is None:
         return "bound"
-    meant = each.instead if each.new is ABSENT else each.new
-    if _agrees(field, each.old, meant):
-        return "workflow" if each.new is ABSENT else "respelt"
-    if each.path[0] == "model" and field != "precision" and _is_alias(as_text(each.old)):
+    meant = difference.instead if difference.new is ABSENT else difference.new
+    if _agrees(field, difference.old, meant):
+        return "workflow" if difference.new is ABSENT else "respelt"
+    if difference.path[0] == "model" and field != "precision" and _is_alias(as_text(difference.old)):
         return "bound"
     if field in _DRIFT:
         return field
-    is_workload = field in ("isl", "osl") or each.path[-1] in _WORKLOAD
-    is_label = each.new is ABSENT and meant is not None
+    is_workload = field in ("isl", "osl") or difference.path[-1] in _WORKLOAD
+    is_label = difference.new is ABSENT and meant is not None
     return "workload" if is_workload or is_label else "environment"
 
 
 def _field(path: KeyPath, point: RowPoint) -> str | None:
     """For an owned key, the row's field that decides it, or "" if none does. None for any other key."""
     fields = (
-        each.field or _ROW_FIELDS.get(path[-1], "") for each in owned_for(point.kind) if each.path == path
+        owned.field or _ROW_FIELDS.get(path[-1], "") for owned in owned_for(point.kind) if owned.path == path
     )
     return next(fields, None)
 
 
-def with_replacement(each: Difference, point: RowPoint) -> Difference:
-    field = _field(each.path, point)
-    if field is None or each.new is not ABSENT:
-        return each
-    is_variable = each.path[:-1] == ENV
-    return each._replace(instead=point.environment().get(each.path[-1]) if is_variable else point.read(field))
+def with_replacement(difference: Difference, point: RowPoint) -> Difference:
+    """For an owned key that the bound recipe lacks, add the value that the job gets from its row instead."""
+    field = _field(difference.path, point)
+    if field is None or difference.new is not ABSENT:
+        return difference
+    is_variable = difference.path[:-1] == ENV
+    return difference._replace(
+        instead=point.environment().get(difference.path[-1]) if is_variable else point.read(field)
+    )
 
 
 def _agrees(field: str, old: Any, new: Any) -> bool:
@@ -120,7 +137,8 @@ def _agrees(field: str, old: Any, new: Any) -> bool:
 
 
 def _levels(value: Any) -> list[int | None]:
-    return [as_int(each) for each in (value if type(value) is list else re.split("[x ]", as_text(value)))]
+    """Concurrencies from a list, or from text such as `4x8`, or `4 8` as `CONC_LIST` has them."""
+    return [as_int(level) for level in (value if type(value) is list else re.split("[x ]", as_text(value)))]
 
 
 def _is_alias(name: str) -> bool:

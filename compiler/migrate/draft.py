@@ -11,7 +11,7 @@ from .. import limits
 from ..compile import attempt_job, build_jobs
 from ..diagnostics import Diagnostic, collate, errors_in, failure
 from ..job import Job
-from ..load.files import YAML, Files, paths_in, whole_file
+from ..load.files import YAML, Files, paths_in, unreadable, whole_file
 from ..load.master_rules import has_own_launcher, rows
 from ..model.point import RowPoint, key_of
 from ..resolve.expand import count
@@ -48,8 +48,7 @@ def copies_of(files: Files, paths: Iterable[str]) -> dict[str, bytes]:
         try:
             data = files.read(path)
         except (OSError, UnicodeEncodeError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise failure("file", f"cannot read {path}: {reason}", whole_file(path)) from None
+            raise unreadable(path, error) from None
         if data is not None and len(data) > limits.FILE_BYTES:
             raise failure(
                 "limit", f"the file is larger than {limits.FILE_BYTES // 2**20} MB", whole_file(path)

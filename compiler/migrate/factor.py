@@ -47,7 +47,9 @@ class Factoring:
             recipe = job.composition.recipe
             self._recipes[recipe.file] = recipe
             self._users.setdefault(recipe.file, []).append(job)
-        self._written = {path: _with_header(as_written(each.root)) for path, each in self._recipes.items()}
+        self._written = {
+            path: _with_header(as_written(recipe.root)) for path, recipe in self._recipes.items()
+        }
         self._moves: dict[str, str] = {}
         self._new_bundles: set[str] = set()
         self._rewritten: set[str] = set()
@@ -85,7 +87,7 @@ class Factoring:
         groups: dict[str, list[str]] = {}
         for path, recipe in self._recipes.items():
             if not recipe.is_bundle and recipe.root.get("name"):
-                keys = sorted({each.point.config_key for each in self._users[path]})
+                keys = sorted({job.point.config_key for job in self._users[path]})
                 likeness = [keys, recipe.root.read(FRAGMENTS), recipe.root.read("schema")]
                 groups.setdefault(canonical(likeness), []).append(path)
         return [paths for paths in groups.values() if len(paths) > 1]
@@ -97,17 +99,18 @@ class Factoring:
                 self._bundle(*family)
 
     def _bundle(self, words: tuple[str, ...], paths: list[str]) -> None:
-        points = {path: [row_of(each) for each in self._users[path]] for path in paths}
+        """Replace sibling recipes with one bundle, if one can give them all. `words` go into its name."""
+        points = {path: [row_of(job) for job in self._users[path]] for path in paths}
         in_ids = {
             path: {
                 name
-                for each in self._users[path]
-                if not row_of(each).is_eval and (name := name_in_id(each.point))
+                for job in self._users[path]
+                if not row_of(job).is_eval and (name := name_in_id(job.point))
             }
             for path in paths
         }
         names = override_names(points, in_ids)
-        users = [each for path in names for each in self._users[path]]
+        users = [job for path in names for job in self._users[path]]
         recipes = {name: bare(self._written[path]) for path, name in names.items()}
         file = bundle(recipes, _lower_layers(users)) if len(names) > 1 else None
         if file is None:
@@ -121,12 +124,16 @@ class Factoring:
         self._rewritten.add(target)
 
     def _bundle_path(self, paths: list[str], name: str) -> str:
-        """Beside its members. If the name is taken there, it gains what their own names have in common."""
+        """A free path for a bundle, beside its members.
+
+        If `name` is taken there, it gains the words that the members' names share, or else a number.
+        """
         folder = posixpath.commonpath([posixpath.dirname(path) for path in paths])
         name = name.replace(":", "-")
         longer = "-".join([name, *common_words(paths, but=f"{folder}/{name}")])
         targets = (
-            f"{folder}/{stem}.yaml" for stem in chain([name, longer], (f"{name}-{n}" for n in count(2)))
+            f"{folder}/{stem}.yaml"
+            for stem in chain([name, longer], (f"{name}-{number}" for number in count(2)))
         )
         return next(
             path for path in targets if path in paths or not (self._is_taken(path) or is_master(path))
@@ -138,10 +145,11 @@ class Factoring:
     def _holder(self, path: str) -> Holder:
         file, users = self._written[path], self._users[path]
         block = file.entries.get("base", file)
-        variants = [each for key, each in file.entries.items() if str(key).startswith((OVERRIDE, ZIP))]
+        variants = [value for key, value in file.entries.items() if str(key).startswith((OVERRIDE, ZIP))]
         return Holder(path, block, variants, users, common_traits(users), _lower_layers(users))
 
     def _share(self, fragment: Fragment) -> None:
+        """Write a shared fragment, and make each of its holders include it in place of its values."""
         self._shared.append(fragment)
         self.files[NATIVE.fragment(fragment.name)] = text_of(with_anchors(bare(fragment.content)))
         for holder in fragment.holders:
@@ -158,6 +166,7 @@ class Factoring:
             self._rewritten.add(holder.path)
 
     def _repoint(self, root: Node) -> None:
+        """Rewrite a master so that its rows name the bundles that their recipes moved into."""
         master = as_written(root)
         entries = {
             key: with_rows(

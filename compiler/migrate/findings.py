@@ -72,9 +72,9 @@ def repeats(document: Document, key: str = "") -> Iterator[Finding]:
 def sections(findings: Iterable[Finding]) -> dict[str, Section]:
     """Every section of the report, with the topics that have something in them."""
     items: dict[str, dict[tuple[str, Place | None], list[str]]] = {}
-    for each in dict.fromkeys(findings):
-        keys = items.setdefault(each.topic, {}).setdefault((each.text, each.at), [])
-        keys += [each.key] if each.key else []
+    for finding in dict.fromkeys(findings):
+        keys = items.setdefault(finding.topic, {}).setdefault((finding.text, finding.at), [])
+        keys += [finding.key] if finding.key else []
     return {
         name: Section(
             section["title"],

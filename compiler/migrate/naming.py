@@ -17,10 +17,10 @@ _WORD = re.compile(r"[A-Za-z0-9]+")
 def override_names(
     users: Mapping[str, Sequence[Point]], in_ids: Mapping[str, Collection[str]]
 ) -> dict[str, str]:
-    """A name for each recipe file: what its path says that its siblings' do not.
+    """A name for each recipe file, made of the words in its path that its siblings' paths lack.
 
-    `users` gives the points of each, and `in_ids` what their ids take from its name, which must then stay.
-    A file that can have no name of its own is left out.
+    `users` gives each file's points. `in_ids` gives what their ids take from the file's name: the override
+    must keep that name, or the ids would change. A file that can have no name of its own is left out.
     """
     words = {path: _WORD.findall(path.rpartition(".")[0]) for path in users}
     common = set.intersection(*map(set, words.values()))
@@ -34,12 +34,14 @@ def override_names(
         lead = told[:-1] if told and told[-1].isdigit() else told
         first = [*lead, shape[-1]] if lead != told and len(points) == 1 else told
         choices = (first, lead + shape[1:], words[path])
-        options[path] = ["-".join(each) for each in choices if _is_telling(each)]
+        options[path] = ["-".join(choice) for choice in choices if _is_telling(choice)]
         if in_ids[path]:
             name = PurePosixPath(path).stem
             options[path] = [name] if set(in_ids[path]) == {name} and _NAME.fullmatch(name) else []
-    wanted = Counter(name for each in options.values() for name in set(each))
-    unique = {path: [name for name in each if wanted[name] == 1] for path, each in options.items()}
+    wanted = Counter(name for candidates in options.values() for name in set(candidates))
+    unique = {
+        path: [name for name in candidates if wanted[name] == 1] for path, candidates in options.items()
+    }
     return {path: names[0] for path, names in unique.items() if names}
 
 

@@ -87,12 +87,12 @@ class OldEntry:
 
     @property
     def agentic(self) -> bool:
-        return any(each.row.agentic for each in self.rows)
+        return any(old.row.agentic for old in self.rows)
 
     @property
     def needs_cluster(self) -> bool:
         """Whether its runner label has to give exactly one cluster in the new form."""
-        return self.multinode and (self.agentic or any(each.original.measures_power for each in self.rows))
+        return self.multinode and (self.agentic or any(old.original.measures_power for old in self.rows))
 
     @property
     def references(self) -> list[Reference]:
@@ -119,9 +119,11 @@ class OldProject:
     def masters(self) -> list[Document]:
         """The master files. A config key that one file repeats is no fault here: the last one ran."""
         masters = self.workspace.masters
-        documents = [each for each in self.reader.documents if each.file in masters.paths]
-        repeated = {(each.file, repeat.kept.key_line) for each in documents for repeat in each.repeats}
-        raise_errors(each for each in masters.diagnostics if (each.file, each.line) not in repeated)
+        documents = [document for document in self.reader.documents if document.file in masters.paths]
+        repeated = {
+            (document.file, repeat.kept.key_line) for document in documents for repeat in document.repeats
+        }
+        raise_errors(error for error in masters.diagnostics if (error.file, error.line) not in repeated)
         return documents
 
     def entry(self, key: str, node: Node) -> OldEntry:
@@ -134,8 +136,8 @@ class OldProject:
             if "srt-recipe" not in named:
                 raise failure(NO_RECIPE, "a row names no srt-slurm recipe", row.node)
             with collecting(faults):
-                found = {name: self._reference(entry, each) for name, each in named.items()}
-                entry.rows.append(OldRow(row, found))
+                references = {name: self._reference(entry, reference) for name, reference in named.items()}
+                entry.rows.append(OldRow(row, references))
         raise_errors(faults)
         for _, video in video_rows(node) if not entry.whole else ():
             if recipe := video.get("srt-recipe"):
@@ -150,16 +152,18 @@ class OldProject:
 
     def _named(self, entry: OldEntry, row: Row) -> dict[str, Node]:
         """The row's references, relative to the project."""
-        root, given, found = self.recipe_root(entry), dict(settings(row.node)), {}
+        root, given, references = self.recipe_root(entry), dict(settings(row.node)), {}
         for name, setting in REFERENCES.items():
             if node := row.given(name):
                 folder = "" if entry.whole else f"{root}/{entry.node.read('srt-recipe-dir')}/"
-                found[name] = node.giving(f"{folder}{node.value}")
+                references[name] = node.giving(f"{folder}{node.value}")
             elif node := given.get(setting):
                 path = node.value.removeprefix("./")
                 is_mirrored = path.startswith(_CHECKOUT)
-                found[name] = node.giving(f"{root}/{path.removeprefix(_CHECKOUT)}" if is_mirrored else path)
-        return found
+                references[name] = node.giving(
+                    f"{root}/{path.removeprefix(_CHECKOUT)}" if is_mirrored else path
+                )
+        return references
 
     def _reference(self, entry: OldEntry, named: Node) -> Reference:
         path, selector = split_reference(named.value)
@@ -202,9 +206,9 @@ class OldProject:
         return copies_of(self.files, self.files.names(CATALOG, recursive=True, suffixes=("",)))
 
     def _namesake(self, path: str) -> str:
-        """A launcher may have copied the recipe from a folder of another name."""
-        found = self._files_by_name.get(posixpath.basename(path))
-        return f"did you mean {closest(path, found, cutoff=0)[0]}?" if found else ""
+        """A fix that suggests a recipe of the same name elsewhere, since a launcher may have copied it."""
+        namesakes = self._files_by_name.get(posixpath.basename(path))
+        return f"did you mean {closest(path, namesakes, cutoff=0)[0]}?" if namesakes else ""
 
 
 def not_among(root: Path, known: Collection[str]) -> list[str]:
@@ -227,7 +231,7 @@ def _one_selector(recipe: RecipeFile, selector: str | None, named: Node) -> str 
         return None
     if selector in recipe.selectors:
         return selector
-    chosen = [each for each in recipe.selectors if fnmatchcase(each.partition("[")[0], selector)]
+    chosen = [variant for variant in recipe.selectors if fnmatchcase(variant.partition("[")[0], selector)]
     if len(chosen) > 1:
         raise failure(SEVERAL, f"the row selects {len(chosen)} variants of {recipe.file}", named)
     return chosen[0] if chosen and "[" not in selector else selector

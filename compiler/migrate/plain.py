@@ -9,7 +9,7 @@ from ..catalog.store import FOLDER as CATALOG
 from ..compile import Build, build_jobs
 from ..diagnostics import Diagnostic, errors_in, raise_errors, reaching
 from ..job import Job
-from ..load.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, SRTSLURM
+from ..load.layout import BASELINE, CHANGELOG, CLUSTERS, NATIVE, SETTINGS, SRTSLURM
 from ..plain.discovery import candidate_files
 from ..plain.project import file_of_key
 from ..workspace import Workspace, open_folder
@@ -21,8 +21,6 @@ from .old import not_among
 from .proof import unproven
 from .report import Migration, Summary, content_lines
 from .srtctl import read_recipe
-
-_BASELINE = "infx-baseline.json"
 
 
 def factor_plain(folder: Path) -> Migration:
@@ -58,7 +56,7 @@ def factor_plain(folder: Path) -> Migration:
 
 
 def _of_sound_files(build: Build) -> list[Job]:
-    """The jobs of the files that compile whole. What a fragment would do to any other cannot be proved."""
+    """The jobs of the files in which every variant compiles. An edit to any other file cannot be proved."""
     compiled = {job.point.id for job in build.jobs}
     faulty = {file_of_key(point.config_key) for point in build.points if point.id not in compiled}
     faulty |= {error.file for error in errors_in(build.diagnostics)}
@@ -75,7 +73,7 @@ def _of_sound_files(build: Build) -> list[Job]:
 
 def _copies(workspace: Workspace) -> dict[str, bytes]:
     files = workspace.files
-    paths = [*candidate_files(workspace), SETTINGS, CHANGELOG, _BASELINE]
+    paths = [*candidate_files(workspace), SETTINGS, CHANGELOG, BASELINE]
     for folder in (NATIVE.fragments, CLUSTERS, CATALOG):
         paths += files.names(folder, recursive=True, suffixes=("",))
     copies = copies_of(files, [*paths, workspace.srtslurm_path])

@@ -35,8 +35,8 @@ def prove_same(before: Jobs, after: Jobs, at: Node) -> None:
         raise_errors([unproven(f"{len(before)} points became {len(after)}", at)])
     faults: list[Diagnostic] = []
     for old, new in zip(before, after, strict=True):
-        found = [unproven(str(each), at) for each in differences(_essence(old), _essence(new))]
-        faults += reaching(found, old["srt-recipe"].point.id)
+        errors = [unproven(str(change), at) for change in differences(_essence(old), _essence(new))]
+        faults += reaching(errors, old["srt-recipe"].point.id)
     raise_errors(faults)
 
 
@@ -54,6 +54,7 @@ def prove_carried(before: Jobs, after: Jobs, at: Node) -> list[Finding]:
 
 
 def _essence(jobs: dict[str, Job]) -> dict[str, Any]:
+    """What must not change about a point: its id, its fields other than references, and its bound recipes."""
     point = row_of(jobs["srt-recipe"])
     matrix = {key: value for key, value in point.fields.plain.items() if key not in REFERENCES}
     return {"id": point.id, "matrix": matrix} | {field: job.tree.plain for field, job in jobs.items()}
@@ -67,7 +68,7 @@ def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Finding]:
     findings, faults = list[Finding](), list[Diagnostic]()
     for (old, index), job in zip(rows, jobs, strict=True):
         point = row_of(job["srt-recipe"])
-        found = list(_row_differences(entry, old, index, point))
+        classified = list(_row_differences(entry, old, index, point))
         for field in old.references.keys() ^ job.keys():
             faults += reaching([unproven(f"{field} was lost or added", old.row.node)], point.id)
         for field, compiled in job.items():
@@ -75,8 +76,8 @@ def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Finding]:
                 original = _original(old, field, compiled)
                 acceptance = Acceptance(original.view, old.row.node, compiled)
                 findings += acceptance.findings()
-                found += _recipe_differences(original, compiled, acceptance)
-        for topic, difference, at in found:
+                classified += _recipe_differences(original, compiled, acceptance)
+        for topic, difference, at in classified:
             if topic is None:
                 faults += reaching([unproven(str(difference), at)], point.id)
             else:
@@ -100,15 +101,17 @@ def _original(old: OldRow, field: str, compiled: Job) -> Original:
     """What the row ran. A single-node row's is the variant that agrees with the point."""
     originals = old.references[field].originals
     return next(
-        (each for each in originals if each.variant.name == compiled.composition.variant.name), originals[0]
+        (original for original in originals if original.variant.name == compiled.composition.variant.name),
+        originals[0],
     )
 
 
-_Found = tuple[str | None, Difference, Node]
+_Classified = tuple[str | None, Difference, Node]
+"""A difference, the report's topic that explains it (None if none does), and its place in the old project."""
 
 
-def _recipe_differences(original: Original, compiled: Job, acceptance: Acceptance) -> Iterator[_Found]:
-    """All but those of acceptance, which has findings of its own."""
+def _recipe_differences(original: Original, compiled: Job, acceptance: Acceptance) -> Iterator[_Classified]:
+    """How a bound recipe differs from the old one. Acceptance is left out: it has findings of its own."""
     before = read_recipe(original.recipe.root.source.text, original.variant.name)
     forced = set(map(str, acceptance.changes()))
     for difference in differences(before, compiled.tree.plain):
@@ -117,7 +120,8 @@ def _recipe_differences(original: Original, compiled: Job, acceptance: Acceptanc
             yield classify(explained, original, compiled), explained, original.at(difference.path)
 
 
-def _row_differences(entry: OldEntry, old: OldRow, index: int, point: RowPoint) -> Iterator[_Found]:
+def _row_differences(entry: OldEntry, old: OldRow, index: int, point: RowPoint) -> Iterator[_Classified]:
+    """How the point at `index` of a converted row differs from what the old row stated."""
     row = old.row
     stated = {
         key: value
@@ -128,28 +132,31 @@ def _row_differences(entry: OldEntry, old: OldRow, index: int, point: RowPoint) 
     if point.multinode:  # where the row's own ep and dp-attn never counted
         stated = {key: value for key, value in stated.items() if key not in ("ep", "dp-attn")}
         workers = {"prefill": row.given("worker") or row.given("prefill"), "decode": row.given("decode")}
-        stated |= {role: _worker(each.plain) for role, each in workers.items() if each}
+        stated |= {role: _worker(worker.plain) for role, worker in workers.items() if worker}
         stated |= {"node-count": nodes.plain} if (nodes := row.given("num-nodes")) else {}
-    levels = [each.value for each in row.concurrencies()]
+    levels = [level.value for level in row.concurrencies()]
     stated["conc"] = levels if point.kind == "MF" else [levels[index]] if point.multinode else levels[index]
     stated["power"] = stated.get("power") or (entry.multinode and old.original.measures_power)
     matrix = {key: point.read(key, default=False) for key in stated}
     may_move = entry.agentic or entry.needs_cluster
-    for each in differences(stated, matrix):
-        if each.path == ("runner",) and may_move and each.new.startswith(PREFIX):
-            yield "relabelled", each, entry.node["runner"]
-        elif not _means_the_same(each):
-            yield "idle-decode" if _is_from_idle_decode(each, old) else None, each, row.node
+    for difference in differences(stated, matrix):
+        if difference.path == ("runner",) and may_move and difference.new.startswith(PREFIX):
+            yield "relabelled", difference, entry.node["runner"]
+        elif not _means_the_same(difference):
+            yield "idle-decode" if _is_from_idle_decode(difference, old) else None, difference, row.node
 
 
-def _is_from_idle_decode(each: Difference, old: OldRow) -> bool:
-    """An idle `decode` block goes, and its settings follow the worker's own."""
-    if not is_aggregated(old) or each.path == ("decode", "num-worker"):
+def _is_from_idle_decode(difference: Difference, old: OldRow) -> bool:
+    """Whether a difference comes from dropping a `decode` block with no workers.
+
+    Such a block goes, and its `additional-settings` follow those of the remaining worker.
+    """
+    if not is_aggregated(old) or difference.path == ("decode", "num-worker"):
         return False
-    if each.path != ("prefill", "additional-settings"):
-        return each.path[:1] == ("decode",)
+    if difference.path != ("prefill", "additional-settings"):
+        return difference.path[:1] == ("decode",)
     given = (item.value for role in WORKERS for item in old.row.node.items_at(role, "additional-settings"))
-    return same(each.new, [setting for setting in given if not is_retired(str(setting))])
+    return same(difference.new, [setting for setting in given if not is_retired(str(setting))])
 
 
 def _worker(worker: dict[str, Any]) -> dict[str, Any]:
@@ -159,9 +166,9 @@ def _worker(worker: dict[str, Any]) -> dict[str, Any]:
     return {"num-worker": 1} | _SIZES | worker | {"additional-settings": kept or None}
 
 
-def _means_the_same(each: Difference) -> bool:
+def _means_the_same(difference: Difference) -> bool:
     """A row may quote a number or a switch, and leave an optional field empty."""
-    if each.old is None:
-        return each.new is ABSENT or each.new == []
-    read = as_bool if type(each.new) is bool else as_int if type(each.new) is int else as_text
-    return bool(read(each.old) == each.new)
+    if difference.old is None:
+        return difference.new is ABSENT or difference.new == []
+    read = as_bool if type(difference.new) is bool else as_int if type(difference.new) is int else as_text
+    return bool(read(difference.old) == difference.new)

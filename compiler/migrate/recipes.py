@@ -70,11 +70,11 @@ def lane_fragments(entries: Iterable[OldEntry]) -> dict[str, str]:
 
 
 def _common_telemetry(measured: list[Original]) -> Written:
-    first, *others = (each.view.tree for each in measured)
-    gone = {*refused_telemetry(first), *(each.path for each in owned_for("MF"))}
+    first, *others = (original.view.tree for original in measured)
+    gone = {*refused_telemetry(first), *(owned.path for owned in owned_for("MF"))}
     common = fresh({"telemetry": {}})
     for path, leaf in fresh({"telemetry": first.read("telemetry")}).leaves():
-        if not {path, path[:2]} & gone and all(same(each.read(*path), leaf.plain) for each in others):
+        if not {path, path[:2]} & gone and all(same(other.read(*path), leaf.plain) for other in others):
             common = common.put(path, leaf)
     return common.under(["# For rows with `power: true`. infx switches it on and adds the exporter's port."])
 
@@ -99,7 +99,7 @@ def _as_fragment(
     file: Written, recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]
 ) -> Written:
     base: KeyPath = ("base",) if recipe.is_bundle else ()
-    pins = {pin.path: None for each in kinds for pin in recipe_pins(recipe, each)}
+    pins = {pin.path: None for point_kind in kinds for pin in recipe_pins(recipe, point_kind)}
     for block in (base, *((key,) for key in recipe.blocks)):
         paths = [path[len(block) :] for path in pins if path[: len(block)] == block]
         paths += _telemetry(recipe, block, kinds, fragments[NATIVE.fragment(DCGM_TELEMETRY)])
@@ -132,7 +132,7 @@ def _without(block: Written, path: KeyPath) -> Written:
     at = next((at for at, step in enumerate(path) if type(step) is int), None)
     if at is None or (axis := block.get(*path[:at])) is None:
         return block.drop(path, prune=path[0] != "identity")  # there the mapping asks for the value
-    items = [each.drop(path[at + 1 :], prune=path[0] != "identity") for each in axis.items]
+    items = [item.drop(path[at + 1 :], prune=path[0] != "identity") for item in axis.items]
     return block.put(path[:at], axis.holding(items))
 
 
@@ -144,9 +144,10 @@ def _has_own_client(recipe: RecipeFile, kinds: Collection[Kind]) -> bool:
 
 
 def _client(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]) -> list[KeyPath]:
+    """The paths of the client's type and command, if the lanes' fragments give the same values."""
     if any(block.get(*CLIENT[0]) for block in recipe.blocks.values()):
         return []
-    lanes = [fragments[NATIVE.fragment(LANES[each])] for each in kinds]
+    lanes = [fragments[NATIVE.fragment(LANES[point_kind])] for point_kind in kinds]
     given = all(_gives(lane, recipe.base, path) for lane in lanes for path in CLIENT)
     return list(CLIENT) if given else []
 
@@ -154,9 +155,10 @@ def _client(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str,
 def _telemetry(
     recipe: RecipeFile, block: KeyPath, kinds: Collection[Kind], fragment: Written
 ) -> list[KeyPath]:
+    """The paths under `telemetry` to take out of one block: those that are refused, unused or now shared."""
     variants = recipe.variants(None if recipe.blocks or not recipe.is_bundle else "base", recipe.root)
-    trees = [Original(recipe, variant) for variant in variants]
-    is_on = any(each.measures_power for each in trees) or recipe.base.read("telemetry", "enabled")
+    originals = [Original(recipe, variant) for variant in variants]
+    is_on = any(original.measures_power for original in originals) or recipe.base.read("telemetry", "enabled")
     if not is_on or set(kinds) <= {"SF", "SA"}:  # no single-node row can ask for power
         return [("telemetry",)]
     own = recipe.root.nearest(*block)
@@ -184,9 +186,12 @@ def _keeping_length(file: Written, recipe: RecipeFile, key: str) -> Written:
 
 
 def _by_deletion(recipe: RecipeFile, wanted: Written) -> str | None:
-    """The owner's own text less some lines, unless an anchor or an addition stands in the way."""
+    """The recipe's own text with keys deleted, which keeps its layout.
+
+    None if deleting does not give `wanted`, as when a key must be added or an anchor would be lost.
+    """
     places = {*_missing(recipe.root, wanted)}
-    places |= {(each.lost.key_line, each.lost.key_column) for each in recipe.document.repeats}
+    places |= {(repeat.lost.key_line, repeat.lost.key_column) for repeat in recipe.document.repeats}
     with suppress(YAMLError, CompileError):
         text = _without_keys(recipe.root, places)
         text = re.sub(r"\n{3,}", "\n\n", text).strip("\n") + "\n"

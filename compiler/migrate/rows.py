@@ -32,7 +32,8 @@ def with_rows(entry: Written, change: Callable[[Written], Written]) -> Written:
     for name in (FIXED, AGENTIC):
         if (listed := entry.get("scenarios", name)) and listed.items:
             entry = entry.put(
-                ("scenarios", name), listed.holding([_scenario(s, change) for s in listed.items])
+                ("scenarios", name),
+                listed.holding([_scenario(scenario, change) for scenario in listed.items]),
             )
     return entry
 
@@ -109,19 +110,21 @@ def _as_worker(row: Written) -> Written:
         worker = worker.put((_SETTINGS,), own.holding(own.items + extra.items))
         idle = idle.put((_SETTINGS,), extra.holding([]))
     worker = worker.under(idle.all_remarks())
-    entries = {"worker" if key == "prefill" else key: each for key, each in row.entries.items()}
-    return row.holding({key: each for key, each in (entries | {"worker": worker}).items() if key != "decode"})
+    entries = {"worker" if key == "prefill" else key: value for key, value in row.entries.items()}
+    return row.holding(
+        {key: value for key, value in (entries | {"worker": worker}).items() if key != "decode"}
+    )
 
 
 def _inserted(mapping: Written, added: dict[str, Written], before: tuple[str, ...]) -> Written:
     """New keys go in front of the first of `before`. A key that is there keeps its place and comments."""
     entries: list[tuple[Any, Written]] = list(mapping.entries.items())
     at = next((index for index, (key, _) in enumerate(entries) if key in before), len(entries))
-    entries[at:at] = [(key, each) for key, each in added.items() if key not in mapping.entries]
+    entries[at:at] = [(key, value) for key, value in added.items() if key not in mapping.entries]
     return mapping.holding(
         {
-            key: replace(each, value=added[key].value, text="") if key in added else each
-            for key, each in entries
+            key: replace(value, value=added[key].value, text="") if key in added else value
+            for key, value in entries
         }
     )
 

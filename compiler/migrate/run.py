@@ -64,14 +64,20 @@ def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
     if factor:
         files = _factor(old, entries, new, findings)
     recipes = {
-        each.recipe.file: each.recipe.root.source.text for entry in entries for each in entry.references
+        reference.recipe.file: reference.recipe.root.source.text
+        for entry in entries
+        for reference in entry.references
     }
-    fragments = (each for each in old.reader.documents if each.file.startswith(f"{old.layout.fragments}/"))
+    fragments = (
+        document for document in old.reader.documents if document.file.startswith(f"{old.layout.fragments}/")
+    )
     summary = Summary(
         entries=len(entries),
-        skipped=len({each.key for each in skipped}),
+        skipped=len({finding.key for finding in skipped}),
         points=sum(map(len, new.jobs.values())),
-        lines_before=content_lines(recipes | {each.file: each.root.source.text for each in fragments}),
+        lines_before=content_lines(
+            recipes | {fragment.file: fragment.root.source.text for fragment in fragments}
+        ),
         lines_after=content_lines(files),
         findings=findings,
     )
@@ -120,7 +126,7 @@ def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntr
 
 
 def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -> _Converted:
-    """Convert the entries, and again without those that do not compile, until all do."""
+    """Convert the entries. Those that then fail to compile go to `skipped`, and the rest are tried again."""
     texts: Texts = {}
     workspace = old.workspace
     while entries:

@@ -58,7 +58,10 @@ class Fragment(NamedTuple):
 
 
 def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[Fragment]:
-    """From the broadest kind to the narrowest. A value goes to one fragment, so two never conflict."""
+    """The fragments to make, from the broadest kind to the narrowest. `taken` are names already in use.
+
+    A value goes to one fragment only, so two fragments never conflict.
+    """
     for holder in holders:
         holder.offer.update(_movable(holder))
         holder.fragments.extend(map(str, holder.block.plain.get(FRAGMENTS, ())))
@@ -73,7 +76,8 @@ def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[
             if is_slight or name in taken or name in fragments:
                 continue
             content = _content(
-                {each.path: each.block.uncommented() for each in members}, [each.path for each in values]
+                {member.path: member.block.uncommented() for member in members},
+                [value.path for value in values],
             )
             header = _header(kind, traits, has_rows=members[0].users[0].row is not None)
             fragments[name] = Fragment(name, content.under([header]), members)
@@ -92,7 +96,7 @@ def _groups(holders: Sequence[Holder], kind: dict[str, Any]) -> Iterator[list[Ho
             groups.setdefault(tuple(holder.traits[name] for name in names), []).append(holder)
     for members in groups.values():
         spans = kind.get("spans", {})
-        is_varied = all(len({each.traits.get(name) for each in members}) >= spans[name] for name in spans)
+        is_varied = all(len({member.traits.get(name) for member in members}) >= spans[name] for name in spans)
         has_room = all(len(holder.fragments) < _MOST_FRAGMENTS for holder in members)
         if len(members) > 1 and has_room and is_varied:
             yield members
@@ -160,9 +164,9 @@ def _content(mappings: Mapping[str, Written], paths: Collection[KeyPath]) -> Wri
     for key in next(iter(mappings.values())).entries:
         if below := [path[1:] for path in paths if path[0] == key]:
             content = content.put(
-                (key,), _content({file: each.entries[key] for file, each in mappings.items()}, below)
+                (key,), _content({file: mapping.entries[key] for file, mapping in mappings.items()}, below)
             )
-    emptied = [each.remarks for each in mappings.values() if each.identity == content.identity]
+    emptied = [mapping.remarks for mapping in mappings.values() if mapping.identity == content.identity]
     return content.under(line for comment in dict.fromkeys(emptied) for line in comment)
 
 

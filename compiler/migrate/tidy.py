@@ -37,7 +37,7 @@ def spaced(file: Written) -> Written:
     """With a blank line under the header and between the blocks of a bundle."""
     if "base" in file.entries:
         blocks = enumerate(file.entries.items())
-        file = file.holding({key: each.under([""]) if index else each for index, (key, each) in blocks})
+        file = file.holding({key: block.under([""]) if index else block for index, (key, block) in blocks})
     return replace(file, above=(*file.above, "") if file.above else ())
 
 

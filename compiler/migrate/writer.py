@@ -52,7 +52,9 @@ class _Writer:
         """A source that the file no longer has is spelt out in place, so it must have nothing to override."""
         if not source.entries.keys() <= mapping.entries.keys():
             return False
-        is_whole = all(mapping.entries[key].identity == each.identity for key, each in source.entries.items())
+        is_whole = all(
+            mapping.entries[key].identity == value.identity for key, value in source.entries.items()
+        )
         return is_whole or source.anchor in self._defined
 
     def _entry(self, lead: str, node: Written) -> Iterator[str]:

@@ -66,7 +66,7 @@ class Written:
         """Equal for values that are equal, types included."""
         if self.is_map:
             return (
-                "{" + ",".join(sorted(f"{key!a}:{each.identity}" for key, each in self.value.items())) + "}"
+                "{" + ",".join(sorted(f"{key!a}:{child.identity}" for key, child in self.value.items())) + "}"
             )
         return canonical(self.plain)
 
@@ -120,7 +120,7 @@ class Written:
             if child.entries or not prune:
                 return self.put((key,), child)
         keys = list(self.entries)
-        rest = self.holding({each: self.entries[each] for each in keys if each != key})
+        rest = self.holding({other: self.entries[other] for other in keys if other != key})
         orphans = child.all_remarks()
         for heir in keys[keys.index(key) + 1 :]:
             return rest.put((heir,), rest.entries[heir].under(orphans))
@@ -191,7 +191,9 @@ class _Reading:
         """Of the comments between two entries, those whose indentation ties them to the earlier one."""
         if coming[1] > last[1] or (coming[1] == last[1] and not self._beside.get(last)):
             return []
-        return list(takewhile(lambda each: each[1] and each[0] >= max(coming[1], last[1] - 1), comments))
+        return list(
+            takewhile(lambda comment: comment[1] and comment[0] >= max(coming[1], last[1] - 1), comments)
+        )
 
     def _opening(self, node: Node) -> tuple[str, str]:
         """The node's anchor and opener."""
@@ -223,7 +225,7 @@ class _Reading:
         value, merged = node.value, None
         if node.is_map:
             sources = (self._anchored.get(_place(child)) for child in node.entries.values() if self._anchored)
-            merged = next((each for each in sources if each and each.anchor != anchor), None)
+            merged = next((source for source in sources if source and source.anchor != anchor), None)
             value = {key: self._value(child, _place(child)) for key, child in node.entries.items()}
         elif node.is_list:
             value = [self._value(child, _place(child)) for child in node.items]
@@ -249,11 +251,11 @@ def _comments(text: str, lines: list[str]) -> dict[int, tuple[int, str]]:
             used[index] = len(lines[index]) + 1
         if start.index != end.index:
             used[end.line] = end.column
-    found = {}
+    comments = {}
     for index, line in enumerate(lines):
         column = line.find("#", used[index])
         if column >= 0:
-            found[index + 1] = (column, line[column:].rstrip())
+            comments[index + 1] = (column, line[column:].rstrip())
         elif not used[index] and not line.strip():
-            found[index + 1] = (0, "")
-    return found
+            comments[index + 1] = (0, "")
+    return comments
