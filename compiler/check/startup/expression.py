@@ -23,6 +23,7 @@ Evaluate = Callable[[Worker, str], Any]
 VERSION = r"\d{1,6}\.\d{1,6}\.\d{1,6}"
 
 _SETTING = re.compile(r"""('[^']*'|"[^"]*")|--([A-Za-z][\w-]*(?:\.\w+)*)|\$([A-Za-z_]\w*)""")
+_WORDS = {"true": True, "false": False, "unknown": UNKNOWN}
 _ON_NUMBERS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -233,7 +234,9 @@ class Vocabulary:
                 return Expression(lambda _worker, _release: value)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
                 return Expression(lambda _worker, _release: -number)
-            case ast.List(elts=items) if all(isinstance(item, ast.Constant) for item in items):
+            case ast.List(elts=items) | ast.Tuple(elts=items) if all(
+                isinstance(item, ast.Constant) for item in items
+            ):
                 constants = [ast.literal_eval(item) for item in items]
                 return Expression(lambda _worker, _release: constants)
             case ast.List(elts=items):
@@ -259,8 +262,8 @@ class Vocabulary:
         raise ExpressionError("this uses an operator that a record cannot have", fix)
 
     def _named(self, name: str) -> Expression:
-        if name == "unknown":
-            return Expression(lambda _worker, _release: UNKNOWN)
+        if name in _WORDS:
+            return Expression(lambda _worker, _release: _WORDS[name])
         if name in FACTS:
             fact = FACTS[name]
             inputs = (Input("image", name),) if name == "image" else ()

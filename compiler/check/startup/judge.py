@@ -79,7 +79,9 @@ class Judge:
         if not refusing or (worker.match.kind == "unmapped" and possible[-1] not in refusing):
             return None
         message = record.reason(worker, refusing[-1])
-        severity = record.severity if is_certain(record, worker) else "warning"
+        severity = record.severity
+        if severity == "error" and not is_certain(record, worker):
+            severity = "warning"
         if len(refusing) < len(possible):
             severity = "note"
             message += f" (if the image holds {worker.role.engine.title} {_span(refusing)})"

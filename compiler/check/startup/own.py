@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...catalog.table import release_order
+from ...catalog.table import Table, release_order
 from ...diagnostics import Diagnostic, collecting, fault, raise_errors, see, suggest
 from ...load.layout import REFUSALS
 from ...model.engine import engines
@@ -67,6 +67,7 @@ class OwnRecords:
         raise_errors(self._workspace.checker.check("refusals#/$defs/record", node))
         raise_errors([*_expression_faults(engine, node), *_range_faults(node)])
         record = Record(name, engine, node.plain, vocabulary(engine), path)
+        raise_errors(list(_short_flags(record, self._workspace.catalog.releases(engine), node["when"])))
         if not refuses_example(record, self._workspace.catalog):
             fix = "compare the names in when with the example's; no comparison holds for an unstated flag"
             raise_errors([fault(RULE, f"{name} does not fire on its own example", node["example"], fix=fix)])
@@ -81,6 +82,17 @@ def _expression_faults(engine: str, record: Node) -> Iterator[Diagnostic]:
             vocabulary(engine).parse(text)
         except ExpressionError as error:
             yield fault(RULE, error.message, node, fix=error.fix)
+
+
+def _short_flags(record: Record, tables: list[Table], when: Node) -> Iterator[Diagnostic]:
+    """A condition on `--tp` would pass its example, and miss each recipe that writes `tp-size`."""
+    for name in dict.fromkeys(each.name.partition(".")[0] for each in record.inputs if each.kind == "flag"):
+        if any(name in table.flags for table in tables):
+            continue
+        meanings = (table.flag(name.replace("_", "-")) for table in reversed(tables))
+        if full := next(filter(None, meanings), None):
+            fix = f"write --{full}, which also stands for its aliases and prefixes"
+            yield fault(RULE, f"--{name} is not the full name of a flag", when, fix=fix)
 
 
 def _range_faults(record: Node) -> Iterator[Diagnostic]:

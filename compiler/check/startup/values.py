@@ -24,6 +24,8 @@ UNKNOWN = _Unknown()
 NUMBERS = (int, float)
 
 _NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d{1,18})?")
+_SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)([kKmM])")
+_UNITS = {"k": 10**3, "K": 2**10, "m": 10**6, "M": 2**20}
 _WORDS = {"true": True, "false": False}
 
 
@@ -32,6 +34,13 @@ def from_text(text: str) -> Any:
     if number := _NUMBER.fullmatch(text):
         return float(text) if number[1] else int(text)
     return _WORDS.get(text.lower(), text)
+
+
+def from_flag(text: str) -> Any:
+    """As `from_text`. A flag may also give a size, where `8k` is 8000 and `8K` is 8192."""
+    if size := _SIZE.fullmatch(text):
+        return int(float(size[1]) * _UNITS[size[2]])
+    return from_text(text)
 
 
 def strict(function: Callable[..., Any]) -> Callable[..., Any]:

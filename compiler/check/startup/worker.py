@@ -14,7 +14,7 @@ from ...model.tree import Node
 from ...model.values import as_text
 from ...models.gpus import Gpu
 from ...models.record import Model
-from .values import UNKNOWN, from_text
+from .values import UNKNOWN, from_flag, from_text
 
 
 class Surroundings(Protocol):
@@ -88,7 +88,7 @@ class Worker:
             return True if has_parts else self._unstated
         value = node.plain
         if isinstance(value, str):
-            value = _json(value) if inner else from_text(value)
+            value = _json(value) if inner else from_flag(value)
         for step in inner:
             if not isinstance(value, dict):
                 return None if value is None else UNKNOWN

@@ -24,6 +24,10 @@ terms:
   capture_limit: --max-cudagraph-capture-size or --compilation-config.max_cudagraph_capture_size
   graph_mode: upper(--compilation-config.cudagraph_mode or 'default')
 
+  retention: --prefix-cache-retention-interval or ($VLLM_PREFIX_CACHE_RETENTION_INTERVAL if not since('0.30.0') else 0)
+
+  # srtctl 1.x gained each of these with device-ids, or later.
+  needs_late_srtctl: stated(option.set_cuda_visible_devices) or stated(option.dp_launch_mode) or frontend == 'vllm'
   # What srtctl makes of `connector`, whose default is nixl. It gives none to a plain `vllm serve`.
   srtctl_connector: >-
     'none' if frontend == 'vllm' else unknown if frontend != 'dynamo' and role == 'agg'

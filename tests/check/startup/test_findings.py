@@ -1,5 +1,7 @@
 """Refusals as `check` reports them: where, how surely, and only once."""
 
+import json
+
 import pytest
 
 from infx_recipes.check.rule import rules
@@ -115,3 +117,27 @@ def test_connector_that_srtctl_adds_counts(tmp_path, engine, count):
     entry = {"image": "vllm/vllm-openai:v0.27.1", "framework": "dynamo-vllm"}
     project(tmp_path, entry=entry, row={"worker": {}}, recipe=recipe)
     assert len(findings(tmp_path, rule=RULE)) == count
+
+
+@pytest.mark.parametrize(("tokens", "severities"), [("1k", ["error"]), ("1K", [])])
+def test_size_with_a_unit_is_a_number(tmp_path, tokens, severities):
+    args = {"max-num-batched-tokens": tokens, "max-num-seqs": 1024}
+    recipe = {"engine": {"type": "vllm"}, "roles": {"agg": {"args": args}}}
+    entry = {"image": "vllm/vllm-openai:v0.27.1", "framework": "dynamo-vllm"}
+    project(tmp_path, entry=entry, row={"worker": {}}, recipe=recipe)
+    assert [finding["severity"] for finding in findings(tmp_path, rule=RULE)] == severities
+
+
+@pytest.mark.parametrize(
+    ("options", "severities"),
+    [({}, ["note"]), ({"dp_launch_mode": "per_node"}, ["error"]), ({"set_cuda_visible_devices": True}, [])],
+)
+def test_older_layout_meets_device_ids_only_under_a_late_srtctl(tmp_path, options, severities):
+    recipe = {
+        "name": "old",
+        "model": {"path": "/model", "container": "vllm/vllm-openai:v0.22.0", "precision": "fp8"},
+        "resources": {"gpu_type": "h200", "gpus_per_node": 1, "agg_nodes": 1, "agg_workers": 1},
+        "backend": {"type": "vllm"} | options,
+    }
+    (tmp_path / "old.yaml").write_text(json.dumps(recipe))
+    assert [finding["severity"] for finding in findings(tmp_path, rule=RULE)] == severities

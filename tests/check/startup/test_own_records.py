@@ -56,6 +56,7 @@ def test_project_ignores_or_replaces_a_shipped_record(tmp_path):
         ("tp > 4", "tp = 4", 5, "equality as =="),
         ("tp > 4", "gpu.nmae == 'h200'", 5, "did you mean gpu.name?"),
         ("tp > 4", "4", 5, "must be an expression"),
+        ("tp > 4", "--tp > 4", 5, "write --tp-size"),
         ("{tp}", "{tpp}", 6, "tpp is not a fact or a term"),
         ("    fix:", "    fixx:", 7, "did you mean fix?"),
         ("    fix:", "    releases: {from: 0.5}\n    fix:", 7, "three numbers"),

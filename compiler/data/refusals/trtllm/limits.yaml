@@ -36,3 +36,20 @@ refusals:
     reason: without enable_chunked_prefill a prompt must fit in max_num_tokens {--max_num_tokens}, and the benchmark's have up to {isl}
     fix: raise max_num_tokens, or turn enable_chunked_prefill on
     example: {role: prefill, isl: 8192, args: {max_num_tokens: 4096}}
+
+  trtllm-transfer-buffer-below-prompt:
+    when:
+      - transfer_buffer > 0 and transfer_buffer < isl
+      - role != 'agg' and upper(--cache_transceiver_config.backend) in ['NIXL', 'DEFAULT']
+      - upper(--cache_transceiver_config.transceiver_runtime or 'CPP') == 'CPP'
+    reason: >-
+      max_tokens_in_buffer {transfer_buffer} cannot hold a prompt of {isl} tokens, and NIXL fails on the extra buffer
+      that the transceiver then makes
+    fix: raise max_tokens_in_buffer to the longest prompt, in whole KV blocks
+    example: {role: prefill, isl: 8192, args: {cache_transceiver_config: {backend: NIXL, max_tokens_in_buffer: 4096}}}
+
+  trtllm-roles-without-transceiver:
+    when: ["role != 'agg'", --cache_transceiver_config or prefill(--cache_transceiver_config), not --cache_transceiver_config.backend]
+    reason: cache_transceiver_config has no backend, so this role can neither send nor receive a KV cache
+    fix: set backend in cache_transceiver_config on both roles
+    example: {role: decode, prefill: {args: {cache_transceiver_config: {backend: UCX}}}}

@@ -146,3 +146,19 @@ refusals:
     fix: set use_prefill_query_quantization to true in attention-config
     releases: {from: 0.27.0}
     example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {kv-cache-dtype: fp8}}
+
+  vllm-moe-backend-for-unquantized:
+    when:
+      - moe_backend in ['marlin', 'cutlass', 'deep_gemm']
+      - model.moe and model.quantization == 'none' and not --quantization
+      - moe_backend != 'marlin' or not since('0.33.0')
+    reason: moe-backend {moe_backend} has no kernel for unquantized experts
+    fix: delete moe-backend, so that vLLM chooses one
+    example: {model: {experts: 128, quantization: none}, args: {moe-backend: cutlass}}
+
+  vllm-moe-backend-for-nvfp4:
+    when: ["moe_backend in ['triton', 'deep_gemm']", "model.moe and model.quantization == 'nvfp4'", not amd]
+    severity: warning
+    reason: moe-backend {moe_backend} has no kernel for the checkpoint's NVFP4 experts
+    fix: delete moe-backend, so that vLLM chooses one
+    example: {model: {experts: 128, quantization: nvfp4}, args: {moe-backend: triton}}

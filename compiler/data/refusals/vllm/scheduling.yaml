@@ -130,7 +130,29 @@ refusals:
     example: {args: {gpu-memory-utilization: 90}}
 
   vllm-positive-limits:
-    when: [--max-num-seqs < 1 or --stream-interval < 1]
-    reason: max-num-seqs and stream-interval must be at least 1
+    when: [--max-num-seqs < 1 or --max-num-batched-tokens < 1 or --stream-interval < 1]
+    reason: max-num-seqs, max-num-batched-tokens and stream-interval must be at least 1
     fix: delete the flag to get its default
     example: {args: {max-num-seqs: 0}}
+
+  vllm-retention-without-states:
+    when:
+      - --prefix-cache-retention-interval or $VLLM_PREFIX_CACHE_RETENTION_INTERVAL
+      - retention
+      - >-
+        model.architecture in ['DeepseekV3ForCausalLM', 'DeepseekV32ForCausalLM', 'GlmMoeDsaForCausalLM',
+        'KimiK25ForConditionalGeneration', 'LlamaForCausalLM', 'MiniMaxM2ForCausalLM', 'Qwen3MoeForCausalLM']
+      - not speculates
+    reason: >-
+      prefix-cache-retention-interval (VLLM_PREFIX_CACHE_RETENTION_INTERVAL) is refused for {model.architecture}, which
+      has neither sliding windows nor Mamba states
+    fix: delete it
+    releases: {from: 0.23.0}
+    example: {model: {architecture: DeepseekV3ForCausalLM}, args: {prefix-cache-retention-interval: 4096}}
+
+  vllm-retention-in-blocks:
+    when: [--prefix-cache-retention-interval or $VLLM_PREFIX_CACHE_RETENTION_INTERVAL, retention % --block-size != 0, not model.hybrid]
+    reason: prefix-cache-retention-interval (VLLM_PREFIX_CACHE_RETENTION_INTERVAL) {retention} is no multiple of block-size {--block-size}
+    fix: round it to a multiple of block-size
+    releases: {from: 0.23.0}
+    example: {model: {architecture: DeepseekV4ForCausalLM}, args: {prefix-cache-retention-interval: 1000, block-size: 256}}

@@ -68,6 +68,18 @@ refusals:
     fix: give both roles the same one
     example: {role: decode, args: {disable-hybrid-kv-cache-manager: true}, prefill: {args: {no-disable-hybrid-kv-cache-manager: true}}}
 
+  vllm-nixl-one-hybrid-manager:
+    when:
+      - nixl_handshake
+      - stated(--disable-hybrid-kv-cache-manager) != prefill(stated(--disable-hybrid-kv-cache-manager))
+      - not --no-disable-hybrid-kv-cache-manager and not prefill(--no-disable-hybrid-kv-cache-manager)
+    at: --disable-hybrid-kv-cache-manager
+    severity: warning
+    reason: only one role has disable-hybrid-kv-cache-manager, and unless vLLM turns it off for the other too, the NIXL handshake fails
+    fix: give both roles the flag, or neither
+    releases: {from: 0.22.0}
+    example: {role: decode, args: {disable-hybrid-kv-cache-manager: true}, prefill: {}}
+
   vllm-nixl-speculation:
     when:
       - nixl_handshake
@@ -130,13 +142,22 @@ refusals:
     example: {options: {set_visible_devices: false}}
 
   vllm-srtctl-1-device-ids:
-    when: [schema == 1, not option.set_cuda_visible_devices]
+    when: [schema == 1, not option.set_cuda_visible_devices, needs_late_srtctl]
     at: image
-    severity: warning
-    reason: srtctl 1.0.68, unlike older pins, passes device-ids to every vLLM worker, and vLLM has that flag only from 0.24.0
+    reason: every srtctl that takes this recipe passes device-ids to vLLM workers, and vLLM has that flag only from 0.24.0
     fix: "set set_cuda_visible_devices: true in backend, so that srtctl chooses GPUs by variable"
     releases: {before: 0.24.0}
     example: {schema: 1, options: {set_cuda_visible_devices: false}}
+
+  # A note, since a recipe this old is usually run with a srtctl of its own time.
+  vllm-srtctl-1-device-ids-on-upgrade:
+    when: [schema == 1, not needs_late_srtctl]
+    at: image
+    severity: note
+    reason: srtctl 1.0.68, unlike older pins, passes device-ids to every vLLM worker, and vLLM has that flag only from 0.24.0
+    fix: "when you upgrade srtctl, set set_cuda_visible_devices: true in backend"
+    releases: {before: 0.24.0}
+    example: {schema: 1, frontend: dynamo}
 
   vllm-dynamo-prefill-without-connector:
     when: ["role == 'prefill'", "frontend == 'dynamo'", not --kv-transfer-config, not connector]
@@ -175,3 +196,24 @@ refusals:
     reason: the connector {connector} cannot work under no-disable-hybrid-kv-cache-manager
     fix: delete no-disable-hybrid-kv-cache-manager, or use another connector
     example: {role: decode, options: {connector: lmcache}, args: {no-disable-hybrid-kv-cache-manager: true}}
+
+  vllm-offloading-with-hybrid-manager:
+    when:
+      - --kv-offloading-size
+      - (--kv-offloading-backend or 'native') == 'native' and not $VLLM_USE_SIMPLE_KV_OFFLOAD
+      - --no-disable-hybrid-kv-cache-manager or not (connector or --disable-hybrid-kv-cache-manager)
+    severity: warning
+    reason: the connector behind kv-offloading-size is added too late to turn off the hybrid KV cache manager, which it cannot work under
+    fix: add disable-hybrid-kv-cache-manager, or use 0.21.0 or later
+    releases: {before: 0.21.0}
+    example: {args: {kv-offloading-size: 100}}
+
+  vllm-mooncake-store-blocking-load:
+    when: [--kv-transfer-config.kv_connector_extra_config.load_async == 0, "connector == 'MooncakeStoreConnector'"]
+    reason: MooncakeStoreConnector asserts that load_async is true
+    fix: delete load_async from kv_connector_extra_config
+    releases: {from: 0.21.0}
+    example:
+      args:
+        kv-transfer-config: >-
+          {"kv_connector": "MooncakeStoreConnector", "kv_role": "kv_both", "kv_connector_extra_config": {"load_async": false}}
