@@ -12,6 +12,7 @@ OTHER_YAML = {
     "compose.yaml": "name: app\nservices: {db: {image: a, image: b}}",
     "chart/values.yaml": "image: a\nreplicas: 1\nresources: {limits: {cpu: 1}}\nmodel: {id: a}",
     "trtllm.yaml": "backend: pytorch\nmax_batch_size: 4",
+    "training.yaml": "name: run\nmodel: {layers: 12}\nepochs: 3",
     "themes.yaml": "base: dark\nmodel: a",
     "list.yaml": "[1, 2]",
     "empty.yaml": "",
@@ -61,9 +62,17 @@ def test_file_that_cannot_be_read_is_an_error(tmp_path):
     assert {error.file for error in errors(tmp_path)} == {"latin.yaml", "link.yaml"}
 
 
-def test_other_yaml_that_cannot_be_parsed_is_only_a_warning(tmp_path):
-    write(tmp_path, {"a.yaml": recipe(), "pods.yaml": "apiVersion: v1\nkind: Pod\n---\nkind: Pod\n"})
-    assert [(each["file"], each["severity"]) for each in findings(tmp_path)] == [("pods.yaml", "warning")]
+@pytest.mark.parametrize("text", ["apiVersion: v1\nkind: Pod\n---\nkind: Pod\n", "- password: !vault x\n"])
+def test_other_yaml_that_cannot_be_parsed_is_only_a_warning(tmp_path, text):
+    write(tmp_path, {"a.yaml": recipe(), "other.yaml": text})
+    assert [(each["file"], each["severity"]) for each in findings(tmp_path)] == [("other.yaml", "warning")]
+
+
+def test_named_file_of_another_format_is_passed_over(tmp_path):
+    write(tmp_path, {"a.yaml": recipe(), "b.txt": recipe() + "  broken: ["})
+    (tmp_path / "plot.png").write_bytes(b"\x89PNG\xff")
+    assert infx(tmp_path, "check", "a.yaml", "plot.png").code == 0
+    assert infx(tmp_path, "check", "a.yaml", "b.txt").code == 1
 
 
 def test_folder_without_a_recipe_fails(tmp_path):
