@@ -23,6 +23,8 @@ _SCALAR_TAGS = {_CORE + name for name in ("str", "int", "float", "bool", "null",
 _BLOCK = re.compile(r"base$|(zip_)?override_")
 _NO_KEY: Any = object()
 _MERGE: Any = object()
+_UNREADABLE = (ValueError, LookupError, AttributeError, OverflowError)
+"""What PyYAML raises for a scalar that only looks like a number or a date."""
 _RESOLVER = yaml.resolver.Resolver()
 _CONSTRUCTOR = yaml.constructor.SafeConstructor()
 
@@ -123,8 +125,8 @@ def _too_deep(at: Node) -> CompileError:
     return failure("limit", f"values are nested more than {limits.NESTING} levels deep", at)
 
 
-@lru_cache(maxsize=4096)
-def _scalar(text: str, tag: str | None) -> Any:
+@lru_cache(maxsize=8192)
+def _scalar(text: str, tag: str | None = None) -> Any:
     """The value of an unquoted or tagged scalar."""
     tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
     if tag == _CORE + "str":
@@ -139,10 +141,11 @@ def _scalar(text: str, tag: str | None) -> Any:
 class _Open:
     """A mapping or list whose end has not been read yet."""
 
-    __slots__ = ("anchor", "before", "depth", "key", "key_event", "merged", "node")
+    __slots__ = ("anchor", "before", "depth", "is_map", "key", "key_event", "merged", "node")
 
     def __init__(self, node: Node, anchor: str | None, before: tuple[int, int]) -> None:
         self.node = node
+        self.is_map = type(node.value) is dict
         self.anchor = anchor
         self.before = before
         """The counts of values and characters when it opened."""
@@ -177,19 +180,23 @@ class _Builder:
         while (event := next_event()) is not None:
             kind: Any = type(event)
             mark = event.start_mark
-            is_key = top.key is _NO_KEY and type(top.node.value) is dict
             if kind is yaml.ScalarEvent:
-                value = self._value(event)
-                characters += len(event.value)
-                if is_key and event.anchor is None:
+                text = event.value
+                characters += len(text)
+                if event.style or event.tag:
+                    value, text = self._value(event), None
+                else:
+                    try:
+                        value = _scalar(text)
+                    except _UNREADABLE:
+                        raise self._bad_scalar(event) from None
+                if top.key is _NO_KEY and top.is_map and event.anchor is None:
                     top.key, top.key_event = value, event
                     if len(parents) == 1 and self.layer == "recipe":
                         layer = value if _BLOCK.match(str(value)) else self.layer
                     continue
-                text = None if event.style or event.tag else event.value
                 value = text if value is _MERGE else value
-                end_mark = event.end_mark
-                end = (end_mark.line + 1, end_mark.column + 1)
+                end = event.end_mark
                 node = Node(value, source, layer, mark.line + 1, mark.column + 1, 0, 0, text, None, end)
                 values += 1
                 if event.anchor is not None:
@@ -230,7 +237,7 @@ class _Builder:
                 message = f"the file holds more than {limits.VALUES:,} values once its aliases expand"
                 raise failure("limit", message, self._at(mark))
             children = top.node.value
-            if type(children) is list:
+            if not top.is_map:
                 children.append(node)
             elif top.key is _NO_KEY:
                 if node.is_map or node.is_list:
@@ -239,9 +246,9 @@ class _Builder:
                 top.key, top.key_event = node.value, event
             else:
                 key, top.key = top.key, _NO_KEY
-                key_start, key_end = top.key_event.start_mark, top.key_event.end_mark
+                key_start = top.key_event.start_mark
                 node.key_line, node.key_column = key_start.line + 1, key_start.column + 1
-                node.key_end = key_end.column + 1 if key_end.line == key_start.line else 0
+                node.key_end_mark = top.key_event.end_mark
                 if key is _MERGE:
                     top.merged = _merged(node, top.merged)
                     continue
@@ -256,6 +263,7 @@ class _Builder:
         return Document(documents[0] if documents else Node(None, source, layer, 1, 1), self.repeats)
 
     def _value(self, event: Any) -> Any:
+        """The value of a quoted or tagged scalar."""
         tag = event.tag
         if tag is None or tag == "!":
             if event.style:
@@ -265,18 +273,18 @@ class _Builder:
             raise self._bad_tag(event)
         try:
             return _scalar(event.value, tag)
-        except (ValueError, LookupError, AttributeError, OverflowError):
-            message = f"YAML takes {show(event.value, 40)} for a number, date or marker, and cannot read it"
-            raise failure("yaml", message, self._at(event.start_mark), fix="put it in quotes") from None
+        except _UNREADABLE:
+            raise self._bad_scalar(event) from None
 
     def _close(self, closed: _Open, event: Any, values: int, characters: int) -> Node:
         node = closed.node
         if event.end_mark.index > event.start_mark.index:  # a closing bracket
-            node.end = (event.end_mark.line + 1, event.end_mark.column + 1)
-        elif node.is_list:
-            node.end = node.items[-1].end if node.items[-1].line >= node.line else None
-        elif (first := next(iter(node.entries.values()), None)) and first.key_end:
-            node.end = (first.key_line, first.key_end)
+            node.end_mark = event.end_mark
+        elif closed.is_map:
+            first = next(iter(node.value.values()), None)
+            node.end_mark = first and first.key_end_mark
+        elif node.value[-1].line >= node.line:  # an alias has the position of its anchor
+            node.end_mark = node.value[-1].end_mark
         if closed.merged:
             inherited: dict[Any, Node] = {}
             for other in closed.merged:
@@ -298,6 +306,10 @@ class _Builder:
 
     def _at(self, mark: Any) -> Node:
         return Node(None, self.source, self.layer, mark.line + 1, mark.column + 1)
+
+    def _bad_scalar(self, event: Any) -> CompileError:
+        message = f"YAML takes {show(event.value, 40)} for a number, date or marker, and cannot read it"
+        return failure("yaml", message, self._at(event.start_mark), fix="put it in quotes")
 
     def _bad_tag(self, event: Any) -> CompileError:
         message = f"the tag {event.tag.replace(_CORE, '!!')} is not allowed: only plain data is"

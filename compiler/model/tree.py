@@ -8,6 +8,7 @@ from typing import Any
 
 KeyPath = tuple[Any, ...]
 """Mapping keys and list indexes, from the root down."""
+_NESTED = frozenset({dict, list})
 
 
 class Source:
@@ -31,16 +32,15 @@ class Node:
     `value` is a scalar, a `list[Node]` or a `dict[key, Node]`. Lines and columns count from 1, and
     are 0 where there is none. `text` is how a scalar was written, if it had no quotes.
 
-    `end` is the line and column just past the value; for a block mapping, just past its first key.
-    `key_end` is the column just past the key.
+    The ends are seldom asked for, so they are kept as the parser's own marks, which count from 0.
     """
 
     __slots__ = (
         "_plain",
         "column",
-        "end",
+        "end_mark",
         "key_column",
-        "key_end",
+        "key_end_mark",
         "key_line",
         "layer",
         "line",
@@ -61,8 +61,8 @@ class Node:
         key_column: int = 0,
         text: str | None = None,
         replaced: Node | None = None,
-        end: tuple[int, int] | None = None,
-        key_end: int = 0,
+        end_mark: Any = None,
+        key_end_mark: Any = None,
     ) -> None:
         self.value = value
         self.source = source
@@ -73,12 +73,23 @@ class Node:
         self.key_column = key_column
         self.text = text
         self.replaced = replaced
-        self.end = end
-        self.key_end = key_end
+        self.end_mark = end_mark
+        self.key_end_mark = key_end_mark
         self._plain: Any = None
 
     def __repr__(self) -> str:
         return f"<{self.plain!r} at {self.source.file}:{self.line}:{self.column}>"
+
+    @property
+    def end(self) -> tuple[int, int] | None:
+        """The line and column just past the value; for a block mapping, just past its first key."""
+        return (self.end_mark.line + 1, self.end_mark.column + 1) if self.end_mark else None
+
+    @property
+    def key_end(self) -> int:
+        """The column just past the key, if that is on one line."""
+        mark = self.key_end_mark
+        return mark.column + 1 if mark and mark.line + 1 == self.key_line else 0
 
     @property
     def is_map(self) -> bool:
@@ -104,7 +115,10 @@ class Node:
         value = self.value
         if type(value) is dict:
             if self._plain is None:
-                self._plain = {key: child.plain for key, child in value.items()}
+                self._plain = {  # most children are scalars, for which a call would cost more than the test
+                    key: child.plain if type(child.value) in _NESTED else child.value
+                    for key, child in value.items()
+                }
             return self._plain
         if type(value) is list:
             if self._plain is None:
@@ -116,12 +130,12 @@ class Node:
         node = self
         for step in path:
             value = node.value
-            if (type(value) is dict and step in value) or (
-                type(value) is list and type(step) is int and 0 <= step < len(value)
-            ):
-                node = value[step]
-            else:
+            if type(value) is dict:
+                if step not in value:
+                    return None
+            elif not (type(value) is list and type(step) is int and 0 <= step < len(value)):
                 return None
+            node = value[step]
         return node
 
     def __getitem__(self, key: Any) -> Node:
@@ -176,8 +190,8 @@ class Node:
             self.key_column,
             self.text if value is self.value else None,
             self.replaced,
-            self.end,
-            self.key_end,
+            self.end_mark,
+            self.key_end_mark,
         )
 
     def giving(self, plain: Any, layer: str | None = None) -> Node:
