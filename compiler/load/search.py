@@ -17,8 +17,9 @@ def project_below(top: Path, is_project: Callable[[Path], bool]) -> Path | None:
     """The one project in the subfolders of a repository. None if it has none, or `top` is no repository."""
     if not (top / ".git").exists():
         return None
-    projects = []
-    for parent, folders, files in os.walk(top):
+    projects: list[Path] = []
+    closed: list[OSError] = []
+    for parent, folders, files in os.walk(top, onerror=closed.append):
         folder = Path(parent)
         is_submodule = folder != top and ".git" in (*folders, *files)
         if is_submodule:
@@ -32,4 +33,6 @@ def project_below(top: Path, is_project: Callable[[Path], bool]) -> Path | None:
         raise failure(
             "project", f"this repository holds several projects: {names}", fix="name one with -C DIR"
         )
+    if closed and not projects:  # the project may be in there
+        raise closed[0]
     return projects[0] if projects else None

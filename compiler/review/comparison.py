@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..compile import Progress
-from ..diagnostics import Diagnostic, failure, fault, raise_errors
+from ..diagnostics import Diagnostic, failure, fault, plural, raise_errors
 from ..launch.cost import Cost, cost_of
+from ..load.layout import CHANGELOG, SETTINGS
 from ..plain.discovery import candidate_files
 from ..workspace import Workspace
 from .changelog import Gate, check_changelog
@@ -87,11 +88,14 @@ def against_revision(
         earlier = workspace.revised(files)
         if _has_project(earlier, files, workspace):
             comparison = between_workspaces(root, earlier, workspace, patterns, progress)
-            doubts = [_no_history(path) for path in files.borrowed if path != workspace.srtslurm_path]
+            doubts, hints = _without_history(files.borrowed, comparison.diff.new, workspace)
         else:
             comparison = _all_added(compiled_side(workspace, patterns, progress))
-            doubts = [_no_project(revision, files)]
-        hints = [] if "..." in revision or files.is_ancestor() else [_not_an_ancestor(revision)]
+            doubts, hints = [_no_project(revision, files)], []
+        if left_out := files.left_out_today():
+            doubts.append(_sparse(left_out))
+        if "..." not in revision and not files.is_ancestor():
+            hints.append(_not_an_ancestor(revision))
     assert comparison.gate is not None
     gate = comparison.gate._replace(faults=doubts + comparison.gate.faults)
     return replace(comparison, gate=gate, doubts=doubts, hints=hints)
@@ -128,6 +132,35 @@ def _has_project(earlier: Workspace, files: Revision, today: Workspace) -> bool:
 def _no_project(revision: str, files: Revision) -> Diagnostic:
     message = f"{revision} has no project in {files.folder}, so every recipe counts as added"
     return fault("git", message, fix="add or move a project in a change of its own, and merge that first")
+
+
+def _without_history(
+    paths: list[str], side: Side, today: Workspace
+) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """The doubts and the hints about files that git does not keep. One that no job reads is of no interest.
+
+    A plain project's own recipes and `srtslurm.yaml` are often private, so they get only a hint.
+    """
+    shared = {CHANGELOG, SETTINGS, *today.master_paths, today.runners_path or today.layout.runners}
+    private = {today.srtslurm_path}
+    for job in (version.job for version in side.versions.values() if version.job):
+        (shared if job.row else private).add(job.composition.recipe.file)
+        shared.update(fragment.file for fragment in job.composition.fragments)
+        shared.update(file for cluster in job.clusters for file in cluster.sources)
+        if job.row:
+            shared.update([job.row.fields.source.file, *today.curves.files])
+    doubts = [_no_history(path) for path in paths if path in shared]
+    unseen = [path for path in paths if path in private]
+    return doubts, [replace(_no_history(_some(unseen)), severity="note")] if unseen else []
+
+
+def _some(paths: list[str]) -> str:
+    return paths[0] + (f" and {plural(len(paths) - 1, 'other file')}" if paths[1:] else "")
+
+
+def _sparse(paths: list[str]) -> Diagnostic:
+    message = f"this sparse checkout lacks {_some(paths)}, so the comparison is not of the whole project"
+    return fault("git", message, fix="check out the project's whole folder: git sparse-checkout add FOLDER")
 
 
 def _no_history(path: str) -> Diagnostic:

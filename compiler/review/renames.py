@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from .diff import Group, value_key
 from .sides import MATRIX
-from .site_changes import SITE
+from .site_changes import SCRIPT, SITE
 
 _ALIKE = 0.7
 """How alike two names must be to be taken for a rename where no one line shows it."""
@@ -29,7 +29,7 @@ def renamed_keys(groups: Sequence[Group]) -> tuple[list[Rename], list[Group]]:
     """The renames among some changes, and the changes that are no part of one."""
     removals: dict[Hashable, list[Group]] = defaultdict(list)
     for group in groups:
-        if group.new is None and group.path[0] not in (MATRIX, SITE):
+        if group.new is None and group.path[0] not in (MATRIX, SITE, SCRIPT):
             removals[group.path[:-1], value_key(group.old), tuple(group.points)].append(group)
 
     renames: dict[tuple[str, str], Rename] = {}

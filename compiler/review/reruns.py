@@ -23,8 +23,7 @@ _NOT_MEASURED: tuple[KeyPath, ...] = (
     ("name",),
     # An eval job measures no throughput.
     (EVAL,),
-    # Who pays for a job, where it queues, how long it may take and where its files go.
-    *(("slurm", key) for key in ("account", "partition", "time_limit")),
+    # What a site says of who pays for a job, where it queues, how long it may take and where its files go.
     *((SITE, f"default_{key}") for key in ("account", "partition", "time_limit", "health_check")),
     *((SITE, key) for key in ("cluster", "output_dir", "preflight")),
     (SITE, "default_sbatch_directives", "exclude"),

@@ -9,12 +9,14 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
-from ..load.files import YAML, Files, Folder, is_listed, unreadable, whole_file
+from ..load.files import YAML, Files, Folder, is_listed, paths_in, unreadable, whole_file
 from ..load.layout import CHANGELOG, INFERENCEX, NATIVE, SUBFOLDER, is_master
 from .git import FOLDER, LINK, SUBMODULE, Entry, GitError, Repository
+from .work_tree import WorkTree
 
 _MOST_LINKS = 40
 """Linux follows no more for one path."""
+_CHANGELOG_NAMES = (CHANGELOG, CHANGELOG.replace(".yaml", ".yml"))
 
 
 @contextmanager
@@ -70,11 +72,14 @@ class Revision:
         self._today = today
         self._named = today.outside if isinstance(today, Folder) else frozenset()
         """The files that the user named, which may lie outside the project."""
+        self._work_tree = WorkTree(repository, top)
+        self._asked: set[str] = set()
+        self._listed: set[tuple[str, bool, tuple[str, ...]]] = set()
         self._submodules: dict[Path, Repository] = {}
         self.failures: list[Diagnostic] = []
         """What git should have had, and could not give."""
         self.borrowed: list[str] = []
-        """Named files that are ignored or lie outside the repository, for which today's were read."""
+        """The files that git ignores, or that lie outside the repository. Today's were read instead."""
 
     @property
     def folder(self) -> str:
@@ -100,19 +105,28 @@ class Revision:
             return False
         return True
 
+    def left_out_today(self) -> list[str]:
+        """The files that a sparse checkout lacks, among those that were looked for in this revision."""
+        paths = [os.path.relpath(path, self._root_today) for path in self._work_tree.left_out]
+        wanted = self._asked.intersection(paths)
+        inside = [path for path in paths if not path.startswith(".") and "/." not in path]
+        for folder, recursive, suffixes in self._listed:
+            wanted.update(paths_in(inside, folder, recursive=recursive, suffixes=suffixes))
+        return sorted(wanted)
+
     def close(self) -> None:
         for repository in (self._top.repository, *self._submodules.values()):
             repository.close()
 
     def read(self, path: str) -> bytes | None:
+        self._asked.add(path)
         is_named = path in self._named
         try:
             place = self._find((self._root_today if path.startswith("../") else self._root) / path)
-            if place is None and path == CHANGELOG and self._root.name == SUBFOLDER:
-                return self._changelog_above()
+            if place is None and self._is_ignored(path):
+                return self._borrow(path)
             if place is None:
-                is_needed = is_named or path == CHANGELOG
-                return self._borrow(path) if is_needed and self._is_ignored(path) else None
+                return self._moved_changelog() if path == CHANGELOG else None
             if not (is_named or place.path.is_relative_to(self._root)):
                 raise PermissionError("it leads outside the project")
             if place.entry.mode == FOLDER:
@@ -126,6 +140,7 @@ class Revision:
             raise self._failed(path, error) from None
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
+        self._listed.add((folder, recursive, suffixes))
         paths, waiting = [], [PurePosixPath(folder)]
         for parent in waiting:
             for name, entry in self._entries(parent).items():
@@ -134,13 +149,15 @@ class Revision:
                         waiting.append(parent / name)
                 elif is_listed(name, suffixes):
                     paths.append(str(parent / name))
-        return sorted(paths)
+        newer = set(self._today.names(folder, recursive=recursive, suffixes=suffixes)).difference(paths)
+        return sorted([*paths, *filter(self._is_ignored, newer)])
 
     def _is_ignored(self, path: str) -> bool:
-        try:
-            return bool(self._top.repository.ask("check-ignore", "--", path))
-        except GitError:
+        """Whether today's work tree has a file here that git ignores."""
+        place = self._root_today / path
+        if not os.path.lexists(place):
             return False
+        return self._work_tree.ignores(Path(os.path.realpath(place.parent), place.name))
 
     def _borrow(self, path: str) -> bytes | None:
         data = self._today.read(path)
@@ -148,12 +165,17 @@ class Revision:
             self.borrowed.append(path)
         return data
 
-    def _changelog_above(self) -> bytes | None:
-        """A changelog that has since moved into InferenceX's subfolder. Its entries are not new."""
-        if self._root == self._top.path or self._today.read(CHANGELOG) is None:
+    def _moved_changelog(self) -> bytes | None:
+        """The changelog that has since been moved here or renamed. Its entries are not new."""
+        if self._today.read(CHANGELOG) is None:
             return None
-        place = self._find(self._root.parent / CHANGELOG)
-        return place.repository.blob(place.entry.oid) if place else None
+        repository, commit = self._top.repository, self._top.entry.oid
+        for name in repository.ask("ls-tree", "-rz", "--full-tree", "--name-only", commit).split("\0"):
+            if not name.endswith(_CHANGELOG_NAMES) or os.path.lexists(self._top.path / name):
+                continue
+            if place := self._find(self._top.path / name):
+                return place.repository.blob(place.entry.oid)
+        return None
 
     def _entries(self, folder: PurePosixPath) -> dict[str, Entry]:
         try:

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from ..diagnostics import CompileError, Diagnostic
 from ..job import Job
+from ..launch.edits import launch_edits
+from ..launch.site import site_of
 from ..launch.srtslurm import job_settings
 from ..load.files import whole_file
 from ..load.layout import SETTINGS
@@ -24,7 +26,9 @@ from .changes import Change, changes
 from .edited_lines import Cause, Edits
 
 SITE = "srtslurm"
-"""The first step of these changes' paths."""
+"""The first step of the path of a change to a job's `srtslurm.yaml`."""
+SCRIPT = "submit"
+"""The first step of the path of a change to what its `submit.sh` takes from the cluster."""
 
 _ALIASES = ("model_paths", "containers")
 _SQUASH = ("slurm", "squash")
@@ -36,7 +40,7 @@ _STAND_INS = {
 
 
 class SiteComparison:
-    """Compares each job's `srtslurm.yaml` between two revisions of the project at `root`."""
+    """Compares each job's `srtslurm.yaml` and `submit.sh` between two revisions of the project at `root`."""
 
     def __init__(self, root: Path, old: Workspace, new: Workspace, edits: Edits) -> None:
         self._root = root
@@ -51,6 +55,8 @@ class SiteComparison:
         if new.row is None:
             yield from self._in_own_file(new)
             return
+        if self._old.edition.number != self._new.edition.number:
+            yield self._other_edition(new)
         earlier = {cluster.id: cluster for cluster in old.clusters}
         for cluster in new.clusters:
             if cluster.id in earlier:
@@ -58,6 +64,14 @@ class SiteComparison:
         gained = [cluster for cluster in new.clusters if cluster.id not in earlier]
         if gained and not (old.cluster or new.cluster):  # otherwise the point's `cluster` has changed
             yield self._gained(old, new, gained[0])
+
+    def _other_edition(self, job: Job) -> Caused:
+        """An edition launches a job in its own way, even where the bound recipe stays the same."""
+        before, after = (job.point.fields.giving(side.edition.number) for side in (self._old, self._new))
+        lines = self._old.settings.get("edition"), self._new.settings.get("edition")
+        return Change(("edition",), before, after), self._edits.between(*lines) or self._edits.nearest(
+            SETTINGS
+        )
 
     def _gained(self, old: Job, new: Job, cluster: Cluster) -> Caused:
         """The runner label reaches a cluster that it did not, whose checkpoints and images may be others."""
@@ -94,27 +108,38 @@ class SiteComparison:
             yield change, self._cause(change, inputs, after)
 
     def _differences(self, job: Job, before: Cluster, after: Cluster) -> dict[KeyPath, Change]:
-        old, new = self._settings(job, before, self._old), self._settings(job, after, self._new)
-        return {change.full_path: change for change in changes(old, new, (SITE,))}
+        old, new = self._from_cluster(job, before, self._old), self._from_cluster(job, after, self._new)
+        return {change.full_path: change for change in changes(old, new)}
 
     def _edited_inputs(self, before: Cluster, after: Cluster) -> list[Change]:
-        """The edits to what a job's file is made from: the cluster, the runners' labels and the edition."""
+        """The edits to what a job's file is made from: the cluster and the runners' labels."""
         if after.id not in self._cluster_edits:
             old, new = self._old, self._new
             self._cluster_edits[after.id] = [
                 *changes(before.record, after.record),
                 *changes(old.clusters.runners.get("labels"), new.clusters.runners.get("labels")),
-                *changes(old.settings.get("edition"), new.settings.get("edition"), ("edition",)),
             ]
         return self._cluster_edits[after.id]
 
-    def _settings(self, job: Job, cluster: Cluster, workspace: Workspace) -> Node:
+    def _from_cluster(self, job: Job, cluster: Cluster, workspace: Workspace) -> Node:
+        """All that the job's folder would take from this cluster."""
         record = merge(cluster.record.giving(_STAND_INS), cluster.record)
         placed = replace(job, workspace=workspace, clusters=[replace(cluster, record=record)])
         settings = job_settings(placed, self._root)[0]
-        return settings.holding(
-            {key: node for key, node in settings.entries.items() if node.value != _UNSTATED}
-        )
+        stated = {key: node for key, node in settings.entries.items() if node.value != _UNSTATED}
+        script = record.giving(self._in_script(placed))
+        return record.holding({SITE: settings.holding(stated)} | ({SCRIPT: script} if script.entries else {}))
+
+    def _in_script(self, job: Job) -> dict[str, dict[str, str]]:
+        """The cluster's variables that `submit.sh` exports, and the recipe's keys that it sets or unsets."""
+        assert job.row is not None
+        site, own_variables = site_of(job, job.row, self._root), job.row.environment()
+        exported = site.variables("env") | site.variables("slurm", "srt-slurm", "env")
+        parts = {"env": {name: value for name, value in exported.items() if name not in own_variables}}
+        for option, argument in launch_edits(site, exported | own_variables, job.point.id).options:
+            key, _, value = argument.partition("=")
+            parts.setdefault(option.removeprefix("--"), {})[key] = value.strip('"')
+        return {name: part for name, part in parts.items() if part}
 
     def _cause(self, change: Change, inputs: list[Change], cluster: Cluster) -> Cause | None:
         for edit in sorted(inputs, key=lambda edit: _likeness(edit, change), reverse=True):

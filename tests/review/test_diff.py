@@ -12,6 +12,7 @@ import yaml
 from infx_recipes import CompileError, Project
 from infx_recipes.model.values import canonical
 from support import (
+    CLUSTER,
     MASTER,
     RECIPE,
     commit,
@@ -504,11 +505,11 @@ def mutate(value, chance):
 
 
 def test_diff_names_exactly_the_points_whose_output_differs(tmp_path):
-    root = commit(copy_of_repository(tmp_path))
+    shared = {"fragments/shared.yaml": "environment: {A: '1'}\nroles: {agg: {args: {page-size: 64}}}\n"}
+    recipe = {"fragments": ["shared"], "roles": {"agg": {"args": {"max-bs": "${{ point.conc * 2 }}"}}}}
+    root = commit(project(tmp_path, row={"conc-list": [4, 8]}, recipe=recipe, files=shared))
     before, chance, tried, visible = outputs(root), random.Random(4), 0, 0
-    sources = sorted(
-        path for folder in ("recipes", "fragments", "clusters") for path in (root / folder).rglob("*.yaml")
-    )
+    sources = [root / file for file in (MASTER, RECIPE, CLUSTER, *shared)]
     while tried < 15:
         path = chance.choice(sources)
         original, value = path.read_bytes(), json.loads(json.dumps(yaml.safe_load(path.read_bytes())))

@@ -8,7 +8,9 @@ import yaml
 from support import CLUSTER, MASTER, RECIPE, commit, dump, edit, infx, over, project, write
 
 CHANGELOG = "perf-changelog.yaml"
+NATIVE_POWER = {"fragments/telemetry-native.yaml": "telemetry: {enabled: true}\n"}
 SITE = """
+env: {NCCL_PROTO: Simple}
 slurm:
   account: team
   squash: {dir: /images}
@@ -49,6 +51,33 @@ def test_cluster_edit_is_shown_and_needs_an_entry_if_it_may_move_a_result(tmp_pa
     assert [bool(result[name]) for name in ("missing-from-changelog", "to-rerun", "cost")] == [
         is_measured
     ] * 3
+
+
+@pytest.mark.parametrize(
+    ("old", "path"), [("Simple", "submit.env.NCCL_PROTO"), ("cores", "submit.set.srun_options.cpu-bind")]
+)
+def test_what_submit_sh_takes_from_the_cluster_needs_an_entry(tmp_path, old, path):
+    cluster = over(yaml.safe_load(SITE), {"slurm": {"srun-args": ["--cpu-bind=cores"]}})
+    project(
+        tmp_path, row={"gpus-per-worker": 8}, cluster=cluster, settings={"edition": 2}, files=NATIVE_POWER
+    )
+    edit(commit(tmp_path) / CLUSTER, old, "other")
+    result = diff(tmp_path)
+    assert [
+        (group["path"].replace('"', ""), group["old"], group["origin"]["line"]) for group in result["groups"]
+    ] == [(path, old, line_of(tmp_path / CLUSTER, "other"))]
+    assert result["missing-from-changelog"] == ["demo"]
+
+
+def test_edition_is_a_change_of_every_job(tmp_path):
+    commit(project(tmp_path, row={"gpus-per-worker": 8}, settings={"edition": 1}, files=NATIVE_POWER))
+    groups = diff(write(tmp_path, {"infx.yaml": "edition: 2\n"}))["groups"]
+    assert ("edition", 1, 2) in [(group["path"], group["old"], group["new"]) for group in groups]
+
+
+def test_time_limit_of_a_recipe_needs_an_entry_like_its_other_values(tmp_path):
+    edit(commit(project(tmp_path, recipe={"slurm": {"time_limit": "1:00:00"}})) / RECIPE, "1:00", "2:00")
+    assert diff(tmp_path)["missing-from-changelog"] == ["demo"]
 
 
 def test_several_cluster_edits_are_each_blamed_on_their_own_line(tmp_path):

@@ -95,6 +95,43 @@ def test_entries_of_an_ignored_changelog_are_not_new(top):
     assert gate(top / "p").code == 1
 
 
+@pytest.mark.parametrize("path", [MASTER, RECIPE, CLUSTER, "fragments"])
+def test_ignored_file_that_a_job_reads_equals_itself_and_fails_the_gate(top, path):
+    git(top, "rm", "-r", "--cached", f"p/{path}")
+    commit(write(top, {".gitignore": f"p/{path}\n"}))
+    run = gate(top / "p")
+    assert (run.code, run.out.startswith("None of 1 recipe changed; none added")) == (1, True)
+    assert f"git keeps no history of {path}" in run.err
+
+
+def test_ignored_file_that_no_job_reads_and_converted_line_ends_are_no_change(top):
+    commit(write(top, {".gitignore": "mine.yaml\n", ".gitattributes": "*.yaml text eol=crlf\n"}))
+    shutil.rmtree(top / "p")
+    git(top, "restore", "p")
+    shutil.copy(top / "p" / CLUSTER, top / "p/clusters/mine.yaml")
+    assert b"\r\n" in (top / "p" / CHANGELOG).read_bytes()
+    assert gate(top / "p") == (0, "None of 1 recipe changed; none added, none removed.\n", "")
+
+
+def test_master_that_a_sparse_checkout_lacks_does_not_pass_for_removed(top):
+    other = (top / "p" / MASTER).read_text().replace("demo:", "other:", 1)
+    commit(write(top, {"p/recipes/other-master.yaml": other, "docs/site.yaml": "a: 1"}))
+    git(top, "sparse-checkout", "set", "p")
+    assert gate(top / "p").code == 0
+    git(top, "sparse-checkout", "set", "--no-cone", "/*", "!other-master.yaml")
+    run = gate(top / "p")
+    assert (run.code, "sparse checkout lacks recipes/other-master.yaml" in run.err) == (1, True)
+
+
+@pytest.mark.parametrize("former", [CHANGELOG, "p/perf-changelog.yml"])
+def test_entries_of_a_moved_changelog_are_not_new(top, former):
+    (top / "p" / CHANGELOG).rename(top / former)
+    commit(top)
+    (top / former).rename(top / "p" / CHANGELOG)
+    rename_model(top / "p")
+    assert gate(top / "p").code == 1
+
+
 @pytest.mark.parametrize("folder", ["clusters", "recipes", "recipes/demo"])
 @pytest.mark.parametrize("kind", ["link", "absolute link", "submodule"])
 def test_linked_folder_or_submodule_equals_itself_and_shows_its_edits(top, tmp_path, folder, kind):

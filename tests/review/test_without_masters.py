@@ -57,6 +57,15 @@ def test_own_srtslurm_counts_for_the_jobs_that_use_it(root, old, changed, missin
     assert (diff(root)["changed"], diff(root)["missing-from-changelog"]) == (changed, missing)
 
 
+def test_ignored_recipe_is_not_added_but_a_new_one_beside_it_is(root):
+    commit(write(root, {".gitignore": "*.local.yaml\n"}))
+    write(root, {"new/mine.local.yaml": RECIPE})
+    run = infx(root, "diff", "--base", "HEAD", "--require-changelog")
+    assert (run.code, "git keeps no history of new/mine.local.yaml" in run.out) == (0, True)
+    result = diff(write(root, {"new/ours.yaml": RECIPE}))
+    assert (result["missing-from-changelog"], len(result["notes"])) == (["new/ours"], 1)
+
+
 def test_renamed_job_and_moved_file_are_still_compared(root):
     edit(root / FILE, "name: chat", "name: talk")
     assert ([pair["old"] for pair in diff(root)["renamed"]], diff(root)["to-rerun"]) == (IDS, [])
