@@ -62,5 +62,8 @@ def test_text_ends_with_the_errors_and_totals_by_rule(tmp_path):
         ),
         "check",
     ).out
-    assert re.findall(r"^(error|warning)\[", out, re.MULTILINE) == ["warning"] * 13 + ["error"]
+    assert re.findall(r"^(error|warning)\[", out, re.MULTILINE) == [
+        "warning",
+        "error",
+    ]  # 13 alike are shown as one
     assert "By rule:\n  bound-key      1 error\n  orphan-recipe  13 warnings\n" in out
