@@ -17,6 +17,7 @@ from typing import Protocol
 
 from ..diagnostics import CompileError, failure
 from ..load.files import whole_file
+from ..load.git_environment import git_environment
 
 _SQUASHED_FILE = re.compile(rb"^-\S{9} +\S+ +(\d+) \S+ \S+ squashfs-root/(.+)$", re.MULTILINE)
 _GIT_FILE = re.compile(rb"100\d{3} blob (\w+) +(\d+)\t([^\0]+)")
@@ -158,7 +159,7 @@ def run(
 ) -> bytes:
     """A tool's output. Its failure is a fault of `source`, with the tool's own last words."""
     program = program or command[0]
-    environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"} | (variables or {})
+    environment = git_environment() | {"GIT_TERMINAL_PROMPT": "0"} | (variables or {})
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, env=environment, check=False)
     except FileNotFoundError:

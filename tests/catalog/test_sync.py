@@ -79,6 +79,15 @@ def test_a_git_tag_names_the_release_and_a_hash_does_not(tmp_path, upstream):
     assert "which commit" in infx(root, "catalog", "add", f"file://{upstream[0]}").err
 
 
+@pytest.mark.parametrize("form", ["{}", "file://{}"])
+def test_in_a_git_hook_the_named_repository_is_read_and_not_the_hooks(tmp_path, upstream, monkeypatch, form):
+    root = commit(project(tmp_path / "project"))
+    monkeypatch.setenv("GIT_DIR", str(root / ".git"))
+    run = infx(root, "catalog", "add", form.format(upstream[0]), "--commit", "v9.0.0")
+    assert "sglang-9.0.0.json.gz" in run.out
+    assert not (root / ".git/shallow").exists()
+
+
 def test_a_partial_clone_runs_no_command_of_its_config(tmp_path, upstream):
     git(upstream[0], "config", "uploadpack.allowFilter", "true")
     git(tmp_path, "clone", "--filter=blob:none", f"file://{upstream[0]}", "partial")
