@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import yaml
 
 from ..diagnostics import failure
+from ..emit.outline import newline_of
 from ..emit.text import dump
 from ..load.files import whole_file
 from ..load.layout import CHANGELOG
@@ -26,7 +27,7 @@ def append_entry(
     description += [f"Rename {rename.old} to {rename.written}" for rename in renames]
     entries = [entry | {"description": list(description)} for entry in yaml.safe_load(comparison.gate.entry)]
     text = drafts.text(CHANGELOG)
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = newline_of(text)
     lines = [line for line in text.splitlines(keepends=True) if line.strip() != "[]"]
     if any(line.startswith("[") for line in lines):
         message = "the changelog is a list in brackets, to which nothing can be appended"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from ruamel.yaml.error import YAMLError
 
 from ..diagnostics import failure
-from ..emit.outline import Place
+from ..emit.outline import Place, encoded_like
 from ..emit.rewrite import NewKey, UnreachableError, rewritten
 from ..load.files import Edited, whole_file
 from ..model.tree import KeyPath
@@ -44,7 +43,7 @@ class Drafts:
         contents = {}
         for file, text in sorted(self._texts.items()):
             before = self._workspace.files.read(file) or b""
-            after = text.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
+            after = encoded_like(before, text)
             if after != before:
                 contents[file] = after
         return contents

@@ -1,9 +1,10 @@
-"""Where each key and value of a YAML file starts and ends, as ruamel.yaml's parser finds it."""
+"""What edits to a YAML file share: where ruamel.yaml finds each key and value, and how text is put there."""
 
 from __future__ import annotations
 
+import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +12,8 @@ from ruamel.yaml import YAML, events
 
 Place = tuple[int, int]
 """The line and column of a key, as `Node.key_line` and `Node.key_column` give them."""
+Splice = tuple[int, int, str]
+"""The start and end of some text, and what takes its place."""
 
 
 @dataclass
@@ -53,3 +56,21 @@ def outline(text: str) -> Span:
 def after_colon(text: str, key_end: int) -> int:
     colon = re.compile(r"[ \t]*:([ \t]+&\S+)?").match(text, key_end)
     return colon.end() if colon else key_end
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """`text` with splices that do not overlap. Insertions at one place keep the order they are given in."""
+    in_order = sorted(splices, key=lambda splice: splice[:2])
+    for start, end, replacement in reversed(in_order):
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
+def newline_of(text: str) -> str:
+    """The line ending for lines that are added to `text`."""
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def encoded_like(original: bytes, text: str) -> bytes:
+    """The bytes of an edited file. It keeps its byte-order mark, if it had one."""
+    return text.encode("utf-8-sig" if original.startswith(codecs.BOM_UTF8) else "utf-8")

@@ -10,11 +10,8 @@ from typing import Any, NamedTuple
 from ruamel.yaml import events
 
 from ..model.tree import KeyPath
-from .outline import Place, Span, outline
+from .outline import Place, Span, Splice, newline_of, outline, spliced
 from .text import dump
-
-_Splice = tuple[int, int, str]
-"""A stretch of the text, and what takes its place."""
 
 
 class UnreachableError(Exception):
@@ -42,11 +39,7 @@ def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, 
                 splices.append(_scalar_splice(text, value, new.value))
     if needed := _without_aliases_that_follow(document, values):
         splices += _assignments(text, document, needed)
-    # The sort is stable, so of two insertions at one place, the inner mapping's ends up first.
-    splices.sort(key=lambda splice: splice[:2])
-    for start, end, replacement in reversed(splices):
-        text = text[:start] + replacement + text[end:]
-    return text
+    return spliced(text, splices)  # of two insertions at one place, the inner mapping's comes first
 
 
 def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
@@ -74,7 +67,7 @@ def _without_aliases_that_follow(document: Span, values: Mapping[KeyPath, Any]) 
     return {path: value for path, value in values.items() if path not in following}
 
 
-def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[_Splice]:
+def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[Splice]:
     if () in values:
         yield _scalar_splice(text, span, values[()])
         return
@@ -108,7 +101,7 @@ def _nested(values: Mapping[KeyPath, Any]) -> dict[Any, Any]:
     return root
 
 
-def _scalar_splice(text: str, span: Span, value: Any) -> _Splice:
+def _scalar_splice(text: str, span: Span, value: Any) -> Splice:
     """A new value in place of an old one, with the old one's anchor and kind of quotes."""
     anchor = re.compile(r"&\S+\s+").match(text, span.start, span.end)
     style = getattr(span.event, "style", None) if isinstance(value, str) else None
@@ -132,12 +125,12 @@ def _inline(value: Any) -> str:
     return dump({"key": value}).removeprefix("key: ").rstrip("\n")
 
 
-def _insertion(text: str, mapping: Span, entries: dict[Any, Any]) -> _Splice:
+def _insertion(text: str, mapping: Span, entries: dict[Any, Any]) -> Splice:
     """New entries after a mapping's last one."""
     if mapping.event.flow_style:
         end = mapping.children[-1].end if mapping.children else mapping.end - 1
         return end, end, ", " * bool(mapping.children) + _inline(entries)[1:-1]
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = newline_of(text)
     indent = " " * (mapping.children[0].place[1] - 1)
     lines = "".join(f"{indent}{line}{newline}" for line in _block_lines(entries))
     end = text.find("\n", mapping.end - 1) + 1
