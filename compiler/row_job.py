@@ -36,15 +36,12 @@ def pins_of(
     workspace: Workspace, row: RowPoint, recipe: RecipeFile, fragments: Iterable[Document]
 ) -> list[Pin]:
     """The keys that a recipe file and these fragments set, although the row owns them."""
-    known, own_keys = workspace.shared(_pins_by_file), project_keys(row)
-    pins = list(
-        known.get(
-            (recipe.file, row.kind, own_keys), lambda: recipe_pins(recipe, row.kind, row.edition, own_keys)
-        )
-    )
+    cache, own_keys = workspace.shared(_pins_by_file), project_keys(row)
+    find = partial(recipe_pins, recipe, row.kind, row.edition, own_keys)
+    pins = list(cache.get((recipe.file, row.kind, own_keys), find))
     for fragment in fragments:
         find = partial(fragment_pins, fragment, row, workspace.layout)
-        pins += known.get((fragment.file, row.kind, own_keys), find)
+        pins += cache.get((fragment.file, row.kind, own_keys), find)
     return pins
 
 
@@ -53,18 +50,26 @@ def _pins_by_file(_: Workspace) -> Memo[tuple[str, str, tuple[Owned, ...]], list
 
 
 def completed(workspace: Workspace, row: RowPoint, faults: list[Diagnostic]) -> RowPoint | None:
-    """The point with its references resolved and its nodes counted. If that fails, it adds to `faults`."""
-    own: list[Diagnostic] = []
-    for reference in filter(None, map(row.fields.get, REFERENCES)):
-        with collecting(own):
+    """Check that the point's recipes exist, and give a multi-node point its `node-count`.
+
+    If either fails, the faults are added to `faults` and the result is None.
+    """
+    own_faults: list[Diagnostic] = []
+    for reference in _references(row):
+        with collecting(own_faults):
             workspace.recipes.resolve(reference, multinode=row.multinode)
-    with collecting(own):
-        if not own and row.multinode and not row.fields.get("node-count"):
+    with collecting(own_faults):
+        if not own_faults and row.multinode and not row.fields.get("node-count"):
             row = replace(row, fields=put(row.fields, ["node-count"], _node_count(workspace, row)))
-    if own:
+    if own_faults:
         _record_inputs(workspace, row, None)
-    faults += reaching(own, row.id)
-    return None if own else row
+    faults += reaching(own_faults, row.id)
+    return None if own_faults else row
+
+
+def _references(row: RowPoint) -> list[Node]:
+    """The fields that name the point's recipe and, if it has one, its eval recipe."""
+    return [row.fields[field] for field in REFERENCES if field in row.fields.entries]
 
 
 def listed_videos(
@@ -82,16 +87,21 @@ def listed_videos(
 
 
 def _node_count(workspace: Workspace, row: RowPoint) -> Node:
-    """As InferenceX: a schema 2 recipe is counted, with exceptions in edition 1. Any other is estimated."""
+    """The `node-count` that InferenceX gives a multi-node point.
+
+    InferenceX counts the nodes of a schema 2 recipe, and estimates those of any other from the row. Edition 1
+    also estimates for a zip variant, a bundle named without a selector, and a row with `gpus-per-worker`.
+    """
     recipe, (variant,) = workspace.recipes.resolve(row.reference, multinode=True)
     composition = workspace.composer.compose(row, recipe, variant)
-    unselected = recipe.is_bundle and ":" not in row.reference.value
-    is_exception = variant.is_zip or unselected or row.fields.get("prefill", "gpus-per-worker")
-    if composition.view.layout != 2 or (is_exception and not row.edition.sizes_from_row):
+    lacks_selector = recipe.is_bundle and ":" not in row.reference.value
+    estimated_in_edition_1 = variant.is_zip or lacks_selector or row.fields.get("prefill", "gpus-per-worker")
+    if composition.view.layout != 2 or (estimated_in_edition_1 and not row.edition.sizes_from_row):
         sizes = partial(node_size_of, workspace.clusters)
         return row.fields.giving(inferencex_estimate(row, sizes, composition.view))
     choice = _choose(workspace, row, candidates(row, workspace.clusters), Variants([composition]))
-    try:  # a fault elsewhere in the recipe is for binding to report; it may know the cluster
+    # Other faults are raised only if the count fails, since binding may be given a cluster that cures them.
+    try:
         return choice.view.tree.nearest("roles").giving(inferencex_count(choice.view))
     except CompileError:
         raise_errors(choice.faults)
@@ -99,8 +109,11 @@ def _node_count(workspace: Workspace, row: RowPoint) -> Node:
 
 
 def idle_faults(workspace: Workspace, row: RowPoint) -> Iterator[Diagnostic]:
-    """Faults in the point's eval recipe and unselected variants. Only pins are errors."""
-    for reference in filter(None, map(row.fields.get, REFERENCES)):
+    """Report faults in what the point's job does not run: its eval recipe and the unselected variants.
+
+    Pins are errors, and the rest are warnings.
+    """
+    for reference in _references(row):
         recipe = workspace.recipes.load(split_reference(reference.value)[0])
         fragments, faults = workspace.composer.named_fragments(recipe)
         yield from (replace(fault, severity="warning") for fault in faults)
@@ -108,7 +121,10 @@ def idle_faults(workspace: Workspace, row: RowPoint) -> Iterator[Diagnostic]:
 
 
 def row_job(workspace: Workspace, row: RowPoint, cluster: str | None, overrides: Sequence[str]) -> Attempt:
-    """Compose, select and bind. A pin may be the cause of a later fault, so it is reported beside any."""
+    """Compile one point: compose its recipe's variants, choose one, and bind the row's keys into it.
+
+    A pin may be the cause of a later fault, so pins are reported even when another step fails.
+    """
     job, faults = None, list(row_faults(row))
     with collecting(faults):
         raise_errors(faults)
@@ -133,12 +149,12 @@ def row_job(workspace: Workspace, row: RowPoint, cluster: str | None, overrides:
 
 def _composed(workspace: Workspace, row: RowPoint, recipe: RecipeFile, named: list[Variant]) -> Variants:
     """The variants that the row's reference names. Points that share a reference share the work."""
-    known = workspace.shared(_variants_by_reference)
+    cache = workspace.shared(_variants_by_reference)
     key = (row.kind, row.telemetry.value if row.telemetry else None, row.reference.value)
-    if key not in known:
+    if key not in cache:
         compositions = [workspace.composer.compose(row, recipe, variant) for variant in named]
-        known[key] = Variants(compositions, row.edition.labels)
-    return known[key]
+        cache[key] = Variants(compositions, row.edition.labels)
+    return cache[key]
 
 
 def _variants_by_reference(_: Workspace) -> dict[tuple[str, str | None, str], Variants]:
@@ -146,6 +162,8 @@ def _variants_by_reference(_: Workspace) -> dict[tuple[str, str | None, str], Va
 
 
 def _with_telemetry(workspace: Workspace, row: RowPoint, clusters: list[Cluster]) -> RowPoint:
+    """The point with the telemetry fragment that goes under its recipe, which depends on the cluster."""
+
     def has_dedicated_infra() -> bool:
         recipe, (variant,) = workspace.recipes.resolve(row.reference, multinode=True)
         composition = workspace.composer.compose(replace(row, telemetry=None), recipe, variant)
@@ -181,6 +199,7 @@ def _need_for_one_cluster(row: RowPoint) -> str | None:
 def _bound(
     workspace: Workspace, row: RowPoint, clusters: list[Cluster], choice: Choice, overrides: Sequence[str]
 ) -> Job:
+    """Finish the chosen variant: apply `--set`, bind the owned keys, and force golden acceptance."""
     if len(clusters) != 1 and (need := _need_for_one_cluster(row)):
         raise no_cluster(row.runner, workspace.clusters, need)
     composition, view = choice.composition, choice.view

@@ -1,4 +1,4 @@
-"""Writing the owned keys into a composed recipe."""
+"""Writing the keys that the row owns into a composed recipe. `ownership.py` lists those keys."""
 
 from __future__ import annotations
 
@@ -23,13 +23,17 @@ _READ_BY_BINDING |= {variable.name for variable in VARIABLES}
 
 
 def bind_candidate(binding: Binding) -> Recipe:
-    """A variant with the keys that can decide if it agrees with its row: sizes, and the project's own."""
+    """Give a variant the keys that must be known before one variant can be chosen.
+
+    These are the sizes of its roles and the project's own keys: either can decide whether the variant agrees
+    with the row.
+    """
     tree = _write(binding, binding.recipe.tree, before_selection=True)
     return binding.recipe if tree is binding.recipe.tree else binding.recipe.over(tree)
 
 
 def bind(binding: Binding) -> Node:
-    """The chosen variant with the rest of the owned keys."""
+    """Write the remaining owned keys into the chosen variant, and put its sections in the usual order."""
     raise_errors(_recipe_faults(binding))
     tree = binding.recipe.tree
     if binding.native_client:
@@ -40,6 +44,7 @@ def bind(binding: Binding) -> Node:
 
 
 def _write(binding: Binding, tree: Node, *, before_selection: bool) -> Node:
+    """Write the owned keys of one phase: those bound before a variant is chosen, or all the others."""
     point = binding.point
     for owned in keys_of(point):
         if owned.before_selection == before_selection and point.kind in owned.bound_for:
@@ -53,7 +58,7 @@ def _write(binding: Binding, tree: Node, *, before_selection: bool) -> Node:
 
 
 def _recipe_faults(binding: Binding) -> Iterator[Diagnostic]:
-    """Where the recipe contradicts what the row is about to give it."""
+    """Report where the recipe contradicts what the row is about to give it."""
     yield from size_faults(binding)
     if binding.point.edition.identifies_speculation:
         yield from label_faults(binding.recipe, binding.point)
@@ -68,13 +73,13 @@ def without_labels(tree: Node, *names: str) -> Node:
 
 
 def row_faults(point: RowPoint) -> Iterator[Diagnostic]:
-    """What the row asks for that the binder cannot honour."""
+    """Report what the row asks for that the binder cannot honour."""
     if (asked := point.fields.get("cpu-power")) and not point.edition.power_by_default:
         fix = "remove cpu-power, or set edition: 2 in infx.yaml"
         yield fault("unsupported", "edition 1 does not bind CPU power telemetry", asked, key=True, fix=fix)
     for name, node in point.settings.items():
-        is_read = name in _READ_BY_BINDING or name in map(variable_name, point.edition.row_fields)
-        if is_read and node.layer == "master":
+        affects_binding = name in _READ_BY_BINDING or name in map(variable_name, point.edition.row_fields)
+        if affects_binding and node.layer == "master":
             message = (
                 f"this setting replaces {name} at launch, so the job's recipe may not be the generated one"
             )
@@ -83,6 +88,7 @@ def row_faults(point: RowPoint) -> Iterator[Diagnostic]:
 
 
 def _require_mappings(tree: Node, path: KeyPath) -> None:
+    """Refuse to write at `path` if the recipe has a list, a scalar or null above it."""
     parent = tree.nearest(*path[:-1])
     if not parent.is_map:
         depth = next(depth for depth in range(1, len(path)) if tree.get(*path[:depth]) is parent)

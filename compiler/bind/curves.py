@@ -1,4 +1,8 @@
-"""Finding a point's golden acceptance length. Only AgentX throughput runs that speculate have one."""
+"""Finding a point's golden acceptance length. Only AgentX throughput runs that speculate have one.
+
+A curve is a file of measured acceptance lengths for one model and speculation method, by thinking mode and
+draft length.
+"""
 
 from __future__ import annotations
 
@@ -38,14 +42,15 @@ class Curves:
 
     @cached_property
     def names(self) -> list[str]:
-        """The curve files' names. With none, the whole step is skipped."""
+        """The curves' names. A project without curves has no length forced on any point."""
         return [path.removeprefix(f"{self._folder}/").removesuffix(".yaml") for path in self.files]
 
     def behind(self, length: Node, point: RowPoint) -> list[str]:
-        """The files that decide a forced length."""
+        """The files that decided a forced length, so that an edit to one is known to reach the point."""
         identities = f"{self._folder}/{_IDENTITIES}"
-        chooses = point.edition.identifies_speculation and identities in self.files
-        return [length.source.file, identities] if chooses else [length.source.file]
+        if point.edition.identifies_speculation and identities in self.files:
+            return [length.source.file, identities]
+        return [length.source.file]
 
     def forced_length(self, point: RowPoint, recipe: Recipe, own_rules: list[dict[str, Any]]) -> Node | None:
         """The acceptance length that this point must run at, if any."""
@@ -64,24 +69,23 @@ class Curves:
             )
             raise failure(LAYER, message, spec.at)
         _require_chain(role, spec, point)
-        return self._length(
-            self._name(point, role, spec, own_rules), job_variable(point, "THINKING_MODE"), spec
-        )
+        curve_name = self._name(point, role, spec, own_rules)
+        return self._length(curve_name, job_variable(point, "THINKING_MODE"), spec)
 
     def _name(self, point: RowPoint, role: Role, spec: Speculation, own_rules: list[dict[str, Any]]) -> str:
-        """The project's own rules come first. Then `identities.yaml` decides, or else the curves' names."""
+        """Choose a curve by the project's own rules, else by `identities.yaml`, else by built-in rules."""
         prefix = point.read("model-prefix")
         if (name := _curve_name(prefix, spec, own_rules)) is not None:
             return name
-        if point.edition.identifies_speculation and (
-            identities := self._reader.mapping(f"{self._folder}/{_IDENTITIES}", LAYER, spec.at)
-        ):
-            return _curve_by_identity(identities.root, role, spec, point)
-        return (
-            _curve_name(prefix, spec, [*facts("acceptance")["curves"], {"curve": "{prefix}_{method}"}]) or ""
-        )
+        if point.edition.identifies_speculation:
+            identities = self._reader.mapping(f"{self._folder}/{_IDENTITIES}", LAYER, spec.at)
+            if identities:
+                return _curve_by_identity(identities.root, role, spec, point)
+        built_in_rules = [*facts("acceptance")["curves"], {"curve": "{prefix}_{method}"}]
+        return _curve_name(prefix, spec, built_in_rules) or ""
 
     def _length(self, name: str, mode: str, spec: Speculation) -> Node:
+        """Read the curve `name` at a thinking mode and at the role's draft length."""
         path = f"{self._folder}/{name}.yaml"
         document = self._reader.mapping(path, LAYER, spec.at) if name in self.names else None
         if document is None:
@@ -107,9 +111,8 @@ def _curve_name(prefix: str, spec: Speculation, rules: list[dict[str, Any]]) -> 
     """The curve that the first matching rule names."""
     known = {"model-prefix": prefix, "method": spec.method, "sampling": spec.sampling}
     for rule in rules:
-        if all(value in rule.get(key, [value]) for key, value in known.items()) and fnmatchcase(
-            spec.draft_model.lower(), rule.get("draft-model", "*")
-        ):
+        matches_point = all(key not in rule or value in rule[key] for key, value in known.items())
+        if matches_point and fnmatchcase(spec.draft_model.lower(), rule.get("draft-model", "*")):
             break
     else:
         return None
@@ -123,12 +126,12 @@ def _curve_name(prefix: str, spec: Speculation, rules: list[dict[str, Any]]) -> 
 
 
 def _require_chain(role: Role, spec: Speculation, point: RowPoint) -> None:
-    """Some curves hold only for a draft of one chain: a token for each step, and no branches."""
-    keys, how = role.engine.identity, role.engine.acceptance or AcceptanceKeys()
-    if not point.edition.identifies_speculation or not (
-        spec.method in how.chain_methods
-        or any(spec.method in rule["method"] for rule in model_rules("chain-only", role, point))
-    ):
+    """Refuse a draft that branches, where the curve holds only for a chain of one token for each step."""
+    if not point.edition.identifies_speculation:
+        return
+    keys, forcing = role.engine.identity, role.engine.acceptance or AcceptanceKeys()
+    model_needs_chain = any(spec.method in rule["method"] for rule in model_rules("chain-only", role, point))
+    if spec.method not in forcing.chain_methods and not model_needs_chain:
         return
     for name, wanted in ((keys.draft_tokens, spec.length + 1), (keys.top_k, 1)):
         if name and as_int(setting(role, spec, name)) != wanted:
@@ -137,7 +140,7 @@ def _require_chain(role: Role, spec: Speculation, point: RowPoint) -> None:
 
 
 def _curve_by_identity(identities: Node, role: Role, spec: Speculation, point: RowPoint) -> str:
-    """The name of the curve whose `select` matches, with the most keys."""
+    """Choose a curve by `identities.yaml`. Of the `select` blocks that match, the one with most keys wins."""
     prefix, method = point.read("model-prefix"), algorithm_of(spec, point)
     traits = _traits(role, spec)
     matches: dict[str, Node] = {}
@@ -150,8 +153,8 @@ def _curve_by_identity(identities: Node, role: Role, spec: Speculation, point: R
             if all(traits[key] == node.plain for key, node in optional.items() if key in traits):
                 _refuse_unknown_keys(optional, traits)
                 matches[str(name)] = select
-    most = max((len(select.entries) for select in matches.values()), default=0)
-    best = [name for name, select in matches.items() if len(select.entries) == most]
+    most_keys = max((len(select.entries) for select in matches.values()), default=0)
+    best = [name for name, select in matches.items() if len(select.entries) == most_keys]
     if len(best) == 1:
         return best[0]
     subject = ", ".join([f"{prefix} {method}", *(f"{key} {value}" for key, value in traits.items() if value)])
@@ -165,7 +168,10 @@ def _curve_by_identity(identities: Node, role: Role, spec: Speculation, point: R
 
 
 def _refuse_unknown_keys(optional: dict[str, Node], traits: dict[str, str | None]) -> None:
-    """Only the points that such a curve may be for are stopped."""
+    """Refuse a `select` key that infx cannot evaluate.
+
+    The caller asks only about a curve that matches in every other way, so other points are not stopped.
+    """
     for key, node in optional.items():
         if key not in traits:
             fix = "name this model's curve under curves in infx.yaml"
@@ -173,7 +179,7 @@ def _refuse_unknown_keys(optional: dict[str, Node], traits: dict[str, str | None
 
 
 def _traits(role: Role, spec: Speculation) -> dict[str, str | None]:
-    """The value of each optional `select` key. None matches no curve that has the key."""
+    """The role's value for each optional `select` key. A None matches no curve that states that key."""
     keys = role.engine.identity
     verifier = cache_type = None
     if keys.verifier:

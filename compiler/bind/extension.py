@@ -24,7 +24,11 @@ _DERIVED_FIELDS |= {"duration", "scenario-type", "total-cpu-dram-gb", "id", "con
 
 
 def read_edition(reader: Reader, checker: Checker, layout: Layout) -> Edition:
-    """Only the settings that decide what a master means are checked here."""
+    """The project's edition, with the row fields, bound keys and installers that `infx.yaml` adds.
+
+    Only those settings are checked here, so that a fault in another does not stop the masters from being
+    read. A project that states no edition is of edition 2 if it has the native telemetry fragment.
+    """
     document = reader.load(SETTINGS, "settings")
     stated = document.root.entries if document else {}
     settings = whole_file(SETTINGS).holding({key: stated[key] for key in _KEYS if key in stated})
@@ -43,21 +47,23 @@ def read_edition(reader: Reader, checker: Checker, layout: Layout) -> Edition:
 
 
 def _field_faults(fields: list[Node]) -> Iterator[Diagnostic]:
+    """Report each of the project's `row-fields` whose name, or whose variable's name, is already in use."""
     if not fields:
         return
-    built_in = _DERIVED_FIELDS | {"isl", "osl", "search-space", "dram-utilization"}
+    built_in_fields = _DERIVED_FIELDS | {"isl", "osl", "search-space", "dram-utilization"}
     for part in ("entry", "single-fixed", "single-agentic", "multi-fixed", "multi-agentic"):
-        built_in |= schema(f"master#/$defs/{part}")["properties"].keys()
-    taken = RESERVED_NAMES | {owned.path[-1] for owned in TABLE if owned.path[:-1] == ENV}
+        built_in_fields |= schema(f"master#/$defs/{part}")["properties"].keys()
+    taken_variables = RESERVED_NAMES | {owned.path[-1] for owned in TABLE if owned.path[:-1] == ENV}
     for field in fields:
-        if field.value in built_in:
+        if field.value in built_in_fields:
             yield fault("settings", f"{field.value} is a field that infx has already", field, fix="delete it")
-        elif (name := variable_name(field.value)) in taken:
+        elif (name := variable_name(field.value)) in taken_variables:
             message = f"a job would get {field.value} as the variable {name}, which has another meaning"
             yield fault("settings", message, field, fix="choose another name")
 
 
 def _binding_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnostic]:
+    """Report each `bind` key that is malformed, or that overlaps a built-in key or an earlier one."""
     earlier: dict[KeyPath, Node] = {}
     for key in (binding["key"] for binding in bindings):
         path = parse_path(key.value)

@@ -21,10 +21,11 @@ _FIELDS = frozenset(
 
 
 def fingerprint(point: RowPoint | None, template: Node, acceptance: Node | None, bound: Node) -> str:
-    """`template` is the composed recipe with its expressions and references still as written.
+    """Digest the point's fields, its recipe and its forced acceptance length.
 
-    Everything that the binder adds follows from the point's fields or from the cluster. `bound` is
-    the finished recipe, and only shows which of the project's own keys the point got.
+    `template` is the composed recipe with its expressions and references still as written. It is digested in
+    place of the finished recipe, because all that the binder adds follows from the point's fields or from the
+    cluster. `bound` is the finished recipe, and only shows which of the project's own keys the point got.
     """
     recipe = without_labels(drop(template, ["name"]), "CONC", "TOTAL_CPU_DRAM_GB")
     if point and point.edition.power_by_default:
@@ -32,12 +33,13 @@ def fingerprint(point: RowPoint | None, template: Node, acceptance: Node | None,
     measured = [
         _measured_fields(point, bound) if point else {},
         recipe.plain,
-        acceptance and float(acceptance.value),
+        float(acceptance.value) if acceptance else None,
     ]
     return sha256(canonical(measured).encode()).hexdigest()
 
 
 def _measured_fields(point: RowPoint, bound: Node) -> dict[str, Any]:
+    """The fields of the point that change what is measured."""
     fields = {
         key: value
         for key, value in point.fields.plain.items()
@@ -46,7 +48,7 @@ def _measured_fields(point: RowPoint, bound: Node) -> dict[str, Any]:
     if point.edition.number > 1:
         fields["edition"] = point.edition.number
     if own_keys := [owned for owned in project_keys(point) if _has_key(bound, owned.path)]:
-        fields["bind"] = {dotted(owned.path): owned.rule and owned.rule.read("value") for owned in own_keys}
+        fields["bind"] = {dotted(owned.path): owned.rule.read("value") for owned in own_keys if owned.rule}
     for role in ("prefill", "decode") & fields.keys():
         fields[role] = {key: value for key, value in fields[role].items() if value != []}
     if not point.agentic:
@@ -55,16 +57,19 @@ def _measured_fields(point: RowPoint, bound: Node) -> dict[str, Any]:
 
 
 def _has_key(tree: Node, path: KeyPath) -> bool:
+    """Whether the recipe has a value at `path`, in which `*` stands for any role."""
     if path[1:2] == (EVERY_ROLE,):
         return any(role.get(*path[2:]) for role in tree.entries_at("roles").values())
     return tree.get(*path) is not None
 
 
 def _without_default_telemetry(recipe: Node) -> Node:
-    """Which telemetry fragment lies under a recipe is a fact of the cluster, so its values do not count."""
+    """Remove the values that a telemetry fragment gave, since the cluster decides which one is used."""
     suffixes = (f"/{DCGM_TELEMETRY}.yaml", f"/{NATIVE_TELEMETRY}.yaml")
     telemetry = recipe.get("telemetry")
-    for path, node in telemetry.walk(("telemetry",)) if telemetry else ():
+    if telemetry is None:
+        return recipe
+    for path, node in telemetry.walk(("telemetry",)):
         if node.source.file.endswith(suffixes):
             recipe = drop(recipe, path)
     return recipe

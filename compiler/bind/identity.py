@@ -17,7 +17,7 @@ from .context import Binding
 
 
 def identified(role: Role | None, point: RowPoint) -> Speculation | None:
-    """How the role speculates, as the point's edition reads it."""
+    """How the role speculates, with the method and draft length corrected as edition 2 reads them."""
     spec = speculation(role) if role else None
     if role is None or spec is None or not point.edition.identifies_speculation:
         return spec
@@ -33,10 +33,14 @@ def identified(role: Role | None, point: RowPoint) -> Speculation | None:
 
 def setting(role: Role, spec: Speculation, name: str) -> Any:
     """One of the role's speculation settings, whether the engine nests them or not."""
-    return spec.config.get(name) if spec.config else (node := role.arg(name)) and node.plain
+    if spec.config:
+        return spec.config.get(name)
+    argument = role.arg(name)
+    return argument.plain if argument else None
 
 
 def algorithm_of(spec: Speculation, point: RowPoint) -> str:
+    """The name by which the client and the curves know the engine's speculation method."""
     prefix = point.read("model-prefix")
     for rule in facts("acceptance")["algorithms"]:
         if spec.method in rule["method"] and prefix in rule.get("model-prefix", [prefix]):
@@ -45,6 +49,7 @@ def algorithm_of(spec: Speculation, point: RowPoint) -> str:
 
 
 def algorithm(binding: Binding) -> Node | None:
+    """The value of SPEC_ALGORITHM, if the role that generates speculates."""
     spec = identified(binding.recipe.generator, binding.point)
     return spec.at.giving(algorithm_of(spec, binding.point), "binder") if spec else None
 
@@ -59,16 +64,16 @@ def draft_model(binding: Binding) -> Node | None:
 
 
 def label_faults(recipe: Recipe, point: RowPoint) -> Iterator[Diagnostic]:
-    """The role that generates must speculate exactly when the row says so."""
+    """Report a row whose `spec-decoding` disagrees with whether the role that generates speculates."""
     role, label = recipe.generator, point.fields["spec-decoding"]
     if role is None or role.engine.speculation is None:
         return
     spec = speculation(role)
     if bool(spec) != point.speculates:
-        does = "speculates" if spec else "does not speculate"
+        behaviour = "speculates" if spec else "does not speculate"
         yield fault(
             "speculation",
-            f"the row's spec-decoding is {label.value}, but the {role.name} role {does}",
+            f"the row's spec-decoding is {label.value}, but the {role.name} role {behaviour}",
             label,
             related=[see("recipe", spec.at if spec else role.at("args"))],
             fix="correct the row's spec-decoding, or the recipe's speculation",
@@ -78,14 +83,15 @@ def label_faults(recipe: Recipe, point: RowPoint) -> Iterator[Diagnostic]:
 def is_adaptive(role: Role, point: RowPoint) -> bool:
     """Whether the role varies its draft length, so that no one acceptance length holds for it."""
     spec, switch = speculation(role), role.engine.identity.adaptive
-    return bool(
-        point.edition.identifies_speculation and spec and switch and setting(role, spec, switch) is True
-    )
+    if not point.edition.identifies_speculation or spec is None or not switch:
+        return False
+    return setting(role, spec, switch) is True
 
 
 def model_rules(table: str, role: Role, point: RowPoint) -> list[dict[str, Any]]:
     """The rules of a table in `data/acceptance.yaml` for this model and engine."""
-    rules = facts("acceptance")[table] if point.edition.identifies_speculation else ()
+    if not point.edition.identifies_speculation:
+        return []
     prefix = point.read("model-prefix")
-    for_engine = (rule for rule in rules if rule["engine"] == role.engine.name)
+    for_engine = (rule for rule in facts("acceptance")[table] if rule["engine"] == role.engine.name)
     return [rule for rule in for_engine if fnmatchcase(prefix, rule["model-prefix"])]

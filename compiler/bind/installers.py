@@ -17,14 +17,14 @@ VARIABLES = {"router": "ROUTER_VERSION", "kv-offload-backend": "KV_OFFLOAD_BACKE
 
 
 def versions(field: str, binding: Binding) -> Iterator[Placed]:
-    """The version of one component, for each script that installs it."""
+    """Place the version of the row's component `field` wherever the recipe runs a script that installs it."""
     point = binding.point
-    own = point.edition.installers.plain if point.edition.installers else {}
-    for script, installer in (facts("installers")["scripts"] | own).items():
+    own_scripts = point.edition.installers.plain if point.edition.installers else {}
+    for script, installer in (facts("installers")["scripts"] | own_scripts).items():
         if installer["field"] == field:
-            for env, caller in _callers(binding.recipe.tree, script):
+            for env_path, caller in _callers(binding.recipe.tree, script):
                 if version := _version(point, installer, caller, script):
-                    yield (*env, VARIABLES[field]), version
+                    yield (*env_path, VARIABLES[field]), version
 
 
 def _callers(recipe: Node, script: str) -> Iterator[tuple[KeyPath, Node]]:
@@ -37,6 +37,7 @@ def _callers(recipe: Node, script: str) -> Iterator[tuple[KeyPath, Node]]:
 
 
 def _version(point: RowPoint, installer: dict[str, Any], caller: Node, subject: str) -> Node | None:
+    """The row's version of what `installer` installs. The row must name it, unless it is optional."""
     field, name = installer["field"], installer["name"]
     version = point.fields.get(field, "version")
     if version and point.read(field, "name") == name:
@@ -53,18 +54,17 @@ def _version(point: RowPoint, installer: dict[str, Any], caller: Node, subject: 
 
 
 def pip_faults(binding: Binding) -> Iterator[Diagnostic]:
-    """A router that SETUP_PIP_PACKAGES installs must be the row's, at the row's version."""
+    """Report a router that SETUP_PIP_PACKAGES installs at another version than the row's."""
     recipe, point = binding.recipe, binding.point
-    for env in (
-        ("environment",),
-        ("frontend", "env"),
-        *(role.paths["env"] for role in recipe.roles.values()),
-    ):
-        packages = recipe.tree.get(*env, "SETUP_PIP_PACKAGES")
-        for word in str(packages.value).split() if packages else ():
+    role_paths = [role.paths["env"] for role in recipe.roles.values()]
+    for env_path in [("environment",), ("frontend", "env"), *role_paths]:
+        packages = recipe.tree.get(*env_path, "SETUP_PIP_PACKAGES")
+        if packages is None:
+            continue
+        for word in str(packages.value).split():
             package = re.split(r"[^\w.-]", word)[0]
             router = re.sub(r"[-_.]+", "-", package).lower()
-            if packages and router in facts("installers")["pip-routers"]:
+            if router in facts("installers")["pip-routers"]:
                 version = _version(point, {"field": "router", "name": router}, packages, "SETUP_PIP_PACKAGES")
                 if version and word != f"{package}=={version.value}":
                     message = f"SETUP_PIP_PACKAGES installs {word}, but the row's router is {version.value}"

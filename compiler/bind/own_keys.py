@@ -17,7 +17,7 @@ EVERY_ROLE = "*"
 
 
 def own_values(rule: Node, key: KeyPath, binding: Binding) -> Iterator[Placed]:
-    """What one rule writes. A key under `roles` goes only to roles that the recipe has."""
+    """Place the value of one `bind` rule. A key under `roles` goes only to roles that the recipe has."""
     paths = [key]
     if key[0] == "roles" and len(key) > 1:
         paths = [("roles", name, *key[2:]) for name in binding.recipe.roles if key[1] in (EVERY_ROLE, name)]
@@ -27,7 +27,7 @@ def own_values(rule: Node, key: KeyPath, binding: Binding) -> Iterator[Placed]:
 
 
 def _evaluated(template: Node, path: KeyPath, binding: Binding) -> Node | None:
-    """The value for one path. None if it is null, or needs a field that the row leaves out."""
+    """Evaluate a rule's value for one path. None if it is null, or needs a field that the row leaves out."""
     tree, faults = substitute(put(template.holding({}), path, template), binding.point, binding.clusters)
     if faults and _reads_absent_field(template, binding.point):
         return None

@@ -1,7 +1,8 @@
 """The one table of keys that the row owns.
 
-It drives the binder, the rejection of pins and of `--set`, the editor schema and RECIPES.md. The editions
-differ by its rows, and a project's own `bind` rules are further rows.
+An owned key takes its value from the master row or the cluster, so a recipe may not set it. The table drives
+the binder, the rejection of pins and of `--set`, the editor schema and RECIPES.md. Each entry says which
+editions have it, and a project's own `bind` rules are further entries.
 """
 
 from __future__ import annotations
@@ -23,20 +24,23 @@ ENV = ("benchmark", "env")
 
 
 class Owned(NamedTuple):
+    """One entry of the table: a key, the kinds of point that it concerns, and how to compute its value."""
+
     path: tuple[str, ...]
-    """A `*` stands for a role's name."""
+    """The key's path in a recipe. A `*` stands for a role's name."""
     owned_for: Kinds
     """The kinds of point whose recipes and fragments may not set it."""
     bound_for: Kinds = ()
-    """The kinds of point that get it. For the others, the workflow gives it to the job."""
+    """The kinds of point whose recipes the binder writes it into. Other jobs get it from the workflow."""
     value: Callable[[Binding], Node | None] = lambda _: None
-    """The bound value, or None if this point does not get it."""
+    """Computes the bound value, or None if this point does not get the key."""
     about: str = ""
+    """What is written, in words, for RECIPES.md and `explain`."""
     field: str = ""
     """The field of the row that decides it, if one does."""
     editions: tuple[int, ...] = (1, 2)
     places: Callable[[Binding], Iterable[Placed]] | None = None
-    """In place of `value`, for a key whose place depends on the recipe."""
+    """Computes paths as well as values. It replaces `value` for a key whose place depends on the recipe."""
     before_selection: bool = False
     """Whether every candidate variant gets it, before one is chosen."""
     in_any_env: bool = False
@@ -45,6 +49,7 @@ class Owned(NamedTuple):
     """The rule in `infx.yaml`, for a key of the project's own."""
 
     def writes(self, binding: Binding) -> Iterable[Placed]:
+        """The paths and values that this entry writes for one point."""
         if self.places:
             return self.places(binding)
         node = self.value(binding)
@@ -73,7 +78,7 @@ def _env(
     field: str = "",
     editions: tuple[int, ...] = (1, 2),
 ) -> Owned:
-    """A variable of the benchmark client. srt-slurm's own clients take none."""
+    """An entry for a variable of the benchmark client. srt-slurm's own clients get no variables."""
     return Owned(
         (*ENV, name),
         owned_for,
@@ -86,6 +91,7 @@ def _env(
 
 
 def _reserved(kinds: Kinds, names: str, editions: tuple[int, ...] = (1, 2)) -> list[Owned]:
+    """Entries for variables that the workflow sets: a recipe may not, and the binder does not write them."""
     return [Owned((*ENV, name), kinds, editions=editions) for name in names.split()]
 
 
@@ -240,7 +246,7 @@ TABLE = (
         "RANDOM_RANGE_RATIO",
         FIXED_LENGTH,
         ("SF",),
-        lambda binding: binding.job("RANDOM_RANGE_RATIO"),
+        lambda binding: binding.job_variable("RANDOM_RANGE_RATIO"),
         "`0.8`",
     ),
     _env(
@@ -321,7 +327,7 @@ TELEMETRY_SWITCHES = (("telemetry", "enabled"), ("telemetry", "required"))
 
 @lru_cache(maxsize=8)
 def owned_keys(edition: Edition) -> tuple[Owned, ...]:
-    """The rows of one edition, and then the project's own."""
+    """The table's entries for one edition, and then the project's own."""
     built_in = (owned for owned in TABLE if edition.number in owned.editions)
     return (*built_in, *map(_own_key, edition.bindings))
 
@@ -341,15 +347,17 @@ def _built_in_keys(edition: Edition, kind: Kind) -> tuple[Owned, ...]:
 
 def project_keys(point: RowPoint) -> tuple[Owned, ...]:
     """The project's own keys that apply to a point. Of several rules for one key, the first holds."""
+    if not point.edition.bindings:
+        return ()
     first: dict[KeyPath, Owned] = {}
-    for owned in owned_keys(point.edition) if point.edition.bindings else ():
+    for owned in owned_keys(point.edition):
         if owned.rule and any(matching([owned.rule], point)):
             first.setdefault(owned.path, owned)
     return tuple(first.values())
 
 
 def keys_of(point: RowPoint) -> tuple[Owned, ...]:
-    """Every row that concerns a point, as a key that it gets or as one that its recipe may not set."""
+    """Every entry that concerns a point, as a key that it gets or as one that its recipe may not set."""
     return _built_in_keys(point.edition, point.kind) + project_keys(point)
 
 
@@ -359,4 +367,6 @@ def owned_for(kind: Kind | None, edition: Edition | None = None) -> list[Owned]:
     The default edition is 1.
     """
     built_in = (owned for owned in owned_keys(edition or first_edition()) if not owned.rule)
-    return [owned for owned in built_in if (kind in owned.owned_for if kind else owned.owned_for)]
+    if kind is None:
+        return [owned for owned in built_in if owned.owned_for]
+    return [owned for owned in built_in if kind in owned.owned_for]

@@ -1,4 +1,4 @@
-"""Finding the owned keys that a recipe or shared fragment sets."""
+"""Finding pins: keys that a recipe or a shared fragment sets although the row owns them."""
 
 from __future__ import annotations
 
@@ -19,10 +19,12 @@ from .ownership import LABEL, TELEMETRY_SWITCHES, Owned, owned_for, project_keys
 
 
 class Pin(NamedTuple):
+    """One place where a file sets an owned key."""
+
     owned: Owned
     node: Node
     path: KeyPath
-    """Where it is from the root of its file."""
+    """The path to the pin from the root of its file."""
 
     @property
     def key(self) -> KeyPath:
@@ -76,7 +78,10 @@ def _index(kind: Kind, edition: Edition, own_keys: tuple[Owned, ...]) -> _Index:
 def recipe_pins(
     recipe: RecipeFile, kind: Kind, edition: Edition | None = None, own_keys: tuple[Owned, ...] = ()
 ) -> list[Pin]:
-    """The pins of every block, selected or not. The default edition is 1."""
+    """The pins in a recipe file's base and in all its blocks, whether a row selects them or not.
+
+    A single-node variant may carry CONC as a label, so that is no pin. The default edition is 1.
+    """
     index = _index(kind, edition or first_edition(), own_keys)
     pins = list(_pins(recipe.base, index, ("base",) if recipe.is_bundle else ()))
     for key, block in recipe.blocks.items():
@@ -86,13 +91,14 @@ def recipe_pins(
 
 
 def fragment_pins(fragment: Document, point: RowPoint, layout: Layout) -> list[Pin]:
-    names = [DCGM_TELEMETRY, *[NATIVE_TELEMETRY] * point.edition.power_by_default]
+    """The pins in a shared fragment. A telemetry fragment may set the switches that turn telemetry on."""
+    names = [DCGM_TELEMETRY, NATIVE_TELEMETRY] if point.edition.power_by_default else [DCGM_TELEMETRY]
     excused = TELEMETRY_SWITCHES if fragment.file in map(layout.fragment, names) else ()
     return [pin for pin in _tree_pins(fragment.root, point) if pin.path not in excused]
 
 
 def computed_pins(tree: Node, point: RowPoint) -> list[Pin]:
-    """The pins inside mappings that expressions gave."""
+    """The pins inside mappings that expressions gave, which the text of a file does not show."""
     return [pin for pin in _tree_pins(tree, point) if tree.nearest(*pin.path[:-1]).layer == "expression"]
 
 
@@ -101,19 +107,25 @@ def _tree_pins(tree: Node, point: RowPoint) -> Iterator[Pin]:
 
 
 def _pins(block: Node, index: _Index, path: KeyPath, *, zipped: bool = False) -> Iterator[Pin]:
+    """The pins in the block at `path`: first keys with a fixed place, then variables owned in any `env`."""
     yield from _search(block, index.paths, path, zipped=zipped)
-    for below, node in block.walk(path) if index.in_any_env else ():
-        keys = [step for step in below[-3:] if type(step) is not int]  # a zip group may list whole mappings
-        if len(keys) > 1 and keys[-2] in ("env", "environment") and below[-1] in index.in_any_env:
-            yield Pin(index.in_any_env[below[-1]], node, below)
+    if not index.in_any_env:
+        return
+    for node_path, node in block.walk(path):
+        # Skip list indexes, because a zip group may list whole mappings.
+        keys = [step for step in node_path[-3:] if type(step) is not int]
+        if len(keys) > 1 and keys[-2] in ("env", "environment") and node_path[-1] in index.in_any_env:
+            yield Pin(index.in_any_env[node_path[-1]], node, node_path)
 
 
 def _search(node: Node, owned: dict[str, Any], path: KeyPath, *, zipped: bool) -> Iterator[Pin]:
-    for index, item in enumerate(node.items if zipped else ()):
-        yield from _search(item, owned, (*path, index), zipped=False)
+    """Walk `node` and the nested mapping of owned keys together, and yield a pin where both have a key."""
+    if zipped:  # a list in a zip group holds one value for each variant
+        for index, item in enumerate(node.items):
+            yield from _search(item, owned, (*path, index), zipped=False)
     for key, child in node.entries.items():
-        for below in filter(None, (owned.get(key), owned.get(EVERY_ROLE))):
-            if isinstance(below, dict):
-                yield from _search(child, below, (*path, key), zipped=zipped)
-            else:
-                yield Pin(below, child, (*path, key))
+        for branch in (owned.get(key), owned.get(EVERY_ROLE)):
+            if isinstance(branch, dict):
+                yield from _search(child, branch, (*path, key), zipped=zipped)
+            elif branch is not None:
+                yield Pin(branch, child, (*path, key))

@@ -18,7 +18,7 @@ def telemetry_fragment(
     """The name of the shared fragment that turns the point's telemetry on, at the line that asks for it."""
     asked = point.fields.get("power")
     if not point.edition.power_by_default:
-        return asked and asked.giving(DCGM_TELEMETRY)
+        return asked.giving(DCGM_TELEMETRY) if asked else None
     cause = asked or point.reference
     if point.is_eval:
         return None
@@ -42,14 +42,17 @@ def _srt_line(cluster: Cluster) -> Node:
 
 
 def enabled(binding: Binding) -> Node | None:
-    return binding.point.telemetry and binding.point.telemetry.giving(True)
+    """The value of `telemetry.enabled`: true if the point has a telemetry fragment."""
+    telemetry = binding.point.telemetry
+    return telemetry.giving(True) if telemetry else None
 
 
 def exporter_port(binding: Binding) -> Node | None:
+    """The cluster's port for the DCGM exporter, if the point uses that exporter."""
     point, cluster = binding.point, binding.cluster
     if cluster is None or point.telemetry is None or point.telemetry.value != DCGM_TELEMETRY:
         return None
-    lane_rule(binding)  # a missing rule is the first thing to mend
+    lane_rule(binding)  # raises if no rule allows power, which matters more than a missing port
     port = cluster.srt("power-exporter-port")
     if port is None:
         raise failure(
@@ -63,6 +66,7 @@ def exporter_port(binding: Binding) -> Node | None:
 
 
 def cpu_exporter(binding: Binding) -> Node | None:
+    """The cluster's CPU power exporter, if the point has telemetry. `cpu-power: true` demands one."""
     point, cluster = binding.point, binding.cluster
     exporter = cluster.srt("cpu-power-exporter") if cluster else None
     if cluster and exporter is None and (asked := point.fields.get("cpu-power")):
@@ -73,7 +77,7 @@ def cpu_exporter(binding: Binding) -> Node | None:
 
 
 def required(binding: Binding) -> Node | None:
-    """Whether a failure to measure fails the job."""
+    """The value of `telemetry.required`: whether a failure to measure fails the job."""
     fields = binding.point.fields
     if binding.point.telemetry is None:
         return None
@@ -94,7 +98,7 @@ def client_measures(binding: Binding) -> Node:
 
 
 def lane_rule(binding: Binding) -> Node | None:
-    """In edition 1, the cluster's rule that lets this point measure power."""
+    """The cluster's rule that allows `power: true` for this point, which edition 1 demands."""
     point, cluster = binding.point, binding.cluster
     if not point.power or cluster is None or point.edition.power_by_default:
         return None
@@ -104,15 +108,18 @@ def lane_rule(binding: Binding) -> Node | None:
     when = ", ".join(
         f"{key}: [{show(point.read(key))}]" for key in ("model-prefix", "precision", "framework")
     )
-    rule_text = f"{{when: {{{when}, agentic: {as_text(point.agentic)}}}{', agentx: true' * point.agentic}}}"
+    switch = ", agentx: true" if point.agentic else ""
+    rule_text = f"{{when: {{{when}, agentic: {as_text(point.agentic)}}}{switch}}}"
+    if lane:
+        fix = f"remove power: true, or add to the lane's power list in {cluster.file}:\n- {rule_text}"
+    else:
+        fix = f"remove power: true, or add to {cluster.file}:\nlanes: [{{power: [{rule_text}]}}]"
     raise failure(
         "power",
         f"no power rule in {cluster.file} allows power: true for this row",
         point.fields["power"],
         related=[see("lane", lane)] if lane else [],
-        fix=f"remove power: true, or add to the lane's power list in {cluster.file}:\n- {rule_text}"
-        if lane
-        else f"remove power: true, or add to {cluster.file}:\nlanes: [{{power: [{rule_text}]}}]",
+        fix=fix,
     )
 
 

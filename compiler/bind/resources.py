@@ -12,7 +12,7 @@ from ..model.tree import KeyPath, Node
 from ..model.values import as_int, show
 from .context import Binding, Placed
 
-_MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
+_CONFLICTS_WITH_MEM = ("mem-per-cpu", "mem-per-gpu")
 
 
 class RoleSize(NamedTuple):
@@ -21,7 +21,7 @@ class RoleSize(NamedTuple):
 
 
 def role_sizes(point: RowPoint) -> dict[str, RoleSize]:
-    """The roles that the row describes. There are none without `gpus-per-worker`."""
+    """The workers and GPUs that the row gives each role, by name. Empty without `gpus-per-worker`."""
     fields = point.fields
     if not point.multinode:
         gpus = fields.get("gpus-per-worker")
@@ -51,13 +51,13 @@ def _sized_roles(binding: Binding) -> Iterator[tuple[Role, RoleSize]]:
 
 
 def size_faults(binding: Binding) -> Iterator[Diagnostic]:
-    """Where the row's sizes cannot be those of the recipe's roles."""
+    """Report where the row's sizes cannot be those of the recipe's roles."""
     point, recipe, node_size = binding.point, binding.recipe, binding.node_size
     sizes = role_sizes(point)
     wanted = ["agg"] if "agg" in sizes else ["prefill", "decode"]
     if sizes and list(recipe.roles) != wanted:
-        has = " and ".join(recipe.roles) or "no roles"
-        message = f"the row describes {' and '.join(wanted)} workers, but its recipe has {has}"
+        actual = " and ".join(recipe.roles) or "no roles"
+        message = f"the row describes {' and '.join(wanted)} workers, but its recipe has {actual}"
         yield fault(
             "role-size", message, point.reference, related=[see("roles", recipe.tree.nearest("roles"))]
         )
@@ -72,16 +72,16 @@ def size_faults(binding: Binding) -> Iterator[Diagnostic]:
 
 
 def gpus_per_node(binding: Binding) -> Node | None:
-    """The cluster's node size, for a recipe that states none. One that it states may be smaller."""
+    """The cluster's node size, for a recipe that states none. A recipe may state a smaller one."""
     stated = binding.recipe.tree.get("resources", "gpus_per_node")
     if binding.node_size is None:
         return None
-    own = binding.clusters[0].record["gpus-per-node"]
+    cluster_size = binding.clusters[0].record["gpus-per-node"]
     if stated is None or stated.value is None:
-        return own.giving(binding.node_size)
+        return cluster_size.giving(binding.node_size)
     if not 1 <= (as_int(stated.value) or 0) <= binding.node_size:
         message = f"resources.gpus_per_node must be from 1 to {binding.node_size}, not {show(stated.plain)}"
-        raise failure("role-size", message, stated, related=[see("cluster", own)])
+        raise failure("role-size", message, stated, related=[see("cluster", cluster_size)])
     return None
 
 
@@ -94,21 +94,22 @@ class _Steps(NamedTuple):
 
 
 def memory_limits(binding: Binding) -> Iterator[Placed]:
-    """Each role's `mem`, in place of any memory option of its own."""
-    if binding.cluster is None or binding.recipe.layout == 1:  # the older layout has no options for a role
+    """Give each role a Slurm `mem` limit, and remove any memory option of its own."""
+    if binding.cluster is None or binding.recipe.layout == 1:  # schema 1 has no options for a role
         return
-    for option in _MEMORY_OPTIONS[1:]:
+    for option in _CONFLICTS_WITH_MEM:
         if node := binding.recipe.tree.get("srun_options", option):
             message = f"srun_options.{option} conflicts with the memory limit that each role gets"
             raise failure("role-size", message, node, key=True, fix="delete it")
     for role in binding.recipe.working:
         options: KeyPath = ("roles", role.name, "srun_options")
-        yield from (((*options, option), None) for option in _MEMORY_OPTIONS[1:])
+        for option in _CONFLICTS_WITH_MEM:
+            yield (*options, option), None
         yield (*options, "mem"), _node_memory(binding).giving(f"{_steps(binding, role).mib}M")
 
 
 def total_memory(binding: Binding, *, only: str | None = None) -> Node | None:
-    """The MiB of all the steps of all roles, or of one, as text."""
+    """The sum of the memory limits in MiB, as text: of all roles, or of the role that `only` names."""
     roles = [role for role in binding.recipe.working if only in (None, role.name)]
     if binding.cluster is None or not roles:
         return None
@@ -117,7 +118,7 @@ def total_memory(binding: Binding, *, only: str | None = None) -> Node | None:
 
 
 def decode_memory(binding: Binding) -> Iterator[Placed]:
-    """Without a decode role, any value that the recipe has is removed."""
+    """Place the decode role's total memory. Without a decode role, remove any that the recipe states."""
     if binding.cluster and not binding.native_client:
         yield ("benchmark", "env", "INFERENCEX_DECODE_MEMORY_MIB"), total_memory(binding, only="decode")
 
@@ -133,6 +134,7 @@ def _node_memory(binding: Binding) -> Node:
 
 
 def _steps(binding: Binding, role: Role) -> _Steps:
+    """Divide a role into Slurm steps. A step gets the same share of a node's memory as of its GPUs."""
     assert binding.node_size is not None
     step_gpus = max(1, min(role.gpus, _usable_gpus(binding.recipe, binding.node_size)))
     if role.engine.has("data-parallel-launch") and role.option("dp_launch_mode") == "per_gpu":

@@ -21,7 +21,11 @@ class Layer(NamedTuple):
 
 
 def conflicts(tiers: list[list[Layer]], graph: Graph) -> list[Diagnostic]:
-    """The conflicts within each tier. Its last layer, and all later tiers, lie over the rest of it."""
+    """Report each value that two fragments of one tier give differently, with nothing to settle it.
+
+    A tier's last layer, and all later tiers, lie over the rest of the tier. So only a tier of three or more
+    layers can hold a conflict.
+    """
     faults: list[Diagnostic] = []
     for index, tier in enumerate(tiers):
         if len(tier) > 2:
@@ -33,27 +37,30 @@ def conflicts(tiers: list[list[Layer]], graph: Graph) -> list[Diagnostic]:
 def _conflicts_at(
     path: KeyPath, setters: list[Layer], higher: list[Node], graph: Graph
 ) -> Iterator[Diagnostic]:
-    """The conflicts at or below `path`. `setters` give it a value, and `higher` lie over them."""
+    """The conflicts at or below `path`.
+
+    `setters` are the layers of the tier that have a value there, and `higher` are the values of later tiers.
+    """
     if not all(node.is_map for node in higher):
         return  # replaced whole, whatever the order
     leaves = [layer for layer in setters if not layer.tree.is_map]
     surviving = [
         layer for layer in setters if not any(graph.lies_over(leaf.vertex, layer.vertex) for leaf in leaves)
     ]
-    for one, other in combinations(surviving if leaves else (), 2):
-        if _clash(one, other, surviving, bool(higher), graph):
-            yield _conflict(path, one, other)
-            return
+    if leaves:  # mappings alone merge, so they can clash only further down
+        for one, other in combinations(surviving, 2):
+            if _clash(one, other, surviving, bool(higher), graph):
+                yield _conflict(path, one, other)
+                return
 
     children: dict[Any, list[Layer]] = defaultdict(list)
     for layer in surviving:
         for key, node in layer.tree.entries.items():
             children[key].append(Layer(layer.vertex, node))
-    for key, below in children.items():
-        if len(below) > 1:
-            yield from _conflicts_at(
-                (*path, key), below, [node[key] for node in higher if key in node.entries], graph
-            )
+    for key, child_setters in children.items():
+        if len(child_setters) > 1:
+            higher_children = [node[key] for node in higher if key in node.entries]
+            yield from _conflicts_at((*path, key), child_setters, higher_children, graph)
 
 
 def _clash(one: Layer, other: Layer, surviving: list[Layer], overlaid: bool, graph: Graph) -> bool:

@@ -33,7 +33,10 @@ def has_substitutions(text: str) -> bool:
 
 
 def substitute(tree: Node, point: RowPoint, clusters: Sequence[Cluster]) -> tuple[Node, list[Diagnostic]]:
-    """The tree with the point's values. What fails stays as written, and is reported."""
+    """Replace every expression and reference in `tree` with the point's value.
+
+    Returns the new tree and the faults. A value that cannot be evaluated stays as written.
+    """
     values = _Values(point, clusters)
     faults: list[Diagnostic] = []
     result = tree
@@ -50,6 +53,7 @@ def expression_names(point: RowPoint, clusters: Sequence[Cluster]) -> dict[str, 
 
 
 def _typed(node: Node, path: KeyPath, tree: Node) -> Node:
+    """Turn a computed number or boolean into text, where srtctl's schema wants a string at `path`."""
     if isinstance(node.value, int | float) and wants_string(f"recipe-v{layout_of(tree)}", path):
         return node.giving(as_text(node.value))
     return node
@@ -76,6 +80,7 @@ def fabric_value(field: str, clusters: Sequence[Cluster], at: Node) -> Node:
 
 
 def whole_reference(node: Node) -> re.Match[str]:
+    """Split an `@dram.x` or `@fabric.x` into its two words. Raises if other text stands around it."""
     if match := _MARKER.fullmatch(node.value):
         return match
     fix = "inside longer text, write an expression such as ${{ dram.total_gb }} or ${{ fabric.rdma_devices }}"
@@ -83,13 +88,14 @@ def whole_reference(node: Node) -> re.Match[str]:
 
 
 class _Values:
-    """What one point offers to a recipe."""
+    """Evaluates expressions and references for one point."""
 
     def __init__(self, point: RowPoint, clusters: Sequence[Cluster]) -> None:
         self._point = point
         self._clusters = clusters
 
     def resolve(self, node: Node) -> Node:
+        """Evaluate a string with expressions, JSON text with `"@dram.x"` values, or one whole reference."""
         if _OPENER in node.value:
             return node.giving(self._interpolate(node), "expression")
         if _is_json_object(node.value) and not _MARKER.search(_DRAM_IN_JSON.sub("", node.value)):
@@ -99,6 +105,7 @@ class _Values:
         return self._dram(field, node) if subject == "dram" else fabric_value(field, self._clusters, node)
 
     def _dram(self, field: str, at: Node) -> Node:
+        """The point's DRAM budget, in the unit and for the share that `field` names."""
         if field not in _DRAM_FIELDS:
             raise failure("expression", f"there is no @dram.{field}", at, fix=suggest(field, _DRAM_FIELDS))
         total = self._point.fields.get("total-cpu-dram-gb")
@@ -121,18 +128,20 @@ class _Values:
         return gpus_sharing_dram(fields, limits.EXPRESSION_NUMBER)
 
     def _interpolate(self, node: Node) -> Any:
+        """Evaluate a string's expressions. One that stands alone keeps its type. Others become text."""
         if len(node.value) > limits.EXPRESSION_TEXT or node.value.count(_OPENER) > limits.EXPRESSIONS:
             message = (
                 f"a value holds at most {limits.EXPRESSIONS} expressions in {limits.EXPRESSION_TEXT:,} bytes"
             )
             raise failure("limit", message, node)
         parts = _EXPRESSION.split(node.value)  # text, expression, text, ...
-        if any(_OPENER in text for text in parts[::2]):
+        texts, expressions = parts[::2], parts[1::2]
+        if any(_OPENER in text for text in texts):
             raise failure("expression", "${{ is not closed by }}", node)
-        if any(_MARKER.search(text) for text in parts[::2]):
-            whole_reference(node)
-        results = [self._evaluate(source, node) for source in parts[1::2]]
-        if len(results) == 1 and not "".join(parts[::2]).strip():
+        if any(_MARKER.search(text) for text in texts):
+            whole_reference(node)  # raises, since the reference stands beside an expression
+        results = [self._evaluate(source, node) for source in expressions]
+        if len(results) == 1 and not "".join(texts).strip():
             return results[0]
         if any(result is None or isinstance(result, list | dict) for result in results):
             fix = "turn a list or mapping into text with | join(',') or | tojson"
@@ -150,6 +159,7 @@ class _Values:
 
     @cached_property
     def names(self) -> dict[str, Any]:
+        """The four scopes that an expression can read. A value that the clusters differ on is left out."""
         point = self._point
         fields = {key: value for key, value in point.fields.plain.items() if key not in _UNEXPORTED}
         fields |= {
@@ -160,8 +170,9 @@ class _Values:
         fields |= {"power": point.power, "require-power": point.read("require-power", default=False)}
         if point.kind == "MA":
             fields["conc"] = point.concurrencies[0]
-        for role in ("prefill", "decode") if point.multinode else ():
-            fields.setdefault(role, {})
+        if point.multinode:
+            fields.setdefault("prefill", {})
+            fields.setdefault("decode", {})
 
         dram, fabric, cluster = {}, {}, {}
         for field in _DRAM_FIELDS:
@@ -172,11 +183,14 @@ class _Values:
                 with suppress(CompileError):
                     fabric[field] = fabric_value(field, self._clusters, point.fields).value
             first, *others = ({"id": site.id, **site.record.plain} for site in self._clusters)
-            cluster = {key: value for key, value in first.items() if all(o.get(key) == value for o in others)}
+            cluster = {
+                key: value for key, value in first.items() if all(other.get(key) == value for other in others)
+            }
         scopes = {"point": fields, "cluster": cluster, "dram": dram, "fabric": fabric}
         return {name: self._scope(values, (name,)) for name, values in scopes.items()}
 
     def _scope(self, value: Any, path: tuple[str, ...]) -> Any:
+        """Wrap nested mappings for the sandbox, with `_` for `-` so that each key is a valid name."""
         from .sandbox import Scope
 
         if not isinstance(value, dict):
@@ -185,12 +199,14 @@ class _Values:
         return Scope(names, lambda name: self._undefined(path, name, list(names)))
 
     def _undefined(self, path: tuple[str, ...], name: str, known: list[str]) -> str:
+        """Explain why the scope at `path` has no `name`."""
         message = f"{'.'.join(map(str, (*path, name)))} is undefined"
         field = (*path, name.replace("_", "-"))
         for variable in variables_of(self._point.edition):
             if ("point", *variable.path) == field and self._point.kind in variable.kinds:
-                is_rows = self._point.from_master
-                return f"{message}: {'the row does not set it' if is_rows else f'{variable.name} is not set'}"
+                if self._point.from_master:
+                    return f"{message}: the row does not set it"
+                return f"{message}: {variable.name} is not set"
         if path == ("dram",) and not known:
             return f"{message}: the point has no DRAM budget"
         if path[0] in ("cluster", "fabric") and len(self._clusters) != 1:

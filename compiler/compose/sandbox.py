@@ -37,6 +37,7 @@ class Scope(dict[str, Any]):
 
 
 def evaluate(source: str, names: Mapping[str, Any]) -> Any:
+    """Evaluate one expression with these names. Any failure is raised as `ExpressionError`."""
     try:
         return _bounded(_compile(source.strip())(**names))
     except ExpressionError:
@@ -64,7 +65,7 @@ def _compile(source: str) -> Callable[..., Any]:
 
 
 def _bounded(value: Any) -> Any:
-    """A result as plain data, if it is within the limits."""
+    """Return a value as plain data. Raises if it is undefined, too large or of another type."""
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
     if isinstance(value, list | tuple | dict):
@@ -126,6 +127,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def _checked(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a filter so that its result is held to the limits."""
+
     @wraps(function)
     def checked(*arguments: Any, **keywords: Any) -> Any:
         return _bounded(function(*arguments, **keywords))
@@ -138,10 +141,8 @@ def _sandbox() -> _Sandbox:
     sandbox = _Sandbox(undefined=StrictUndefined, optimized=False)
     filters: dict[str, Callable[..., Any]] = {name: sandbox.filters[name] for name in _JINJA_FILTERS}
     filters |= {"string": as_text, "join": _join, "round": _round}
-    filters |= {
-        "int": lambda value: int(value),
-        "float": lambda value: float(value),
-    }  # Jinja's give 0 on error
+    # Jinja's own `int` and `float` give 0 for a bad value. These raise.
+    filters |= {"int": lambda value: int(value), "float": lambda value: float(value)}
     filters["tojson"] = lambda value: json.dumps(_bounded(value))
     sandbox.filters = {name: _checked(function) for name, function in filters.items()}
     sandbox.tests = {name: sandbox.tests[name] for name in _JINJA_TESTS}

@@ -17,7 +17,7 @@ from ..topology.agree import LABELS, Mismatch, label_mismatches, server_mismatch
 from .evaluate import has_substitutions, substitute
 from .layers import Composition
 
-_SHOWN = 3
+_NEAREST_SHOWN = 3
 
 Reading = Callable[[Node], Recipe]
 """Makes a candidate's tree into the recipe that is compared with the row."""
@@ -28,8 +28,9 @@ class Choice(NamedTuple):
 
     composition: Composition
     evaluated: Node
-    """Its tree before the row has given it any key."""
+    """The variant's tree, before the row has given it any key."""
     view: Recipe
+    """The recipe that is compared with the row."""
     faults: list[Diagnostic]
 
 
@@ -37,16 +38,16 @@ class Variants:
     """The variants that one reference gives, indexed by label so that a point need not try them all."""
 
     def __init__(self, compositions: Sequence[Composition], labels: Sequence[str] = ()) -> None:
-        self._names = [name for name in LABELS if name in labels]
+        self._label_names = [name for name in LABELS if name in labels]
         self.compositions = compositions
         self.fragments = list(dict.fromkeys(part for variant in compositions for part in variant.fragments))
         self._by_labels: dict[tuple[str | None, ...], list[int]] = defaultdict(list)
         for index, composition in enumerate(compositions):
-            self._by_labels[tuple(_label(composition, name) for name in self._names)].append(index)
+            self._by_labels[tuple(_label(composition, name) for name in self._label_names)].append(index)
 
     def labelled_for(self, point: RowPoint) -> list[Composition]:
-        """The variants with no label that names another point, in their order."""
-        labels = (LABELS[name] for name in self._names)
+        """The variants whose every label is either the point's value or absent, in their order."""
+        labels = (LABELS[name] for name in self._label_names)
         wanted = [(as_text(point.read(field, default=default)), None) for field, default in labels]
         indexes = [index for texts in product(*wanted) for index in self._by_labels.get(texts, ())]
         return [self.compositions[index] for index in sorted(indexes)]
@@ -59,7 +60,11 @@ def _label(composition: Composition, name: str) -> str | None:
 
 
 def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, read: Reading) -> Choice:
-    """The variant, of those that the point's reference gives, that the point runs."""
+    """Choose the variant that the point runs, from those that its reference gives.
+
+    A multi-node row names its variant. A single-node row runs the one variant that agrees with its sizes and
+    labels: if none does, or several do, that is an error.
+    """
     compositions = variants.compositions
     if point.multinode:
         return _evaluated(compositions[0], point, clusters, read)
@@ -81,9 +86,11 @@ def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, rea
             ],
             fix="select one as file.yaml:selector, or label each in benchmark.env: CONC, KV_OFFLOADING",
         )
-    nearest = sorted(_compare(compositions, point, clusters, read), key=lambda pair: len(pair[1]))[:_SHOWN]
-    if nearest[0][0].faults:
-        raise CompileError(nearest[0][0].faults)
+    compared = _compare(compositions, point, clusters, read)
+    nearest = sorted(compared, key=lambda pair: len(pair[1]))[:_NEAREST_SHOWN]  # fewest differences first
+    best_choice, _ = nearest[0]
+    if best_choice.faults:  # these may be why it does not agree
+        raise CompileError(best_choice.faults)
     related = [
         see(
             "nearest",
@@ -92,9 +99,11 @@ def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, rea
         )
         for choice, differences in nearest
     ]
-    what = f"no variant of {recipe.file} agrees" if len(compositions) > 1 else f"{recipe.file} does not agree"
+    subject = (
+        f"no variant of {recipe.file} agrees" if len(compositions) > 1 else f"{recipe.file} does not agree"
+    )
     fix = "correct the row or the recipe, or add a variant for this point"
-    raise CompileError([fault("variant", f"{what} with this row", reference, related=related, fix=fix)])
+    raise CompileError([fault("variant", f"{subject} with this row", reference, related=related, fix=fix)])
 
 
 def _block(choice: Choice) -> Node:
@@ -104,9 +113,11 @@ def _block(choice: Choice) -> Node:
 def _evaluated(
     composition: Composition, point: RowPoint, clusters: Sequence[Cluster], read: Reading
 ) -> Choice:
-    tree, faults = (
-        substitute(composition.tree, point, clusters) if composition.varies else (composition.tree, [])
-    )
+    """Evaluate a variant for the point. Faults are kept, not raised: they count only if it is chosen."""
+    tree = composition.tree
+    faults: list[Diagnostic] = []
+    if composition.varies:
+        tree, faults = substitute(tree, point, clusters)
     view = None
     with collecting(faults):
         view = read(tree)
@@ -119,6 +130,7 @@ def _compare(
     clusters: Sequence[Cluster],
     read: Reading,
 ) -> Iterator[tuple[Choice, list[Mismatch]]]:
+    """Evaluate each variant, and pair it with the ways in which it differs from the row."""
     for composition in compositions:
         choice = _evaluated(composition, point, clusters, read)
         differences = [*server_mismatches(choice.view, point), *label_mismatches(choice.view, point)]
