@@ -1,4 +1,7 @@
-"""The rules between the fields of a master entry whose schema holds."""
+"""The rows of a master entry, and the rules between its fields that a JSON schema cannot state.
+
+The rules run only on an entry that has passed the schema, so they take its types for granted.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +27,8 @@ _POWER_LENGTHS = (8192, 1024)
 
 
 class Row(NamedTuple):
+    """One item of a scenario's `search-space`, which is `node`, with the scenario and entry that hold it."""
+
     entry: Node
     scenario: Node
     node: Node
@@ -33,18 +38,19 @@ class Row(NamedTuple):
         return given(self.node, key)
 
     def alone(self) -> Node:
-        """Its entry as it would be with no other row."""
+        """A copy of the row's entry that has only this row, so that the row can be checked by itself."""
         scenario = put(self.scenario, ["search-space"], self.scenario["search-space"].holding([self.node]))
         scenarios, name = self.entry["scenarios"], AGENTIC if self.agentic else FIXED
         return put(self.entry, ["scenarios"], scenarios.holding({name: scenarios[name].holding([scenario])}))
 
     @property
     def has_sizes(self) -> bool:
-        """Whether it is of the later form, in which `gpus-per-worker` replaces several fields."""
+        """Whether the row states `gpus-per-worker`, which replaces `num-nodes` and `dram-utilization`."""
         holders = [self.node, *(self.node.get(role) for role in WORKERS)]
         return any(holder and holder.get("gpus-per-worker") for holder in holders)
 
     def concurrencies(self) -> list[Node]:
+        """The row's `conc-list`, or else its range, which doubles from `conc-start` up to `conc-end`."""
         if listed := self.node.items_at("conc-list"):
             return [item.giving(int(item.value)) for item in listed]
         start, end = self.node["conc-start"], self.node["conc-end"]
@@ -61,6 +67,7 @@ def given(node: Node, key: str) -> Node | None:
 
 
 def is_on(node: Node, key: str) -> bool:
+    """Whether a master's boolean field is true, quoted or not. An absent field is false."""
     return bool(as_bool(node.read(key)))
 
 
@@ -102,18 +109,27 @@ def has_own_launcher(entry: Node) -> bool:
 
 
 def cross_field_faults(entry: Node, edition: Edition) -> Iterator[Diagnostic]:
-    yield from _entry(entry)
+    """Apply every rule of this module to an entry and its rows."""
+    yield from _entry_faults(entry)
     for row in rows(entry):
-        for rule in (_concurrency, _shape, _sizes, _shared_fields, _offloading, _recipe, _power):
+        for rule in (
+            _concurrency_faults,
+            _worker_block_faults,
+            _size_faults,
+            _shared_field_faults,
+            _offloading_faults,
+            _recipe_faults,
+            _power_faults,
+        ):
             yield from rule(row)
-        yield from _with_sizes(row) if edition.sizes_from_row else _without_sizes(row)
+        yield from _edition_2_faults(row) if edition.sizes_from_row else _edition_1_faults(row)
 
 
 def _fault(message: str, at: Node, **details: Any) -> Diagnostic:
     return fault("master", message, at, **details)
 
 
-def _entry(entry: Node) -> Iterator[Diagnostic]:
+def _entry_faults(entry: Node) -> Iterator[Diagnostic]:
     scenarios = entry["scenarios"]
     if not any(listed.items for listed in scenarios.entries.values()):
         yield _fault(f"an entry needs at least one {FIXED} or {AGENTIC} scenario", scenarios)
@@ -132,7 +148,7 @@ def _entry(entry: Node) -> Iterator[Diagnostic]:
         yield _fault("srt-recipe-dir is missing", entry, fix="add the folder of this entry's recipes")
 
 
-def _concurrency(row: Row) -> Iterator[Diagnostic]:
+def _concurrency_faults(row: Row) -> Iterator[Diagnostic]:
     listed, start, end = row.node.items_at("conc-list"), row.given("conc-start"), row.given("conc-end")
     if listed and start and end:
         yield _fault("a row has conc-list or a range, not both", row.node["conc-list"])
@@ -145,7 +161,8 @@ def _concurrency(row: Row) -> Iterator[Diagnostic]:
             yield fault("limit", f"a concurrency is at most {limits.CONCURRENCY:,}", node)
 
 
-def _shape(row: Row) -> Iterator[Diagnostic]:
+def _worker_block_faults(row: Row) -> Iterator[Diagnostic]:
+    """A disaggregated row has `prefill` and `decode`. An aggregated one has `worker` and `num-nodes`."""
     if not is_on(row.entry, "multinode"):
         return
     pair, aggregated = ["prefill", "decode"], ["worker", "num-nodes"]
@@ -164,7 +181,7 @@ def _shape(row: Row) -> Iterator[Diagnostic]:
         yield _fault("hardware goes on both prefill and decode, or on neither", hardware[0], key=True)
 
 
-def _sizes(row: Row) -> Iterator[Diagnostic]:
+def _size_faults(row: Row) -> Iterator[Diagnostic]:
     for role, holder in [("row", row.node), *((role, row.node.get(role)) for role in WORKERS)]:
         if holder is None or not holder.get("tp"):
             continue
@@ -182,7 +199,7 @@ def _sizes(row: Row) -> Iterator[Diagnostic]:
             yield _fault(message, holder["dwdp-size"])
 
 
-def _shared_fields(row: Row) -> Iterator[Diagnostic]:
+def _shared_field_faults(row: Row) -> Iterator[Diagnostic]:
     for key in ("router", "kv-p2p-transfer"):
         if (own := row.given(key)) and (shared := given(row.entry, key)):
             message = f"{key} goes on the entry or on its rows, not both"
@@ -195,7 +212,7 @@ def _shared_fields(row: Row) -> Iterator[Diagnostic]:
         yield _fault("disagg: true needs kv-p2p-transfer on the entry or on every row", row.entry["disagg"])
 
 
-def _offloading(row: Row) -> Iterator[Diagnostic]:
+def _offloading_faults(row: Row) -> Iterator[Diagnostic]:
     backend, share = row.given("kv-offload-backend"), given(row.scenario, "dram-utilization")
     if share and isnan(float(share.value)):
         yield _fault("dram-utilization must be above 0 and at most 1", share)
@@ -219,7 +236,7 @@ def retired_settings(row: Row) -> Iterator[tuple[str, Node]]:
                 yield name, item
 
 
-def _recipe(row: Row) -> Iterator[Diagnostic]:
+def _recipe_faults(row: Row) -> Iterator[Diagnostic]:
     if has_own_launcher(row.entry):
         for node in filter(None, map(row.given, REFERENCES)):
             yield _fault("a row with a recipe needs the entry's srt-recipe-dir", node, key=True)
@@ -234,7 +251,7 @@ def _recipe(row: Row) -> Iterator[Diagnostic]:
         yield _fault("srt-recipe is missing", row.node, fix="add the row's recipe, as file.yaml[:selector]")
 
 
-def _power(row: Row) -> Iterator[Diagnostic]:
+def _power_faults(row: Row) -> Iterator[Diagnostic]:
     scenario = row.scenario
     if (
         is_on(scenario, "require-power")
@@ -243,8 +260,8 @@ def _power(row: Row) -> Iterator[Diagnostic]:
         yield _fault("require-power needs isl 8192 and osl 1024", scenario["require-power"], key=True)
 
 
-def _with_sizes(row: Row) -> Iterator[Diagnostic]:
-    """The rules of the edition in which every row has `gpus-per-worker`."""
+def _edition_2_faults(row: Row) -> Iterator[Diagnostic]:
+    """The rules that only edition 2 has, in which every row states `gpus-per-worker`."""
     holders = filter(None, map(row.given, WORKERS)) if is_on(row.entry, "multinode") else [row.node]
     for holder in holders:
         if not holder.get("gpus-per-worker") and not has_own_launcher(row.entry):
@@ -262,7 +279,7 @@ def _with_sizes(row: Row) -> Iterator[Diagnostic]:
             yield _fault(f"conc-list repeats {item.value}", item)
 
 
-def _without_sizes(row: Row) -> Iterator[Diagnostic]:
-    """The rules of the earlier edition alone."""
+def _edition_1_faults(row: Row) -> Iterator[Diagnostic]:
+    """The rules that only edition 1 has."""
     if is_on(row.entry, "multinode") and is_on(row.node, "cpu-power") and not is_on(row.node, "power"):
         yield _fault("on a multi-node row, cpu-power needs power: true", row.node["cpu-power"], key=True)

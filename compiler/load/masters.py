@@ -29,7 +29,8 @@ class _Checked(NamedTuple):
 class Masters:
     """The entries of all master files. `diagnostics` holds the faults of the files themselves.
 
-    `edition` is asked only when an entry is checked, so that a fault in the settings is that entry's fault.
+    `edition` is called only when an entry is checked. A fault in the settings is then reported with that
+    entry's faults, and does not stop the masters from being listed.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class Masters:
         self._checker = checker
         self._checked: dict[str, _Checked] = {}
         self._faults_in_files: list[tuple[object, Diagnostic]] = []
-        """Each with the config key that it is under, or `_WHOLE_FILE`."""
+        """Each fault, with the config key that it is under, or `_WHOLE_FILE` if the file is unreadable."""
         self.edition = edition
         self.paths = list(paths)
         self.entries: dict[str, Node] = {}
@@ -81,7 +82,7 @@ class Masters:
         return self._check(key).rows
 
     @cached_property
-    def _older(self) -> dict[str, Diagnostic]:
+    def _older_form_faults(self) -> dict[str, Diagnostic]:
         return older_entries(self.entries)
 
     def _check(self, key: str) -> _Checked:
@@ -93,16 +94,16 @@ class Masters:
         return self._checked[key]
 
     def _check_entry(self, key: str, edition: Edition) -> _Checked:
-        if key in self._older:
-            return _Checked([self._older[key]], [])
+        if key in self._older_form_faults:
+            return _Checked([self._older_form_faults[key]], [])
         entry = self.entries[key]
         faults = self._faults_of(entry, edition)
         if not faults:
             return _Checked([], list(rows(entry)))
         # Try each row alone, so that a bad one hides nothing about the others.
-        alone = [(row, self._faults_of(row.alone(), edition)) for row in rows(entry)]
-        faults += [diagnostic for _, own in alone for diagnostic in own]
-        return _Checked(collate(faults), [row for row, own in alone if not own])
+        checked_alone = [(row, self._faults_of(row.alone(), edition)) for row in rows(entry)]
+        faults += [diagnostic for _, row_faults in checked_alone for diagnostic in row_faults]
+        return _Checked(collate(faults), [row for row, row_faults in checked_alone if not row_faults])
 
     def _faults_of(self, entry: Node, edition: Edition) -> list[Diagnostic]:
         if edition.row_fields:
@@ -119,23 +120,31 @@ class Masters:
         """The matching keys, and the faults that concern them."""
         matches = {pattern: [key for key in self.entries if selects(pattern, key)] for pattern in patterns}
         keys, faults = self.matching(patterns), self._file_faults(matches)
-        if not any(key is _WHOLE_FILE for key, _ in self._faults_in_files):  # or the key may be in that file
+        has_unreadable_file = any(key is _WHOLE_FILE for key, _ in self._faults_in_files)
+        if not has_unreadable_file:  # otherwise a key that seems to be missing may be in that file
             faults += [
                 fault("config-key", f"no config key matches {pattern}", fix=suggest(pattern, self.entries))
                 for pattern, matched in matches.items()
                 if not matched
             ]
-        older = [self._older[key] for key in keys if key in self._older]
-        if older and len(older) == len(keys):
-            return keys, [
-                *older[:1],
-                *(diagnostic for diagnostic in faults if diagnostic.rule == "config-key"),
-            ]
-        own = [diagnostic for key in keys if key not in self._older for diagnostic in self.faults(key)]
-        return keys, faults + older[:1] + own
+        older = [self._older_form_faults[key] for key in keys if key in self._older_form_faults]
+        if older and len(older) == len(keys):  # all need migrating: say so once, and spare the details
+            unmatched = [diagnostic for diagnostic in faults if diagnostic.rule == "config-key"]
+            return keys, [older[0], *unmatched]
+        entry_faults = [
+            diagnostic
+            for key in keys
+            if key not in self._older_form_faults
+            for diagnostic in self.faults(key)
+        ]
+        return keys, faults + older[:1] + entry_faults
 
     def _file_faults(self, matches: dict[str, list[str]]) -> list[Diagnostic]:
-        """A file that cannot be read stops a selection, unless all that it names was found elsewhere."""
+        """The faults of the master files themselves that concern a selection. `matches` is by pattern.
+
+        An unreadable file is an error, since it may hold a selected key. It is only a warning if every
+        pattern is a literal key that another file has.
+        """
         if not matches:
             return list(self.diagnostics)
         is_complete = all(matched == [pattern] for pattern, matched in matches.items())

@@ -1,4 +1,7 @@
-"""Recipe files: plain recipes, and bundles of `base`, `override_*` and `zip_override_*`."""
+"""Recipe files: plain recipes, and bundles of `base`, `override_*` and `zip_override_*`.
+
+An `override_` block is one variant. A `zip_override_` block is a group: variant N takes item N of each list.
+"""
 
 from __future__ import annotations
 
@@ -47,6 +50,8 @@ def split_reference(reference: str) -> tuple[str, str | None]:
 
 
 class RecipeFile:
+    """One recipe file, split into its base and its blocks."""
+
     def __init__(self, document: Document) -> None:
         self.document = document
         self.file = document.file
@@ -55,12 +60,12 @@ class RecipeFile:
         self.base = self.root["base"] if self.is_bundle else self.root
         _require_mapping("base", self.base)
         self.blocks: dict[str, Node] = {}
-        self._lengths: dict[str, int] = {}
-        self._broken: dict[str, list[Diagnostic]] = {}
-        for key, node in self.root.entries.items() if self.is_bundle else ():
-            if str(key).startswith((OVERRIDE, ZIP)):
+        self._zip_lengths: dict[str, int] = {}
+        self._block_faults: dict[str, list[Diagnostic]] = {}
+        for key, node in self.root.entries.items():
+            if self.is_bundle and str(key).startswith((OVERRIDE, ZIP)):
                 self._add_block(key, node)
-        if sum(self._lengths.get(key, 1) for key in self.blocks) > limits.VARIANTS:
+        if sum(self._zip_lengths.get(key, 1) for key in self.blocks) > limits.VARIANTS:
             message = f"the bundle has more than {limits.VARIANTS:,} variants"
             raise failure("limit", message, list(self.blocks.values())[-1])
 
@@ -68,29 +73,33 @@ class RecipeFile:
         try:
             _require_mapping(key, node)
             if key.startswith(ZIP):
-                self._lengths[key] = _zip_length(key, node)
+                self._zip_lengths[key] = _zip_length(key, node)
             self.blocks[key] = node
         except CompileError as error:
-            self._broken[key] = error.diagnostics
+            self._block_faults[key] = error.diagnostics
 
     @cached_property
     def warnings(self) -> list[Diagnostic]:
         """Repeated keys, and malformed blocks, which stop only the rows that select them."""
-        broken = [replace(fault, severity="warning") for faults in self._broken.values() for fault in faults]
+        broken = [
+            replace(fault, severity="warning") for faults in self._block_faults.values() for fault in faults
+        ]
         return [*(repeat.diagnostic() for repeat in self.document.repeats), *broken]
 
     @cached_property
     def selectors(self) -> list[str]:
         """Every variant but `base`, in srtctl's order."""
-        overrides = sorted(key for key in self.blocks if key not in self._lengths)
-        return overrides + [f"{key}[{i}]" for key in sorted(self._lengths) for i in range(self._lengths[key])]
+        overrides = sorted(key for key in self.blocks if key not in self._zip_lengths)
+        return overrides + [
+            f"{key}[{index}]" for key in sorted(self._zip_lengths) for index in range(self._zip_lengths[key])
+        ]
 
     @cached_property
-    def _all(self) -> list[Variant]:
+    def _all_variants(self) -> list[Variant]:
         return [self._variant(selector) for selector in self.selectors]
 
     def variants(self, selector: str | None, named_by: Node) -> list[Variant]:
-        """The variants that a reference gives."""
+        """The variants that a selector names. No selector means all. Errors point at `named_by`."""
         if not self.is_bundle:
             if selector is None:
                 return [Variant(None)]
@@ -98,7 +107,7 @@ class RecipeFile:
             raise failure("reference", message, named_by, fix=f"delete :{selector}")
         raise_errors(
             fault
-            for key, faults in self._broken.items()
+            for key, faults in self._block_faults.items()
             if selector is None or key in (selector, selector.rpartition("[")[0]) or _matches(selector, key)
             for fault in faults
         )
@@ -106,9 +115,9 @@ class RecipeFile:
             if not self.blocks:
                 message = f"{self.file} has only a base, and srtctl runs no job for that"
                 raise failure("reference", message, named_by, fix="add :base to the reference")
-            return self._all
+            return self._all_variants
         if _is_glob(selector):
-            matching = [variant for variant in self._all if _matches(selector, variant.key)]
+            matching = [variant for variant in self._all_variants if _matches(selector, variant.key)]
             if not matching:
                 message = f"no variant of {self.file} matches {selector}"
                 raise failure("reference", message, named_by, fix=suggest(selector, self.blocks))
@@ -117,8 +126,8 @@ class RecipeFile:
             selector = f"{item[1]}[{int(item[2])}]"
         if selector != "base" and selector not in self.selectors:
             fix = suggest(selector, ["base", *self.selectors])
-            if item and item[1] in self._lengths:
-                fix = f"{item[1]} has indexes 0 to {self._lengths[item[1]] - 1}"
+            if item and item[1] in self._zip_lengths:
+                fix = f"{item[1]} has indexes 0 to {self._zip_lengths[item[1]] - 1}"
             raise failure("reference", f"{self.file} has no variant {selector}", named_by, fix=fix)
         return [self._variant(selector)]
 
@@ -151,6 +160,7 @@ def _require_mapping(key: str, node: Node) -> None:
 
 
 def _axes(node: Node) -> Iterator[Node]:
+    """The lists of a zip group, at any depth of mappings."""
     if node.is_list:
         yield node
     for child in node.entries.values():
@@ -158,6 +168,7 @@ def _axes(node: Node) -> Iterator[Node]:
 
 
 def _zip_length(key: str, group: Node) -> int:
+    """How many variants a zip group gives. Each of its lists must have that many items, or one."""
     if named := group.get(FRAGMENTS):
         fix = "name them in base, or use an override_ block"
         raise failure("recipe", "a zip group cannot name fragments", named, key=True, fix=fix)
@@ -180,6 +191,7 @@ def _zip_length(key: str, group: Node) -> int:
 
 
 def _slice(node: Node, index: int, layer: str) -> Node:
+    """Cut variant `index` out of a zip group. A list of one item gives that item to every variant."""
     if node.is_map:
         return node.holding({key: _slice(child, index, layer) for key, child in node.entries.items()}, layer)
     item = node.items[index if len(node.items) > 1 else 0] if node.is_list else node
@@ -211,6 +223,7 @@ class Recipes:
         return self._files.get(path, lambda: RecipeFile(document))
 
     def _nearest(self, path: str) -> str:
+        """Suggest a recipe for a missing path, from the closest folder above it that has any."""
         for folder in PurePosixPath(path).parents[:-1]:
             names = [
                 name for name in self._reader.files.names(str(folder), recursive=True) if not is_master(name)

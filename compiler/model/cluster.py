@@ -19,6 +19,7 @@ def matching(rules: Iterable[Node], point: RowPoint) -> Iterator[Node]:
 
 
 def _holds(key: str, wanted: str | bool | list[str], point: RowPoint) -> bool:
+    """Whether one condition holds. Text is a glob for the model, and a list is the field's allowed values."""
     if isinstance(wanted, str):
         return fnmatchcase(point.read("model"), wanted)
     if isinstance(wanted, bool):
@@ -50,9 +51,11 @@ class Cluster:
         return self.record.get("slurm", "srt-slurm", *path)
 
     def lane(self, point: RowPoint) -> Node | None:
+        """The first of the cluster's `lanes` that matches. A lane holds settings for multi-node jobs only."""
         return next(matching(self.record.items_at("lanes"), point), None) if point.multinode else None
 
     def volume(self, name: str, named_by: Node) -> Node:
+        """The volume of this name. If there is none, the error points at `named_by`."""
         volumes = self.record.entries_at("slurm", "volumes")
         if name not in volumes:
             message = f"cluster {self.id} has no volume {name} under slurm.volumes"
@@ -61,9 +64,9 @@ class Cluster:
 
     def mounts(self, point: RowPoint) -> list[tuple[str, Node]]:
         """Each volume that the point's job mounts, with its path in the container."""
-        found = list(self.record.entries_at("slurm", "srt-slurm", "volume-mounts").items())
+        mounts = list(self.record.entries_at("slurm", "srt-slurm", "volume-mounts").items())
         if point.kind == "MA":
-            found += self.record.entries_at("slurm", "srt-slurm", "agentic-volume-mounts").items()
+            mounts += self.record.entries_at("slurm", "srt-slurm", "agentic-volume-mounts").items()
         lane = self.lane(point)
         for mount in matching(lane.items_at("mounts") if lane else (), point):
             name = mount["volume"]
@@ -71,8 +74,8 @@ class Cluster:
             if target.value.startswith("~"):
                 message = "this mount needs an absolute target: ~ is a different path for each user"
                 raise failure("cluster", message, mount, related=[see("path", target)])
-            found.append((name.value, target))
-        return found
+            mounts.append((name.value, target))
+        return mounts
 
     @property
     def fabric(self) -> dict[str, Node]:

@@ -36,10 +36,10 @@ def same_image(one: str, other: str) -> bool:
 
 
 def is_alias(image: str) -> bool:
-    """Whether it is a bare word, for `srtslurm.yaml` to resolve, and not a path or a registry's reference."""
+    """Whether `image` is a bare word for `srtslurm.yaml` to resolve, and not a path or a registry's name."""
     return not any(mark in image for mark in ":/#$")
 
 
 def is_file(image: str) -> bool:
-    """Whether it names a squashed image on disk."""
+    """Whether `image` names a squashed image on disk."""
     return image.startswith(("/", ".", "$")) or image.endswith(".sqsh")

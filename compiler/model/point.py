@@ -12,7 +12,7 @@ from .tree import Node
 from .values import as_bool, owned_copy
 
 Kind = Literal["SF", "MF", "SA", "MA"]
-"""Single- or multi-node, then fixed-sequence or AgentX."""
+"""The kind of a point: S or M for single- or multi-node, then F or A for fixed-sequence or AgentX."""
 Kinds = tuple[Kind, ...]
 KINDS: Kinds = get_args(Kind)
 SINGLE_NODE: Kinds = ("SF", "SA")
@@ -62,7 +62,7 @@ class Point:
 class RowPoint(Point):
     """A point that a master row describes, or the variables that the workflow made of one.
 
-    The mapping of `fields` stands at the row.
+    The position of `fields` is that of the row, so an error about the whole point can use it.
     """
 
     kind: Kind = field(repr=False)

@@ -16,6 +16,7 @@ class Speculation(NamedTuple):
     draft_model: str
     sampling: str | None
     at: Node
+    """The argument that turns speculation on, for errors to point at."""
     config: dict[str, Any]
     """The whole nested configuration, for the engines that have one."""
 
@@ -25,6 +26,7 @@ def speculates(recipe: Recipe) -> bool:
 
 
 def speculation(role: Role) -> Speculation | None:
+    """Read how the role speculates, from its flags or its nested config. None if it does not."""
     keys = role.engine.speculation
     if keys is None:
         return None
@@ -41,7 +43,10 @@ def speculation(role: Role) -> Speculation | None:
         return None
 
     def value(name: str) -> Any:
-        return config.get(name) if config else (node := role.arg(name)) and node.plain
+        if config:
+            return config.get(name)
+        argument = role.arg(name)
+        return argument.plain if argument else None
 
     length = value(keys.length_by_method.get(method, keys.length))
     sampling = config.get("draft_sample_method", keys.sampling_by_method.get(method))
@@ -50,6 +55,7 @@ def speculation(role: Role) -> Speculation | None:
 
 
 def _method(role: Role, keys: SpeculationKeys) -> tuple[str, Node] | None:
+    """The method that the role's flags name, with the flag that names it."""
     for switch, method in keys.switch.items():
         if (node := role.arg(switch)) and node.value is True:
             return method, node
@@ -61,6 +67,7 @@ def _method(role: Role, keys: SpeculationKeys) -> tuple[str, Node] | None:
 
 
 def _config(name: str, node: Node) -> dict[str, Any]:
+    """The nested speculation config, which may be written as a mapping or as JSON text."""
     value = node.plain
     if not value:
         return {}

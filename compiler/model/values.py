@@ -36,7 +36,7 @@ def owned_copy(value: Any) -> Any:
 
 
 def as_int(value: Any) -> int | None:
-    """An integer as srtctl reads one: `"8"` and `8.7` are 8, and a boolean is none."""
+    """An integer as srtctl reads one: `"8"` and `8.7` are 8. None for anything else, booleans included."""
     if type(value) is int:
         return value
     if type(value) is float and math.isfinite(value):
@@ -47,9 +47,11 @@ def as_int(value: Any) -> int | None:
 
 
 def as_bool(value: Any) -> bool | None:
-    """A boolean as srtctl and the workflow spell one."""
+    """A boolean as srtctl and the workflow spell one. None for anything else."""
     word = str(value).lower()
-    return True if word in _TRUE else False if word in _FALSE else None
+    if word in _TRUE:
+        return True
+    return False if word in _FALSE else None
 
 
 def as_text(value: Any) -> str:

@@ -13,6 +13,8 @@ Form = Literal["text", "positive", "count", "flag", "bit", "json", "settings", "
 
 
 class Variable(NamedTuple):
+    """One of the workflow's variables, and the field of a point that it carries."""
+
     name: str
     path: tuple[str, ...]
     """The point's field."""
@@ -147,9 +149,8 @@ def environment(point: RowPoint) -> dict[str, str]:
     for variable in variables_of(point.edition):
         if point.kind in variable.kinds:
             values[variable.name] = _written(point.read(*variable.path), variable.form)
-    if not values.get(
-        "GPUS_PER_WORKER"
-    ):  # no workflow sets it: it tells edition 1 that the row has the field
+    # No workflow sets GPUS_PER_WORKER. It is here only to tell edition 1 that the row has the field.
+    if not values.get("GPUS_PER_WORKER"):
         values.pop("GPUS_PER_WORKER", None)
     if point.agentic:
         values |= {"ISL": "0", "OSL": "0", "MAX_MODEL_LEN": "0", "CONC": str(point.concurrencies[0])}
@@ -160,6 +161,7 @@ def environment(point: RowPoint) -> dict[str, str]:
 
 
 def _written(value: Any, form: Form) -> str:
+    """A field's value as the workflow writes it into a variable of this form."""
     if form == "bit":
         return "1" if value else "0"
     if value is None:

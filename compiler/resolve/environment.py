@@ -25,7 +25,7 @@ _PASSED_ON = (
     *("GPU_MONITOR_INTERVAL", "AIPERF_EXPERIMENTAL_FAST", "AIPERF_FAILED_REQUEST_THRESHOLD"),
 )
 """Binding does not use these. They go into `submit.sh`, in place of its defaults."""
-_JOB = {
+_JOB_VARIABLES = {
     "EVAL_ONLY": (r"(?i)true|false|1|0", "true or false"),
     "RANDOM_RANGE_RATIO": (r"0(\.[0-9]+)?|1(\.0+)?", "a number from 0 to 1"),
     "THINKING_MODE": (r"thinking_(on|off)", "thinking_on or thinking_off"),
@@ -35,6 +35,7 @@ _JOB = {
     "PREFILL_IMAGE": (r".+", "one line of text"),
     **dict.fromkeys(_PASSED_ON, (r".+", "one line of text")),
 }
+"""The variables that are no field of a row, each with the pattern of its value and that pattern in words."""
 _EXPECTED: dict[Form, str] = {
     "text": "one line of text",
     "positive": "an integer above 0",
@@ -73,14 +74,14 @@ def variable(name: str, value: Any = None) -> Node:
 def point_from(
     environ: Mapping[str, str], checker: Checker, edition: Edition
 ) -> tuple[RowPoint, list[Diagnostic]]:
-    """The point, and a warning for each malformed variable that binding can do without."""
+    """Build the point, with a warning for each malformed variable that binding can do without."""
     variables = _Variables(environ, checker)
     kind = variables.kind()
     fields = Node({}, Source("the job's environment"), KEY)
     for wanted in variables.wanted(kind, edition):
         if node := variables.field(wanted):
             fields = put(fields, wanted.path, node)
-    job = {name: node for name in _JOB if (node := variables.job(name))}
+    job = {name: node for name in _JOB_VARIABLES if (node := variables.job(name))}
     raise_errors(variables.faults)
 
     if kind in AGENTX:
@@ -101,13 +102,16 @@ class _Variables:
         self._values = {name: str(value) for name, value in environ.items()}
         for known in VARIABLES:  # the workflow exports these last, so they win
             if known.form == "settings" and (settings := self.field(known)):
-                self._values |= dict(item.partition("=")[::2] for item in settings.plain)
+                for setting in settings.plain:
+                    name, _, value = setting.partition("=")
+                    self._values[name] = value
 
     def kind(self) -> Kind:
+        """Tell the kind of point, which decides what other variables are needed."""
         looks_multinode = bool(self._values.get("CONC_LIST")) and not self._values.get("TP")
         agentic = self.field(Variable("IS_AGENTIC", ("agentic",), "bit", KINDS, required=True))
         multinode = self.field(Variable("IS_MULTINODE", ("multinode",), "flag", KINDS, looks_multinode))
-        if self.faults:  # without the kind, only what every kind needs can be named
+        if self.faults:  # the kind is unknown, so add only the faults of variables that every kind needs
             for known in VARIABLES:
                 if known.kinds == KINDS:
                     self.field(known)
@@ -128,7 +132,7 @@ class _Variables:
         ]
 
     def field(self, wanted: Variable) -> Node | None:
-        """The variable as a matrix field; None where the matrix would omit it."""
+        """Parse a variable into its matrix field. None if it is unset, malformed or not in the matrix."""
         text = self._values.get(wanted.name, "")
         if not text:
             if wanted.required:
@@ -147,16 +151,19 @@ class _Variables:
                 message = f"in {wanted.name}, {misfit.message}"
                 self.faults.append(fault(KEY, message, node, fix=misfit.fix, severity=severity))
             return None
-        return None if value is None or (wanted.form == "bit" and not value) else node
+        if value is None or (wanted.form == "bit" and not value):  # a row has such a field only if it is on
+            return None
+        return node
 
     def job(self, name: str) -> Node | None:
+        """Read one of the variables that are no field of a row. None if it is unset."""
         text = self._values.get(name)
-        if text and not (re.fullmatch(_JOB[name][0], text) and text.isprintable()):
-            self._malformed(name, _JOB[name][1])
+        if text and not (re.fullmatch(_JOB_VARIABLES[name][0], text) and text.isprintable()):
+            self._malformed(name, _JOB_VARIABLES[name][1])
         return variable(name, text) if text else None
 
     def contradictions(self, point: RowPoint) -> list[Diagnostic]:
-        """Variables that repeat what others say, and say it differently."""
+        """Add a fault for each variable that disagrees with the others, and return all faults so far."""
         if point.kind == "MA":
             conc = str(point.concurrencies[0])
             if len(point.concurrencies) > 1:
@@ -176,6 +183,7 @@ class _Variables:
 
 
 def _parsed(text: str, form: Form) -> Any:
+    """Convert a variable's text to a value of its form. Raises ValueError if the text is not of that form."""
     if form in ("json", "settings", "any"):
         value = field_value(text) if form == "any" else json.loads(text)
         json.dumps(value, ensure_ascii=False).encode()  # refuses a lone surrogate

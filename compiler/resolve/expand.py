@@ -37,11 +37,15 @@ def count(row: Row) -> int:
     if kind(row) == "MF":
         return 1
     start, end = (max(as_int(row.node.read(key)) or 1, 1) for key in ("conc-start", "conc-end"))
-    return len(row.node.items_at("conc-list")) or ((end - 1) // start).bit_length() + 1
+    doublings = ((end - 1) // start).bit_length()  # a range doubles from its start until it reaches its end
+    return len(row.node.items_at("conc-list")) or doublings + 1
 
 
 def expand(row: Row, layout: Layout, clusters: Clusters, edition: Edition) -> Iterator[Node]:
-    """The matrix fields of each of a row's points, but for a disaggregated point's `node-count`."""
+    """The matrix fields of each of a row's points.
+
+    A disaggregated point's `node-count` needs its recipe, so `row_job.completed` adds that later.
+    """
     multinode = is_on(row.entry, "multinode")
     fields = {key: row.entry[key] for key in ENTRY_FIELDS}
     fields |= _workers(row) if multinode else _server(row.node)
@@ -53,9 +57,9 @@ def expand(row: Row, layout: Layout, clusters: Clusters, edition: Edition) -> It
     fields |= _own_fields(row, edition)
 
     steps = row.concurrencies()
-    if kind(row) == "MF":
+    if kind(row) == "MF":  # one job runs all the concurrencies
         steps = [(row.given("conc-list") or row.node["conc-end"]).holding(steps)]
-    elif multinode:
+    elif multinode:  # a job for each, which still takes a list
         steps = [step.holding([step]) for step in steps]
     for conc in steps:
         point = fields | {"conc": conc}
@@ -64,13 +68,14 @@ def expand(row: Row, layout: Layout, clusters: Clusters, edition: Edition) -> It
 
 
 def _typed(key: str, node: Node) -> Node:
-    """A size or switch as its type, however it was quoted."""
+    """Convert a size to an integer and a switch to a boolean, however it was quoted."""
     if key in ("hardware", "additional-settings"):
         return node
     return node.giving(as_bool(node.value) if key == "dp-attn" else int(node.value))
 
 
 def _server(row: Node) -> Fields:
+    """The sizes of a single-node row, with defaults for those that it leaves out."""
     defaults: dict[str, Any] = {"tp": 1, **dict.fromkeys(_DEFAULT_SIZES, 1), "ep": 1, "dp-attn": False}
     fields = {key: _typed(key, given(row, key) or row.giving(value)) for key, value in defaults.items()}
     if gpus := row.get("gpus-per-worker"):
@@ -79,6 +84,7 @@ def _server(row: Node) -> Fields:
 
 
 def _worker(worker: Node) -> Node:
+    """One `worker`, `prefill` or `decode` block, with defaults for the sizes that it leaves out."""
     fields = {key: _typed(key, node) for key, node in worker.entries.items() if node.value is not None}
     for key in ("num-worker", *_DEFAULT_SIZES):
         fields.setdefault(key, worker.giving(1))
@@ -86,6 +92,7 @@ def _worker(worker: Node) -> Node:
 
 
 def _workers(row: Row) -> Fields:
+    """The `prefill` and `decode` fields. An aggregated row's `worker` is a prefill with no decode workers."""
     if not row.given("worker"):
         return {role: _worker(row.node[role]) for role in ("prefill", "decode")}
     worker = _worker(row.node["worker"])
@@ -97,12 +104,14 @@ def _workers(row: Row) -> Fields:
 
 
 def _fixed(row: Row) -> Fields:
+    """The fields that only a fixed-sequence point has."""
     isl, osl = (_typed(key, row.scenario[key]) for key in ("isl", "osl"))
     limit = isl.giving(isl.value + osl.value + _CONTEXT_MARGIN)
     return {"isl": isl, "osl": osl, "max-model-len": limit, "run-eval": row.node.giving(False)}
 
 
 def _agentic(row: Row, fields: Fields, clusters: Clusters) -> Fields:
+    """The fields that only an AgentX point has, with its DRAM budget for KV offloading."""
     offloading = row.given("kv-offloading") or row.node.giving("none")
     share = given(row.scenario, "dram-utilization")
     dram = {} if row.has_sizes and not share else {"total-cpu-dram-gb": offloading.giving(0)}
@@ -125,6 +134,7 @@ def _require_one_node(fields: Fields, clusters: Clusters) -> None:
 
 
 def _dram_gb(share: Node, fields: Node, clusters: Clusters) -> int:
+    """The point's DRAM budget in GB: `share` of the memory that goes with its GPUs on one node."""
     cluster = require_cluster(fields["runner"], clusters, "kv-offloading: dram")
     available = cluster.record.read("available-cpu-dram-mib")
     if available is None:

@@ -22,6 +22,7 @@ _NOT_IDENTIFYING |= {"exp-name", "total-cpu-dram-gb", "node-count"}
 
 
 def experiment_name(point: Matrix) -> str:
+    """The `exp-name` that InferenceX gives the point. Several points may share one."""
     prefix = point["model-prefix"]
     if "isl" in point:
         return f"{prefix}_{_lengths(point, '_')}"
@@ -47,17 +48,19 @@ def point_names(points: Sequence[Matrix], own_fields: Sequence[str] = ()) -> lis
         partial(_digest, settings=False),
         _digest,
     ):
-        sharing = defaultdict(list)
+        indexes_by_name = defaultdict(list)
         for index, name in enumerate(names):
-            sharing[name.lower()].append(index)
-        for indexes in (group for group in sharing.values() if len(group) > 1):
+            indexes_by_name[name.lower()].append(index)
+        for indexes in (group for group in indexes_by_name.values() if len(group) > 1):
             suffixes = [tell_apart(points[index]) for index in indexes]
-            for index, suffix in zip(indexes, suffixes, strict=True) if len(set(suffixes)) > 1 else ():
-                names[index] += f"-{suffix}"
+            if len(set(suffixes)) > 1:  # a suffix that all share would tell none apart
+                for index, suffix in zip(indexes, suffixes, strict=True):
+                    names[index] += f"-{suffix}"
     return names
 
 
 def base_name(point: Matrix) -> str:
+    """A point's name before any suffix: workload, topology, speculation, offloading and concurrency."""
     parts = [
         _lengths(point, "x") if "isl" in point else "agentx",
         _topology(point),
@@ -73,6 +76,7 @@ def _lengths(point: Matrix, joint: str) -> str:
 
 
 def _tag(worker: Matrix) -> str:
+    """One worker block as an experiment name writes it, such as `2x8ep8dpa`."""
     ep = "" if worker["ep"] == 1 else f"ep{worker['ep']}"
     dwdp = f"dwdp{worker['dwdp-size']}" if worker.get("dwdp-size", 1) > 1 else ""
     return f"{worker['num-worker']}x{worker['tp']}{ep}{'dpa' if worker['dp-attn'] else ''}{dwdp}"
@@ -90,11 +94,16 @@ def _topology(point: Matrix) -> str:
 
 
 def _shape(worker: Matrix) -> str:
+    """One worker's sizes as an id writes them, such as `tp4`, `tep8` or `dep16`."""
     tp, ep, dp_attention = worker["tp"], worker.get("ep", 1), worker.get("dp-attn")
     if ep == tp > 1:
         shape = f"dep{tp}" if dp_attention else f"tep{tp}"
     else:
-        shape = f"tp{tp}{f'ep{ep}' if ep > 1 else ''}{'dpa' if dp_attention else ''}"
+        shape = f"tp{tp}"
+        if ep > 1:
+            shape += f"ep{ep}"
+        if dp_attention:
+            shape += "dpa"
     for key in ("pp", "dcp-size", "pcp-size", "dwdp-size"):
         if worker.get(key, 1) > 1:
             shape += f"{key.removesuffix('-size')}{worker[key]}"
@@ -123,10 +132,15 @@ def _own_values(fields: Sequence[str], point: Matrix) -> str:
 
 
 def _digest(point: Matrix, *, settings: bool = True) -> str:
-    """Settings may name images, so they count only where nothing else differs."""
+    """A short hash of the fields that identify a point.
+
+    `additional-settings` may name an image, and a new image should not rename a point. So the caller first
+    tries without `settings`.
+    """
     identifying = {key: value for key, value in point.items() if key not in _NOT_IDENTIFYING}
-    for role in () if settings else identifying.keys() & {"prefill", "decode"}:
-        identifying[role] = point[role] | {"additional-settings": None}
+    if not settings:
+        for role in identifying.keys() & {"prefill", "decode"}:
+            identifying[role] = point[role] | {"additional-settings": None}
     return sha256(canonical(identifying).encode()).hexdigest()[:8]
 
 

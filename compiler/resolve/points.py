@@ -28,7 +28,7 @@ from .expand import count, expand, kind
 from .names import point_names
 from .video import VideoPoint, video_points
 
-_SHOWN = 12
+_IDS_SHOWN = 12
 
 
 class Resolved(NamedTuple):
@@ -51,11 +51,12 @@ class Resolver:
         total = 0
         for key in masters.matching(patterns):
             for row in rows(masters.entries[key]):
-                if (total := total + count(row)) > limits.POINTS:
+                total += count(row)
+                if total > limits.POINTS:
                     return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
         keys, faults = masters.select(patterns)
         points = [point for key in keys for point in self._named(key, faults)]
-        if points and not patterns:  # the whole project, so also the labels that no row uses
+        if points and not patterns:  # the whole project is selected, so check even unused labels
             with suppress(CompileError):  # a file that cannot be read is reported by each point
                 faults += chain.from_iterable(self._clusters.label_faults.values())
         return Resolved(points, faults + [point.skipped() for point in self.video_points(patterns)])
@@ -70,27 +71,27 @@ class Resolver:
         return [point for key in sound for point in video_points(key, masters.entries[key], self._layout)]
 
     def find(self, point_id: str) -> RowPoint:
-        """One point by its id."""
+        """The point with this id. Otherwise raises the faults that may hide it, or suggests near ids."""
         masters, key = self._masters, key_of(point_id)
-        is_known = key in masters.entries
-        if is_known:
+        if key in masters.entries:
             points, faults = self.select([key])
+            _, entry_faults = masters.select([key])
+            raise_errors(entry_faults)
         else:
             raise_errors(masters.diagnostics)
             points, faults = self.select([]).points, []
-        raise_errors(masters.select([key])[1] if is_known else [])
-        if point := next((point for point in points if point.id == point_id), None):
-            return point
+        for point in points:
+            if point.id == point_id:
+                return point
         for video in self.video_points([key]):
             if video.id == point_id:
                 raise CompileError([video.skipped("error")])
         raise_errors(faults)
-        raise failure(
-            "point", f"no point has the id {point_id}", fix=_near_ids(point_id, [p.id for p in points])
-        )
+        ids = [point.id for point in points]
+        raise failure("point", f"no point has the id {point_id}", fix=_near_ids(point_id, ids))
 
     def _named(self, key: str, faults: list[Diagnostic]) -> list[RowPoint]:
-        """The points of an entry's sound rows, from the master and clusters alone."""
+        """Expand and name the points of an entry's faultless rows. What fails is added to `faults`."""
         entry = self._masters.entries[key]
         if has_own_launcher(entry) and not self._masters.faults(key):
             message = f"{key} is skipped: {entry.read('framework')} jobs do not run through srt-slurm"
@@ -116,8 +117,10 @@ def _near_ids(typed: str, ids: list[str]) -> str:
     near = [point_id for point_id in ids if typed in point_id] or closest(typed, ids, 5, cutoff=0.3)
     if not near:
         return "infx matrix lists the ids"
-    more = [f"and {len(near) - _SHOWN} more; infx matrix lists them"] * (len(near) > _SHOWN)
-    return "\n".join(["did you mean one of these?", *near[:_SHOWN], *more])
+    lines = ["did you mean one of these?", *near[:_IDS_SHOWN]]
+    if len(near) > _IDS_SHOWN:
+        lines.append(f"and {len(near) - _IDS_SHOWN} more; infx matrix lists them")
+    return "\n".join(lines)
 
 
 def eval_only(point: RowPoint) -> RowPoint | None:

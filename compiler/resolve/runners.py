@@ -25,6 +25,7 @@ def candidates(point: RowPoint, clusters: Clusters, chosen: str | None = None) -
 
 
 def require_cluster(label: Node, clusters: Clusters, need: str) -> Cluster:
+    """The one cluster of a runner label. `need` says, for the error, what requires there to be one."""
     reached = clusters.reach(label.value)
     if len(reached) != 1:
         raise no_cluster(label, clusters, need)
@@ -45,14 +46,15 @@ def no_cluster(label: Node | None, clusters: Clusters, need: str) -> CompileErro
 
 
 def label_advice(label: str, clusters: Clusters) -> str:
-    """What to write for a label that no cluster has. A label of another GPU is no near miss."""
-    kin = [known for known in clusters.labels if _family(known) == _family(label)]
-    if PREFIX + label in kin:
+    """Suggest a label in place of one that no cluster has, from those of the same GPU if there are any."""
+    same_gpu = [known for known in clusters.labels if _family(known) == _family(label)]
+    if PREFIX + label in same_gpu:
         return f"did you mean {PREFIX}{label}?"
-    return suggest(label, kin or clusters.labels) or "add a file under clusters/"
+    return suggest(label, same_gpu or clusters.labels) or "add a file under clusters/"
 
 
 def _family(label: str) -> str:
+    """The GPU that a label or a cluster's id starts with, such as `h200`."""
     return label.removeprefix(PREFIX).partition("-")[0]
 
 

@@ -41,6 +41,7 @@ def video_points(key: str, entry: Node, layout: Layout) -> Iterator[VideoPoint]:
                 f"{entry.read('model-prefix')}_video_{spec}_{scenario.read('set')}_g{gpus}"
             ),
         }
-        names.append(name := safe_name(f"video-{spec}-{scenario.read('set')}-g{gpus}"))
+        name = safe_name(f"video-{spec}-{scenario.read('set')}-g{gpus}")
+        names.append(name)
         suffix = f"-{names.count(name)}" if names.count(name) > 1 else ""
         yield VideoPoint(f"{key}/{name}{suffix}", key, row.holding(fields))

@@ -1,8 +1,8 @@
-"""Comparing a row with a recipe. Selection and the label rules both ask here.
+"""Comparing a row with a recipe, both to choose a variant and for the label rules of `check`.
 
-They read the recipe in one way, and differ in how strict they are. A single-node variant is chosen as
-InferenceX chooses it, by the sizes as written. A multi-node row is only checked, so a label may also have
-the value that the engine adjusts a size to.
+Both uses read the recipe in one way, and differ in how strict they are. A single-node variant is chosen as
+InferenceX chooses it, by the sizes as written. A multi-node row is only checked, so a label may also have the
+value that the engine adjusts a size to.
 """
 
 from __future__ import annotations
@@ -54,6 +54,7 @@ def server_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
 
 
 def _selecting_sizes(role: Role, actual: Shape, wanted: Shape, edition: Edition) -> Iterator[Mismatch]:
+    """Pair the recipe's and the row's value of each size that chooses a variant. Pairs may be equal."""
     engine, parallelism = role.engine, role.engine.parallelism
     subjects = parallelism.selects_by
     for size in parallelism.must_state:
@@ -89,6 +90,7 @@ def label_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
 
 
 def speculation_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
+    """A mismatch if only one of the row and the recipe speculates."""
     label = recipe.tree.read("benchmark", "env", "SPEC_DECODING")
     actual = speculates(recipe) or (label == "mtp" and "SPEC_DECODING" in row.edition.labels)
     if actual != row.speculates:

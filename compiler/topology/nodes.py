@@ -18,6 +18,7 @@ def worker_gpus(recipe: Recipe) -> int:
 
 
 def whole_nodes(gpus: int, gpus_per_node: int) -> int:
+    """The nodes that so many GPUs need, rounded up."""
     return -(-gpus // gpus_per_node)
 
 
@@ -65,7 +66,7 @@ def nodes_needed(recipe: Recipe) -> int:
     nodes = free = 0
     for role in recipe.working:
         if role.name == "decode" and nodes < engine_nodes(recipe) and not packs_roles_together(recipe):
-            free = 0
+            free = 0  # decode starts on a node of its own, if one is left
         added, free = _place(role, free)
         nodes += added
     return nodes
@@ -76,15 +77,19 @@ def fits(recipe: Recipe) -> bool:
 
 
 def _place(role: Role, free: int) -> tuple[int, int]:
-    """The new nodes that a role takes when the last node has `free` GPUs, and what it leaves free."""
-    size, gpus = role.recipe.gpus_per_node, max(role.gpus, 1)
-    if gpus >= size or role.recipe.is_on("resources", "spread_workers"):
-        return role.workers * whole_nodes(gpus, size), 0
-    waiting = role.workers - free // gpus
-    if waiting <= 0:
+    """Lay a role's workers out, when the last node so far has `free` GPUs left.
+
+    Returns how many nodes that adds, and how many GPUs are then left on the last one.
+    """
+    node_gpus, gpus = role.recipe.gpus_per_node, max(role.gpus, 1)
+    if gpus >= node_gpus or role.recipe.is_on("resources", "spread_workers"):
+        return role.workers * whole_nodes(gpus, node_gpus), 0
+    unplaced = role.workers - free // gpus
+    if unplaced <= 0:
         return 0, free - role.workers * gpus
-    per_node = size // gpus
-    return whole_nodes(waiting, per_node), size - (waiting % per_node or per_node) * gpus
+    workers_per_node = node_gpus // gpus
+    on_last_node = unplaced % workers_per_node or workers_per_node
+    return whole_nodes(unplaced, workers_per_node), node_gpus - on_last_node * gpus
 
 
 def inferencex_count(recipe: Recipe) -> int:
@@ -119,6 +124,7 @@ def inferencex_estimate(point: RowPoint, node_size: Callable[[str], int | None],
 
 
 def _stated_nodes(worker: Node, name: str) -> int | None:
+    """The number of nodes that a worker's `additional-settings` state under `name`, if they do."""
     items = [item for item in worker.items_at("additional-settings") if item.value.startswith(f"{name}=")]
     for item in items:
         if not re.fullmatch(rf"{name}=0*[1-9][0-9]{{0,8}}", item.value):

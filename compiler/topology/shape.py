@@ -43,12 +43,17 @@ def role_shape(role: Role) -> Shape:
     """What a role is given and what its arguments state, before the engine adjusts anything."""
     engine = role.engine
     tp = role.gpus if engine.parallelism.takes_all_gpus else prod(map(role.size, engine.parallelism.row_tp))
-    ep = role.size("ep") if "ep" in engine.settings else tp if role.switch("expert-parallel") else 1
+    if "ep" in engine.settings:
+        ep = role.size("ep")
+    elif role.switch("expert-parallel"):  # the engine has only a switch, which spreads experts over all of TP
+        ep = tp
+    else:
+        ep = 1
     return Shape(role.workers, role.gpus, tp, ep, role.size("pp"), role.size("dcp"), role.dp_attention)
 
 
 def labelled_roles(row: RowPoint, recipe: Recipe) -> Iterator[tuple[Node, Role]]:
-    """Each block of the row with the role that it describes. A block without workers is filler."""
+    """Pair each block of the row with the role that it describes. A block with no workers has none."""
     if not row.multinode:
         yield from ((row.fields, role) for role in recipe.working)
         return
@@ -95,11 +100,12 @@ def batches(role: Role) -> int:
 
 def gpus_sharing_dram(fields: Node, per_node: int) -> int:
     """How many of one node's GPUs share the point's DRAM budget."""
-    worker = fields.get("prefill") or fields
+    prefill = fields.get("prefill")  # only a multi-node point has one
+    worker = prefill or fields
     gpus = width(worker.plain)
-    if worker is fields and gpus > per_node:
+    if prefill is None and gpus > per_node:
         raise failure("master", f"the row uses {gpus} GPUs, and a node has {per_node}", worker["tp"])
-    if worker is not fields and max(gpus, per_node) % min(gpus, per_node):
+    if prefill is not None and max(gpus, per_node) % min(gpus, per_node):
         message = f"with kv-offloading: dram, a worker of {gpus} GPUs must tile nodes of {per_node} evenly"
         raise failure("master", message, worker["tp"])
     return min(gpus, per_node)
