@@ -36,12 +36,14 @@ def model_context(job: Job) -> Iterator[Finding]:
         is_stated = role.arg(role.engine.limits.context) is not None
         worker = loaded_by(job, role)
         if isinstance(worker, Loaded) and worker.model.positions:
-            yield from _stated_limit(worker) if is_stated else _requests(worker)
+            check = _stated_limit if is_stated else _requests
+            yield from check(worker)
         elif is_stated:
             yield worker if isinstance(worker, NotChecked) else NotChecked("the model's context is not known")
 
 
 def _stated_limit(worker: Loaded) -> Iterator[Finding]:
+    """Report a length limit above the model's context, unless a variable allows that."""
     name, allow = worker.role.engine.limits.context, worker.engine["context"]["allow"]
     node = worker.role.arg(name)
     assert node is not None
@@ -57,6 +59,7 @@ def _stated_limit(worker: Loaded) -> Iterator[Finding]:
 
 
 def _requests(worker: Loaded) -> Iterator[Finding]:
+    """Report requests that are longer than the model's context, for a role that states no limit."""
     workload = worker.job.workload
     if workload is None or workload.isl is None or workload.osl is None:
         return
@@ -68,25 +71,26 @@ def _requests(worker: Loaded) -> Iterator[Finding]:
 
 
 def _tokens(value: Any) -> int:
-    """A limit, which vLLM also takes as `128k` or `1M`. 0 for `auto` and other words."""
+    """Read a length limit, which vLLM also takes as `128k` or `1M`. 0 for `auto` and other words."""
     if scaled := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)([kmKM])", str(value)):
         return int(float(scaled[1]) * _UNITS[scaled[2]])
     return as_int(value) or 0
 
 
 def _context(worker: Loaded) -> int:
-    """The longest that any of the image's possible releases takes the context to be."""
+    """The model's context after rope scaling. If the image's release is in doubt, the longest possible."""
     model, scaling = worker.model, worker.engine["context"]["scaling"]
     if not model.rope_factor > 1:
         return model.positions
     releases = worker.releases
-    if "" in releases:  # it may be on either side of any change
+    if "" in releases:  # an unknown release may be on either side of any change
         releases += tuple(entry["to"] for entry in scaling if "to" in entry)
     # The entries change at most once over the releases, so the first and the last stand for all.
     return max(_scaled(model, scaling, release) for release in {releases[0], releases[-1]})
 
 
 def _scaled(model: Model, scaling: list[dict[str, Any]], release: str) -> int:
+    """The model's context under the first scaling rule that holds for it in this release."""
     has_original = bool(model.rope_original)
     for entry in scaling:
         if (

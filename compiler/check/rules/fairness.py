@@ -36,10 +36,10 @@ def chat_template(job: Job) -> Iterator[Finding]:
         or recipe.is_on(*path, default=True)
     ):
         return
-    if found := next(filter(None, map(speculation, recipe.working)), None):
+    if spec := next(filter(None, map(speculation, recipe.working)), None):
         message = "the recipe speculates with the chat template off"
         report = error if job.row else warning  # the job runs; only InferenceX's policy forbids it
-        yield report(message, recipe.tree.get(*path), related=[see("speculates", found.at)])
+        yield report(message, recipe.tree.get(*path), related=[see("speculates", spec.at)])
 
 
 @row_rule(
@@ -56,9 +56,8 @@ def chat_template(job: Job) -> Iterator[Finding]:
 def synthetic_acceptance(job: Job, row: RowPoint) -> Iterator[Finding]:
     fields = row.fields
     if row.is_eval or not row.agentic:
-        run, cause = (
-            ("an accuracy", fields["eval-srt-recipe"]) if row.is_eval else ("a fixed-sequence", fields)
-        )
+        run = "an accuracy" if row.is_eval else "a fixed-sequence"
+        cause = fields["eval-srt-recipe"] if row.is_eval else fields
         for node in _forcing(job.recipe):
             yield error(f"{run} run forces its acceptance length", node, related=[see("row", cause)])
     elif job.acceptance is None and row.speculates:
@@ -71,14 +70,15 @@ def synthetic_acceptance(job: Job, row: RowPoint) -> Iterator[Finding]:
 def _forcing(recipe: Recipe) -> Iterator[Node]:
     """The lines that force an acceptance length."""
     for role in recipe.working:
-        how = role.engine.acceptance or AcceptanceKeys()
-        if how.variable:
-            node = recipe.tree.get("environment", how.variable) or role.env.get(how.variable)
+        forcing = role.engine.acceptance or AcceptanceKeys()
+        if forcing.variable:
+            node = recipe.tree.get("environment", forcing.variable) or role.env.get(forcing.variable)
             if node and node.value and not node.value.startswith("-"):  # a negative length turns it off
                 yield node
-        elif how.argument:
-            yield from filter(None, [role.arg(how.argument)])
-        elif how.config and (found := speculation(role)):
-            keys = how.config
-            if found.config.get(keys["method"]) == keys["forced"]:
-                yield found.at
+        elif forcing.argument:
+            if argument := role.arg(forcing.argument):
+                yield argument
+        elif forcing.config and (spec := speculation(role)):
+            keys = forcing.config
+            if spec.config.get(keys["method"]) == keys["forced"]:
+                yield spec.at

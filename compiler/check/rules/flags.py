@@ -120,6 +120,7 @@ def engine_variable(job: Job) -> Iterator[Finding]:
 
 
 def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
+    """Judge each role's arguments. Yields the deprecated ones or the refused ones, as `deprecated` says."""
     judge = job.workspace.shared(_Judge)
     for role in job.recipe.roles.values():
         image = job.image_of(role)
@@ -132,10 +133,11 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
             yield NotChecked(f"the tables are not of {other}")
             continue
         for node, verdict in judge.role(match, role, image):
-            if verdict.deprecated == deprecated and not (
-                verdict.is_lookup and _may_take_other_names(job, role, match, node)
-            ):
-                yield _finding(job, verdict, node, see("image", image, image.value))
+            if verdict.deprecated != deprecated:
+                continue
+            if verdict.is_lookup and _may_take_other_names(job, role, match, node):
+                continue
+            yield _finding(job, verdict, node, see("image", image, image.value))
 
 
 def _may_take_other_names(job: Job, role: Role, match: Match, node: Node) -> bool:
@@ -154,6 +156,7 @@ def _may_take_other_names(job: Job, role: Role, match: Match, node: Node) -> boo
 
 
 def _gap(match: Match) -> NotChecked:
+    """Say why an image has no table of its own, and how much is checked without one."""
     partly = ", so only what every likely release refuses is reported" if match.candidates else ""
     return NotChecked(match.reason + partly)
 
@@ -167,6 +170,7 @@ def _other_parser(role: Role) -> str:
 
 
 def _frontend_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
+    """Judge the frontend's arguments, as `_role_findings` judges a role's."""
     args = job.tree.entries_at("frontend", "args")
     if not args:
         return
@@ -177,11 +181,10 @@ def _frontend_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
         yield _gap(match)
     if not match.candidates:
         return
-    borrowed = _chat_processor(job, image) if program == DYNAMO else None
+    chat_processor = _chat_processor(job, image) if program == DYNAMO else None
     for key, node in args.items():
-        if borrowed and any(
-            table.flag(str(key).partition(".")[0].replace("_", "-")) for table in borrowed.candidates
-        ):
+        flag_name = str(key).partition(".")[0].replace("_", "-")
+        if chat_processor and any(table.flag(flag_name) for table in chat_processor.candidates):
             continue
         for verdict in judge.frontend(match, str(key), node):
             if verdict.deprecated == deprecated:
@@ -199,6 +202,7 @@ def _chat_processor(job: Job, image: Node) -> Match | None:
 
 
 def _finding(job: Job, verdict: Verdict, at: Node, source: Related) -> Diagnostic:
+    """Turn a verdict into a finding. A setup script may patch the program, so an error is then a warning."""
     severity, related = verdict.severity, [source]
     script = job.tree.get("setup_script")
     if severity == "error" and script and script.value:
@@ -209,7 +213,7 @@ def _finding(job: Job, verdict: Verdict, at: Node, source: Related) -> Diagnosti
 
 
 class _Judge:
-    """Recipes repeat each other, so each name and value is judged once for each parser."""
+    """Judges flags and variables, and remembers the verdicts, because recipes repeat each other."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.catalog = workspace.catalog
@@ -218,7 +222,7 @@ class _Judge:
         self._variables: dict[tuple[Match, str], Verdict | None] = {}
 
     def role(self, match: Match, role: Role, image: Node) -> list[tuple[Node, Verdict]]:
-        """Two rules ask about each role."""
+        """The verdicts on a role's arguments. They are kept, because two rules ask for them."""
         if (role, image.value) not in self._roles:
             self._roles[role, image.value] = list(self._arguments(match, role, image))
         return self._roles[role, image.value]
@@ -229,22 +233,23 @@ class _Judge:
             dynamo, _ = match_frontend(self.catalog, DYNAMO, role.recipe, image)
         parser, known = self._parser(match, dynamo, role.has_server)
         for key, node in role.args.items():
-            identity = _identity(key, node)
-            if (verdicts := known.get(identity)) is None:
-                verdicts = known[identity] = parser.verdicts(role.flag_name(key), node.plain)
+            cache_key = _cache_key(key, node)
+            if (verdicts := known.get(cache_key)) is None:
+                verdicts = known[cache_key] = parser.verdicts(role.flag_name(key), node.plain)
             for verdict in verdicts:
                 yield node, verdict
 
     def frontend(self, match: Match, key: str, node: Node) -> list[Verdict]:
         parser, known = self._parser(match, None, True)
-        identity = _identity(key, node)
-        if identity not in known:
+        cache_key = _cache_key(key, node)
+        if cache_key not in known:
             value = node.plain
-            verdicts = parser.verdicts(key, str(value) if isinstance(value, list) else value)  # one word
-            stays = all(verdict.deprecated for verdict in verdicts) and is_passed(value)
-            removal = parser.coming_removal(key) if stays else None
-            known[identity] = [removal] if removal else verdicts
-        return known[identity]
+            # srtctl passes a list to a frontend as one word.
+            verdicts = parser.verdicts(key, str(value) if isinstance(value, list) else value)
+            is_still_taken = all(verdict.deprecated for verdict in verdicts) and is_passed(value)
+            removal = parser.coming_removal(key) if is_still_taken else None
+            known[cache_key] = [removal] if removal else verdicts
+        return known[cache_key]
 
     def variable(self, match: Match, name: str) -> Verdict | None:
         if (match, name) not in self._variables:
@@ -259,6 +264,7 @@ class _Judge:
         return self._parsers[match, dynamo, server]
 
 
-def _identity(key: Any, node: Node) -> tuple[Any, ...]:
+def _cache_key(key: Any, node: Node) -> tuple[Any, ...]:
+    """A hashable key for an argument and its value, in which `1`, `1.0` and `true` differ."""
     value = node.plain
     return key, type(value), value if value is node.value else canonical(value)

@@ -17,7 +17,7 @@ from ...model.tree import Node
 from ...models.gpus import known_gpu
 from ...models.record import Model
 from ..rule import Finding, NotChecked, note, recipe_rule, warning
-from .workers import gpu_labels, is_on, model_of
+from .workers import gpu_labels, is_active, model_of
 
 Entry = dict[str, Any]
 """Some conditions, and what follows when all of them hold."""
@@ -40,13 +40,16 @@ class _Worker(NamedTuple):
         ]
 
     def listed(self, names: str | list[str]) -> bool:
-        lists = [names] if isinstance(names, str) else names
-        found = (self.table.architectures.get(name, ()) for name in lists)
-        return any(self.model is not None and self.model.architecture in each for each in found)
+        """Whether the model's architecture is in one of these lists of the release's table."""
+        if self.model is None:
+            return False
+        list_names = [names] if isinstance(names, str) else names
+        return any(self.model.architecture in self.table.architectures.get(name, ()) for name in list_names)
 
     def sets(self, wanted: Entry) -> bool:
+        """Whether one of the arguments in `any` is active, with a value that `equals` and `except` allow."""
         node = self.role.arg(*wanted["any"])
-        if node is None or not is_on(node):
+        if node is None or not is_active(node):
             return False
         word = str(node.value).lower()
         return word not in wanted.get("except", ()) and word in wanted.get("equals", [word])
@@ -63,6 +66,7 @@ _TESTS: dict[str, Any] = {
     "role": lambda worker, names: worker.role.name in names,
     "cuda": lambda worker, cuda: worker.cuda is cuda,
 }
+"""How to test each kind of condition in the data file against a worker."""
 
 
 @recipe_rule(
@@ -86,18 +90,18 @@ def prefill_graphs(job: Job) -> Iterator[Finding]:
         if isinstance(tables, NotChecked):
             yield tables
             continue
-        kinds = {gpu and gpu.cuda for gpu in map(known_gpu, gpu_labels(job))}
-        cuda = kinds.pop() if len(kinds) == 1 else None
+        cuda_answers = {gpu.cuda if gpu else None for gpu in map(known_gpu, gpu_labels(job))}
+        cuda = cuda_answers.pop() if len(cuda_answers) == 1 else None  # None if unknown or mixed
         model = model_of(job)
-        if found := _finding(job, [_Worker(role, table, model, cuda) for table in tables], image):
-            yield found
+        if finding := _finding(job, [_Worker(role, table, model, cuda) for table in tables], image):
+            yield finding
         elif model is None:
             yield NotChecked("the model's architecture is not known")
 
 
 def _is_chosen(role: Role) -> bool:
     """Whether the recipe turns the graphs on or off itself."""
-    if any(is_on(role.arg(name)) for name in facts("prefill-graphs")["chosen-by"]):
+    if any(is_active(role.arg(name)) for name in facts("prefill-graphs")["chosen-by"]):
         return True
     config = role.arg("cuda-graph-config")
     try:
@@ -114,29 +118,32 @@ def _candidates(job: Job, role: Role, image: Node) -> tuple[Table, ...] | NotChe
         match = catalog.match_name(role.engine.name, image.value)
     if not match.tables:
         return NotChecked(match.reason)
-    if _base(match.tables[-1].release) > _base(facts("prefill-graphs")["newest"]):
+    if _version_numbers(match.tables[-1].release) > _version_numbers(facts("prefill-graphs")["newest"]):
         return NotChecked("the release is newer than the known conditions")
     return match.tables
 
 
 def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None:
+    """Say why the graphs are off, if they are. `workers` is one role under each release that it may run."""
     backends = [worker.entries("backends")[0]["backend"] for worker in workers]
-    causes = [
+    causes_by_release = [
         worker.entries("causes", backend) if backend else []
         for worker, backend in zip(workers, backends, strict=True)
     ]
-    off = [worker for worker, found in zip(workers, causes, strict=True) if found]
-    if not off:
+    without_graphs = [worker for worker, causes in zip(workers, causes_by_release, strict=True) if causes]
+    if not without_graphs:
         return None
-    releases = " or ".join(worker.table.release for worker in off)
+    releases = " or ".join(worker.table.release for worker in without_graphs)
     turned_off = f"SGLang {releases} turns prefill (piecewise) CUDA graphs off"
-    reasons = "; ".join(dict.fromkeys(cause["why"] for found in causes for cause in found))
+    all_causes = [cause for causes in causes_by_release for cause in causes]
+    reasons = "; ".join(dict.fromkeys(cause["why"] for cause in all_causes))
     related = [see("image", image, image.value)]
-    model, role = off[0].model, off[0].role
-    is_needless = all(found and all(cause.get("needless") for cause in found) for found in causes)
+    model, role = without_graphs[0].model, without_graphs[0].role
+    is_needless = all(causes_by_release) and all(cause.get("needless") for cause in all_causes)
     if model and not model.experts and is_needless:
         at, backend = job.model, backends[0]
-        override = next(e for e in workers[0].entries("overrides") if e.get("backend", backend) == backend)
+        overrides = workers[0].entries("overrides")
+        override = next(entry for entry in overrides if entry.get("backend", backend) == backend)
         message = (
             f"{turned_off} for {at.value} ({model.architecture}): {reasons}; "
             f"the override is {override['write']}"
@@ -151,16 +158,19 @@ def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None
 
 @cache
 def _for_release(release: str, path: tuple[str, ...]) -> list[tuple[Entry, list[tuple[Any, Any]]]]:
+    """The entries at `path` in the data file that cover a release, each with its conditions' tests."""
     entries = facts("prefill-graphs")
     for step in path:
         entries = entries[step]
     return [
         (entry, [(_TESTS[key], wanted) for key, wanted in entry.items() if key in _TESTS])
         for entry in entries
-        if _base(entry.get("from", release)) <= _base(release) <= _base(entry.get("to", release))
+        if _version_numbers(entry.get("from", release))
+        <= _version_numbers(release)
+        <= _version_numbers(entry.get("to", release))
     ]
 
 
 @cache
-def _base(release: str) -> tuple[int, ...]:
+def _version_numbers(release: str) -> tuple[int, ...]:
     return release_order(release)[:3]

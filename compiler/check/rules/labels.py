@@ -46,25 +46,25 @@ def gpu_count(job: Job, row: RowPoint) -> Iterator[Finding]:
     used = {role.name: role.workers * (gpus or 0) for role, gpus in worker_gpus.items()}
     blocks = {name: row.fields[name] for name in ("prefill", "decode")}
     counted = {name: block.read("num-worker") * width(block.plain) for name, block in blocks.items()}
-    by_role = used.keys() == counted.keys() and all(counted.values())
-    wrong = [name for name in counted if by_role and counted[name] != used[name]]
+    has_same_roles = used.keys() == counted.keys() and all(counted.values())
+    wrong_roles = [name for name in counted if has_same_roles and counted[name] != used[name]]
     row_total, total = sum(counted.values()), sum(used.values())
-    if not total or (not wrong and row_total == total):
+    if not total or (not wrong_roles and row_total == total):
         return
     if row_total < total:
         message = f"the row counts {row_total} of the {total} GPUs that its workers use"
     else:
         message = f"the row counts {row_total} GPUs, and its workers use {total}"
     message += f" (ratio {ratio(row_total, total):.2f})"
-    message += "".join(f"; {name} counts {counted[name]} and uses {used[name]}" for name in wrong)
+    message += "".join(f"; {name} counts {counted[name]} and uses {used[name]}" for name in wrong_roles)
     related = [
         line
         for role in roles
-        if role.name in wrong or not wrong
+        if role.name in wrong_roles or not wrong_roles
         for line in (workers_of(role), *shape_of(role))
     ]
     report = error if row.agentic else warning
-    block = blocks[wrong[0] if wrong else "prefill"]
+    block = blocks[wrong_roles[0] if wrong_roles else "prefill"]
     if size := block.get("gpus-per-worker"):
         fix = "correct the row's gpus-per-worker, or the recipe's parallel sizes"
         yield report(message, size, related=related, fix=fix)
@@ -107,6 +107,7 @@ def parallel_label(job: Job, row: RowPoint) -> Iterator[Finding]:
 
 
 def _mislabel(block: Node, label: str, role: Role, state: str, *settings: str) -> Diagnostic:
+    """Report a label that the role contradicts, pointing at the first of `settings` that the role states."""
     line = next(filter(None, map(role.setting, settings)), role.at("args"))
     message = f"the row's {label} is {as_text(block.read(label))}, but the {role.name} workers have {state}"
     report = warning if label in ("dcp-size", "tp", "pp") else error
@@ -196,6 +197,8 @@ def node_count(job: Job, row: RowPoint) -> Iterator[Finding]:
     recipe = job.recipe
     if not job.knows_node_size:
         yield UNKNOWN_NODE
-    elif stated.value not in (nodes.engine_nodes(recipe), asked := nodes.job_nodes(recipe)):
+        return
+    asked = nodes.job_nodes(recipe)
+    if stated.value not in (nodes.engine_nodes(recipe), asked):
         message = f"the row's num-nodes is {stated.value}, but the recipe asks for {plural(asked, 'node')}"
         yield warning(message, stated, related=[see("recipe", role.at("nodes")) for role in recipe.working])

@@ -82,10 +82,10 @@ def _own_frontend(job: Job, role: Role, frontend: str) -> Iterator[Finding]:
 
 
 def _one_node(job: Job, role: Role) -> Iterator[Finding]:
-    recipe, engine = job.recipe, role.engine_node or role.at("args")
+    recipe, engine, gpus = job.recipe, role.engine_node or role.at("args"), role.gpus
     if not job.knows_node_size:
         yield UNKNOWN_NODE
-    elif (gpus := role.gpus) > recipe.gpus_per_node:
+    elif gpus > recipe.gpus_per_node:
         message = (
             f"an {role.engine} worker must fit one node of {recipe.gpus_per_node} GPUs, but this has {gpus}"
         )
@@ -137,14 +137,15 @@ def placeholder(job: Job) -> Iterator[Finding]:
         known, fields = facts("srtctl")["path-placeholders"], _fields(text)
         if fields is None:
             yield error("a brace in this path has no partner, which stops the job", node, key=is_key)
-        for field in fields or ():
-            if field[0] not in known:
-                fix = f"write ${field[0]}" if f"${{{field[0]}}}" in text else suggest(field[0], known)
-                yield error(f"{{{field[0]}}} is not a placeholder that srtctl has", node, key=is_key, fix=fix)
+            continue
+        for field, _ in fields:
+            if field not in known:
+                fix = f"write ${field}" if f"${{{field}}}" in text else suggest(field, known)
+                yield error(f"{{{field}}} is not a placeholder that srtctl has", node, key=is_key, fix=fix)
 
 
 def _fields(text: str) -> list[tuple[str, bool]] | None:
-    """Each placeholder's name, and whether more follows the name; None if the braces do not pair up."""
+    """Each placeholder's name, and whether it has a `:format` or `!conversion`. None for unpaired braces."""
     try:
         parts = list(Formatter().parse(text))
     except ValueError:
@@ -153,9 +154,10 @@ def _fields(text: str) -> list[tuple[str, bool]] | None:
 
 
 def _variable(name: str, node: Node) -> Iterator[Diagnostic]:
-    fields = _fields(node.value)
-    unknown = [each for each in fields or () if each[0] not in facts("srtctl")["env-placeholders"]]
-    if fields is None or any(more or not _survives(field) for field, more in unknown):
+    """Report braces in a variable that srtctl's formatter would corrupt, or would not fill in."""
+    fields, known = _fields(node.value), facts("srtctl")["env-placeholders"]
+    unknown = [(field, has_format) for field, has_format in fields or () if field not in known]
+    if fields is None or any(has_format or not _survives(field) for field, has_format in unknown):
         yield error(f"srtctl would corrupt or fail on the braces in {name}", node)
         return
     for field, _ in unknown:
@@ -165,11 +167,12 @@ def _variable(name: str, node: Node) -> Iterator[Diagnostic]:
 
 
 def _survives(field: str) -> bool:
-    """Whether the formatter looks a name up whole, and so writes it back."""
+    """Whether the formatter leaves this unknown placeholder as it is: it does for a simple name."""
     return bool(field) and not field.isdigit() and "." not in field and "[" not in field
 
 
 def _paths(recipe: Recipe) -> Iterator[tuple[str, Node, bool]]:
+    """Each path that srtctl formats, with its node and whether the path is that node's key."""
     for host, node in recipe.tree.entries_at("container_mounts").items():
         yield host, node, True
         yield node.value, node, False

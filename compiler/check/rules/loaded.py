@@ -18,7 +18,7 @@ from ...models.config import overridden
 from ...models.gpus import Gpu, known_gpu
 from ...models.record import Model
 from ..rule import NotChecked, error, warning
-from .workers import active_argument, gpu_labels, is_on, model_of
+from .workers import active_argument, gpu_labels, is_active, model_of
 
 NO_RECORD = NotChecked("the model has no record; infx catalog model makes one")
 
@@ -38,7 +38,7 @@ class Loaded(NamedTuple):
 
     @property
     def releases(self) -> tuple[str, ...]:
-        """The releases that the role's image may hold. One that is not known is empty."""
+        """The releases that the role's image may hold. An empty string stands for an unknown one."""
         image = self.job.image_of(self.role).value
         return self.job.workspace.catalog.match(self.role.engine.name, image).releases or ("",)
 
@@ -56,10 +56,13 @@ class Loaded(NamedTuple):
         return self.job.tree.get("environment", name) or self.role.env.get(name)
 
     def sets_any(self, wanted: Mapping[str, str]) -> bool:
-        """Whether one of these arguments, or variables in upper case, is on with a value of its pattern."""
+        """Whether any name in `wanted` is active, with a value that matches its pattern.
+
+        A name in upper case is a variable, and any other is an argument.
+        """
         for name, pattern in wanted.items():
             node = self.variable(name) if name.isupper() else self.role.arg(name)
-            if node and is_on(node) and re.fullmatch(pattern, as_text(node.plain).lower(), re.DOTALL):
+            if node and is_active(node) and re.fullmatch(pattern, as_text(node.plain).lower(), re.DOTALL):
                 return True
         return False
 
@@ -77,6 +80,7 @@ class Loaded(NamedTuple):
 
 
 def loaded_by(job: Job, role: Role) -> Loaded | NotChecked:
+    """The role with the model that it loads, or the reason why that model is not known."""
     engine = facts("sharding").get(role.engine.name)
     if engine is None:
         return NotChecked(f"how {role.engine} loads a model is not known")
@@ -86,7 +90,7 @@ def loaded_by(job: Job, role: Role) -> Loaded | NotChecked:
     if name := active_argument(role, engine["other-model"]):
         return NotChecked(f"{name} may change the model's config")
     overrides = role.arg(engine.get("overrides", ""))
-    if overrides and is_on(overrides):
+    if overrides and is_active(overrides):
         changes = json_mapping(overrides)
         model = None if changes is None else overridden(model, changes)
         if model is None:
@@ -104,7 +108,10 @@ def json_mapping(node: Node) -> dict[str, Any] | None:
 
 
 def reaches(entry: Mapping[str, Any], release: str) -> bool:
-    """Whether a release is at or before an entry's `to`, post releases included. An unknown one is not."""
+    """Whether an entry still holds in a release: one up to its `to`, post releases included.
+
+    An entry without `to` always holds. One with `to` is taken not to hold in an unknown release.
+    """
     if "to" not in entry:
         return True
     return bool(release) and release_order(release)[:3] <= release_order(entry["to"])[:3]

@@ -18,7 +18,7 @@ from ...models.gpus import Gpu, known_gpu
 from ...models.record import Model
 from ...topology.shape import has_unread_size
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
-from .workers import active_argument, gpu_labels, is_on, model_of
+from .workers import active_argument, gpu_labels, is_active, model_of
 
 
 class _Cap(NamedTuple):
@@ -57,14 +57,15 @@ def memory_floor(job: Job) -> Iterator[Finding]:
         for label in gpu_labels(job):
             gpu = known_gpu(label)
             measured = _footprint(job, role, gpu.name if gpu else label.lower())
-            found = _against_bound(job, role, cap, gpu)
-            if measured and not isinstance(found, Diagnostic):
-                found = _against_footprint(job, role, cap, *measured)
-            yield from filter(None, [found])
+            finding = _against_bound(job, role, cap, gpu)
+            if measured and not isinstance(finding, Diagnostic):
+                finding = _against_footprint(job, role, cap, *measured)
+            if finding:
+                yield finding
 
 
 def _against_whole_gpus(job: Job, role: Role) -> list[Finding]:
-    """Whatever fraction the engine chooses, it is at most 1."""
+    """Check a role that states no fraction. Whatever fraction the engine chooses is at most 1."""
     cap = _Cap("", 1, role.setting("tp") or role.at("gpus"))
     findings = (_against_bound(job, role, cap, known_gpu(label)) for label in gpu_labels(job))
     errors: list[Finding] = [finding for finding in findings if isinstance(finding, Diagnostic)]
@@ -72,15 +73,15 @@ def _against_whole_gpus(job: Job, role: Role) -> list[Finding]:
 
 
 def _cap(role: Role) -> _Cap | NotChecked | None:
-    """None if the recipe leaves the fraction to the engine."""
-    engine = role.engine.memory
-    if engine is None:
+    """Read the role's memory fraction. None if the recipe leaves it to the engine."""
+    memory = role.engine.memory
+    if memory is None:
         return NotChecked(f"how {role.engine} divides memory is not known")
-    if moving := active_argument(role, engine.unknown):
-        return NotChecked(f"{moving} may change what a GPU holds")
-    if not engine.fraction:
+    if argument := active_argument(role, memory.unknown):
+        return NotChecked(f"{argument} may change what a GPU holds")
+    if not memory.fraction:
         return _Cap("", 1, role.at("gpus"))
-    for name in engine.fraction:
+    for name in memory.fraction:
         if (given := role.arg(name)) and type(given.value) in (int, float, str):
             try:
                 return _Cap(name, float(given.value), given)
@@ -90,7 +91,10 @@ def _cap(role: Role) -> _Cap | NotChecked | None:
 
 
 def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding | None:
-    """Some GPU holds at least the average share of the weights, whatever else it holds."""
+    """Check the fraction against a lower bound on the weights, from the model's record.
+
+    However the weights are divided, some GPU holds at least the average share of them.
+    """
     model = model_of(job)
     if model is None or not (model.tensor_bytes or model.parameters * model.bits):
         return NotChecked("the model's size is not known")
@@ -100,11 +104,11 @@ def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding 
     if bound is None:
         return NotChecked("the weights may be quantized as they load")
     gib, weights = bound
-    count = _sharing(role)
-    floor = float(Decimal(gib / gpu.gib) / count)
+    gpu_count = _sharing(role)
+    floor = float(Decimal(gib / gpu.gib) / gpu_count)
     if not cap.value <= floor:
         return None
-    place = f"{count} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
+    place = f"{gpu_count} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
     related = [see("model", job.model)]
     if floor >= 1:
         fix = f"give each copy of the model more than {plural(math.floor(gib / gpu.gib), 'GPU')}"
@@ -117,7 +121,7 @@ def _least_weights(model: Model, name: str, role: Role) -> tuple[float, str] | N
     """The GiB that the loaded weights take at the least, and that in words. None for an unknown format."""
     bits = model.bits
     quantization = role.arg("quantization")
-    if quantization and is_on(quantization):
+    if quantization and is_active(quantization):
         bits = min(bits, facts("memory")["quantization"].get(str(quantization.value), 0))
         if not bits:
             return None
@@ -130,7 +134,7 @@ def _least_weights(model: Model, name: str, role: Role) -> tuple[float, str] | N
 
 
 def _sharing(role: Role) -> int:
-    """The GPUs that can share one copy of the weights: all of the worker's, when in doubt."""
+    """How many GPUs share one copy of the weights. When in doubt, all of the worker's."""
     sizes = role.engine.memory.sharing if role.engine.memory else ()
     stated = math.prod(max(role.size(size), 1) for size in sizes)
     if any(role.setting(size) for size in sizes) and not has_unread_size(role):
@@ -139,55 +143,65 @@ def _sharing(role: Role) -> int:
 
 
 def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | None] | None:
-    """The measurement nearest to this image, and its line if the project made it. The project's win a tie."""
-    own = job.workspace.settings.items_at("footprints")
-    rows = [(each.plain, each) for each in own] + [(each, None) for each in facts("memory")["footprints"]]
-    rows = [pair for pair in rows if _describes(pair[0], job, role, gpu)]
+    """The measured footprint that best matches the role's image, with its line if it is the project's own.
+
+    The project's own footprints come first, so they win a tie with the shipped ones.
+    """
+    own = [(node.plain, node) for node in job.workspace.settings.items_at("footprints")]
+    shipped = [(footprint, None) for footprint in facts("memory")["footprints"]]
+    matching = [
+        (footprint, line) for footprint, line in own + shipped if _describes(footprint, job, role, gpu)
+    ]
     image = job.image_of(role).value
-    return max(rows, key=lambda pair: _likeness(pair[0]["image"], image), default=None)
+    return max(matching, key=lambda pair: _likeness(pair[0]["image"], image), default=None)
 
 
-def _describes(row: dict[str, Any], job: Job, role: Role, gpu: str) -> bool:
-    if (row["model"].lower(), row["engine"]) != (job.model.value.lower(), role.engine.name):
+def _describes(footprint: dict[str, Any], job: Job, role: Role, gpu: str) -> bool:
+    """Whether a footprint was measured with this model, engine, GPU and parallel sizes."""
+    if (footprint["model"].lower(), footprint["engine"]) != (job.model.value.lower(), role.engine.name):
         return False
-    layout = {size: role.size(size) for size in ("tp", "pp", "dp", "ep")}
+    sizes = {size: role.size(size) for size in ("tp", "pp", "dp", "ep")}
     if role.switch("expert-parallel"):
-        layout["ep"] = layout["tp"] * layout["dp"]
+        sizes["ep"] = sizes["tp"] * sizes["dp"]
     dp_attention = role.switch("dp-attention") or role.size("attention-dp") > 1
-    layout["dp"] = max(layout["dp"], role.size("attention-dp"))
+    sizes["dp"] = max(sizes["dp"], role.size("attention-dp"))
     return (
-        row["gpu"].lower() == gpu
-        and all(row.get(size, 1) == count for size, count in layout.items())
-        and ("dp-attention" not in role.engine.settings or row.get("dp-attention", False) == dp_attention)
+        footprint["gpu"].lower() == gpu
+        and all(footprint.get(size, 1) == count for size, count in sizes.items())
+        and (
+            "dp-attention" not in role.engine.settings or footprint.get("dp-attention", False) == dp_attention
+        )
     )
 
 
 def _likeness(measured: str, image: str) -> tuple[bool, bool]:
     """Whether two images have one digest, and whether they have one name."""
     one, other = parse_image(measured), parse_image(image)
-    return bool(one.digest) and one.digest == other.digest, (one.repository, one.tag) == (
-        other.repository,
-        other.tag,
-    )
+    same_digest = bool(one.digest) and one.digest == other.digest
+    same_name = (one.repository, one.tag) == (other.repository, other.tag)
+    return same_digest, same_name
 
 
 def _against_footprint(
-    job: Job, role: Role, cap: _Cap, row: dict[str, Any], line: Node | None
+    job: Job, role: Role, cap: _Cap, footprint: dict[str, Any], line: Node | None
 ) -> Finding | None:
-    draft = row.get("draft-gib", 0) if _loads_own_draft(role) else 0
-    gib = row["weights-gib"] + draft
-    floor = gib / row["free-gib"]
+    """Check the fraction against the memory that the weights were measured to take."""
+    draft = footprint.get("draft-gib", 0) if _loads_own_draft(role) else 0
+    gib = footprint["weights-gib"] + draft
+    floor = gib / footprint["free-gib"]
     if not cap.value <= floor:
         return None
     image = job.image_of(role)
-    weights = f"{row['model']} with its MTP layers" if draft else row["model"]
+    weights = f"{footprint['model']} with its MTP layers" if draft else footprint["model"]
     message = (
         f"{cap.name} {cap.value:g} is not above the measured floor {floor:.4f}: "
-        f"{weights} took {gib:.2f} of {row['free-gib']:.2f} GiB "
-        f"on each {row['gpu'].upper()} under {row['image']}"
+        f"{weights} took {gib:.2f} of {footprint['free-gib']:.2f} GiB "
+        f"on each {footprint['gpu'].upper()} under {footprint['image']}"
     )
-    related = [see("image", image, image.value), *([see("measured", line)] if line else [])]
-    same_digest, _ = _likeness(row["image"], image.value)
+    related = [see("image", image, image.value)]
+    if line:
+        related.append(see("measured", line))
+    same_digest, _ = _likeness(footprint["image"], image.value)
     if same_digest:
         return error(message, cap.at, related=related)
     fix = (
@@ -198,7 +212,8 @@ def _against_footprint(
 
 
 def _loads_own_draft(role: Role) -> bool:
-    found = speculation(role)
-    return bool(
-        found and not found.draft_model and found.method.endswith(tuple(facts("memory")["own-draft"]))
-    )
+    """Whether the role drafts with layers of the model's own checkpoint, which adds to its weights."""
+    spec = speculation(role)
+    if spec is None or spec.draft_model:
+        return False
+    return spec.method.endswith(tuple(facts("memory")["own-draft"]))

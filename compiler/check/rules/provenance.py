@@ -46,6 +46,7 @@ def moving_image(job: Job) -> Iterator[Finding]:
 
 @lru_cache(maxsize=1024)
 def _moves(image: str) -> bool:
+    """Whether an image's name may stand for another build tomorrow, as `latest` and `nightly` do."""
     if "@sha256:" in image or is_file(image):
         return False
     name, _, tag = image.rpartition("/")[2].partition(":")
@@ -150,36 +151,38 @@ def dynamo_version(job: Job) -> Iterator[Finding]:
         yield NotChecked("Dynamo comes from the image or from a moving branch")
         return
     for name, label in labels.items():
-        agrees = _same_dynamo(label.value, installed.value) if label else True
+        if label is None:
+            continue
+        agrees = _same_dynamo(label.value, installed.value)
         if agrees is None:
             yield NotChecked("a release cannot be compared with a commit")
-        elif label and not agrees:
+        elif not agrees:
             message = f"{name} is {label.value}, but a recipe installs Dynamo {installed.value}"
             yield warning(message, label, related=[see("installs", installed)])
 
 
 def _installed_dynamo(recipe: Recipe) -> Node | None:
+    """The release or commit of Dynamo that the recipe installs. None if it does not fix one."""
     if not recipe.is_on("dynamo", "install", default=True) or recipe.is_on("dynamo", "top_of_tree"):
         return None
     block = ("dynamo",) if recipe.layout == 1 else ("dynamo", "source")
     for key in ("wheel", "hash", "rev", "version", "pypi"):
         if isinstance(recipe.tree.read(*block, key), str):
             return recipe.tree.get(*block, key)
-    return (recipe.tree.get("dynamo") or recipe.tree.nearest("frontend")).giving(
-        facts("srtctl")["default-dynamo"]
-    )
+    at = recipe.tree.get("dynamo") or recipe.tree.nearest("frontend")
+    return at.giving(facts("srtctl")["default-dynamo"])
 
 
 @lru_cache(maxsize=1024)
 def _same_dynamo(label: str, installed: str) -> bool | None:
-    """None if the two cannot be compared."""
+    """Whether a label and an installed version are one Dynamo. None if they cannot be compared."""
     left, right = label.lower(), installed.lower()
     if _COMMIT.fullmatch(left) and _COMMIT.fullmatch(right):
         return left.startswith(right) or right.startswith(left)
     if _RELEASE.fullmatch(left) and _RELEASE.fullmatch(right):
-        ours, theirs = (re.findall(r"[0-9]+|[a-z]+", each.removeprefix("v")) for each in (left, right))
+        ours, theirs = (re.findall(r"[0-9]+|[a-z]+", version.removeprefix("v")) for version in (left, right))
         return ours == theirs
-    return left == right or None
+    return True if left == right else None
 
 
 @row_rule(
@@ -250,7 +253,8 @@ def served_model_name(job: Job, row: RowPoint) -> Iterator[Finding]:
 
 
 def _served(node: Node) -> set[str]:
-    return {str(each.value) for each in node.items or [node]}
+    """The names in a `served-model-name`, which may be one name or a list."""
+    return {str(name.value) for name in node.items or [node]}
 
 
 def _own_names(recipe: Recipe) -> dict[str, Node]:
@@ -263,6 +267,7 @@ def _own_names(recipe: Recipe) -> dict[str, Node]:
 
 
 def _stated_name(recipe: Recipe) -> Node | None:
+    """The served name that the recipe states: the first that prefill, agg or decode gives."""
     for role in filter(None, map(recipe.roles.get, ("prefill", "agg", "decode"))):
         if role.option("served_model_name"):
             return recipe.tree.get(*role.engine_path, "served_model_name")

@@ -64,10 +64,10 @@ def _scripts_by_folder(workspace: Workspace) -> dict[str, set[str]]:
 def replaced_size(job: Job, row: RowPoint) -> Iterator[Finding]:
     for name in role_sizes(row):
         for size in ("workers", "gpus"):
-            bound = job.recipe.roles[name].at(size)
-            stated = bound.replaced
-            if stated and stated.value is not None and as_int(stated.value) != bound.value:
+            from_row = job.recipe.roles[name].at(size)
+            stated = from_row.replaced
+            if stated and stated.value is not None and as_int(stated.value) != from_row.value:
                 message = (
-                    f"the {name} role's {size} is {show(stated.plain)}, but the row makes it {bound.value}"
+                    f"the {name} role's {size} is {show(stated.plain)}, but the row makes it {from_row.value}"
                 )
-                yield warning(message, stated, related=[see("row", bound)])
+                yield warning(message, stated, related=[see("row", from_row)])

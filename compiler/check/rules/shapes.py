@@ -14,7 +14,7 @@ from ...topology.shape import used_gpus
 from ..rule import Finding, NotChecked, recipe_rule
 from .lines import UNKNOWN_SHAPE
 from .loaded import Loaded, json_mapping, loaded_by, reaches
-from .workers import active_argument, is_on
+from .workers import active_argument, is_active
 
 _PARTS = {"experts": "each routed expert", "shared": "the shared expert", "dense": "each dense layer"}
 _SUGGESTED_SIZES = 72
@@ -94,6 +94,7 @@ def _size(role: Role, size: str) -> int:
 
 
 def _line(role: Role, size: str) -> Node:
+    """The line that sets a parallel size, or else the nearest place to point at."""
     return role.setting(size) or role.at("gpus" if role.engine.parallelism.takes_all_gpus else "args")
 
 
@@ -105,6 +106,7 @@ def _stated(role: Role, size: str) -> str:
 
 
 def _other_lines(role: Role, at: Node, *sizes: str) -> list[Related]:
+    """The lines that set these other sizes above 1, as related places for a finding at `at`."""
     nodes = {size: role.setting(size) for size in sizes if role.size(size) > 1}
     return [see(size.upper(), node) for size, node in nodes.items() if node and node is not at]
 
@@ -119,6 +121,7 @@ def _divisors(count: int) -> list[int]:
 
 
 def _heads(worker: Loaded, ranks: int) -> Iterator[Finding]:
+    """Report attention heads that do not divide among `ranks`, or do not suit the decode context size."""
     role, model, checks = worker.role, worker.model, worker.engine["heads"]
     if ranks < 1:
         return
@@ -153,24 +156,32 @@ def _misfit_heads(worker: Loaded, ranks: int) -> str:
 
 
 def _experts(worker: Loaded, ranks: int) -> Iterator[Finding]:
-    role, routed, how = worker.role, worker.model.experts, worker.engine.get("experts")
-    if how is None or not routed or ranks < 2:
+    """Report routed and redundant experts that together do not divide among the expert-parallel `ranks`."""
+    role, routed, rule = worker.role, worker.model.experts, worker.engine.get("experts")
+    if rule is None or not routed or ranks < 2:
         return
-    if "even-with" in how and not worker.sets_any(how["even-with"]):
+    if "even-with" in rule and not worker.sets_any(rule["even-with"]):
         return
-    redundant, line = _redundant(role, *how["redundant"])
+    redundant, line = _redundant(role, *rule["redundant"])
     if redundant is None:
         yield NotChecked("the redundant experts are not a plain number")
     elif (routed + redundant) % ranks:
-        setting = ".".join(how["redundant"])
+        setting = ".".join(rule["redundant"])
         experts = f"the {routed} routed experts of {worker.name}"
         if redundant:
             experts += f" and the {redundant} of {setting}"
         fix = f"choose an EP that divides {routed + redundant}, or make {setting} {-routed % ranks}"
-        size = _line(role, "ep" if role.size("ep") == ranks else "dp" if role.size("tp") == 1 else "tp")
-        at = line if line and redundant else size
-        related = [] if at is size else [see("EP", size)]
+        size_line = _expert_size_line(role, ranks)
+        at = line if line and redundant else size_line
+        related = [] if at is size_line else [see("EP", size_line)]
         yield worker.refusal(f"{experts} do not divide among {ranks} expert-parallel ranks", at, fix, related)
+
+
+def _expert_size_line(role: Role, ranks: int) -> Node:
+    """The line that decides the number of expert-parallel ranks."""
+    if role.size("ep") == ranks:
+        return _line(role, "ep")
+    return _line(role, "dp" if role.size("tp") == 1 else "tp")
 
 
 def _redundant(role: Role, argument: str, key: str = "") -> tuple[int | None, Node | None]:
@@ -182,27 +193,31 @@ def _redundant(role: Role, argument: str, key: str = "") -> tuple[int | None, No
     if node is None:
         return 0, None
     config = json_mapping(node)
-    return None if config is None else as_int(config.get(key, 0)), node
+    if config is None:
+        return None, node
+    return as_int(config.get(key, 0)), node
 
 
 def _blocks(worker: Loaded, ranks: _Ranks) -> Iterator[Finding]:
-    """The first feed-forward part whose shard is no whole number of FP8 blocks or AWQ groups."""
+    """Report the first feed-forward part whose shard is not a whole number of FP8 blocks or AWQ groups."""
     role, model = worker.role, worker.model
     method, blocks = ("awq", "AWQ groups") if model.quantization.startswith("int") else ("fp8", "FP8 blocks")
     quantization = role.arg("quantization")
-    if not model.block or (quantization and is_on(quantization) and method not in str(quantization.value)):
+    if not model.block or (
+        quantization and is_active(quantization) and method not in str(quantization.value)
+    ):
         return
     widths = {"experts": model.expert_width, "shared": model.shared_width, "dense": model.dense_width}
-    for part, how in worker.engine.get("blocks", {}).items():
+    for part, rule in worker.engine.get("blocks", {}).items():
         width, slices = widths[part], _slices(worker, part, ranks)
         if part not in model.blocked or slices < 2 or width % (slices * model.block) == 0:
             continue
-        if worker.sets_any(how.get("unless", {})):
+        if worker.sets_any(rule.get("unless", {})):
             continue
-        refusing = [reaches(how, release) for release in worker.releases]
+        refusing = [reaches(rule, release) for release in worker.releases]
         if not any(refusing):
             continue
-        if not all(refusing) or _may_be_padded(worker, how):
+        if not all(refusing) or _may_be_padded(worker, rule):
             yield NotChecked(f"the engine may pad a shard to whole {blocks}")
             continue
         size = "tp" if role.size("tp") > 1 else "dp"
@@ -229,9 +244,9 @@ def _slices(worker: Loaded, part: str, ranks: _Ranks) -> int:
     return 1 if may_be_fused else role.size("tp")
 
 
-def _may_be_padded(worker: Loaded, how: dict[str, Any]) -> bool:
+def _may_be_padded(worker: Loaded, rule: dict[str, Any]) -> bool:
     """Whether the job may get kernels that pad a shard: AMD's, or those that the engine picks for its GPU."""
-    for argument, generations in how.get("chosen-unless", {}).items():
+    for argument, generations in rule.get("chosen-unless", {}).items():
         node = worker.role.arg(argument)
         is_chosen = node is None or node.value == "auto"
         if is_chosen and not all(gpu and gpu.generation in generations for gpu in worker.gpus):
@@ -240,12 +255,13 @@ def _may_be_padded(worker: Loaded, how: dict[str, Any]) -> bool:
 
 
 def _layers(worker: Loaded) -> Iterator[Finding]:
-    role, layers, how = worker.role, worker.model.layers, worker.engine.get("layers")
+    """Report pipeline stages, or a stated partition of layers, that do not fit the model's layers."""
+    role, layers, rule = worker.role, worker.model.layers, worker.engine.get("layers")
     stages = role.size("pp")
-    if how is None or not layers or stages < 2:
+    if rule is None or not layers or stages < 2:
         return
-    at, name = _line(role, "pp"), how["partition"]
-    if how.get("fill") and stages > layers:
+    at, name = _line(role, "pp"), rule["partition"]
+    if rule.get("fill") and stages > layers:
         message = f"{_stated(role, 'pp')} makes more stages than the {layers} layers of {worker.name}"
         yield worker.refusal(message, at, f"use at most {layers} stages")
     elif (partition := worker.variable(name)) and partition.value is not None:

@@ -33,11 +33,8 @@ _SETTING = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
 )
 def workflow_variable(job: Job, row: RowPoint) -> Iterator[Finding]:
     recipe, names = job.recipe, _row_variables(row.kind, row.edition)
-    for path in (
-        ("environment",),
-        ("frontend", "env"),
-        *(role.paths["env"] for role in recipe.roles.values()),
-    ):
+    role_paths = [role.paths["env"] for role in recipe.roles.values()]
+    for path in [("environment",), ("frontend", "env"), *role_paths]:
         env = recipe.tree.entries_at(*path)
         for name in sorted(names & env.keys()):
             given = recipe.tree.read(*ENV, name, default=row.environment().get(name))
@@ -53,6 +50,7 @@ def workflow_variable(job: Job, row: RowPoint) -> Iterator[Finding]:
 
 @lru_cache(maxsize=32)
 def _row_variables(kind: Kind, edition: Edition) -> frozenset[str]:
+    """The variables that the workflow derives from the row, less those that a recipe may copy."""
     names = {owned.path[-1] for owned in owned_for(kind, edition) if owned.path[:-1] == ENV}
     return frozenset(names - set(facts("checks")["free-copies"]))
 
@@ -62,7 +60,8 @@ def _same(left: str, right: str) -> bool:
 
 
 def _source(point: RowPoint, name: str) -> Node:
-    path = next((each.path for each in VARIABLES if each.name == name), ())
+    """The line of the row that a workflow variable comes from."""
+    path = next((variable.path for variable in VARIABLES if variable.name == name), ())
     return point.settings.get(name) or point.fields.nearest(*path)
 
 

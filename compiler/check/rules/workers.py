@@ -26,26 +26,26 @@ def project_models(workspace: Workspace) -> Models:
 
 
 def gpu_labels(job: Job) -> list[str]:
-    """What names each kind of GPU that the job may get.
+    """A name for each kind of GPU that the job may get.
 
     A cluster's `gpu` decides, then the recipe's `gpu_type`, then the name of the cluster or runner.
     """
     stated = job.loaded.read("resources", "gpu_type")
-    labels = [each.record.read("gpu") or stated or each.id for each in job.clusters]
+    labels = [cluster.record.read("gpu") or stated or cluster.id for cluster in job.clusters]
     labels = labels or [stated or job.point.read("runner", default="")]
     return list(dict.fromkeys(map(str, labels)))
 
 
-def is_on(node: Node | None) -> bool:
-    """Whether an argument is there and asks for something: not false, null, zero or empty."""
+def is_active(node: Node | None) -> bool:
+    """Whether an argument is present, with a value other than false, null, zero or empty."""
     return node is not None and bool(node.value) and node.value != "0"
 
 
 def active_argument(role: Role, patterns: Iterable[str]) -> str | None:
-    """The name of an argument that is on and matches one of these shell patterns. -1 turns one off."""
+    """The name of an active argument that matches one of these shell patterns. -1 also means off here."""
     for name in filter(_any_of(*patterns).match, role.spellings):
         node = role.args[role.spellings[name]]
-        if is_on(node) and node.value != -1:
+        if is_active(node) and node.value != -1:
             return name
     return None
 
