@@ -104,4 +104,4 @@ class CommandProject(Project):
         return editor.editor_settings(self._workspace.layout, editor.FOLDER, recipe_layout)
 
     def _reread(self) -> None:
-        self._workspace = self._workspace.revised(self._workspace.files)
+        self._workspace = self._workspace.revised(self._workspace.files, is_current=True)

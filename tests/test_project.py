@@ -46,3 +46,10 @@ def test_unsaved_edits_keep_the_projects_tables_and_list_new_files(tmp_path):
     edited = saved.revised(Edited(saved.files, {"clusters/new.yaml": b"gpus-per-node: 4"}))
     assert edited.catalog.own_names == {"sglang-0.5.15.json.gz"}
     assert edited.clusters.ids == ["lab", "new"]
+
+
+def test_checkout_stays_strict_after_a_fix(tmp_path):
+    schema = '{"type": "object", "properties": {"name": {}}, "additionalProperties": false}'
+    files = {"srt/docs/schema/recipe.schema.json": schema}
+    project(tmp_path, settings={"srtctl": {"checkout": "srt"}}, files=files)
+    assert [infx(tmp_path, "check", *option).code for option in ([], ["--fix"])] == [1, 1]
