@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ..data import facts
@@ -20,6 +20,7 @@ class Gpu(NamedTuple):
 
 
 @cache
+@lru_cache(maxsize=256)
 def known_gpu(label: str) -> Gpu | None:
     """The GPU in a type such as `GB200`, or in a name such as `cluster:gb200-east`."""
     names = {word for word in re.split(r"[^a-z0-9]+", label.lower()) if word in facts("gpus")}
