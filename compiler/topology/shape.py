@@ -74,7 +74,7 @@ def has_unread_size(role: Role) -> bool:
     """Whether a key may be short for a size or switch, and no table says which flag it means."""
     return any(
         is_passed(role.args[role.keys[name]].value) and not role.full_names(name)
-        for name in role.keys.keys() & role.engine.size_abbreviations
+        for name in role.engine.size_abbreviations.intersection(role.keys)
     )
 
 
