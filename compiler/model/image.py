@@ -35,9 +35,14 @@ def same_image(one: str, other: str) -> bool:
     return parse_image(one) == parse_image(other)
 
 
+def is_bare_word(image: str) -> bool:
+    """Whether `image` has no registry, repository or path in it, so that it is only a tag or an alias."""
+    return not any(mark in image for mark in ":/#")
+
+
 def is_alias(image: str) -> bool:
     """Whether `image` is a bare word for `srtslurm.yaml` to resolve, and not a path or a registry's name."""
-    return not any(mark in image for mark in ":/#$")
+    return is_bare_word(image) and "$" not in image
 
 
 def is_file(image: str) -> bool:

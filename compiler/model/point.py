@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Literal, get_args
@@ -132,12 +132,15 @@ class RowPoint(Point):
     @property
     def settings(self) -> dict[str, Node]:
         """The `additional-settings` by name; the last of a name wins."""
-        settings = {}
-        for role in ("prefill", "decode"):
-            for item in self.fields.items_at(role, "additional-settings"):
-                name, _, value = item.value.partition("=")
-                settings[name] = item.giving(value)
-        return settings
+        return dict(additional_settings(self.fields))
+
+
+def additional_settings(row: Node) -> Iterator[tuple[str, Node]]:
+    """The name and value of each `NAME=value` of a row's workers, in the order that they are exported."""
+    for role in ("worker", "prefill", "decode"):
+        for item in row.items_at(role, "additional-settings"):
+            name, _, value = str(item.value).partition("=")
+            yield name, item.giving(value)
 
 
 def key_of(point_id: str) -> str:
