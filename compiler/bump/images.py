@@ -139,7 +139,11 @@ def recipe_images(
 def _place(
     sharing: Sharing, wanted: Mapping[tuple[Job, KeyPath], str], job: Job, path: KeyPath, *, in_place: bool
 ) -> tuple[str, KeyPath]:
-    """The line that gives the job its image, or if others need that, a block of the job's own above it."""
+    """The file and path at which to write a job's new value.
+
+    That is the line which gives the old value. If other jobs still need that line, it is the job's own base
+    or variant, which overrides it.
+    """
     blocks = sharing.blocks[job]
     top = max(index for index, block in enumerate(blocks) if block.tree.get(*path))
     block, winner = blocks[top], job.composition.tree.nearest(*path)

@@ -22,6 +22,7 @@ _GIVE_UP = f"restore the files from version control, delete {JOURNAL}, and run t
 
 
 def write_files(root: Path, files: Files, before: Mapping[str, bytes], after: Mapping[str, bytes]) -> None:
+    """Write the journal and then the files. Nothing is written if any file no longer holds `before`."""
     records = {
         file: {"before": sha256(before[file]).hexdigest(), "after": data.decode()}
         for file, data in after.items()
@@ -68,6 +69,7 @@ def finish(root: Path, files: Files) -> list[str]:
 
 
 def _apply(root: Path, files: Files, records: Mapping[str, Any]) -> None:
+    """Write the journal's files that are still to be written, and delete the journal."""
     waiting = {}
     for file, record in records.items():
         current, after = files.read(file), record["after"].encode()  # `read` refuses what leads outside

@@ -58,6 +58,7 @@ def _as_the_engine_reads(job: Job, renames: list[tuple[KeyPath, Rename]]) -> Nod
 
 
 def _is_the_image(change: Change, job: Job, image: str) -> bool:
+    """Whether a change is only the old image giving way to the new one, or a version that comes with it."""
     if not (change.old and change.new) or image == job.image.value:
         return False
     old, new, old_image = str(change.old.value), str(change.new.value), job.image.value

@@ -168,6 +168,7 @@ def _planned(rename: Rename, uses: list[Use], sharing: Sharing) -> RenamePlan:
 
 
 def _additions(use: Use, block: Block, rename: Rename) -> dict[tuple[str, KeyPath], Any]:
+    """The values that give a block the new name, and a null that hides the old name in lower layers."""
     parent = (*block.path, *use.parent)
     additions: dict[tuple[str, KeyPath], Any] = {}
     if not block.tree.get(*use.parent, rename.old):  # otherwise renaming that key gives the new one
@@ -179,7 +180,7 @@ def _additions(use: Use, block: Block, rename: Rename) -> dict[tuple[str, KeyPat
 
 
 def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[Site]:
-    """The key in variants that no job takes, where it is renamed for every job of their file."""
+    """The old name in variants that no job takes. It is renamed too, if it is for every job of the file."""
     by_file: dict[str, list[Use]] = defaultdict(list)
     for use in plan.uses:
         by_file[use.job.composition.recipe.file].append(use)

@@ -26,7 +26,7 @@ class DynamoSource(NamedTuple):
 
 
 def frontend_program(recipe: Recipe) -> str:
-    """The older layout calls SGLang's router `sglang`."""
+    """The frontend's name among the tables. The older layout calls SGLang's router `sglang`."""
     return "sglang-router" if (recipe.layout, recipe.frontend) == (1, "sglang") else recipe.frontend
 
 
@@ -35,7 +35,7 @@ def frontend_image(recipe: Recipe, image: Node) -> Node:
 
 
 def dynamo_source(recipe: Recipe) -> DynamoSource | None:
-    """None where the image's own Dynamo runs."""
+    """The Dynamo that srtctl installs for a recipe, or None if the image's own Dynamo runs."""
     if not recipe.is_on("dynamo", "install", default=True):
         return None
     source = ("dynamo", "source")

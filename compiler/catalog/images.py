@@ -38,6 +38,10 @@ def commit_of(image: Image) -> str:
 
 
 def holds(image: Image, engine: str) -> bool:
-    """Whether the tag counts the engine's versions, and not those of something built on it."""
+    """Whether an image is the engine's own, so that its tag gives the engine's version.
+
+    An image of something built on the engine has version numbers of its own. A bare tag counts as the
+    engine's.
+    """
     pattern = program_named(engine).builds.repository
     return not image.repository or bool(re.fullmatch(pattern, repository_name(image)))

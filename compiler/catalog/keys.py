@@ -43,7 +43,7 @@ def json_objections(table: Table, flag: Flag, key: str, value: Any) -> list[Obje
 
 
 def _value(table: Table, key: Flag, value: Any, name: str, path: tuple[Any, ...]) -> Iterator[Objection]:
-    """`path` leads from the argument to this value, and `name` is how a message calls it."""
+    """The objections to one value. `path` leads to it from the argument, and messages call it `name`."""
     if "deprecated" in key:
         yield Objection("deprecated", f"{name} is deprecated in {table.title}", path=path)
     if isinstance(value, dict) and "configs" in key:
@@ -99,7 +99,7 @@ def _is_choice(key: Flag, value: Any) -> bool:
 
 
 def _has_type(name: str, value: Any) -> bool:
-    """pydantic converts what it safely can, such as "8" and 8.0 to an integer."""
+    """Whether pydantic takes a value as this type. It converts what it safely can, such as "8" to 8."""
     if name == "bool":
         return str(value).lower() in _TRUTH_WORDS
     if name not in _NOUNS or isinstance(value, int):

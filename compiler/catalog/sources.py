@@ -61,9 +61,9 @@ def published_table(engine: str, release: str) -> Table:
         return extract(wheel, engine=engine, release=release)
 
 
-def project_folder(start: Path) -> Path:
-    """The catalog folder of the project that `start` is in."""
+def project_folder(start: Path, folder: str = FOLDER) -> Path:
+    """Where to write tables or records in the project that `start` is in. No link may lead outside it."""
     root = find_root(start)
-    if not Path(os.path.realpath(root / FOLDER)).is_relative_to(os.path.realpath(root)):
-        raise failure("file", f"{FOLDER} leads outside the project", whole_file(FOLDER))
-    return root / FOLDER
+    if not Path(os.path.realpath(root / folder)).is_relative_to(os.path.realpath(root)):
+        raise failure("file", f"{folder} leads outside the project", whole_file(folder))
+    return root / folder

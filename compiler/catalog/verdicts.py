@@ -210,6 +210,7 @@ def _with_history(
 
 
 def _refused(match: Match, table: Table, refusal: Objection) -> Verdict:
+    """An objection as a verdict. It is an error only if the build is known and its flags were all read."""
     may_be_unread = refusal.kind == "unknown" and table.unread
     severity: Severity = "error" if match.certain and not may_be_unread else "warning"
     message = refusal.message + _others(match, table)
@@ -217,7 +218,7 @@ def _refused(match: Match, table: Table, refusal: Objection) -> Verdict:
 
 
 def _others(match: Match, table: Table) -> str:
-    """The rest of a message about one table: why that table speaks for the image."""
+    """The end of a message about one table, which says why that table stands for the image."""
     if match.certain:
         return ""
     if match.kind == "runtime":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -87,16 +86,10 @@ def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
 
 
 def _project_records(folder: Path) -> Path:
-    from ..diagnostics import failure
-    from ..load.files import whole_file
-    from ..load.layout import find_root
+    from ..catalog.sources import project_folder
     from ..models import record
 
-    root = find_root(folder)
-    records = root / record.FOLDER
-    if not Path(os.path.realpath(records)).is_relative_to(os.path.realpath(root)):
-        raise failure("file", f"{record.FOLDER} leads outside the project", whole_file(record.FOLDER))
-    return records
+    return project_folder(folder, record.FOLDER)
 
 
 def _write(target: Path, record: Model) -> Path:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..bind.overrides import LAYER as SET_BY_USER
+from ..bind.ownership import ENV
 from ..data import facts
 from ..model.tree import KeyPath
 from ..model.values import as_int, dotted
@@ -14,7 +15,6 @@ from ..topology.nodes import worker_gpus
 from .site import Site
 from .srtslurm import HEALTH_CHECK
 
-_CLIENT = ("benchmark", "env")
 _CLIENT_VARIABLES = ("RUN_EVAL", "EVAL_ONLY", "FRAMEWORK")
 _AGENTIC_VARIABLES = ("MODEL_PREFIX", "PRECISION", "DURATION", "TP", "PP_SIZE", "PCP_SIZE")
 _SEGMENT = ("sbatch_directives", "segment")
@@ -37,7 +37,7 @@ def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
     if site.edition > 1:
         values = _multi_node(site, name) if site.point.multinode else _single_node(site, variables)
     elif not site.point.multinode and _lacks_result_folder(site):
-        values = {(*_CLIENT, variable): folder for variable, folder in _result_folders(site).items()}
+        values = {(*ENV, variable): folder for variable, folder in _result_folders(site).items()}
     tree = site.recipe.tree
     values = {
         path: value
@@ -45,8 +45,8 @@ def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
         if not ((node := tree.get(*path)) and node.layer == SET_BY_USER)
     }
     segment = tree.get(*_SEGMENT) if site.srt.read("segment-directive") is False else None
-    exported = {path[2]: str(value) for path, value in values.items() if path[:2] == _CLIENT}
-    left_out = [dotted(path) for path in values if path[:2] != _CLIENT]
+    exported = {path[2]: str(value) for path, value in values.items() if path[:2] == ENV}
+    left_out = [dotted(path) for path in values if path[:2] != ENV]
 
     if site.recipe.layout == 2:
         options = [["--set", f"{dotted(path)}={json.dumps(value)}"] for path, value in values.items()]
@@ -76,7 +76,7 @@ def _result_folders(site: Site) -> dict[str, str]:
 def _lacks_result_folder(site: Site) -> bool:
     """srtctl's own clients write to the log folder by themselves."""
     tree = site.recipe.tree
-    is_stated = tree.get(*_CLIENT, "RESULT_DIR") or tree.get("environment", "RESULT_DIR")
+    is_stated = tree.get(*ENV, "RESULT_DIR") or tree.get("environment", "RESULT_DIR")
     return tree.read("benchmark", "type") == "custom" and not is_stated
 
 
@@ -98,7 +98,7 @@ def _single_node(site: Site, variables: Mapping[str, str]) -> dict[KeyPath, str 
 
     names = _CLIENT_VARIABLES + (_AGENTIC_VARIABLES if point.agentic else ())
     client = {name: variables[name] for name in names} | _result_folders(site)
-    values |= {(*_CLIENT, name): value for name, value in client.items()}
+    values |= {(*ENV, name): value for name, value in client.items()}
 
     context = as_int(variables.get("MAX_MODEL_LEN"))
     if point.is_eval and context:

@@ -23,7 +23,10 @@ _NOT_FORCED = "not forced"
 
 
 class Acceptance:
-    """Compares one job with its old recipe, and with its old row, whose settings a launcher acted on."""
+    """Compares a job's forced acceptance length with the one that ran before.
+
+    That came from the old recipe, or from the old row's settings, which a launcher applied.
+    """
 
     def __init__(self, recipe: Recipe, row: Node | None, job: Job) -> None:
         self._recipe, self._job, self._point = recipe, job, row_of(job)
@@ -82,6 +85,7 @@ def forced_length(recipe: Recipe) -> Node | None:
 
 
 def _launcher_setting(row: Node) -> Node | None:
+    """The acceptance length that a row's settings told the old launcher to force, if they did."""
     names, given = facts("migration")["acceptance-settings"], dict(settings(row))
     switch = given.get(names["switch"])
     if switch is None or not as_bool(switch.value):
@@ -90,7 +94,7 @@ def _launcher_setting(row: Node) -> Node | None:
 
 
 def _as_length(node: Node, offset: int = 0) -> Node:
-    """As a number, where it is one."""
+    """The node as an acceptance length, less the engine's `offset`. What is no number stays as it is."""
     with suppress(TypeError, ValueError):
         return node.giving(round(float(node.plain) - offset, 6))
     return node

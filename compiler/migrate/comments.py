@@ -56,7 +56,10 @@ def pooled(values: Sequence[Written]) -> Written:
 
 
 def attributed(values: Mapping[str, Written]) -> list[Written]:
-    """Equal values by their files. A comment that few have may be true only there, so it says where."""
+    """Equal values from several files, ready to be pooled.
+
+    A comment that few of the files have may be true only there, so it is headed by its file's name.
+    """
     common = usual([value.remarks for value in values.values()])
     seen, result = set(), []
     for file, value in values.items():

@@ -51,7 +51,11 @@ def families(siblings: Sequence[Sibling], words: tuple[str, ...] = ()) -> list[F
 
 
 def _by_nulls(siblings: Sequence[Sibling]) -> list[Sequence[Sibling]]:
-    """Only `base` can hold a null, so recipes part where the others would have to undo one. Largest first."""
+    """Divide recipes so that the nulls of each part can stand in its `base`. The largest part is first.
+
+    In an override, a null would delete its key. So `base` must hold it, and every recipe without that null
+    must set the key to something else.
+    """
     counts = Counter(path for member in siblings for path in member.nulls)
     for path, count in counts.items():
         having = [member for member in siblings if path in member.nulls]

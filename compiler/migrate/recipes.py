@@ -128,7 +128,7 @@ def _literal(value: Written) -> Written:
 
 
 def _without(block: Written, path: KeyPath) -> Written:
-    """A path may lead through a zip group's list, whose items must all stay."""
+    """A block without the key at `path`. If the path passes through a zip group's list, every item stays."""
     at = next((at for at, step in enumerate(path) if type(step) is int), None)
     if at is None or (axis := block.get(*path[:at])) is None:
         return block.drop(path, prune=path[0] != "identity")  # there the mapping asks for the value
@@ -174,7 +174,7 @@ def _gives(fragment: Written, block: Node, path: KeyPath) -> bool:
 
 
 def _keeping_length(file: Written, recipe: RecipeFile, key: str) -> Written:
-    """A zip group that only an owned key gave its length gets a list of names instead."""
+    """Keep a zip group's length. If only a deleted key's list gave it, a list of names now does."""
     count = sum(selector.startswith(f"{key}[") for selector in recipe.selectors)
     group = file.entries[key]
     if any(len(leaf.items) == count for _, leaf in group.leaves()):
@@ -201,7 +201,10 @@ def _by_deletion(recipe: RecipeFile, wanted: Written) -> str | None:
 
 
 def _without_keys(root: Node, places: Collection[Place]) -> str:
-    """`delete_keys` is slow, so it sees only the top-level entries that lose something."""
+    """A file's text without the keys at `places`.
+
+    `delete_keys` is slow, so it is given only the top-level entries that lose something.
+    """
     text = plain_text(root)
     lines = text.splitlines(keepends=True)
     starts = sorted({node.key_line for node in root.entries.values() if node.key_column == 1})
@@ -218,7 +221,7 @@ def _without_keys(root: Node, places: Collection[Place]) -> str:
 
 @lru_cache(maxsize=256)
 def _part_without_keys(part: str, places: frozenset[Place]) -> str:
-    """A key is added meanwhile, since a file that loses all its keys would become `{}`."""
+    """`delete_keys` for one top-level entry. A placeholder keeps an emptied part from becoming `{}`."""
     placeholder = "_: 0\n"
     return delete_keys(part.removesuffix("\n") + "\n" + placeholder, places).removesuffix(placeholder)
 

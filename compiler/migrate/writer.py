@@ -49,7 +49,11 @@ class _Writer:
                 yield _scalar(Written(key), in_brackets=bool(mapping.opener))[0], child
 
     def _can_merge(self, source: Written, mapping: Written) -> bool:
-        """A source that the file no longer has is spelt out in place, so it must have nothing to override."""
+        """Whether `mapping` may be written with `<<: source`.
+
+        If the file no longer defines `source`, it is spelt out in place, which is worth doing only if
+        `mapping` overrides none of it.
+        """
         if not source.entries.keys() <= mapping.entries.keys():
             return False
         is_whole = all(

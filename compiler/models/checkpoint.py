@@ -29,7 +29,7 @@ class Tensor(NamedTuple):
 
 
 def from_folder(name: str, folder: Path) -> Model:
-    """A folder without all of its safetensors files gives a record without tensor sizes."""
+    """The record of a checkpoint folder. It has no tensor sizes unless every safetensors file is there."""
     if not _is_there(folder / CONFIG):
         fix = "give the folder that holds it; in a Hub cache, that is snapshots/<commit>"
         raise failure("catalog", f"{folder} has no {CONFIG}", fix=fix)
@@ -38,7 +38,7 @@ def from_folder(name: str, folder: Path) -> Model:
 
 
 def from_files(name: str, config_file: Path, described: list[Path], tensors: Mapping[str, Tensor]) -> Model:
-    """`described` are those of `QUANTIZATION_FILES` that the checkpoint has."""
+    """The record from a config and tensor sizes. `described` are the checkpoint's `QUANTIZATION_FILES`."""
     config = _read_json(config_file)
     model = derive(name, config, _read_json(described[0]) if described else None)
     if not model.layers and not model.heads:
@@ -79,7 +79,7 @@ def _tensors_in(folder: Path) -> dict[str, Tensor]:
 
 
 def _read_header(path: Path) -> dict[str, Tensor]:
-    """A safetensors file starts with the length of its JSON header, in 8 bytes."""
+    """The tensors of a safetensors file, from the JSON header that follows its 8-byte length."""
     try:
         with path.open("rb") as stream:
             start = stream.read(8)
@@ -98,7 +98,7 @@ def _read_header(path: Path) -> dict[str, Tensor]:
 
 
 def _is_there(path: Path) -> bool:
-    """A link to nothing is there, so that reading it fails."""
+    """Whether a path exists. A broken link counts, so that reading it fails and is reported."""
     try:
         path.lstat()
     except (FileNotFoundError, NotADirectoryError):

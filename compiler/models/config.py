@@ -14,7 +14,7 @@ _LARGEST_SIZE = 10**9
 
 
 def derive(name: str, config: Config, quantization_file: Config | None = None) -> Model:
-    """`quantization_file` is the `hf_quant_config.json` that ModelOpt writes beside the config."""
+    """A model's record. `quantization_file` is a file such as ModelOpt's `hf_quant_config.json`."""
     text = language_config(config)
     architectures = _list(config, "architectures") or _list(text, "architectures")
     architecture = str(architectures[0]) if architectures else ""
@@ -94,7 +94,7 @@ def _attention(text: Config) -> tuple[str, ...]:
 
 
 def _positions(text: Config) -> int:
-    """Engines choose differently among several keys, and none takes more than the largest."""
+    """The longest context that the config states. Engines choose among several keys, and none takes more."""
     return max(_count(text.get(key)) for key in facts("model-config")["sizes"]["positions"])
 
 
@@ -170,6 +170,7 @@ def _dense_parameters(text: Config, model: Model) -> int:
 
 
 def _with_format(model: Model, stored: Format, text: Config) -> Model:
+    """Add how the weights are stored: their narrowest width, and which parts are scaled in blocks."""
     bits = stored.bits
     if model.experts and stored.name.startswith("int"):  # kernels for experts may regroup AWQ's weights
         stored = stored._replace(block=())

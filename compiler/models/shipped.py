@@ -55,6 +55,7 @@ def _in_other_format(model: Model, bits: int) -> Model:
 
 
 def _from_family(parts: _Name) -> Model:
+    """The record of a relative of a shipped model, without what another format or revision may change."""
     model = shipped_record(file_name(parts.family["record"]))
     own = _parse(model.name)
     assert own is not None
@@ -64,6 +65,7 @@ def _from_family(parts: _Name) -> Model:
 
 
 def _parse(name: str) -> _Name | None:
+    """A name as a known family's name and its suffixes. None if the family or any suffix is unknown."""
     publisher, _, last = name.lower().rstrip("/").rpartition("/")
     known = facts("models")
     bases = [

@@ -16,6 +16,7 @@ from .syntax import (
     entries,
     keywords,
     last_name,
+    literal_keys,
     sentences,
     strings_in,
     subscript,
@@ -76,15 +77,15 @@ def _registry_keys(package: Package, flag: str) -> list[ast.expr]:
     path, name = _REGISTRIES.get(flag, ("", ""))
     for module in package.modules(path):
         for definition in module.classes:
-            registry = class_constants(definition).get(name)
-            if isinstance(registry, ast.Dict) and len(entries(registry)) == len(registry.keys):
-                return [ast.Constant(key) for key in entries(registry)]
+            if (keys := literal_keys(class_constants(definition).get(name))) is not None:
+                return [ast.Constant(key) for key in keys]
     return []
 
 
 def _registered(
     module: Module, names: list[str], options: dict[str, ast.expr], base: Flag | None = None
 ) -> dict[str, Flag]:
+    """The spellings of one flag, with the choices that SGLang keeps only in order to refuse them."""
     flag = describe(module, options, base)
     converter = options.get("type")
     if isinstance(converter, ast.Call) and last_name(converter) == "reject_removed_choice" and converter.args:
@@ -123,6 +124,7 @@ def _field(module: Module, name: str, annotation: ast.expr) -> dict[str, Flag]:
 
 
 def _annotated(module: Module, annotation: ast.expr, *, parsed: bool) -> Flag:
+    """What a field's type says of its flag. With `parsed`, the field has a parser of its own."""
     members = [kind for kind in kinds(module, annotation) if kind.name != "None"]
     kind = members[0].name if len(members) == 1 else "str"
     if kind == "bool":

@@ -255,6 +255,12 @@ def entries(node: ast.AST | None) -> dict[str, ast.expr]:
     }
 
 
+def literal_keys(node: ast.AST | None) -> list[str] | None:
+    """The keys of a dict display. None for anything else, or if any key is not written out as a string."""
+    keys = list(entries(node))
+    return keys if isinstance(node, ast.Dict) and len(keys) == len(node.keys) else None
+
+
 def class_fields(definition: ast.ClassDef) -> dict[str, ast.expr]:
     """The annotation of each field."""
     return {

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ..table import Flag, with_opposites
 from .configs import Configs, Definition, extra_setting
 from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
-from .syntax import Module, Package, class_fields, entries, keywords, last_name, strings_in
+from .syntax import Module, Package, class_fields, entries, keywords, last_name, literal_keys, strings_in
 
 MARKER = "engine/arg_utils.py"
 VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
@@ -59,8 +59,8 @@ def _looked_up(package: Package, configs: Configs) -> dict[str, Flag]:
     for flag, (path, name) in _REGISTRIES.items():
         for module in package.modules(path):
             match module.lookup(name):
-                case (_, ast.Dict() as registry) if len(entries(registry)) == len(registry.keys):
-                    flags[flag] = {"names": sorted(entries(registry))}
+                case (_, registry) if (keys := literal_keys(registry)) is not None:
+                    flags[flag] = {"names": sorted(keys)}
     backend = configs.classes.get("AttentionConfig", {}).get("backend", {})
     if backend.get("type") == "upper":
         flags["attention-backend"] = {"type": "upper", "names": backend["choices"]}
@@ -154,6 +154,7 @@ class _Calls:
         return flags
 
     def _field(self, node: ast.expr) -> _Field | None:
+        """The config field that an expression such as `x_kwargs["a_b"]` stands for, if any."""
         match self._value(node):
             case ast.Dict(keys=[None, *_], values=[first, *_]) if not isinstance(first, ast.Name):
                 return self._field(first)
@@ -167,6 +168,7 @@ class _Calls:
         return self.assigned.get(node.id, node) if isinstance(node, ast.Name) else node
 
     def _typed(self, field: _Field) -> Flag:
+        """The flag that a field's annotation gives, without the choices that the module takes out again."""
         match self.module.lookup(field.owner):
             case (module, ast.ClassDef() as owner) if annotation := class_fields(owner).get(field.name):
                 flag = self.types.flag(module, field.name, annotation)
