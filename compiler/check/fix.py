@@ -35,9 +35,12 @@ _KEPT_EMPTY = (("identity", "model"), ("identity", "container"))
 
 
 class Fix(NamedTuple):
+    """One file's bytes, with its pins and without them."""
+
     before: bytes
     after: bytes
     pins: int
+    """How many it deletes."""
 
 
 def plan_fixes(workspace: Workspace, patterns: Sequence[str]) -> dict[str, Fix]:
@@ -48,16 +51,19 @@ def plan_fixes(workspace: Workspace, patterns: Sequence[str]) -> dict[str, Fix]:
     selected = set(workspace.masters.select(patterns)[0])
     selected_jobs = [job for job in uses[workspace].jobs.values() if job.point.config_key in selected]
     wanted = {file for job in selected_jobs for file in files_of(job)}
-    pins = {file: pins for file, pins in redundant_pins(list(uses.values())).items() if file in wanted}
+    redundant = redundant_pins(list(uses.values()))
+    pins = {file: redundant[file] for file in redundant if file in wanted}
 
     documents = {document.file: document for document in workspace.reader.documents}
     fixes = {file: fix for file in pins if (fix := _without_pins(workspace, documents[file], pins[file]))}
+    # Leaving one file as it is may change what the edit of another does, so try again until all are safe.
     while refused := _harmful(fixes, pins, uses) or _unequal_under_links(fixes, uses):
         fixes = {file: fix for file, fix in fixes.items() if file not in refused}
     return fixes
 
 
 def write_fixes(root: Path, fixes: dict[str, Fix]) -> None:
+    """Replace each file as a whole, unless someone has saved it since the fixes were planned."""
     for file, fix in fixes.items():
         path = Path(os.path.realpath(root / file))
         with writing(path):
@@ -100,6 +106,7 @@ def _place(node: Node) -> Place:
 
 
 def _emptied_parents(root: Node, pin: Pin, places: set[Place]) -> Iterator[Place]:
+    """The keys above a pin, from the inside out, whose mappings hold nothing but what is to be deleted."""
     path = recipe_path(pin)
     for levels_up in range(1, len(path)):
         parent = root.nearest(*pin.path[:-levels_up])

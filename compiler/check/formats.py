@@ -35,10 +35,10 @@ def as_json(report: Report) -> dict[str, Any]:
     fields = ("rule", "severity", "message", "file", "line", "column", "points", "fix")
     return {
         "diagnostics": [
-            {name: getattr(each, name) for name in fields}
-            | {"end-line": each.end_line, "end-column": each.end_column}
-            | {"related": [other._asdict() for other in each.related]}
-            for each in report.diagnostics
+            {name: getattr(finding, name) for name in fields}
+            | {"end-line": finding.end_line, "end-column": finding.end_column}
+            | {"related": [other._asdict() for other in finding.related]}
+            for finding in report.diagnostics
         ],
         "not-checked": [gap._asdict() for gap in report.not_checked],
         "waived": report.waived,
@@ -54,18 +54,18 @@ def repository_prefix(root: Path) -> str:
 
 def as_annotations(findings: Sequence[Diagnostic], prefix: str) -> Iterator[str]:
     """GitHub Actions workflow commands, one a finding."""
-    for each in findings:
+    for finding in findings:
         properties = {
-            "file": each.file and posixpath.normpath(prefix + each.file),
-            "line": each.line,
-            "col": each.column,
-            "title": each.rule,
+            "file": finding.file and posixpath.normpath(prefix + finding.file),
+            "line": finding.line,
+            "col": finding.column,
+            "title": finding.rule,
         }
         listed = ",".join(
             f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items() if value
         )
-        level = "notice" if each.severity == "note" else each.severity
-        yield f"::{level} {listed}::{_escaped(_full_message(each))}"
+        level = "notice" if finding.severity == "note" else finding.severity
+        yield f"::{level} {listed}::{_escaped(_full_message(finding))}"
 
 
 def _escaped(text: str, also: str = "") -> str:
@@ -82,22 +82,22 @@ def _full_message(finding: Diagnostic) -> str:
 
 def as_sarif(findings: Sequence[Diagnostic], prefix: str) -> dict[str, Any]:
     """A SARIF 2.1.0 log."""
-    names = sorted({each.rule for each in findings})
+    names = sorted({finding.rule for finding in findings})
     results = [
         {
-            "ruleId": each.rule,
-            "ruleIndex": names.index(each.rule),
-            "level": each.severity,
-            "message": {"text": _sarif_text(_full_message(each))},
-            "locations": [_location(each, prefix)] if each.file else [],
+            "ruleId": finding.rule,
+            "ruleIndex": names.index(finding.rule),
+            "level": finding.severity,
+            "message": {"text": _sarif_text(_full_message(finding))},
+            "locations": [_location(finding, prefix)] if finding.file else [],
             "relatedLocations": [
                 {"id": number, "message": {"text": _sarif_text(other.label)}, **_location(other, prefix)}
-                for number, other in enumerate(each.related)
+                for number, other in enumerate(finding.related)
             ],
             "partialFingerprints": {"primaryLocationLineHash": fingerprint},  # the only one that GitHub reads
-            "properties": {"points": each.points},
+            "properties": {"points": finding.points},
         }
-        for each, fingerprint in zip(findings, _fingerprints(findings), strict=True)
+        for finding, fingerprint in zip(findings, _fingerprints(findings), strict=True)
     ]
     driver = {"name": "infx", "rules": list(map(_descriptor, names))}
     run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}

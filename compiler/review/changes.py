@@ -36,8 +36,8 @@ def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[
         for index, pair in enumerate(zip(old.items, new.items, strict=True)):
             yield from changes(*pair, (*path, index))
     elif old and new and (before := _json(old)) and (after := _json(new)):
-        for each in changes(before, after):
-            yield Change(path, each.old, each.new, each.path + each.inside)
+        for inner in changes(before, after):
+            yield Change(path, inner.old, inner.new, inner.path + inner.inside)
     elif not (old and new and same(old.plain, new.plain)):
         yield Change(path, old, new)
 

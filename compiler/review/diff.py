@@ -175,7 +175,7 @@ def value_key(node: Node | None) -> str | None:
 
 
 def _errors_json(errors: list[Diagnostic]) -> list[dict[str, Any]]:
-    return [{"message": each.message, "file": each.file, "line": each.line} for each in errors]
+    return [{"message": error.message, "file": error.file, "line": error.line} for error in errors]
 
 
 def _for_json(value: Any) -> Any:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..compile import Progress, build_jobs
 from ..diagnostics import Diagnostic, errors_in, failure, plural, printable, suggest
 from ..graph import Graph, Vertex
+from ..load.files import unreadable
 from ..model.point import key_of
 from ..workspace import Workspace
 
@@ -38,8 +39,13 @@ def drawing_of(
     videos = [] if workspace.is_plain else workspace.resolver.video_points(patterns)
     ids, path = list(dict.fromkeys(point.id for point in (*build.points, *videos))), None
     if file is not None:
-        path = os.path.relpath(root / file if (root / file).exists() else Path(file).resolve(), root)
-        if not (root / path).exists():
+        try:
+            place = root / file if (root / file).exists() else Path(file).resolve()
+            exists = place.exists()
+        except OSError as error:
+            raise unreadable(file, error) from None
+        path = os.path.relpath(place, root)
+        if not exists:
             raise failure("file", f"{file} does not exist", fix=suggest(file, workspace.graph.files))
         reached = workspace.graph.points_reached_by(path)
         ids = [id for id in ids if id in reached]
@@ -51,15 +57,15 @@ def drawing_of(
 def _edges_under(graph: Graph, point_ids: Iterable[str]) -> Edges:
     ids = list(point_ids)
     counts = Counter(map(key_of, ids))
-    found: dict[Vertex, dict[Vertex, None]] = {}
+    edges: dict[Vertex, dict[Vertex, None]] = {}
     for id in ids:
         entry = Vertex("point", f"{key_of(id)} ({plural(counts[key_of(id)], 'point')})")
         lowers = graph.dependencies(Vertex("point", id))
-        implied = {Vertex("recipe", each.file) for each in lowers if each.kind == "variant"}
-        found.setdefault(entry, {}).update(dict.fromkeys(each for each in lowers if each not in implied))
-        for vertex in (each for lower in lowers for each in graph.stack(lower)):
-            found[vertex] = dict.fromkeys(graph.dependencies(vertex))
-    return {vertex: sorted(lowers) for vertex, lowers in found.items()}
+        implied = {Vertex("recipe", lower.file) for lower in lowers if lower.kind == "variant"}
+        edges.setdefault(entry, {}).update(dict.fromkeys(lower for lower in lowers if lower not in implied))
+        for vertex in (layer for lower in lowers for layer in graph.stack(lower)):
+            edges[vertex] = dict.fromkeys(graph.dependencies(vertex))
+    return {vertex: sorted(lowers) for vertex, lowers in edges.items()}
 
 
 def as_tree(edges: Edges) -> Iterator[str]:

@@ -115,6 +115,7 @@ def _history(job: Job, nodes: Sequence[Node], verb: str) -> list[str]:
 
 
 def _deleted(job: Job, path: KeyPath) -> str:
+    """Explain a path that the job lacks: what took it away, or else which path may have been meant."""
     null = deleting_null(job, path)
     lower = [
         node
@@ -123,14 +124,10 @@ def _deleted(job: Job, path: KeyPath) -> str:
     ]
     if lower:
         cause = null or job.tree.nearest(*path)
-        lines = _history(
-            job,
-            [cause, *lower] if not cause.is_map else lower,
-            "wins" if not cause.is_map else "dropped",
-        )
+        lines = _history(job, lower, "dropped") if cause.is_map else _history(job, [cause, *lower], "wins")
         return "\n".join(map(printable, ["(unset)", *lines]))
-    known = [dotted(each) for each, _ in job.tree.walk() if each]
-    near = [each for each in known if each.endswith(f".{dotted(path)}")] or closest(dotted(path), known, 3)
+    known = [dotted(steps) for steps, _ in job.tree.walk() if steps]
+    near = [name for name in known if name.endswith(f".{dotted(path)}")] or closest(dotted(path), known, 3)
     fix = f"did you mean {' or '.join(near)}?" if near else "leave the path out to see the whole recipe"
     raise failure("point", f"the recipe has no {dotted(path)}", fix=fix)
 

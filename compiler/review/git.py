@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,17 +42,12 @@ class Repository:
     @classmethod
     def around(cls, folder: Path) -> tuple[Repository, Path]:
         """The repository whose work tree holds `folder`, and the top of that work tree."""
-        repository = cls(folder)
-        if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
-            stated = {name: os.environ.get(name) for name in ("GIT_DIR", "GIT_WORK_TREE")}
-            if all(stated.values()):  # a work tree that is kept apart from its repository
-                repository = cls(
-                    folder, {name: str(Path(path or "").resolve()) for name, path in stated.items()}
-                )
+        marker = _nearest_marker(folder)
+        repository = cls(folder, None if marker else _stated_work_tree())
         try:
             return repository, Path(repository.ask("rev-parse", "--show-toplevel")).resolve()
         except GitError as error:
-            if "not a git repository (or any" not in str(error):
+            if marker or "not a git repository (or any" not in str(error):
                 raise failure("git", f"git cannot open the repository of {folder}: {error}") from None
             fix = "compare two folders: infx diff OLD NEW"
             raise failure("git", f"{folder} is not in a git repository", fix=fix) from None
@@ -121,3 +117,25 @@ class Repository:
             )
         except OSError as error:
             raise failure("git", f"cannot run git: {error.strerror}") from None
+
+
+def _nearest_marker(folder: Path) -> Path | None:
+    """The closest `.git` at or above a folder. git passes over one that it cannot read, and infx must not."""
+    marker = next((path / ".git" for path in (folder, *folder.parents) if (path / ".git").exists()), None)
+    try:
+        if marker and marker.is_dir():
+            with suppress(FileNotFoundError):  # git says what it makes of that
+                (marker / "HEAD").read_bytes()
+                for name in ("objects", "refs"):
+                    os.scandir(marker / name).close()
+    except OSError as error:
+        raise failure("git", f"cannot read {error.filename}: {error.strerror}") from None
+    return marker
+
+
+def _stated_work_tree() -> dict[str, str] | None:
+    """The variables of a work tree that is kept apart from its repository, if both are set."""
+    names = ("GIT_DIR", "GIT_WORK_TREE")
+    if not all(map(os.environ.get, names)):
+        return None
+    return {name: str(Path(os.environ[name]).resolve()) for name in names}

@@ -13,7 +13,12 @@ def layer_of(job: Job, node: Node) -> Vertex | None:
     is_variant = node.layer.startswith((OVERRIDE, ZIP))
     layers = (layer.vertex for layer in job.composition.layers)
     return next(
-        (v for v in layers if v.file == node.source.file and (v.kind == "variant") == is_variant), None
+        (
+            vertex
+            for vertex in layers
+            if vertex.file == node.source.file and (vertex.kind == "variant") == is_variant
+        ),
+        None,
     )
 
 

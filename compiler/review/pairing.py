@@ -13,29 +13,37 @@ Pair = tuple[Version, Version]
 
 
 def renamed(gone: list[Version], come: list[Version], old: Side, new: Side) -> list[Pair]:
-    old_keys, new_keys = ({each.key for each in side.versions.values()} for side in (old, new))
-    lasting = {each.curve for id, each in new.versions.items() if id in old.versions}
+    """Pair the points that only the old side has with those that only the new side has.
 
-    def relabelled(each: Version) -> Hashable:
-        return each.key, each.scenario, _field(each, "srt-recipe"), _field(each, "conc")
+    Each function below gives what a point keeps through one kind of renaming. The surest is tried first.
+    """
+    old_keys, new_keys = ({version.key for version in side.versions.values()} for side in (old, new))
+    lasting = {version.curve for id, version in new.versions.items() if id in old.versions}
 
-    def with_other_concurrencies(each: Version) -> Hashable:
+    def relabelled(version: Version) -> Hashable:
+        return version.key, version.scenario, _field(version, "srt-recipe"), _field(version, "conc")
+
+    def with_other_concurrencies(version: Version) -> Hashable:
         """Where a point of its curve lasts, that one shows what changed, and this one is simply new."""
-        return each.curve if _has_a_list(each) or each.curve not in lasting else None
+        return version.curve if _has_a_list(version) or version.curve not in lasting else None
 
-    def with_other_concurrencies_on_its_recipe(each: Version) -> Hashable:
-        return with_other_concurrencies(each) and (each.curve, _field(each, "srt-recipe"))
+    def with_other_concurrencies_on_its_recipe(version: Version) -> Hashable:
+        return with_other_concurrencies(version) and (version.curve, _field(version, "srt-recipe"))
 
-    def with_both(each: Version) -> Hashable:
-        return with_other_concurrencies(each) and (each.key, _field(each, "isl"), _field(each, "srt-recipe"))
+    def with_both(version: Version) -> Hashable:
+        return with_other_concurrencies(version) and (
+            version.key,
+            _field(version, "isl"),
+            _field(version, "srt-recipe"),
+        )
 
-    def under_another_key(each: Version) -> Hashable:
-        is_whole_entry = (each.key in old_keys) != (each.key in new_keys)
-        return (each.name, _field(each, "srt-recipe")) if is_whole_entry else None
+    def under_another_key(version: Version) -> Hashable:
+        is_whole_entry = (version.key in old_keys) != (version.key in new_keys)
+        return (version.name, _field(version, "srt-recipe")) if is_whole_entry else None
 
-    def in_another_file(each: Version) -> Hashable:
-        is_whole_file = (each.key in old_keys) != (each.key in new_keys)
-        return each.name if is_whole_file else None
+    def in_another_file(version: Version) -> Hashable:
+        is_whole_file = (version.key in old_keys) != (version.key in new_keys)
+        return version.name if is_whole_file else None
 
     identities: list[Callable[[Version], Hashable]] = [
         relabelled,
@@ -48,8 +56,10 @@ def renamed(gone: list[Version], come: list[Version], old: Side, new: Side) -> l
         identities = [_under_another_name, _with_the_same_values, in_another_file]
     pairs: list[Pair] = []
     for identity in identities:
-        paired = {each for pair in pairs for each in pair}
-        pairs += _match([e for e in gone if e not in paired], [e for e in come if e not in paired], identity)
+        paired = {version for pair in pairs for version in pair}
+        gone = [version for version in gone if version not in paired]
+        come = [version for version in come if version not in paired]
+        pairs += _match(gone, come, identity)
     return pairs
 
 
@@ -64,10 +74,10 @@ def _with_the_same_values(version: Version) -> Hashable:
 def _match(gone: list[Version], come: list[Version], identity: Callable[[Version], Hashable]) -> list[Pair]:
     """Points of one identity are paired in matrix order. An identity of None matches nothing."""
     waiting: dict[Hashable, list[Version]] = defaultdict(list)
-    for each in gone:
-        waiting[identity(each)].append(each)
+    for version in gone:
+        waiting[identity(version)].append(version)
     waiting.pop(None, None)
-    return [(earlier.pop(0), each) for each in come if (earlier := waiting.get(identity(each)))]
+    return [(earlier.pop(0), version) for version in come if (earlier := waiting.get(identity(version)))]
 
 
 def _field(version: Version, name: str) -> str:

@@ -12,6 +12,8 @@ COMMENT_LIMIT = 65_000
 """In bytes; a little under GitHub's 65,536 characters."""
 
 _BRIEF = 6
+"""How many rows of a list are shown where it is cut short."""
+_WIDTH = 100
 
 
 def as_text(summary: Summary, *, everything: bool, advice: str = "") -> str:
@@ -22,9 +24,11 @@ def as_text(summary: Summary, *, everything: bool, advice: str = "") -> str:
     limit = None if everything else _BRIEF
     blocks = [[summary.headline]]
     blocks += ([f"Note: {remark}"] for remark in summary.remarks)
-    blocks += ([f"{each.title}:", *_table(each.rows, limit)] for each in summary.notices)
-    blocks += (list(_section(each, limit)) for each in summary.sections)
-    blocks += ([f"{each.title}:", *_table(each.rows, limit and 2 * limit)] for each in summary.listings)
+    blocks += ([f"{listing.title}:", *_table(listing.rows, limit)] for listing in summary.notices)
+    blocks += (list(_section(section, limit)) for section in summary.sections)
+    blocks += (
+        [f"{listing.title}:", *_table(listing.rows, limit and 2 * limit)] for listing in summary.listings
+    )
     if summary.changelog:
         blocks.append(["Append this to perf-changelog.yaml:", "", *summary.changelog.splitlines()])
     if advice and summary.sections and not everything:
@@ -35,24 +39,27 @@ def as_text(summary: Summary, *, everything: bool, advice: str = "") -> str:
 
 
 def _section(section: Section, limit: int | None) -> Iterator[str]:
+    inner_limit = limit and limit // 2
     for edit in section.edits:
-        yield from _table([(line, "") for line in edit.lines], limit and limit // 2, "", "more lines")
+        yield from _table([(line, "") for line in edit.lines], inner_limit, "", "more lines")
         for value in edit.values:
             paths, change = ", ".join(value.paths), f"{value.old} -> {value.new}{value.reach}"
-            yield from (
-                [f"  {paths}  {change}"] if len(paths + change) < 100 else [f"  {paths}", f"    {change}"]
-            )
-        yield from _table(edit.former_images, limit and limit // 2, "    ", "more images")
+            if len(paths + change) < _WIDTH:
+                yield f"  {paths}  {change}"
+            else:
+                yield from (f"  {paths}", f"    {change}")
+        yield from _table(edit.former_images, inner_limit, "    ", "more images")
     rows = section.entries if limit else [(id, "") for id in section.points]
     yield from _table(rows, limit, "      ", "more entries") if rows else ["      changes no existing recipe"]
     for kept in (kept for edit in section.edits for kept in edit.kept):
         lead = f"  not reached: {plural(len(kept.points), 'recipe')} keep{'s' * (len(kept.points) == 1)}"
-        yield f"{lead} {kept.value}, set {f'at {kept.lines[0][0]}' if len(kept.lines) == 1 else 'at:'}"
         if len(kept.lines) == 1:
-            yield from _table([(id, "") for id in kept.points], limit and limit // 2, "      ")
+            yield f"{lead} {kept.value}, set at {kept.lines[0][0]}"
+            yield from _table([(id, "") for id in kept.points], inner_limit, "      ")
         else:
+            yield f"{lead} {kept.value}, set at:"
             rows = kept.rows if limit else [(line, id) for line, ids in kept.lines for id in ids]
-            yield from _table(rows, limit and limit // 2, "      ", "more lines")
+            yield from _table(rows, inner_limit, "      ", "more lines")
 
 
 def _table(
@@ -61,7 +68,9 @@ def _table(
     shown = rows if limit is None or len(rows) <= limit + 1 else rows[:limit]
     width = max((len(name) for name, about in shown if about), default=0)
     lines = [f"{indent}{name:<{width}}  {about}".rstrip() for name, about in shown]
-    return lines + [f"{indent}and {len(rows) - len(shown)} {more}"] * (len(shown) < len(rows))
+    if len(shown) < len(rows):
+        lines.append(f"{indent}and {len(rows) - len(shown)} {more}")
+    return lines
 
 
 def as_markdown(summary: Summary) -> str:

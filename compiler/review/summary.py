@@ -105,7 +105,7 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
     order = {id: index for index, id in enumerate(diff.new.versions)}
     sections: dict[tuple[str, ...], Section] = {}
     edits = _edits(diff, order)
-    for edit in sorted(edits, key=lambda each: (not each.points, len(each.points), len(each.lines))):
+    for edit in sorted(edits, key=lambda edit: (not edit.points, len(edit.points), len(edit.lines))):
         section = Section(edit.points, _entries(edit.points, totals))
         sections.setdefault(tuple(edit.points), section).edits.append(edit)
 
@@ -129,6 +129,11 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
         Listing("Some jobs' srtslurm.yaml cannot be made, so it is not compared", _located(diff.site_faults)),
         Listing("Some eval recipes do not compile, so they are not compared", _located(diff.eval_faults)),
     ]
+    headline = _headline(diff, edits, len(added), len(removed))
+    return Summary(headline, _filled(notices), list(sections.values()), _filled(listings))
+
+
+def _headline(diff: Diff, edits: list[Edit], added: int, removed: int) -> str:
     reaching = sum(bool(edit.points) for edit in edits)
     changed = len({id for group in diff.groups for id in group.points})
     total = plural(len(diff.new.versions), "recipe")
@@ -137,10 +142,10 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
         if changed
         else f"None of {total} changed"
     )
-    counts = f"{len(added) or 'none'} added, {len(removed) or 'none'} removed"
+    counts = f"{added or 'none'} added, {removed or 'none'} removed"
     counts += f", {len(diff.renamed)} renamed" if diff.renamed else ""
     counts += f", {len(diff.not_compared)} not compared" if diff.not_compared else ""
-    return Summary(f"{lead}; {counts}.", _filled(notices), list(sections.values()), _filled(listings))
+    return f"{lead}; {counts}."
 
 
 def _named(points: list[str]) -> str:
@@ -149,11 +154,11 @@ def _named(points: list[str]) -> str:
 
 
 def _filled(listings: list[Listing]) -> list[Listing]:
-    return [each for each in listings if each.rows]
+    return [listing for listing in listings if listing.rows]
 
 
 def _located(faults: list[Diagnostic]) -> list[tuple[str, str]]:
-    return [(position(each.file, each.line, each.column), each.message) for each in faults]
+    return [(position(fault.file, fault.line, fault.column), fault.message) for fault in faults]
 
 
 def _row(side: Side, id: str) -> str:
@@ -172,6 +177,7 @@ def _entries(points: list[str], totals: Counter[str]) -> list[tuple[str, str]]:
 
 
 def _edits(diff: Diff, order: dict[str, int]) -> list[Edit]:
+    """The diff's groups as people think of them: renamed keys first, then lines that make one change."""
     kept: dict[Hashable, list[Override]] = defaultdict(list)
     for override in diff.overrides:
         kept[override.cause.whole_line].append(override)
@@ -261,6 +267,7 @@ def _subject(group: Group) -> Hashable:
 
 
 def _values(groups: Sequence[Group], total: int) -> list[Value]:
+    """An edit's changes, with the paths that change alike in one row. `total` counts the edit's points."""
     reach: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for group in sorted(groups, key=_is_about_point):
         reach[printable(dotted(group.path)), *_shown(group.old, group.new)].update(group.points)
@@ -287,13 +294,13 @@ def _shown(old: Node | None, new: Node | None) -> tuple[str, str]:
 
 
 def _kept(overrides: Iterable[Override]) -> list[Kept]:
-    found: dict[str, dict[str, Cause]] = defaultdict(dict)
-    for each in overrides:
-        found[printable(show(each.winner.plain))][each.point] = Cause.at(each.winner)
+    lines_by_value: dict[str, dict[str, Cause]] = defaultdict(dict)
+    for override in overrides:
+        lines_by_value[printable(show(override.winner.plain))][override.point] = Cause.at(override.winner)
     kept = []
-    for value, lines in found.items():
+    for value, lines in lines_by_value.items():
         by_line = defaultdict(list)
         for point, line in lines.items():
             by_line[str(line)].append(point)
         kept.append(Kept(value, list(lines), list(by_line.items())))
-    return sorted(kept, key=lambda each: len(each.points))
+    return sorted(kept, key=lambda group: len(group.points))

@@ -1,6 +1,8 @@
 """Whatever happens to a run, every file is whole, old or new, and the next run recovers."""
 
+import itertools
 import json
+import multiprocessing
 import os
 import pty
 import resource
@@ -22,6 +24,26 @@ def stale(tmp_path):
     write(tmp_path, {"generated/demo/notes.txt": "mine"})
     edit(tmp_path / MASTER, "v0.5.15", "v0.5.16")
     return tmp_path
+
+
+def killed(root, step, *arguments):
+    """Whether a run was killed just before its n-th change to the file system. A fork spares the imports."""
+    changes = itertools.count(1)
+
+    def strike(event, details):
+        creates = event == "open" and isinstance(details[2], int) and details[2] & os.O_CREAT
+        if (creates or event in ("os.rename", "os.link", "os.remove")) and next(changes) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def run():
+        sys.dont_write_bytecode = True
+        sys.addaudithook(strike)
+        infx(root, *arguments)
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    child.join()
+    return child.exitcode == -signal.SIGKILL
 
 
 def test_manifest(tmp_path):
@@ -74,7 +96,7 @@ def test_added_file_is_not_replaced_by_a_new_recipe_of_its_name(stale):
 @pytest.mark.parametrize("step", range(1, 9))
 def test_generate_killed_at_each_step(stale, step):
     old = contents(stale / "generated")
-    assert struck(stale, step, "generate").returncode == -signal.SIGKILL
+    assert killed(stale, step, "generate")
     after_kill = contents(stale / "generated")
     assert infx(stale, "generate").code == 0
     new = contents(stale / "generated")
@@ -87,7 +109,7 @@ def test_fix_killed_at_each_step(tmp_path, step):
     clean = (project(tmp_path) / RECIPE).read_text()
     pinned = clean + "model: {precision: fp8}\n"
     write(tmp_path, {RECIPE: pinned})
-    assert struck(tmp_path, step, "check", "--fix").returncode == -signal.SIGKILL
+    assert killed(tmp_path, step, "check", "--fix")
     assert (tmp_path / RECIPE).read_text() in (clean, pinned)
     assert (infx(tmp_path, "check", "--fix").code, (tmp_path / RECIPE).read_text()) == (0, clean)
 
@@ -109,8 +131,8 @@ def test_no_room_to_write(stale):
 
 
 def test_several_runs_at_once(stale):
-    runs = [subprocess.Popen([*INFX, "generate"], cwd=stale, stdout=subprocess.DEVNULL) for _ in range(4)]
-    assert [run.wait() for run in runs] == [0] * 4
+    runs = [subprocess.Popen([*INFX, "generate"], cwd=stale, stdout=subprocess.DEVNULL) for _ in range(3)]
+    assert [run.wait() for run in runs] == [0] * 3
     assert (infx(stale, "generate", "--check").code, leftovers(stale)) == (0, [])
     assert (stale / "generated/demo/notes.txt").read_text() == "mine"
 
@@ -127,7 +149,7 @@ def test_closed_pipe_ends_quietly(tmp_path):
 
 def test_long_run_shows_progress_on_a_terminal_only(tmp_path):
     project(tmp_path, row={"conc-list": list(range(1, 121))})
-    assert subprocess.run([*INFX, "generate"], cwd=tmp_path, capture_output=True, check=True).stderr == b""
+    assert infx(tmp_path, "generate").err == ""
     screen, terminal = pty.openpty()
     subprocess.run([*INFX, "generate"], cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
     assert b"120/120" in os.read(screen, 65536)

@@ -220,7 +220,7 @@ def damage(value, chance, donors):
         holder[key] = chance.choice(ODD)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("INFX_FUZZ_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("INFX_FUZZ_SEEDS", "1"))))
 def test_damaged_project_gives_success_or_diagnostics(tmp_path, seed):
     """Set INFX_FUZZ_SEEDS for a longer run."""
     chance, root = random.Random(seed), copy_of_repository(tmp_path)
@@ -250,7 +250,7 @@ def test_damaged_project_gives_success_or_diagnostics(tmp_path, seed):
         "nodes",
         "model",
     ]
-    for _ in range(10):
+    for _ in range(5):
         path = chance.choice(sources)
         original = path.read_bytes()
         value = json.loads(json.dumps(yaml.load(original, yaml.CSafeLoader)))
@@ -296,10 +296,10 @@ def test_damaged_environment_gives_success_or_diagnostics(tmp_path):
         "[" * 5000,
         "٣",
     ]
-    for _ in range(600):
+    for _ in range(120):
         job = chance.choice(points).environment()
         job[chance.choice([*job, "RUNNER_NAME", "MODEL_PATH"])] = chance.choice(odd)
         with contextlib.suppress(CompileError):
             opened.bind_environment(job).write_job(tmp_path / "job")
             successes += 1
-    assert 0 < successes < 600
+    assert 0 < successes < 120

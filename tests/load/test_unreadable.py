@@ -4,7 +4,7 @@ import pytest
 from unprivileged import unprivileged
 
 from infx_recipes import CompileError, Project
-from support import CLUSTER, MASTER, errors, infx, project, write
+from support import CLUSTER, MASTER, RECIPE, commit, errors, infx, project, write
 
 
 @pytest.mark.parametrize("folder", ["clusters", "fragments/acceptance"])
@@ -14,6 +14,21 @@ def test_unreadable_folder(tmp_path, folder):
     run = unprivileged(tmp_path, "generate")
     (tmp_path / folder).chmod(0o755)
     assert (run.code, f"cannot read {folder}/: Permission denied" in run.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("folder", "command"),
+    [("p/.git/objects", "-C p diff --base HEAD"), ("p/recipes/demo", f"-C p graph {RECIPE}"), ("p", "check")],
+)
+def test_unreadable_folder_is_not_called_missing(tmp_path, folder, command):
+    commit(tmp_path)
+    project(tmp_path / "p")
+    if ".git" in folder:  # git would take the outer repository instead
+        commit(tmp_path / "p")
+    (tmp_path / folder).chmod(0)
+    run = unprivileged(tmp_path, *command.split())
+    (tmp_path / folder).chmod(0o755)
+    assert (run.code, "cannot read" in run.err, "Permission denied" in run.err) == (1, True, True)
 
 
 @pytest.mark.parametrize("path", ["infx.yaml", "fragments/acceptance"])
