@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..diagnostics import CompileError, Diagnostic, failure
-from ..load.files import Folder, Reader, whole_file
+from ..load.files import Folder, Reader, unreadable, whole_file
 from ..load.layout import Layout
 from ..load.schema import Validator
 from ..memo import Memo
@@ -64,7 +64,11 @@ class Checkout:
         return Validator(translation.root)
 
     def _source(self, path: str) -> Source | None:
-        if self.setting and not posixpath.isdir(self._folder):
+        try:
+            is_folder = self._folder.is_dir()
+        except OSError as error:
+            raise unreadable(f"{self.name}/", error, self.setting) from None
+        if self.setting and not is_folder:
             message = f"the srtctl checkout {self.name} is not a folder"
             fix = "name the folder of an srt-slurm checkout, starting from the project's root"
             raise failure("settings", message, self.setting, fix=fix)
