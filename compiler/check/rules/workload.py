@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ...data import facts
 from ...diagnostics import plural, see
 from ...job import Job
+from ...model.recipe import Role
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
 from ...topology.shape import (
@@ -74,7 +75,7 @@ def decode_slots(job: Job) -> Iterator[Finding]:
     if slots < 1 or has_unread_size(role):
         yield UNKNOWN_SHAPE
         return
-    highest = max(workload.concurrencies, key=lambda each: int(each.value))
+    highest = max(workload.concurrencies, key=lambda conc: int(conc.value))
     if highest.value > 2 * role.workers * slots:
         message = (
             f"concurrency {highest.value} is {ratio(highest.value, role.workers * slots):.1f} times the "
@@ -137,14 +138,25 @@ def role_mismatch(job: Job) -> Iterator[Finding]:
         yield NotChecked("prefill and decode run different engines")
         return
     for name, *inner in prefill.engine.agree:
-        first, second = (outer and outer.get(*inner) for outer in (prefill.arg(name), decode.arg(name)))
-        differ = first and second and len({_meaning(first), _meaning(second)} - {None}) > 1
-        if first and second and differ and second not in refused_lines(job):
+        on_prefill, on_decode = _value_in(prefill, name, inner), _value_in(decode, name, inner)
+        if on_prefill is None or on_decode is None:
+            continue
+        meanings = {_meaning(on_prefill), _meaning(on_decode)} - {None}
+        if len(meanings) > 1 and on_decode not in refused_lines(job):
             subject = ".".join([name, *inner])
-            message = f"{subject} is {show(second.plain)} on decode, but {show(first.plain)} on prefill"
-            yield warning(message, second, related=[see("prefill", first)])
+            message = (
+                f"{subject} is {show(on_decode.plain)} on decode, but {show(on_prefill.plain)} on prefill"
+            )
+            yield warning(message, on_decode, related=[see("prefill", on_prefill)])
+
+
+def _value_in(role: Role, name: str, inner: list[str]) -> Node | None:
+    """The role's argument `name`, or the value at the path `inner` within it."""
+    argument = role.arg(name)
+    return argument.get(*inner) if argument else None
 
 
 def _meaning(node: Node) -> str | None:
+    """A value as text that is equal for its synonyms. None for null."""
     word = as_text(node.plain).lower()
     return None if node.value is None else facts("checks")["synonyms"].get(word, word)
