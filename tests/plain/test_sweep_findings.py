@@ -162,6 +162,16 @@ def test_refusal_by_srtctl_says_which_values_cause_it(tmp_path):
     assert finding["message"].endswith("(2 of the sweep's 4 points: size=0)")
 
 
+def test_admitted_word_for_nodes_is_not_counted_as_none(tmp_path):
+    roles = {"agg": {"nodes": "auto", "workers": 1, "gpus": 8, "args": {"tp-size": 8}}}
+    newer = values() | {"schema": 2, "resources": {"gpus_per_node": 8}, "engine": "sglang", "roles": roles}
+    del newer["backend"], newer["frontend"]
+    write(tmp_path, {"a.yaml": json.dumps(newer), "infx.yaml": "allow-values: {roles.agg.nodes: [auto]}"})
+    report = Project.open(tmp_path).check()
+    assert "worker-nodes" not in [finding.rule for finding in report.diagnostics]
+    assert "worker-nodes" in [gap.rule for gap in report.not_checked]
+
+
 def test_example_of_the_manual_gives_the_finding_that_it_shows(tmp_path):
     blocks = re.findall(
         r"^```\w+\n(.*?)^```", (REPOSITORY / "docs/plain.md").read_text(), re.DOTALL | re.MULTILINE

@@ -85,6 +85,10 @@ def worker_nodes(job: Job) -> Iterator[Finding]:
     if not job.knows_node_size:
         yield UNKNOWN_NODE
         return
+    stated = [recipe.tree.read(*role.paths["nodes"]) for role in recipe.working if role.nodes is None]
+    if any(count not in (None, "colocate") for count in stated):  # a word that the settings admit
+        yield NotChecked("a role's nodes are not a plain number")
+        return
     needed, given = nodes.nodes_needed(recipe), nodes.engine_nodes(recipe)
     if needed <= given and not nodes.packing_is_known(recipe):
         yield NotChecked("how srtctl 2.x packs TRT-LLM workers that part-fill a node is not known")
