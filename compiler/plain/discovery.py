@@ -90,7 +90,7 @@ def holds_recipe(reader: Reader, path: str, notices: list[Diagnostic]) -> bool:
 
 
 def _is_other_format(reader: Reader, path: str) -> bool:
-    """Whether a file that does not parse is no text, or has no recipe's keys. It must at least be readable."""
+    """Whether a file that does not parse is binary, or text without a recipe's keys."""
     try:
         return not _are_mostly_recipe_keys(_TOP_LEVEL_KEY.findall(reader.text(path).text))
     except CompileError as error:
