@@ -27,6 +27,8 @@ class Vertex(NamedTuple):
 
 
 class Graph:
+    """Records which parts of a project depend on which, to order layers and find what a file reaches."""
+
     def __init__(self) -> None:
         self._edges: dict[Vertex, dict[Vertex, Node | None]] = {}
         self._unindexed: list[tuple[Vertex, Vertex]] = []
@@ -35,6 +37,9 @@ class Graph:
         self._stacks: dict[Vertex, list[Vertex]] = {}
 
     def link(self, upper: Vertex, lowers: Iterable[Vertex], named_by: Node | None = None) -> None:
+        """Record that `upper` depends on, and lies over, each of `lowers`. `named_by` is the line that says
+        so.
+        """
         for lower in lowers:
             edges = self._edges.setdefault(upper, {})
             if lower not in edges:  # a point is linked again each time that it is bound
@@ -53,13 +58,16 @@ class Graph:
         return self._edges.get(upper, {}).get(lower)
 
     def stack(self, top: Vertex) -> list[Vertex]:
-        """`top` and all that it lies over, lowest first. Names break ties; list order never does."""
+        """`top` and all that it lies over, lowest first.
+
+        Unrelated fragments are ordered by name, so the order in which a recipe lists them never matters.
+        """
         if top not in self._stacks:
             lowers = self.dependencies(top)
             if any(lower.kind == "fragment" for lower in lowers):
                 self._stacks[top] = self._ordered(top)
             else:  # at most a variant's own recipe
-                self._stacks[top] = [*(each for lower in lowers for each in self.stack(lower)), top]
+                self._stacks[top] = [*(vertex for lower in lowers for vertex in self.stack(lower)), top]
         return self._stacks[top]
 
     def tiers(self, tops: Sequence[Vertex]) -> list[list[Vertex]]:
@@ -75,12 +83,14 @@ class Graph:
         return upper != lower and lower in self.stack(upper)
 
     def points_reached_by(self, file: str) -> set[str]:
+        """The ids of the points that an edit to this file may change."""
         import networkx as nx
 
         graph = self._networkx()
         parts = [vertex for vertex in graph if vertex.kind != "point" and vertex.file == file]
         parts += [vertex for vertex in self._mentions.get(file, ()) if vertex in graph]
-        return {each.name for part in parts for each in nx.ancestors(graph, part) if each.kind == "point"}
+        dependents = (vertex for part in parts for vertex in nx.ancestors(graph, part))
+        return {vertex.name for vertex in dependents if vertex.kind == "point"}
 
     @property
     def files(self) -> set[str]:
@@ -88,6 +98,7 @@ class Graph:
         return {lower.file for lowers in self._edges.values() for lower in lowers}
 
     def _networkx(self) -> DiGraph[Vertex]:
+        """The graph as networkx holds it, brought up to date with the edges linked since the last call."""
         import networkx as nx
 
         if self._index is None:
@@ -100,12 +111,9 @@ class Graph:
         import networkx as nx
 
         graph = self._networkx()
+        lowest_first = graph.subgraph({top} | nx.descendants(graph, top)).reverse()
         try:
-            return list(
-                nx.lexicographical_topological_sort(
-                    graph.subgraph({top} | nx.descendants(graph, top)).reverse()
-                )
-            )
+            return list(nx.lexicographical_topological_sort(lowest_first))
         except nx.NetworkXUnfeasible:
             raise self._cycle([(upper, lower) for upper, lower, *_ in nx.find_cycle(graph, top)]) from None
 

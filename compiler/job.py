@@ -25,7 +25,7 @@ class Workload(NamedTuple):
     isl: Node | None
     osl: Node | None
     concurrencies: list[Node]
-    """Each holds an integer."""
+    """One node for each concurrency, holding an integer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Job:
 
     @cached_property
     def recipe(self) -> Recipe:
-        """The recipe as its engine reads it: an argument is found under any alias or prefix that it takes."""
+        """The recipe as its engine reads it, so that an argument may be spelt by any alias or prefix."""
         return Recipe(
             self.loaded, node_size(self.clusters), self.workspace.catalog.synonyms(self.image.value)
         )
@@ -92,6 +92,8 @@ class Job:
 
 
 class Attempt(NamedTuple):
+    """The result of compiling one point."""
+
     job: Job | None
-    """There may be one in spite of errors, as long as its recipe is one that srtctl would load."""
+    """The job, if its recipe is one that srtctl would load. There may be errors even then."""
     diagnostics: list[Diagnostic]

@@ -33,9 +33,10 @@ T = TypeVar("T")
 
 
 class Workspace:
-    """Reads a file when it is first needed, and never again. It is not thread-safe.
+    """Holds the readers and caches of one revision. A file is read when first needed, and never again.
 
-    With `sibling`, another revision of the same project, files that are equal are parsed and checked once.
+    With `sibling`, another revision of the same project, files that are equal are parsed and checked once. A
+    workspace is not thread-safe.
     """
 
     def __init__(
@@ -74,13 +75,18 @@ class Workspace:
         return workspace
 
     def with_every_master(self) -> Workspace:
-        """With the masters that `--config-file` left out. They may share a file that is to be rewritten."""
+        """This workspace, with the masters that `--config-file` left out.
+
+        A command that rewrites a file needs them, because their rows may use that file too.
+        """
         standard = filter(is_master, self.files.names(self.layout.masters))
-        paths = list(dict.fromkeys([*self.master_paths, *standard])) if self.master_paths else ()
-        return Workspace(self.files, paths, self.runners_path, self, self.srtslurm_path) if paths else self
+        if not self.master_paths:
+            return self
+        paths = list(dict.fromkeys([*self.master_paths, *standard]))
+        return Workspace(self.files, paths, self.runners_path, self, self.srtslurm_path)
 
     def shared(self, make: Callable[[Workspace], T]) -> T:
-        """What `make` returns for this revision, made once: for tables and caches that outlive a job."""
+        """Call `make` once for this revision and keep its result. For tables and caches that jobs share."""
         value: T = self._shared.get(make, lambda: make(self))
         return value
 
@@ -90,7 +96,7 @@ class Workspace:
 
     @cached_property
     def judge(self) -> Judge:
-        """What says whether this project's srtctl would load a file."""
+        """The judge of whether this project's srtctl would load a recipe."""
         checkout = checkout_of(self._root, self.layout, self.settings, is_current=self._is_current)
         return Judge(self.checker, Allowances.of(self.settings), checkout)
 
@@ -154,8 +160,8 @@ def open_folder(
     root = Path(os.path.realpath(find_root(Path(folder))))
 
     def relative(path: str | os.PathLike[str]) -> str:
-        found = root / path if (root / path).exists() else Path(path)
-        return os.path.relpath(Path(os.path.realpath(found.parent), found.name), root)
+        named = root / path if (root / path).exists() else Path(path)
+        return os.path.relpath(Path(os.path.realpath(named.parent), named.name), root)
 
     masters = list(dict.fromkeys(map(relative, config_files)))
     runners = None if runner_config is None else relative(runner_config)

@@ -1,4 +1,9 @@
-"""From the graph to a list of layers, and from the layers to one tree."""
+"""From the graph to a list of layers, and from the layers to one tree.
+
+From the lowest up, a job's layers are: the lane's fragment (the one for its kind of point), the telemetry
+fragment, the recipe's base, and the variant's block. Each of these "tops" lies over the fragments that it
+names, and makes one "tier" with them.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +38,7 @@ class Composition:
     recipe: RecipeFile
     variant: Variant
     tops: list[Vertex]
-    """What a point that uses this depends on directly."""
+    """What a point depends on directly: its lane and telemetry fragments, the recipe and the variant."""
     layers: list[Layer]
     fragments: list[Document]
     tree: Node
@@ -54,7 +59,7 @@ class Composition:
 
     @cached_property
     def varies(self) -> bool:
-        """Whether it holds an expression or a reference."""
+        """Whether the tree holds an expression or a reference, and so differs from point to point."""
         return has_substitutions(repr(self.tree.plain))
 
 
@@ -71,12 +76,11 @@ class Composer:
         self._composed: Memo[tuple[object, str, str | None], Composition] = Memo()
 
     def compose(self, point: RowPoint | None, recipe: RecipeFile, variant: Variant) -> Composition:
-        """Without a row there is no lane: only the fragments that the recipe names lie under it."""
-        key = (
-            point and (LANES[point.kind], point.telemetry and point.telemetry.value),
-            recipe.file,
-            variant.name,
-        )
+        """Merge a variant with all that lies under it. Without a row, that is only what the recipe names."""
+        row_fragments = None
+        if point:
+            row_fragments = (LANES[point.kind], point.telemetry.value if point.telemetry else None)
+        key = (row_fragments, recipe.file, variant.name)
         return self._composed.get(key, lambda: self._compose(point, recipe, variant))
 
     def named_fragments(self, recipe: RecipeFile) -> tuple[list[Document], list[Diagnostic]]:
@@ -85,7 +89,8 @@ class Composer:
         def find() -> tuple[list[Document], list[Diagnostic]]:
             own = self._own_blocks(recipe, Variant(None))
             for name, block in recipe.blocks.items():
-                own |= self._own_blocks(recipe, Variant(name, block)) if block.get(FRAGMENTS) else {}
+                if block.get(FRAGMENTS):
+                    own |= self._own_blocks(recipe, Variant(name, block))
             reached, faults = self._link(list(own), recipe, own)
             return [self._fragments[vertex] for vertex in sorted(reached) if vertex not in own], faults
 
@@ -94,7 +99,9 @@ class Composer:
     def possible_inputs(self, point: RowPoint) -> list[Vertex]:
         """What a point that failed to compile may depend on: its recipe file, and all that is under it."""
         file = split_reference(point.reference.value)[0]
-        shared = [LANES[point.kind], *[DCGM_TELEMETRY] * point.power]
+        shared = [LANES[point.kind]]
+        if point.power:
+            shared.append(DCGM_TELEMETRY)
         if point.edition.power_by_default:
             shared += [DCGM_TELEMETRY, NATIVE_TELEMETRY]
         return [
@@ -105,8 +112,9 @@ class Composer:
 
     def _compose(self, point: RowPoint | None, recipe: RecipeFile, variant: Variant) -> Composition:
         own = self._own_blocks(recipe, variant)
-        tops = [*(self._shared(point) if point else ()), *own]
-        raise_errors(self._link(tops, recipe, own)[1])
+        tops = [*self._shared(point), *own] if point else list(own)
+        _, faults = self._link(tops, recipe, own)
+        raise_errors(faults)
 
         blocks = {vertex: drop(block, [FRAGMENTS]) for vertex, block in own.items()}
         tiers = [
@@ -128,7 +136,10 @@ class Composer:
         return Vertex("fragment", self._layout.fragment(LANES[point.kind]))
 
     def _lowest_tier(self, point: RowPoint, tops: list[Vertex], tiers: list[list[Layer]]) -> list[Layer]:
-        """The lane brings the benchmark client, unless the recipe uses one of srt-slurm's own."""
+        """The lowest tier, without the lane's benchmark client if the recipe uses one of srt-slurm's own.
+
+        Raises if there is no lane fragment and no other layer names a client.
+        """
         lane = self._lane(point)
         above_lane = [layer for tier in (tiers[1:] if lane in tops else tiers) for layer in tier]
         clients = [client for layer in above_lane if (client := layer.tree.read("benchmark", "type"))]
@@ -169,7 +180,10 @@ class Composer:
     def _link(
         self, tops: list[Vertex], recipe: RecipeFile, own: dict[Vertex, Node]
     ) -> tuple[set[Vertex], list[Diagnostic]]:
-        """Add to the graph all that `tops` name, however indirectly. Return it, and its faults."""
+        """Add to the graph every fragment that `tops` name, however indirectly.
+
+        Returns the vertices reached, `tops` included, and the faults in naming them.
+        """
         faults: list[Diagnostic] = []
         seen, waiting = set(tops), list(tops)
         while waiting:
@@ -190,6 +204,7 @@ class Composer:
         return seen, faults
 
     def _link_names(self, vertex: Vertex, holders: list[Node]) -> list[Diagnostic]:
+        """Link `vertex` to each name in the `fragments` lists of `holders`, and return the faults."""
         faults: list[Diagnostic] = []
         for listed in filter(None, (holder.get(FRAGMENTS) for holder in holders)):
             with collecting(faults):
@@ -202,6 +217,7 @@ class Composer:
         return faults
 
     def _named(self, upper: Vertex, name: Node) -> Vertex:
+        """Load the fragment that one item of a `fragments` list names, and return its vertex."""
         folder = self._layout.fragments
         if type(name.value) is not str or not _NAME.fullmatch(name.value):
             message = f"a fragment's name is its path under {folder}/, without .. or a leading / or dot"
@@ -245,5 +261,5 @@ def _without_nulls(node: Node) -> Node:
     if not node.is_map:
         return node
     return node.holding(
-        {k: _without_nulls(child) for k, child in node.entries.items() if child.value is not None}
+        {key: _without_nulls(child) for key, child in node.entries.items() if child.value is not None}
     )

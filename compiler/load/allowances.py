@@ -40,10 +40,13 @@ class Allowances(NamedTuple):
         return is_allowed(path, self.unconfirmed) and not is_allowed(path, self.keys)
 
     def has_value(self, path: KeyPath, value: Any) -> bool:
-        listed = [one for key, values in self.values.items() if is_allowed(path, [key]) for one in values]
+        listed = [
+            allowed for key, values in self.values.items() if is_allowed(path, [key]) for allowed in values
+        ]
         return any(
-            same(one, value) or (type(one) is str and type(value) is str and fnmatchcase(value, one))
-            for one in listed
+            same(allowed, value)
+            or (type(allowed) is str and type(value) is str and fnmatchcase(value, allowed))
+            for allowed in listed
         )
 
     def admits(self, misfit: Misfit) -> bool:

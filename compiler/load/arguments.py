@@ -60,7 +60,9 @@ def _find(folder: Path, argument: str) -> tuple[Path, str]:
     One that is missing from `folder` is left for the check to report, beside the findings of the others.
     """
     file, colon, selector = argument.rpartition(":")
-    readings = [(argument, ""), *([(file, colon + selector)] if file else [])]
+    readings = [(argument, "")]  # a file's own name may hold a colon
+    if file:
+        readings.append((file, colon + selector))
     for start in (folder, folder / SUBFOLDER, Path()):
         for name, suffix in readings:
             if os.path.lexists(path := start / name):
@@ -72,7 +74,7 @@ def _find(folder: Path, argument: str) -> tuple[Path, str]:
 
 
 def _real(path: Path) -> Path:
-    """A link to a file keeps its name inside a project with masters, since rows refer to it by that."""
+    """Resolve a path's links. In a project with masters a linked file keeps its name, which rows use."""
     unfollowed = Path(os.path.realpath(path.parent), path.name)
     keeps_name = path.is_symlink() and not path.is_dir() and (not path.exists() or _masters_of(unfollowed))
     return unfollowed if keeps_name else Path(os.path.realpath(path))
@@ -91,7 +93,10 @@ def _masters_of(path: Path) -> Path | None:
 
 
 def _root_of(paths: list[Path], folder: Path) -> Path:
-    """A plain project is marked by its settings, baseline or fragments, or else by its `srtslurm.yaml`."""
+    """Find the root of the project that holds the paths.
+
+    A plain project is marked by its settings, baseline or fragments, or else by its `srtslurm.yaml`.
+    """
     for path in paths:
         if root := _masters_of(path):
             return root

@@ -1,4 +1,7 @@
-"""Where a project keeps its files. Nothing past the loader knows which layout it has."""
+"""Where a project keeps its files. Nothing past the loader knows which layout it has.
+
+This is unrelated to `Recipe.layout`, which is the schema version of one recipe.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +26,8 @@ LANES = {"SF": "fixed-sequence-single", "MF": "fixed-sequence-multi", "SA": "age
 
 @dataclass(frozen=True)
 class Layout:
+    """The folders of a project, from its root. There are two layouts: `NATIVE` and `INFERENCEX`."""
+
     masters: str
     single_node: str
     multi_node: str

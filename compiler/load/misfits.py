@@ -64,14 +64,15 @@ def misfits_from(errors: Iterable[Any], tree: Node, *, brief: bool = False) -> l
     by_path: dict[KeyPath, Misfit] = {}
     for error in errors:
         path = tuple(error.absolute_path)
-        items = [at for at, step in enumerate(path[:-1]) if brief and type(step) is int]
-        shown = path[items[-1] + 1 :] if items else path
+        list_depths = [depth for depth, step in enumerate(path[:-1]) if type(step) is int]
+        shown = path[list_depths[-1] + 1 :] if brief and list_depths else path
         for misfit in _explain(error, tree.nearest(*path), path, shown):
             by_path.setdefault(misfit.path, misfit)
     return list(by_path.values())
 
 
 def _explain(error: Any, node: Node, path: KeyPath, shown: KeyPath) -> Iterator[Misfit]:
+    """Turn one jsonschema error into misfits. `shown` is the part of `path` that messages name."""
     part = error.schema if isinstance(error.schema, dict) else {}
     known = part.get("properties", {})
     if error.validator == UNKNOWN_KEY:

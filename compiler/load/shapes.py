@@ -42,7 +42,7 @@ def branches_for(part: Schema, value: Any) -> list[Schema]:
     if type(value) is dict and "type" in value and len(branches) > 1:
         named = [branch for branch in branches if value["type"] in type_names(branch)]
         # A name that no branch has goes to the one that lists the most, and is refused there.
-        return named[:1] or [b for b in branches if not type_names(b)] or branches[-1:]
+        return named[:1] or [branch for branch in branches if not type_names(branch)] or branches[-1:]
     return branches
 
 
@@ -87,9 +87,11 @@ class QuickTests:
         return fits
 
     def _for_type(self, part: Schema, kind: type) -> Test:
+        """Make the test of `part` for the values of one Python type."""
         tests: list[Test] = []
         listings = [part["enum"]] if "enum" in part else []
-        listings += [[part["const"]]] if "const" in part else []
+        if "const" in part:
+            listings.append([part["const"]])
         for listed in listings:
             own = {choice for choice in listed if type(choice) is kind and kind in _SCALARS}
             tests.append(own.__contains__ if own else _never)
@@ -97,7 +99,8 @@ class QuickTests:
             tests += _text_tests(part)
         elif kind in (int, float):
             tests += _number_tests(part)
-            tests += [math.isfinite] if kind is float and "x-finite" in part else []
+            if kind is float and "x-finite" in part:
+                tests.append(math.isfinite)
         elif kind is list:
             tests.append(self._list_test(part))
         elif kind is dict:
@@ -143,7 +146,9 @@ class QuickTests:
 
 def _surely_fails(condition: Schema, value: Any) -> bool:
     """Whether a mapping has a text or a boolean that the condition's `enum` for that key does not list."""
-    for key, part in condition.get("properties", {}).items() if type(value) is dict else ():
+    if type(value) is not dict:
+        return False
+    for key, part in condition.get("properties", {}).items():
         if "enum" in part and type(value.get(key)) in (str, bool) and value[key] not in part["enum"]:
             return True
     return False

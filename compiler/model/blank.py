@@ -1,4 +1,8 @@
-"""A value that is left open, so that work which never reads it can be shared by all that it may become."""
+"""A placeholder for a sweep's value, which lets one check serve every job of the sweep.
+
+A check first runs on the recipe with blanks. If it reads none, its result holds for all the jobs. If it reads
+one, `BlankRead` says which parameters it must be repeated for.
+"""
 
 from __future__ import annotations
 

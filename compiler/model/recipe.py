@@ -46,14 +46,21 @@ def _with_synonyms(
     withheld: tuple[str, ...],
     names: tuple[str, ...],
 ) -> dict[str, Any]:
-    """The key behind each name, and behind the other names of those of `names` that are passed."""
+    """Map each flag name to the key in `args` that sets it, adding the synonyms of `names`.
+
+    `keys` pairs each written name with its key. `withheld` are the names whose value is false or null: srtctl
+    does not pass those, so they have no synonyms and never hide a key that is passed.
+    """
     passed = {name: key for name, key in keys if name not in withheld}
     others = {other: passed[name] for name in names if name in passed for other in synonyms(name)}
     return dict(keys) | others | passed
 
 
 def _engine_at(node: Node | None) -> Engine:
-    value = node.read("type") if node and node.is_map else node and node.value
+    """The engine that a node names, as a word or as a mapping's `type`. Otherwise srtctl's default."""
+    value = None
+    if node:
+        value = node.read("type") if node.is_map else node.value
     return engine_named(value if isinstance(value, str) else DEFAULT_ENGINE)
 
 
@@ -131,7 +138,7 @@ class Role:
 
     @cached_property
     def keys(self) -> dict[str, Any]:
-        """The key in `args` behind each name that the engine receives. A null hides no other spelling."""
+        """Map each name that the engine receives to its key in `args`. Of two spellings, a null one loses."""
         keys: dict[str, Any] = {}
         folds = self.engine.passing.folds
         for key, node in self.args.items():
@@ -146,12 +153,15 @@ class Role:
 
     @cached_property
     def spellings(self) -> dict[str, Any]:
-        """As `keys`, and a key that is passed also stands behind its flag's other names."""
+        """As `keys`, with every other name of each passed flag mapped to that flag's key too."""
         return self._respelt(self.keys)
 
     @cached_property
     def _described_spellings(self) -> dict[str, Any]:
-        """The part of `spellings` that compiling needs. It opens a flag table only for an abbreviation."""
+        """The part of `spellings` that compiling needs: the names in the engine's description.
+
+        A flag table is slow to open, so this opens one only if some key may be an abbreviation.
+        """
         abbreviated = self.keys.keys() & self.engine.abbreviations
         return self._respelt(sorted(abbreviated)) if abbreviated else self.keys
 
@@ -169,8 +179,9 @@ class Role:
     def arg(self, *names: str) -> Node | None:
         """The first of these arguments that has a value, in any spelling that reaches the engine."""
         for name in filter(None, names):
-            if (key := self._key_behind(name)) is not None and (node := self.args[key]).value is not None:
-                return node
+            key = self._key_behind(name)
+            if key is not None and self.args[key].value is not None:
+                return self.args[key]
         return None
 
     def arg_path(self, name: str) -> KeyPath:
@@ -184,10 +195,12 @@ class Role:
         return self._settings[name]
 
     def size(self, name: str) -> int:
+        """A parallel size such as `tp`. 1 if the role does not state it."""
         node = self.setting(name)
         return (as_int(node.value) if node else None) or 1
 
     def switch(self, name: str) -> bool:
+        """Whether a switch such as `dp-attention` is on."""
         node = self.setting(name)
         return bool(node and as_bool(node.value))
 
@@ -210,6 +223,7 @@ class Recipe:
         self.synonyms = synonyms
         self._cluster_gpus = cluster_gpus
         self.layout = layout_of(tree)
+        """The recipe's schema version, 1 or 2. It is unrelated to a project's `Layout` of folders."""
         self.engine_path: KeyPath = ("engine",) if self.layout == 2 else ("backend",)
         self.engine_node = tree.get(*self.engine_path)
         self.engine = _engine_at(self.engine_node)
@@ -218,7 +232,7 @@ class Recipe:
         self.gpus_per_node = as_int(tree.read("resources", "gpus_per_node")) or fallback
 
     def over(self, tree: Node) -> Recipe:
-        """The same reading of another tree."""
+        """A view of another tree, with this view's node size and synonyms."""
         return Recipe(tree, self._cluster_gpus, self.synonyms)
 
     @cached_property
@@ -242,6 +256,7 @@ class Recipe:
         return all(role.engine_path == self.engine_path for role in self.roles.values())
 
     def is_on(self, *path: Any, default: bool = False) -> bool:
+        """Whether the boolean at `path` is true, as srtctl reads one. `default` is for absent or null."""
         return bool(as_bool(self.tree.read(*path, default=default)))
 
     @property
@@ -272,7 +287,7 @@ class Recipe:
     def services(self) -> list[Node]:
         """The enabled services."""
         listed = self.tree.items_at("services")
-        return [each for each in listed if as_bool(each.read("enabled", default=True))]
+        return [service for service in listed if as_bool(service.read("enabled", default=True))]
 
     @cached_property
     def dedicated(self) -> dict[str, Node]:
@@ -308,6 +323,6 @@ class Recipe:
 
     @property
     def concurrencies(self) -> list[int | None]:
-        """`benchmark.concurrencies`, from a list or from text such as `4x8`. None is no integer."""
+        """`benchmark.concurrencies`, from a list or text such as `4x8`. A malformed item is None."""
         stated = self.tree.read("benchmark", "concurrencies", default=[])
-        return [as_int(each) for each in (stated if isinstance(stated, list) else str(stated).split("x"))]
+        return [as_int(item) for item in (stated if isinstance(stated, list) else str(stated).split("x"))]

@@ -96,10 +96,12 @@ def worker_nodes(job: Job) -> Iterator[Finding]:
         size = recipe.gpus_per_node
         # Point at the role whose own nodes are furthest from what its workers fill.
         spare = {role: (role.nodes or 0) * size - role.workers * role.gpus for role in recipe.working}
-        at = (min if needed > given else max)(spare, key=spare.__getitem__).at("nodes")
+        furthest = min if needed > given else max
+        at = furthest(spare, key=lambda role: spare[role]).at("nodes")
         related = map(workers_of, recipe.working)
         message = f"the workers take {plural(needed, 'node')} of {size} GPUs, but the recipe reserves {given}"
-        yield (error if needed > given else warning)(message, at, related=related)
+        report = error if needed > given else warning
+        yield report(message, at, related=related)
 
 
 @row_rule(
@@ -198,7 +200,7 @@ def _slurm_options(recipe: Recipe) -> list[dict[str, Node]]:
 
 
 def _amount(option: str, text: str) -> Fraction | int | None:
-    """CPUs, or MiB."""
+    """Read a Slurm option's value as a count of CPUs or as MiB. None if it is malformed."""
     if option.startswith("cpus"):
         return as_int(text)
     match = _MEMORY.fullmatch(text)
@@ -208,6 +210,7 @@ def _amount(option: str, text: str) -> Fraction | int | None:
 def _within(
     job: Job, cluster: Cluster, options: dict[str, Node], option: str, amount: Fraction | int
 ) -> Iterator[Finding]:
+    """Report a Slurm option that, summed over one node, asks for more than the cluster's nodes have."""
     limit = cluster.record.get(_REQUESTS[option])
     if limit is None:
         yield NotChecked(f"the cluster has no {_REQUESTS[option]}")
@@ -217,8 +220,9 @@ def _within(
     if option.endswith("-per-gpu"):
         amount *= gpus
     elif option == "mem-per-cpu" and (cpus := _cpus(job.recipe, options, gpus)):
-        amount *= cpus[0]
-        related.insert(0, see("CPUs", cpus[1]))
+        cpu_count, cpu_line = cpus
+        amount *= cpu_count
+        related.insert(0, see("CPUs", cpu_line))
     if amount > limit.value:
         unit = "CPUs" if option.startswith("cpus") else "MiB"
         message = f"{option} asks for {round(amount)} {unit} on a node, but {cluster.id} has {limit.value}"

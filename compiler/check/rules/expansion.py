@@ -108,7 +108,9 @@ def _swept_arguments(role: Role, axes: dict[str, Node]) -> Iterator[Diagnostic]:
 def zip_null(fleet: Fleet) -> Iterator[Finding]:
     for composition, jobs in fleet.shared(_by_composition).items():
         variant = composition.variant
-        for path, node in variant.block.walk() if variant.block and variant.is_zip else ():
+        if variant.block is None or not variant.is_zip:
+            continue
+        for path, node in variant.block.walk():
             if node.value is None and (lower := _restored(composition, path)):
                 message = f"srtctl apply gives {dotted(path)} the base's {show(lower.plain)} again"
                 finding = warning(message, node, related=[see("base", lower)])
@@ -116,5 +118,6 @@ def zip_null(fleet: Fleet) -> Iterator[Finding]:
 
 
 def _restored(composition: Composition, path: KeyPath) -> Node | None:
+    """The base's value at `path`, if the variant deleted it. `srtctl apply` would bring it back."""
     lower = composition.recipe.base.get(*path)
     return lower if lower and lower.value is not None and not composition.tree.get(*path) else None

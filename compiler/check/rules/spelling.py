@@ -43,14 +43,17 @@ _MEANT_AS_JSON = re.compile(r"""\s*(\{\s*(["']|[\w-]+\s*:)|\[\s*[{"])""")
     """,
 )
 def duplicate_key(fleet: Fleet) -> Iterator[Finding]:
-    reached = {
-        (e.file, e.line, e.column): e.points for e in fleet.build.diagnostics if e.rule == "duplicate-key"
+    points_by_place = {
+        (warned.file, warned.line, warned.column): warned.points
+        for warned in fleet.build.diagnostics
+        if warned.rule == "duplicate-key"
     }
     for document in fleet.workspace.reader.documents:
         for repeat in document.repeats:
             if not (repeat.top_level and document.root.layer == "master"):  # that stops generate too
-                found = repeat.diagnostic("error" if repeat.differs else "warning")
-                yield replace(found, points=reached.get((found.file, found.line, found.column), ()))
+                finding = repeat.diagnostic("error" if repeat.differs else "warning")
+                place = (finding.file, finding.line, finding.column)
+                yield replace(finding, points=points_by_place.get(place, ()))
 
 
 @recipe_rule(
@@ -81,14 +84,14 @@ def duplicate_flag(job: Job) -> Iterator[Finding]:
         for pair in names.repeats(tuple(written)):
             key, other = (written[name] for name in pair)
             yield _both(f"{key} and {other} are one flag", role.args[key], role.args[other])
-        on = {
-            each: key
+        switched_on = {
+            spelling: key
             for name, key in written.items()
             if role.args[key].value is True
-            for each in (name.replace("_", "-"), *sorted(names.synonyms(name)))
+            for spelling in (name.replace("_", "-"), *sorted(names.synonyms(name)))
         }
-        for name, key in on.items():
-            if name.startswith("no-") and (opposite := on.get(name[3:])):
+        for name, key in switched_on.items():
+            if name.startswith("no-") and (opposite := switched_on.get(name[3:])):
                 yield _both(f"{key} and {opposite} are both on", role.args[key], role.args[opposite])
 
 
@@ -128,6 +131,7 @@ def _scanned(_: Workspace) -> dict[Composition, list[Diagnostic]]:
 
 
 def _ambiguous(tree: Node) -> Iterator[tuple[Node, str]]:
+    """Each unquoted scalar that YAML 1.2 reads differently, with that reading in words."""
     waiting = [tree]
     for node in waiting:
         if node.text:
@@ -165,22 +169,23 @@ def flag_value(job: Job) -> Iterator[Finding]:
     for role in job.recipe.roles.values():
         if not role.engine.passing.file:  # its arguments are written to a YAML file
             for key, node in role.args.items():
-                if type(node.value) in (str, dict, list) and (found := _argument(role, key, node)):
-                    yield found
+                if type(node.value) in (str, dict, list) and (finding := _argument(role, key, node)):
+                    yield finding
     for key, node in job.tree.entries_at("frontend", "args").items():
         if job.recipe.layout == 1 and (node.is_map or node.is_list):
             yield error(
                 f"the frontend would get {key} as Python prints it", node, fix="write it as one string"
             )
-        elif found := _broken_json(key, node):
-            yield found
+        elif finding := _broken_json(key, node):
+            yield finding
 
 
 def _argument(role: Role, key: str, node: Node) -> Diagnostic | None:
+    """Report an argument that holds broken JSON text, or a mapping that srtctl would not write as JSON."""
     if type(node.value) is str:
         return _broken_json(key, node)
     name = key.replace("_", "-")
-    if not any(each.is_map for each in (node, *node.items)) or name == "extra-kv-connectors":  # srtctl's own
+    if not any(part.is_map for part in (node, *node.items)) or name == "extra-kv-connectors":  # srtctl's own
         return None
     if name == "kv-transfer-config" and role.recipe.layout == 2:
         return warning(f"{key} is a mapping, which only some srtctl 2.x revisions turn into JSON", node)
