@@ -156,7 +156,8 @@ def _concurrency_faults(row: Row) -> Iterator[Diagnostic]:
         yield _fault("a row needs conc-list, or both conc-start and conc-end", start or end or row.node)
     elif start and end and int(start.value) > int(end.value):
         yield _fault("conc-start is above conc-end", start, related=[see("end", end)])
-    for node in listed or filter(None, (start, end)):
+    stated = listed or [bound for bound in (start, end) if bound]
+    for node in stated:
         if int(node.value) > limits.CONCURRENCY:
             yield fault("limit", f"a concurrency is at most {limits.CONCURRENCY:,}", node)
 
@@ -262,7 +263,9 @@ def _power_faults(row: Row) -> Iterator[Diagnostic]:
 
 def _edition_2_faults(row: Row) -> Iterator[Diagnostic]:
     """The rules that only edition 2 has, in which every row states `gpus-per-worker`."""
-    holders = filter(None, map(row.given, WORKERS)) if is_on(row.entry, "multinode") else [row.node]
+    holders = [row.node]
+    if is_on(row.entry, "multinode"):
+        holders = [row.node[role] for role in WORKERS if row.given(role)]
     for holder in holders:
         if not holder.get("gpus-per-worker") and not has_own_launcher(row.entry):
             fix = "add all the GPUs of one worker; for rows of the earlier form, set edition: 1 in infx.yaml"

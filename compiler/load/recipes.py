@@ -31,11 +31,11 @@ class Variant(NamedTuple):
     """One recipe that a file gives."""
 
     name: str | None
-    """Its selector, or None for a plain recipe."""
+    """The variant's selector, or None for a plain recipe."""
     block: Node | None = None
-    """What it lays over `base`, already sliced if it is one of a zip group."""
+    """The values that the variant lays over `base`. For a zip group, only this variant's slice."""
     suffix: str = ""
-    """What it adds to the base's name when it has no name of its own."""
+    """The text that is added to the base's name, if the block has no name of its own."""
     key: str = ""
     """The key of its block in the file."""
 

@@ -68,7 +68,8 @@ class Cluster:
         if point.kind == "MA":
             mounts += self.record.entries_at("slurm", "srt-slurm", "agentic-volume-mounts").items()
         lane = self.lane(point)
-        for mount in matching(lane.items_at("mounts") if lane else (), point):
+        lane_mounts = lane.items_at("mounts") if lane else []
+        for mount in matching(lane_mounts, point):
             name = mount["volume"]
             target = mount.get("target") or self.volume(name.value, name)["path"]
             if target.value.startswith("~"):

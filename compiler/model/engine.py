@@ -164,8 +164,9 @@ class Builds(NamedTuple):
     variables: Sequence[str] = ()
     """The prefixes of the engine's own variables."""
     registries: Mapping[str, Mapping[str, Sequence[str]]] = {}
-    """Flags that name a parser of the HTTP server. The name is looked up only `with` all of some arguments,
-    and is among the table's `unless` one of some arguments or variables is set."""
+    """Flags that name a parser of the HTTP server, each with two lists. The engine looks the name up only if
+    every argument under `with` is set. Any argument or variable under `unless` may add parsers that the table
+    does not list."""
     only_with: Mapping[str, str] = {}
     """Arguments that choose another parser than the table's, unless they have this value."""
     unreleased: Sequence[str] = ()

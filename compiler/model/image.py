@@ -9,7 +9,7 @@ _HUB_HOSTS = ("index.docker.io/", "registry-1.docker.io/")
 
 class Image(NamedTuple):
     repository: str
-    """With its registry, unless that is Docker Hub. Empty for a bare tag."""
+    """The repository with its registry, unless that is Docker Hub. Empty for a bare tag."""
     tag: str
     digest: str
 

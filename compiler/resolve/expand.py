@@ -145,6 +145,7 @@ def _dram_gb(share: Node, fields: Node, clusters: Clusters) -> int:
 
 
 def _optional(row: Row, recipe_root: str) -> Fields:
+    """The fields that a point has only if they are stated: its recipes' paths, components and power."""
     fields = {}
     for key in REFERENCES:
         if node := row.given(key):

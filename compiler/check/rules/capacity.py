@@ -65,7 +65,7 @@ def worker_gpus(job: Job) -> Iterator[Finding]:
 
 
 def _srtctl_lays_out_ranks(role: Role) -> bool:
-    """With the vllm frontend, `vllm serve` starts its own data-parallel ranks."""
+    """Whether srtctl starts the data-parallel ranks. With the vllm frontend, `vllm serve` does."""
     return role.engine.has("data-parallel-launch") and role.size("dp") > 1 and role.recipe.frontend != "vllm"
 
 

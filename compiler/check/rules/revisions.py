@@ -46,20 +46,22 @@ def unconfirmed_key(fleet: Fleet) -> Iterator[Finding]:
 
 
 def _doubts(fleet: Fleet) -> list[Diagnostic]:
+    """The warnings that loading left for `check`, from the jobs' recipes and from the cluster files."""
     doubts: list[Diagnostic] = []
     for job in fleet.build.jobs:
         doubts += reaching(job.doubts, job.point.id)
     cluster_files = _extras(fleet)
     if fleet.workspace.is_plain:
         with suppress(CompileError):  # compiling has reported it
-            cluster_files += filter(None, [fleet.workspace.srtslurm])
+            if srtslurm := fleet.workspace.srtslurm:
+                cluster_files.append(srtslurm)
     for cluster_file in cluster_files:
         doubts += fleet.workspace.judge.cluster_file(cluster_file).doubts
     return doubts
 
 
 def _extras(fleet: Fleet) -> list[Node]:
-    """What the jobs' clusters put into `srtslurm.yaml` as it stands."""
+    """The `extra` block of each cluster in use, which is copied into `srtslurm.yaml` unchanged."""
     clusters = {cluster.id: cluster for job in fleet.build.jobs for cluster in job.clusters}
     extras = [cluster.record.get("slurm", "srt-slurm", "extra") for cluster in clusters.values()]
     return [extra for extra in extras if extra]

@@ -25,11 +25,11 @@ class _Ranks(NamedTuple):
     """Among how many ranks the engine divides each part of the model."""
 
     attention: int
-    """0 where the sizes contradict each other, which other rules report."""
+    """The ranks that split the heads. 0 where the sizes contradict each other, which other rules report."""
     experts: int
-    """Each of these holds some of the routed experts."""
+    """The expert-parallel ranks. Each holds some of the routed experts."""
     expert_columns: int
-    """Each of these holds a slice of every expert of its group."""
+    """The ranks that share one group of experts. Each holds a slice of every expert in the group."""
 
 
 @recipe_rule(
