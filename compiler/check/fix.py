@@ -43,11 +43,14 @@ class Fix(NamedTuple):
     """How many it deletes."""
 
 
-def plan_fixes(workspace: Workspace, patterns: Sequence[str]) -> dict[str, Fix]:
-    """The new contents of the files that the selected entries read."""
+def plan_fixes(workspace: Workspace, patterns: Sequence[str], among: Sequence[str] = ()) -> dict[str, Fix]:
+    """The new contents of the files that the selected entries read.
+
+    With `among`, only these entries are compiled, and a file that another may read is left alone.
+    """
     if workspace.is_plain:  # nothing is owned, so nothing is a pin
         return {}
-    uses = {view: uses_of(view) for view in _with_all_masters(workspace)}
+    uses = {view: uses_of(view, among) for view in _with_all_masters(workspace)}
     selected = set(workspace.masters.select(patterns)[0])
     selected_jobs = [job for job in uses[workspace].jobs.values() if job.point.config_key in selected]
     wanted = {file for job in selected_jobs for file in files_of(job)}
@@ -57,7 +60,7 @@ def plan_fixes(workspace: Workspace, patterns: Sequence[str]) -> dict[str, Fix]:
     documents = {document.file: document for document in workspace.reader.documents}
     fixes = {file: fix for file in pins if (fix := _without_pins(workspace, documents[file], pins[file]))}
     # Leaving one file as it is may change what the edit of another does, so try again until all are safe.
-    while refused := _harmful(fixes, pins, uses) or _unequal_under_links(fixes, uses):
+    while refused := _harmful(fixes, pins, uses, among) or _unequal_under_links(fixes, uses):
         fixes = {file: fix for file, fix in fixes.items() if file not in refused}
     return fixes
 
@@ -117,12 +120,14 @@ def _emptied_parents(root: Node, pin: Pin, places: set[Place]) -> Iterator[Place
         yield _place(parent)
 
 
-def _harmful(fixes: dict[str, Fix], pins: dict[str, list[Pin]], uses: dict[Workspace, Uses]) -> set[str]:
+def _harmful(
+    fixes: dict[str, Fix], pins: dict[str, list[Pin]], uses: dict[Workspace, Uses], among: Sequence[str]
+) -> set[str]:
     """The edited files of each job that the edits would break or change, as through an anchor."""
     harmful: set[str] = set()
     for workspace, before in uses.items() if fixes else ():
         edited = Edited(workspace.files, {file: fix.after for file, fix in fixes.items()})
-        after = uses_of(workspace.revised(edited))
+        after = uses_of(workspace.revised(edited), among)
         for name, job in before.jobs.items():
             deleted = [recipe_path(pin) for file in files_of(job) for pin in pins.get(file, ())]
             if not _is_same_but_for(deleted, job, after.jobs.get(name)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,9 +35,12 @@ class Uses(NamedTuple):
     """Whether a master cannot be read, so that any file may have another use."""
 
 
-def uses_of(workspace: Workspace) -> Uses:
-    """The uses by every entry of the workspace's masters, eval jobs included."""
-    build = build_jobs(workspace)
+def uses_of(workspace: Workspace, among: Sequence[str] = ()) -> Uses:
+    """The uses by every entry of the workspace's masters, eval jobs included.
+
+    With `among`, only these entries are compiled, and the recipes of the others are unjudged.
+    """
+    build = build_jobs(workspace, among)
     jobs = {(job.point.id, False): job for job in build.jobs}
     unjudged = set()
     for point in build.points:
