@@ -27,7 +27,7 @@ _SCALARS = (str, int, float, bool, type(None))
 _REMARKS = {"title", "description", "default", "x-expected", "x-hints", "x-choices"}
 _HANDLED = _REMARKS | {"type", "enum", "const", "pattern", "minLength", "minimum", "maximum"}
 _HANDLED |= {"properties", "additionalProperties", "required", "items", "minItems", "x-branches", "x-finite"}
-_HANDLED |= {"allOf", "if", "then"}
+_HANDLED |= {"allOf", "if", "then", "exclusiveMinimum"}
 
 
 def python_types(part: Schema) -> set[type]:
@@ -167,6 +167,8 @@ def _number_tests(part: Schema) -> list[Test]:
     tests: list[Test] = []
     if "minimum" in part:
         tests.append(lambda number: number >= part["minimum"])
+    if "exclusiveMinimum" in part:
+        tests.append(lambda number: number > part["exclusiveMinimum"])
     if "maximum" in part:
         tests.append(lambda number: number <= part["maximum"])
     return tests
