@@ -14,7 +14,16 @@ from .images import date_of, release_of, repository_name
 from .match import Match
 from .names import Names
 from .programs import DYNAMO, program_named
-from .table import SUFFIX, Table, decode, pinned_name, release_order, release_pattern, tabled_engines
+from .table import (
+    SUFFIX,
+    Table,
+    decode,
+    pinned_name,
+    release_numbers,
+    release_order,
+    release_pattern,
+    tabled_engines,
+)
 
 FOLDER = "catalog"
 """Where a project keeps its tables."""
@@ -155,7 +164,7 @@ class Catalog:
         if (engine, version) not in self._developments:
             major, minor, patch = (*release_order(version), 0, 0)[:3]
             versions = self.versions(engine)
-            before = [release for release in versions if release_order(release)[:3] < (major, minor, patch)]
+            before = [release for release in versions if release_numbers(release) < (major, minor, patch)]
             after = [
                 release
                 for release in versions[len(before) :]

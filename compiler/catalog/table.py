@@ -181,11 +181,17 @@ def _renamed(variable: str) -> str:
 
 @lru_cache(maxsize=1024)
 def release_order(release: str) -> tuple[int, ...]:
-    """Sorts as the package index does. The first three numbers are the version's own."""
+    """A key that sorts versions as the package index does: development builds, candidates, then the rest."""
     numbers = [int(number) for number in re.findall(r"\d{1,9}", release)]
     if stage := re.search(r"\d(rc|\.dev)\d", release):
         return (*numbers[:3], -1 if stage[1] == "rc" else -2, *numbers[3:])
     return (*numbers[:3], 0, *numbers[3:])
+
+
+@lru_cache(maxsize=1024)
+def release_numbers(release: str) -> tuple[int, ...]:
+    """Major, minor and patch. By these, a release equals its candidates and its post releases."""
+    return release_order(release)[:3]
 
 
 def pinned_name(engine: str, image: str) -> str:

@@ -44,14 +44,20 @@ def write_baseline(root: Path, report: Report) -> None:
 def _baseline_text(findings: list[Diagnostic]) -> str:
     """Raises the faults that keep points from compiling, since those points' records would be lost."""
     stoppers = [
-        e for e in findings if e.severity == "error" and not can_be_baselined(e) and e.rule != "bound-key"
+        finding
+        for finding in findings
+        if finding.severity == "error" and not can_be_baselined(finding) and finding.rule != "bound-key"
     ]
     if stoppers:
         raise CompileError(
             [*stoppers, fault("baseline", "the baseline is unchanged until the project compiles")]
         )
-    kept = sorted((e.rule, e.file, e.message, sorted(e.points)) for e in findings if can_be_baselined(e))
-    records = [dict(zip(("rule", "file", "message", "points"), each, strict=True)) for each in kept]
+    kept = sorted(
+        (finding.rule, finding.file, finding.message, sorted(finding.points))
+        for finding in findings
+        if can_be_baselined(finding)
+    )
+    records = [dict(zip(("rule", "file", "message", "points"), values, strict=True)) for values in kept]
     return json.dumps({"version": _VERSION, "findings": records}, indent=2, ensure_ascii=False) + "\n"
 
 

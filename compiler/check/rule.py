@@ -127,5 +127,5 @@ def rules() -> dict[str, Rule]:
     package = import_module(".rules", __package__)
     for module in iter_modules(package.__path__):
         import_module(f"{package.__name__}.{module.name}")
-    compilation = {name: _rule(name, **each) for name, each in facts("compile-errors")["rules"].items()}
+    compilation = {name: _rule(name, **texts) for name, texts in facts("compile-errors")["rules"].items()}
     return dict(sorted((compilation | _REGISTRY).items()))

@@ -57,7 +57,7 @@ class Sweeps:
         parts = sorted(parts, key=lambda part: [(len(text), text) for text in _VALUE.findall(part.message)])
         ids = {id for part in parts for id in part.points}
         compositions = {self._points[id].composition for id in ids}
-        members = [p for key, points in self._members.items() if key in compositions for p in points]
+        members = [point for key, points in self._members.items() if key in compositions for point in points]
         if len(members) == 1:
             return parts[0]
         faulty = [point for point in members if point.id in ids]
@@ -71,7 +71,9 @@ class Sweeps:
             which = f": {_describe(cause)}" if cause else ""
             message += f" ({len(faulty)} of {whose} {len(members)} points{which})"
             related = _with_sweep_lines(related, faulty[0], cause.names) if cause else related
-        folded = replace(parts[0], message=message, related=related, points=tuple(p.id for p in faulty))
+        folded = replace(
+            parts[0], message=message, related=related, points=tuple(point.id for point in faulty)
+        )
         self._parts[folded] = parts
         return folded
 

@@ -27,14 +27,15 @@ def with_repeats_joined(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
     stand_ins: dict[Diagnostic, list[Diagnostic]] = {}
     for first, *others in repeats.values():
         if 1 + len(others) >= _FEWEST_REPEATS:
-            stand_ins |= {other: [] for other in others} | {first: [_joined(first, others)]}
+            stand_ins |= {other: [] for other in others} | {first: [joined(first, others)]}
     return [shown for finding in findings for shown in stand_ins.get(finding, [finding])]
 
 
-def _joined(first: Diagnostic, others: list[Diagnostic]) -> Diagnostic:
+def joined(first: Diagnostic, others: list[Diagnostic]) -> Diagnostic:
+    """`first`, standing for `others` too: it gains their points, and a related line for each of them."""
     places = [Related("also", other.file, other.line, other.column, "") for other in others]
     points = dict.fromkeys(point for finding in (first, *others) for point in finding.points)
-    return replace(first, related=tuple(places), points=tuple(points))
+    return replace(first, related=(*first.related, *places), points=tuple(points))
 
 
 def seen_from(folder: Path, root: Path, finding: Diagnostic) -> Diagnostic:

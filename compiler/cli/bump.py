@@ -55,24 +55,12 @@ def bump(selection: Selection, image: str, dry_run: bool) -> None:
 
 def _by_message(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """One flag may stand in a hundred recipes. It is explained once, with all its lines."""
-    from dataclasses import replace
-
-    from ..diagnostics import Related
+    from ..check.terminal import joined
 
     groups: dict[tuple[str, str, str], list[Diagnostic]] = {}
     for diagnostic in diagnostics:
         groups.setdefault((diagnostic.severity, diagnostic.rule, diagnostic.message), []).append(diagnostic)
-    return [
-        replace(
-            first,
-            related=(
-                *first.related,
-                *(Related("also", other.file, other.line, other.column, "") for other in others),
-            ),
-            points=tuple(dict.fromkeys(id for member in (first, *others) for id in member.points)),
-        )
-        for first, *others in groups.values()
-    ]
+    return [joined(first, others) for first, *others in groups.values()]
 
 
 def print_edits(result: Bump, *, dry_run: bool = False, err: bool = False) -> None:

@@ -107,12 +107,14 @@ def format_option(*choices: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=click.Choice(choices), default=choices[0], show_default=True)
 
 
-def progress(items: Sequence[T], label: str = "Compiling") -> Iterator[T]:
+def progress(items: Sequence[T]) -> Iterator[T]:
     """The items, with a bar on stderr if that is a terminal."""
     if len(items) < _QUICK_RUN or not sys.stderr.isatty():
         yield from items
         return
-    with click.progressbar(items, label=label, file=sys.stderr, show_pos=True, update_min_steps=10) as bar:
+    with click.progressbar(
+        items, label="Compiling", file=sys.stderr, show_pos=True, update_min_steps=10
+    ) as bar:
         yield from bar
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from ..bind.acceptance import apply_acceptance, engine_with_acceptance
 from ..data import facts
 from ..job import Job
+from ..model.point import additional_settings
 from ..model.recipe import Recipe
 from ..model.speculation import speculation
 from ..model.tree import KeyPath, Node
@@ -17,7 +18,6 @@ from ..model.values import as_bool
 from .differences import Difference, differences
 from .draft import row_of
 from .findings import Finding, where
-from .old import settings
 
 _NOT_FORCED = "not forced"
 
@@ -86,7 +86,7 @@ def forced_length(recipe: Recipe) -> Node | None:
 
 def _launcher_setting(row: Node) -> Node | None:
     """The acceptance length that a row's settings told the old launcher to force, if they did."""
-    names, given = facts("migration")["acceptance-settings"], dict(settings(row))
+    names, given = facts("migration")["acceptance-settings"], dict(additional_settings(row))
     switch = given.get(names["switch"])
     if switch is None or not as_bool(switch.value):
         return None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..bind.ownership import ENV, owned_for
 from ..job import Job
-from ..model.image import same_image
+from ..model.image import is_bare_word, same_image
 from ..model.point import RowPoint
 from ..model.tree import KeyPath
 from ..model.values import as_int, as_text, dotted, same, show
@@ -100,7 +100,7 @@ def _owned(difference: Difference, field: str) -> str:
     meant = difference.instead if difference.new is ABSENT else difference.new
     if _agrees(field, difference.old, meant):
         return "workflow" if difference.new is ABSENT else "respelt"
-    if difference.path[0] == "model" and field != "precision" and _is_alias(as_text(difference.old)):
+    if difference.path[0] == "model" and field != "precision" and is_bare_word(as_text(difference.old)):
         return "bound"
     if field in _DRIFT:
         return field
@@ -139,8 +139,3 @@ def _agrees(field: str, old: Any, new: Any) -> bool:
 def _levels(value: Any) -> list[int | None]:
     """Concurrencies from a list, or from text such as `4x8`, or `4 8` as `CONC_LIST` has them."""
     return [as_int(level) for level in (value if type(value) is list else re.split("[x ]", as_text(value)))]
-
-
-def _is_alias(name: str) -> bool:
-    """Whether it is a name for `srtslurm.yaml` to resolve, and not a path or a registry's reference."""
-    return not re.search("[/:#]", name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -17,9 +17,10 @@ from ..data import facts
 from ..diagnostics import Diagnostic, closest, collecting, failure, raise_errors
 from ..load.files import Folder, is_listed
 from ..load.layout import INFERENCEX, find_root, is_master
-from ..load.master_rules import REFERENCES, WORKERS, Row, has_own_launcher, is_on, rows, video_rows
+from ..load.master_rules import REFERENCES, Row, has_own_launcher, is_on, rows, video_rows
 from ..load.parse import Document
 from ..load.recipes import RecipeFile, Variant, split_reference
+from ..model.point import additional_settings
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node
 from ..workspace import Workspace
@@ -99,14 +100,6 @@ class OldEntry:
         return [reference for row in self.rows for reference in row.references.values()] + self.videos
 
 
-def settings(row: Node) -> Iterator[tuple[str, Node]]:
-    """A row's `additional-settings` with their values, in the order that the workflow exports them."""
-    for role in WORKERS:
-        for item in row.items_at(role, "additional-settings"):
-            name, _, value = str(item.value).partition("=")
-            yield name, item.giving(value)
-
-
 class OldProject:
     def __init__(self, folder: Path) -> None:
         files = Folder(find_root(folder))
@@ -152,7 +145,7 @@ class OldProject:
 
     def _named(self, entry: OldEntry, row: Row) -> dict[str, Node]:
         """The row's references, relative to the project."""
-        root, given, references = self.recipe_root(entry), dict(settings(row.node)), {}
+        root, given, references = self.recipe_root(entry), dict(additional_settings(row.node)), {}
         for name, setting in REFERENCES.items():
             if node := row.given(name):
                 folder = "" if entry.whole else f"{root}/{entry.node.read('srt-recipe-dir')}/"

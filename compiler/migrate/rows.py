@@ -9,11 +9,11 @@ from typing import Any
 
 from ..data import facts
 from ..load.master_rules import REFERENCES, WORKERS, is_on
-from ..model.point import AGENTIC, FIXED
+from ..model.point import AGENTIC, FIXED, additional_settings
 from ..model.values import as_int
 from ..topology.nodes import job_nodes
 from .findings import Finding, where
-from .old import OldEntry, OldRow, Reference, settings
+from .old import OldEntry, OldRow, Reference
 from .written import Written
 
 _SETTINGS = "additional-settings"
@@ -131,7 +131,7 @@ def _inserted(mapping: Written, added: dict[str, Written], before: tuple[str, ..
 
 def row_findings(entry: OldEntry) -> Iterator[Finding]:
     for old in entry.rows:
-        for name, node in settings(old.row.node):
+        for name, node in additional_settings(old.row.node):
             if topic := _retired_topic(setting := f"{name}={node.value}"):
                 yield Finding(topic, setting, key=entry.key)
         if is_on(entry.node, "disagg") and not old.original.view.disaggregated:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from ...catalog.table import release_order
+from ...catalog.table import release_numbers
 from ...diagnostics import suggest
 from .values import FUNCTIONS, NUMBERS, UNKNOWN, strict
 from .worker import FACTS, Worker
@@ -174,7 +174,7 @@ def _on_prefill(part: Expression) -> Expression:
 @cache
 def is_since(release: str, first: str) -> bool:
     """Whether a release is `first` or later. Its candidates and post releases count as the release."""
-    return release_order(release)[:3] >= release_order(first)[:3]
+    return release_numbers(release) >= release_numbers(first)
 
 
 def _since(first: str) -> Expression:
@@ -196,8 +196,8 @@ def _remembered(name: str, part: Expression) -> Expression:
     return part._replace(evaluate=evaluate)
 
 
-def _as_call(found: re.Match[str]) -> str:
-    quoted, flag, variable = found.groups()
+def _as_call(match: re.Match[str]) -> str:
+    quoted, flag, variable = match.groups()
     return quoted or (f" _flag('{flag}')" if flag else f" _variable('{variable}')")
 
 

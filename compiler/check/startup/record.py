@@ -131,8 +131,8 @@ class Record:
     def reason(self, worker: Worker, release: str) -> str:
         """The reason with this worker's values in it."""
 
-        def fill(found: re.Match[str]) -> str:
-            value = self._vocabulary.parse(found[1]).evaluate(worker, release)
+        def fill(placeholder: re.Match[str]) -> str:
+            value = self._vocabulary.parse(placeholder[1]).evaluate(worker, release)
             return "unset" if value is None else "unknown" if value is UNKNOWN else as_text(value)
 
         return PLACEHOLDER.sub(fill, " ".join(self.fields["reason"].split()))

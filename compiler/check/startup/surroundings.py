@@ -35,12 +35,7 @@ class JobSurroundings:
     @cached_property
     def exported(self) -> list[str]:
         row = self._job.row
-        lists = (
-            [row.fields.items_at(role, "additional-settings") for role in ("prefill", "decode")]
-            if row
-            else []
-        )
-        return [str(setting.value).partition("=")[0] for settings in lists for setting in settings]
+        return list(row.settings) if row else []
 
     def load(self, measure: str) -> int | None:
         workload = self._job.workload
