@@ -80,6 +80,12 @@ class Job:
         stated = self.loaded.get("resources", "gpus_per_node")
         return bool(self.recipe.layout == 1 or node_size(self.clusters) or stated)
 
+    @property
+    def setup_script(self) -> Node | None:
+        """The script that runs before the engine, if any. It may patch the engine, so no table is certain."""
+        script = self.tree.get("setup_script")
+        return script if script and script.value else None
+
     def image_of(self, role: Role) -> Node:
         return role.container or self.image
 

@@ -270,6 +270,11 @@ class Recipe:
         """The role that generates tokens."""
         return self.roles.get("decode") or self.roles.get("agg")
 
+    @property
+    def generating_engine(self) -> Engine:
+        """The engine of the role that generates tokens, or the recipe's own if there is no such role."""
+        return (self.generator or self).engine
+
     @cached_property
     def frontend(self) -> str:
         return str(self.tree.read("frontend", "type", default="dynamo"))

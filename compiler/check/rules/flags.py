@@ -204,10 +204,9 @@ def _chat_processor(job: Job, image: Node) -> Match | None:
 def _finding(job: Job, verdict: Verdict, at: Node, source: Related) -> Diagnostic:
     """Turn a verdict into a finding. A setup script may patch the program, so an error is then a warning."""
     severity, related = verdict.severity, [source]
-    script = job.tree.get("setup_script")
-    if severity == "error" and script and script.value:
+    if severity == "error" and job.setup_script:
         severity = "warning"
-        related.append(see("may patch it", script))
+        related.append(see("may patch it", job.setup_script))
     at = at.nearest(*verdict.path)
     return fault("", verdict.message, at, key=True, related=related, fix=verdict.fix, severity=severity)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...catalog.table import RELEASE, Table, release_order
+from ...catalog.table import RELEASE, Table, release_numbers
 from ...data import facts
 from ...diagnostics import Diagnostic, see
 from ...job import Job
@@ -118,7 +118,7 @@ def _candidates(job: Job, role: Role, image: Node) -> tuple[Table, ...] | NotChe
         match = catalog.match_name(role.engine.name, image.value)
     if not match.tables:
         return NotChecked(match.reason)
-    if _version_numbers(match.tables[-1].release) > _version_numbers(facts("prefill-graphs")["newest"]):
+    if release_numbers(match.tables[-1].release) > release_numbers(facts("prefill-graphs")["newest"]):
         return NotChecked("the release is newer than the known conditions")
     return match.tables
 
@@ -165,12 +165,7 @@ def _for_release(release: str, path: tuple[str, ...]) -> list[tuple[Entry, list[
     return [
         (entry, [(_TESTS[key], wanted) for key, wanted in entry.items() if key in _TESTS])
         for entry in entries
-        if _version_numbers(entry.get("from", release))
-        <= _version_numbers(release)
-        <= _version_numbers(entry.get("to", release))
+        if release_numbers(entry.get("from", release))
+        <= release_numbers(release)
+        <= release_numbers(entry.get("to", release))
     ]
-
-
-@cache
-def _version_numbers(release: str) -> tuple[int, ...]:
-    return release_order(release)[:3]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ...catalog.table import release_order
+from ...catalog.table import release_numbers
 from ...data import facts
 from ...diagnostics import Diagnostic, Related, see
 from ...job import Job
@@ -68,11 +68,11 @@ class Loaded(NamedTuple):
 
     def refusal(self, message: str, at: Node, fix: str, related: Iterable[Related] = ()) -> Diagnostic:
         """An error if the engine is certainly a release whose source was read, and otherwise a warning."""
-        image, script = self.job.image_of(self.role), self.job.tree.get("setup_script")
+        image, script = self.job.image_of(self.role), self.job.setup_script
         lines = [*related, see("model", self.job.model)]
         if not self.job.workspace.catalog.match(self.role.engine.name, image.value).certain:
             lines.append(see("its build may differ", image, image.value))
-        elif script and script.value:
+        elif script:
             lines.append(see("may patch it", script))
         else:
             return error(message, at, related=lines, fix=fix)
@@ -114,4 +114,4 @@ def reaches(entry: Mapping[str, Any], release: str) -> bool:
     """
     if "to" not in entry:
         return True
-    return bool(release) and release_order(release)[:3] <= release_order(entry["to"])[:3]
+    return bool(release) and release_numbers(release) <= release_numbers(entry["to"])
