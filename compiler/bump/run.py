@@ -58,16 +58,18 @@ def plan_bump(
     patterns: Sequence[str],
     progress: Progress = iter,
     only: Rename | None = None,
+    among: Sequence[str] = (),
 ) -> Bump:
     """Without `image`, the selected jobs keep theirs and only have their flags renamed.
 
-    With `only`, no other rename is made.
+    With `only`, no other rename is made. With `among`, only these entries are compiled, so the plan is proved
+    only for the files that no other entry reads.
     """
     selected = build_jobs(workspace, patterns, progress)
     videos = list(unbumped_videos(workspace, patterns, image)) if image else []
     is_partial, workspace = bool(patterns or workspace.master_paths), workspace.with_every_master()
     # An entry that is not selected may share a file with one that is.
-    build = build_jobs(workspace) if is_partial else selected
+    build = build_jobs(workspace, among) if is_partial else selected
     jobs, faults = _with_evals(workspace, build)
     sharing = Sharing(jobs, _unjudged_files(workspace, {id for error in faults for id in error.points}))
     images, other_gpus, left = _chosen(selected, sharing, faults, image)
@@ -77,7 +79,7 @@ def plan_bump(
     while True:
         drafts = _drafted(Drafts(root, workspace), sharing, images, plans)
         edited = drafts.workspace()
-        changes = list(unexplained(jobs, _with_evals(edited, build_jobs(edited))[0], images, plans))
+        changes = list(unexplained(jobs, _with_evals(edited, build_jobs(edited, among))[0], images, plans))
         if not changes:
             break
         for plan in _culprits(plans, changes):
@@ -87,7 +89,7 @@ def plan_bump(
             left += plan.left
     left += [diagnostic for plan in plans for diagnostic in plan.left]
 
-    comparison = between_workspaces(root, workspace, edited)
+    comparison = between_workspaces(root, workspace, edited, among)
     renames = {plan.rename: count for plan in plans if (count := len(plan.sites) + len(plan.additions) // 2)}
     left = _at_their_new_lines(left, edited)
     if image and images:
