@@ -157,6 +157,12 @@ def test_long_run_shows_progress_on_a_terminal_only(tmp_path):
     os.close(terminal)
 
 
+def test_sound_project_is_generated_without_importing_jsonschema(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "infx_recipes", "generate"]
+    project(tmp_path, row={"kv-offloading": "none"}, cluster={"lanes": None})
+    assert b"jsonschema" not in subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stderr
+
+
 def test_help_imports_none_of_the_heavy_libraries():
     heavy = {"yaml", "jinja2", "jsonschema", "networkx", "ruamel"}
     script = f"import sys, infx_recipes.cli; print({heavy} & set(sys.modules))"
