@@ -1,5 +1,6 @@
 """The manual is true: its commands run, its output is real, and its links and generated parts hold."""
 
+import inspect
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import runpy
 import subprocess
 import sys
 import tomllib
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -57,13 +59,23 @@ def test_commands_run_in_the_example_project(tmp_path, page):
 
 
 def test_library_example_runs_and_every_public_name_is_documented(capsys, monkeypatch):
-    page = REPOSITORY / "docs/launching.md"
+    page = REPOSITORY / "docs/library.md"
     monkeypatch.chdir(REPOSITORY)
     exec(blocks(page, "python")[0][1])
     assert capsys.readouterr().out.count("recipes/nvidia-master.yaml:") == 4
     members = [name for cls in (infx_recipes.Project, infx_recipes.BoundRecipe) for name in vars(cls)]
     public = [name for name in (*infx_recipes.__all__, *members) if not name.startswith("_")]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", page.read_text())] == []
+
+
+def test_library_page_names_every_parameter():
+    page = (REPOSITORY / "docs/library.md").read_text()
+    for name, method in inspect.getmembers(infx_recipes.Project, inspect.isroutine):
+        if not name.startswith("_"):
+            documented = re.search(rf"`(?:Project\.)?{name}\((.*?)\)`", page)[1]
+            parameters = [word for word in inspect.signature(method).parameters if word != "self"]
+            assert re.findall(r"(?:^|, )\*?(\w+)", documented) == parameters
+    assert [field.name for field in fields(infx_recipes.Sweep) if f"`{field.name}`" not in page] == []
 
 
 def test_recipe_of_the_guide_compiles(tmp_path):
