@@ -14,6 +14,7 @@ from .model.recipe import Recipe
 from .plain.jobs import plain_job
 from .plain.outlines import groups_of
 from .plain.project import PlainProject
+from .resolve.points import eval_only
 from .resolve.video import VideoPoint
 from .row_job import completed, idle_faults, listed_videos, row_job
 from .srtctl.verdict import Verdict
@@ -129,6 +130,21 @@ def attempt_job(
         faults += verdict.faults
         job = _if_accepted(unchecked, verdict)
     return Attempt(job, reaching(faults, point.id))
+
+
+def eval_job(workspace: Workspace, point: Point, faults: list[Diagnostic]) -> Job | None:
+    """The point's eval-only job, if it has an eval recipe that compiles. Its faults are added to `faults`."""
+    evaluation = eval_only(point) if isinstance(point, RowPoint) else None
+    if evaluation is None:
+        return None
+    job, diagnostics = attempt_job(workspace, evaluation)
+    faults += diagnostics
+    return job
+
+
+def compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) -> list[Job]:
+    """The eval-only jobs of a build's points."""
+    return [job for point in build.points if (job := eval_job(workspace, point, faults))]
 
 
 def _verdict(job: Job) -> Verdict:

@@ -83,7 +83,7 @@ def _image_paths(job: Job) -> list[KeyPath]:
 
 def stated_versions(job: Job, image: str) -> dict[KeyPath, str]:
     """Each of `identity.frameworks` that comes with the image, and its version in `image`, if known."""
-    engine = (job.recipe.generator or job.recipe).engine
+    engine = job.recipe.generating_engine
     versions: dict[KeyPath, str] = {}
     for name in job.tree.entries_at(*_FRAMEWORKS):
         if name == DYNAMO and dynamo_source(job.recipe) is None:

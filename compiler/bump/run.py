@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..check.preview import idle_preview
-from ..check.run import check, compile_evals
-from ..compile import Build, Progress, build_jobs
+from ..check.run import check
+from ..compile import Build, Progress, build_jobs, compile_evals
 from ..diagnostics import CompileError, Diagnostic, collate, errors_in, fault, raise_errors, reaching
 from ..emit.outline import Place
 from ..emit.rewrite import NewKey

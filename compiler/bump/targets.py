@@ -39,14 +39,10 @@ def new_images(jobs: Sequence[Job], image: str) -> tuple[dict[Job, str], list[st
         raise failure("bump", message, fix="give an image for their GPUs")
     if any(new != image for new in images.values()):
         _require_one_publisher(list(images), name)
-    elif len(engines := sorted({_engine_of(job) for job in images})) > 1:
+    elif len(engines := sorted({job.recipe.generating_engine.name for job in images})) > 1:
         message = f"{image} does not show its engine, and the selected entries run {' and '.join(engines)}"
         raise failure("bump", message, fix="select the entries that it is for, with --config-key")
     return images, sorted(misfits)
-
-
-def _engine_of(job: Job) -> str:
-    return (job.recipe.generator or job.recipe).engine.name
 
 
 def _is_for_other_gpus(job: Job, image: str) -> bool:

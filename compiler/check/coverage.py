@@ -45,5 +45,5 @@ def _level(job: Job) -> Level:
     matches = [catalog.match(role.engine.name, job.image_of(role).value) for role in roles]
     if not matches or not all(match.candidates for match in matches):
         return "none"
-    is_exact = all(match.certain for match in matches) and not job.tree.read("setup_script")
+    is_exact = all(match.certain for match in matches) and not job.setup_script
     return "exact" if is_exact else "warnings"

@@ -9,6 +9,7 @@ from ..compile import Build
 from ..diagnostics import Diagnostic, fault
 from ..job import Job
 from ..model.engine import Engine, engine_of, engines
+from ..model.image import is_bare_word
 
 
 def previewed(job: Job, image: str | None) -> Job:
@@ -18,7 +19,7 @@ def previewed(job: Job, image: str | None) -> Job:
     """
     if image is None or not _previews(image, job):
         return job
-    if _is_tag(image):
+    if is_bare_word(image):
         image = f"{job.image.value.partition('@')[0].rsplit(':', 1)[0]}:{image}"
     return replace(job, image=job.image.giving(image))
 
@@ -30,18 +31,14 @@ def idle_preview(build: Build, image: str | None) -> Iterator[Diagnostic]:
         yield fault("point", message, fix="select entries of that engine, or give --image one for these")
 
 
-def _is_tag(image: str) -> bool:
-    return not any(mark in image for mark in ":/#")
-
-
 def _engines_named(image: str) -> list[Engine]:
     named = [
         engine for engine in engines().values() if any(word in image.lower() for word in engine.image_words)
     ]
-    return [] if _is_tag(image) else named
+    return [] if is_bare_word(image) else named
 
 
 def _previews(image: str, job: Job) -> bool:
     named = _engines_named(image)
-    engine = engine_of(job.row.framework) if job.row else (job.recipe.generator or job.recipe).engine
+    engine = engine_of(job.row.framework) if job.row else job.recipe.generating_engine
     return not named or engine in named

@@ -8,14 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from ..compile import Build, Progress, attempt_job, build_jobs
+from ..compile import Build, Progress, build_jobs, compile_evals
 from ..diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
 from ..job import Job
 from ..load.layout import SETTINGS
-from ..model.point import RowPoint
 from ..model.tree import Node
 from ..plain.outlines import Group, groups_of
-from ..resolve.points import eval_only
 from ..selection import build_reached
 from ..workspace import Workspace
 from .preview import idle_preview, previewed
@@ -153,18 +151,6 @@ def _about_selection(findings: list[Diagnostic], build: Build, paths: Sequence[s
         files.update(layer.vertex.file for layer in job.composition.layers)
         files.update(file for cluster in job.clusters for file in cluster.sources)
     return [finding for finding in findings if finding.points or finding.file in files]
-
-
-def compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) -> list[Job]:
-    """What the eval-only job would bind, for each point that has an eval recipe."""
-    jobs: list[Job] = []
-    for row in build.points:
-        if isinstance(row, RowPoint) and (evaluation := eval_only(row)):
-            job, diagnostics = attempt_job(workspace, evaluation)
-            faults += diagnostics
-            if job:
-                jobs.append(job)
-    return jobs
 
 
 def _apply(

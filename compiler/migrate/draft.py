@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import limits
-from ..compile import attempt_job, build_jobs
+from ..compile import build_jobs, eval_job
 from ..diagnostics import Diagnostic, collate, errors_in, failure
 from ..job import Job
 from ..load.files import YAML, Files, paths_in, unreadable, whole_file
 from ..load.master_rules import has_own_launcher, rows
 from ..model.point import RowPoint, key_of
 from ..resolve.expand import count
-from ..resolve.points import eval_only
 from ..workspace import Workspace
 
 Jobs = list[dict[str, Job]]
@@ -102,11 +101,7 @@ def _errors_without_a_point(workspace: Workspace, key: str) -> list[Diagnostic]:
 
 
 def _evaluation(job: Job, faults: list[Diagnostic]) -> dict[str, Job]:
-    point = eval_only(row_of(job))
-    if point is None:
-        return {}
-    evaluation, diagnostics = attempt_job(job.workspace, point)
-    faults += diagnostics
+    evaluation = eval_job(job.workspace, job.point, faults)
     return {"eval-srt-recipe": evaluation} if evaluation else {}
 
 

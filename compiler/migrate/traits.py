@@ -24,7 +24,7 @@ def traits_of(job: Job) -> Traits:
         is_speculative = speculates(recipe)
         has_dp_attention = generator is not None and generator.dp_attention
     words = {
-        "engine": (generator or recipe).engine.name,
+        "engine": recipe.generating_engine.name,
         "model": row.read("model-prefix") if row else posixpath.basename(str(job.model.value).rstrip("/")),
         "precision": job.point.read("precision", default=""),
         "gpu": recipe.tree.read("resources", "gpu_type", default=""),

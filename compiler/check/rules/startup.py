@@ -53,10 +53,9 @@ def _finding(job: Job, refusal: Refusal) -> Diagnostic:
     ]
     if worker.image not in nodes:
         related.append(see("image", worker.image, worker.image.value))
-    script = job.loaded.get("setup_script")
-    if severity == "error" and script and script.value and not record.file:
+    if severity == "error" and job.setup_script and not record.file:
         severity = "warning"
-        related.append(see("may patch it", script))
+        related.append(see("may patch it", job.setup_script))
     fix = f"{record.fix}\nthe record: infx rule {record.name}"
     return fault("", refusal.message, nodes[0], key=True, related=related, fix=fix, severity=severity)
 
