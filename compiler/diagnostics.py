@@ -189,11 +189,17 @@ def closest(word: object, choices: Iterable[object], count: int = 1, cutoff: flo
     return [folded[match] for match in get_close_matches(fold(word), folded, count, cutoff)]
 
 
+def did_you_mean(word: object, choices: Iterable[object], cutoff: float = 0.6) -> str:
+    """A fix that names the choice spelt most like `word`. Empty if none is as alike as `cutoff`."""
+    near = closest(word, choices, cutoff=cutoff)
+    return f"did you mean {near[0]}?" if near else ""
+
+
 def suggest(word: object, choices: Iterable[object]) -> str:
     """A fix that names the nearest choice, or all of them when there are few."""
     names = [str(choice) for choice in choices]
-    if near := closest(word, names):
-        return f"did you mean {near[0]}?"
+    if fix := did_you_mean(word, names):
+        return fix
     if len(names) > 8:
         return f"none of the {len(names)} choices is spelt like it"
     return f"choose from {', '.join(names)}" if names else ""

@@ -6,7 +6,6 @@ it keeps all its comments.
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,7 +19,7 @@ from ..diagnostics import failure
 from ..emit.atomic import replace_file, writing
 from ..emit.comments import comments_in
 from ..emit.edit import delete_keys
-from ..emit.outline import Place
+from ..emit.outline import Place, encoded_like
 from ..job import Job
 from ..load.files import Edited, Folder
 from ..load.layout import is_master
@@ -101,7 +100,7 @@ def _without_pins(workspace: Workspace, document: Document, pins: list[Pin]) -> 
             return None
     except YAMLError:  # ruamel.yaml refuses a little of what PyYAML reads
         return None
-    return Fix(before, edited.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"), count)
+    return Fix(before, encoded_like(before, edited), count)
 
 
 def _place(node: Node) -> Place:

@@ -36,15 +36,20 @@ def replace_file(path: Path, data: bytes) -> None:
     draft = _beside(path, "new")
     try:
         draft.unlink(missing_ok=True)
-        with draft.open("xb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
+        create_file(draft, data)
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def create_file(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """Write a file that does not exist yet, and wait until it is on disk. The umask applies to `mode`."""
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 @contextmanager

@@ -12,23 +12,17 @@ from collections.abc import Collection, Iterator
 from ruamel.yaml import events
 
 from .comments import comments_between
-from .outline import Place, Span, after_colon, outline
-
-_Cut = tuple[int, int, str]
-"""The start and end of some text, and what takes its place."""
+from .outline import Place, Span, Splice, after_colon, newline_of, outline, spliced
 
 _COMMA = re.compile(r"(?:\s|#.*\n)*, *")
 
 
 def delete_keys(text: str, places: Collection[Place]) -> str:
     """`text` without the entries whose keys are at `places`. A mapping that loses them all becomes `{}`."""
-    cuts = sorted(_cuts(text, outline(text), places, None), reverse=True)
-    for start, end, replacement in cuts:
-        text = text[:start] + replacement + text[end:]
-    return text
+    return spliced(text, _cuts(text, outline(text), places, None))
 
 
-def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None) -> Iterator[_Cut]:
+def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None) -> Iterator[Splice]:
     if not isinstance(span.event, events.MappingStartEvent):
         for child in span.children:
             yield from _cuts(text, child, places, None)
@@ -55,7 +49,7 @@ def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None
         yield colon, colon, " {}"
 
 
-def _flow_cuts(text: str, entries: list[tuple[Span, Span]], places: Collection[Place]) -> Iterator[_Cut]:
+def _flow_cuts(text: str, entries: list[tuple[Span, Span]], places: Collection[Place]) -> Iterator[Splice]:
     last_kept = max((index for index, (key, _) in enumerate(entries) if key.place not in places), default=-1)
     for index, (key, value) in enumerate(entries):
         if key.place not in places:
@@ -66,13 +60,13 @@ def _flow_cuts(text: str, entries: list[tuple[Span, Span]], places: Collection[P
             end = comma.end() if comma else end
         elif "#" not in text[entries[index - 1][1].end : start]:
             start = entries[index - 1][1].end
-        line_break = _newline(text) + " " * key.event.start_mark.column
+        line_break = newline_of(text) + " " * key.event.start_mark.column
         comments = comments_between(text, start, end, key, value)
         gap = " " if comments and not text[start - 1].isspace() else ""
         yield start, end, gap + "".join(comment + line_break for comment in comments)
 
 
-def _block_cut(text: str, key: Span, value: Span, placeholder: str) -> _Cut:
+def _block_cut(text: str, key: Span, value: Span, placeholder: str) -> Splice:
     """Cut the entry's lines, and put back the comments that were among them."""
     start = text.rfind("\n", 0, key.start) + 1
     end = text.find("\n", max(value.end - 1, key.end)) + 1 or len(text)
@@ -81,7 +75,3 @@ def _block_cut(text: str, key: Span, value: Span, placeholder: str) -> _Cut:
     lines = [(lead + placeholder).rstrip()] if lead.strip() or placeholder else []
     lines += [" " * len(lead) + comment for comment in comments_between(text, key.start, end, key, value)]
     return start, end, "".join(line + newline for line in lines)
-
-
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"

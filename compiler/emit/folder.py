@@ -59,7 +59,7 @@ def read_manifest(folder: Path) -> list[dict[str, Any]] | None:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         records: list[dict[str, Any]] = manifest["recipes"]
         if manifest["version"] == MANIFEST_VERSION and all(
-            each["file"] == file_of(each["id"]) for each in records
+            record["file"] == file_of(record["id"]) for record in records
         ):
             return records
     except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, RecursionError):

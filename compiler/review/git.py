@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 from .. import limits
 from ..diagnostics import failure
+from ..load.git_environment import git_environment
 
 FOLDER, LINK, SUBMODULE = "40000", "120000", "160000"
 """The modes of a tree's entries. Any other is a file's."""
-
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
-"""git sets some of these for a hook. With GIT_DIR alone, it takes any folder for the top of the work tree."""
 
 
 class GitError(Exception):
@@ -33,9 +31,8 @@ class Repository:
     """The repository that holds a folder. Close it after reading objects."""
 
     def __init__(self, folder: Path, variables: dict[str, str] | None = None) -> None:
-        inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
         self._folder = folder
-        self._environment = inherited | (variables or {})
+        self._environment = git_environment() | (variables or {})
         self._reader: subprocess.Popen[bytes] | None = None
         self._trees: dict[str, dict[str, Entry]] = {}
 
@@ -113,7 +110,7 @@ class Repository:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env=self._environment | {"LC_ALL": "C"},
+                env=self._environment,
             )
         except OSError as error:
             raise failure("git", f"cannot run git: {error.strerror}") from None
