@@ -3,23 +3,36 @@
 import json
 from collections.abc import Sequence
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from .emit.atomic import write_file
-from .load.layout import CHANGELOG, CLUSTERS, SETTINGS, Layout
+from .load.layout import CHANGELOG, CLUSTERS, REFUSALS, SETTINGS, SRTSLURM, Layout
 
 FOLDER = ".infx/schemas"
 
 
-def install_schemas(root: Path, row_fields: Sequence[str] = ()) -> None:
-    """Copy the schemas into a project. The master's also takes the project's own `row_fields`."""
+def install_schemas(root: Path, row_fields: Sequence[str] = (), *, is_plain: bool = False) -> None:
+    """Copy the schemas into a project, fitted to its own `row_fields`, or to its having no master."""
     for schema in files("infx_recipes.schemas").iterdir():
         if schema.name.endswith(".schema.json"):
             text = schema.read_bytes()
             if row_fields and schema.name == "master.schema.json":
                 text = _with_row_fields(text, row_fields)
+            if is_plain and schema.name.startswith("fragment"):
+                text = _for_plain_recipes(text)
             write_file(root / FOLDER / schema.name, text)
+
+
+def _for_plain_recipes(text: bytes) -> bytes:
+    """No row owns a key of a plain recipe, and it has a sweep's placeholders in place of expressions."""
+    fragment = json.loads(text)
+    parts = fragment["$defs"]
+    del parts["recipe"]["allOf"]  # the keys that a row owns
+    fragment["else"] = fragment["then"]["properties"]["base"] = {"$ref": "#/$defs/recipe"}
+    parts["recipe"]["properties"]["sweep"] = {"type": "object", "description": "Each placeholder's values."}
+    parts["open"] |= {"description": "Null, or a placeholder of the sweep.", "pattern": r"\{[^{}]+\}"}
+    return json.dumps(fragment, indent=2).encode()
 
 
 def _with_row_fields(text: bytes, names: Sequence[str]) -> bytes:
@@ -41,9 +54,16 @@ def _with_row_fields(text: bytes, names: Sequence[str]) -> bytes:
     return json.dumps(master, indent=2).encode()
 
 
-def editor_settings(layout: Layout, folder: str, recipe_layout: int) -> dict[str, Any]:
-    """Settings for the YAML language server, which VS Code, Neovim and Zed use."""
-    recipes = [f"{each}/*/**/*.yaml" for each in dict.fromkeys([layout.single_node, layout.multi_node])]
+def editor_settings(
+    layout: Layout, folder: str, recipe_layout: int, plain_recipes: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Settings for the YAML language server, which VS Code, Neovim and Zed use.
+
+    `plain_recipes` are the recipe files of a project without a master, which may lie in any folder.
+    """
+    recipes = [f"{lane}/*/**/*.yaml" for lane in dict.fromkeys([layout.single_node, layout.multi_node])]
+    if plain_recipes:
+        recipes = [*dict.fromkeys(map(_glob_over, plain_recipes)), f"!{SRTSLURM}"]
     shared = [f"{layout.fragments}/**/*.yaml", f"!{layout.acceptance}/*.yaml"]
     patterns = {
         "master": [f"{layout.masters}/*-master.yaml"],
@@ -51,6 +71,13 @@ def editor_settings(layout: Layout, folder: str, recipe_layout: int) -> dict[str
         **({"runners": [layout.runners]} if layout.runners else {"cluster": [f"{CLUSTERS}/*.yaml"]}),
         "settings": [SETTINGS],
         "changelog": [CHANGELOG],
+        "refusals": [f"{REFUSALS}/*.yaml"],
     }
     schemas = {f"./{folder}/{name}.schema.json": globs for name, globs in patterns.items()}
     return {"yaml.yamlVersion": "1.1", "yaml.schemas": schemas}
+
+
+def _glob_over(file: str) -> str:
+    """A glob for the top folder that holds a recipe. The project's own folder has other YAML too."""
+    path = PurePosixPath(file)
+    return f"{path.parts[0]}/**/*{path.suffix}" if len(path.parts) > 1 else file

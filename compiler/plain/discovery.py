@@ -43,6 +43,16 @@ def candidate_files(workspace: Workspace, folder: str = "") -> list[str]:
     ]
 
 
+def recipe_files(workspace: Workspace) -> list[str]:
+    """The project's recipes, without the files that cannot be read."""
+    recipes = []
+    for path in candidate_files(workspace):
+        with suppress(CompileError):  # compiling the project reports the fault
+            if holds_recipe(workspace.reader, path, []):
+                recipes.append(path)
+    return recipes
+
+
 def possible_masters(workspace: Workspace) -> list[str]:
     """Files that may be a misnamed master. They are read whatever is selected, and reported if they are."""
     folders = ("", NATIVE.masters, INFERENCEX.masters)
