@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @format_option("text", "json", "github", "sarif")
-@click.option("--fix", is_flag=True, help="First delete pinned keys that equal the bound value.")
+@click.option("--fix", is_flag=True, help="First delete the recipe keys that repeat what the row gives.")
 @click.option(
     "--fix-deprecated", is_flag=True, help="As --fix, and rename the flags that have a certain successor."
 )
-@click.option("--image", metavar="TAG", help="Preview a bump: check as if the selected rows had this image.")
+@click.option("--image", metavar="TAG", help="Preview a bump: check as if the selected jobs had this image.")
 @click.option("--notes", is_flag=True, help="Show notes too. JSON always has them.")
-@click.option("--update-baseline", is_flag=True, help="Record today's findings in infx-baseline.json.")
+@click.option("--update-baseline", is_flag=True, help="Accept the present findings, in infx-baseline.json.")
 @click.option("--no-baseline", is_flag=True, help="Report the findings of infx-baseline.json too.")
 @click.option("--base", metavar="REV", help="For --format github: put what is new since REV first.")
 @click.option("--srtctl", metavar="PYTHON", help="Also load every job with this interpreter's srtctl.")
@@ -47,10 +47,10 @@ def check(
     base: str | None,
     srtctl: str | None,
 ) -> None:
-    """Compile, then apply every preflight rule. Fails on an error.
+    """Find what would stop a job, or mislabel its result.
 
-    A PATH is a recipe, file:selector or a folder; it needs no master and no set-up. In a project, it
-    selects the jobs that it reaches.
+    A PATH is a recipe, file:selector or a folder, and needs no master or set-up. In a project with
+    masters, it selects the jobs that depend on it. Exits with 1 if there is an error.
     """
     from ..diagnostics import plural, printable
 
@@ -172,7 +172,10 @@ def _rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
 @click.option("--records", is_flag=True, help="List the records of start-up refusals instead.")
 @click.pass_obj
 def rule(folder: Path, name: str | None, records: bool) -> None:
-    """Show a rule's reason, fix and failing example, or a refusal's record. Without NAME, list the rules."""
+    """Explain a rule of `check`, or list the rules.
+
+    NAME is a rule, as in error[NAME], or the record of a start-up refusal.
+    """
     from ..check.rule import rules
     from ..data import facts
     from ..diagnostics import failure, suggest

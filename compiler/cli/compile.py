@@ -31,12 +31,15 @@ _GITHUB_JOBS = 256
 
 @click.command()
 @click.option(
-    "--output-dir", type=click.Path(path_type=Path), metavar="DIR", help="Default: generated/ in the project."
+    "--output-dir",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Where to write. Default: generated/ in the project.",
 )
-@click.option("--check", is_flag=True, help="Write nothing; show how the folder is stale, and fail if it is.")
+@click.option("--check", is_flag=True, help="Write nothing. If the folder is out of date, show how and fail.")
 @selecting
 def generate(selection: Selection, output_dir: Path | None, check: bool) -> None:
-    """Write each point's bound recipe, and a manifest.
+    """Write one complete recipe for each job, and a manifest.
 
     The folder is replaced as a whole or not at all. Files that you add to it are kept.
     """
@@ -59,7 +62,11 @@ def generate(selection: Selection, output_dir: Path | None, check: bool) -> None
 @click.option("--env", is_flag=True, help="With JSON, add each point's job variables as `env`.")
 @sweeping
 def matrix(selection: Selection, sweep: Sweep, form: str, env: bool) -> None:
-    """List the points, and what they cost. The JSON is a list that a workflow matrix can take."""
+    """List the jobs, and what they cost.
+
+    Each job is a point of the matrix, with an id that other commands take. NODES is the row's node-count,
+    and ALLOCATION is what srtctl asks Slurm for. The JSON is a list that a workflow matrix can take.
+    """
     if env and form != "json":
         raise click.UsageError("--env needs --format json")
     result = selection.project().matrix(sweep, env=env, progress=progress)
@@ -95,11 +102,17 @@ def _cells(name: str, row: dict[str, Any]) -> tuple[str, ...]:
 
 @click.command()
 @click.argument("point", required=False)
-@click.option("--from-env", is_flag=True, help="Take the point from the workflow's variables.")
+@click.option(
+    "--from-env", is_flag=True, help="Take the point from the workflow's variables, and not from POINT."
+)
 @click.option("--output-dir", type=FOLDER, required=True, metavar="DIR", help="The job's folder.")
 @click.option("--cluster", metavar="ID", help="The cluster, when the runner label spans several.")
 @click.option(
-    "--set", "overrides", multiple=True, metavar="PATH=VALUE", help="A launch-time value. Repeatable."
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="PATH=VALUE",
+    help="Set a recipe value, as in slurm.time_limit=2:00:00. Repeatable.",
 )
 @for_one_point
 def bind(
@@ -112,7 +125,7 @@ def bind(
 ) -> None:
     """Write one job's recipe.yaml, srtslurm.yaml and submit.sh.
 
-    POINT is an id from `infx matrix`.
+    POINT is an id from `infx matrix`. Nothing is submitted until you run submit.sh.
     """
     if from_env == (point is not None):
         raise click.UsageError("give a POINT or --from-env, and not both")

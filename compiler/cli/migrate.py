@@ -17,9 +17,10 @@ _TO_READ = ("drift", "behaviour", "skipped", "todo")
 @click.option("--factor", is_flag=True, help="Also fold repeated lines into bundles and shared fragments.")
 @click.pass_obj
 def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
-    """Convert a project of whole recipes into a native one.
+    """Convert an older project to infx's layout, or share what its recipes repeat.
 
-    A folder of recipes with no master stays plain: --factor moves what they repeat into shared fragments.
+    The model, image and workload leave each recipe, because the master's rows give them. A folder of
+    recipes with no master keeps those: there, --factor only moves what they repeat into shared fragments.
 
     Every point is compared with its original before anything is written. The old project is only read.
     """

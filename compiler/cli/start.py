@@ -26,7 +26,7 @@ def init(default: Path, folder: Path | None) -> None:
 
 
 @click.command()
-@click.option("--older-layout", is_flag=True, help="For recipes without `schema: 2`.")
+@click.option("--older-layout", is_flag=True, help="Use the schema for recipes without `schema: 2`.")
 @click.pass_obj
 def schemas(folder: Path, older_layout: bool) -> None:
     """Copy the JSON Schemas to .infx/schemas, and print the editor settings that use them."""

@@ -41,7 +41,7 @@ _RETRIED = ("failed", "cancelled")
     "--max-nodes", type=click.IntRange(min=1), metavar="N", help="Hold at most this many nodes at once."
 )
 @click.option("--retry", is_flag=True, help="Also submit the jobs that failed or were cancelled.")
-@click.option("--retry-unknown", is_flag=True, help="Also submit those of unknown state, which may have run.")
+@click.option("--retry-unknown", is_flag=True, help="Also submit jobs of unknown state, which may have run.")
 @sweeping
 def submit(
     selection: Selection,
@@ -122,7 +122,10 @@ def _show_sent(job: JobStatus, position: str) -> None:
 @click.option("--require-completed", is_flag=True, help="Fail unless every job has completed.")
 @format_option("text", "json")
 def status(run_dir: Path, watch: bool, require_completed: bool, form: str) -> None:
-    """Show the state and log of each job of a run."""
+    """Show the state and log of each job of a run.
+
+    DIR is the --run-dir that you gave to `infx submit`.
+    """
     from ..project import Project
 
     result = _watch(run_dir) if watch else Project.status(run_dir)
@@ -180,7 +183,10 @@ def _show_status(jobs: list[JobStatus]) -> None:
 @click.command()
 @click.argument("run_dir", type=FOLDER, metavar="DIR")
 def cancel(run_dir: Path) -> None:
-    """Cancel the pending and running jobs of a run, and no others."""
+    """Cancel the pending and running jobs of a run, and no others.
+
+    DIR is the --run-dir that you gave to `infx submit`.
+    """
     from ..diagnostics import plural, printable
     from ..project import Project
 

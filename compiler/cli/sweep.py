@@ -29,8 +29,8 @@ def _filter(*names: str, about: str, **settings: Any) -> Command:
 
 _OPTIONS = (
     click.option("--base", metavar="REV", help="Only the points changed or added since this git revision."),
-    _filter("--point", "points", metavar="GLOB", about="Only the points with such an id."),
-    click.option("--cluster", metavar="ID", help="Only the points that can run there, bound for it."),
+    _filter("--point", "points", metavar="GLOB", about="Only the points whose id matches."),
+    click.option("--cluster", metavar="ID", help="Only the points that can run on this cluster."),
     _filter("--runner", "--runner-type", "runners", metavar="LABEL", about="Only this label or cluster."),
     _filter("--framework", "frameworks", metavar="NAME", about="Only this framework."),
     _filter("--precision", "precisions", metavar="NAME", about="Only this precision."),
@@ -43,7 +43,12 @@ _OPTIONS = (
         about="Only this scenario.",
     ),
     _filter("--seq-lens", "lengths", metavar="8k1k", about="Only these lengths; also as 8192/1024."),
-    click.option("--multi-node/--single-node", "multinode", default=None, help="Only points of that kind."),
+    click.option(
+        "--multi-node/--single-node",
+        "multinode",
+        default=None,
+        help="Only multi-node points, or only single-node ones.",
+    ),
     _filter("--conc", "concurrencies", type=_COUNT, metavar="N", about="Only this concurrency."),
     click.option("--min-conc", type=_COUNT, metavar="N", help="No concurrency below this."),
     click.option("--max-conc", type=_COUNT, metavar="N", help="No concurrency above this."),
@@ -51,9 +56,11 @@ _OPTIONS = (
     click.option("--evals-only", is_flag=True, help="Run the default evals, and no benchmark."),
     click.option("--all-evals", is_flag=True, help="Run every possible eval, and no benchmark."),
     click.option("--no-evals", is_flag=True, help="Run no eval. This is the default."),
-    click.option("--trim-conc", is_flag=True, help="Only the lowest concurrency of each curve."),
     click.option(
-        "--smoke", is_flag=True, help="Each curve and each default eval, at the lowest concurrency."
+        "--trim-conc", is_flag=True, help="Of points that differ only in concurrency, keep the lowest."
+    ),
+    click.option(
+        "--smoke", is_flag=True, help="As --trim-conc, with the default evals as jobs of their own."
     ),
     click.option("--shard", metavar="I/N", callback=_shard, help="Only every Nth job, starting at the Ith."),
 )
