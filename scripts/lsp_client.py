@@ -15,7 +15,8 @@ PATIENCE = 60
 
 
 class Editor:
-    def __init__(self, *folders: Path, command: Sequence[str] = SERVER) -> None:
+    def __init__(self, *folders: Path, command: Sequence[str] = SERVER, **options: object) -> None:
+        """`options` replace those of the `initialize` request."""
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.diagnostics: dict[str, list[dict]] = {}
         """By URI, what the server last sent."""
@@ -24,8 +25,9 @@ class Editor:
         self._inbox: Queue[dict | None] = Queue()
         Thread(target=self._read, daemon=True).start()
         named = [{"uri": folder.as_uri(), "name": folder.name} for folder in folders]
-        options = {"processId": None, "capabilities": {}, "workspaceFolders": named}
-        self.request("initialize", options)
+        capabilities = {"textDocument": {"publishDiagnostics": {"relatedInformation": True}}}
+        defaults = {"processId": None, "capabilities": capabilities, "workspaceFolders": named}
+        self.request("initialize", defaults | options)
         self.notify("initialized", {})
 
     def _read(self) -> None:

@@ -83,6 +83,13 @@ class Lines:
         following = _BREAK.search(self.text, offset)
         return following.start() if following else len(self.text)
 
+    def changed(self, change: types.TextDocumentContentChangeEvent) -> str:
+        """The text after one of the editor's changes."""
+        if not isinstance(change, types.TextDocumentContentChangePartial):
+            return change.text
+        start, end = self.offset(change.range.start), self.offset(change.range.end)
+        return self.text[:start] + change.text + self.text[end:]
+
     def edits_to(self, new_text: str) -> Iterator[types.TextEdit]:
         """The edits of whole lines that make this text into another."""
         ends = [*self._starts[1:], len(self.text)]
@@ -102,11 +109,13 @@ _lines = lru_cache(maxsize=8)(Lines)
 class Places:
     """The files of one project, as the editor names and counts them."""
 
-    def __init__(self, session: Session, shown_root: Path, encoding: str) -> None:
+    def __init__(self, session: Session, shown_root: Path, encoding: str, *, shows_related: bool) -> None:
         self._session = session
         self._shown_root = shown_root
         """The root as the editor spells it, which may be through a link."""
         self._encoding = encoding
+        self._shows_related = shows_related
+        """Whether the editor shows a finding's related places. If not, the message names them."""
         self.open_uris: dict[str, str] = {}
 
     def uri(self, file: str) -> str:
@@ -133,7 +142,7 @@ class Places:
             for place in finding.related
             if place.file
         ]
-        details = finding.details()[len(finding.related) :]
+        details = finding.details()[len(finding.related) if self._shows_related else 0 :]
         lines = [finding.message, *(f"{label}: {text}" if label else text for label, text in details)]
         return types.Diagnostic(
             self.range(finding),

@@ -1,14 +1,36 @@
-"""Noticing that a project changed on disk. Not every editor watches files for its servers."""
+"""The disk as the server sees it: under the open buffers, and watched, since not every editor watches it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from ..load.files import Folder
+from ..load.files import YAML, Edited, Folder
 
 Stamp = tuple[int, int, int] | None
 """A file's inode, size and time of change. None if there is no such file."""
+
+
+def real_path(root: Path, file: str) -> str:
+    """What all the names of one file have in common. Links can give it several."""
+    return file if "\0" in file else os.path.realpath(root / file)
+
+
+class BufferedFolder(Folder):
+    """A folder as it will be once the buffers are saved. A buffer counts under every name of its file."""
+
+    def __init__(self, folder: Folder, buffers: Mapping[str, str]) -> None:
+        super().__init__(folder.root, folder.outside)
+        contents = {file: text.encode(errors="surrogatepass") for file, text in buffers.items()}
+        self._edited = Edited(folder, contents)
+        self._open_names = {real_path(self.root, file): file for file in buffers}
+
+    def read(self, path: str) -> bytes | None:
+        return self._edited.read(self._open_names.get(real_path(self.root, path), path))
+
+    def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
+        return self._edited.names(folder, recursive=recursive, suffixes=suffixes)
 
 
 class StampedFolder(Folder):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -30,7 +29,11 @@ _log = logging.getLogger(__name__)
 class OpenProject:
     def __init__(self, server: LanguageServer, root: Path, shown_root: Path) -> None:
         self.session = Session(root)
-        self.places = Places(self.session, shown_root, server.workspace.position_encoding or "utf-16")
+        encoding = server.workspace.position_encoding or "utf-16"
+        abilities = server.client_capabilities.text_document
+        findings = abilities.publish_diagnostics if abilities else None
+        shows_related = bool(findings and findings.related_information)
+        self.places = Places(self.session, shown_root, encoding, shows_related=shows_related)
         self._server = server
         self._other_thread = ThreadPoolExecutor(max_workers=1)
         self._task: asyncio.Task[None] | None = None
@@ -50,7 +53,8 @@ class OpenProject:
         else:
             self.refresh()
 
-    def edit(self, file: str, text: str) -> None:
+    def edit(self, file: str, uri: str, text: str) -> None:
+        self.places.open_uris[file] = uri
         self.session.edit(file, text)
         self._awaiting.add(file)
         self.refresh(is_typing=True)
@@ -88,8 +92,11 @@ class OpenProject:
         self._publish()
         self._other_thread.shutdown(wait=False, cancel_futures=True)
 
-    async def settled(self) -> None:
-        await self._is_checked.wait()
+    async def findings_in(self, file: str) -> list[Diagnostic]:
+        """Those of the file's current text. It waits only if that text has not been checked yet."""
+        if file in self._awaiting:
+            await self._is_checked.wait()
+        return self._published.get(file, [])
 
     async def fix(self, candidate: Candidate) -> Fix | None:
         """Editors ask at every move of the cursor, so each fix is planned once for a revision."""
@@ -122,14 +129,12 @@ class OpenProject:
         self.reread()
 
     def _publish(self) -> None:
-        by_file: dict[str, list[Diagnostic]] = defaultdict(list)
-        for finding in self.session.findings:
-            by_file[finding.file].append(finding)
+        by_file = self.session.findings_by_file()
         for error in errors_in(by_file.pop("", ())):
             self._show(f"infx: {error.message}")
         others = sorted((by_file.keys() | self._published.keys()) - self._awaiting)
         changed = [file for file in others if by_file.get(file) != self._published.get(file)]
-        self._published = dict(by_file)
+        self._published = by_file
         for file in (*self._awaiting, *changed):
             uri = self.places.uri(file)
             diagnostics = [self.places.diagnostic(finding) for finding in by_file.get(file, ())]

@@ -14,7 +14,7 @@ from ..compile import Progress
 from ..diagnostics import CompileError
 from ..job import Job
 from ..load.arguments import locate
-from ..load.files import Edited, Folder
+from ..load.files import Folder
 from ..load.layout import CLUSTERS, is_master
 from ..model.point import Point
 from ..model.tree import Node
@@ -22,7 +22,7 @@ from ..plain.discovery import holds_recipe, is_project_file
 from ..project import Project
 from ..selection import build_reached
 from ..workspace import Workspace
-from .disk import StampedFolder
+from .disk import BufferedFolder, StampedFolder
 
 FileKind = Literal["master", "recipe", "fragment", "cluster", "other"]
 
@@ -55,9 +55,8 @@ class EditorProject(Project):
 
     def edited(self, buffers: Mapping[str, str], folder: StampedFolder | None = None) -> Self:
         """The project as it is on disk now, with these texts in place of their files."""
-        edits = {file: text.encode(errors="surrogatepass") for file, text in buffers.items()}
-        revision = copy(self)
-        revision._workspace = self._workspace.revised(Edited(folder or self.folder, edits), is_current=True)
+        revision, files = copy(self), BufferedFolder(folder or self.folder, buffers)
+        revision._workspace = self._workspace.revised(files, is_current=True)
         return revision
 
     def findings(

@@ -108,3 +108,8 @@ def _references(session: Session, file: str, block: str | None) -> Iterator[Node
     for point in failed:
         if names_block(point, file, block):
             yield point.reference
+    workspace = session.project.workspace
+    with suppress(CompileError):
+        for video in () if workspace.is_plain else workspace.resolver.video_points(()):  # never compiled
+            if split_reference(video.reference.value)[0] == file:
+                yield video.reference

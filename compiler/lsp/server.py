@@ -53,13 +53,23 @@ class _Protocol(LanguageServerProtocol):
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        # With whole texts, pygls never has to count lines, which it does not do as the protocol does.
+        # pygls does not count lines as the protocol does, so `texts` is kept here and pygls's copy is unused.
         super().__init__(
             "infx", version("infx-recipes"), types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
         )
         self.projects: dict[Path, OpenProject] = {}
         self.buffers: dict[str, Buffer] = {}
         """By URI, the open files that belong to a project."""
+        self.texts: dict[str, str] = {}
+        """By URI, the text of every open file."""
+
+    @property
+    def hover_format(self) -> types.MarkupKind:
+        """Markdown, unless the editor says that it shows none. The text reads well enough as it is."""
+        abilities = self.client_capabilities.text_document
+        formats = abilities.hover.content_format if abilities and abilities.hover else None
+        is_plain = formats and types.MarkupKind.Markdown not in formats
+        return types.MarkupKind.PlainText if is_plain else types.MarkupKind.Markdown
 
     def attach(self, uri: str) -> None:
         """Hand an open file to its project, if it has one."""
@@ -68,7 +78,7 @@ class Server(LanguageServer):
             return
         try:
             root, file = project_of(path, self._folder_of(path))
-            is_ours = EditorProject.at(root).edited({file: document.source}).concerns(file)
+            is_ours = EditorProject.at(root).edited({file: self.texts[uri]}).concerns(file)
         except CompileError as error:
             self.window_log_message(types.LogMessageParams(types.MessageType.Warning, f"{path}: {error}"))
             is_ours = False
@@ -79,12 +89,17 @@ class Server(LanguageServer):
             shown_root = next((folder for folder in path.parents if folder.resolve() == root), root)
             self.projects[root] = OpenProject(self, root, shown_root)
         self.buffers[uri] = Buffer(self.projects[root], file)
-        self.projects[root].open(file, uri, document.source)
+        self.projects[root].open(file, uri, self.texts[uri])
 
     def detach(self, uri: str) -> None:
-        buffer = self.buffers.pop(uri, None)
-        if buffer and buffer not in self.buffers.values():  # a link can open one file under two names
-            buffer.project.close(buffer.file)
+        self.texts.pop(uri, None)
+        if buffer := self.buffers.pop(uri, None):
+            # A link can open one file under two names.
+            if twin := next((name for name, other in self.buffers.items() if other == buffer), None):
+                self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+                buffer.project.edit(buffer.file, twin, self.texts[twin])
+            else:
+                buffer.project.close(buffer.file)
 
     def _folder_of(self, path: Path) -> Path:
         """The innermost of the editor's folders that holds a file, or else the file's own."""
@@ -113,14 +128,19 @@ def serve() -> None:
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
 def did_open(params: types.DidOpenTextDocumentParams) -> None:
+    server.texts[params.text_document.uri] = params.text_document.text
     server.attach(params.text_document.uri)
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
 def did_change(params: types.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
+    for change in params.content_changes:  # whole texts were asked for, but some editors send ranges anyway
+        server.texts[uri] = Lines(server.texts[uri], server.workspace.position_encoding or "utf-16").changed(
+            change
+        )
     if buffer := server.buffers.get(uri):
-        buffer.project.edit(buffer.file, server.workspace.get_text_document(uri).source)
+        buffer.project.edit(buffer.file, uri, server.texts[uri])
     else:  # it may have become a recipe
         server.attach(uri)
 
@@ -189,7 +209,7 @@ def hover_text(params: types.HoverParams) -> types.Hover | None:
         if buffer and (
             answer := hover(buffer.project.session, buffer.file, buffer.lines.offset(params.position))
         ):
-            contents = types.MarkupContent(types.MarkupKind.Markdown, answer.markdown)
+            contents = types.MarkupContent(server.hover_format, answer.markdown)
             return types.Hover(contents, buffer.lines.range(answer.token.start, answer.token.end))
     return None
 
@@ -212,12 +232,12 @@ def references(params: types.ReferenceParams) -> list[types.Location]:
 
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
 async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-    if not (buffer := server.buffer(params.text_document)):
+    buffer, kinds = server.buffer(params.text_document), params.context.only
+    if not buffer or (kinds and types.CodeActionKind.QuickFix not in kinds):  # as when a file is being saved
         return []
     project, actions = buffer.project, {}
-    await project.settled()
-    for finding in project.session.findings:
-        if finding.file == buffer.file and _share_a_line(project.places.range(finding), params.range):
+    for finding in await project.findings_in(buffer.file):
+        if _share_a_line(project.places.range(finding), params.range):
             for candidate in candidates(project.session, finding):
                 if (fix := await project.fix(candidate)) and (action := _action(project, fix, finding)):
                     actions[candidate.identity] = action

@@ -7,6 +7,7 @@ two share nothing that changes.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -17,7 +18,7 @@ from ..diagnostics import CompileError, Diagnostic
 from ..graph import Graph
 from ..load.files import Reader
 from ..model.point import Point, key_of
-from .disk import StampedFolder
+from .disk import BufferedFolder, StampedFolder, real_path
 from .project import EditorProject, Reach
 from .recheck import SELECTION_RULES, Edit, after_master_edit, after_recipe_edit, touched_entries
 
@@ -72,10 +73,28 @@ class Session:
             return self.buffers[file]
         if file not in self._saved_texts:
             try:
-                self._saved_texts[file] = Reader(self._origin.folder).text(file).text
+                self._saved_texts[file] = (
+                    Reader(BufferedFolder(self._origin.folder, self.buffers)).text(file).text
+                )
             except CompileError:
                 self._saved_texts[file] = ""
         return self._saved_texts[file]
+
+    def findings_by_file(self) -> dict[str, list[Diagnostic]]:
+        """An open file has those of all its names."""
+        open_names = {real_path(self.root, file): file for file in self.buffers}
+        by_file = defaultdict(list)
+        for finding in self.findings:
+            by_file[finding.file].append(finding)
+        for file in list(by_file):
+            if (name := open_names.get(real_path(self.root, file), file)) != file:
+                by_file[name] += by_file.pop(file)
+        return dict(by_file)
+
+    def is_linked(self, file: str) -> bool:
+        """Whether jobs read the file under another name."""
+        others = self._survey.graph.files - {file} if self._survey else ()
+        return real_path(self.root, file) in (real_path(self.root, other) for other in others)
 
     def open(self, file: str, text: str) -> bool:
         """Add a buffer, and say whether `findings` already describes it."""

@@ -139,6 +139,35 @@ def test_projects_in_subfolders_and_behind_links_are_kept_apart(editor, tmp_path
     assert editor.rules(tmp_path / "link" / RECIPE) == ["engine-flag"]
 
 
+def test_buffer_counts_under_every_name_that_links_give_its_file(editor, tmp_path):
+    recipe = project(tmp_path) / RECIPE
+    saved = recipe.read_text()
+    recipe.parent.rename(tmp_path / "recipes/real")
+    recipe.parent.symlink_to("real")
+    for path in (recipe, recipe.resolve()):
+        assert "engine-flag" in [finding["code"] for finding in editor.type(path, saved.replace(*SLIP))]
+    editor.close(recipe.resolve())
+    assert editor.rules(recipe.resolve()) == []
+    assert "engine-flag" not in [finding["code"] for finding in editor.type(recipe, saved)]
+
+
+def test_changes_may_come_as_ranges(editor, tmp_path):
+    recipe = project(tmp_path) / RECIPE
+    editor.type(recipe, "environment: {A: 🚀, B: b}\r\n" + recipe.read_text())
+    changes = [
+        {
+            "range": {"start": {"line": 0, "character": at}, "end": {"line": 0, "character": at + 1}},
+            "text": text,
+        }
+        for at, text in [(21, "SGLANG_B"), (28, "BOGUS")]
+    ]
+    document = {"uri": recipe.as_uri(), "version": 10**6}
+    editor.notify("textDocument/didChange", {"textDocument": document, "contentChanges": changes})
+    editor.until(lambda: editor.diagnostics[recipe.as_uri()])
+    (finding,) = editor.diagnostics[recipe.as_uri()]
+    assert marked("environment: {A: 🚀, SGLANG_BOGUS: b}", finding) == "SGLANG_BOGUS"
+
+
 def test_plain_recipe_is_checked_and_other_yaml_is_not(editor, tmp_path):
     root = write(tmp_path / "plain", {"a/run.yaml": PLAIN, "compose.yaml": "services: {db: {image: x}}\n"})
     assert editor.type(root / "compose.yaml") == []
@@ -194,7 +223,8 @@ def test_bad_requests_leave_the_server_running(editor, tmp_path):
     assert editor.type(recipe, recipe.read_text()) == []
 
 
-def test_a_bug_in_one_request_or_check_does_not_end_the_server(tmp_path, editor):
+def test_bare_editor_gets_related_places_as_text_and_outlasts_bugs(tmp_path, editor):
+    """One test, because each server takes a second to start."""
     sabotage = """
 from infx_recipes.lsp import project, server
 sound = project.EditorProject.findings
@@ -205,16 +235,15 @@ project.EditorProject.findings, server.hover = findings, None
 server.serve()
 """
     recipe = project(tmp_path) / RECIPE
-    buggy = type(editor)(tmp_path, command=[sys.executable, "-c", sabotage])
+    buggy = type(editor)(command=[sys.executable, "-c", sabotage], capabilities={}, workspaceFolders=None)
     with pytest.raises(RuntimeError, match="TypeError"):
         buggy.hover(recipe, "‸" + recipe.read_text())
     change = {"textDocument": {"uri": recipe.as_uri(), "version": 0}, "contentChanges": [{"text": "crash"}]}
     buggy.notify("textDocument/didChange", change)
     buggy.until(lambda: buggy.messages)
     assert "its findings may be old" in buggy.messages[0]
-    assert [finding["code"] for finding in buggy.type(recipe, recipe.read_text().replace(*SLIP))] == [
-        "engine-flag"
-    ]
+    (finding,) = buggy.type(recipe, recipe.read_text().replace(*SLIP))
+    assert f"image: {MASTER}:" in finding["message"]
     assert buggy.quit() == 0
 
 

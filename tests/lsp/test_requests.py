@@ -109,8 +109,8 @@ def test_references_lead_to_rows(editor, root):
     assert rows(root / RECIPE, BUNDLE.replace("page-size: 64", "page-size: ‸[")) == [big]
 
 
-def fixes(editor, path, text):
-    return editor.ask("codeAction", path, text, context={"diagnostics": []})
+def fixes(editor, path, text, **context):
+    return editor.ask("codeAction", path, text, context={"diagnostics": [], **context})
 
 
 def test_only_a_pin_that_repeats_the_row_has_a_fix(editor, tmp_path):
@@ -118,7 +118,8 @@ def test_only_a_pin_that_repeats_the_row_has_a_fix(editor, tmp_path):
     saved = recipe.read_text()
     text = saved + "model:\n  # why\n  path: hf:acme/Demo\n  precision: fp4\n"
     assert fixes(editor, recipe, text.replace("precision", "‸precision")) == []
-    (action,) = fixes(editor, recipe, text.replace("path:", "‸path:"))
+    assert fixes(editor, recipe, text.replace("path:", "‸path:"), only=["source.fixAll"]) == []
+    (action,) = fixes(editor, recipe, text.replace("path:", "‸path:"), only=["quickfix"])
     fixed = editor.applied(text, action["edit"]["changes"][recipe.as_uri()])
     assert fixed == saved + "model:\n  # why\n  precision: fp4\n"
     assert recipe.read_text() == saved
@@ -129,6 +130,7 @@ def test_rename_follows_a_flag_through_its_layers_as_the_command_does(editor, ro
         write(root, {file: (root / file).read_text().replace("page-size", "cuda-graph-max-bs")})
     write(root, {MASTER: (root / MASTER).read_text().replace("0.5.15", "0.5.20")})
     (action,) = fixes(editor, *at(root / FRAGMENT, "cuda-graph"))
+    assert fixes(editor, *at(root / RECIPE, "cuda-graph"))[0]["edit"] == action["edit"]
     assert action["title"] == "Rename cuda-graph-max-bs to cuda-graph-max-bs-decode in 2 files"
     edited = {
         file: editor.applied((root / file).read_text(), action["edit"]["changes"][(root / file).as_uri()])
@@ -151,6 +153,20 @@ def test_rename_in_a_recipe_leaves_the_entrys_other_recipes_alone(editor, tmp_pa
     (action,) = fixes(editor, *at(tmp_path / RECIPE, "cuda-graph"))
     assert action["title"] == "Rename cuda-graph-max-bs to cuda-graph-max-bs-decode"
     assert list(action["edit"]["changes"]) == [(tmp_path / RECIPE).as_uri()]
+
+
+@pytest.mark.parametrize("other", ["recipe.yaml", "link.yaml"])
+def test_no_fix_harms_another_entry_that_reads_the_recipe(editor, tmp_path, other):
+    recipe = "{model: {precision: fp8}, roles: {agg: {args: {cuda-graph-max-bs: 8}}}}"
+    project(tmp_path, entry={"image": "lmsysorg/sglang:v0.5.19"}, recipe=recipe)
+    (tmp_path / "recipes/demo/link.yaml").symlink_to("recipe.yaml")
+    assert len(fixes(editor, *at(tmp_path / RECIPE, "precision"))) == 1
+    master = (tmp_path / MASTER).read_text()
+    older = master.replace("demo:", "older:").replace("0.5.19", "0.5.12").replace("fp8", "fp4")
+    editor.type(tmp_path / MASTER, master + older.replace("recipe.yaml", other))
+    assert fixes(editor, *at(tmp_path / RECIPE, "precision")) == []
+    assert fixes(editor, *at(tmp_path / RECIPE, "cuda-graph")) == []
+    assert {"bound-key", "deprecated-flag"} <= set(editor.rules(tmp_path / RECIPE))
 
 
 def test_a_guess_is_no_fix(editor, root):
