@@ -9,8 +9,8 @@ from copy import copy
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
-from ..check.run import Report, compile_evals
-from ..compile import Progress
+from ..check.run import Report
+from ..compile import Progress, compile_evals
 from ..diagnostics import CompileError
 from ..job import Job
 from ..load.arguments import locate
