@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..diagnostics import closest, suggest
+from ..diagnostics import did_you_mean, suggest
 from ..model.values import show
 from .parser import Objection
 from .table import Flag, Table
@@ -85,8 +85,7 @@ def _keys(
         if key in keys:
             yield from _value(table, keys[key], value, f"{name}.{key}", (*path, key))
         else:
-            near = closest(key, keys, cutoff=0.75)
-            fix = f"did you mean {near[0]}?" if near else ""
+            fix = did_you_mean(key, keys, cutoff=0.75)
             yield Objection("key", f"{key} is not a key of {name} in {table.title}", fix, (*path, key))
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..diagnostics import Severity, closest
+from ..diagnostics import Severity, did_you_mean
 from ..model.recipe import is_passed
 from .history import releases_where
 from .keys import file_objections, json_objections
@@ -236,8 +236,7 @@ def _nearest(name: str, tables: list[Table]) -> str:
     """A fix that names the flag most likely meant. It never suggests one that says the opposite."""
     negative = _is_negative(name)
     names = (flag for table in tables for flag in table.flags if table.takes(flag))
-    near = closest(name, (flag for flag in names if _is_negative(flag) == negative), cutoff=0.75)
-    return f"did you mean {near[0]}?" if near else ""
+    return did_you_mean(name, (flag for flag in names if _is_negative(flag) == negative), cutoff=0.75)
 
 
 def _is_negative(name: str) -> bool:

@@ -145,7 +145,7 @@ def show(folder: Path, engine: str, name: str) -> None:
     from ..catalog.history import history, known_names, parsers
     from ..catalog.programs import program_named
     from ..catalog.store import Catalog
-    from ..diagnostics import closest, failure
+    from ..diagnostics import did_you_mean, failure
 
     _require_tables(engine, "ENGINE")
     program = program_named(engine)
@@ -165,8 +165,7 @@ def show(folder: Path, engine: str, name: str) -> None:
         if any(status != "unknown" for _, status in lines):
             rows += [(label, *line) if label else line for line in lines]
     if not rows:
-        near = closest(name, known_names(releases + pinned))
-        fix = f"did you mean {near[0]}?" if near else ""
+        fix = did_you_mean(name, known_names(releases + pinned))
         raise failure("catalog", f"no {engine} table has {name}", fix=fix)
     print_columns(rows)
 

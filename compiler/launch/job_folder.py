@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, failure
-from ..emit.atomic import writing
+from ..emit.atomic import create_file, writing
 from ..emit.folder import recipe_text
 from ..emit.text import Emitter
 from ..job import Job
@@ -64,13 +63,6 @@ def write_job_folder(folder: Path, files: Mapping[str, JobFile]) -> Path:
             path = recipe.with_name(name)
             draft = path.with_name(f".{name}.infx-draft")
             draft.unlink(missing_ok=True)
-            create_file(draft, file)
+            create_file(draft, file.data, file.mode)
             draft.replace(path)
     return recipe
-
-
-def create_file(path: Path, file: JobFile) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, file.mode)) as stream:
-        stream.write(file.data)
-        stream.flush()
-        os.fsync(stream.fileno())

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..catalog.store import FOLDER as CATALOG
 from ..compose.layers import fold
 from ..data import facts
-from ..diagnostics import Diagnostic, closest, collecting, failure, raise_errors
+from ..diagnostics import Diagnostic, collecting, did_you_mean, failure, raise_errors
 from ..load.files import Folder, is_listed
 from ..load.layout import INFERENCEX, find_root, is_master
 from ..load.master_rules import REFERENCES, Row, has_own_launcher, is_on, rows, video_rows
@@ -200,8 +200,7 @@ class OldProject:
 
     def _namesake(self, path: str) -> str:
         """A fix that suggests a recipe of the same name elsewhere, since a launcher may have copied it."""
-        namesakes = self._files_by_name.get(posixpath.basename(path))
-        return f"did you mean {closest(path, namesakes, cutoff=0)[0]}?" if namesakes else ""
+        return did_you_mean(path, self._files_by_name.get(posixpath.basename(path), ()), cutoff=0)
 
 
 def not_among(root: Path, known: Collection[str]) -> list[str]:

@@ -16,7 +16,7 @@ from ..bind.ownership import owned_for
 from ..bind.pins import recipe_pins
 from ..compose.evaluate import has_substitutions
 from ..compose.layers import NATIVE_CLIENTS
-from ..diagnostics import CompileError, closest
+from ..diagnostics import CompileError, did_you_mean
 from ..emit.edit import delete_keys
 from ..emit.outline import Place
 from ..load.layout import LANES, NATIVE
@@ -245,8 +245,8 @@ def unknown_keys(original: Original, workspace: Workspace) -> Iterator[tuple[str
         path = misfit.path
         is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)
         if misfit.is_unknown_key and is_kept and path != (FRAGMENTS,):
-            near = closest(path[-1], misfit.choices, cutoff=_LIKENESS_OF_A_SLIP)
-            yield allow_key(path), misfit.node, f"did you mean {near[0]}?" if near else ""
+            fix = did_you_mean(path[-1], misfit.choices, cutoff=_LIKENESS_OF_A_SLIP)
+            yield allow_key(path), misfit.node, fix
 
 
 def refused_beside_telemetry(row: OldRow) -> Iterator[str]:

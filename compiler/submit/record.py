@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import Any
 
 from ..diagnostics import CompileError, failure
-from ..launch.job_folder import JobFile, create_file
+from ..emit.atomic import create_file
+from ..launch.job_folder import JobFile
 from .process import Process
 
 VERSION = 1
@@ -153,7 +154,7 @@ class Record:
             return
         draft = self.notes(number) / f".{name}.{secrets.token_hex(8)}"
         with suppress(OSError):
-            create_file(draft, JobFile(f"{text}\n".encode()))
+            create_file(draft, f"{text}\n".encode())
             draft.replace(draft.with_name(name))
 
     def cancellations(self) -> int:
@@ -181,7 +182,7 @@ def publish(folder: Path, files: Mapping[str, JobFile]) -> bool:
         try:
             draft.mkdir(parents=True)
             for name, file in files.items():
-                create_file(draft / name, file)
+                create_file(draft / name, file.data, file.mode)
             draft.rename(folder)
         except OSError as error:
             shutil.rmtree(draft, ignore_errors=True)

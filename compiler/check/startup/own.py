@@ -86,7 +86,9 @@ def _expression_faults(engine: str, record: Node) -> Iterator[Diagnostic]:
 
 def _short_flags(record: Record, tables: list[Table], when: Node) -> Iterator[Diagnostic]:
     """A condition on `--tp` would pass its example, and miss each recipe that writes `tp-size`."""
-    for name in dict.fromkeys(each.name.partition(".")[0] for each in record.inputs if each.kind == "flag"):
+    for name in dict.fromkeys(
+        setting.name.partition(".")[0] for setting in record.inputs if setting.kind == "flag"
+    ):
         if any(name in table.flags for table in tables):
             continue
         meanings = (table.flag(name.replace("_", "-")) for table in reversed(tables))
