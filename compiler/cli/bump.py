@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @selecting
 def bump(selection: Selection, image: str, dry_run: bool) -> None:
-    """Move the selected entries to another image, and rename what it renamed.
+    """Move the selected entries to another image, and rename flags to suit it.
 
-    IMAGE is a whole name, which only entries of its engine take, or a tag for each entry's own repository.
-    Exits with 1 if something is left for a person to decide.
+    IMAGE is a whole name or a tag. A name goes only to the entries of its engine. With a tag, each entry
+    keeps its own repository. Exits with 1 if something is left for you to decide.
     """
     from ..diagnostics import plural, printable
     from ..review.render import as_text

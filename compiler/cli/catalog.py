@@ -81,7 +81,9 @@ def add(
 
 
 @catalog.command("list")
-@click.option("--models", is_flag=True, help="List only the model records. JSON has them only with this.")
+@click.option(
+    "--models", is_flag=True, help="List only the model records. Without this, JSON lists only tables."
+)
 @format_option("table", "json")
 @click.pass_obj
 def list_tables(folder: Path, models: bool, form: str) -> None:
@@ -138,7 +140,7 @@ def _print_rows(rows: list[dict[str, object]]) -> None:
 @click.argument("name")
 @click.pass_obj
 def show(folder: Path, engine: str, name: str) -> None:
-    """Show what each release of ENGINE makes of one flag, key or variable.
+    """Show which releases of ENGINE accept a flag, key or variable.
 
     ENGINE may also be dynamo, sglang-router or vllm-router. Write a nested key with dots.
     """
