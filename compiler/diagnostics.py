@@ -60,7 +60,10 @@ class Diagnostic:
 
     def details(self) -> list[tuple[str, str]]:
         """The labelled lines that follow the message: related lines, reach and fix."""
-        rows = [(r.label, f"{position(r.file, r.line, r.column)}  {r.text}".strip()) for r in self.related]
+        rows = [
+            (other.label, f"{position(other.file, other.line, other.column)}  {other.text}".strip())
+            for other in self.related
+        ]
         if self.points:
             rows.append(("reaches", _reach(self.points)))
         for number, text in enumerate(self.fix.splitlines()):
@@ -115,7 +118,7 @@ def fault(
     fix: str = "",
     severity: Severity = "error",
 ) -> Diagnostic:
-    """A diagnostic at a node; with `key`, at the node's key."""
+    """Make a diagnostic that points at a node, or with `key` at the node's key."""
     if at is None:
         return Diagnostic(rule, message, severity, related=tuple(related), fix=fix)
     file, line, column = locate(at, key=key)
@@ -132,12 +135,12 @@ def failure(
     related: Iterable[Related] = (),
     fix: str = "",
 ) -> CompileError:
-    """One error, ready to raise."""
+    """As `fault`, but wrapped in a `CompileError` for the caller to raise."""
     return CompileError([fault(rule, message, at, key=key, related=related, fix=fix)])
 
 
 def see(label: str, node: Node, text: str | None = None) -> Related:
-    """A related line. Without `text` it quotes the source."""
+    """Make a related place for a diagnostic. Without `text` it quotes the node's line."""
     file, line, column = locate(node, key=True)
     if text is None:
         text = node.source.line(line).strip()
@@ -147,31 +150,37 @@ def see(label: str, node: Node, text: str | None = None) -> Related:
 
 def collate(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """Sort by position, and report each fault once with all the points that it reaches."""
-    found: dict[tuple[Any, ...], tuple[Diagnostic, dict[str, None]]] = {}
-    for each in diagnostics:
-        identity = (each.file, each.line, each.column, each.rule, each.message, each.severity)
-        found.setdefault(identity, (each, {}))[1].update(dict.fromkeys(each.points))
-    return [replace(each, points=tuple(points)) for _, (each, points) in sorted(found.items())]
+    by_identity: dict[tuple[Any, ...], tuple[Diagnostic, dict[str, None]]] = {}
+    for diagnostic in diagnostics:
+        place = (diagnostic.file, diagnostic.line, diagnostic.column)
+        identity = (*place, diagnostic.rule, diagnostic.message, diagnostic.severity)
+        _, points = by_identity.setdefault(identity, (diagnostic, {}))
+        points.update(dict.fromkeys(diagnostic.points))  # a set that keeps its order
+    return [replace(first, points=tuple(points)) for _, (first, points) in sorted(by_identity.items())]
 
 
 def reaching(diagnostics: Iterable[Diagnostic], *points: str) -> list[Diagnostic]:
-    return [replace(each, points=points) for each in diagnostics]
+    """Copies of the diagnostics that name these points as the ones that they affect."""
+    return [replace(diagnostic, points=points) for diagnostic in diagnostics]
 
 
 def errors_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return [each for each in diagnostics if each.severity == "error"]
+    return [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
 
 
 def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
     """Raise if any diagnostic is an error; warnings travel with the errors."""
-    found = list(diagnostics)
-    if errors_in(found):
-        raise CompileError(found)
+    all_diagnostics = list(diagnostics)
+    if errors_in(all_diagnostics):
+        raise CompileError(all_diagnostics)
 
 
 @contextmanager
 def collecting(into: list[Diagnostic]) -> Iterator[None]:
-    """Keep the faults of a step and carry on, so that one run reports them all."""
+    """If the block raises `CompileError`, add its faults to `into` and carry on after the block.
+
+    That is how one run reports many faults.
+    """
     try:
         yield
     except CompileError as error:
@@ -215,7 +224,8 @@ def printable(text: str) -> str:
     """One line of someone's text, with nothing in it that a terminal or a YAML comment would obey."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else " " if c == "\t" else ascii(c)[1:-1] for c in text)
+    spaced = text.replace("\t", " ")
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in spaced)
 
 
 def _reach(points: Sequence[str]) -> str:

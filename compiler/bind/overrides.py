@@ -23,7 +23,7 @@ _MARKUP = re.compile(r"^\s*([#&%]|!(?!!)|---|\.\.\.|-\s*$)|\s#")
 
 
 def apply_overrides(tree: Node, assignments: Iterable[str], row: RowPoint | None) -> Node:
-    """`row` is None for a plain recipe, in which no key is owned."""
+    """Apply each `PATH=VALUE` to the tree. `row` is None for a plain recipe, in which no key is owned."""
     faults: list[Diagnostic] = []
     for assignment in assignments:
         with collecting(faults):
@@ -33,7 +33,7 @@ def apply_overrides(tree: Node, assignments: Iterable[str], row: RowPoint | None
 
 
 def refuse_lost(before: Node, after: Node, step: str) -> None:
-    """A later step must not quietly undo what someone asked for."""
+    """Raise if a later step replaced a value that `--set` gave, so that none is quietly ignored."""
     for path, node in before.walk():
         if node.layer == LAYER and not node.is_map and after.get(*path) is not node:
             raise failure("set", f"--set cannot replace {dotted(path)}, which {step} decides", node)
@@ -47,9 +47,8 @@ def _apply(tree: Node, assignment: str, row: RowPoint | None) -> Node:
         raise failure("set", "--set takes PATH=VALUE, as in slurm.time_limit=2:00:00", at)
     if assignment != assignment.encode(errors="replace").decode():
         raise failure("set", "the value is not UTF-8 text", at)
-    for owned in keys_of(row) if row else ():
-        if row and row.kind in owned.owned_for and owned.overlaps(path):
-            raise failure("bound-key", f"--set cannot replace {dotted(owned.path)}, which the row owns", at)
+    if row:
+        _refuse_owned(path, row, at)
     for depth, step in enumerate(path):
         parent = tree.get(*path[:depth])
         if type(step) is int and not (parent and parent.is_list and parent.get(step)):
@@ -57,6 +56,12 @@ def _apply(tree: Node, assignment: str, row: RowPoint | None) -> Node:
         if type(step) is str and parent and parent.value is not None and not parent.is_map:
             raise failure("set", f"{dotted(path[:depth])} is not a mapping", at)
     return put(tree, path, at.giving(_value(text, path, tree)))
+
+
+def _refuse_owned(path: KeyPath, row: RowPoint, at: Node) -> None:
+    for owned in keys_of(row):
+        if row.kind in owned.owned_for and owned.overlaps(path):
+            raise failure("bound-key", f"--set cannot replace {dotted(owned.path)}, which the row owns", at)
 
 
 def _value(text: str, path: KeyPath, tree: Node) -> object:

@@ -27,7 +27,7 @@ class _Runners(NamedTuple):
     tree: Node
     """`runners.yaml` without the labels and records that have the wrong shape."""
     faults: dict[str, list[Diagnostic]]
-    """By the label that they stop. Those of a cluster's record stop its `cluster:` label."""
+    """The faults, by the label whose rows they stop. A fault in a record stops its `cluster:` label."""
 
 
 class Clusters:
@@ -48,7 +48,8 @@ class Clusters:
     @property
     def files(self) -> list[str]:
         """Every file that describes a cluster."""
-        return [*filter(None, [self._runners_file]), *self._files.values()]
+        own_files = list(self._files.values())
+        return [self._runners_file, *own_files] if self._runners_file else own_files
 
     @property
     def runners(self) -> Node:
@@ -78,7 +79,8 @@ class Clusters:
 
     def of_runner(self, name: str) -> Cluster | None:
         """The cluster that lists a runner. A broken file of another cluster does not stop a job."""
-        if name in (homes := _homes(self.runners)):
+        homes = _clusters_by_runner(self.runners)
+        if name in homes:
             return self[homes[name][0]]
         broken = {}
         for id, file in self._files.items():
@@ -107,16 +109,21 @@ class Clusters:
         if label.startswith(PREFIX):
             return [self[id] for id in self.ids if PREFIX + id == label]
         if names := self.runners.read("labels", label):
-            homes = _homes(self.runners)
+            homes = _clusters_by_runner(self.runners)
             return [self[id] for id in sorted({homes[name][0] for name in names})]
         return [self[id] for id in self.ids if self._may_have(id, label)]
 
     def _may_have(self, id: str, label: str) -> bool:
-        """Looks at the labels alone, so that a fault in one cluster does not stop the others' rows."""
-        labels = self._record(id)[0].get("labels")
+        """Whether a cluster's `labels` has this label, or is too malformed to tell.
+
+        The rest of the record is not checked, so that a fault in one cluster does not stop the others' rows.
+        """
+        record, _ = self._record(id)
+        labels = record.get("labels")
         return labels is not None and (not labels.is_list or label in labels.plain)
 
     def _read_runners(self) -> _Runners:
+        """Read `runners.yaml`. A malformed label or record is dropped, and stops only its own rows."""
         if self._runners_file is None:
             return _Runners(whole_file("").giving({}), {})
         document = self._reader.mapping(self._runners_file, "cluster")
@@ -125,13 +132,16 @@ class Clusters:
         tree, misfits = document.root, self._checker.misfits("runners", document.root)
         schema_faults = self._unadmitted(misfits)
         faults: dict[str, list[Diagnostic]] = defaultdict(list)
-        for misfit in (misfit for misfit in misfits if self._unadmitted([misfit])):
+        for misfit in misfits:
+            if not self._unadmitted([misfit]):
+                continue
             if len(misfit.path) < 2:  # the file as a whole has the wrong shape
                 raise CompileError(schema_faults)
             section, name = misfit.path[:2]
             tree = drop(tree, (section, name))
             faults[str(name) if section == "labels" else f"{PREFIX}{name}"] = schema_faults
-        for label, diagnostic in _runner_faults(tree):  # with a part left out, these may be mere consequences
+        # A disagreement may only follow from a part that was dropped above, so schema faults take its place.
+        for label, diagnostic in _runner_faults(tree):
             faults[label] = schema_faults or [*faults[label], diagnostic]
         return _Runners(tree, dict(faults))
 
@@ -148,7 +158,7 @@ class Clusters:
         """The cluster's own file merged over its record in `runners.yaml`, and the files that gave it."""
         file = self._file(id)
         own = self._reader.mapping(file, "cluster") if id in self._files else None
-        parts = [part for part in (self.runners.get("clusters", id), own and own.root) if part]
+        parts = [part for part in (self.runners.get("clusters", id), own.root if own else None) if part]
         if not parts:
             raise failure("file", f"cannot read {file}: it is not a file", whole_file(file))
         return reduce(merge, parts), tuple(part.source.file for part in parts)
@@ -160,23 +170,30 @@ class Clusters:
         return Cluster(id, record, self._file(id), sources)
 
 
-def _homes(runners: Node) -> dict[str, list[str]]:
+def _clusters_by_runner(runners: Node) -> dict[str, list[str]]:
     """Each runner's clusters; there should be one."""
     homes: dict[str, list[str]] = {}
     for label, names in runners.read("labels", default={}).items():
-        for name in dict.fromkeys(names) if label.startswith(PREFIX) else ():
-            homes.setdefault(name, []).append(label.removeprefix(PREFIX))
+        if label.startswith(PREFIX):
+            for name in dict.fromkeys(names):
+                homes.setdefault(name, []).append(label.removeprefix(PREFIX))
     return homes
 
 
 def _runner_faults(runners: Node) -> Iterator[tuple[str, Diagnostic]]:
     """Where labels and records disagree, each with the label that it stops."""
-    labels, records, homes = runners.entries_at("labels"), runners.entries_at("clusters"), _homes(runners)
+    labels, records, homes = (
+        runners.entries_at("labels"),
+        runners.entries_at("clusters"),
+        _clusters_by_runner(runners),
+    )
     for id, record in records.items():
         if PREFIX + id not in labels:
             yield PREFIX + id, fault("cluster", f"cluster {id} has no {PREFIX}{id} label", record)
         partitions = [f"partition:{name.plain}" for name in record.items_at("slurm", "partitions")]
-        for name in runners.items_at("labels", PREFIX + id) if partitions else ():
+        if not partitions:
+            continue
+        for name in runners.items_at("labels", PREFIX + id):
             if sum(name.value in runners.read("labels", label, default=()) for label in partitions) != 1:
                 message = f"runner {name.value} must be in exactly one of the labels {', '.join(partitions)}"
                 yield PREFIX + id, fault("cluster", message, name)

@@ -77,7 +77,7 @@ class Folder:
             raise unreadable(f"{folder}/", error) from None
 
     def _refuse_broken_link(self, path: str) -> None:
-        """A link to nothing stands for something that should be there, such as an unmounted share."""
+        """Raise if `path` passes through a link to nothing, such as one to an unmounted share."""
         for part in (PurePosixPath(path), *PurePosixPath(path).parents):
             link = self.root / part
             if link.is_symlink() and not link.exists():
@@ -127,7 +127,11 @@ def unreadable(path: str, error: Exception, named_by: Node | None = None) -> Com
 
 
 class Reader:
-    """Parses each file once. With `sibling` it shares the latest parse of each path, and no older one."""
+    """Parses each file once.
+
+    With `sibling`, the reader of another revision, a file whose bytes are the same is not parsed again. Only
+    the latest parse of each path is shared, so memory does not grow with edits.
+    """
 
     def __init__(self, files: Files, sibling: Reader | None = None) -> None:
         self.files = files
@@ -140,7 +144,10 @@ class Reader:
         return [document for document in self._documents.successes() if document]
 
     def load(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
-        """The parsed file, or None if it does not exist."""
+        """The parsed file, or None if it does not exist.
+
+        `layer` is the kind of file, such as `recipe`. `named_by` is the line to blame if it cannot be read.
+        """
         return self._documents.get(path, lambda: self._parse(path, layer, named_by))
 
     def text(self, path: str) -> Source:

@@ -84,6 +84,7 @@ def parse(file: str, data: bytes, layer: str) -> Document:
 
 
 def _syntax_error(source: Source, error: yaml.YAMLError) -> CompileError:
+    """Turn libyaml's error into ours, with a fix where the cause is a common slip."""
     if isinstance(error, yaml.reader.ReaderError):
         line = source.text.encode().count(b"\n", 0, error.position) + 1
         return failure("yaml", f"not valid YAML: {error.reason}", Node(None, source, "", line, 1))
@@ -111,7 +112,7 @@ def _syntax_error(source: Source, error: yaml.YAMLError) -> CompileError:
 
 
 def _merged(value: Node, earlier: list[Node]) -> list[Node]:
-    """The mappings of a `<<` key, lowest first."""
+    """The mappings that a `<<` key merges in, lowest first. `earlier` are those of any previous `<<`."""
     if earlier:
         message = "a mapping has two << keys, and releases of PyYAML read that differently"
         raise failure("yaml", message, value, key=True, fix="write one: <<: [*first, *second]")
@@ -165,6 +166,8 @@ class _Anchor(NamedTuple):
 
 
 class _Builder:
+    """Builds one file's tree from libyaml's events."""
+
     def __init__(self, source: Source, layer: str) -> None:
         self.source = source
         self.layer = layer
@@ -172,6 +175,10 @@ class _Builder:
         self.anchors: dict[str, _Anchor | None] = {}  # None until its value ends
 
     def build(self) -> Document:
+        """Read every event. Each completed value is added to `top`, the innermost open mapping or list.
+
+        This is one long loop because it runs for every scalar of every file, where calls would cost time.
+        """
         source, layer = self.source, self.layer
         next_event: Any = yaml.CSafeLoader(source.text).get_event
         top = _Open(Node([], source, layer), None, (0, 0))  # holds the documents
@@ -277,6 +284,7 @@ class _Builder:
             raise self._bad_scalar(event) from None
 
     def _close(self, closed: _Open, event: Any, values: int, characters: int) -> Node:
+        """Finish a mapping or list: set its end, apply its `<<` key, and record its anchor."""
         node = closed.node
         if event.end_mark.index > event.start_mark.index:  # a closing bracket
             node.end_mark = event.end_mark

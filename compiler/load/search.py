@@ -18,8 +18,8 @@ def project_below(top: Path, is_project: Callable[[Path], bool]) -> Path | None:
     if not (top / ".git").exists():
         return None
     projects: list[Path] = []
-    closed: list[OSError] = []
-    for parent, folders, files in os.walk(top, onerror=closed.append):
+    unreadable: list[OSError] = []
+    for parent, folders, files in os.walk(top, onerror=unreadable.append):
         folder = Path(parent)
         is_submodule = folder != top and ".git" in (*folders, *files)
         if is_submodule:
@@ -33,6 +33,6 @@ def project_below(top: Path, is_project: Callable[[Path], bool]) -> Path | None:
         raise failure(
             "project", f"this repository holds several projects: {names}", fix="name one with -C DIR"
         )
-    if closed and not projects:  # the project may be in there
-        raise closed[0]
+    if unreadable and not projects:  # the project may be in there
+        raise unreadable[0]
     return projects[0] if projects else None

@@ -30,7 +30,14 @@ class Node:
     """One value and its origin. Nodes are never changed once built, so trees share subtrees freely.
 
     `value` is a scalar, a `list[Node]` or a `dict[key, Node]`. Lines and columns count from 1, and
-    are 0 where there is none. `text` is how a scalar was written, if it had no quotes.
+    are 0 where there is none. `text` is how a scalar was written, if it had no quotes. `replaced` is the
+    node of a lower layer that this one overrode.
+
+    `layer` says what supplied the value. It is text, not a fixed set, because it is one of:
+
+    - the kind of file that it was read from, such as `master`, `cluster`, `fragment` or `recipe`;
+    - inside a bundle, its block or variant, such as `base`, `override_tp8` or `zip_override_c[0]`;
+    - the step that made it, such as `binder`, `expression`, `acceptance`, `environment` or `--set`.
 
     The ends are seldom asked for, so they are kept as the parser's own marks, which count from 0.
     """
@@ -111,7 +118,7 @@ class Node:
 
     @property
     def plain(self) -> Any:
-        """The value without origins. It is shared: copy it before it leaves the package."""
+        """The value as ordinary Python data. It is shared, so copy it to change it or to hand it to users."""
         value = self.value
         if type(value) is dict:
             if self._plain is None:
@@ -127,6 +134,7 @@ class Node:
         return value
 
     def get(self, *path: Any) -> Node | None:
+        """The node at a path of keys and list indexes, or None if there is none."""
         node = self
         for step in path:
             value = node.value
@@ -172,14 +180,18 @@ class Node:
             yield from child.walk((*path, step))
 
     def history(self) -> Iterator[Node]:
-        """This node, then each that it replaced, highest layer first."""
+        """This node, then the nodes that it overrode, highest layer first."""
         node: Node | None = self
         while node is not None:
             yield node
             node = node.replaced
 
     def holding(self, value: Any, layer: str | None = None) -> Node:
-        """A node at this position with another value, whose children are nodes already."""
+        """A copy of this node with another value: the same position, and the same history.
+
+        Use it to rebuild part of a tree. The children of a mapping or list must be nodes already, and they
+        keep their own origins. For a plain value, use `giving`.
+        """
         return Node(
             value,
             self.source,
@@ -195,7 +207,11 @@ class Node:
         )
 
     def giving(self, plain: Any, layer: str | None = None) -> Node:
-        """A plain value, nested or not, that this position is the cause of."""
+        """A new value that is derived from this one, so that errors and `explain` trace it to this line.
+
+        For example, the row's `model` node gives `hf:<model>`. `plain` is ordinary Python data: at any depth,
+        every part of it gets this position. The result has no history.
+        """
         if type(plain) is dict:
             plain = {key: self.giving(child, layer) for key, child in plain.items()}
         elif type(plain) in (list, tuple):
@@ -205,7 +221,7 @@ class Node:
         return node
 
     def replacing(self, lower: Node) -> Node:
-        """This node, remembering that it took the place of `lower`."""
+        """A copy of this node that records `lower` as the value that it overrode, for `history`."""
         node = self.holding(self.value)
         node.replaced = lower
         return node
@@ -227,7 +243,7 @@ def merge(lower: Node, upper: Node, *, null_deletes: bool = False) -> Node:
 
 
 def put(tree: Node, path: Sequence[Any], node: Node) -> Node:
-    """`tree` with `node` at `path`. Missing mappings are made; a list index must exist."""
+    """A copy of `tree` with `node` at `path`. Missing mappings are made, but a list index must exist."""
     if not path:
         return node.replacing(tree)
     step, child = path[0], tree.get(path[0])
@@ -243,7 +259,7 @@ def put(tree: Node, path: Sequence[Any], node: Node) -> Node:
 
 
 def drop(tree: Node, path: Sequence[Any]) -> Node:
-    """`tree` without the mapping key at `path`; `tree` itself if there is none."""
+    """A copy of `tree` without the mapping key at `path`, or `tree` itself if there is no such key."""
     child = tree.entries.get(path[0])
     if child is None:
         return tree

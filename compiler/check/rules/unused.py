@@ -29,21 +29,25 @@ class _Usage:
 
     def __init__(self, fleet: Fleet) -> None:
         self._layout = fleet.workspace.layout
-        self._parsed = {each.file: each.root for each in fleet.workspace.reader.documents}
+        self._parsed = {document.file: document.root for document in fleet.workspace.reader.documents}
         self._reader = Reader(fleet.workspace.files)  # other rules must not see what only this reads
         self.selectors: dict[str, set[str | None]] = defaultdict(set)
         """The variants in use in each recipe file. None stands for all of them."""
         self.gap = None if fleet.whole else NotChecked("not every entry was selected and compiled")
+        """Why the usage is not fully known, if it is not. Nothing can be called unused then."""
         if self.gap:
             return
-        for each in fleet.build.jobs:
-            self.selectors[each.composition.recipe.file].add(each.composition.variant.name)
-            if each.row and (reference := each.row.read("eval-srt-recipe")):
+        for job in fleet.build.jobs:
+            self.selectors[job.composition.recipe.file].add(job.composition.variant.name)
+            if job.row and (reference := job.row.read("eval-srt-recipe")):
                 self._add(reference)
         self.active = list(self.selectors)
-        for video in () if fleet.workspace.is_plain else fleet.workspace.resolver.video_points([]):
+        """The recipe files that compiled jobs select, as their own or as their eval recipe."""
+        if fleet.workspace.is_plain:
+            return
+        for video in fleet.workspace.resolver.video_points([]):
             self._add(video.reference.value)
-        for path in () if fleet.workspace.is_plain else self.files(self._layout.masters):
+        for path in self.files(self._layout.masters):
             if _RETIRED in PurePosixPath(path).parts or (is_master(path) and path not in self._parsed):
                 self._add_retired(path)
 
@@ -61,22 +65,24 @@ class _Usage:
 
     def _add(self, reference: str) -> None:
         path, selector = split_reference(reference)
-        self.selectors[path].add(selector and re.sub(r"\[0+(?=[0-9])", "[", selector))
+        if selector:
+            selector = re.sub(r"\[0+(?=[0-9])", "[", selector)  # [01] is item 1
+        self.selectors[path].add(selector)
 
     def _add_retired(self, path: str) -> None:
-        """Deprecated masters are not validated, and may be in the older CONFIG_FILE form."""
+        """Count the recipes that a deprecated master names. It is unchecked, and may use CONFIG_FILE."""
         root = self.root(path)
         if root is None:
             self.gap = NotChecked(f"{path} cannot be read")
             return
         for entry in root.entries.values():
             folder = self._layout.recipes(multinode=is_on(entry, "multinode"))
-            own = f"{folder}/{entry.read('srt-recipe-dir')}/" if entry.read("srt-recipe-dir") else ""
+            prefix = f"{folder}/{entry.read('srt-recipe-dir')}/" if entry.read("srt-recipe-dir") else ""
             for _, video in video_rows(entry):
-                self._add(f"{own}{video.read('srt-recipe')}")
+                self._add(f"{prefix}{video.read('srt-recipe')}")
             for row in rows(entry):
                 for reference in filter(None, map(row.node.read, _REFERENCES)):
-                    self._add(f"{own}{reference}")
+                    self._add(f"{prefix}{reference}")
                 for _, node in row.node.walk():
                     if isinstance(node.value, str) and (older := _OLDER_REFERENCE.fullmatch(node.value)):
                         self._add(older[1] if older[1].startswith(folder) else f"{folder}/{older[1]}")
@@ -84,17 +90,19 @@ class _Usage:
     def named_fragments(self) -> set[str]:
         """The fragments that rows bring, and all that those and the selected files name."""
         brought = (*LANES.values(), DCGM_TELEMETRY, NATIVE_TELEMETRY, _VIDEO_LANE)
-        found = {self._layout.fragment(name) for name in brought}
-        waiting = [*found, *self.selectors]
+        named = {self._layout.fragment(name) for name in brought}
+        waiting = [*named, *self.selectors]
         for path in waiting:
             root = self.root(path)
-            for block in (root, *root.entries.values()) if root else ():
+            if root is None:
+                continue
+            for block in (root, *root.entries.values()):
                 for name in block.items_at(FRAGMENTS):
                     fragment = self._layout.fragment(str(name.plain).removesuffix(".yaml"))
-                    if fragment not in found:
-                        found.add(fragment)
+                    if fragment not in named:
+                        named.add(fragment)
                         waiting.append(fragment)
-        return found
+        return named
 
 
 def _recipe_keys() -> set[str]:
@@ -160,9 +168,9 @@ def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Findin
     for selector in recipe.selectors:
         groups[selector if selector in recipe.blocks else selector.rpartition("[")[0]].append(selector)
     for key, selectors in groups.items():
-        idle = [] if key in used else [each for each in selectors if each not in used]
+        idle = [] if key in used else [name for name in selectors if name not in used]
         if idle:
-            items = "" if idle == selectors else ", ".join(each.removeprefix(key) for each in idle)
+            items = "" if idle == selectors else ", ".join(name.removeprefix(key) for name in idle)
             yield warning(f"no point takes {key}{items}", recipe.blocks[key], key=True)
 
 
@@ -225,6 +233,7 @@ def ignored_block(fleet: Fleet) -> Iterator[Finding]:
 
 
 def _meant_variant(name: str) -> str | None:
+    """The variant's key that a misspelt one, such as `overide_big`, was probably meant to be."""
     words = re.split(r"[-_ ]", name)
     for count, prefix in ((1, OVERRIDE), (2, ZIP), (1, ZIP)):
         if closest("_".join(words[:count]) + "_", [prefix], cutoff=0.8):
