@@ -20,7 +20,7 @@ from .load.files import Files, Folder, Reader
 from .load.layout import NATIVE, SRTSLURM, find_root, is_master, layout_in
 from .load.masters import Masters
 from .load.recipes import Recipes
-from .load.schema import Checker
+from .load.schema import SchemaChecker
 from .load.settings import load_settings
 from .memo import Memo
 from .model.edition import Edition
@@ -52,7 +52,7 @@ class Workspace:
         self.runners_path = runners_path
         self.srtslurm_path = srtslurm_path
         self.reader: Reader = Reader(files, sibling.reader if sibling else None)
-        self.checker: Checker = sibling.checker if sibling else Checker()
+        self.checker: SchemaChecker = sibling.checker if sibling else SchemaChecker()
         self._is_current = sibling is None
         own_root = files.root if isinstance(files, Folder) else None
         self._root: Path | None = sibling._root if sibling else own_root

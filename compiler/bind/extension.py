@@ -9,7 +9,7 @@ from ..diagnostics import Diagnostic, fault, raise_errors, see
 from ..load.files import Reader, whole_file
 from ..load.layout import SETTINGS, Layout
 from ..load.recipes import FRAGMENTS
-from ..load.schema import Checker, schema
+from ..load.schema import SchemaChecker, schema
 from ..model.edition import Edition, edition_numbered
 from ..model.point import NATIVE_TELEMETRY
 from ..model.tree import KeyPath, Node
@@ -23,7 +23,7 @@ _DERIVED_FIELDS = {"conc", "concurrencies", "agentic", "max-model-len", "exp-nam
 _DERIVED_FIELDS |= {"duration", "scenario-type", "total-cpu-dram-gb", "id", "config-key", "env", "allocation"}
 
 
-def read_edition(reader: Reader, checker: Checker, layout: Layout) -> Edition:
+def read_edition(reader: Reader, checker: SchemaChecker, layout: Layout) -> Edition:
     """The project's edition, with the row fields, bound keys and installers that `infx.yaml` adds.
 
     Only those settings are checked here, so that a fault in another does not stop the masters from being

@@ -60,12 +60,12 @@ def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
     """What `catalog list` says of each record. A project's record hides the shipped one of its name."""
     from ..diagnostics import collecting
     from ..load.files import Reader
-    from ..load.schema import Checker
+    from ..load.schema import SchemaChecker
     from ..models.record import FOLDER as RECORDS
     from ..models.shipped import shipped_files, shipped_record
     from ..models.store import Models
 
-    store = Models(Reader(files), Checker())
+    store = Models(Reader(files), SchemaChecker())
     records = {file: (shipped_record(file), "infx") for file in shipped_files()}
     for path in files.names(RECORDS):
         with collecting(faults):

@@ -17,7 +17,7 @@ from .allowances import Allowances, unadmitted
 from .files import Reader, whole_file
 from .layout import CLUSTERS
 from .misfits import Misfit
-from .schema import Checker
+from .schema import SchemaChecker
 from .settings import load_settings
 
 PREFIX = "cluster:"
@@ -33,7 +33,7 @@ class _Runners(NamedTuple):
 class Clusters:
     """Reads a cluster only when something asks for it."""
 
-    def __init__(self, reader: Reader, checker: Checker, runners_file: str | None) -> None:
+    def __init__(self, reader: Reader, checker: SchemaChecker, runners_file: str | None) -> None:
         self._reader = reader
         self._checker = checker
         self._runners_file = runners_file

@@ -15,7 +15,7 @@ from ..model.tree import Node
 from .files import Reader
 from .master_rules import Row, cross_field_faults, rows, without_fields
 from .older_form import older_entries
-from .schema import Checker
+from .schema import SchemaChecker
 
 _WHOLE_FILE = object()
 _FOLDER_NAME = re.compile(r"(?!\.|manifest\.json$)[^*/\\\x00-\x1f]{1,200}")
@@ -36,7 +36,7 @@ class Masters:
     def __init__(
         self,
         reader: Reader,
-        checker: Checker,
+        checker: SchemaChecker,
         paths: Sequence[str],
         edition: Callable[[], Edition] = first_edition,
     ) -> None:

@@ -169,7 +169,7 @@ def _finite(validator: Any, _: Any, value: Any, parent: Schema) -> Iterator[Vali
         yield ValidationError("not finite")
 
 
-class Checker:
+class SchemaChecker:
     """Validates trees against the schemas of `schemas/`, which it knows by `reference`."""
 
     def __init__(self) -> None:

@@ -4,10 +4,10 @@ from ..diagnostics import raise_errors
 from ..model.tree import Node
 from .files import Reader, whole_file
 from .layout import SETTINGS
-from .schema import Checker
+from .schema import SchemaChecker
 
 
-def load_settings(reader: Reader, checker: Checker) -> Node:
+def load_settings(reader: Reader, checker: SchemaChecker) -> Node:
     """The checked settings; an empty mapping if the file is absent or holds only comments."""
     document = reader.load(SETTINGS, "settings")
     if document is None or document.root.value is None:

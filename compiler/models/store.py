@@ -6,7 +6,7 @@ import re
 
 from ..diagnostics import raise_errors
 from ..load.files import Reader
-from ..load.schema import Checker
+from ..load.schema import SchemaChecker
 from ..memo import Memo
 from .record import FOLDER, Model, decode, file_name
 from .shipped import in_any_format, known_model
@@ -23,7 +23,7 @@ def is_hub_name(name: str) -> bool:
 class Models:
     """Reads a record only when it is needed, and once. One that cannot be read raises `CompileError`."""
 
-    def __init__(self, reader: Reader, checker: Checker) -> None:
+    def __init__(self, reader: Reader, checker: SchemaChecker) -> None:
         self._reader = reader
         self._checker = checker
         self._own: Memo[str, Model | None] = Memo()

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..diagnostics import CompileError, Diagnostic, Severity, fault, raise_errors
-from ..load.schema import Checker
+from ..load.schema import SchemaChecker
 from ..model.edition import Edition
 from ..model.point import AGENTIC, AGENTX, KINDS, Kind, RowPoint, kind_of, width
 from ..model.tree import Node, Source, put
@@ -72,7 +72,7 @@ def variable(name: str, value: Any = None) -> Node:
 
 
 def point_from(
-    environ: Mapping[str, str], checker: Checker, edition: Edition
+    environ: Mapping[str, str], checker: SchemaChecker, edition: Edition
 ) -> tuple[RowPoint, list[Diagnostic]]:
     """Build the point, with a warning for each malformed variable that binding can do without."""
     variables = _Variables(environ, checker)
@@ -96,7 +96,7 @@ def point_from(
 class _Variables:
     """Typed access to a job's variables, collecting each fault."""
 
-    def __init__(self, environ: Mapping[str, str], checker: Checker) -> None:
+    def __init__(self, environ: Mapping[str, str], checker: SchemaChecker) -> None:
         self.faults: list[Diagnostic] = []
         self._checker = checker
         self._values = {name: str(value) for name, value in environ.items()}

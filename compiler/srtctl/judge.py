@@ -11,7 +11,7 @@ from functools import reduce
 
 from ..diagnostics import CompileError, collate, errors_in, fault
 from ..load.allowances import Allowances, key_setting, with_setting
-from ..load.schema import Checker, Validator
+from ..load.schema import SchemaChecker, Validator
 from ..load.sweep import SWEEP, sweep_points
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, drop
@@ -26,7 +26,9 @@ from .verdict import Verdict
 class Judge:
     """Its methods raise `CompileError` only where a strict checkout cannot be read."""
 
-    def __init__(self, checker: Checker, allowances: Allowances, checkout: Checkout | None = None) -> None:
+    def __init__(
+        self, checker: SchemaChecker, allowances: Allowances, checkout: Checkout | None = None
+    ) -> None:
         self.checkout = checkout
         self._checker = checker
         self._allowances = allowances

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from infx_recipes.data import facts
-from infx_recipes.load.schema import Checker, schema
+from infx_recipes.load.schema import SchemaChecker, schema
 from infx_recipes.models.checkpoint import from_folder
 from infx_recipes.models.config import derive
 from infx_recipes.models.gpus import known_gpu
@@ -112,7 +112,7 @@ def test_any_value_under_any_key_still_gives_a_valid_record(odd):
     configs += [
         SPARSE | {"rope_scaling": {"factor": odd}, "quantization_config": FP8 | {"weight_block_size": odd}}
     ]
-    checker = Checker()
+    checker = SchemaChecker()
     for record in {derive("acme/Demo", config) for config in configs}:
         assert checker.check("model", tree(encode(record).decode())) == []
 
@@ -169,7 +169,7 @@ def test_the_shipped_records_follow_the_schema_and_every_family_has_one():
         "version",
         *(field.replace("_", "-") for field in Model._fields),
     }
-    checker = Checker()
+    checker = SchemaChecker()
     for file in shipped_files():
         assert file_name(shipped_record(file).name) == file
         assert checker.check("model", tree(json.dumps(facts(f"models/{file.removesuffix('.yaml')}")))) == []

@@ -6,7 +6,7 @@ import socket
 import pytest
 import yaml
 
-from infx_recipes.load.schema import Checker, Validator, schema
+from infx_recipes.load.schema import SchemaChecker, Validator, schema
 from support import CLUSTER, RECIPE, bound, commit, edit, errors, findings, infx, over, project, tree, write
 
 TEXT, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
@@ -351,7 +351,7 @@ def test_a_validator_forgets_old_values():
 def test_the_quick_tests_agree_with_jsonschema(value):
     from jsonschema import Draft202012Validator
 
-    checker, node = Checker(), tree("{}").giving(value)
+    checker, node = SchemaChecker(), tree("{}").giving(value)
     for name in (
         "int",
         "positive-or-null",

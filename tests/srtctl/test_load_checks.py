@@ -7,7 +7,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from infx_recipes.load.allowances import Allowances
-from infx_recipes.load.schema import Checker, schema, wants_string
+from infx_recipes.load.schema import SchemaChecker, schema, wants_string
 from infx_recipes.model.recipe import Recipe
 from infx_recipes.model.tree import merge
 from infx_recipes.model.values import parse_path
@@ -46,7 +46,7 @@ BASES["moriio"] = BASES["disagg"] + (
     "\nengine: {type: vllm, connector: moriio}"
     "\nfrontend: {type: vllm-router, enable_multiple_frontends: false}"
 )
-CHECKER = Checker()
+CHECKER = SchemaChecker()
 
 
 def faults(base, edits, allowed=()):

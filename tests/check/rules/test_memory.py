@@ -5,7 +5,7 @@ import json
 import pytest
 
 from infx_recipes.data import facts
-from infx_recipes.load.schema import Checker
+from infx_recipes.load.schema import SchemaChecker
 from infx_recipes.models.shipped import known_model
 from support import dump, findings, infx, project, tree
 
@@ -167,7 +167,7 @@ def test_a_malformed_footprint_is_located(tmp_path):
 
 
 def test_the_shipped_footprints_follow_the_schema():
-    assert Checker().check("footprints", tree(dump(facts("memory")["footprints"]))) == []
+    assert SchemaChecker().check("footprints", tree(dump(facts("memory")["footprints"]))) == []
 
 
 def test_a_dense_model_has_a_floor(tmp_path):

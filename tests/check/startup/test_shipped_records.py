@@ -7,14 +7,14 @@ from infx_recipes.check.startup.example import example_worker, refuses_example
 from infx_recipes.check.startup.record import PLACEHOLDER
 from infx_recipes.check.startup.store import SHIPPED, Index, all_shipped, shipped, shipped_engines, vocabulary
 from infx_recipes.load.parse import parse
-from infx_recipes.load.schema import Checker
+from infx_recipes.load.schema import SchemaChecker
 
 CATALOG = Catalog()
 RECORDS = all_shipped()
 
 
 def test_files_follow_the_schema_and_repeat_no_name():
-    checker, names = Checker(), []
+    checker, names = SchemaChecker(), []
     for path in SHIPPED.glob("*/*.yaml"):
         document = parse(path.name, path.read_bytes(), "refusals")
         assert checker.check("refusals", document.root) == []
