@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from ..load.files import YAML, Edited, Folder
@@ -12,8 +13,12 @@ Stamp = tuple[int, int, int] | None
 """A file's inode, size and time of change. None if there is no such file."""
 
 
+@cache
 def real_path(root: Path, file: str) -> str:
-    """What all the names of one file have in common. Links can give it several."""
+    """What all the names of one file have in common. Links can give it several.
+
+    Every edit asks this of hundreds of files, so the answers are kept until the next whole check.
+    """
     return file if "\0" in file else os.path.realpath(root / file)
 
 

@@ -176,7 +176,9 @@ class Session:
         return True
 
     def prepare(self) -> None:
-        """Parse the masters on this thread too, so that the first edit does not wait for that."""
+        """Index the graph and parse the masters on this thread, so that the first edit waits for neither."""
+        if self._survey and self._survey.points > FEW_POINTS:
+            self._points_reached_by("")
         with suppress(CompileError):
             _ = self.project.workspace.masters
 
@@ -201,6 +203,7 @@ class Session:
                 yield point
 
         self._require(version)
+        real_path.cache_clear()
         folder = StampedFolder(self._origin.folder)
         try:
             project = self._background_origin.edited(buffers, folder)

@@ -1,8 +1,9 @@
 """Hover, definitions, references and fixes. ‸ is the cursor."""
 
 import pytest
+import yaml
 
-from support import CLUSTER, MASTER, RECIPE, findings, infx, project, write
+from support import CLUSTER, MASTER, RECIPE, dump, findings, infx, project, write
 
 FRAGMENT = "fragments/tuning.yaml"
 TUNING = "roles:\n  agg:\n    args:\n      page-size: 16\n      max-running-requests: ${{ point.conc * 2 }}\n"
@@ -107,6 +108,20 @@ def test_references_lead_to_rows(editor, root):
     assert rows(*at(root / RECIPE, "override_big")) == [big]
     assert rows(*at(root / RECIPE, "null")) == [zipped]
     assert rows(root / RECIPE, BUNDLE.replace("page-size: 64", "page-size: ‸[")) == [big]
+
+
+def test_references_lead_to_video_rows_though_they_are_never_compiled(editor, tmp_path):
+    space = [{"gpus": 1, "srt-recipe": "recipe.yaml", "conc-list": [1]}]
+    project(tmp_path)
+    master = yaml.safe_load((tmp_path / MASTER).read_text())
+    master["demo"]["scenarios"] = {
+        "video-generation": [{"spec": "a.yaml", "set": "a", "search-space": space}]
+    }
+    write(tmp_path, {MASTER: dump(master)})
+    locations = editor.ask(
+        "references", *at(tmp_path / RECIPE, "name"), context={"includeDeclaration": False}
+    )
+    assert lines_of(tmp_path, locations) == [(MASTER, "srt-recipe: recipe.yaml")]
 
 
 def fixes(editor, path, text, **context):
