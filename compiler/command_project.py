@@ -99,9 +99,12 @@ class CommandProject(Project):
     def install_schemas(self, recipe_layout: int = 2) -> dict[str, Any]:
         """Copy the JSON Schemas into the project, and return the editor settings that use them."""
         from . import editor
+        from .plain.discovery import recipe_files
 
-        editor.install_schemas(self._root, self._workspace.edition.row_fields)
-        return editor.editor_settings(self._workspace.layout, editor.FOLDER, recipe_layout)
+        workspace = self._workspace
+        plain_recipes = recipe_files(workspace) if workspace.is_plain else []
+        editor.install_schemas(self._root, workspace.edition.row_fields, is_plain=bool(plain_recipes))
+        return editor.editor_settings(workspace.layout, editor.FOLDER, recipe_layout, plain_recipes)
 
     def _reread(self) -> None:
         self._workspace = self._workspace.revised(self._workspace.files, is_current=True)
