@@ -55,7 +55,10 @@ class _Commands(click.Group):
 @click.version_option(package_name="infx-recipes", prog_name="infx")
 @click.pass_context
 def cli(ctx: click.Context, folder: Path) -> None:
-    """Compile master rows, recipes and shared fragments into srt-slurm recipes."""
+    """Check, compile and submit srt-slurm recipes.
+
+    Start with `infx check FOLDER` on recipes that you have, or `infx init DIR` for a new project.
+    """
     ctx.obj = folder
 
 
