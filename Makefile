@@ -9,7 +9,7 @@ generate: $(READY)  ## write this repository's bound recipes to generated/
 	$(BIN)/infx generate
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
