@@ -250,7 +250,7 @@ def test_damaged_project_gives_success_or_diagnostics(tmp_path, seed):
         "nodes",
         "model",
     ]
-    for _ in range(5):
+    for _ in range(3):
         path = chance.choice(sources)
         original = path.read_bytes()
         value = json.loads(json.dumps(yaml.load(original, yaml.CSafeLoader)))

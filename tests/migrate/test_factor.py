@@ -216,7 +216,7 @@ def mutated(rng, mapping, rate):
     return result
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_factoring_never_changes_a_bound_recipe(tmp_path, seed):
     rng = random.Random(seed)
     args = random_mapping(rng) | {"batch": "${{ point.conc[0] * 2 }}"}

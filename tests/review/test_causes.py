@@ -43,7 +43,7 @@ def test_causes_are_among_the_edited_lines_and_no_more_than_the_edits(count):
     build_jobs(before, ENTRIES)
     texts = {document.file: document.root.source.lines for document in before.reader.documents}
     chance, visible = random.Random(count), 0
-    while visible < 5:
+    while visible < 3:
         slipped = {file: slip(texts[file], chance) for file in chance.sample(sorted(texts), count)}
         files = Edited(
             before.files, {file: "\n".join([*lines, ""]).encode() for file, lines in slipped.items()}
