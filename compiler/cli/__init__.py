@@ -26,7 +26,7 @@ class _Commands(click.Group):
         for task, commands in _BY_TASK.items():
             with formatter.section(task):
                 formatter.write_dl(
-                    [(f"{each.name:<{width}}", each.get_short_help_str(200)) for each in commands]
+                    [(f"{command.name:<{width}}", command.get_short_help_str(200)) for command in commands]
                 )
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -18,7 +18,7 @@ from ..load.masters import selects
 from ..load.recipes import OVERRIDE, ZIP, RecipeFile, Variant
 from ..load.sweep import SWEEP, Sweep, SweepPoint
 from ..model.tree import Node
-from ..resolve.points import _near_ids as near_ids
+from ..resolve.points import near_ids
 from ..workspace import Workspace
 from .discovery import candidate_files, holds_recipe, possible_masters
 from .points import PlainPoint

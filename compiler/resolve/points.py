@@ -88,7 +88,7 @@ class Resolver:
                 raise CompileError([video.skipped("error")])
         raise_errors(faults)
         ids = [point.id for point in points]
-        raise failure("point", f"no point has the id {point_id}", fix=_near_ids(point_id, ids))
+        raise failure("point", f"no point has the id {point_id}", fix=near_ids(point_id, ids))
 
     def _named(self, key: str, faults: list[Diagnostic]) -> list[RowPoint]:
         """Expand and name the points of an entry's faultless rows. What fails is added to `faults`."""
@@ -113,7 +113,7 @@ class Resolver:
         ]
 
 
-def _near_ids(typed: str, ids: list[str]) -> str:
+def near_ids(typed: str, ids: list[str]) -> str:
     near = [point_id for point_id in ids if typed in point_id] or closest(typed, ids, 5, cutoff=0.3)
     if not near:
         return "infx matrix lists the ids"
