@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 from .diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
@@ -16,12 +17,15 @@ from .plain.outlines import groups_of
 from .plain.project import PlainProject
 from .resolve.points import eval_only
 from .resolve.video import VideoPoint
-from .row_job import completed, idle_faults, listed_videos, row_job
+from .row_job import completed, idle_faults, listed_videos, read_recipes, row_job
 from .srtctl.verdict import Verdict
 from .workspace import Workspace
 
 Progress = Callable[[Sequence[Point]], Iterable[Point]]
 """Wraps the points as they are compiled, to show how far a run is."""
+
+_BATCH = 32
+"""How many rows are compiled together. A run can show progress, or be stopped, only between batches."""
 
 
 class Build(NamedTuple):
@@ -100,18 +104,26 @@ def _plain_jobs(workspace: Workspace, points: Iterable[Point], faults: list[Diag
 
 
 def _row_jobs(workspace: Workspace, points: Iterable[Point], faults: list[Diagnostic]) -> list[Job]:
-    """The jobs of a master's rows. What a row leaves to its recipe is filled in first."""
+    """The jobs of a master's rows."""
+    rows = (point for point in points if isinstance(point, RowPoint))
     jobs: list[Job] = []
-    for point in points:
-        ready = completed(workspace, point, faults) if isinstance(point, RowPoint) else point
-        if ready:
-            job, diagnostics = attempt_job(workspace, ready)
-            faults += diagnostics
-            if job:
-                jobs.append(job)
-        if isinstance(ready, RowPoint):
-            faults += reaching(idle_faults(workspace, ready), ready.id)
+    while batch := list(islice(rows, _BATCH)):
+        jobs += _batch_jobs(workspace, batch, faults)
     return jobs
+
+
+def _batch_jobs(workspace: Workspace, rows: list[RowPoint], faults: list[Diagnostic]) -> list[Job]:
+    """Take the rows through one stage at a time, which is faster than one row at a time through them all."""
+    for row in rows:
+        read_recipes(workspace, row)
+    faults_of: dict[str, list[Diagnostic]] = {row.id: [] for row in rows}  # to report in the rows' order
+    ready = [point for row in rows if (point := completed(workspace, row, faults_of[row.id]))]
+    unchecked = [row_job(workspace, point, None, ()) for point in ready]
+    attempts = [_validated(point, attempt) for point, attempt in zip(ready, unchecked, strict=True)]
+    for point, attempt in zip(ready, attempts, strict=True):
+        faults_of[point.id] += [*attempt.diagnostics, *reaching(idle_faults(workspace, point), point.id)]
+    faults += chain.from_iterable(faults_of.values())
+    return [attempt.job for attempt in attempts if attempt.job]
 
 
 def attempt_job(
@@ -120,15 +132,17 @@ def attempt_job(
     """Compile one point. Its faults are returned, not raised."""
     if isinstance(point, VideoPoint):
         return Attempt(None, reaching([point.skipped("error")], point.id))
-    job = None
     if isinstance(point, RowPoint):
-        unchecked, faults = row_job(workspace, point, cluster, overrides)
-    else:
-        unchecked, faults = plain_job(workspace, point, cluster, overrides)
-    if unchecked:
-        verdict = _verdict(unchecked)
-        faults += verdict.faults
-        job = _if_accepted(unchecked, verdict)
+        return _validated(point, row_job(workspace, point, cluster, overrides))
+    return _validated(point, plain_job(workspace, point, cluster, overrides))
+
+
+def _validated(point: Point, attempt: Attempt) -> Attempt:
+    """The attempt with srtctl's verdict on its job."""
+    job, faults = attempt
+    if job:
+        verdict = _verdict(job)
+        job, faults = _if_accepted(job, verdict), faults + verdict.faults
     return Attempt(job, reaching(faults, point.id))
 
 

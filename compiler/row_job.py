@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -47,6 +48,13 @@ def pins_of(
 
 def _pins_by_file(_: Workspace) -> Memo[tuple[str, str, tuple[Owned, ...]], list[Pin]]:
     return Memo()
+
+
+def read_recipes(workspace: Workspace, row: RowPoint) -> None:
+    """Parse the point's recipe files ahead of their use. `completed` reports one that cannot be read."""
+    for reference in _references(row):
+        with suppress(CompileError):
+            workspace.recipes.load(split_reference(reference.value)[0], reference)
 
 
 def completed(workspace: Workspace, row: RowPoint, faults: list[Diagnostic]) -> RowPoint | None:
