@@ -11,7 +11,7 @@ from .bind.fingerprint import fingerprint
 from .catalog.names import Names
 from .compose.layers import Composition
 from .diagnostics import Diagnostic
-from .model.cluster import Cluster, node_size
+from .model.cluster import Cluster, node_size, sole_cluster
 from .model.point import Point, RowPoint
 from .model.recipe import Recipe, Role
 from .model.tree import Node
@@ -65,7 +65,7 @@ class Job:
 
     @property
     def cluster(self) -> Cluster | None:
-        return self.clusters[0] if len(self.clusters) == 1 else None
+        return sole_cluster(self.clusters)
 
     @cached_property
     def recipe(self) -> Recipe:

@@ -23,7 +23,7 @@ from .load.master_rules import REFERENCES
 from .load.parse import Document
 from .load.recipes import RecipeFile, Variant, split_reference
 from .memo import Memo
-from .model.cluster import Cluster, node_size
+from .model.cluster import Cluster, node_size, sole_cluster
 from .model.point import RowPoint
 from .model.recipe import Recipe
 from .model.tree import Node, put
@@ -177,7 +177,7 @@ def _with_telemetry(workspace: Workspace, row: RowPoint, clusters: list[Cluster]
         composition = workspace.composer.compose(replace(row, telemetry=None), recipe, variant)
         return "infra" in _choose(workspace, row, clusters, Variants([composition])).view.dedicated
 
-    telemetry = telemetry_fragment(row, clusters[0] if len(clusters) == 1 else None, has_dedicated_infra)
+    telemetry = telemetry_fragment(row, sole_cluster(clusters), has_dedicated_infra)
     return row if telemetry is row.telemetry else replace(row, telemetry=telemetry)
 
 

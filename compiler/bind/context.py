@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..compose.layers import NATIVE_CLIENTS
-from ..model.cluster import Cluster, node_size
+from ..model.cluster import Cluster, node_size, sole_cluster
 from ..model.point import RowPoint
 from ..model.recipe import Recipe
 from ..model.speculation import speculation
@@ -36,7 +36,7 @@ class Binding:
     @property
     def cluster(self) -> Cluster | None:
         """The point's cluster, or None unless there is exactly one."""
-        return self.clusters[0] if len(self.clusters) == 1 else None
+        return sole_cluster(self.clusters)
 
     @property
     def node_size(self) -> int | None:

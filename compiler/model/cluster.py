@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -31,6 +31,11 @@ def node_size(clusters: Iterable[Cluster]) -> int | None:
     """The GPUs in a node, if these clusters agree on it."""
     sizes = {cluster.gpus_per_node for cluster in clusters}
     return sizes.pop() if len(sizes) == 1 else None
+
+
+def sole_cluster(clusters: Sequence[Cluster]) -> Cluster | None:
+    """The cluster that a job runs on, if there is only one that it may get."""
+    return clusters[0] if len(clusters) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)

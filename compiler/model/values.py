@@ -16,11 +16,7 @@ _STEP = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))((?:\[\d{1,9}\])*)(?
 def canonical(value: Any) -> str:
     """Text that is equal for equal values. Key order is free; `1`, `1.0`, `"1"` and `true` all differ."""
     if type(value) is dict:
-        entries = [  # most children are scalars, for which a call would cost more than the test
-            f"{key!a}:{canonical(child)}" if type(child) in (dict, list) else f"{key!a}:{child!a}"
-            for key, child in value.items()
-        ]
-        return "{" + ",".join(sorted(entries)) + "}"
+        return "{" + ",".join(sorted([f"{key!a}:{canonical(child)}" for key, child in value.items()])) + "}"
     if type(value) is list:
         return "[" + ",".join([canonical(child) for child in value]) + "]"
     return ascii(value)
