@@ -156,7 +156,8 @@ def collate(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         identity = (*place, diagnostic.rule, diagnostic.message, diagnostic.severity)
         _, points = by_identity.setdefault(identity, (diagnostic, {}))
         points.update(dict.fromkeys(diagnostic.points))  # a set that keeps its order
-    return [replace(first, points=tuple(points)) for _, (first, points) in sorted(by_identity.items())]
+    merged = [(first, tuple(points)) for _, (first, points) in sorted(by_identity.items())]
+    return [first if first.points == points else replace(first, points=points) for first, points in merged]
 
 
 def reaching(diagnostics: Iterable[Diagnostic], *points: str) -> list[Diagnostic]:

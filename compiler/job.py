@@ -58,7 +58,7 @@ class Job:
         """The recipe as srtctl has it after loading."""
         return self.with_defaults or self.tree
 
-    @property
+    @cached_property
     def row(self) -> RowPoint | None:
         """The master row behind the job. A plain recipe has none."""
         return self.point if isinstance(self.point, RowPoint) else None
@@ -74,7 +74,7 @@ class Job:
             self.loaded, node_size(self.clusters), self.workspace.catalog.synonyms(self.image.value)
         )
 
-    @property
+    @cached_property
     def knows_node_size(self) -> bool:
         """False where the GPUs of a node, as srtctl will count them, depend on an unknown cluster."""
         stated = self.loaded.get("resources", "gpus_per_node")

@@ -1,12 +1,30 @@
 """Doing each piece of work once, whether it succeeds or fails."""
 
 from collections.abc import Callable, Hashable
+from functools import wraps
 from typing import Generic, TypeVar
 
 from .diagnostics import CompileError
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+
+def once_each(function: Callable[[K], V]) -> Callable[[K], V]:
+    """As `cached_property`, for a function of one job or role that many rules call.
+
+    The result is stored on the argument, so it is freed with it. Callers share it and must not change it.
+    """
+    name = f"{function.__module__}.{function.__qualname__}"
+
+    @wraps(function)
+    def remembered(owner: K) -> V:
+        results: dict[str, V] = owner.__dict__
+        if name not in results:
+            results[name] = function(owner)
+        return results[name]
+
+    return remembered
 
 
 class Memo(Generic[K, V]):

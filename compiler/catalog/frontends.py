@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from ..memo import once_each
 from ..model.image import parse_image
 from ..model.recipe import Recipe
 from ..model.tree import Node
@@ -34,6 +35,7 @@ def frontend_image(recipe: Recipe, image: Node) -> Node:
     return _stated(recipe, ("frontend", "container_image")) or image
 
 
+@once_each
 def dynamo_source(recipe: Recipe) -> DynamoSource | None:
     """The Dynamo that srtctl installs for a recipe, or None if the image's own Dynamo runs."""
     if not recipe.is_on("dynamo", "install", default=True):

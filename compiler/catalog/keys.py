@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ..diagnostics import did_you_mean, suggest
@@ -52,7 +53,7 @@ def _value(table: Table, key: Flag, value: Any, name: str, path: tuple[Any, ...]
         return
     elif not _is_choice(key, value):
         message = f"{name} does not take {show(value)} in {table.title}"
-        yield Objection("value", message, suggest(value, key["choices"]), path)
+        yield Objection("value", message, path=path, suggestion=partial(suggest, value, key["choices"]))
     elif not _has_type(key.get("type", ""), value):
         message = f"{name} takes {_NOUNS[key['type']]} in {table.title}, not {show(value)}"
         yield Objection("value", message, path=path)
@@ -85,8 +86,9 @@ def _keys(
         if key in keys:
             yield from _value(table, keys[key], value, f"{name}.{key}", (*path, key))
         else:
-            fix = did_you_mean(key, keys, cutoff=0.75)
-            yield Objection("key", f"{key} is not a key of {name} in {table.title}", fix, (*path, key))
+            message = f"{key} is not a key of {name} in {table.title}"
+            nearest = partial(did_you_mean, key, keys, cutoff=0.75)
+            yield Objection("key", message, path=(*path, key), suggestion=nearest)
 
 
 def _is_choice(key: Flag, value: Any) -> bool:

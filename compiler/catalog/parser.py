@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from ..diagnostics import suggest
@@ -35,18 +37,22 @@ class Objection(NamedTuple):
     fix: str = ""
     path: tuple[Any, ...] = ()
     """The keys that lead from the argument to the part in question."""
+    suggestion: Callable[[], str] | None = None
+    """Makes the fix for a misspelt key or value. That is slow, and few objections hold in every build."""
 
     @property
     def stops(self) -> bool:
         return self.kind != "deprecated"
 
 
+@lru_cache(maxsize=4096)
 def flag_of(engine: str, key: str) -> str:
     """The flag in a key such as `a=b`, or vLLM's `a-config.b`, which sets a part of one."""
     name = key.partition("=")[0]
     return name.partition(".")[0] if program_named(engine).builds.dotted_keys else name
 
 
+@lru_cache(maxsize=4096)
 def reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
     """Whether the engine's own parser gets a key.
 

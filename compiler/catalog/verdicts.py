@@ -214,7 +214,8 @@ def _refused(match: Match, table: Table, refusal: Objection) -> Verdict:
     may_be_unread = refusal.kind == "unknown" and table.unread
     severity: Severity = "error" if match.certain and not may_be_unread else "warning"
     message = refusal.message + _others(match, table)
-    return Verdict(severity, message, refusal.fix, path=refusal.path, is_lookup=refusal.kind == "name")
+    fix = refusal.suggestion() if refusal.suggestion else refusal.fix
+    return Verdict(severity, message, fix, path=refusal.path, is_lookup=refusal.kind == "name")
 
 
 def _others(match: Match, table: Table) -> str:

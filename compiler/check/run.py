@@ -165,9 +165,29 @@ def _apply(
         return points
     if rule.on_row and fleet.workspace.is_plain:
         return points
-    # A rule may hand back a part of its work, which then waits its turn for the same jobs.
-    rule_judge = rule.on_recipe or partial(_on_row, rule)
-    waiting = [(rule_judge, group) for group in reversed(groups)]
+    for group in groups:
+        job = group.jobs[0]
+        try:
+            if rule.on_row:  # a row is never part of a sweep
+                if (row := job.row) and (rule.evals or not row.is_eval):
+                    for finding in rule.on_row(job, row):
+                        points[finding] += group.ids
+            elif rule.on_recipe and len(group.jobs) > 1:
+                _apply_to_sweep(rule.on_recipe, group, points, faults)
+            elif rule.on_recipe:
+                for result in rule.on_recipe(job):
+                    assert not isinstance(result, Part)  # only a sweep has blanks
+                    points[result] += group.ids
+        except CompileError as error:
+            faults += reaching(error.diagnostics, *group.ids)
+    return points
+
+
+def _apply_to_sweep(
+    rule_judge: JobJudge, sweep: Group, points: dict[Finding, list[str]], faults: list[Diagnostic]
+) -> None:
+    """Add to `points` and `faults`. A rule may hand back a part of its work, which then waits its turn."""
+    waiting = [(rule_judge, sweep)]
     while waiting:
         judge, group = waiting.pop()
         for (results, stopping_faults), subgroup in group.map(partial(_run, judge)):
@@ -178,14 +198,6 @@ def _apply(
                     points[result] += subgroup.ids
             if stopping_faults:
                 faults += reaching(stopping_faults, *subgroup.ids)
-    return points
-
-
-def _on_row(rule: Rule, job: Job) -> Iterable[Finding]:
-    row = job.row
-    if rule.on_row is None or row is None or (row.is_eval and not rule.evals):
-        return ()
-    return rule.on_row(job, row)
 
 
 def _run(judge: JobJudge, job: Job) -> tuple[list[Finding | Part], Sequence[Diagnostic]]:

@@ -34,11 +34,6 @@ def is_passed(value: Any) -> bool:
     return value is not None and value is not False
 
 
-def _reaches_engine(node: Node) -> bool:
-    """As `is_passed`, without reading a value that a sweep has left open."""
-    return type(node) is Blank or is_passed(node.value)
-
-
 @lru_cache(maxsize=256)  # recipes, and above all the points of a sweep, repeat each other's keys
 def _with_synonyms(
     synonyms: Callable[[str], Collection[str]],
@@ -99,6 +94,7 @@ class Role:
         self.workers = as_int(tree.read(*self.paths["workers"])) or 0
         self.stated_gpus = as_int(tree.read(*self.paths["gpus"]))
         self._settings: dict[str, Node | None] = {}
+        self._sizes: dict[str, int] = {}
 
     def at(self, field: str) -> Node:
         """The line of one of `paths`, or of the nearest thing that is written."""
@@ -169,7 +165,14 @@ class Role:
         if self.recipe.synonyms is None:
             return self.keys
         args, keys = self.args, self.keys
-        withheld = tuple([name for name, key in keys.items() if not _reaches_engine(args[key])])
+        # A value that a sweep has left open is passed, and must not be read.
+        withheld = tuple(
+            [
+                name
+                for name, key in keys.items()
+                if type(args[key]) is not Blank and not is_passed(args[key].value)
+            ]
+        )
         return _with_synonyms(self.recipe.synonyms(self), tuple(keys.items()), withheld, tuple(names))
 
     def _key_behind(self, name: str) -> Any:
@@ -196,8 +199,10 @@ class Role:
 
     def size(self, name: str) -> int:
         """A parallel size such as `tp`. 1 if the role does not state it."""
-        node = self.setting(name)
-        return (as_int(node.value) if node else None) or 1
+        if name not in self._sizes:
+            node = self.setting(name)
+            self._sizes[name] = (as_int(node.value) if node else None) or 1
+        return self._sizes[name]
 
     def switch(self, name: str) -> bool:
         """Whether a switch such as `dp-attention` is on."""

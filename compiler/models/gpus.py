@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..data import facts
@@ -19,7 +19,6 @@ class Gpu(NamedTuple):
     """CUDA's compute capability without its dot: 90 for 9.0. None for another vendor's GPU."""
 
 
-@cache
 @lru_cache(maxsize=256)
 def known_gpu(label: str) -> Gpu | None:
     """The GPU in a type such as `GB200`, or in a name such as `cluster:gb200-east`."""

@@ -7,6 +7,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from ..diagnostics import failure
+from ..memo import once_each
 from ..model.point import RowPoint, width
 from ..model.recipe import Recipe, Role, is_passed
 from ..model.tree import Node
@@ -39,6 +40,7 @@ def labelled_shape(labels: Mapping[str, Any]) -> Shape:
     )
 
 
+@once_each
 def role_shape(role: Role) -> Shape:
     """What a role is given and what its arguments state, before the engine adjusts anything."""
     engine = role.engine
@@ -70,6 +72,7 @@ def size_lines(role: Role) -> dict[str, Node]:
     return {name: node for name in parallelism.width if name != adds_no_gpus and (node := role.setting(name))}
 
 
+@once_each
 def has_unread_size(role: Role) -> bool:
     """Whether a key may be short for a size or switch, and no table says which flag it means."""
     return any(
@@ -78,6 +81,7 @@ def has_unread_size(role: Role) -> bool:
     )
 
 
+@once_each
 def used_gpus(role: Role) -> int | None:
     """The GPUs that one worker's engine uses, if its arguments tell."""
     parallelism = role.engine.parallelism

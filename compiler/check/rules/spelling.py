@@ -137,8 +137,10 @@ def _ambiguous(tree: Node) -> Iterator[tuple[Node, str]]:
         if node.text:
             if other := _other_reading(node.text, node.value):
                 yield node, other
-        else:
-            waiting += node.entries.values() or node.items
+        elif type(node.value) is dict:
+            waiting += node.value.values()
+        elif type(node.value) is list:
+            waiting += node.value
 
 
 @lru_cache(maxsize=8192)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from fnmatch import translate
-from functools import cache
+from functools import cache, lru_cache
 
 from ...job import Job
+from ...memo import once_each
 from ...model.recipe import Role
 from ...model.tree import Node
 from ...models.record import Model
@@ -15,6 +16,7 @@ from ...models.store import Models
 from ...workspace import Workspace
 
 
+@once_each
 def model_of(job: Job) -> Model | None:
     """The record of the job's model, if it is certain which model that is."""
     models, name = job.workspace.shared(project_models), str(job.model.value)
@@ -25,6 +27,7 @@ def project_models(workspace: Workspace) -> Models:
     return Models(workspace.reader, workspace.checker)
 
 
+@once_each
 def gpu_labels(job: Job) -> list[str]:
     """A name for each kind of GPU that the job may get.
 
@@ -43,11 +46,16 @@ def is_active(node: Node | None) -> bool:
 
 def active_argument(role: Role, patterns: Iterable[str]) -> str | None:
     """The name of an active argument that matches one of these shell patterns. -1 also means off here."""
-    for name in filter(_any_of(*patterns).match, role.spellings):
+    for name in _matching(tuple(role.spellings), *patterns):
         node = role.args[role.spellings[name]]
         if is_active(node) and node.value != -1:
             return name
     return None
+
+
+@lru_cache(maxsize=1024)  # recipes repeat each other's keys
+def _matching(names: tuple[str, ...], *patterns: str) -> list[str]:
+    return list(filter(_any_of(*patterns).match, names))
 
 
 @cache

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 
@@ -36,6 +37,7 @@ def from_text(text: str) -> Any:
     return _WORDS.get(text.lower(), text)
 
 
+@lru_cache(maxsize=4096)
 def from_flag(text: str) -> Any:
     """As `from_text`. A flag may also give a size, where `8k` is 8000 and `8K` is 8192."""
     if size := _SIZE.fullmatch(text):

@@ -56,12 +56,11 @@ class Worker:
         self.terms: dict[str | tuple[str, str], Any] = {}
         """The values of terms and facts, by name and, where it matters, by release."""
         self._flags: dict[str, Any] = {}
-
-    @cached_property
-    def stated(self) -> frozenset[str]:
-        """The flags under all their names, and the `$VARIABLES`."""
+        self._spellings = role.spellings
+        self._dotted_keys = _dotted_keys(role)
         wholes = [name.partition(".")[0] for name in self._dotted_keys]
-        return frozenset([*self.role.spellings, *wholes, *[f"${name}" for name in self.env]])
+        self.stated = frozenset([*self._spellings, *wholes, *[f"${name}" for name in self.env]])
+        """The flags under all their names, and the `$VARIABLES`."""
 
     @property
     def passed(self) -> list[str]:
@@ -77,14 +76,14 @@ class Worker:
     def flag(self, path: str) -> Any:
         """The value of a flag, or of a dotted part of it, as the engine receives it."""
         if path not in self._flags:
-            is_stated = path.partition(".")[0] in self.stated
+            is_stated = _steps(path)[0] in self.stated
             self._flags[path] = self._read_flag(path) if is_stated else self._unstated
         return self._flags[path]
 
     def _read_flag(self, path: str) -> Any:
         node, inner = self._locate(path)
         if node is None:
-            has_parts = any(name.startswith(f"{path}.") for name in self._dotted_keys)
+            has_parts = self._dotted_keys and any(name.startswith(f"{path}.") for name in self._dotted_keys)
             return True if has_parts else self._unstated
         value = node.plain
         if isinstance(value, str):
@@ -92,25 +91,18 @@ class Worker:
         for step in inner:
             if not isinstance(value, dict):
                 return None if value is None else UNKNOWN
-            value = value.get(step, value.get(step.replace("_", "-")))
+            value = value[step] if step in value else value.get(step.replace("_", "-"))
         return value
 
-    @cached_property
-    def _dotted_keys(self) -> dict[str, Any]:
-        """The keys such as `a.b`, which set a part of the flag `a`."""
-        if not self.role.engine.builds.dotted_keys:
-            return {}
-        return {name: key for name, key in self.role.keys.items() if "." in name}
-
-    def _locate(self, path: str) -> tuple[Node | None, list[str]]:
+    def _locate(self, path: str) -> tuple[Node | None, tuple[str, ...]]:
         """The argument that holds a path, and the steps that are left inside it."""
         role = self.role
         if self._dotted_keys and (key := self._dotted_keys.get(role.flag_name(path))) is not None:
-            return (role.args[key] if is_passed(role.args[key].value) else None), []
-        name, *inner = path.split(".")
-        key = role.spellings.get(name)
+            return (role.args[key] if is_passed(role.args[key].value) else None), ()
+        name, inner = _steps(path)
+        key = self._spellings.get(name)
         if key is None or (key != name and _is_negative(role.flag_name(key)) != _is_negative(name)):
-            return None, []
+            return None, ()
         node = role.args[key]
         return (node if role.engine.passing.file or is_passed(node.value) else None), inner
 
@@ -135,6 +127,20 @@ class Worker:
         if node is None:
             return None
         return from_text(node.value) if isinstance(node.value, str) else node.plain or False
+
+
+def _dotted_keys(role: Role) -> dict[str, Any]:
+    """The keys such as `a.b`, which set a part of the flag `a`."""
+    if not role.engine.builds.dotted_keys:
+        return {}
+    return {name: key for name, key in role.keys.items() if "." in name}
+
+
+@lru_cache(maxsize=4096)
+def _steps(path: str) -> tuple[str, tuple[str, ...]]:
+    """A dotted path as its flag, and the keys inside that."""
+    name, *inner = path.split(".")
+    return name, tuple(inner)
 
 
 @cache
