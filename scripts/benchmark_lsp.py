@@ -49,7 +49,8 @@ def measure(project: Path, edits: int) -> None:
     for number in range(1, edits + 1):
         path, is_last_of_run = list(texts)[number % len(texts)], number % RUN == 0
         if is_last_of_run:
-            time.sleep(1)  # the server has begun to check the whole project
+            # The server starts its whole check after 0.75 s. Each run meets that at a later moment.
+            time.sleep(0.8 + 0.8 * number / edits)
         start = time.perf_counter()
         editor.change(path, f"# edit {number}\n" * (1 + number % 3) + texts[path])  # every finding moves
         (busy_waits if is_last_of_run else waits).append(time.perf_counter() - start)
@@ -65,6 +66,7 @@ def measure(project: Path, edits: int) -> None:
         ("median", median(waits)),
         ("95th percentile", quantiles(waits, n=20)[-1]),
         ("during a whole check", median(busy_waits)),
+        ("the slowest of all", max(waits + busy_waits)),
     ):
         print(f"{'edit to findings, ' + name:<40} {seconds * 1000:6.0f} ms  {seconds / check:5.3f} x check")
     print(f"MB after each {RUN} edits:", *(f"{size:.0f}" for size in memory))
