@@ -11,7 +11,7 @@ V = TypeVar("V")
 
 
 def once_each(function: Callable[[K], V]) -> Callable[[K], V]:
-    """As `cached_property`, for a function of one job or role that many rules call.
+    """As `cached_property`, for a function of one object, such as a job or a role.
 
     The result is stored on the argument, so it is freed with it. Callers share it and must not change it.
     """

@@ -12,11 +12,11 @@ from typing import Any
 from ...compose.layers import Composition
 from ...diagnostics import Diagnostic, see
 from ...job import Job
+from ...memo import once_each
 from ...model.engine import Engine
 from ...model.recipe import Role
 from ...model.tree import Node
 from ...model.values import show
-from ...workspace import Workspace
 from ..rule import Finding, Fleet, error, project_rule, recipe_rule, warning
 
 _OLD_BOOLEAN = re.compile(r"yes|no|on|off", re.IGNORECASE)
@@ -117,17 +117,15 @@ def _aliases(engine: Engine) -> dict[str, str]:
     """,
 )
 def ambiguous_scalar(job: Job) -> Iterator[Finding]:
-    known, composition = job.workspace.shared(_scanned), job.composition
-    if composition not in known:
-        known[composition] = [
-            error(f"srtctl reads {node.text} as {show(node.value)}, and YAML 1.2 tools read {other}", node)
-            for node, other in _ambiguous(composition.tree)
-        ]
-    return iter(known[composition])
+    return iter(_ambiguous_scalars(job.composition))
 
 
-def _scanned(_: Workspace) -> dict[Composition, list[Diagnostic]]:
-    return {}
+@once_each
+def _ambiguous_scalars(composition: Composition) -> list[Diagnostic]:
+    return [
+        error(f"srtctl reads {node.text} as {show(node.value)}, and YAML 1.2 tools read {other}", node)
+        for node, other in _ambiguous(composition.tree)
+    ]
 
 
 def _ambiguous(tree: Node) -> Iterator[tuple[Node, str]]:

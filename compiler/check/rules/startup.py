@@ -9,7 +9,7 @@ from ...diagnostics import Diagnostic, fault, see
 from ...job import Job
 from ...model.blank import BlankRead
 from ..rule import Finding, Fleet, Part, project_rule, recipe_rule
-from ..startup.judge import Judge, Refusal
+from ..startup.judge import Judge, Refusal, job_workers
 from ..startup.own import RULE, OwnRecords
 from ..startup.record import Record
 
@@ -29,7 +29,7 @@ _RELATED_LINES = 4
 )
 def startup_refusal(job: Job) -> Iterator[Finding | Part]:
     judge = job.workspace.shared(Judge)
-    for role, worker in judge.workers(job).items():
+    for role, worker in job_workers(job).items():
         for record in judge.records_for(worker):
             try:
                 if refusal := judge.verdict(worker, record):
@@ -40,7 +40,7 @@ def startup_refusal(job: Job) -> Iterator[Finding | Part]:
 
 def _one_record(role: str, record: Record, job: Job) -> Iterator[Finding]:
     judge = job.workspace.shared(Judge)
-    if refusal := judge.verdict(judge.workers(job)[role], record):
+    if refusal := judge.verdict(job_workers(job)[role], record):
         yield _finding(job, refusal)
 
 

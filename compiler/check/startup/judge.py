@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...diagnostics import Severity
 from ...job import Job
+from ...memo import once_each
 from ...model.tree import Node
 from ...workspace import Workspace
 from .certainty import is_certain, possible_releases
@@ -29,11 +30,8 @@ class Refusal(NamedTuple):
 
 class Judge:
     def __init__(self, workspace: Workspace) -> None:
-        self._catalog = workspace.catalog
         self._own = workspace.shared(OwnRecords)
         self._indexes: dict[str, Index] = {}
-        self._workers: dict[Job, dict[str, Worker]] = {}
-        self._refusals: dict[Job, list[Refusal]] = {}
 
     def index(self, engine: str) -> Index:
         if engine not in self._indexes:
@@ -42,31 +40,9 @@ class Judge:
             self._indexes[engine] = Index((kept | own).values())
         return self._indexes[engine]
 
-    def refusals(self, job: Job) -> list[Refusal]:
-        if job not in self._refusals:
-            verdicts = [
-                self.verdict(worker, record)
-                for worker in self.workers(job).values()
-                for record in self.records_for(worker)
-            ]
-            self._refusals[job] = list(filter(None, verdicts))
-        return self._refusals[job]
-
     def records_for(self, worker: Worker) -> list[Record]:
         """The records that may fire on a worker."""
         return self.index(worker.role.engine.name).triggered_by(worker.stated, worker.releases)
-
-    def workers(self, job: Job) -> dict[str, Worker]:
-        """The job's workers, by role."""
-        if job not in self._workers:
-            around, workers = JobSurroundings(job), {}
-            for role in job.recipe.working:
-                workers[role.name] = Worker(role, job.image_of(role), self._catalog, around)
-            prefill, decode = workers.get("prefill"), workers.get("decode")
-            if prefill and decode and prefill.role.engine is decode.role.engine:
-                decode.prefill = prefill
-            self._workers[job] = workers
-        return self._workers[job]
 
     def verdict(self, worker: Worker, record: Record) -> Refusal | None:
         releases = worker.releases
@@ -88,6 +64,17 @@ class Judge:
         return Refusal(record, worker, severity, message, _lines(record, worker))
 
 
+@once_each
+def job_workers(job: Job) -> dict[str, Worker]:
+    """The job's workers, by role."""
+    around, catalog = JobSurroundings(job), job.workspace.catalog
+    workers = {role.name: Worker(role, job.image_of(role), catalog, around) for role in job.recipe.working}
+    prefill, decode = workers.get("prefill"), workers.get("decode")
+    if prefill and decode and prefill.role.engine is decode.role.engine:
+        decode.prefill = prefill
+    return workers
+
+
 def _span(releases: list[str]) -> str:
     return releases[0] if len(releases) == 1 else f"{releases[0]} to {releases[-1]}"
 
@@ -101,7 +88,14 @@ def _lines(record: Record, worker: Worker) -> list[tuple[str, Node]]:
     return list(lines.values())
 
 
+@once_each
 def refused_lines(job: Job) -> set[Node]:
     """The settings that a refusal already reports, for a rule that would say the same."""
-    refusals = job.workspace.shared(Judge).refusals(job)
+    judge = job.workspace.shared(Judge)
+    refusals = [
+        refusal
+        for worker in job_workers(job).values()
+        for record in judge.records_for(worker)
+        if (refusal := judge.verdict(worker, record))
+    ]
     return {refusal.lines[0][1] for refusal in refusals if refusal.lines and refusal.severity != "note"}
