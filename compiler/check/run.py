@@ -166,21 +166,25 @@ def _apply(
     if rule.on_row and fleet.workspace.is_plain:
         return points
     for group in groups:
-        job = group.jobs[0]
+        if rule.on_recipe and len(group.jobs) > 1:  # a row is never part of a sweep
+            _apply_to_sweep(rule.on_recipe, group, points, faults)
+            continue
         try:
-            if rule.on_row:  # a row is never part of a sweep
-                if (row := job.row) and (rule.evals or not row.is_eval):
-                    for finding in rule.on_row(job, row):
-                        points[finding] += group.ids
-            elif rule.on_recipe and len(group.jobs) > 1:
-                _apply_to_sweep(rule.on_recipe, group, points, faults)
-            elif rule.on_recipe:
-                for result in rule.on_recipe(job):
-                    assert not isinstance(result, Part)  # only a sweep has blanks
-                    points[result] += group.ids
+            for result in _on_job(rule, group.jobs[0]):
+                assert not isinstance(result, Part)  # only a sweep has blanks
+                points[result] += group.ids
         except CompileError as error:
             faults += reaching(error.diagnostics, *group.ids)
     return points
+
+
+def _on_job(rule: Rule, job: Job) -> Iterable[Finding | Part]:
+    if rule.on_recipe:
+        return rule.on_recipe(job)
+    row = job.row
+    if rule.on_row is None or row is None or (row.is_eval and not rule.evals):
+        return ()
+    return rule.on_row(job, row)
 
 
 def _apply_to_sweep(

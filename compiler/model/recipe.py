@@ -34,6 +34,11 @@ def is_passed(value: Any) -> bool:
     return value is not None and value is not False
 
 
+def is_passed_node(node: Node) -> bool:
+    """As `is_passed`, without reading a value that a sweep has left open."""
+    return type(node) is Blank or is_passed(node.value)
+
+
 @lru_cache(maxsize=256)  # recipes, and above all the points of a sweep, repeat each other's keys
 def _with_synonyms(
     synonyms: Callable[[str], Collection[str]],
@@ -165,14 +170,7 @@ class Role:
         if self.recipe.synonyms is None:
             return self.keys
         args, keys = self.args, self.keys
-        # A value that a sweep has left open is passed, and must not be read.
-        withheld = tuple(
-            [
-                name
-                for name, key in keys.items()
-                if type(args[key]) is not Blank and not is_passed(args[key].value)
-            ]
-        )
+        withheld = tuple([name for name, key in keys.items() if not is_passed_node(args[key])])
         return _with_synonyms(self.recipe.synonyms(self), tuple(keys.items()), withheld, tuple(names))
 
     def _key_behind(self, name: str) -> Any:

@@ -12,6 +12,9 @@ _TRUE = {"true", "t", "yes", "y", "on", "1"}
 _FALSE = {"false", "f", "no", "n", "off", "0"}
 _STEP = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))((?:\[\d{1,9}\])*)(?:\.(?!$)|$)""")
 
+SIZE_UNITS = {"k": 10**3, "K": 2**10, "m": 10**6, "M": 2**20}
+"""What a suffix means to an engine in a size such as `8k`."""
+
 
 def canonical(value: Any) -> str:
     """Text that is equal for equal values. Key order is free; `1`, `1.0`, `"1"` and `true` all differ."""

@@ -9,12 +9,10 @@ from typing import Any
 from ...data import facts
 from ...diagnostics import see
 from ...job import Job
-from ...model.values import as_int
+from ...model.values import SIZE_UNITS, as_int
 from ...models.record import Model
 from ..rule import Finding, NotChecked, recipe_rule
 from .loaded import Loaded, loaded_by, reaches
-
-_UNITS = {"k": 10**3, "m": 10**6, "K": 2**10, "M": 2**20}
 
 
 @recipe_rule(
@@ -73,7 +71,7 @@ def _requests(worker: Loaded) -> Iterator[Finding]:
 def _tokens(value: Any) -> int:
     """Read a length limit, which vLLM also takes as `128k` or `1M`. 0 for `auto` and other words."""
     if scaled := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)([kmKM])", str(value)):
-        return int(float(scaled[1]) * _UNITS[scaled[2]])
+        return int(float(scaled[1]) * SIZE_UNITS[scaled[2]])
     return as_int(value) or 0
 
 

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
+from ...model.values import SIZE_UNITS
+
 
 class _Unknown:
     def __bool__(self) -> bool:
@@ -26,7 +28,6 @@ NUMBERS = (int, float)
 
 _NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d{1,18})?")
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)([kKmM])")
-_UNITS = {"k": 10**3, "K": 2**10, "m": 10**6, "M": 2**20}
 _WORDS = {"true": True, "false": False}
 
 
@@ -41,7 +42,7 @@ def from_text(text: str) -> Any:
 def from_flag(text: str) -> Any:
     """As `from_text`. A flag may also give a size, where `8k` is 8000 and `8K` is 8192."""
     if size := _SIZE.fullmatch(text):
-        return int(float(size[1]) * _UNITS[size[2]])
+        return int(float(size[1]) * SIZE_UNITS[size[2]])
     return from_text(text)
 
 

@@ -8,8 +8,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any, Protocol
 
 from ...catalog.store import Catalog
-from ...model.blank import Blank
-from ...model.recipe import Role, is_passed
+from ...model.recipe import Role, is_passed, is_passed_node
 from ...model.tree import Node
 from ...model.values import as_text
 from ...models.gpus import Gpu
@@ -56,17 +55,15 @@ class Worker:
         self.terms: dict[str | tuple[str, str], Any] = {}
         """The values of terms and facts, by name and, where it matters, by release."""
         self._flags: dict[str, Any] = {}
-        self._spellings = role.spellings
         self._dotted_keys = _dotted_keys(role)
         wholes = [name.partition(".")[0] for name in self._dotted_keys]
-        self.stated = frozenset([*self._spellings, *wholes, *[f"${name}" for name in self.env]])
+        self.stated = frozenset([*role.spellings, *wholes, *[f"${name}" for name in self.env]])
         """The flags under all their names, and the `$VARIABLES`."""
 
     @property
     def passed(self) -> list[str]:
         """The flags that reach the engine, as they are written."""
-        nodes = {name: self.role.args[key] for name, key in self.role.keys.items()}
-        return [name for name, node in nodes.items() if isinstance(node, Blank) or is_passed(node.value)]
+        return [name for name, key in self.role.keys.items() if is_passed_node(self.role.args[key])]
 
     @cached_property
     def _unstated(self) -> Any:
@@ -100,7 +97,7 @@ class Worker:
         if self._dotted_keys and (key := self._dotted_keys.get(role.flag_name(path))) is not None:
             return (role.args[key] if is_passed(role.args[key].value) else None), ()
         name, inner = _steps(path)
-        key = self._spellings.get(name)
+        key = role.spellings.get(name)
         if key is None or (key != name and _is_negative(role.flag_name(key)) != _is_negative(name)):
             return None, ()
         node = role.args[key]
