@@ -129,7 +129,7 @@ def _too_deep(at: Node) -> CompileError:
 @lru_cache(maxsize=8192)
 def _scalar(text: str, tag: str | None = None) -> Any:
     """The value of an unquoted or tagged scalar."""
-    tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))
     if tag == _CORE + "str":
         return text
     if tag == _CORE + "merge":

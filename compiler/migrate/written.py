@@ -247,6 +247,7 @@ def _comments(text: str, lines: list[str]) -> dict[int, tuple[int, str]]:
     used = [0] * (len(lines) + 1)  # how much of each line its tokens cover
     for token in yaml.scan(text, yaml.CSafeLoader):
         start, end = token.start_mark, token.end_mark
+        assert start and end  # the scanner marks every token
         for index in range(start.line, end.line):
             used[index] = len(lines[index]) + 1
         if start.index != end.index:
