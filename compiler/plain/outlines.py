@@ -46,7 +46,7 @@ def _kinship(job: Job) -> object:
     if not (isinstance(job.point, PlainPoint) and job.tree is job.point.tree and job.workload):
         return job
     load = job.workload
-    return job.point.origin, load.isl is None, load.osl is None, len(load.concurrencies), *job.doubts
+    return job.point.origin, load.isl is None, load.osl is None, len(load.concurrencies)
 
 
 class Group:

@@ -186,3 +186,13 @@ def test_set_cannot_replace_the_forced_length(tmp_path):
     speculating(tmp_path, "dynamo-sglang", "sglang", {"args": SGLANG})
     with pytest.raises(CompileError, match="golden acceptance decides"):
         bound(tmp_path, overrides=["roles.agg.env.SGLANG_SIMULATE_ACC_LEN=9"])
+
+
+def test_forced_length_is_part_of_the_fingerprint(tmp_path):
+    short, long = (
+        speculating(
+            tmp_path / length, "dynamo-sglang", "sglang", {"args": SGLANG}, text=CURVE.replace("2.5", length)
+        )
+        for length in ("2.5", "2.75")
+    )
+    assert bound(short).fingerprint != bound(long).fingerprint

@@ -3,6 +3,7 @@
 import json
 import os
 import textwrap
+from itertools import count
 
 import pytest
 import yaml
@@ -257,6 +258,17 @@ def test_running_it_again_finishes_an_interrupted_run(tmp_path):
     assert struck(cut, 9, "bump", image("0.5.20")).returncode < 0
     assert infx(cut, "bump", image("0.5.20")).code == 0
     assert contents(cut) == contents(whole)
+
+
+def test_finishing_an_interrupted_run_keeps_an_edit_made_since(tmp_path):
+    for step in count(1):
+        root = fleet(tmp_path / str(step))
+        assert struck(root, step, "bump", image("0.5.20")).returncode < 0
+        if (root / ".infx-bump.json").exists():
+            break
+    edit(root / FRAGMENT, "# measured", "# measured again")
+    infx(root, "bump", image("0.5.20"))
+    assert "# measured again" in (root / FRAGMENT).read_text()
 
 
 def test_plain_recipe_takes_the_image_itself(tmp_path):

@@ -94,6 +94,12 @@ def test_baseline_survives_moved_lines_and_gates_new_faults(tmp_path):
     assert [each["points"][0].split("/")[0] for each in findings(tmp_path, rule="gpu-count")] == ["new"]
 
 
+def test_baseline_does_not_excuse_the_same_fault_in_another_entry(tmp_path):
+    assert infx(project(tmp_path, row=MISCOUNTED), "check", "--update-baseline").code == 0
+    edit(tmp_path / MASTER, "demo:", "new:")
+    assert severities(tmp_path) == ["error"]
+
+
 def test_version_1_baseline_opens_and_stale_records_are_counted(tmp_path):
     record = {"rule": "gpu-count", "file": MASTER, "message": "mended since", "points": ["demo/x"]}
     run = infx(

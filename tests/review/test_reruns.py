@@ -194,3 +194,13 @@ def test_video_entry_is_covered_only_by_an_entry_that_lists_its_scenario(tmp_pat
     by_pattern = gate(write(tmp_path, {CHANGELOG: entry(["*"])}))
     assert (by_pattern.code, "has only" in by_pattern.err) == (1, False)
     assert gate(write(tmp_path, {CHANGELOG: suggested})).code == 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "code"), [({}, 0), ({"all_evals": True}, 1), ({"evals_only": True}, 1)], ids=str
+)
+def test_entry_that_runs_only_evals_covers_no_change(tmp_path, fields, code):
+    commit(project(tmp_path, files={CHANGELOG: ""}))
+    edit(tmp_path / MASTER, "v0.5.15", "v0.5.16")
+    write(tmp_path, {CHANGELOG: entry(["demo"], **fields)})
+    assert gate(tmp_path).code == code

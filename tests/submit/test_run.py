@@ -279,6 +279,17 @@ def test_completion_log_that_this_host_lacks_is_no_history(slurm):
         hidden.rename(log)
 
 
+def test_srtctl_that_was_killed_after_sbatch_is_not_taken_for_a_refusal(lab, slurm, monkeypatch):
+    write(lab, {"hooks/after": "kill -9 $$\n"})
+    forget(monkeypatch, history=False)
+    monkeypatch.setattr(survey, "_id_from_outputs", lambda submission: None)
+    slurm.hold()
+    infx(lab, *SUBMIT, *ONE)
+    assert states(lab) == ["unknown"]
+    infx(lab, *SUBMIT, *ONE)
+    assert len(slurm.jobs(lab)) == 1
+
+
 def test_srtctl_on_another_host_is_not_taken_for_dead(lab, slurm, monkeypatch):
     slurm.hold()
     monkeypatch.setattr(survey, "PATIENCE_SECONDS", 0)
