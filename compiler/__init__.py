@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .bound import BoundRecipe, Origin
-    from .diagnostics import CompileError, Diagnostic
+    from .compile.bound import BoundRecipe, Origin
+    from .model.diagnostics import CompileError, Diagnostic
     from .model.point import Point
     from .project import Project
     from .submit.sweep import Sweep
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 __all__ = ["BoundRecipe", "CompileError", "Diagnostic", "Origin", "Point", "Project", "Sweep"]
 
 _HOMES = {
-    "BoundRecipe": "bound",
-    "Origin": "bound",
-    "CompileError": "diagnostics",
-    "Diagnostic": "diagnostics",
+    "BoundRecipe": "compile.bound",
+    "Origin": "compile.bound",
+    "CompileError": "model.diagnostics",
+    "Diagnostic": "model.diagnostics",
     "Point": "model.point",
     "Sweep": "submit.sweep",
 }

@@ -18,8 +18,8 @@ from synthetic import make_fleet, make_plain, multiply, save
 
 import infx_recipes
 from infx_recipes import CompileError, Project
-from infx_recipes.compile import build_jobs
-from infx_recipes.workspace import open_folder
+from infx_recipes.compile.build import build_jobs
+from infx_recipes.compile.workspace import open_folder
 
 INFX = str(Path(sys.executable).with_name("infx"))
 LOADER = "srtctl's loader"

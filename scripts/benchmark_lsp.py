@@ -13,8 +13,8 @@ from lsp_client import Editor
 from synthetic import make_fleet
 
 import infx_recipes
-from infx_recipes.compile import build_jobs
-from infx_recipes.workspace import open_folder
+from infx_recipes.compile.build import build_jobs
+from infx_recipes.compile.workspace import open_folder
 
 RECIPES = 20
 """How many recipes, evenly spread over the project, are edited in turn."""

@@ -6,8 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from infx_recipes.bind.ownership import ENV, LABEL, TABLE, TELEMETRY_SWITCHES, owned_for
 from infx_recipes.check.rule import Rule, rules
+from infx_recipes.compile.bind.ownership import ENV, LABEL, TABLE, TELEMETRY_SWITCHES, owned_for
 from infx_recipes.model.point import KINDS, Kinds
 
 REPOSITORY = Path(__file__).resolve().parent.parent

@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from infx_recipes.compile import build_jobs
-from infx_recipes.load.layout import NATIVE
-from infx_recipes.starter import standard_fragments
-from infx_recipes.workspace import open_folder
+from infx_recipes.compile.build import build_jobs
+from infx_recipes.compile.workspace import open_folder
+from infx_recipes.files.read.layout import NATIVE
+from infx_recipes.rewrite.starter import standard_fragments
 
 ENTRIES, ROWS = 66, 6
 CLUSTER = {

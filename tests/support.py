@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from infx_recipes import CompileError, Project
 from infx_recipes.cli import cli
-from infx_recipes.load.parse import parse
+from infx_recipes.files.read.parse import parse
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 CORPUS = REPOSITORY.parent / "shared" / "corpus"

@@ -3,9 +3,9 @@
 import shutil
 
 from infx_recipes import Project
-from infx_recipes.catalog.store import SHIPPED
-from infx_recipes.load.files import Edited
-from infx_recipes.workspace import open_folder
+from infx_recipes.catalog.flags.store import SHIPPED
+from infx_recipes.compile.workspace import open_folder
+from infx_recipes.files.read.files import Edited
 from support import MASTER, RECIPE, commit, edit, infx, project
 
 POINT = "demo/8k1k-tp8-c4"

@@ -1,1 +1,1 @@
-"""Tables of what each engine release accepts, read from its source without running it."""
+"""What is known of engine builds, checkpoints and GPUs, and how that knowledge is made."""

@@ -13,13 +13,13 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from ..diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
-from ..emit.atomic import write_file
-from ..load.files import whole_file
-from ..load.layout import BASELINE
+from ..compile.workspace import Workspace
+from ..files.read.files import whole_file
+from ..files.read.layout import BASELINE
+from ..files.write.atomic import write_file
+from ..model.diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
 from ..model.point import key_of
 from ..model.recipe import ROLES
-from ..workspace import Workspace
 from .rule import rules
 from .run import Report
 

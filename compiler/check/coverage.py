@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..catalog.needs import Need, needs_of
-from ..compile import Progress, build_jobs
-from ..diagnostics import Diagnostic
-from ..job import Job
-from ..workspace import Workspace
-from .rules.workers import model_of
+from ..catalog.flags.needs import Need, needs_of
+from ..compile.build import Progress, build_jobs
+from ..compile.job import Job
+from ..compile.workspace import Workspace
+from ..model.diagnostics import Diagnostic
+from .views.workers import model_of
 
 Level = Literal["exact", "warnings", "none"]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..diagnostics import SEVERITIES, Diagnostic, Related, plural
+from ..model.diagnostics import SEVERITIES, Diagnostic, Related, plural
 from .rule import rules
 from .run import Report
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..diagnostics import CompileError, Diagnostic, reaching
-from ..emit.text import Emitter
-from ..job import Job
-from ..load.files import whole_file
-from ..load.layout import SRTSLURM
-from ..load.sweep import sweep_points
+from ..compile.job import Job
+from ..compile.load.sweep import sweep_points
+from ..compile.srtctl.loader import Request, load_all, located
+from ..files.read.files import whole_file
+from ..files.read.layout import SRTSLURM
+from ..files.write.text import Emitter
 from ..model.cluster import node_size
+from ..model.diagnostics import CompileError, Diagnostic, reaching
 from ..model.tree import Node
-from ..srtctl.loader import Request, load_all, located
 
 
 def loader_faults(python: str, jobs: Sequence[Job]) -> list[Diagnostic]:

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..diagnostics import CompileError, Diagnostic
-from ..load.files import Folder, Reader
+from ..compile.workspace import Workspace
+from ..files.git.revision import files_at
+from ..files.read.files import Folder, Reader
+from ..model.diagnostics import CompileError, Diagnostic
 from ..review.line_edits import LineEdits
-from ..review.revision import files_at
-from ..workspace import Workspace
 from .run import check
 
 _NEW, _ON_EDITED_LINE, _IN_EDITED_FILE, _OLD = range(4)

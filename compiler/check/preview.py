@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..compile import Build
-from ..diagnostics import Diagnostic, fault
-from ..job import Job
+from ..compile.build import Build
+from ..compile.job import Job
+from ..model.diagnostics import Diagnostic, fault
 from ..model.engine import Engine, engine_of, engines
 from ..model.image import is_bare_word
 

@@ -24,12 +24,12 @@ from pkgutil import iter_modules
 from textwrap import dedent
 from typing import Any, NamedTuple, TypeVar
 
-from ..compile import Build
+from ..compile.build import Build
+from ..compile.job import Job
+from ..compile.workspace import Workspace
 from ..data import facts
-from ..diagnostics import Diagnostic, fault
-from ..job import Job
+from ..model.diagnostics import Diagnostic, fault
 from ..model.point import RowPoint
-from ..workspace import Workspace
 
 T = TypeVar("T")
 
@@ -51,9 +51,10 @@ Finding = Diagnostic | NotChecked
 class Part(NamedTuple):
     """A piece of a recipe rule's work, to be judged apart from the rest.
 
-    A rule runs once for all the points of a sweep whose swept values it does not read (`plain/outlines.py`).
-    One that makes many independent tests would read them all, so it yields a `Part` for each test that
-    raises `BlankRead`. That test then runs once for each set of the values that it alone reads.
+    A rule runs once for all the points of a sweep whose swept values it does not read: see
+    `compile/plain/sharing.py`. One that makes many independent tests would read them all, so it
+    yields a `Part` for each test that raises `BlankRead`. That test then runs once for each set of the values
+    that it alone reads.
     """
 
     judge: JobJudge

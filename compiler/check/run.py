@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from ..compile import Build, Progress, build_jobs, compile_evals
-from ..diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
-from ..job import Job
-from ..load.layout import SETTINGS
+from ..compile.build import Build, Progress, build_jobs, compile_evals
+from ..compile.job import Job
+from ..compile.plain.sharing import Group, groups_of
+from ..compile.reach import build_reached
+from ..compile.workspace import Workspace
+from ..files.read.layout import SETTINGS
+from ..model.diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
 from ..model.tree import Node
-from ..plain.outlines import Group, groups_of
-from ..selection import build_reached
-from ..workspace import Workspace
 from .preview import idle_preview, previewed
 from .rule import Finding, Fleet, JobJudge, NotChecked, Part, Rule, rules
 from .sweeps import Sweeps

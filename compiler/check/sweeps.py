@@ -9,11 +9,11 @@ from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
-from ..compose.layers import Composition
-from ..diagnostics import Diagnostic, Related, collate, see
-from ..load.sweep import SWEEP
+from ..compile.compose.layers import Composition
+from ..compile.load.sweep import SWEEP
+from ..compile.plain.points import PlainPoint
+from ..model.diagnostics import Diagnostic, Related, collate, see
 from ..model.point import Point
-from ..plain.points import PlainPoint
 
 Values = tuple[str, ...]
 """One point's value for each parameter, as text."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..diagnostics import Diagnostic, Related
+from ..model.diagnostics import Diagnostic, Related
 
 _FEWEST_REPEATS = 5
 """Fewer findings than this are easier to read one by one."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from ..diagnostics import Diagnostic, fault, suggest
+from ..model.diagnostics import Diagnostic, fault, suggest
 from ..model.point import key_of
 from ..model.tree import Node
 from .rule import Rule, rules

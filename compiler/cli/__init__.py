@@ -30,7 +30,7 @@ class _Commands(click.Group):
                 )
 
     def invoke(self, ctx: click.Context) -> Any:
-        from ..diagnostics import CompileError
+        from ..model.diagnostics import CompileError
 
         try:
             return super().invoke(ctx)

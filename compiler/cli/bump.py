@@ -10,8 +10,8 @@ import click
 from .common import Selection, progress, report, selecting
 
 if TYPE_CHECKING:
-    from ..bump.run import Bump
-    from ..diagnostics import Diagnostic
+    from ..model.diagnostics import Diagnostic
+    from ..rewrite.bump.run import Bump
 
 
 @click.command()
@@ -24,7 +24,7 @@ def bump(selection: Selection, image: str, dry_run: bool) -> None:
     IMAGE is a whole name or a tag. A name goes only to the entries of its engine. With a tag, each entry
     keeps its own repository. Exits with 1 if something is left for you to decide.
     """
-    from ..diagnostics import plural, printable
+    from ..model.diagnostics import plural, printable
     from ..review.render import as_text
     from ..review.summary import summarize_comparison
 
@@ -64,7 +64,7 @@ def _by_message(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 
 
 def print_edits(result: Bump, *, dry_run: bool = False, err: bool = False) -> None:
-    from ..diagnostics import plural, printable
+    from ..model.diagnostics import plural, printable
 
     for rename, places in result.renames.items():
         verb = "Would rename" if dry_run else "Renamed"

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from ..catalog.table import Table
-    from ..diagnostics import Diagnostic
-    from ..load.files import Files
+    from ..catalog.flags.table import Table
+    from ..files.read.files import Files
+    from ..model.diagnostics import Diagnostic
 
 from .catalog_model import model, record_rows
 from .catalog_sync import store_table, sync
@@ -48,10 +48,10 @@ def add(
 
     SOURCE is a wheel, an sdist, a folder, a .sqsh image, or a git repository's path or address.
     """
-    from ..catalog.sources import project_folder, tables_of
-    from ..catalog.store import shipped_names
-    from ..catalog.table import PRERELEASE
-    from ..diagnostics import plural, printable
+    from ..catalog.flags.store import shipped_names
+    from ..catalog.flags.table import PRERELEASE
+    from ..catalog.make.sources import project_folder, tables_of
+    from ..model.diagnostics import plural, printable
 
     if image is not None and not re.fullmatch(r"[!-~]+", image):
         raise click.BadParameter("give an image's name, such as lmsysorg/sglang:dev", param_hint="--image")
@@ -90,7 +90,7 @@ def list_tables(folder: Path, models: bool, form: str) -> None:
     """List the tables and the model records: the shipped ones, and the project's own."""
     import json
 
-    from ..diagnostics import raise_errors
+    from ..model.diagnostics import raise_errors
 
     files = _project_files(folder)
     faults: list[Diagnostic] = []
@@ -106,8 +106,8 @@ def list_tables(folder: Path, models: bool, form: str) -> None:
 
 
 def _table_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
-    from ..catalog.store import Catalog
-    from ..diagnostics import collecting
+    from ..catalog.flags.store import Catalog
+    from ..model.diagnostics import collecting
 
     store = Catalog(files)
     tables = []
@@ -129,7 +129,7 @@ def _table_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
 
 
 def _print_rows(rows: list[dict[str, object]]) -> None:
-    from ..diagnostics import printable
+    from ..model.diagnostics import printable
 
     cells = [[printable(str(value)) for value in row.values()] for row in rows]
     print_columns([[key.upper() for key in rows[0]], *cells])
@@ -144,10 +144,10 @@ def show(folder: Path, engine: str, name: str) -> None:
 
     ENGINE may also be dynamo, sglang-router or vllm-router. Write a nested key with dots.
     """
-    from ..catalog.history import history, known_names, parsers
-    from ..catalog.programs import program_named
-    from ..catalog.store import Catalog
-    from ..diagnostics import did_you_mean, failure
+    from ..catalog.flags.history import history, known_names, parsers
+    from ..catalog.flags.programs import program_named
+    from ..catalog.flags.store import Catalog
+    from ..model.diagnostics import did_you_mean, failure
 
     _require_tables(engine, "ENGINE")
     program = program_named(engine)
@@ -173,8 +173,8 @@ def show(folder: Path, engine: str, name: str) -> None:
 
 
 def _require_tables(engine: str, hint: str) -> None:
-    from ..catalog.table import tabled_engines
-    from ..diagnostics import suggest
+    from ..catalog.flags.table import tabled_engines
+    from ..model.diagnostics import suggest
 
     if engine not in tabled_engines():
         raise click.BadParameter(
@@ -184,9 +184,9 @@ def _require_tables(engine: str, hint: str) -> None:
 
 def _project_files(folder: Path) -> Files:
     """Outside a project there are still the shipped tables and records."""
-    from ..diagnostics import CompileError
-    from ..load.files import Folder
-    from ..load.layout import find_root
+    from ..files.read.files import Folder
+    from ..files.read.layout import find_root
+    from ..model.diagnostics import CompileError
 
     try:
         return Folder(find_root(folder))
@@ -195,6 +195,6 @@ def _project_files(folder: Path) -> Files:
 
 
 def _order(table: Table) -> tuple[object, ...]:
-    from ..catalog.table import release_order
+    from ..catalog.flags.table import release_order
 
     return table.engine, table.image, release_order(table.release)

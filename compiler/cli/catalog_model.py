@@ -10,9 +10,9 @@ import click
 from .common import FOLDER, print_columns
 
 if TYPE_CHECKING:
-    from ..diagnostics import Diagnostic
-    from ..load.files import Files
-    from ..models.record import Model
+    from ..catalog.checkpoints.record import Model
+    from ..files.read.files import Files
+    from ..model.diagnostics import Diagnostic
 
 _LONGEST_FILE_NAME = 200
 """Leaves room for the names of the draft and the lock beside the file."""
@@ -34,11 +34,11 @@ def model(folder: Path, name: str, checkpoint: Path | None, output_dir: Path | N
 
     NAME is the model as a master or recipe names it, such as Qwen/Qwen3-8B. No weights are downloaded.
     """
-    from ..diagnostics import printable
-    from ..models.checkpoint import from_folder
-    from ..models.hub import from_hub
-    from ..models.record import file_name
-    from ..models.store import HUB_PREFIX
+    from ..catalog.checkpoints.record import file_name
+    from ..catalog.checkpoints.store import HUB_PREFIX
+    from ..catalog.make.models.checkpoint import from_folder
+    from ..catalog.make.models.hub import from_hub
+    from ..model.diagnostics import printable
 
     name = name.removeprefix(HUB_PREFIX)
     if not name.strip("/. ") or not name.isprintable() or len(file_name(name)) > _LONGEST_FILE_NAME:
@@ -51,19 +51,19 @@ def model(folder: Path, name: str, checkpoint: Path | None, output_dir: Path | N
 
 def add_from_hub(folder: Path, name: str) -> Path:
     """Write a Hub model's record into the project in `folder`. Raises `CompileError` if that fails."""
-    from ..models.hub import from_hub
+    from ..catalog.make.models.hub import from_hub
 
     return _write(_project_records(folder), from_hub(name))
 
 
 def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
     """What `catalog list` says of each record. A project's record hides the shipped one of its name."""
-    from ..diagnostics import collecting
-    from ..load.files import Reader
-    from ..load.schema import SchemaChecker
-    from ..models.record import FOLDER as RECORDS
-    from ..models.shipped import shipped_files, shipped_record
-    from ..models.store import Models
+    from ..catalog.checkpoints.record import FOLDER as RECORDS
+    from ..catalog.checkpoints.shipped import shipped_files, shipped_record
+    from ..catalog.checkpoints.store import Models
+    from ..files.read.files import Reader
+    from ..files.read.schema import SchemaChecker
+    from ..model.diagnostics import collecting
 
     store = Models(Reader(files), SchemaChecker())
     records = {file: (shipped_record(file), "infx") for file in shipped_files()}
@@ -86,16 +86,16 @@ def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
 
 
 def _project_records(folder: Path) -> Path:
-    from ..catalog.sources import project_folder
-    from ..models import record
+    from ..catalog.checkpoints import record
+    from ..catalog.make.sources import project_folder
 
     return project_folder(folder, record.FOLDER)
 
 
 def _write(target: Path, record: Model) -> Path:
-    from ..diagnostics import failure
-    from ..emit.atomic import replace_file, writing
-    from ..models.record import LARGEST, encode, file_name
+    from ..catalog.checkpoints.record import LARGEST, encode, file_name
+    from ..files.write.atomic import replace_file, writing
+    from ..model.diagnostics import failure
 
     if not all(0 <= size <= LARGEST for size in record if isinstance(size, int)):
         raise failure("catalog", f"the checkpoint of {record.name} states sizes that no model has")

@@ -12,8 +12,8 @@ import click
 from .common import Selection, progress, report, selecting
 
 if TYPE_CHECKING:
-    from ..catalog.needs import Need
-    from ..catalog.table import Table
+    from ..catalog.flags.needs import Need
+    from ..catalog.flags.table import Table
     from ..check.coverage import Coverage
 
 
@@ -30,7 +30,7 @@ class _Item(NamedTuple):
 
     @property
     def line(self) -> str:
-        from ..diagnostics import plural, printable
+        from ..model.diagnostics import plural, printable
 
         return printable(f"{self.title} ({plural(self.points, 'point')}), from {self.source}")
 
@@ -50,7 +50,7 @@ def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> No
     It reads wheels through pip, commits through git, .sqsh images on this machine, and models' configs from
     the Hub. It runs none of what it reads.
     """
-    from ..diagnostics import errors_in, plural, printable
+    from ..model.diagnostics import errors_in, plural, printable
 
     repositories = _repositories(repository)
     lacking = selection.project().coverage(*selection.keys, progress=progress)
@@ -88,7 +88,7 @@ def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> No
 
 def _get(items: list[_Item]) -> dict[str, str]:
     """Get each item, and return why the others could not be had, by title."""
-    from ..diagnostics import CompileError, printable
+    from ..model.diagnostics import CompileError, printable
 
     failures = {}
     for number, item in enumerate(items, 1):
@@ -103,8 +103,8 @@ def _get(items: list[_Item]) -> dict[str, str]:
 
 
 def store_table(folder: Path, table: Table) -> Path:
-    from ..catalog.table import encode
-    from ..emit.atomic import replace_file, writing
+    from ..catalog.flags.table import encode
+    from ..files.write.atomic import replace_file, writing
 
     path = folder / table.file_name
     with writing(path):
@@ -113,7 +113,7 @@ def store_table(folder: Path, table: Table) -> Path:
 
 
 def _repositories(options: tuple[str, ...]) -> dict[str, str]:
-    from ..catalog.table import tabled_engines
+    from ..catalog.flags.table import tabled_engines
 
     repositories = {engine: place for engine, _, place in (option.partition("=") for option in options)}
     if not all(place and engine in tabled_engines() for engine, place in repositories.items()):
@@ -126,8 +126,8 @@ def _items(folder: Path, lacking: Coverage, repositories: dict[str, str]) -> lis
     """Tables and then models, each with the most used first."""
     import shlex
 
-    from ..catalog.sources import project_folder
-    from ..models.store import HUB_PREFIX, is_hub_name
+    from ..catalog.checkpoints.store import HUB_PREFIX, is_hub_name
+    from ..catalog.make.sources import project_folder
     from .catalog_model import add_from_hub
 
     def get_table(need: Need) -> Path:

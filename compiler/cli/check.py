@@ -17,7 +17,7 @@ from .records import known_records, print_record, print_records
 
 if TYPE_CHECKING:
     from ..check.run import Report
-    from ..diagnostics import Diagnostic
+    from ..model.diagnostics import Diagnostic
 
 
 @click.command()
@@ -52,7 +52,7 @@ def check(
     A PATH is a recipe, file:selector or a folder, and needs no master or set-up. In a project with
     masters, it selects the jobs that depend on it. Exits with 1 if there is an error.
     """
-    from ..diagnostics import plural, printable
+    from ..model.diagnostics import plural, printable
 
     fix = fix or fix_deprecated
     is_here = selection.folder == Path()
@@ -125,7 +125,7 @@ def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bo
 
 def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
     from ..check.formats import totals
-    from ..diagnostics import plural, printable
+    from ..model.diagnostics import plural, printable
 
     lines = []
     gaps: dict[tuple[str, int], list[str]] = {}
@@ -156,7 +156,7 @@ def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
 
 
 def _points(count: int) -> str:
-    from ..diagnostics import plural
+    from ..model.diagnostics import plural
 
     return f" ({plural(count, 'point')})" if count else ""
 
@@ -178,7 +178,7 @@ def rule(folder: Path, name: str | None, records: bool) -> None:
     """
     from ..check.rule import rules
     from ..data import facts
-    from ..diagnostics import failure, suggest
+    from ..model.diagnostics import failure, suggest
 
     if name is None and records:
         print_records(known_records(folder))

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ..command_project import CommandProject
-    from ..diagnostics import Diagnostic
+    from ..model.diagnostics import Diagnostic
+    from ..project import CommandProject
 
 T = TypeVar("T")
 Command = Callable[..., Any]
@@ -43,7 +43,7 @@ class Selection:
 
         No path means the working directory, which may be only a part of a project.
         """
-        from ..load.arguments import locate
+        from ..files.read.arguments import locate
 
         is_named = self.folder != Path() or bool(self.config_files or self.runner_config)
         if is_named and not arguments:
@@ -65,7 +65,7 @@ class Selection:
         return [*(["-C", str(self.folder)] if self.folder != Path() else []), command, *words]
 
     def project(self) -> CommandProject:
-        from ..command_project import CommandProject
+        from ..project import CommandProject
 
         return CommandProject.open(
             self.folder,
@@ -119,7 +119,7 @@ def progress(items: Sequence[T]) -> Iterator[T]:
 
 
 def print_columns(rows: Iterable[Iterable[str]]) -> None:
-    from ..diagnostics import printable
+    from ..model.diagnostics import printable
 
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -128,7 +128,7 @@ def print_columns(rows: Iterable[Iterable[str]]) -> None:
 
 def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool = True) -> None:
     """Print diagnostics, and after any errors a count and the next step."""
-    from ..diagnostics import errors_in
+    from ..model.diagnostics import errors_in
 
     findings = list(diagnostics)
     for finding in findings:
@@ -139,7 +139,7 @@ def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool
 
 
 def tally(diagnostics: Iterable[Diagnostic]) -> str:
-    from ..diagnostics import SEVERITIES, plural
+    from ..model.diagnostics import SEVERITIES, plural
 
     counts = Counter(finding.severity for finding in diagnostics)
     return ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity])
@@ -147,7 +147,7 @@ def tally(diagnostics: Iterable[Diagnostic]) -> str:
 
 def next_step(diagnostics: Sequence[Diagnostic]) -> str:
     from ..data import facts
-    from ..diagnostics import SEVERITIES
+    from ..model.diagnostics import SEVERITIES
 
     worst = min(diagnostics, key=lambda finding: SEVERITIES.index(finding.severity))
     return (

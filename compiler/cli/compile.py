@@ -43,7 +43,7 @@ def generate(selection: Selection, output_dir: Path | None, check: bool) -> None
 
     The folder is replaced as a whole or not at all. Files that you add to it are kept.
     """
-    from ..diagnostics import plural
+    from ..model.diagnostics import plural
 
     project = selection.project()
     folder = output_dir or project.root / "generated"
@@ -85,7 +85,7 @@ def matrix(selection: Selection, sweep: Sweep, form: str, env: bool) -> None:
 
 
 def _cells(name: str, row: dict[str, Any]) -> tuple[str, ...]:
-    from ..diagnostics import plural
+    from ..model.diagnostics import plural
 
     conc = row.get("conc", row.get("conc-list"))
     concurrencies = conc if isinstance(conc, list) else [conc]

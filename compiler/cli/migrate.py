@@ -24,9 +24,9 @@ def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
 
     Every point is compared with its original before anything is written. The old project is only read.
     """
-    from ..diagnostics import plural, printable
-    from ..migrate.report import REPORT
-    from ..migrate.run import migrate as run
+    from ..model.diagnostics import plural, printable
+    from ..rewrite.migrate.report import REPORT
+    from ..rewrite.migrate.run import migrate as run
 
     summary = run(folder, output_dir, factor=factor)
     total = plural(summary.entries + summary.skipped, "recipe file" if summary.is_plain else "entry")

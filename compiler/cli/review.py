@@ -72,7 +72,7 @@ def diff(
 
 def check_generated(selection: Selection, folder: Path) -> None:
     """Fail, showing the difference, unless `folder` holds what `generate` would write."""
-    from ..diagnostics import plural
+    from ..model.diagnostics import plural
     from ..review.render import as_text
     from ..review.summary import summarize
 
@@ -103,7 +103,7 @@ def explain(selection: Selection, point: str, path: str | None) -> None:
 
     PATH is dotted, as in roles.decode.args.tp-size. Without it, the whole recipe is annotated.
     """
-    from ..diagnostics import errors_in
+    from ..model.diagnostics import errors_in
 
     explanation = selection.project().explain(point, path)
     click.echo(explanation.text)
@@ -117,7 +117,7 @@ def explain(selection: Selection, point: str, path: str | None) -> None:
 @selecting
 def graph(selection: Selection, file: str | None, form: str) -> None:
     """Draw what the entries depend on, or list the points that FILE reaches."""
-    from ..diagnostics import printable
+    from ..model.diagnostics import printable
     from ..review.drawing import as_dot, as_mermaid, as_tree
 
     drawing = selection.project().graph(*selection.keys, file=file, progress=progress)

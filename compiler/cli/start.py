@@ -16,7 +16,7 @@ from .common import FOLDER
 @click.pass_obj
 def init(default: Path, folder: Path | None) -> None:
     """Start a small working project in DIR. No existing file is replaced."""
-    from ..starter import start_project
+    from ..rewrite.starter import start_project
 
     folder = folder or default
     names = start_project(folder)
@@ -30,8 +30,8 @@ def init(default: Path, folder: Path | None) -> None:
 @click.pass_obj
 def schemas(folder: Path, older_layout: bool) -> None:
     """Copy the JSON Schemas to .infx/schemas, and print the editor settings that use them."""
-    from .. import editor
-    from ..command_project import CommandProject
+    from ..project import CommandProject
+    from ..rewrite import editor
 
     settings = CommandProject.open(folder).install_schemas(1 if older_layout else 2)
     click.echo(f"Wrote {editor.FOLDER}. Add this to .vscode/settings.json:", err=True)

@@ -59,7 +59,7 @@ def submit(
     Run it again on the same folder to submit only what is missing. Without a selection it then takes the
     run's own jobs.
     """
-    from ..diagnostics import plural, printable
+    from ..model.diagnostics import plural, printable
 
     if not (yes or dry_run or sys.stdin.isatty()):
         raise click.UsageError("there is no terminal to ask on; give --yes to submit, or --dry-run to look")
@@ -90,7 +90,7 @@ def submit(
 
 
 def _show_plan(plan: Plan, *, is_listed: bool) -> None:
-    from ..diagnostics import printable
+    from ..model.diagnostics import printable
 
     states = plan.left_alone.values()
     if states:
@@ -107,7 +107,7 @@ def _show_plan(plan: Plan, *, is_listed: bool) -> None:
 
 
 def _show_sent(job: JobStatus, position: str) -> None:
-    from ..diagnostics import printable
+    from ..model.diagnostics import printable
 
     if job.slurm_job_id:
         click.echo(f"{position} {printable(job.id)}: Slurm job {job.slurm_job_id}")
@@ -140,7 +140,7 @@ def status(run_dir: Path, watch: bool, require_completed: bool, form: str) -> No
 
 def _watch(run_dir: Path) -> Status:
     """Changes go to stderr. The pause grows while nothing changes, to spare the controller."""
-    from ..diagnostics import printable
+    from ..model.diagnostics import printable
     from ..project import Project
 
     pause, result = float(_FIRST_PAUSE), Project.status(run_dir)
@@ -160,7 +160,7 @@ def _watch(run_dir: Path) -> Status:
 
 
 def _show_status(jobs: list[JobStatus]) -> None:
-    from ..diagnostics import plural, printable
+    from ..model.diagnostics import plural, printable
 
     rows = [("ID", "STATE", "SLURM-JOB", "NODES", "LOG")]
     for job in jobs:
@@ -187,7 +187,7 @@ def cancel(run_dir: Path) -> None:
 
     DIR is the --run-dir that you gave to `infx submit`.
     """
-    from ..diagnostics import plural, printable
+    from ..model.diagnostics import plural, printable
     from ..project import Project
 
     jobs = Project.cancel(run_dir)
@@ -204,7 +204,7 @@ def _tally(states: Iterable[str]) -> str:
 
 
 def _quote(lines: Iterable[str], *, err: bool = False) -> None:
-    from ..diagnostics import printable
+    from ..model.diagnostics import printable
 
     for line in lines:
         click.echo(f"  | {printable(click.unstyle(line))}", err=err)

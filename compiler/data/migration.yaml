@@ -210,7 +210,7 @@ sections:
         title: Shared fragments
         about: Each holds what all the recipes of one kind had, and an edit to it reaches these.
 
-# The traits (see migrate/traits.py) that may divide an entry's recipes into several bundles.
+# The traits (see rewrite/migrate/traits.py) that may divide an entry's recipes into several bundles.
 families: [mode, lengths, speculation, attention]
 
 # What a key is about, which decides the kinds of fragment that may take it. A key belongs to the first subject

@@ -11,18 +11,18 @@ from typing import Any, Literal, NamedTuple
 
 import yaml
 
-from ..catalog.history import some, takes
-from ..catalog.table import Flag
-from ..compose.evaluate import expression_names
-from ..diagnostics import CompileError, plural
-from ..load.layout import LANES, is_master
-from ..load.recipes import split_reference
+from ..catalog.flags.history import some, takes
+from ..catalog.flags.table import Flag
+from ..compile.compose.evaluate import expression_names
+from ..compile.load.recipes import split_reference
+from ..compile.resolve.runners import candidates
+from ..files.read.layout import LANES, is_master
+from ..model.diagnostics import CompileError, plural
 from ..model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY
 from ..model.values import show
-from ..resolve.runners import candidates
 from .programs import Program, programs_at
-from .project import EditorProject
 from .references import recipe_folder, reference_kind
+from .revision import EditorProject
 from .session import Session
 from .tokens import Cursor, cursor_at
 from .uses import Use, split_block, uses_at

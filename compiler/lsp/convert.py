@@ -17,7 +17,7 @@ from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
 
-from ..diagnostics import Diagnostic, locate, locate_end, printable
+from ..model.diagnostics import Diagnostic, locate, locate_end, printable
 from ..model.tree import Node
 from .session import Session
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from ..load.files import YAML, Edited, Folder
+from ..files.read.files import YAML, Edited, Folder
 
 Stamp = tuple[int, int, int] | None
 """A file's inode, size and time of change. None if there is no such file."""

@@ -11,14 +11,14 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from ..bump.places import Sharing, Site
-from ..bump.readers import Rename
-from ..bump.renames import plan_renames
-from ..bump.run import plan_bump
-from ..check.fix import plan_fixes
-from ..diagnostics import CompileError, Diagnostic, plural
+from ..model.diagnostics import CompileError, Diagnostic, plural
 from ..model.point import key_of
-from .project import EditorProject
+from ..rewrite.bump.places import Sharing, Site
+from ..rewrite.bump.readers import Rename
+from ..rewrite.bump.renames import plan_renames
+from ..rewrite.bump.run import plan_bump
+from ..rewrite.pins.fix import plan_fixes
+from .revision import EditorProject
 from .session import Session
 
 _RENAMED_RULES = ("engine-flag", "frontend-flag", "deprecated-flag", "engine-variable")

@@ -7,21 +7,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..bump.places import Site
-from ..catalog.history import history, parsers, some
-from ..catalog.programs import DYNAMO, program_named
-from ..catalog.store import Catalog
-from ..compose.evaluate import has_substitutions
-from ..compose.layers import Composition
-from ..diagnostics import locate, plural
-from ..emit.documents import code_span
-from ..job import Job
-from ..load.recipes import FRAGMENTS, ZIP
+from ..catalog.flags.history import history, parsers, some
+from ..catalog.flags.programs import DYNAMO, program_named
+from ..catalog.flags.store import Catalog
+from ..compile.compose.evaluate import has_substitutions
+from ..compile.compose.layers import Composition
+from ..compile.job import Job
+from ..compile.load.recipes import FRAGMENTS, ZIP
+from ..files.write.documents import code_span
+from ..model.diagnostics import locate, plural
 from ..model.point import Point, key_of
 from ..model.tree import KeyPath, Node
 from ..model.values import show
+from ..rewrite.bump.places import Site
 from .programs import programs_at
-from .project import Reach
+from .revision import Reach
 from .session import Session
 from .tokens import Token, cursor_at
 from .uses import Use, jobs_over, split_block, uses_at

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..catalog.frontends import frontend_image, frontend_program, match_frontend
-from ..catalog.match import Match
-from ..catalog.programs import DYNAMO, program_named
-from ..catalog.store import Catalog
-from ..catalog.table import Flag, Table
+from ..catalog.flags.frontends import frontend_image, frontend_program, match_frontend
+from ..catalog.flags.match import Match
+from ..catalog.flags.programs import DYNAMO, program_named
+from ..catalog.flags.store import Catalog
+from ..catalog.flags.table import Flag, Table
 from ..model.recipe import ROLES, Role
 from ..model.tree import KeyPath
 from .uses import Use

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from ..check.baseline import can_be_baselined
 from ..check.run import Report
-from ..diagnostics import Diagnostic, collate, errors_in
+from ..compile.plain.listing import key_of_file
+from ..model.diagnostics import Diagnostic, collate, errors_in
 from ..model.point import key_of
 from ..model.tree import Node
-from ..plain.project import key_of_file
-from .project import EditorProject
+from .revision import EditorProject
 
 SELECTION_RULES = ("path", "config-key")
 """They are about a command's arguments, and the server chose those."""

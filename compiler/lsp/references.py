@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
-from ..diagnostics import CompileError
-from ..load.files import whole_file
-from ..load.master_rules import REFERENCES, is_on
-from ..load.recipes import FRAGMENTS, split_reference
-from ..load.selectors import selected_variants
+from ..compile.load.master_rules import REFERENCES, is_on
+from ..compile.load.recipes import FRAGMENTS, split_reference
+from ..compile.load.selectors import selected_variants
+from ..files.read.files import whole_file
+from ..model.diagnostics import CompileError
 from ..model.point import Point
 from ..model.tree import KeyPath, Node
-from .project import EditorProject
+from .revision import EditorProject
 from .session import Session
 from .tokens import Token, contents_of, token_at, tokens
 from .uses import jobs_over, names_block, split_block

@@ -15,16 +15,16 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from ..check.rule import rules
-from ..diagnostics import CompileError, Diagnostic
-from ..load.files import YAML
-from ..load.layout import BASELINE
+from ..files.read.files import YAML
+from ..files.read.layout import BASELINE
+from ..model.diagnostics import CompileError, Diagnostic
 from .completion import complete
 from .convert import Lines, path_of
 from .fixes import Fix, candidates
 from .hover import hover
-from .open_project import OpenProject
-from .project import EditorProject, project_of
+from .publisher import OpenProject
 from .references import definitions, rows_using
+from .revision import EditorProject, project_of
 
 _KINDS = {
     "key": types.CompletionItemKind.Property,

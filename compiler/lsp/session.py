@@ -14,13 +14,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ..diagnostics import CompileError, Diagnostic
-from ..graph import Graph
-from ..load.files import Reader
+from ..compile.graph import Graph
+from ..files.read.files import Reader
+from ..model.diagnostics import CompileError, Diagnostic
 from ..model.point import Point, key_of
 from .disk import BufferedFolder, StampedFolder, real_path
-from .project import EditorProject, Reach
 from .recheck import SELECTION_RULES, Edit, after_master_edit, after_recipe_edit, touched_entries
+from .revision import EditorProject, Reach
 
 T = TypeVar("T")
 

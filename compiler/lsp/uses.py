@@ -6,16 +6,16 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from ..diagnostics import CompileError
-from ..job import Job
-from ..load.files import whole_file
-from ..load.recipes import OVERRIDE, ZIP, split_reference
+from ..compile.job import Job
+from ..compile.load.recipes import OVERRIDE, ZIP, split_reference
+from ..compile.plain.listing import PlainProject
+from ..files.read.files import whole_file
+from ..model.diagnostics import CompileError
 from ..model.engine import engine_of, engines
 from ..model.point import Point, RowPoint
 from ..model.recipe import Recipe
 from ..model.tree import KeyPath, Node, merge
-from ..plain.project import PlainProject
-from .project import EditorProject, Reach
+from .revision import EditorProject, Reach
 from .session import Session
 from .tokens import Cursor
 

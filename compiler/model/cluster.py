@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ..diagnostics import failure, see, suggest
+from .diagnostics import failure, see, suggest
 from .point import RowPoint
 from .tree import Node
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from ..diagnostics import failure, see
+from .diagnostics import failure, see
 from .engine import SpeculationKeys
 from .recipe import Recipe, Role
 from .tree import Node

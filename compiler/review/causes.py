@@ -11,9 +11,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ..diagnostics import locate
-from ..job import Job
-from ..load.layout import SETTINGS
+from ..compile.job import Job
+from ..files.read.layout import SETTINGS
+from ..model.diagnostics import locate
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, same
 from .changes import Change, changes

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
-from ..load.files import whole_file
-from ..load.layout import CHANGELOG
-from ..load.parse import parse
+from ..compile.plain.discovery import candidate_files
+from ..compile.plain.listing import key_of_file
+from ..compile.workspace import Workspace
+from ..files.read.files import whole_file
+from ..files.read.layout import CHANGELOG
+from ..files.read.parse import parse
+from ..model.diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
 from ..model.point import AGENTIC, FIXED
 from ..model.tree import Node
 from ..model.values import show
-from ..plain.discovery import candidate_files
-from ..plain.project import key_of_file
-from ..workspace import Workspace
 from .diff import Diff
 from .reruns import Rerun, dropped_points
 from .suggestion import suggested_entries

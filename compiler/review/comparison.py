@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..compile import Progress
-from ..diagnostics import Diagnostic, failure, fault, plural, raise_errors
-from ..launch.cost import Cost, cost_of
-from ..load.layout import CHANGELOG, SETTINGS
-from ..plain.discovery import candidate_files
-from ..workspace import Workspace
+from ..compile.build import Progress
+from ..compile.launch.cost import Cost, cost_of
+from ..compile.plain.discovery import candidate_files
+from ..compile.workspace import Workspace
+from ..files.git.revision import Revision, files_at
+from ..files.read.layout import CHANGELOG, SETTINGS
+from ..model.diagnostics import Diagnostic, failure, fault, plural, raise_errors
 from .changelog import Gate, check_changelog
 from .diff import Diff, compare
 from .reruns import Rerun, point_reruns, skipped_reruns
-from .revision import Revision, files_at
 from .sides import Side, compiled_side, excuse_unmatched, folder_side
 
 

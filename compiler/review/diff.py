@@ -8,11 +8,11 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from ..compile import attempt_job
-from ..diagnostics import Diagnostic, collate, errors_in, reaching
+from ..compile.build import attempt_job
+from ..compile.resolve.points import eval_only
+from ..model.diagnostics import Diagnostic, collate, errors_in, reaching
 from ..model.tree import KeyPath, Node
 from ..model.values import as_text, canonical, dotted
-from ..resolve.points import eval_only
 from . import pairing
 from .causes import Caused, caused_changes
 from .edited_lines import Cause, Edits

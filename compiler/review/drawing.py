@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..compile import Progress, build_jobs
-from ..diagnostics import Diagnostic, errors_in, failure, plural, printable, suggest
-from ..graph import Graph, Vertex
-from ..load.files import unreadable
+from ..compile.build import Progress, build_jobs
+from ..compile.graph import Graph, Vertex
+from ..compile.workspace import Workspace
+from ..files.read.files import unreadable
+from ..model.diagnostics import Diagnostic, errors_in, failure, plural, printable, suggest
 from ..model.point import key_of
-from ..workspace import Workspace
 
 Edges = dict[Vertex, list[Vertex]]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..diagnostics import locate, position
+from ..model.diagnostics import locate, position
 from ..model.tree import Node
 from .line_edits import LineEdits
 

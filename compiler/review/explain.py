@@ -6,17 +6,17 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..bind.context import Binding
-from ..bind.notes import binder_notes
-from ..compile import build_jobs
-from ..compose.evaluate import has_substitutions
-from ..diagnostics import Diagnostic, closest, failure, locate, plural, position, printable
-from ..emit.text import Emitter
-from ..job import Job
+from ..compile.bind.context import Binding
+from ..compile.bind.notes import binder_notes
+from ..compile.build import build_jobs
+from ..compile.compose.evaluate import has_substitutions
+from ..compile.job import Job
+from ..compile.plain.points import PlainPoint
+from ..files.write.text import Emitter
+from ..model.diagnostics import Diagnostic, closest, failure, locate, plural, position, printable
 from ..model.recipe import Role
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, parse_path, show
-from ..plain.points import PlainPoint
 from .origins import deleting_null, layer_of, named_at
 
 _TYPES = {"NoneType": "null", "str": "string", "dict": "mapping", "bool": "boolean", "int": "integer"}

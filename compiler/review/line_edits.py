@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from ..diagnostics import CompileError
-from ..load.files import Reader
+from ..files.read.files import Reader
+from ..model.diagnostics import CompileError
 
 _MOST_PAIRS = 250_000
 """Two runs of lines are compared exactly if they make no more pairs than this. The cost is quadratic."""

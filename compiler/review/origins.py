@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..graph import Vertex
-from ..job import Job
-from ..load.recipes import OVERRIDE, ZIP
+from ..compile.graph import Vertex
+from ..compile.job import Job
+from ..compile.load.recipes import OVERRIDE, ZIP
 from ..model.tree import KeyPath, Node
 
 

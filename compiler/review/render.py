@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..diagnostics import plural, printable
+from ..model.diagnostics import plural, printable
 from .summary import Section, Summary
 
 COMMENT_LIMIT = 65_000
@@ -75,7 +75,7 @@ def _table(
 
 def as_markdown(summary: Summary) -> str:
     """The fullest comment that fits: lists of points are shortened first, then the broadest edits go."""
-    from ..emit.documents import render
+    from ..files.write.documents import render
 
     total = sum(len(section.edits) for section in summary.sections)
     edits, limit = total, 1000
@@ -103,6 +103,6 @@ def _first(summary: Summary, edits: int) -> Summary:
 
 
 def as_html(summary: Summary) -> str:
-    from ..emit.documents import render
+    from ..files.write.documents import render
 
     return render("diff.html.j2", summary=summary)

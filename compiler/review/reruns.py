@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..load.masters import selects
-from ..load.recipes import split_reference
+from ..compile.load.masters import selects
+from ..compile.load.recipes import split_reference
+from ..compile.workspace import Workspace
 from ..model.point import key_of
 from ..model.tree import KeyPath, Node, put
 from ..model.values import same
-from ..workspace import Workspace
 from .diff import EVAL, Diff, Group
 from .sides import MATRIX, Version
 from .site_changes import SITE

@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..compile import Build, Progress, build_jobs
-from ..diagnostics import Diagnostic, collecting, errors_in, failure
-from ..emit.folder import MANIFEST, not_generated, read_manifest
-from ..job import Job
-from ..load.files import Folder, Reader, whole_file
-from ..load.master_rules import has_own_launcher, rows
-from ..load.masters import selects
+from ..compile.build import Build, Progress, build_jobs
+from ..compile.job import Job
+from ..compile.load.master_rules import has_own_launcher, rows
+from ..compile.load.masters import selects
+from ..compile.output import MANIFEST, not_generated, read_manifest
+from ..compile.plain.discovery import candidate_files
+from ..compile.plain.listing import PlainProject, key_of_file
+from ..compile.resolve.expand import count
+from ..compile.workspace import Workspace
+from ..files.read.files import Folder, Reader, whole_file
+from ..model.diagnostics import Diagnostic, collecting, errors_in, failure
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import KeyPath, Node
-from ..plain.discovery import candidate_files
-from ..plain.project import PlainProject, key_of_file
-from ..resolve.expand import count
-from ..workspace import Workspace
 
 MATRIX = "matrix"
 

@@ -11,16 +11,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..diagnostics import CompileError, Diagnostic
-from ..job import Job
-from ..launch.edits import launch_edits
-from ..launch.site import site_of
-from ..launch.srtslurm import job_settings
-from ..load.files import whole_file
-from ..load.layout import SETTINGS
+from ..compile.job import Job
+from ..compile.launch.edits import launch_edits
+from ..compile.launch.site import site_of
+from ..compile.launch.srtslurm import job_settings
+from ..compile.workspace import Workspace
+from ..files.read.files import whole_file
+from ..files.read.layout import SETTINGS
 from ..model.cluster import Cluster
+from ..model.diagnostics import CompileError, Diagnostic
 from ..model.tree import KeyPath, Node, merge, put
-from ..workspace import Workspace
 from .causes import Caused
 from .changes import Change, changes
 from .edited_lines import Cause, Edits

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
-from ..emit.text import dump
+from ..files.write.text import dump
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.values import dotted, show
 from .diff import Diff, Group

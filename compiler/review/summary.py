@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic, plural, position, printable
+from ..model.diagnostics import Diagnostic, plural, position, printable
 from ..model.point import key_of
 from ..model.tree import Node
 from ..model.values import dotted, show

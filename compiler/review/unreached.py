@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..compose.conflicts import Layer
-from ..graph import Vertex
+from ..compile.compose.conflicts import Layer
+from ..compile.graph import Vertex
 from ..model.tree import KeyPath, Node
 from .changes import Change, changes
 from .edited_lines import Cause, Edits

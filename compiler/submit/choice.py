@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..compile import attempt_job
-from ..job import Attempt, Job
+from ..compile.build import attempt_job
+from ..compile.job import Attempt, Job
+from ..compile.resolve.points import eval_only
+from ..compile.resolve.video import VideoPoint
+from ..compile.workspace import Workspace
 from ..model.point import Point, RowPoint
 from ..model.tree import drop, put
 from ..model.values import as_text
-from ..resolve.points import eval_only
-from ..resolve.video import VideoPoint
-from ..workspace import Workspace
 
 EVAL_FIELDS = ("run-eval", "eval-only", "eval-framework", "eval-suite", "eval-conc", "eval-all-concs")
 

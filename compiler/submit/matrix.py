@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..compile import Progress
-from ..diagnostics import Diagnostic, collate, errors_in, fault, plural, raise_errors, reaching
-from ..launch.cost import Cost, allocation, cost_of
-from ..workspace import Workspace
+from ..compile.build import Progress
+from ..compile.launch.cost import Cost, allocation, cost_of
+from ..compile.workspace import Workspace
+from ..model.diagnostics import Diagnostic, collate, errors_in, fault, plural, raise_errors, reaching
 from .selection import attempts, select
 from .sweep import Sweep
 

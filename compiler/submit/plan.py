@@ -12,8 +12,13 @@ from typing import NamedTuple
 
 from ..check.baseline import without_baselined
 from ..check.run import check
-from ..compile import Progress, find_point
-from ..diagnostics import (
+from ..compile.build import Progress, find_point
+from ..compile.job import Job
+from ..compile.launch.cost import Cost, allocation, cost_of
+from ..compile.launch.job_folder import job_files
+from ..compile.launch.srtslurm import job_settings
+from ..compile.workspace import Workspace
+from ..model.diagnostics import (
     Diagnostic,
     collate,
     collecting,
@@ -24,12 +29,7 @@ from ..diagnostics import (
     raise_errors,
     reaching,
 )
-from ..job import Job
-from ..launch.cost import Cost, allocation, cost_of
-from ..launch.job_folder import job_files
-from ..launch.srtslurm import job_settings
 from ..model.values import canonical
-from ..workspace import Workspace
 from .choice import Choice
 from .record import PlannedJob, Record, Request
 from .selection import Selected, attempts, reached_clusters, select

@@ -18,9 +18,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import CompileError, failure
-from ..emit.atomic import create_file
-from ..launch.job_folder import JobFile
+from ..compile.launch.job_folder import JobFile
+from ..files.write.atomic import create_file
+from ..model.diagnostics import CompileError, failure
 from .process import Process
 
 VERSION = 1

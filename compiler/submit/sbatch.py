@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from shlex import join, quote
 
-from ..launch.job_folder import JobFile
+from ..compile.launch.job_folder import JobFile
 
 _SCRIPT = """\
 #!/bin/sh

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..compile import Progress, list_points
-from ..diagnostics import Diagnostic, errors_in, failure, fault, raise_errors, suggest
-from ..job import Attempt
-from ..load.clusters import PREFIX
-from ..load.masters import selects
+from ..compile.build import Progress, list_points
+from ..compile.job import Attempt
+from ..compile.load.clusters import PREFIX
+from ..compile.load.masters import selects
+from ..compile.plain.points import PlainPoint
+from ..compile.workspace import Workspace
+from ..model.diagnostics import Diagnostic, errors_in, failure, fault, raise_errors, suggest
 from ..model.point import FIXED, Point, RowPoint
 from ..model.recipe import Recipe
 from ..model.values import canonical
-from ..plain.points import PlainPoint
-from ..workspace import Workspace
 from . import evals
 from .choice import Choice
 from .sweep import Sweep, parse_lengths

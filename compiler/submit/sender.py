@@ -14,12 +14,12 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import failure, raise_errors
-from ..launch.cost import allocation
-from ..launch.job_folder import SCRIPT, job_files
-from ..launch.script import NOTICE, SRTCTL_VARIABLE, file_name
-from ..launch.srtslurm import job_settings
-from ..launch.time_limits import job_minutes
+from ..compile.launch.cost import allocation
+from ..compile.launch.job_folder import SCRIPT, job_files
+from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
+from ..compile.launch.srtslurm import job_settings
+from ..compile.launch.time_limits import job_minutes
+from ..model.diagnostics import failure, raise_errors
 from .plan import Due, Plan, recipe_digest
 from .process import Process
 from .record import Record, Submission, publish

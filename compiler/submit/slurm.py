@@ -11,7 +11,7 @@ from contextlib import suppress
 from math import inf
 from typing import Literal, NamedTuple
 
-from ..diagnostics import CompileError, failure
+from ..model.diagnostics import CompileError, failure
 
 State = Literal["not-submitted", "pending", "running", "completed", "failed", "cancelled", "unknown"]
 ENDED: tuple[State, ...] = ("completed", "failed", "cancelled")

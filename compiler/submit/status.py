@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import Diagnostic, failure
+from ..model.diagnostics import Diagnostic, failure
 from . import slurm
 from .record import Record
 from .slurm import State

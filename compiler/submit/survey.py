@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import CompileError, Diagnostic, raise_errors
+from ..model.diagnostics import CompileError, Diagnostic, raise_errors
 from . import slurm
 from .record import Record, Submission, reporting
 from .slurm import ENDED, Listing, SlurmJob, State

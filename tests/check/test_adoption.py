@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from infx_recipes.emit.edit import delete_keys
+from infx_recipes.files.write.edit import delete_keys
 from support import (
     MASTER,
     RECIPE,

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from infx_recipes.diagnostics import fault
+from infx_recipes.model.diagnostics import fault
 from support import MASTER, RECIPE, commit, edit, git, infx, project, tree, write
 
 ORPHANS = {f"recipes/demo/a{number}.yaml": "name: old\n" for number in range(12)}

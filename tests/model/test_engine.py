@@ -2,8 +2,8 @@
 
 import pytest
 
-from infx_recipes.catalog.names import Names
-from infx_recipes.catalog.store import Catalog
+from infx_recipes.catalog.flags.names import Names
+from infx_recipes.catalog.flags.store import Catalog
 from infx_recipes.model.engine import describe, engines
 
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from ruamel.yaml import YAML
 
-from infx_recipes.emit.text import Emitter
+from infx_recipes.files.write.text import Emitter
 from infx_recipes.model.tree import merge
 from infx_recipes.model.values import canonical, dotted, parse_path
 from support import tree

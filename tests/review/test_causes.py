@@ -8,11 +8,11 @@ import re
 import pytest
 
 from infx_recipes import CompileError
-from infx_recipes.compile import build_jobs
-from infx_recipes.load.files import Edited
+from infx_recipes.compile.build import build_jobs
+from infx_recipes.compile.workspace import open_folder
+from infx_recipes.files.read.files import Edited
 from infx_recipes.review.comparison import between_workspaces
 from infx_recipes.review.summary import summarize
-from infx_recipes.workspace import open_folder
 from support import CLUSTER, MASTER, RECIPE, REPOSITORY, commit, dump, edit, infx, project, write
 
 ENTRIES = ["dsv4-fp4-b300-*", "dsr1-fp8-gb200-*", "kimik3-fp4-gb300-*"]

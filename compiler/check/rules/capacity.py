@@ -6,21 +6,19 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from ...diagnostics import Related, plural, see
-from ...job import Job
+from ...catalog.checkpoints.gpus import known_gpu
+from ...compile.job import Job
+from ...compile.resolve.runners import label_advice
 from ...model.cluster import Cluster
+from ...model.diagnostics import Related, plural, see
 from ...model.point import RowPoint
 from ...model.recipe import Recipe, Role
+from ...model.topology import nodes
+from ...model.topology.shape import used_gpus
 from ...model.tree import Node
 from ...model.values import as_int
-from ...models.gpus import known_gpu
-from ...resolve.runners import label_advice
-from ...topology import nodes
-from ...topology.shape import (
-    used_gpus,
-)
 from ..rule import Finding, NotChecked, error, recipe_rule, row_rule, warning
-from .lines import UNKNOWN_NODE, UNKNOWN_SHAPE, shape_of, workers_of
+from ..views.lines import UNKNOWN_NODE, UNKNOWN_SHAPE, shape_of, workers_of
 
 _NO_CLUSTER = NotChecked("the runner label reaches no cluster")
 _NO_IDLE_GPUS = "srtctl refuses a data-parallel worker with idle GPUs: give it the product of its sizes"

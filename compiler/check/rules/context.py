@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...catalog.checkpoints.record import Model
+from ...compile.job import Job
 from ...data import facts
-from ...diagnostics import see
-from ...job import Job
+from ...model.diagnostics import see
 from ...model.values import SIZE_UNITS, as_int
-from ...models.record import Model
 from ..rule import Finding, NotChecked, recipe_rule
-from .loaded import Loaded, loaded_by, reaches
+from ..views.loaded import Loaded, loaded_by, reaches
 
 
 @recipe_rule(

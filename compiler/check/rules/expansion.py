@@ -6,14 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...compose.layers import Composition
-from ...diagnostics import Diagnostic, reaching, see, suggest
-from ...job import Job
-from ...load.sweep import SWEEP
+from ...compile.compose.layers import Composition
+from ...compile.job import Job
+from ...compile.load.sweep import SWEEP
+from ...compile.plain.points import PlainPoint
+from ...model.diagnostics import Diagnostic, reaching, see, suggest
 from ...model.recipe import Role
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, show
-from ...plain.points import PlainPoint
 from ..rule import Finding, Fleet, project_rule, warning
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")

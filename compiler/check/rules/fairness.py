@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...diagnostics import see
-from ...job import Job
+from ...compile.job import Job
+from ...model.diagnostics import see
 from ...model.engine import AcceptanceKeys
 from ...model.point import RowPoint
 from ...model.recipe import Recipe

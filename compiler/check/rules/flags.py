@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...catalog.frontends import frontend_image, frontend_program, match_frontend
-from ...catalog.match import Match
-from ...catalog.programs import DYNAMO
-from ...catalog.verdicts import Parser, Verdict, variable_verdict
-from ...diagnostics import Diagnostic, Related, fault, see
-from ...job import Job
+from ...catalog.flags.frontends import frontend_image, frontend_program, match_frontend
+from ...catalog.flags.match import Match
+from ...catalog.flags.programs import DYNAMO
+from ...catalog.flags.verdicts import Parser, Verdict, variable_verdict
+from ...compile.job import Job
+from ...compile.workspace import Workspace
+from ...model.diagnostics import Diagnostic, Related, fault, see
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
 from ...model.values import canonical
-from ...workspace import Workspace
 from ..rule import Finding, NotChecked, recipe_rule, warning
 
 _CHAT_PROCESSOR = "dyn-chat-processor"

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...catalog.table import RELEASE, Table, release_numbers
+from ...catalog.checkpoints.gpus import known_gpu
+from ...catalog.checkpoints.record import Model
+from ...catalog.flags.table import RELEASE, Table, release_numbers
+from ...compile.job import Job
 from ...data import facts
-from ...diagnostics import Diagnostic, see
-from ...job import Job
+from ...model.diagnostics import Diagnostic, see
 from ...model.recipe import Role
 from ...model.tree import Node
-from ...models.gpus import known_gpu
-from ...models.record import Model
 from ..rule import Finding, NotChecked, note, recipe_rule, warning
-from .workers import gpu_labels, is_active, model_of
+from ..views.workers import gpu_labels, is_active, model_of
 
 Entry = dict[str, Any]
 """Some conditions, and what follows when all of them hold."""

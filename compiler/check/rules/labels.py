@@ -4,24 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...diagnostics import Diagnostic, plural, see
-from ...job import Job
+from ...compile.job import Job
+from ...model.diagnostics import Diagnostic, plural, see
 from ...model.engine import engine_of
 from ...model.point import RowPoint, width
 from ...model.recipe import Role
 from ...model.speculation import speculation
+from ...model.topology import nodes
+from ...model.topology.agree import true_ep_labels
+from ...model.topology.shape import labelled_roles, labelled_shape, role_shape, used_gpus
 from ...model.tree import Node
 from ...model.values import as_text
-from ...topology import nodes
-from ...topology.agree import true_ep_labels
-from ...topology.shape import (
-    labelled_roles,
-    labelled_shape,
-    role_shape,
-    used_gpus,
-)
 from ..rule import Finding, NotChecked, error, row_rule, warning
-from .lines import UNKNOWN_NODE, UNKNOWN_SHAPE, ratio, shape_of, workers_of
+from ..views.lines import UNKNOWN_NODE, UNKNOWN_SHAPE, ratio, shape_of, workers_of
 
 
 @row_rule(

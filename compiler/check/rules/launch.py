@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from string import Formatter
 
+from ...compile.job import Job
+from ...compile.launch.time_limits import limit_faults, minutes, own_limit
 from ...data import facts
-from ...diagnostics import Diagnostic, see, suggest
-from ...job import Job
-from ...launch.time_limits import limit_faults, minutes, own_limit
+from ...model.diagnostics import Diagnostic, see, suggest
 from ...model.recipe import Recipe, Role
 from ...model.tree import Node
 from ..rule import Finding, error, note, recipe_rule, warning
-from .lines import UNKNOWN_NODE
+from ..views.lines import UNKNOWN_NODE
 
 
 @recipe_rule(

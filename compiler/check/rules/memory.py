@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from ...catalog.checkpoints.gpus import Gpu, known_gpu
+from ...catalog.checkpoints.record import Model
+from ...compile.job import Job
 from ...data import facts
-from ...diagnostics import Diagnostic, plural, see
-from ...job import Job
+from ...model.diagnostics import Diagnostic, plural, see
 from ...model.image import parse_image
 from ...model.recipe import Role
 from ...model.speculation import speculation
+from ...model.topology.shape import has_unread_size
 from ...model.tree import Node
-from ...models.gpus import Gpu, known_gpu
-from ...models.record import Model
-from ...topology.shape import has_unread_size
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
-from .workers import active_argument, gpu_labels, is_active, model_of
+from ..views.workers import active_argument, gpu_labels, is_active, model_of
 
 
 class _Cap(NamedTuple):

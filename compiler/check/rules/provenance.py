@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
+from ...compile.job import Job
+from ...compile.launch.site import Site
+from ...compile.launch.storage import model_paths
 from ...data import facts
-from ...diagnostics import see, suggest
-from ...job import Job
-from ...launch.site import Site
-from ...launch.storage import model_paths
+from ...model.diagnostics import see, suggest
 from ...model.engine import engine_of
 from ...model.image import is_alias, is_file, parse_image, same_image
 from ...model.point import RowPoint

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...diagnostics import CompileError, Diagnostic, raise_errors, reaching
+from ...compile.srtctl.verdict import REVISION, UNCONFIRMED
+from ...model.diagnostics import CompileError, Diagnostic, raise_errors, reaching
 from ...model.tree import Node
-from ...srtctl.verdict import REVISION, UNCONFIRMED
 from ..rule import Finding, Fleet, NotChecked, project_rule
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...bind.resources import role_sizes
-from ...diagnostics import see, suggest
-from ...job import Job
+from ...compile.bind.resources import role_sizes
+from ...compile.job import Job
+from ...compile.workspace import Workspace
+from ...model.diagnostics import see, suggest
 from ...model.point import RowPoint
 from ...model.values import as_int, show
-from ...workspace import Workspace
 from ..rule import Finding, error, row_rule, warning
 
 _SRTCTL_SCRIPTS = "utils/srt-slurm/configs"

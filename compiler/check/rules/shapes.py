@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...diagnostics import Related, plural, see
-from ...job import Job
+from ...compile.job import Job
+from ...model.diagnostics import Related, plural, see
 from ...model.recipe import Role
+from ...model.topology.shape import used_gpus
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
-from ...topology.shape import used_gpus
 from ..rule import Finding, NotChecked, recipe_rule
-from .lines import UNKNOWN_SHAPE
-from .loaded import Loaded, json_mapping, loaded_by, reaches
-from .workers import active_argument, is_active
+from ..views.lines import UNKNOWN_SHAPE
+from ..views.loaded import Loaded, json_mapping, loaded_by, reaches
+from ..views.workers import active_argument, is_active
 
 _PARTS = {"experts": "each routed expert", "shared": "the shared expert", "dense": "each dense layer"}
 _SUGGESTED_SIZES = 72

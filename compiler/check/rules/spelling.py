@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from ...compose.layers import Composition
-from ...diagnostics import Diagnostic, see
-from ...job import Job
-from ...memo import once_each
+from ...compile.compose.layers import Composition
+from ...compile.job import Job
+from ...model.diagnostics import Diagnostic, see
 from ...model.engine import Engine
+from ...model.memo import once_each
 from ...model.recipe import Role
 from ...model.tree import Node
 from ...model.values import show

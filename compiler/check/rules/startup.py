@@ -1,17 +1,17 @@
-"""Settings that an engine refuses together, on this GPU or for this model. `check/startup/` has the work."""
+"""Settings that an engine refuses together, on this GPU or for this model. `check/refusals/` has the work."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
 
-from ...diagnostics import Diagnostic, fault, see
-from ...job import Job
+from ...compile.job import Job
 from ...model.blank import BlankRead
+from ...model.diagnostics import Diagnostic, fault, see
+from ..refusals.judge import Judge, Refusal, job_workers
+from ..refusals.own import RULE, OwnRecords
+from ..refusals.record import Record
 from ..rule import Finding, Fleet, Part, project_rule, recipe_rule
-from ..startup.judge import Judge, Refusal, job_workers
-from ..startup.own import RULE, OwnRecords
-from ..startup.record import Record
 
 _RELATED_LINES = 4
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from ...diagnostics import CompileError, closest
-from ...load.files import Reader, whole_file
-from ...load.layout import LANES, is_master
-from ...load.master_rules import is_on, rows, video_rows
-from ...load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile, split_reference
-from ...load.schema import schema
+from ...compile.load.master_rules import is_on, rows, video_rows
+from ...compile.load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile, split_reference
+from ...files.read.files import Reader, whole_file
+from ...files.read.layout import LANES, is_master
+from ...files.read.schema import schema
+from ...model.diagnostics import CompileError, closest
 from ...model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY
 from ...model.tree import Node
 from ..rule import Finding, Fleet, NotChecked, project_rule, warning

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ...bind.ownership import ENV, owned_for
+from ...compile.bind.ownership import ENV, owned_for
+from ...compile.job import Job
 from ...data import facts
-from ...diagnostics import see
-from ...job import Job
+from ...model.diagnostics import see
 from ...model.edition import Edition
 from ...model.point import Kind, RowPoint
 from ...model.recipe import Recipe

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...compile.job import Job
 from ...data import facts
-from ...diagnostics import plural, see
-from ...job import Job
+from ...model.diagnostics import plural, see
 from ...model.recipe import Role
+from ...model.topology.shape import batches, has_unread_size
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
-from ...topology.shape import (
-    batches,
-    has_unread_size,
-)
+from ..refusals.judge import refused_lines
 from ..rule import Finding, NotChecked, error, note, recipe_rule, warning
-from ..startup.judge import refused_lines
-from .lines import UNKNOWN_SHAPE, ratio, workers_of
+from ..views.lines import UNKNOWN_SHAPE, ratio, workers_of
 
 
 @recipe_rule(

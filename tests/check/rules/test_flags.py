@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from infx_recipes.catalog.parser import objection
-from infx_recipes.catalog.store import Catalog
+from infx_recipes.catalog.flags.parser import objection
+from infx_recipes.catalog.flags.store import Catalog
 from support import CORPUS, RECIPE, findings, infx, needs_corpus, project
 
 RULES = ("engine-flag", "deprecated-flag", "engine-variable")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from infx_recipes.catalog.parser import objection
-from infx_recipes.catalog.store import Catalog
+from infx_recipes.catalog.flags.parser import objection
+from infx_recipes.catalog.flags.store import Catalog
 from infx_recipes.data import facts
 from support import findings, infx, project
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from infx_recipes.catalog.checkpoints.shipped import known_model
 from infx_recipes.data import facts
-from infx_recipes.load.schema import SchemaChecker
-from infx_recipes.models.shipped import known_model
+from infx_recipes.files.read.schema import SchemaChecker
 from support import dump, findings, infx, project, tree
 
 V4 = "deepseek-ai/DeepSeek-V4-Pro"

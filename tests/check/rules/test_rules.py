@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from infx_recipes.check.run import check
-from infx_recipes.workspace import open_folder
+from infx_recipes.compile.workspace import open_folder
 from support import CORPUS, MASTER, RECIPE, edit, needs_corpus, project
 
 ENGINE_RULES = ("engine-flag", "deprecated-flag", "engine-variable", "memory-floor", "prefill-graphs")

@@ -1,0 +1,1 @@
+"""Tables of what each engine release accepts, read from its source without running it."""

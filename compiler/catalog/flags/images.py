@@ -1,0 +1,47 @@
+"""What a container image's name proves about the engine inside it."""
+
+from __future__ import annotations
+
+import re
+
+from ...data import facts
+from ...model.image import Image
+from .programs import program_named
+from .table import release_pattern
+
+_DATE = re.compile(r"(?:^|[-_.])(20\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])(?:\d{4})?(?:$|[-_.])")
+"""A day, which may go on with its hour and minute."""
+_COMMIT = re.compile(r"(?:^|[-_.+])g?([0-9a-f]{7,40})$")
+
+
+def repository_name(image: Image) -> str:
+    return image.repository.rpartition("/")[2]
+
+
+def release_of(image: Image, engine: str) -> str:
+    """The engine's exact release, if the tag is one. A version inside a longer tag proves nothing."""
+    prefix, platform = program_named(engine).builds.tag_prefix, facts("checks")["platform-suffix"]
+    release = re.fullmatch(rf"{prefix}({release_pattern(engine)})(?:-(?:{platform}))*", image.tag)
+    return release[1] if release and holds(image, engine) else ""
+
+
+def date_of(image: Image, engine: str) -> str:
+    """The ISO date in the tag."""
+    date = _DATE.search(image.tag)
+    return "-".join(date.groups()) if date and holds(image, engine) else ""
+
+
+def commit_of(image: Image) -> str:
+    """The git commit at the end of the tag, which may be abbreviated."""
+    commit = _COMMIT.search(image.tag)
+    return commit[1] if commit and not _DATE.fullmatch(commit[1]) else ""
+
+
+def holds(image: Image, engine: str) -> bool:
+    """Whether an image is the engine's own, so that its tag gives the engine's version.
+
+    An image of something built on the engine has version numbers of its own. A bare tag counts as the
+    engine's.
+    """
+    pattern = program_named(engine).builds.repository
+    return not image.repository or bool(re.fullmatch(pattern, repository_name(image)))

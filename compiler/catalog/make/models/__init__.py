@@ -1,0 +1,1 @@
+"""Making a model's record from its checkpoint."""

@@ -1,0 +1,167 @@
+"""What argparse makes of an `add_argument` call, and what the engines make of a type annotation."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...flags.table import Flag
+from .syntax import Module, last_name, subscript
+
+_SWITCHES = {"store_true", "store_false", "store_const", "count", "BooleanOptionalAction"}
+_RETIRED_SWITCHES = {"DeprecatedAction", "DeprecatedStoreTrueAction", "DeprecatedStoreConstAction"}
+_STORES = {"", "store", "append", "DeprecatedAliasStoreAction"}
+_TURNS_ON = {"store_true", "BooleanOptionalAction", "DeprecatedStoreTrueAction"}
+_KEEPS_TEXT = {"", "str", "int", "reject_removed_choice", "parse_cuda_graph_backend_arg"}
+_FOLDS = ".lower().replace('-', '_')"
+_SCALARS = {"bool", "int", "float", "str", "dict", "Dict"}
+_PYDANTIC_SCALARS = {
+    **dict.fromkeys(("PositiveInt", "NonNegativeInt", "StrictInt"), "int"),
+    **dict.fromkeys(("PositiveFloat", "NonNegativeFloat"), "float"),
+}
+_LISTS = {"list", "List", "set", "tuple"}
+
+
+class Kind(NamedTuple):
+    """One member of an annotation's union."""
+
+    name: str
+    """A builtin's name, `None`, `Literal`, `list`, `class`, PyTorch's `dtype`, or `unknown`."""
+    choices: tuple[str, ...] = ()
+    definition: tuple[Module, ast.ClassDef] | None = None
+
+
+def argument_calls(module: Module) -> list[ast.Call]:
+    return [node for node in module.nodes if isinstance(node, ast.Call) and last_name(node) == "add_argument"]
+
+
+def long_names(names: list[str]) -> list[str]:
+    """The spellings that a recipe's key can produce, without their dashes."""
+    return [name[2:] for name in names if name.startswith("--")]
+
+
+def spelt(names: list[str], flag: Flag, *, negatable: bool, dest: str = "") -> dict[str, Flag]:
+    """The table's entry for each spelling of a flag. As in argparse, all set `dest`, or the first name."""
+    flags: dict[str, Flag] = {}
+    for prefix in ("", "no-") if negatable else ("",):
+        for name in names:
+            setting = dest.replace("_", "-") or names[0]
+            flags[prefix + name] = flag if name == setting else flag | {"sets": prefix + setting}
+    return flags
+
+
+def declared(module: Module, names: list[str], options: dict[str, ast.expr]) -> dict[str, Flag]:
+    """The flags of one plain `add_argument` call."""
+    if not all(names):
+        module.package.unread[module.path] += 1
+    match module.lookup(action_of(module, options)):
+        case (_, ast.ClassDef(bases=[base])) if last_name(base) == "BooleanOptionalAction":
+            options = options | {"action": base}
+    negatable = action_of(module, options) == "BooleanOptionalAction"
+    flag = describe(module, options)
+    return spelt(long_names(names), flag, negatable=negatable, dest=dest_of(module, options))
+
+
+def dest_of(module: Module, options: dict[str, ast.expr]) -> str:
+    """The stated `dest`, unless the flag puts a value of its own there, which makes it no mere spelling."""
+    return module.text(options.get("dest")) if action_of(module, options) in _STORES | _TURNS_ON else ""
+
+
+def action_of(module: Module, options: dict[str, ast.expr]) -> str:
+    node = options.get("action")
+    return module.text(node) if isinstance(node, ast.Constant) else last_name(node)
+
+
+def describe(module: Module, options: dict[str, ast.expr], base: Flag | None = None) -> Flag:
+    """The flag that these keyword arguments make, where `base` is what its annotation says."""
+    flag: Flag = {"values": "1"} if base is None else base.copy()
+    action = action_of(module, options)
+    if "nargs" in options:
+        flag["values"] = _count(module, options["nargs"])
+    elif action in _SWITCHES | _RETIRED_SWITCHES:
+        flag["values"] = "0"
+    elif action not in _STORES:
+        flag["values"] = "*"
+    if "choices" in options:
+        flag["choices"] = sorted(set(module.texts(options["choices"])))
+    if "type" in options:
+        _convert(flag, options["type"])
+    if not flag.get("choices"):
+        flag.pop("choices", None)
+    if "error_message" in options:
+        flag["removed"] = module.text(options["error_message"])
+    elif action.startswith("Deprecated") or _is_true(module, options.get("deprecated")):
+        flag["deprecated"] = module.text(options.get("new_flag"))
+    return flag
+
+
+def _is_true(module: Module, node: ast.expr | None) -> bool:
+    return module.constant(node) is True
+
+
+def _count(module: Module, node: ast.expr) -> str:
+    if isinstance(node, ast.Constant) and node.value is None:
+        return "1"
+    value: Any = module.constant(node)
+    return str(value) if value in (0, 1, "?", "+") else "*"
+
+
+def _convert(flag: Flag, converter: ast.expr) -> None:
+    """argparse compares the converted value with the choices, so an unknown converter hides them."""
+    flag.pop("type", None)
+    name = last_name(converter)
+    if name in ("int", "float"):
+        flag["type"] = name
+    if isinstance(converter, ast.Lambda) and ast.unparse(converter).endswith(_FOLDS):
+        flag["type"] = "folded"
+    elif not name or name not in _KEEPS_TEXT:
+        flag.pop("choices", None)
+
+
+def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) -> Iterator[Kind]:
+    """The members of an annotation, with unions flattened and aliases followed."""
+    module.package.spend(10, module.path)
+    name, inner = subscript(node)
+    if isinstance(node, ast.Constant) and node.value is None:
+        yield Kind("None")
+    elif isinstance(node, ast.BinOp):
+        yield from kinds(module, node.left, aliases)
+        yield from kinds(module, node.right, aliases)
+    elif name in ("Optional", "Union", "Annotated", "SkipValidation") and inner:
+        for member in inner if name == "Union" else inner[:1]:
+            yield from kinds(module, member, aliases)
+        if name == "Optional":
+            yield Kind("None")
+    elif name == "Literal":
+        yield Kind(name, _literal(module, inner, aliases))
+    elif name in _LISTS:
+        yield Kind("list")
+    elif name in _SCALARS:
+        yield Kind(name)
+    elif name in _PYDANTIC_SCALARS:
+        yield Kind(_PYDANTIC_SCALARS[name])
+    elif isinstance(node, ast.Attribute) and name == "dtype":
+        yield Kind("dtype")
+    elif isinstance(node, ast.Name) and name not in aliases and (declaration := module.lookup(name)):
+        home, definition = declaration
+        if isinstance(definition, ast.ClassDef):
+            yield Kind("class", definition=(home, definition))
+        else:
+            yield from kinds(home, definition, aliases | {name})
+    else:
+        yield Kind("unknown")
+
+
+def _literal(module: Module, items: list[ast.expr], aliases: frozenset[str]) -> tuple[str, ...]:
+    """The choices of a `Literal`, which may hold other `Literal`s; nothing if any is unknown."""
+    choices: list[str] = []
+    for item in items:
+        if isinstance(item, ast.Constant):
+            parts = [tuple(module.texts(ast.List([item])))]
+        else:
+            parts = [kind.choices for kind in kinds(module, item, aliases)]
+        if not all(parts):
+            return ()
+        choices += [choice for part in parts for choice in part]
+    return tuple(sorted(set(choices)))

@@ -1,0 +1,197 @@
+"""Where vLLM declares its flags and variables.
+
+Most flags are registered as `add_argument("--a-b", **x_kwargs["a_b"])`, after `x_kwargs =
+get_kwargs(XConfig)`: the annotation of the field `XConfig.a_b` then decides what the flag takes.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any, NamedTuple
+
+from ...flags.table import Flag, with_opposites
+from .configs import Configs, Definition, extra_setting
+from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
+from .syntax import Module, Package, class_fields, entries, keywords, last_name, literal_keys, strings_in
+
+MARKER = "engine/arg_utils.py"
+VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
+_SERVER = re.compile(r"entrypoints/\w+/cli_args\.py")
+_PARSER = "utils/argparse_utils.py"
+_FOLDS_SPECULATIVE_KEYS = b'k.replace("-", "_"): v for k, v in self.speculative_config.items()'
+_REGISTRIES = {
+    "reasoning-parser": ("reasoning/__init__.py", "_REASONING_PARSERS_TO_REGISTER"),
+    "tool-call-parser": ("tool_parsers/__init__.py", "_TOOL_PARSERS_TO_REGISTER"),
+}
+"""Flags whose value is looked up in a mapping: its module, and its name."""
+
+
+class _Field(NamedTuple):
+    """A field of a config class, as `get_kwargs` gives it."""
+
+    owner: str
+    name: str
+
+
+def read(package: Package) -> dict[str, Any]:
+    """The fields of a table that come from syntax trees."""
+    engine, *servers = package.modules(MARKER, *sorted(filter(_SERVER.fullmatch, package.files)))
+    types = _Types(engine)
+    flags: dict[str, Flag] = {}
+    for module in servers:
+        for name, flag in (_frontend_fields(module, types) | _Calls(module, types).flags()).items():
+            flags[name] = flag | {"server": True}
+    flags |= _Calls(engine, types).flags()
+    if b"class EnableDisableAction" in package.files.get(_PARSER, b""):
+        flags = with_opposites(flags)
+    if _FOLDS_SPECULATIVE_KEYS in package.files[MARKER] and "configs" in flags.get("speculative-config", {}):
+        flags["speculative-config"]["type"] = "folded"
+    for name, names in _looked_up(package, types.configs).items():
+        if name in flags and "choices" not in flags[name]:
+            flags[name] = flags[name] | names
+    return {"flags": flags, "variables": _variables(package), "configs": types.configs.classes}
+
+
+def _looked_up(package: Package, configs: Configs) -> dict[str, Flag]:
+    """The values of the flags that the parser takes as any text, and that vLLM looks up afterwards."""
+    flags: dict[str, Flag] = {}
+    for flag, (path, name) in _REGISTRIES.items():
+        for module in package.modules(path):
+            match module.lookup(name):
+                case (_, registry) if (keys := literal_keys(registry)) is not None:
+                    flags[flag] = {"names": sorted(keys)}
+    backend = configs.classes.get("AttentionConfig", {}).get("backend", {})
+    if backend.get("type") == "upper":
+        flags["attention-backend"] = {"type": "upper", "names": backend["choices"]}
+    for module in package.modules("config/cache.py"):
+        if module.lookup("is_known_kv_cache_dtype"):
+            for kind in kinds(module, ast.Name("CacheDType")):
+                if kind.choices:
+                    flags["kv-cache-dtype"] = {"names": list(kind.choices)}
+    return flags
+
+
+class _Types:
+    """What `get_kwargs` makes of a field's annotation."""
+
+    def __init__(self, engine: Module) -> None:
+        self._forbids = b'extra="forbid"' in engine.package.files.get("config/utils.py", b"")
+        self.configs = Configs(self._is_closed)
+        rules = engine.lookup("_compute_kwargs")
+        self._sizes = strings_in(rules[1]) if rules else None
+        """The fields that it singles out, which are those that take `8k`. None if that is not known."""
+
+    def _is_closed(self, family: list[Definition]) -> bool:
+        definition = family[0][1]
+        is_config = any(last_name(decorator) == "config" for decorator in definition.decorator_list)
+        return self._forbids and is_config and extra_setting(definition) in ("", "forbid")
+
+    def flag(self, module: Module, name: str, annotation: ast.expr) -> Flag:
+        members = list(kinds(module, annotation))
+        names = {member.name for member in members}
+        if names == {"bool", "str", "None"}:
+            return {"values": "?"}
+        if "class" in names and names & {"bool", "list"}:  # it depends on whether the class is a dataclass
+            return {}
+        if "bool" in names:
+            return {"values": "0"}
+        if "unknown" in names:
+            return {}
+        literals = [member.choices for member in members if member.name == "Literal"]
+        if literals and all(literals) and names <= {"Literal", "None", "dtype"}:
+            unset = ["", "None"] if "None" in names else []
+            choices = {*unset, *(choice for literal in literals for choice in literal)}
+            return {"values": "1", "choices": sorted(choices)}
+        if names - {"None"} == {"int"}:
+            return {"values": "1", "type": "size" if self._sizes is None or name in self._sizes else "count"}
+        if names - {"None"} == {"float"}:
+            return {"values": "1", "type": "number"}
+        if classes := self.configs.of(members):
+            return {"values": "1", "configs": classes}
+        return {"values": "+" if "list" in names else "1"}
+
+
+class _Calls:
+    """The `add_argument` calls of one module, with the `*_kwargs` that they unpack."""
+
+    def __init__(self, module: Module, types: _Types) -> None:
+        self.module = module
+        self.types = types
+        self.assigned: dict[str, ast.expr] = {}
+        self.edits: dict[_Field, dict[str, ast.expr]] = {}
+        assignments = [node for node in module.nodes if isinstance(node, ast.Assign)]
+        for assignment in assignments:
+            if isinstance(assignment.targets[0], ast.Name) and assignment.targets[0].id.endswith("kwargs"):
+                self.assigned[assignment.targets[0].id] = assignment.value
+        for assignment in assignments:
+            match assignment.targets[0]:
+                case ast.Subscript(inner, ast.Constant(str(key))) if field := self._field(inner):
+                    self.edits.setdefault(field, {})[key] = assignment.value
+        self.withdrawn: set[tuple[_Field, str]] = set()
+        """Choices that are taken out again, as in `x_kwargs["a"]["choices"].remove("b")`."""
+        for node in module.nodes:
+            match node:
+                case ast.Call(
+                    ast.Attribute(ast.Subscript(inner, ast.Constant("choices")), "remove"), [choice]
+                ):
+                    if field := self._field(inner):
+                        self.withdrawn.add((field, module.text(choice)))
+
+    def flags(self) -> dict[str, Flag]:
+        flags: dict[str, Flag] = {}
+        for call in argument_calls(self.module):
+            options, base = keywords(call), None
+            for unpacked in [keyword.value for keyword in call.keywords if keyword.arg is None]:
+                field = self._field(unpacked)
+                base = self._typed(field) if field else {}
+                options = (self.edits.get(field, {}) if field else {}) | entries(unpacked) | options
+            action = action_of(self.module, options)
+            negatable = action == "BooleanOptionalAction" or (not action and base == {"values": "0"})
+            names = long_names([self.module.text(argument) for argument in call.args])
+            flag, dest = describe(self.module, options, base), dest_of(self.module, options)
+            flags |= spelt(names, flag, negatable=negatable, dest=dest)
+        return flags
+
+    def _field(self, node: ast.expr) -> _Field | None:
+        """The config field that an expression such as `x_kwargs["a_b"]` stands for, if any."""
+        match self._value(node):
+            case ast.Dict(keys=[None, *_], values=[first, *_]) if not isinstance(first, ast.Name):
+                return self._field(first)
+            case ast.Subscript(inner, ast.Constant(str(name))):
+                match self._value(inner):
+                    case ast.Call(ast.Name("get_kwargs"), [owner]):
+                        return _Field(last_name(owner), name)
+        return None
+
+    def _value(self, node: ast.expr) -> ast.expr:
+        return self.assigned.get(node.id, node) if isinstance(node, ast.Name) else node
+
+    def _typed(self, field: _Field) -> Flag:
+        """The flag that a field's annotation gives, without the choices that the module takes out again."""
+        match self.module.lookup(field.owner):
+            case (module, ast.ClassDef() as owner) if annotation := class_fields(owner).get(field.name):
+                flag = self.types.flag(module, field.name, annotation)
+                if "choices" in flag:
+                    flag["choices"] = [
+                        choice for choice in flag["choices"] if (field, choice) not in self.withdrawn
+                    ]
+                return flag
+        return {}
+
+
+def _frontend_fields(module: Module, types: _Types) -> dict[str, Flag]:
+    flags: dict[str, Flag] = {}
+    for definition in module.classes:
+        if definition.name.endswith("FrontendArgs"):
+            for name, annotation in class_fields(definition).items():
+                flag = types.flag(module, name, annotation)
+                flags |= spelt([name.replace("_", "-")], flag, negatable=flag.get("values") == "0")
+    return flags
+
+
+def _variables(package: Package) -> dict[str, bool]:
+    for module in package.modules("envs.py"):
+        if definition := module.lookup("environment_variables"):
+            return dict.fromkeys(entries(definition[1]), True)
+    return {}

@@ -1,0 +1,87 @@
+"""Reading a project's edition from `infx.yaml`, and refusing additions that clash with what is built in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...files.read.files import Reader, whole_file
+from ...files.read.layout import SETTINGS, Layout
+from ...files.read.schema import SchemaChecker, schema
+from ...model.diagnostics import Diagnostic, fault, raise_errors, see
+from ...model.edition import Edition, edition_numbered
+from ...model.point import NATIVE_TELEMETRY
+from ...model.tree import KeyPath, Node
+from ...model.values import dotted, parse_path
+from ...model.variables import RESERVED_NAMES, variable_name
+from ..load.recipes import FRAGMENTS
+from .own_keys import EVERY_ROLE
+from .ownership import ENV, TABLE, owned_keys, paths_overlap
+
+_KEYS = ("edition", "row-fields", "bind", "installers")
+_DERIVED_FIELDS = {"conc", "concurrencies", "agentic", "max-model-len", "exp-name", "node-count", "run-eval"}
+_DERIVED_FIELDS |= {"duration", "scenario-type", "total-cpu-dram-gb", "id", "config-key", "env", "allocation"}
+
+
+def read_edition(reader: Reader, checker: SchemaChecker, layout: Layout) -> Edition:
+    """The project's edition, with the row fields, bound keys and installers that `infx.yaml` adds.
+
+    Only those settings are checked here, so that a fault in another does not stop the masters from being
+    read. A project that states no edition is of edition 2 if it has the native telemetry fragment.
+    """
+    document = reader.load(SETTINGS, "settings")
+    stated = document.root.entries if document else {}
+    settings = whole_file(SETTINGS).holding({key: stated[key] for key in _KEYS if key in stated})
+    if settings.entries:
+        raise_errors(checker.check("settings", settings))
+    number = settings.read("edition")
+    if number is None:
+        number = 2 if layout.fragment(NATIVE_TELEMETRY) in reader.files.names(layout.fragments) else 1
+    edition = edition_numbered(int(number))
+    fields, bindings = settings.items_at("row-fields"), settings.items_at("bind")
+    if not (fields or bindings or settings.get("installers")):
+        return edition
+    raise_errors([*_field_faults(fields), *_binding_faults(bindings, edition)])
+    names = list(dict.fromkeys(field.value for field in fields))
+    return replace(edition, row_fields=names, bindings=bindings, installers=settings.get("installers"))
+
+
+def _field_faults(fields: list[Node]) -> Iterator[Diagnostic]:
+    """Report each of the project's `row-fields` whose name, or whose variable's name, is already in use."""
+    if not fields:
+        return
+    built_in_fields = _DERIVED_FIELDS | {"isl", "osl", "search-space", "dram-utilization"}
+    for part in ("entry", "single-fixed", "single-agentic", "multi-fixed", "multi-agentic"):
+        built_in_fields |= schema(f"master#/$defs/{part}")["properties"].keys()
+    taken_variables = RESERVED_NAMES | {owned.path[-1] for owned in TABLE if owned.path[:-1] == ENV}
+    for field in fields:
+        if field.value in built_in_fields:
+            yield fault("settings", f"{field.value} is a field that infx has already", field, fix="delete it")
+        elif (name := variable_name(field.value)) in taken_variables:
+            message = f"a job would get {field.value} as the variable {name}, which has another meaning"
+            yield fault("settings", message, field, fix="choose another name")
+
+
+def _binding_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnostic]:
+    """Report each `bind` key that is malformed, or that overlaps a built-in key or an earlier one."""
+    earlier: dict[KeyPath, Node] = {}
+    for key in (binding["key"] for binding in bindings):
+        path = parse_path(key.value)
+        if path is None or not all(isinstance(step, str) for step in path):
+            message = "a bound key is a dotted path without list indexes, such as benchmark.env.DATASET"
+            yield fault("settings", message, key)
+        elif path[0] in ("schema", FRAGMENTS):
+            yield fault("settings", f"{path[0]} decides how a recipe is read, so it cannot be bound", key)
+        elif EVERY_ROLE in (path[:1] + path[2:] if path[0] == "roles" else path):
+            yield fault("settings", "* stands only for a role's name, as in roles.*.env.DATASET", key)
+        elif clash := next((owned for owned in owned_keys(edition) if owned.overlaps(path)), None):
+            message = f"a project cannot bind {key.value}: {dotted(clash.path)} is a built-in key"
+            yield fault("settings", message, key, fix="delete this binding")
+        elif rivals := [
+            rival for other, rival in earlier.items() if other != path and paths_overlap(other, path)
+        ]:
+            message = f"{key.value} overlaps {rivals[0].value}, so one rule would overwrite the other"
+            fix = "bind each value under its own key"
+            yield fault("settings", message, key, related=[see("other", rivals[0])], fix=fix)
+        else:
+            earlier.setdefault(path, key)

@@ -1,0 +1,1 @@
+"""Stage 1: masters, recipes and clusters are read and checked."""

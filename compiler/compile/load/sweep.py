@@ -1,0 +1,124 @@
+"""`sweep:`, which makes one job of each combination of its values, as srtctl expands it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from ...model import limits
+from ...model.blank import Blank
+from ...model.diagnostics import Diagnostic, failure, fault, raise_errors
+from ...model.tree import Node, drop
+
+SWEEP = "sweep"
+
+
+class SweepPoint(NamedTuple):
+    values: dict[str, Node]
+    """The value of each parameter. A recipe without a sweep has none."""
+    tree: Node
+    """The recipe that srtctl loads for these values."""
+
+
+def sweep_points(tree: Node) -> list[SweepPoint]:
+    """The jobs of a recipe, in srtctl's order."""
+    return Sweep(tree).points()
+
+
+class Sweep:
+    """A recipe and the parameters that it sweeps, if any. Its jobs share each subtree in which they agree."""
+
+    def __init__(self, recipe: Node) -> None:
+        self._recipe = recipe
+        self._template: _Template | None = None
+        self.axes = {str(name): axis.items for name, axis in recipe.entries_at(SWEEP).items()}
+        if block := recipe.get(SWEEP):
+            raise_errors(_shape_faults(block))
+            if math.prod(map(len, self.axes.values())) > limits.VARIANTS:
+                raise failure("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", block)
+            self._template = _Template(drop(recipe, [SWEEP]), self.axes)
+
+    def points(self) -> list[SweepPoint]:
+        combinations = (dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values()))
+        return [SweepPoint(values, self.tree(values)) for values in combinations]
+
+    def tree(self, values: dict[str, Node]) -> Node:
+        """The recipe for these values. What depends on a parameter that has none is a `Blank`."""
+        if self._template is None:
+            return self._recipe
+        tree, name = self._template.filled(values), self._recipe.get("name")
+        if name is None:
+            return tree
+        if len(values) < len(self.axes):
+            name = Blank(name, self.axes.keys() - values.keys(), stand_in=str(name.plain))
+        else:  # srtctl appends the values to the name as it was written, without filling its placeholders
+            suffix = "_".join([f"{parameter}{value.plain}" for parameter, value in values.items()])
+            name = name.holding(f"{name.plain}_{suffix}")
+        return tree.holding(tree.value | {"name": name})
+
+
+def _shape_faults(sweep: Node) -> Iterator[Diagnostic]:
+    if not sweep.is_map:
+        message = "sweep must be a mapping of names to lists of values"
+        yield fault("schema", message, sweep, fix="write, for example, sweep: {tp: [4, 8]}")
+    for name, axis in sweep.entries.items():
+        if not axis.is_list:
+            yield fault("schema", f"sweep.{name} must be a list", axis, fix="put the values in [ ]")
+
+
+class _Template:
+    """A subtree, and the parameters that it depends on. It is filled once for each set of their values."""
+
+    def __init__(self, node: Node, axes: dict[str, list[Node]]) -> None:
+        self._node = node
+        self._filled: dict[tuple[Node | None, ...], Node] = {}
+        self._parts: dict[Any, _Template] = {}
+        for step, child in node.entries.items() or enumerate(node.items):
+            if child.is_map or child.is_list or (type(child.value) is str and "{" in child.value):
+                part = _Template(child, axes)
+                if part.parameters:
+                    self._parts[step] = part
+        self.parameters: list[str] = (
+            _parameters_in(node.value, axes)
+            if type(node.value) is str
+            else [name for name in axes if any(name in part.parameters for part in self._parts.values())]
+        )
+
+    def filled(self, values: dict[str, Node]) -> Node:
+        key = tuple(map(values.get, self.parameters))
+        if key not in self._filled:
+            self._filled[key] = self._fill(values)
+        return self._filled[key]
+
+    def _fill(self, values: dict[str, Node]) -> Node:
+        node = self._node
+        if type(node.value) is str:
+            missing = [name for name in self.parameters if name not in values]
+            return Blank(node, missing) if missing else _substituted(node, values)
+        children = node.value.copy()
+        for step, part in self._parts.items():
+            children[step] = part.filled(values)
+        return node.holding(children)
+
+
+def _parameters_in(text: str, axes: dict[str, list[Node]]) -> list[str]:
+    """The parameters that may change a text. A value may itself hold the placeholder of a later one."""
+    named = [name for name in axes if f"{{{name}}}" in text]
+    nests = any("{" in str(value.plain) for name in named for value in axes[name])
+    return list(axes) if nests else named
+
+
+def _substituted(node: Node, values: dict[str, Node]) -> Node:
+    """Every value becomes text, except that a list takes the place of a placeholder that stands alone."""
+    text = node.value
+    for name, value in values.items():
+        placeholder = f"{{{name}}}"
+        if not value.is_list:
+            text = text.replace(placeholder, str(value.plain))
+        elif text == placeholder:
+            return node.holding(value.value)
+        else:
+            text = text.replace(placeholder, ",".join(map(str, value.plain)))
+    return node.holding(text)

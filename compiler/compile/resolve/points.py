@@ -1,0 +1,124 @@
+"""Turning the selected config keys into points with ids."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from ...files.read.layout import Layout
+from ...model import limits
+from ...model.diagnostics import CompileError, Diagnostic, closest, collecting, failure, fault, raise_errors
+from ...model.point import RowPoint, key_of
+from ...model.tree import put
+from ..load.clusters import Clusters
+from ..load.master_rules import VIDEO, has_own_launcher, rows
+from ..load.masters import Masters
+from .expand import count, expand, kind
+from .names import point_names
+from .video import VideoPoint, video_points
+
+_IDS_SHOWN = 12
+
+
+class Resolved(NamedTuple):
+    points: list[RowPoint]
+    """The points that have no fault so far."""
+    diagnostics: list[Diagnostic]
+
+
+class Resolver:
+    """Expands and names the rows of the masters. It reads no recipe."""
+
+    def __init__(self, masters: Masters, layout: Layout, clusters: Clusters) -> None:
+        self._masters = masters
+        self._layout = layout
+        self._clusters = clusters
+
+    def select(self, patterns: Sequence[str]) -> Resolved:
+        """The points of the matching entries. A fault in another entry stops nothing."""
+        masters = self._masters
+        total = 0
+        for key in masters.matching(patterns):
+            for row in rows(masters.entries[key]):
+                total += count(row)
+                if total > limits.POINTS:
+                    return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
+        keys, faults = masters.select(patterns)
+        points = [point for key in keys for point in self._named(key, faults)]
+        if points and not patterns:  # the whole project is selected, so check even unused labels
+            with suppress(CompileError):  # a file that cannot be read is reported by each point
+                faults += chain.from_iterable(self._clusters.label_faults.values())
+        return Resolved(points, faults + [point.skipped() for point in self.video_points(patterns)])
+
+    def video_points(self, patterns: Sequence[str]) -> list[VideoPoint]:
+        """The points of the matching entries that are listed and never bound."""
+        masters = self._masters
+        with_video = [
+            key for key in masters.matching(patterns) if masters.entries[key].get("scenarios", VIDEO)
+        ]
+        sound = [key for key in with_video if not masters.faults(key)]
+        return [point for key in sound for point in video_points(key, masters.entries[key], self._layout)]
+
+    def find(self, point_id: str) -> RowPoint:
+        """The point with this id. Otherwise raises the faults that may hide it, or suggests near ids."""
+        masters, key = self._masters, key_of(point_id)
+        if key in masters.entries:
+            points, faults = self.select([key])
+            _, entry_faults = masters.select([key])
+            raise_errors(entry_faults)
+        else:
+            raise_errors(masters.diagnostics)
+            points, faults = self.select([]).points, []
+        for point in points:
+            if point.id == point_id:
+                return point
+        for video in self.video_points([key]):
+            if video.id == point_id:
+                raise CompileError([video.skipped("error")])
+        raise_errors(faults)
+        ids = [point.id for point in points]
+        raise failure("point", f"no point has the id {point_id}", fix=near_ids(point_id, ids))
+
+    def _named(self, key: str, faults: list[Diagnostic]) -> list[RowPoint]:
+        """Expand and name the points of an entry's faultless rows. What fails is added to `faults`."""
+        entry = self._masters.entries[key]
+        if has_own_launcher(entry) and not self._masters.faults(key):
+            message = f"{key} is skipped: {entry.read('framework')} jobs do not run through srt-slurm"
+            faults.append(fault("skipped", message, entry, severity="note"))
+            return []
+        sound_rows = self._masters.sound_rows(key)
+        if not sound_rows:
+            return []
+        expanded, edition = [], self._masters.edition()
+        for row in sound_rows:
+            with collecting(faults):
+                expanded += [
+                    (fields, kind(row)) for fields in expand(row, self._layout, self._clusters, edition)
+                ]
+        names = point_names([fields.plain for fields, _ in expanded], edition.row_fields)
+        return [
+            RowPoint(f"{key}/{name}", key, fields, point_kind, edition=edition)
+            for name, (fields, point_kind) in zip(names, expanded, strict=True)
+        ]
+
+
+def near_ids(typed: str, ids: list[str]) -> str:
+    near = [point_id for point_id in ids if typed in point_id] or closest(typed, ids, 5, cutoff=0.3)
+    if not near:
+        return "infx matrix lists the ids"
+    lines = ["did you mean one of these?", *near[:_IDS_SHOWN]]
+    if len(near) > _IDS_SHOWN:
+        lines.append(f"and {len(near) - _IDS_SHOWN} more; infx matrix lists them")
+    return "\n".join(lines)
+
+
+def eval_only(point: RowPoint) -> RowPoint | None:
+    """The point as its eval-only job binds it, if it has an eval recipe."""
+    reference = point.fields.get("eval-srt-recipe")
+    if reference is None:
+        return None
+    variables = {"EVAL_ONLY": reference.giving("true"), **point.variables}
+    return replace(point, fields=put(point.fields, ["srt-recipe"], reference), variables=variables)

@@ -1,1 +1,0 @@
-"""Stage 6: bound recipes become YAML text and folders."""

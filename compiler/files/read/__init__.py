@@ -1,0 +1,1 @@
+"""Files become located, schema-checked trees."""

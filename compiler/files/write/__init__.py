@@ -1,0 +1,1 @@
+"""Writing YAML and documents, editing a person's YAML in place, and replacing files safely."""

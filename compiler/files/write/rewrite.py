@@ -1,0 +1,146 @@
+"""Renaming keys and setting values in someone's YAML file. Every other byte stays as it is."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ruamel.yaml import events
+
+from ...model.tree import KeyPath
+from .outline import Place, Span, Splice, newline_of, outline, spliced
+from .text import dump
+
+
+class UnreachableError(Exception):
+    """A path leads through something that is not a mapping, or to a list item that is not there."""
+
+
+class NewKey(NamedTuple):
+    name: str
+    value: str = ""
+    """What takes the place of the key's value, unless that is null."""
+
+
+def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, Any]) -> str:
+    """`text` with another key at each place, and then with these values.
+
+    A value's key that is absent, or only merged in, is added with its parents.
+    """
+    (document,) = outline(text).children
+    splices = []
+    for key, value in _entries(document):
+        if new := keys.get(key.place):
+            splices.append(_scalar_splice(text, key, new.name))
+            key.event.value = new.name
+            if new.value and getattr(value.event, "value", "true").lower() not in ("", "~", "null"):
+                splices.append(_scalar_splice(text, value, new.value))
+    if needed := _without_aliases_that_follow(document, values):
+        splices += _assignments(text, document, needed)
+    return spliced(text, splices)  # of two insertions at one place, the inner mapping's comes first
+
+
+def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
+    """Each key at any depth, with its value."""
+    if isinstance(span.event, events.MappingStartEvent):
+        yield from zip(span.children[::2], span.children[1::2], strict=True)
+    for child in span.children:
+        yield from _entries(child)
+
+
+def _without_aliases_that_follow(document: Span, values: Mapping[KeyPath, Any]) -> dict[KeyPath, Any]:
+    """An alias stays as it is if its anchor is given the same value."""
+    anchored, aliases = {}, {}
+    for path, value in values.items():
+        span: Span | None = document
+        for step in path:
+            span = span and _children(span).get(step)
+        if span and isinstance(span.event, events.AliasEvent):
+            aliases[path] = span.event.anchor
+        elif span and span.event.anchor:
+            anchored[span.event.anchor] = value
+    following = {
+        path for path, name in aliases.items() if name in anchored and anchored[name] == values[path]
+    }
+    return {path: value for path, value in values.items() if path not in following}
+
+
+def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[Splice]:
+    if () in values:
+        yield _scalar_splice(text, span, values[()])
+        return
+    if isinstance(span.event, events.AliasEvent):  # what it names is shared, so the values go over a merge
+        yield span.start, span.end, f"{{<<: {text[span.start : span.end]}, {_inline(_nested(values))[1:]}"
+        return
+    children = _children(span)
+    for step in dict.fromkeys(path[0] for path in values if path[0] in children):
+        below = {path[1:]: value for path, value in values.items() if path[0] == step}
+        yield from _assignments(text, children[step], below)
+    if absent := {path: value for path, value in values.items() if path[0] not in children}:
+        if not isinstance(span.event, events.MappingStartEvent):
+            raise UnreachableError
+        yield _insertion(text, span, _nested(absent))
+
+
+def _children(span: Span) -> dict[Any, Span]:
+    if isinstance(span.event, events.MappingStartEvent):
+        keys = (getattr(key.event, "value", None) for key in span.children[::2])
+        return dict(zip(keys, span.children[1::2], strict=True))
+    return dict(enumerate(span.children))
+
+
+def _nested(values: Mapping[KeyPath, Any]) -> dict[Any, Any]:
+    root: dict[Any, Any] = {}
+    for path, value in values.items():
+        parent = root
+        for step in path[:-1]:
+            parent = parent.setdefault(step, {})
+        parent[path[-1]] = value
+    return root
+
+
+def _scalar_splice(text: str, span: Span, value: Any) -> Splice:
+    """A new value in place of an old one, with the old one's anchor and kind of quotes."""
+    anchor = re.compile(r"&\S+\s+").match(text, span.start, span.end)
+    style = getattr(span.event, "style", None) if isinstance(value, str) else None
+    if style == '"':
+        written = json.dumps(value, ensure_ascii=False)
+    elif style == "'":
+        written = "'" + value.replace("'", "''") + "'"
+    else:
+        written = _inline(value)
+    return anchor.end() if anchor else span.start, span.end, " " * (span.start == span.end) + written
+
+
+def _inline(value: Any) -> str:
+    """A value on one line, as it may stand in a block or between braces."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(key)}: {_inline(child)}" for key, child in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    if isinstance(value, str) and (not value.isprintable() or re.search(r"[,\[\]{}]", value)):
+        return json.dumps(value, ensure_ascii=False)
+    return dump({"key": value}).removeprefix("key: ").rstrip("\n")
+
+
+def _insertion(text: str, mapping: Span, entries: dict[Any, Any]) -> Splice:
+    """New entries after a mapping's last one."""
+    if mapping.event.flow_style:
+        end = mapping.children[-1].end if mapping.children else mapping.end - 1
+        return end, end, ", " * bool(mapping.children) + _inline(entries)[1:-1]
+    newline = newline_of(text)
+    indent = " " * (mapping.children[0].place[1] - 1)
+    lines = "".join(f"{indent}{line}{newline}" for line in _block_lines(entries))
+    end = text.find("\n", mapping.end - 1) + 1
+    return (end, end, lines) if end else (len(text), len(text), newline + lines)
+
+
+def _block_lines(entries: dict[Any, Any]) -> Iterator[str]:
+    for key, value in entries.items():
+        if isinstance(value, dict) and value:
+            yield f"{_inline(key)}:"
+            yield from (f"  {line}" for line in _block_lines(value))
+        else:
+            yield f"{_inline(key)}: {_inline(value)}"

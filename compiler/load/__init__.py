@@ -1,1 +1,0 @@
-"""Stage 1: files become located, schema-checked trees."""

@@ -1,0 +1,1 @@
+"""The commands that write a person's project: `init`, `schemas`, `bump`, `migrate` and `check --fix`."""

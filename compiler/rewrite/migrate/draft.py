@@ -1,0 +1,111 @@
+"""A project that exists only in memory, and compiling the entries of a project."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ...compile.build import build_jobs, eval_job
+from ...compile.job import Job
+from ...compile.load.master_rules import has_own_launcher, rows
+from ...compile.resolve.expand import count
+from ...compile.workspace import Workspace
+from ...files.read.files import YAML, Files, paths_in, unreadable, whole_file
+from ...model import limits
+from ...model.diagnostics import Diagnostic, collate, errors_in, failure
+from ...model.point import RowPoint, key_of
+
+Jobs = list[dict[str, Job]]
+"""For each point of an entry, what its `srt-recipe` and any `eval-srt-recipe` compile to."""
+
+
+class Draft:
+    """`Files` over the texts that a migration has made, and the files that it copies as they are."""
+
+    def __init__(self, texts: Mapping[str, str], copies: Mapping[str, bytes]) -> None:
+        self.contents = {**copies, **{path: text.encode() for path, text in texts.items()}}
+
+    def read(self, path: str) -> bytes | None:
+        return self.contents.get(path)
+
+    def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
+        return paths_in(self.contents, folder, recursive=recursive, suffixes=suffixes)
+
+    def write(self, folder: Path) -> None:
+        for path, data in self.contents.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / path).open("xb") as stream:
+                stream.write(data)
+
+
+def copies_of(files: Files, paths: Iterable[str]) -> dict[str, bytes]:
+    """The bytes of those of the files that exist."""
+    copies = {}
+    for path in paths:
+        try:
+            data = files.read(path)
+        except (OSError, UnicodeEncodeError) as error:
+            raise unreadable(path, error) from None
+        if data is not None and len(data) > limits.FILE_BYTES:
+            raise failure(
+                "limit", f"the file is larger than {limits.FILE_BYTES // 2**20} MB", whole_file(path)
+            )
+        if data is not None:
+            copies[path] = data
+    return copies
+
+
+class Entries(NamedTuple):
+    """Each config key is in one of the two."""
+
+    jobs: dict[str, Jobs]
+    errors: dict[str, list[Diagnostic]]
+
+
+def compile_entries(workspace: Workspace, keys: Iterable[str]) -> Entries:
+    """Compile the project once, and give each entry its own jobs or its own errors."""
+    build = build_jobs(workspace)
+    jobs: dict[str, Jobs] = defaultdict(list)
+    faults = list(build.diagnostics)
+    for job in build.jobs:
+        jobs[job.point.config_key].append({"srt-recipe": job, **_evaluation(job, faults)})
+    reaching: dict[str, list[Diagnostic]] = defaultdict(list)
+    for error in errors_in(faults):
+        for key in dict.fromkeys(map(key_of, error.points)):
+            reaching[key].append(error)
+
+    result = Entries({}, {})
+    for key in keys:
+        errors = errors_in(workspace.masters.faults(key)) or collate(reaching[key])
+        if not errors and len(jobs[key]) != _point_count(workspace, key):
+            errors = _errors_without_a_point(workspace, key)
+        if errors:
+            result.errors[key] = errors
+        else:
+            result.jobs[key] = jobs[key]
+    return result
+
+
+def _point_count(workspace: Workspace, key: str) -> int:
+    entry = workspace.masters.entries[key]
+    return 0 if has_own_launcher(entry) else sum(map(count, rows(entry)))
+
+
+def _errors_without_a_point(workspace: Workspace, key: str) -> list[Diagnostic]:
+    """Why a row gave no points. Only resolving the entry alone tells whose such an error is."""
+    masters = workspace.masters
+    others = {*masters.diagnostics, *(fault for other in masters.entries for fault in masters.faults(other))}
+    return [error for error in errors_in(workspace.resolver.select([key]).diagnostics) if error not in others]
+
+
+def _evaluation(job: Job, faults: list[Diagnostic]) -> dict[str, Job]:
+    evaluation = eval_job(job.workspace, job.point, faults)
+    return {"eval-srt-recipe": evaluation} if evaluation else {}
+
+
+def row_of(job: Job) -> RowPoint:
+    """The row of a job that was compiled from a master."""
+    assert job.row is not None
+    return job.row

@@ -1,0 +1,51 @@
+"""The migration's report, as Markdown."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ...files.read.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
+from ...files.write.documents import render
+from .findings import Finding, Section, sections
+
+REPORT = "MIGRATION.md"
+
+_NO_RECIPE = (f"{CLUSTERS}/", f"{NATIVE.acceptance}/", CHANGELOG, SETTINGS)
+
+
+@dataclass(frozen=True)
+class Summary:
+    entries: int
+    skipped: int
+    points: int
+    lines_before: int
+    lines_after: int
+    findings: list[Finding]
+    is_plain: bool = False
+    """Then `entries` and `skipped` count recipe files."""
+
+    @cached_property
+    def sections(self) -> dict[str, Section]:
+        return sections(self.findings)
+
+
+class Migration(NamedTuple):
+    """A new project, proved and not yet written."""
+
+    texts: Mapping[str, str]
+    copies: Mapping[str, bytes]
+    """Files of the old project. A text takes the place of a copy with the same path."""
+    summary: Summary
+
+
+def content_lines(files: Mapping[str, str]) -> int:
+    """The lines of recipes and shared fragments that are neither blank nor only a comment."""
+    texts = (text for path, text in files.items() if not is_master(path) and not path.startswith(_NO_RECIPE))
+    return sum(line.lstrip()[:1] not in ("", "#") for text in texts for line in text.splitlines())
+
+
+def markdown(summary: Summary) -> str:
+    return render("migration.md.j2", summary=summary)

@@ -1,0 +1,1 @@
+"""Deleting the pinned keys that only repeat what a row gives."""

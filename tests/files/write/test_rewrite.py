@@ -1,0 +1,26 @@
+"""Setting values in a file without touching the rest."""
+
+import pytest
+
+from infx_recipes.files.write.rewrite import rewritten
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "result"),
+    [
+        ("a: &x 'old'  # why\n", {("a",): "it's"}, "a: &x 'it''s'  # why\n"),
+        ("a: {b: 1}\n", {("a", "c"): "x,y"}, 'a: {b: 1, c: "x,y"}\n'),
+        ("a: &x 1\nb: *x\nc: *x\n", {("a",): 2, ("b",): 2, ("c",): 3}, "a: &x 2\nb: *x\nc: 3\n"),
+        ("a: {}\n", {("a", "b", "c"): None}, "a: {b: {c: null}}\n"),
+        (
+            "a:\n  b: 1 # why\n",
+            {("a", "c"): "on", ("d", "e"): [1]},
+            "a:\n  b: 1 # why\n  c: 'on'\nd:\n  e: [1]\n",
+        ),
+        ("a: &x {b: 1}\nc: *x\n", {("c", "b"): 2}, "a: &x {b: 1}\nc: {<<: *x, b: 2}\n"),
+        ("a:\nb: [1, 2]\n", {("a",): 1, ("b", 1): 3}, "a: 1\nb: [1, 3]\n"),
+        ("a: |\n  text\n", {("b",): 1}, "a: |\n  text\nb: 1\n"),
+    ],
+)
+def test_assign(text, values, result):
+    assert rewritten(text, {}, values) == result
