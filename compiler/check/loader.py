@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..compile.job import Job
 from ..compile.load.sweep import sweep_points
-from ..compile.srtctl.loader import Request, load_all, located
+from ..compile.srtctl.loader import LoadRequest, load_all, located
 from ..files.read.files import whole_file
 from ..files.read.layout import SRTSLURM
 from ..files.write.text import Emitter
@@ -23,7 +23,7 @@ def loader_faults(python: str, jobs: Sequence[Job]) -> list[Diagnostic]:
         cluster_file = _cluster_file(job)
         cluster_text = emitter.mapping(cluster_file.plain) if cluster_file.is_map else ""
         for point in sweep_points(job.tree):
-            request = Request(emitter.mapping(point.tree.plain), cluster_text)
+            request = LoadRequest(emitter.mapping(point.tree.plain), cluster_text)
             loads.append((job.point.id, point.tree, cluster_file, request))
     try:
         answers = load_all(python, [request for *_, request in loads])
@@ -47,7 +47,7 @@ def _cluster_file(job: Job) -> Node:
             return job.workspace.srtslurm or nothing
         except CompileError:  # compiling has reported it
             return nothing
-    if job.recipe.layout == 1:
+    if job.recipe.schema == 1:
         return nothing
     entries = dict(job.cluster.record.entries_at("slurm", "srt-slurm", "extra")) if job.cluster else {}
     if size := node_size(job.clusters):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..compile.build import Build, Progress, build_jobs, compile_evals
 from ..compile.job import Job
-from ..compile.plain.sharing import Group, groups_of
+from ..compile.plain.sharing import SweepGroup, groups_of
 from ..compile.reach import build_reached
 from ..compile.workspace import Workspace
 from ..files.read.layout import SETTINGS
@@ -110,7 +110,11 @@ def check(
 
 
 def _apply_rules(
-    preflight: Iterable[Rule], settings: Node, fleet: Fleet, groups: list[Group], faults: list[Diagnostic]
+    preflight: Iterable[Rule],
+    settings: Node,
+    fleet: Fleet,
+    groups: list[SweepGroup],
+    faults: list[Diagnostic],
 ) -> tuple[list[Diagnostic], list[Gap]]:
     """What the rules find, at the severities of the settings, and what they leave open."""
     findings, gaps = [], []
@@ -154,7 +158,7 @@ def _about_selection(findings: list[Diagnostic], build: Build, paths: Sequence[s
 
 
 def _apply(
-    rule: Rule, fleet: Fleet, groups: list[Group], faults: list[Diagnostic]
+    rule: Rule, fleet: Fleet, groups: list[SweepGroup], faults: list[Diagnostic]
 ) -> dict[Finding, list[str]]:
     """A rule's findings, each with its points. A fault that stops the rule goes to `faults`."""
     points: dict[Finding, list[str]] = defaultdict(list)
@@ -188,7 +192,7 @@ def _on_job(rule: Rule, job: Job) -> Iterable[Finding | Part]:
 
 
 def _apply_to_sweep(
-    rule_judge: JobJudge, sweep: Group, points: dict[Finding, list[str]], faults: list[Diagnostic]
+    rule_judge: JobJudge, sweep: SweepGroup, points: dict[Finding, list[str]], faults: list[Diagnostic]
 ) -> None:
     """Add to `points` and `faults`. A rule may hand back a part of its work, which then waits its turn."""
     waiting = [(rule_judge, sweep)]

@@ -18,7 +18,7 @@ from .plain.sharing import groups_of
 from .resolve.points import eval_only
 from .resolve.video import VideoPoint
 from .row_job import completed, idle_faults, listed_videos, read_recipes, row_job
-from .srtctl.verdict import Verdict
+from .srtctl.verdict import LoadVerdict
 from .workspace import Workspace
 
 Progress = Callable[[Sequence[Point]], Iterable[Point]]
@@ -95,7 +95,7 @@ def _plain_jobs(workspace: Workspace, points: Iterable[Point], faults: list[Diag
         faults += reaching(diagnostics, point.id)
         if job:
             unchecked.append(job)
-    verdicts: dict[Job, Verdict] = {}
+    verdicts: dict[Job, LoadVerdict] = {}
     for sweep in groups_of(unchecked):
         for verdict, group in sweep.map(_verdict):
             faults += reaching(verdict.faults, *group.ids)
@@ -161,15 +161,15 @@ def compile_evals(workspace: Workspace, build: Build, faults: list[Diagnostic]) 
     return [job for point in build.points if (job := eval_job(workspace, point, faults))]
 
 
-def _verdict(job: Job) -> Verdict:
+def _verdict(job: Job) -> LoadVerdict:
     """Whether srtctl would load the job's recipe."""
     try:
         return job.workspace.judge.recipe(Recipe(job.loaded, node_size(job.clusters)))
     except CompileError as error:  # a fault of the settings or the checkout
-        return Verdict(error.diagnostics)
+        return LoadVerdict(error.diagnostics)
 
 
-def _if_accepted(job: Job, verdict: Verdict) -> Job | None:
+def _if_accepted(job: Job, verdict: LoadVerdict) -> Job | None:
     """The job with srtctl's doubts, unless srtctl would refuse it."""
     if errors_in(verdict.faults):
         return None

@@ -78,7 +78,7 @@ class Job:
     def knows_node_size(self) -> bool:
         """False where the GPUs of a node, as srtctl will count them, depend on an unknown cluster."""
         stated = self.loaded.get("resources", "gpus_per_node")
-        return bool(self.recipe.layout == 1 or node_size(self.clusters) or stated)
+        return bool(self.recipe.schema == 1 or node_size(self.clusters) or stated)
 
     @property
     def setup_script(self) -> Node | None:

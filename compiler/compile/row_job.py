@@ -23,7 +23,7 @@ from .bind.overrides import apply_overrides, refuse_lost
 from .bind.ownership import Owned, project_keys
 from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins
 from .bind.power import telemetry_fragment
-from .compose.select import Choice, Variants, choose
+from .compose.select import EvaluatedVariant, Variants, choose
 from .graph import Vertex
 from .job import Attempt, Job, Workload
 from .load.master_rules import REFERENCES
@@ -104,7 +104,7 @@ def _node_count(workspace: Workspace, row: RowPoint) -> Node:
     composition = workspace.composer.compose(row, recipe, variant)
     lacks_selector = recipe.is_bundle and ":" not in row.reference.value
     estimated_in_edition_1 = variant.is_zip or lacks_selector or row.fields.get("prefill", "gpus-per-worker")
-    if composition.view.layout != 2 or (estimated_in_edition_1 and not row.edition.sizes_from_row):
+    if composition.view.schema != 2 or (estimated_in_edition_1 and not row.edition.sizes_from_row):
         sizes = partial(node_size_of, workspace.clusters)
         return row.fields.giving(inferencex_estimate(row, sizes, composition.view))
     choice = _choose(workspace, row, candidates(row, workspace.clusters), Variants([composition]))
@@ -181,7 +181,9 @@ def _with_telemetry(workspace: Workspace, row: RowPoint, clusters: list[Cluster]
     return row if telemetry is row.telemetry else replace(row, telemetry=telemetry)
 
 
-def _choose(workspace: Workspace, row: RowPoint, clusters: list[Cluster], variants: Variants) -> Choice:
+def _choose(
+    workspace: Workspace, row: RowPoint, clusters: list[Cluster], variants: Variants
+) -> EvaluatedVariant:
     """The row's variant. Each candidate gets the row's sizes first, and is read as its engine reads it."""
 
     def candidate(tree: Node) -> Recipe:
@@ -205,7 +207,11 @@ def _need_for_one_cluster(row: RowPoint) -> str | None:
 
 
 def _bound(
-    workspace: Workspace, row: RowPoint, clusters: list[Cluster], choice: Choice, overrides: Sequence[str]
+    workspace: Workspace,
+    row: RowPoint,
+    clusters: list[Cluster],
+    choice: EvaluatedVariant,
+    overrides: Sequence[str],
 ) -> Job:
     """Finish the chosen variant: apply `--set`, bind the owned keys, and force golden acceptance."""
     if len(clusters) != 1 and (need := _need_for_one_cluster(row)):

@@ -27,7 +27,7 @@ from .load.masters import Masters
 from .load.recipes import Recipes
 from .resolve.points import Resolver
 from .srtctl.checkout import checkout_of
-from .srtctl.judge import Judge
+from .srtctl.judge import LoadJudge
 
 T = TypeVar("T")
 
@@ -95,10 +95,10 @@ class Workspace:
         return self.shared(_settings)
 
     @cached_property
-    def judge(self) -> Judge:
+    def judge(self) -> LoadJudge:
         """The judge of whether this project's srtctl would load a recipe."""
         checkout = checkout_of(self._root, self.layout, self.settings, is_current=self._is_current)
-        return Judge(self.checker, Allowances.of(self.settings), checkout)
+        return LoadJudge(self.checker, Allowances.of(self.settings), checkout)
 
     @cached_property
     def is_plain(self) -> bool:

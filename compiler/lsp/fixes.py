@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ..model.diagnostics import CompileError, Diagnostic, plural
 from ..model.point import key_of
-from ..rewrite.bump.places import Sharing, Site
-from ..rewrite.bump.readers import Rename
+from ..rewrite.bump.places import KeySite, Sharing
+from ..rewrite.bump.readers import Respelling
 from ..rewrite.bump.renames import plan_renames
 from ..rewrite.bump.run import plan_bump
 from ..rewrite.pins.fix import plan_fixes
@@ -24,7 +24,7 @@ from .session import Session
 _RENAMED_RULES = ("engine-flag", "frontend-flag", "deprecated-flag", "engine-variable")
 
 
-class Fix(NamedTuple):
+class QuickFix(NamedTuple):
     title: str
     contents: Mapping[str, bytes]
     """What each file that changes is to hold."""
@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
     identity: tuple[object, ...]
     """Equal for the findings that one fix removes together."""
-    plan: Callable[[EditorProject], Fix | None]
+    plan: Callable[[EditorProject], QuickFix | None]
 
 
 def candidates(session: Session, finding: Diagnostic) -> Iterator[Candidate]:
@@ -44,7 +44,7 @@ def candidates(session: Session, finding: Diagnostic) -> Iterator[Candidate]:
         readers = _readers(session, finding.file)
         yield Candidate(("pins", finding.file), partial(_without_pins, finding.file, readers))
     elif finding.rule in _RENAMED_RULES:
-        jobs, site = session.reach(finding.file).jobs, Site(finding.file, finding.line, finding.column)
+        jobs, site = session.reach(finding.file).jobs, KeySite(finding.file, finding.line, finding.column)
         images = {job: str(job.image.value) for job in jobs if job.point.id in finding.points}
         for plan in plan_renames(Sharing(jobs, set()), images):
             if any(use.wants and site in use.sites for use in plan.uses):
@@ -59,18 +59,18 @@ def _readers(session: Session, file: str) -> list[str]:
     return sorted({point.config_key for point in session.reach(file).points})
 
 
-def _without_pins(file: str, readers: list[str], project: EditorProject) -> Fix | None:
+def _without_pins(file: str, readers: list[str], project: EditorProject) -> QuickFix | None:
     with suppress(CompileError):
         if fix := plan_fixes(project.workspace, readers, among=readers).get(file):
-            return Fix(
+            return QuickFix(
                 f"Delete {plural(fix.pins, 'pinned key')} that the row gives anyway", {file: fix.after}
             )
     return None
 
 
 def _renamed(
-    rename: Rename, file: str, keys: list[str], readers: list[str], project: EditorProject
-) -> Fix | None:
+    rename: Respelling, file: str, keys: list[str], readers: list[str], project: EditorProject
+) -> QuickFix | None:
     try:
         contents = plan_bump(project.root, project.workspace, None, keys, only=rename, among=readers).after
     except CompileError:
@@ -81,4 +81,4 @@ def _renamed(
     elif readers:  # a fragment changes too, and other entries may read that
         return _renamed(rename, file, keys, [], project)
     files = f" in {len(contents)} files" if len(contents) > 1 else ""
-    return Fix(f"Rename {rename.old} to {rename.written}{files}", contents) if contents else None
+    return QuickFix(f"Rename {rename.old} to {rename.written}{files}", contents) if contents else None

@@ -19,7 +19,7 @@ from ..model.diagnostics import locate, plural
 from ..model.point import Point, key_of
 from ..model.tree import KeyPath, Node
 from ..model.values import show
-from ..rewrite.bump.places import Site
+from ..rewrite.bump.places import KeySite
 from .programs import programs_at
 from .revision import Reach
 from .session import Session
@@ -60,7 +60,7 @@ def hover(session: Session, file: str, offset: int) -> Hover | None:
     elif kind == "cluster" and node:
         paragraphs.append(_reach_of(_points_on(session.reach(file), node)))
     elif kind in ("recipe", "fragment") and path:
-        takings = _takings(jobs_over(session.reach(file), file, None), Site.of(node)) if node else []
+        takings = _takings(jobs_over(session.reach(file), file, None), KeySite.of(node)) if node else []
         if node:
             paragraphs += _about_layers(session.reach(file), file, path, node, takings)
         uses = defaultdict(list)
@@ -107,13 +107,13 @@ def _points_under(session: Session, path: KeyPath, node: Node) -> list[Point]:
 def _points_on(reach: Reach, node: Node) -> list[Point]:
     """The points on the cluster that has this key. In `runners.yaml`, a key of no one cluster reaches all."""
     clusters = {cluster.id: cluster for job in reach.jobs for cluster in job.clusters}
-    owners = {id for id, cluster in clusters.items() if _paths_to(cluster.record, Site.of(node))}
+    owners = {id for id, cluster in clusters.items() if _paths_to(cluster.record, KeySite.of(node))}
     jobs = [job for job in reach.jobs if any(cluster.id in owners for cluster in job.clusters)]
     return [job.point for job in jobs] if owners else list(reach.points)
 
 
-def _paths_to(tree: Node, site: Site) -> list[KeyPath]:
-    return [path for path, node in tree.walk() if node.key_line == site.line and Site.of(node) == site]
+def _paths_to(tree: Node, site: KeySite) -> list[KeyPath]:
+    return [path for path, node in tree.walk() if node.key_line == site.line and KeySite.of(node) == site]
 
 
 def _about_layers(reach: Reach, file: str, path: KeyPath, node: Node, takings: list[_Taken]) -> Iterator[str]:
@@ -131,7 +131,7 @@ def _about_layers(reach: Reach, file: str, path: KeyPath, node: Node, takings: l
         yield from _bullets("Values", _values(winning))
 
 
-def _takings(jobs: list[Job], site: Site) -> list[_Taken]:
+def _takings(jobs: list[Job], site: KeySite) -> list[_Taken]:
     places: dict[Composition, list[tuple[int, KeyPath]]] = {}
     for job in jobs:
         if job.composition not in places:
@@ -145,7 +145,7 @@ def _takings(jobs: list[Job], site: Site) -> list[_Taken]:
     return [_Taken(job, *place) for job in jobs for place in places[job.composition]]
 
 
-def _zipped_paths(job: Job, layer: int, site: Site) -> list[KeyPath]:
+def _zipped_paths(job: Job, layer: int, site: KeySite) -> list[KeyPath]:
     """A zip variant holds only its own item of each list, and an item has no key. Its group has the key."""
     composition = job.composition
     is_zipped = composition.variant.is_zip and layer == len(composition.layers) - 1

@@ -13,7 +13,7 @@ from pygls.lsp.server import LanguageServer
 
 from ..model.diagnostics import Diagnostic, errors_in
 from .convert import Places
-from .fixes import Candidate, Fix
+from .fixes import Candidate, QuickFix
 from .session import Outdated, Session
 
 _BURST = 0.003
@@ -41,7 +41,7 @@ class OpenProject:
         self._awaiting: set[str] = set()
         """The files that were opened or edited, and get an answer even if their findings are as before."""
         self._messages: set[str] = set()
-        self._fixes: dict[tuple[object, ...], asyncio.Future[Fix | None]] = {}
+        self._fixes: dict[tuple[object, ...], asyncio.Future[QuickFix | None]] = {}
         self._is_checked = asyncio.Event()
         """Set while the findings are those of the current text."""
 
@@ -98,7 +98,7 @@ class OpenProject:
             await self._is_checked.wait()
         return self._published.get(file, [])
 
-    async def fix(self, candidate: Candidate) -> Fix | None:
+    async def fix(self, candidate: Candidate) -> QuickFix | None:
         """Editors ask at every move of the cursor, so each fix is planned once for a revision."""
         version = self.session.version
         if candidate.identity not in self._fixes:

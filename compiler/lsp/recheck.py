@@ -23,7 +23,7 @@ _UNUSED_FILES = ("orphan-recipe", "unused-fragment")
 _UNUSED = (*_UNUSED_FILES, "unused-variant")
 
 
-class Edit(NamedTuple):
+class EditedStretch(NamedTuple):
     """One stretch of a file's lines that holds all its changes. Lines count from 1."""
 
     file: str
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     """The first line after the stretch, before and after the edit."""
 
     @classmethod
-    def between(cls, file: str, before: str, after: str) -> Edit:
+    def between(cls, file: str, before: str, after: str) -> EditedStretch:
         old, new = before.splitlines(), after.splitlines()
         head = _equal_lines(old, new)
         tail = _equal_lines(old[head:][::-1], new[head:][::-1])
@@ -49,7 +49,7 @@ def _equal_lines(old: list[str], new: list[str]) -> int:
 
 
 def after_recipe_edit(
-    findings: list[Diagnostic], project: EditorProject, edit: Edit, keys: list[str]
+    findings: list[Diagnostic], project: EditorProject, edit: EditedStretch, keys: list[str]
 ) -> list[Diagnostic]:
     """For a recipe or a fragment. `keys` are the entries that may use it; a plain project has none."""
     report = project.findings(keys, [edit.file])
@@ -58,7 +58,7 @@ def after_recipe_edit(
     return _joined(findings, report, edit, lambda id: id in ids or key_of(id) == own_key, lambda line: True)
 
 
-def touched_entries(before: Node | None, after: Node | None, edit: Edit) -> list[str]:
+def touched_entries(before: Node | None, after: Node | None, edit: EditedStretch) -> list[str]:
     """The keys of a master's entries that changed, which an anchor can do from afar, or hold the edit."""
     old, new = (master.entries if master else {} for master in (before, after))
     changed = [
@@ -69,7 +69,7 @@ def touched_entries(before: Node | None, after: Node | None, edit: Edit) -> list
 
 
 def after_master_edit(
-    findings: list[Diagnostic], project: EditorProject, edit: Edit, keys: list[str]
+    findings: list[Diagnostic], project: EditorProject, edit: EditedStretch, keys: list[str]
 ) -> list[Diagnostic]:
     master = project.tree(edit.file)
 
@@ -87,7 +87,7 @@ def _entry_at(master: Node | None, line: int) -> object:
 def _joined(
     earlier: list[Diagnostic],
     report: Report,
-    edit: Edit,
+    edit: EditedStretch,
     is_checked_point: Callable[[str], bool],
     is_checked_line: Callable[[int], bool],
 ) -> list[Diagnostic]:
@@ -112,7 +112,7 @@ def _joined(
     return collate([*fresh, *kept])
 
 
-def _moved(findings: Iterable[Diagnostic], edit: Edit) -> Iterator[Diagnostic]:
+def _moved(findings: Iterable[Diagnostic], edit: EditedStretch) -> Iterator[Diagnostic]:
     """The findings at their new lines, without those whose own line was edited."""
     for finding in findings:
         if any(place.file == edit.file for place in finding.related):

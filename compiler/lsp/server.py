@@ -20,7 +20,7 @@ from ..files.read.layout import BASELINE
 from ..model.diagnostics import CompileError, Diagnostic
 from .completion import complete
 from .convert import Lines, path_of
-from .fixes import Fix, candidates
+from .fixes import QuickFix, candidates
 from .hover import hover
 from .publisher import OpenProject
 from .references import definitions, rows_using
@@ -248,7 +248,7 @@ def _share_a_line(one: types.Range, other: types.Range) -> bool:
     return one.start.line <= other.end.line and other.start.line <= one.end.line
 
 
-def _action(project: OpenProject, fix: Fix, finding: Diagnostic) -> types.CodeAction | None:
+def _action(project: OpenProject, fix: QuickFix, finding: Diagnostic) -> types.CodeAction | None:
     """None if the fix leaves the finding's line alone, as it does a pin that differs from its row."""
     places, changes = project.places, {}
     for file, contents in fix.contents.items():

@@ -19,7 +19,7 @@ from ..files.read.files import Reader
 from ..model.diagnostics import CompileError, Diagnostic
 from ..model.point import Point, key_of
 from .disk import BufferedFolder, StampedFolder, real_path
-from .recheck import SELECTION_RULES, Edit, after_master_edit, after_recipe_edit, touched_entries
+from .recheck import SELECTION_RULES, EditedStretch, after_master_edit, after_recipe_edit, touched_entries
 from .revision import EditorProject, Reach
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Outdated(Exception):
     """The project changed while the other thread worked on it."""
 
 
-class Survey(NamedTuple):
+class WholeCheck(NamedTuple):
     findings: list[Diagnostic]
     points: int
     graph: Graph
@@ -51,7 +51,7 @@ class Session:
         self._background_origin = EditorProject.at(root)
         self._project: EditorProject | None = None
         self._saved_texts: dict[str, str] = {}
-        self._survey: Survey | None = None
+        self._survey: WholeCheck | None = None
         self._watched: StampedFolder | None = None
         self._checked: dict[str, str] = {}
         """The buffers as `findings` describes them."""
@@ -159,7 +159,10 @@ class Session:
         file, kind = edited[0], self.project.kind_of(edited[0])
         if len(edited) > 1 or file not in self._checked:
             return False
-        edit, keys = Edit.between(file, self._checked[file], self.buffers[file]), self._keys_reached_by(file)
+        edit, keys = (
+            EditedStretch.between(file, self._checked[file], self.buffers[file]),
+            self._keys_reached_by(file),
+        )
         if kind == "master":
             before = self._origin.edited(self._checked).tree(file)
             keys = touched_entries(before, self.project.tree(file), edit)
@@ -192,11 +195,11 @@ class Session:
 
         return run
 
-    def surveyor(self) -> Callable[[], Survey]:
+    def surveyor(self) -> Callable[[], WholeCheck]:
         """A function for the other thread to call. It raises `Outdated` once its result is of no use."""
         return partial(self._run_survey, dict(self.buffers), self.version)
 
-    def _run_survey(self, buffers: dict[str, str], version: int) -> Survey:
+    def _run_survey(self, buffers: dict[str, str], version: int) -> WholeCheck:
         def while_current(points: Sequence[Point]) -> Iterator[Point]:
             for point in points:
                 self._require(version)
@@ -210,18 +213,18 @@ class Session:
             # Plain recipes do not depend on each other, and their folder may be as large as a home folder.
             files = list(buffers) if project.workspace.is_plain else None
         except CompileError as error:
-            return Survey(error.diagnostics, 0, Graph(), folder, buffers)
+            return WholeCheck(error.diagnostics, 0, Graph(), folder, buffers)
         if files == []:
-            return Survey([], 0, Graph(), folder, buffers)
+            return WholeCheck([], 0, Graph(), folder, buffers)
         report = project.findings(files=files or (), progress=while_current)
         findings = [finding for finding in report.diagnostics if finding.rule not in SELECTION_RULES]
-        return Survey(findings, report.points, project.workspace.graph, folder, buffers)
+        return WholeCheck(findings, report.points, project.workspace.graph, folder, buffers)
 
     def _require(self, version: int) -> None:
         if version != self.version:
             raise Outdated
 
-    def accept(self, survey: Survey) -> None:
+    def accept(self, survey: WholeCheck) -> None:
         """Take the survey of the current revision."""
         self._survey, self._watched, self._checked = survey, survey.folder, self.buffers | survey.buffers
         self.findings = survey.findings

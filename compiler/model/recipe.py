@@ -24,7 +24,7 @@ Synonyms = Callable[["Role"], Callable[[str], Collection[str]]]
 """For a role, the full names of the flag that each key means to its engine."""
 
 
-def layout_of(tree: Node) -> int:
+def schema_of(tree: Node) -> int:
     """2 for a recipe with a `schema` key, and 1 for the older layout without one."""
     return 2 if "schema" in tree.entries else 1
 
@@ -74,7 +74,7 @@ class Role:
         self.paths: dict[str, KeyPath]
         """Where this layout keeps the role's `nodes`, `workers`, `gpus`, `args` and `env`."""
         self.engine_path: KeyPath
-        if recipe.layout == 2:
+        if recipe.schema == 2:
             own = tree.get("roles", name, "engine")
             self.engine_path = ("roles", name, "engine") if own else recipe.engine_path
             self.paths = {key: ("roles", name, key) for key in ("nodes", "workers", "gpus", "args", "env")}
@@ -225,13 +225,13 @@ class Recipe:
         self.tree = tree
         self.synonyms = synonyms
         self._cluster_gpus = cluster_gpus
-        self.layout = layout_of(tree)
+        self.schema = schema_of(tree)
         """The recipe's schema version, 1 or 2. It is unrelated to a project's `Layout` of folders."""
-        self.engine_path: KeyPath = ("engine",) if self.layout == 2 else ("backend",)
+        self.engine_path: KeyPath = ("engine",) if self.schema == 2 else ("backend",)
         self.engine_node = tree.get(*self.engine_path)
         self.engine = _engine_at(self.engine_node)
         """The shared engine. A role may have its own."""
-        fallback = cluster_gpus if self.layout == 2 and cluster_gpus else DEFAULT_GPUS_PER_NODE
+        fallback = cluster_gpus if self.schema == 2 and cluster_gpus else DEFAULT_GPUS_PER_NODE
         self.gpus_per_node = as_int(tree.read("resources", "gpus_per_node")) or fallback
 
     def over(self, tree: Node) -> Recipe:
@@ -240,7 +240,7 @@ class Recipe:
 
     @cached_property
     def roles(self) -> dict[str, Role]:
-        if self.layout == 2:
+        if self.schema == 2:
             present = [name for name in ROLES if name in self.tree.entries_at("roles")]
         else:
             resources = self.tree.entries_at("resources")
@@ -264,7 +264,7 @@ class Recipe:
 
     @property
     def disaggregated(self) -> bool:
-        if self.layout == 1:
+        if self.schema == 1:
             return any(role.name != "agg" and role.nodes is not None for role in self.roles.values())
         return "prefill" in self.roles or "decode" in self.roles
 

@@ -17,7 +17,7 @@ from ..model.diagnostics import locate
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, same
 from .changes import Change, changes
-from .edited_lines import Cause, EditedLines, Edits
+from .edited_lines import BothSidesEdits, Cause, EditedLines
 from .origins import deleting_null, layer_of, named_at
 from .sides import MATRIX, Version
 
@@ -34,7 +34,7 @@ _IMPLIED_INPUTS = {
 """For a word of an expression or a line, the fields that its value is made from."""
 
 
-def caused_changes(old: Version, new: Version, edits: Edits | None) -> list[Caused]:
+def caused_changes(old: Version, new: Version, edits: BothSidesEdits | None) -> list[Caused]:
     """A point's changes, each with its cause. Without `edits`, the old side is a generated folder."""
     differences = [*changes(old.recipe, new.recipe), *changes(old.about, new.about)]
     if new.job is None:
@@ -74,7 +74,7 @@ class _Revision:
 
 
 class _Search:
-    def __init__(self, old: _Revision, new: _Revision, edits: Edits) -> None:
+    def __init__(self, old: _Revision, new: _Revision, edits: BothSidesEdits) -> None:
         self._old = old
         self._new = new
         self._edits = edits

@@ -15,7 +15,7 @@ from ..model.tree import KeyPath, Node
 from ..model.values import as_text, canonical, dotted
 from . import pairing
 from .causes import Caused, caused_changes
-from .edited_lines import Cause, Edits
+from .edited_lines import BothSidesEdits, Cause
 from .line_edits import LineEdits
 from .sides import Side, Version, version_of
 from .site_changes import SiteComparison
@@ -109,7 +109,7 @@ def compare(old: Side, new: Side, root: Path | None = None) -> Diff:
 
     edits = site = None
     if root and old.workspace and new.workspace:
-        edits = Edits.of(LineEdits(old.workspace.reader, new.workspace.reader))
+        edits = BothSidesEdits.of(LineEdits(old.workspace.reader, new.workspace.reader))
         site = SiteComparison(root, old.workspace, new.workspace, edits)
     eval_faults: list[Diagnostic] = []
     caused: dict[str, list[Caused]] = {}
@@ -138,7 +138,7 @@ def compare(old: Side, new: Side, root: Path | None = None) -> Diff:
 
 
 def _eval_changes(
-    old: Version, new: Version, edits: Edits | None, shown: list[Caused], faults: list[Diagnostic]
+    old: Version, new: Version, edits: BothSidesEdits | None, shown: list[Caused], faults: list[Diagnostic]
 ) -> Iterator[Caused]:
     """The changes to a point's eval recipe, but for those that its own recipe has `shown` already."""
     rows = [version.job and version.job.row and eval_only(version.job.row) for version in (old, new)]
@@ -155,7 +155,7 @@ def _eval_changes(
             yield change._replace(path=(EVAL, *change.path)), cause
 
 
-def _grouped(caused: dict[str, list[Caused]], edits: Edits | None) -> list[Group]:
+def _grouped(caused: dict[str, list[Caused]], edits: BothSidesEdits | None) -> list[Group]:
     lines = {cause.whole_line: cause for changes in caused.values() for _, cause in changes if cause}
     groups: dict[Hashable, Group] = {}
     for id, changes in caused.items():

@@ -86,7 +86,7 @@ class EditedLines:
         return Cause(file, number, column, self._deleted)
 
 
-class Edits(NamedTuple):
+class BothSidesEdits(NamedTuple):
     """The edited lines of both sides."""
 
     added: EditedLines
@@ -94,7 +94,7 @@ class Edits(NamedTuple):
     by_file: LineEdits
 
     @classmethod
-    def of(cls, edits: LineEdits) -> Edits:
+    def of(cls, edits: LineEdits) -> BothSidesEdits:
         return cls(EditedLines(edits, deleted=False), EditedLines(edits, deleted=True), edits)
 
     def between(self, old: Node | None, new: Node | None) -> Cause | None:

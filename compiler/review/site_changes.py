@@ -23,7 +23,7 @@ from ..model.diagnostics import CompileError, Diagnostic
 from ..model.tree import KeyPath, Node, merge, put
 from .causes import Caused
 from .changes import Change, changes
-from .edited_lines import Cause, Edits
+from .edited_lines import BothSidesEdits, Cause
 
 SITE = "srtslurm"
 """The first step of the path of a change to a job's `srtslurm.yaml`."""
@@ -42,7 +42,7 @@ _STAND_INS = {
 class SiteComparison:
     """Compares each job's `srtslurm.yaml` and `submit.sh` between two revisions of the project at `root`."""
 
-    def __init__(self, root: Path, old: Workspace, new: Workspace, edits: Edits) -> None:
+    def __init__(self, root: Path, old: Workspace, new: Workspace, edits: BothSidesEdits) -> None:
         self._root = root
         self._old = old
         self._new = new

@@ -26,7 +26,7 @@ _SHORT = 70
 _CONTEXT = 20
 
 
-class Value(NamedTuple):
+class ShownValue(NamedTuple):
     paths: list[str]
     old: str
     new: str
@@ -52,7 +52,7 @@ class Edit:
     """One distinct change, made on one line or repeated on several."""
 
     lines: list[str]
-    values: list[Value]
+    values: list[ShownValue]
     kept: list[Kept]
     points: list[str]
     former_images: list[tuple[str, str]] = field(default_factory=list)
@@ -69,7 +69,7 @@ class Section:
     edits: list[Edit] = field(default_factory=list)
 
 
-class Listing(NamedTuple):
+class TitledList(NamedTuple):
     title: str
     rows: list[tuple[str, str]]
 
@@ -77,9 +77,9 @@ class Listing(NamedTuple):
 @dataclass
 class Summary:
     headline: str
-    notices: list[Listing]
+    notices: list[TitledList]
     sections: list[Section]
-    listings: list[Listing]
+    listings: list[TitledList]
     changelog: str = ""
     """An entry to paste, where the changelog gate wants one."""
     remarks: list[str] = field(default_factory=list)
@@ -88,7 +88,7 @@ class Summary:
 
     def add_gate(self, entry: str, faults: list[Diagnostic]) -> None:
         self.changelog = entry
-        self.notices += _filled([Listing("The changelog is refused", _located(faults))])
+        self.notices += _filled([TitledList("The changelog is refused", _located(faults))])
 
 
 def summarize_comparison(comparison: Comparison, old_name: str) -> Summary:
@@ -96,7 +96,7 @@ def summarize_comparison(comparison: Comparison, old_name: str) -> Summary:
     summary.remarks = [note.message for note in (*comparison.doubts, *comparison.hints)]
     summary.costs = list(map(str, comparison.costs))
     skipped = [(rerun.key, rerun.scenario) for rerun in comparison.reruns if rerun.id is None]
-    summary.notices += _filled([Listing("Edited, but not compiled by infx, so not shown below", skipped)])
+    summary.notices += _filled([TitledList("Edited, but not compiled by infx, so not shown below", skipped)])
     return summary
 
 
@@ -113,21 +113,23 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
     former_ids = set(diff.renamed.values())
     removed = [id for id in diff.removed if id not in former_ids]
     listings = [
-        Listing(
+        TitledList(
             "Renamed",
             [(new, f"was {old.removeprefix(f'{key_of(new)}/')}") for new, old in diff.renamed.items()],
         ),
-        Listing("Added", [(id, _row(diff.new, id)) for id in added]),
-        Listing("Removed", [(id, "") for id in removed]),
-        Listing("Not compared", [(id, "") for id in diff.not_compared]),
+        TitledList("Added", [(id, _row(diff.new, id)) for id in added]),
+        TitledList("Removed", [(id, "") for id in removed]),
+        TitledList("Not compared", [(id, "") for id in diff.not_compared]),
     ]
     notices = [
-        Listing(f"{name} does not compile, so only the rest is compared", _located(side.errors))
+        TitledList(f"{name} does not compile, so only the rest is compared", _located(side.errors))
         for name, side in ((old_name, diff.old), ("The new side", diff.new))
     ]
     notices += [
-        Listing("Some jobs' srtslurm.yaml cannot be made, so it is not compared", _located(diff.site_faults)),
-        Listing("Some eval recipes do not compile, so they are not compared", _located(diff.eval_faults)),
+        TitledList(
+            "Some jobs' srtslurm.yaml cannot be made, so it is not compared", _located(diff.site_faults)
+        ),
+        TitledList("Some eval recipes do not compile, so they are not compared", _located(diff.eval_faults)),
     ]
     headline = _headline(diff, edits, len(added), len(removed))
     return Summary(headline, _filled(notices), list(sections.values()), _filled(listings))
@@ -153,7 +155,7 @@ def _named(points: list[str]) -> str:
     return points[0] if len(points) == 1 else f"{len(points)} of {keys}"
 
 
-def _filled(listings: list[Listing]) -> list[Listing]:
+def _filled(listings: list[TitledList]) -> list[TitledList]:
     return [listing for listing in listings if listing.rows]
 
 
@@ -217,7 +219,7 @@ def _fold_bump(edit: Edit, groups: list[Group]) -> None:
     folded = [group for group in groups if group.old and value_key(group.new) == value_key(image)]
     paths = dict.fromkeys(printable(dotted(group.path)) for group in sorted(folded, key=_is_about_point))
     others = [group for group in groups if not any(group is same for same in folded)]
-    bump = Value(list(paths), plural(len(recipes), "image"), _shown(None, image)[1], "")
+    bump = ShownValue(list(paths), plural(len(recipes), "image"), _shown(None, image)[1], "")
     edit.values = [bump, *_values(others, len(edit.points))]
     edit.former_images = [(f"was {old}", plural(count, "recipe")) for old, count in recipes.most_common()]
 
@@ -255,9 +257,9 @@ def _gist(groups: list[Group]) -> Hashable:
     return lead.path[-1], old, value_key(lead.new), bool(lead.points)
 
 
-def _renaming(rename: Rename) -> Value:
+def _renaming(rename: Rename) -> ShownValue:
     parents = dict.fromkeys(printable(dotted(group.path[:-1])) or "(top level)" for group in rename.groups)
-    return Value(list(parents), printable(rename.old_key), printable(rename.new_key), " (renamed)")
+    return ShownValue(list(parents), printable(rename.old_key), printable(rename.new_key), " (renamed)")
 
 
 def _subject(group: Group) -> Hashable:
@@ -266,14 +268,14 @@ def _subject(group: Group) -> Hashable:
     return None if is_distinctive else group.path[-1]
 
 
-def _values(groups: Sequence[Group], total: int) -> list[Value]:
+def _values(groups: Sequence[Group], total: int) -> list[ShownValue]:
     """An edit's changes, with the paths that change alike in one row. `total` counts the edit's points."""
     reach: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for group in sorted(groups, key=_is_about_point):
         reach[printable(dotted(group.path)), *_shown(group.old, group.new)].update(group.points)
-    values: dict[Hashable, Value] = {}
+    values: dict[Hashable, ShownValue] = {}
     for (path, old, new), points in reach.items():
-        value = Value([], old, new, f" (in {len(points)} of {total})" if len(points) < total else "")
+        value = ShownValue([], old, new, f" (in {len(points)} of {total})" if len(points) < total else "")
         values.setdefault((old, new, frozenset(points)), value).paths.append(path)
     return list(values.values())
 

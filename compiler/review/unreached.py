@@ -10,7 +10,7 @@ from ..compile.compose.conflicts import Layer
 from ..compile.graph import Vertex
 from ..model.tree import KeyPath, Node
 from .changes import Change, changes
-from .edited_lines import Cause, Edits
+from .edited_lines import BothSidesEdits, Cause
 from .sides import Version
 
 
@@ -23,7 +23,7 @@ class Override(NamedTuple):
     winner: Node
 
 
-def overrides(pairs: list[tuple[Version, Version]], edits: Edits) -> Iterator[Override]:
+def overrides(pairs: list[tuple[Version, Version]], edits: BothSidesEdits) -> Iterator[Override]:
     """For each edited layer, the points under which it lies but whose own value did not move."""
     users: dict[Vertex, list[tuple[Version, Version]]] = defaultdict(list)
     trees: dict[Vertex, tuple[Node, Node]] = {}

@@ -31,7 +31,7 @@ from ..model.diagnostics import (
 )
 from ..model.values import canonical
 from .choice import Choice
-from .record import PlannedJob, Record, Request
+from .record import PlannedJob, Request, RunRecord
 from .selection import Selected, attempts, reached_clusters, select
 from .slurm import State
 from .survey import PATIENCE_SECONDS, Outcome, Survey
@@ -94,7 +94,7 @@ def make_plan(
 ) -> Plan:
     if options.max_nodes is not None and options.max_nodes < 1:
         raise ValueError("max_nodes must be 1 or more")
-    record = Record.find(folder)
+    record = RunRecord.find(folder)
     requests = record.requests() if record else []
     is_unselected = sweep.is_everything and not workspace.master_paths
     is_whole = is_unselected and (not requests or requests[-1].is_whole_project)
@@ -146,7 +146,7 @@ def recipe_digest(job: Job) -> str:
     return sha256(canonical(job.tree.plain).encode()).hexdigest()
 
 
-def _recorded(workspace: Workspace, record: Record) -> Selected:
+def _recorded(workspace: Workspace, record: RunRecord) -> Selected:
     """The jobs that the run already has, as the project describes them now."""
     runners = record.requests()[-1].runner_config
     if runners and not workspace.runners_path:
@@ -161,7 +161,7 @@ def _recorded(workspace: Workspace, record: Record) -> Selected:
 
 
 def _one_cluster(
-    workspace: Workspace, choices: list[Choice], chosen: str | None, record: Record | None
+    workspace: Workspace, choices: list[Choice], chosen: str | None, record: RunRecord | None
 ) -> str | None:
     """The cluster of the run, which every job must be able to run on."""
     if workspace.is_plain:

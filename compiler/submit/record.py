@@ -68,14 +68,14 @@ class Submission:
     process: Process
 
 
-class Record:
+class RunRecord:
     def __init__(self, folder: Path, cluster: str | None) -> None:
         self.folder = folder
         self.cluster = cluster
         self._submissions: list[Submission] = []
 
     @classmethod
-    def find(cls, folder: Path) -> Record | None:
+    def find(cls, folder: Path) -> RunRecord | None:
         """The record in a folder, or None if the folder is absent or empty."""
         folder = Path(os.path.realpath(folder))
         with reporting(folder):
@@ -93,7 +93,7 @@ class Record:
         return cls(folder, header.get("cluster"))
 
     @classmethod
-    def open(cls, folder: Path) -> Record:
+    def open(cls, folder: Path) -> RunRecord:
         record = cls.find(folder)
         if record is None:
             raise failure(
@@ -102,7 +102,7 @@ class Record:
         return record
 
     @classmethod
-    def create(cls, folder: Path, cluster: str | None) -> Record:
+    def create(cls, folder: Path, cluster: str | None) -> RunRecord:
         """Start a record, unless there is one by now."""
         if cls.find(folder) is None:
             publish(folder / "record", {"run.json": _json({"version": VERSION, "cluster": cluster})})

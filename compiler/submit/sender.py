@@ -22,9 +22,9 @@ from ..compile.launch.time_limits import job_minutes
 from ..model.diagnostics import failure, raise_errors
 from .plan import Due, Plan, recipe_digest
 from .process import Process
-from .record import Record, Submission, publish
+from .record import RunRecord, Submission, publish
 from .sbatch import sbatch_wrapper
-from .slots import Holder, Place, place
+from .slots import Placement, SlotHolder, place
 from .status import JobStatus, job_status
 from .survey import EXIT, PROSE, REPLY, Outcome, recorded_outcome, settled_survey
 
@@ -61,7 +61,7 @@ def submit(
     if srtctl is None:
         fix = "put srtctl on PATH, or name it in infx.yaml: srtctl: {command: /path/to/srtctl}"
         raise failure("slurm", f"there is no program {plan.srtctl}", fix=fix)
-    record = Record.create(plan.run_dir, plan.cluster)
+    record = RunRecord.create(plan.run_dir, plan.cluster)
     if record.cluster != plan.cluster:
         raise failure("cluster", f"{record.folder} has meanwhile become a run for cluster {record.cluster}")
     sender = _Sender(record, plan, root, str(Path(srtctl).absolute()), lock)
@@ -76,7 +76,7 @@ def submit(
 
 class _Sender:
     def __init__(
-        self, record: Record, plan: Plan, root: Path, srtctl: str, lock: AbstractContextManager[Any]
+        self, record: RunRecord, plan: Plan, root: Path, srtctl: str, lock: AbstractContextManager[Any]
     ) -> None:
         self._record = record
         self._max_nodes = plan.max_nodes
@@ -171,11 +171,11 @@ class _Sender:
         self._look()  # srtctl may have failed after sbatch took the job
         return self._outcomes[number - 1]
 
-    def _place(self, nodes: int) -> Place:
+    def _place(self, nodes: int) -> Placement:
         if self._max_nodes is None:
-            return Place([], [])
+            return Placement([], [])
         active = [
-            Holder(str(outcome.slurm_job_id), outcome.submission.slots, outcome.submission.minutes)
+            SlotHolder(str(outcome.slurm_job_id), outcome.submission.slots, outcome.submission.minutes)
             for outcome in self._outcomes
             if outcome.is_active
         ]

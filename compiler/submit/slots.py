@@ -14,18 +14,18 @@ from typing import NamedTuple
 _UNLIMITED_MINUTES = 10**6
 
 
-class Holder(NamedTuple):
+class SlotHolder(NamedTuple):
     slurm_job_id: str
     slots: Sequence[int]
     minutes: float | None
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     slots: list[int]
     waits_for: list[str]
 
 
-def place(nodes: int, max_nodes: int, active: Sequence[Holder]) -> Place:
+def place(nodes: int, max_nodes: int, active: Sequence[SlotHolder]) -> Placement:
     """The slots that the time limits free soonest. `active` is in the order of submission."""
     free_at: dict[int, float] = defaultdict(float)
     for holder in active:
@@ -34,8 +34,8 @@ def place(nodes: int, max_nodes: int, active: Sequence[Holder]) -> Place:
     candidates = range(min(max_nodes, max(free_at, default=0) + 1 + nodes))
     slots = set(sorted(candidates, key=lambda slot: free_at[slot])[:nodes])
 
-    def is_in_the_way(holder: Holder) -> bool:
+    def is_in_the_way(holder: SlotHolder) -> bool:
         is_outside_the_bound = not holder.slots or max(holder.slots) >= max_nodes
         return is_outside_the_bound or not slots.isdisjoint(holder.slots)
 
-    return Place(sorted(slots), [holder.slurm_job_id for holder in filter(is_in_the_way, active)])
+    return Placement(sorted(slots), [holder.slurm_job_id for holder in filter(is_in_the_way, active)])

@@ -41,7 +41,7 @@ class SlurmJob(NamedTuple):
         return state_of(self.slurm_state)
 
 
-Listing = dict[str, list[SlurmJob]]
+JobsByTag = dict[str, list[SlurmJob]]
 """Jobs by their tags."""
 
 
@@ -49,13 +49,13 @@ def state_of(slurm_state: str) -> State:
     return _STATE_OF.get(slurm_state, "unknown")
 
 
-def queue(users: Iterable[int]) -> Listing:
+def queue(users: Iterable[int]) -> JobsByTag:
     """The tagged jobs that the controller knows: the active ones, and those that ended lately."""
     options = ["--noheader", "--all", "--states=all", f"--user={_joined(users)}", "--format=%i|%T|%r|%j|%Z"]
     return _listing(_run("squeue", *options), has_reason=True)
 
 
-def history(users: Iterable[int], since: float) -> Listing | None:
+def history(users: Iterable[int], since: float) -> JobsByTag | None:
     """The tagged jobs in the accounting database, or else in the completion log. None if there is neither."""
     start = f"--starttime=now-{max(0, int(time.time() - since)) + _DAY}"
     options = ["-X", "-n", "-P", f"--user={_joined(users)}", start, "--format=jobid,state,jobname,workdir"]
@@ -81,8 +81,8 @@ def cancel(ids: Collection[str]) -> None:
         _run("scancel", *ids)
 
 
-def _listing(text: str, *, has_reason: bool) -> Listing:
-    listing: Listing = {}
+def _listing(text: str, *, has_reason: bool) -> JobsByTag:
+    listing: JobsByTag = {}
     for line in text.splitlines():
         # The parts of a heterogeneous job are 12+0 and 12+1, and sacct may say `CANCELLED by 1000`.
         if match := re.match(r"\s*([0-9]+)[^|]*\|([A-Z_]+)[^|]*\|([^|]*)", line):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..model.diagnostics import Diagnostic, failure
 from . import slurm
-from .record import Record
+from .record import RunRecord
 from .slurm import State
 from .survey import CANCELLED, Outcome, Survey, last_lines, settled_survey
 
@@ -50,7 +50,7 @@ class Status:
         return {"jobs": [job.as_json() for job in self.jobs]}
 
 
-def job_status(record: Record, outcome: Outcome) -> JobStatus:
+def job_status(record: RunRecord, outcome: Outcome) -> JobStatus:
     submission = outcome.submission
     return JobStatus(
         submission.id,
@@ -65,7 +65,7 @@ def job_status(record: Record, outcome: Outcome) -> JobStatus:
 
 
 def status(folder: Path) -> Status:
-    record = Record.open(folder)
+    record = RunRecord.open(folder)
     survey = Survey(record)
     latest = survey.latest()
     jobs = [
@@ -80,7 +80,7 @@ def status(folder: Path) -> Status:
 
 def cancel(folder: Path) -> list[JobStatus]:
     """Cancel the run's active jobs, and return them. A `submit` that is at work on the run stops."""
-    record = Record.open(folder)
+    record = RunRecord.open(folder)
     record.add_cancellation()
     outcomes = settled_survey(record).outcomes
     active = [outcome for outcome in outcomes if outcome.is_active]

@@ -14,8 +14,8 @@ from typing import Any
 
 from ..model.diagnostics import CompileError, Diagnostic, raise_errors
 from . import slurm
-from .record import Record, Submission, reporting
-from .slurm import ENDED, Listing, SlurmJob, State
+from .record import RunRecord, Submission, reporting
+from .slurm import ENDED, JobsByTag, SlurmJob, State
 
 # The notes beside a submission. The first three are written by the shell that runs srtctl.
 REPLY, PROSE, EXIT = "stdout", "stderr", "exit"
@@ -46,14 +46,14 @@ class Outcome:
 class Survey:
     """One look at a run. It asks the controller once, and the history once if a job has been forgotten."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: RunRecord) -> None:
         self._record = record
         self._submissions = record.submissions()
         self.faults: list[Diagnostic] = []
         """Why Slurm could not be asked. Whatever depends on it is then unknown."""
         # Processes first: a job that is not in the queue after its srtctl has ended cannot still appear.
         self.outcomes = [recorded_outcome(record, *entry) for entry in enumerate(self._submissions, 1)]
-        queue: Listing = {}
+        queue: JobsByTag = {}
         try:
             if self._submissions:
                 queue = slurm.queue(submission.user for submission in self._submissions)
@@ -69,7 +69,7 @@ class Survey:
         )
         return {outcome.submission.id: outcome for outcome in ranked}
 
-    def _settle(self, outcome: Outcome, queue: Listing) -> None:
+    def _settle(self, outcome: Outcome, queue: JobsByTag) -> None:
         end = self._record.note(outcome.number, END)
         if job := _job_in(queue, outcome):
             self._adopt(outcome, job)
@@ -140,12 +140,12 @@ class Survey:
         return slurm.memory_seconds()
 
     @cached_property
-    def _history(self) -> Listing | None:
+    def _history(self) -> JobsByTag | None:
         users = (submission.user for submission in self._submissions)
         return slurm.history(users, since=self._submissions[0].time)
 
 
-def recorded_outcome(record: Record, number: int, submission: Submission) -> Outcome:
+def recorded_outcome(record: RunRecord, number: int, submission: Submission) -> Outcome:
     """What is known without asking Slurm."""
     outcome = Outcome(number, submission)
     reply = _reply(record, number)
@@ -173,13 +173,13 @@ def last_lines(path: Path | None) -> list[str]:
     return []
 
 
-def _was_refused(record: Record, number: int) -> bool:
+def _was_refused(record: RunRecord, number: int) -> bool:
     """Whether srtctl gave up by itself. A shell reports a kill as 128 or more."""
     status = record.note(number, EXIT)
     return status.isdecimal() and 0 < int(status) < 128
 
 
-def _reply(record: Record, number: int) -> dict[str, Any]:
+def _reply(record: RunRecord, number: int) -> dict[str, Any]:
     """What `srtctl apply --json` answered, if it got that far."""
     for line in reversed(record.note(number, REPLY).splitlines()):
         with suppress(ValueError):
@@ -188,7 +188,7 @@ def _reply(record: Record, number: int) -> dict[str, Any]:
     return {}
 
 
-def _job_in(listing: Listing, outcome: Outcome) -> SlurmJob | None:
+def _job_in(listing: JobsByTag, outcome: Outcome) -> SlurmJob | None:
     """A job is ours by its tag, since Slurm reuses ids. Any active part speaks for the whole."""
     tagged = listing.get(outcome.submission.tag, [])
     job_id = outcome.slurm_job_id or min((job.id for job in tagged), key=int, default=None)
@@ -209,7 +209,7 @@ def _log(outputs: str | None, job_id: str) -> Path | None:
     return Path(outputs, job_id, f"logs/sweep_{job_id}.log") if outputs else None
 
 
-def settled_survey(record: Record) -> Survey:
+def settled_survey(record: RunRecord) -> Survey:
     """A survey in which no srtctl is at work, after waiting for any that is. Slurm must answer.
 
     One on another host may have been killed, so the wait ends, and its job stays unknown.

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from infx_recipes import Project, Sweep
-from infx_recipes.submit.slots import Holder, place
+from infx_recipes.submit.slots import SlotHolder, place
 from support import (
     CLUSTER,
     CORPUS,
@@ -263,7 +263,7 @@ def test_jobs_that_may_run_together_fit_the_bound(seed):
     chance, holders, waits = random.Random(seed), [], {}
     for id in map(str, range(8)):
         slots, waits[id] = place(chance.randint(1, 5), 6, holders)
-        holders.append(Holder(id, slots, chance.choice([10, 60, None])))
+        holders.append(SlotHolder(id, slots, chance.choice([10, 60, None])))
     for size in range(1, 8):
         for group in combinations(holders, size):
             if not any(
@@ -273,6 +273,6 @@ def test_jobs_that_may_run_together_fit_the_bound(seed):
 
 
 def test_job_takes_free_slots_and_waits_for_one_from_outside_the_bound():
-    assert place(2, 4, [Holder("1", [0, 1], 60)]) == ([2, 3], [])
-    assert place(1, 2, [Holder("1", [0], 60), Holder("2", [1], 10)]) == ([1], ["2"])
-    assert place(1, 4, [Holder("1", [], 60)]).waits_for == ["1"]
+    assert place(2, 4, [SlotHolder("1", [0, 1], 60)]) == ([2, 3], [])
+    assert place(1, 2, [SlotHolder("1", [0], 60), SlotHolder("2", [1], 10)]) == ([1], ["2"])
+    assert place(1, 4, [SlotHolder("1", [], 60)]).waits_for == ["1"]

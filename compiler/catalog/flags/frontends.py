@@ -28,7 +28,7 @@ class DynamoSource(NamedTuple):
 
 def frontend_program(recipe: Recipe) -> str:
     """The frontend's name among the tables. The older layout calls SGLang's router `sglang`."""
-    return "sglang-router" if (recipe.layout, recipe.frontend) == (1, "sglang") else recipe.frontend
+    return "sglang-router" if (recipe.schema, recipe.frontend) == (1, "sglang") else recipe.frontend
 
 
 def frontend_image(recipe: Recipe, image: Node) -> Node:

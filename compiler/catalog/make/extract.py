@@ -14,7 +14,7 @@ from ..flags.table import PRERELEASE, Table, release_pattern
 from .archive import Budget, Member, read_archive, reading
 from .readers import READERS
 from .readers.syntax import Package
-from .trees import Folder, SquashedImage, Tree, commit_in
+from .trees import SourceFolder, SquashedImage, Tree, commit_in
 
 MENTIONS = 200_000
 _FIRST_TRUE_DATE = "2023"
@@ -32,7 +32,7 @@ def extract(source: Path, *, engine: str = "", image: str = "", release: str = "
     name = str(source)
     with reading(name):
         if source.is_dir():
-            tree = Folder(source)
+            tree = SourceFolder(source)
             engine, root = _outermost(name, tree.sizes, engine)
             members = _package_files(tree, engine, root)
         else:

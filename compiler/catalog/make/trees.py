@@ -35,7 +35,7 @@ class Tree(Protocol):
     def read(self, paths: Sequence[str]) -> list[bytes]: ...
 
 
-class Folder:
+class SourceFolder:
     date = ""
 
     def __init__(self, root: Path) -> None:

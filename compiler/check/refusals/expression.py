@@ -44,7 +44,7 @@ _OPERATORS = _ON_NUMBERS | {
 }
 
 
-class ExpressionError(Exception):
+class ConditionError(Exception):
     def __init__(self, message: str, fix: str = "") -> None:
         self.message = message
         self.fix = fix
@@ -210,14 +210,14 @@ class Vocabulary:
         self._terms: dict[str, Expression] = {}
 
     def parse(self, text: str) -> Expression:
-        """Raises `ExpressionError` for a text that is no expression, or that names something unknown."""
+        """Raises `ConditionError` for a text that is no expression, or that names something unknown."""
         if text not in self._parsed:
             try:
                 source = _SETTING.sub(_as_call, " ".join(text.split()))
                 self._parsed[text] = self._read(ast.parse(source.strip(), mode="eval").body)
             except (SyntaxError, ValueError, RecursionError):
                 fix = "write a flag as --name, a variable as $NAME, text in quotes and equality as =="
-                raise ExpressionError("this is not an expression", fix) from None
+                raise ConditionError("this is not an expression", fix) from None
         return self._parsed[text]
 
     def terms_in(self, text: str) -> dict[str, str]:
@@ -259,7 +259,7 @@ class Vocabulary:
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
                 return self._call(name, arguments)
         fix = "use and, or, not, if and else, one comparison at a time, in, and + - * // %"
-        raise ExpressionError("this uses an operator that a record cannot have", fix)
+        raise ConditionError("this uses an operator that a record cannot have", fix)
 
     def _named(self, name: str) -> Expression:
         if name in _WORDS:
@@ -273,7 +273,7 @@ class Vocabulary:
             return Expression(lambda worker, _: worker.option(option), (Input("option", option),))
         if name not in self.terms:
             fix = suggest(name, [*FACTS, *self.terms]) + "\nwrite a flag as --name, and text in quotes"
-            raise ExpressionError(f"{name} is not a fact or a term", fix)
+            raise ConditionError(f"{name} is not a fact or a term", fix)
         if name not in self._terms:
             self._terms[name] = _remembered(name, self.parse(self.terms[name]))
         return self._terms[name]
@@ -291,15 +291,15 @@ class Vocabulary:
             case "since", [ast.Constant(value=str() as version)] if re.fullmatch(VERSION, version):
                 return _since(version)
             case "since" | "prefill", _:
-                raise ExpressionError(
+                raise ConditionError(
                     f"{name} takes one value", "write since('0.5.13') or prefill(--page-size)"
                 )
         if name not in FUNCTIONS:
-            raise ExpressionError(
+            raise ConditionError(
                 f"there is no function {name}", suggest(name, [*FUNCTIONS, "prefill", "since"])
             )
         function, counts = FUNCTIONS[name]
         if len(arguments) not in counts:
-            raise ExpressionError(f"{name} cannot have {len(arguments)} arguments")
+            raise ConditionError(f"{name} cannot have {len(arguments)} arguments")
         result = _applied(function, *map(self._read, arguments))
         return result._replace(needs_trigger=False) if name in ("stated", "certainly") else result

@@ -28,7 +28,7 @@ class Refusal(NamedTuple):
     """The settings that have a part in it, each with its role, the most telling one first."""
 
 
-class Judge:
+class RefusalJudge:
     def __init__(self, workspace: Workspace) -> None:
         self._own = workspace.shared(OwnRecords)
         self._indexes: dict[str, Index] = {}
@@ -91,7 +91,7 @@ def _lines(record: Record, worker: Worker) -> list[tuple[str, Node]]:
 @once_each
 def refused_lines(job: Job) -> set[Node]:
     """The settings that a refusal already reports, for a rule that would say the same."""
-    judge = job.workspace.shared(Judge)
+    judge = job.workspace.shared(RefusalJudge)
     refusals = [
         refusal
         for worker in job_workers(job).values()

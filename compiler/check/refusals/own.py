@@ -11,7 +11,7 @@ from ...model.diagnostics import Diagnostic, collecting, fault, raise_errors, se
 from ...model.engine import engines
 from ...model.tree import Node, drop
 from .example import refuses_example
-from .expression import ExpressionError
+from .expression import ConditionError
 from .record import PLACEHOLDER, Record
 from .store import all_shipped, vocabulary
 
@@ -80,7 +80,7 @@ def _expression_faults(engine: str, record: Node) -> Iterator[Diagnostic]:
     for text, node in expressions:
         try:
             vocabulary(engine).parse(text)
-        except ExpressionError as error:
+        except ConditionError as error:
             yield fault(RULE, error.message, node, fix=error.fix)
 
 

@@ -187,7 +187,7 @@ FACTS: dict[str, Callable[[Worker], Any]] = {
     "gpus": lambda worker: worker.role.gpus if worker.around.knows_node_size else UNKNOWN,
     "nodes": _nodes,
     "frontend": lambda worker: worker.role.recipe.frontend,
-    "schema": lambda worker: worker.role.recipe.layout,
+    "schema": lambda worker: worker.role.recipe.schema,
     "image": lambda worker: str(worker.image.value),
     "release": lambda worker: (worker.match.certain and worker.match.releases[0]) or UNKNOWN,
     "isl": lambda worker: worker.around.load("isl") or UNKNOWN,

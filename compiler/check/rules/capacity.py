@@ -136,7 +136,7 @@ def cluster_gpus(job: Job) -> Iterator[Finding]:
     tree, runner = job.tree, _runner(job)
     for cluster in job.clusters:
         stated = tree.get("resources", "gpus_per_node")
-        if (stated or job.recipe.layout == 1) and job.recipe.gpus_per_node > cluster.gpus_per_node:
+        if (stated or job.recipe.schema == 1) and job.recipe.gpus_per_node > cluster.gpus_per_node:
             yield error(
                 f"the recipe takes {job.recipe.gpus_per_node} GPUs on each node, "
                 f"but {cluster.id} has {cluster.gpus_per_node}",

@@ -19,7 +19,7 @@ from ...model.tree import Node
 from ..rule import Finding, NotChecked, note, recipe_rule, warning
 from ..views.workers import gpu_labels, is_active, model_of
 
-Entry = dict[str, Any]
+Condition = dict[str, Any]
 """Some conditions, and what follows when all of them hold."""
 
 
@@ -31,7 +31,7 @@ class _Worker(NamedTuple):
     model: Model | None
     cuda: bool | None
 
-    def entries(self, *path: str) -> list[Entry]:
+    def entries(self, *path: str) -> list[Condition]:
         """The entries of a list in the data file that hold for this worker."""
         return [
             entry
@@ -46,7 +46,7 @@ class _Worker(NamedTuple):
         list_names = [names] if isinstance(names, str) else names
         return any(self.model.architecture in self.table.architectures.get(name, ()) for name in list_names)
 
-    def sets(self, wanted: Entry) -> bool:
+    def sets(self, wanted: Condition) -> bool:
         """Whether one of the arguments in `any` is active, with a value that `equals` and `except` allow."""
         node = self.role.arg(*wanted["any"])
         if node is None or not is_active(node):
@@ -157,7 +157,7 @@ def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None
 
 
 @cache
-def _for_release(release: str, path: tuple[str, ...]) -> list[tuple[Entry, list[tuple[Any, Any]]]]:
+def _for_release(release: str, path: tuple[str, ...]) -> list[tuple[Condition, list[tuple[Any, Any]]]]:
     """The entries at `path` in the data file that cover a release, each with its conditions' tests."""
     entries = facts("prefill-graphs")
     for step in path:

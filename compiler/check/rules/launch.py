@@ -125,7 +125,7 @@ def time_limit(job: Job) -> Iterator[Finding]:
 def placeholder(job: Job) -> Iterator[Finding]:
     recipe = job.recipe
     formatted = [
-        role.env for role in recipe.working if recipe.layout == 2 or not role.engine.has("mpi-launch")
+        role.env for role in recipe.working if recipe.schema == 2 or not role.engine.has("mpi-launch")
     ]
     if formatted:
         formatted.append(recipe.tree.entries_at("environment"))

@@ -165,7 +165,7 @@ def _installed_dynamo(recipe: Recipe) -> Node | None:
     """The release or commit of Dynamo that the recipe installs. None if it does not fix one."""
     if not recipe.is_on("dynamo", "install", default=True) or recipe.is_on("dynamo", "top_of_tree"):
         return None
-    block = ("dynamo",) if recipe.layout == 1 else ("dynamo", "source")
+    block = ("dynamo",) if recipe.schema == 1 else ("dynamo", "source")
     for key in ("wheel", "hash", "rev", "version", "pypi"):
         if isinstance(recipe.tree.read(*block, key), str):
             return recipe.tree.get(*block, key)

@@ -172,7 +172,7 @@ def flag_value(job: Job) -> Iterator[Finding]:
                 if type(node.value) in (str, dict, list) and (finding := _argument(role, key, node)):
                     yield finding
     for key, node in job.tree.entries_at("frontend", "args").items():
-        if job.recipe.layout == 1 and (node.is_map or node.is_list):
+        if job.recipe.schema == 1 and (node.is_map or node.is_list):
             yield error(
                 f"the frontend would get {key} as Python prints it", node, fix="write it as one string"
             )
@@ -187,7 +187,7 @@ def _argument(role: Role, key: str, node: Node) -> Diagnostic | None:
     name = key.replace("_", "-")
     if not any(part.is_map for part in (node, *node.items)) or name == "extra-kv-connectors":  # srtctl's own
         return None
-    if name == "kv-transfer-config" and role.recipe.layout == 2:
+    if name == "kv-transfer-config" and role.recipe.schema == 2:
         return warning(f"{key} is a mapping, which only some srtctl 2.x revisions turn into JSON", node)
     return error(f"{key} holds a mapping, which would not reach the engine as JSON", node)
 

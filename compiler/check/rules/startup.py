@@ -8,7 +8,7 @@ from functools import partial
 from ...compile.job import Job
 from ...model.blank import BlankRead
 from ...model.diagnostics import Diagnostic, fault, see
-from ..refusals.judge import Judge, Refusal, job_workers
+from ..refusals.judge import Refusal, RefusalJudge, job_workers
 from ..refusals.own import RULE, OwnRecords
 from ..refusals.record import Record
 from ..rule import Finding, Fleet, Part, project_rule, recipe_rule
@@ -28,7 +28,7 @@ _RELATED_LINES = 4
     """,
 )
 def startup_refusal(job: Job) -> Iterator[Finding | Part]:
-    judge = job.workspace.shared(Judge)
+    judge = job.workspace.shared(RefusalJudge)
     for role, worker in job_workers(job).items():
         for record in judge.records_for(worker):
             try:
@@ -39,7 +39,7 @@ def startup_refusal(job: Job) -> Iterator[Finding | Part]:
 
 
 def _one_record(role: str, record: Record, job: Job) -> Iterator[Finding]:
-    judge = job.workspace.shared(Judge)
+    judge = job.workspace.shared(RefusalJudge)
     if refusal := judge.verdict(job_workers(job)[role], record):
         yield _finding(job, refusal)
 

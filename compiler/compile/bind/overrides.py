@@ -11,7 +11,7 @@ from ...files.read.schema import wants_string
 from ...model import limits
 from ...model.diagnostics import CompileError, Diagnostic, collecting, failure, raise_errors
 from ...model.point import RowPoint
-from ...model.recipe import layout_of
+from ...model.recipe import schema_of
 from ...model.tree import KeyPath, Node, Source, put
 from ...model.values import dotted, parse_path
 from .ownership import keys_of
@@ -73,6 +73,6 @@ def _value(text: str, path: KeyPath, tree: Node) -> object:
             return node.value
         if _MARKUP.search(text) and not text.lstrip().startswith("["):
             return text
-        if not (node.is_map or wants_string(f"recipe-v{layout_of(tree)}", path) or type(node.value) is str):
+        if not (node.is_map or wants_string(f"recipe-v{schema_of(tree)}", path) or type(node.value) is str):
             return node.plain
     return text

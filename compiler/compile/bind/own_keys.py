@@ -35,7 +35,7 @@ def _evaluated(template: Node, path: KeyPath, binding: Binding) -> Node | None:
     value = tree.nearest(*path)
     if value.value is None:
         return None
-    if not isinstance(value.value, str) and wants_string(f"recipe-v{binding.recipe.layout}", path):
+    if not isinstance(value.value, str) and wants_string(f"recipe-v{binding.recipe.schema}", path):
         return value.giving(field_text(value.plain))
     return value
 

@@ -95,7 +95,7 @@ class _Steps(NamedTuple):
 
 def memory_limits(binding: Binding) -> Iterator[Placed]:
     """Give each role a Slurm `mem` limit, and remove any memory option of its own."""
-    if binding.cluster is None or binding.recipe.layout == 1:  # schema 1 has no options for a role
+    if binding.cluster is None or binding.recipe.schema == 1:  # schema 1 has no options for a role
         return
     for option in _CONFLICTS_WITH_MEM:
         if node := binding.recipe.tree.get("srun_options", option):

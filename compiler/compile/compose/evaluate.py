@@ -14,7 +14,7 @@ from ...model import limits
 from ...model.cluster import Cluster
 from ...model.diagnostics import CompileError, Diagnostic, collecting, failure, see, suggest
 from ...model.point import RowPoint
-from ...model.recipe import layout_of
+from ...model.recipe import schema_of
 from ...model.topology.shape import gpus_sharing_dram
 from ...model.tree import KeyPath, Node, put
 from ...model.values import as_text
@@ -54,7 +54,7 @@ def expression_names(point: RowPoint, clusters: Sequence[Cluster]) -> dict[str, 
 
 def _typed(node: Node, path: KeyPath, tree: Node) -> Node:
     """Turn a computed number or boolean into text, where srtctl's schema wants a string at `path`."""
-    if isinstance(node.value, int | float) and wants_string(f"recipe-v{layout_of(tree)}", path):
+    if isinstance(node.value, int | float) and wants_string(f"recipe-v{schema_of(tree)}", path):
         return node.giving(as_text(node.value))
     return node
 

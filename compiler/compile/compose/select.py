@@ -29,7 +29,7 @@ Reading = Callable[[Node], Recipe]
 """Makes a candidate's tree into the recipe that is compared with the row."""
 
 
-class Choice(NamedTuple):
+class EvaluatedVariant(NamedTuple):
     """A variant with the point's expressions evaluated."""
 
     composition: Composition
@@ -65,7 +65,9 @@ def _label(composition: Composition, name: str) -> str | None:
     return None if node is None or has_substitutions(as_text(node.plain)) else as_text(node.plain)
 
 
-def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, read: Reading) -> Choice:
+def choose(
+    point: RowPoint, clusters: Sequence[Cluster], variants: Variants, read: Reading
+) -> EvaluatedVariant:
     """Choose the variant that the point runs, from those that its reference gives.
 
     A multi-node row names its variant. A single-node row runs the one variant that agrees with its sizes and
@@ -112,13 +114,13 @@ def choose(point: RowPoint, clusters: Sequence[Cluster], variants: Variants, rea
     raise CompileError([fault("variant", f"{subject} with this row", reference, related=related, fix=fix)])
 
 
-def _block(choice: Choice) -> Node:
+def _block(choice: EvaluatedVariant) -> Node:
     return choice.composition.variant.block or choice.composition.recipe.base
 
 
 def _evaluated(
     composition: Composition, point: RowPoint, clusters: Sequence[Cluster], read: Reading
-) -> Choice:
+) -> EvaluatedVariant:
     """Evaluate a variant for the point. Faults are kept, not raised: they count only if it is chosen."""
     tree = composition.tree
     faults: list[Diagnostic] = []
@@ -127,7 +129,7 @@ def _evaluated(
     view = None
     with collecting(faults):
         view = read(tree)
-    return Choice(composition, tree, view or Recipe(tree), composition.conflicts + faults)
+    return EvaluatedVariant(composition, tree, view or Recipe(tree), composition.conflicts + faults)
 
 
 def _compare(
@@ -135,7 +137,7 @@ def _compare(
     point: RowPoint,
     clusters: Sequence[Cluster],
     read: Reading,
-) -> Iterator[tuple[Choice, list[Mismatch]]]:
+) -> Iterator[tuple[EvaluatedVariant, list[Mismatch]]]:
     """Evaluate each variant, and pair it with the ways in which it differs from the row."""
     for composition in compositions:
         choice = _evaluated(composition, point, clusters, read)

@@ -20,7 +20,7 @@ _AGENTIC_VARIABLES = ("MODEL_PREFIX", "PRECISION", "DURATION", "TP", "PP_SIZE", 
 _SEGMENT = ("sbatch_directives", "segment")
 
 
-class Edits(NamedTuple):
+class LaunchEdits(NamedTuple):
     flags: list[str]
     """Options that any `srtctl apply` takes."""
     options: list[list[str]]
@@ -31,7 +31,7 @@ class Edits(NamedTuple):
     """The keys that such a srtctl leaves as the recipe has them."""
 
 
-def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
+def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> LaunchEdits:
     """`variables` are the job's, and `name` is the one that a multi-node job goes by."""
     values: dict[KeyPath, str | int] = {}
     if site.edition > 1:
@@ -48,12 +48,12 @@ def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
     exported = {path[2]: str(value) for path, value in values.items() if path[:2] == ENV}
     left_out = [dotted(path) for path in values if path[:2] != ENV]
 
-    if site.recipe.layout == 2:
+    if site.recipe.schema == 2:
         options = [["--set", f"{dotted(path)}={json.dumps(value)}"] for path, value in values.items()]
         if segment:
             options.append(["--unset", dotted(_SEGMENT)])
             left_out.append(dotted(_SEGMENT))
-        return Edits([], options, exported, left_out)
+        return LaunchEdits([], options, exported, left_out)
 
     if segment:
         message = (
@@ -63,7 +63,9 @@ def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> Edits:
     if left_out:
         message = f"the srtctl of a recipe without schema: 2 has no --set for {', '.join(left_out)}"
         site.warn(message, site.point.reference, "set them in the recipe, or with infx bind --set")
-    return Edits(["--no-preflight"] if site.srt.read("preflight") is False else [], [], exported, left_out)
+    return LaunchEdits(
+        ["--no-preflight"] if site.srt.read("preflight") is False else [], [], exported, left_out
+    )
 
 
 def _result_folders(site: Site) -> dict[str, str]:

@@ -13,7 +13,7 @@ def host_setup(site: Site) -> dict[str, Any] | None:
     """The `default_host_setup` of `srtslurm.yaml`."""
     block = _clusters_script(site)
     source = site.recipe.tree.read("telemetry", "cpu_power_exporter", "source")
-    if site.edition > 1 and site.recipe.layout == 2 and site.has_telemetry and source == "rapl":
+    if site.edition > 1 and site.recipe.schema == 2 and site.has_telemetry and source == "rapl":
         block["commands"] = [*block.get("commands", ()), _give_energy_counters('"$(id -u)"')]
         block["teardown"] = [_give_energy_counters("root")]
     if block and (own := site.recipe.tree.get("host_setup")):
@@ -27,7 +27,7 @@ def _clusters_script(site: Site) -> dict[str, Any]:
     setup = site.srt.get("host-setup")
     if setup is None:
         return {}
-    if site.recipe.layout == 1:
+    if site.recipe.schema == 1:
         message = "the cluster needs a host-setup, which the srtctl of a recipe without schema: 2 cannot run"
         raise failure("cluster", message, setup)
     variables = site.variables("slurm", "srt-slurm", "host-setup", "env")

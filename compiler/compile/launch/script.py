@@ -14,7 +14,7 @@ from shlex import join, quote
 from ...model.diagnostics import Diagnostic, printable
 from ...model.tree import Node
 from ..job import Job
-from .edits import Edits, launch_edits
+from .edits import LaunchEdits, launch_edits
 from .site import Site, is_variable_name, site_of
 from .storage import WORKSPACE
 
@@ -64,7 +64,7 @@ def submit_script(job: Job, root: Path, settings: Node, name: str) -> tuple[str,
     return "\n".join(lines) + "\n", site.warnings
 
 
-def _call_with_edits(site: Site, edits: Edits) -> list[str]:
+def _call_with_edits(site: Site, edits: LaunchEdits) -> list[str]:
     """Lines that call srtctl with `--set`, and exit unless it turns out to have no such option."""
     lines = []
     options = [join(option) for option in edits.options]

@@ -34,7 +34,7 @@ def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
         partition = clusters.partition(site.cluster, row.read("runner"), runner.value if runner else None)
         tree, warnings = _srtslurm(site, partition), site.warnings
     # srtctl ignores the whole file for one bad key. A user's own file may be meant for any srtctl.
-    layout = job.recipe.layout if row else 2
+    layout = job.recipe.schema if row else 2
     faults = job.workspace.judge.cluster_file(tree, layout).faults
     raise_errors(faults)
     return tree, warnings + faults
@@ -65,7 +65,7 @@ def _srtslurm(site: Site, partition: str | None) -> Node:
     entries = {key: srt.giving(value) for key, value in values.items() if value is not None}
     tree = srt.holding(entries | _extra(site, entries))
     switch = srt.get("preflight")  # an older srtctl takes this as a flag, which submit.sh gives
-    if switch and not switch.value and site.recipe.layout == 2:
+    if switch and not switch.value and site.recipe.schema == 2:
         tree = put(tree, ["preflight"], switch)
     return tree
 
@@ -106,7 +106,7 @@ def _memory(site: Site) -> str:
 def _extra(site: Site, written: dict[str, Node]) -> dict[str, Node]:
     newer = (
         schema("srtslurm-v2")["properties"].keys()
-        - schema(f"srtslurm-v{site.recipe.layout}")["properties"].keys()
+        - schema(f"srtslurm-v{site.recipe.schema}")["properties"].keys()
     )
     entries = {}
     for key, node in site.srt.entries_at("extra").items():

@@ -24,10 +24,10 @@ class SweepPoint(NamedTuple):
 
 def sweep_points(tree: Node) -> list[SweepPoint]:
     """The jobs of a recipe, in srtctl's order."""
-    return Sweep(tree).points()
+    return Expansion(tree).points()
 
 
-class Sweep:
+class Expansion:
     """A recipe and the parameters that it sweeps, if any. Its jobs share each subtree in which they agree."""
 
     def __init__(self, recipe: Node) -> None:

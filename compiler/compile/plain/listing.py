@@ -26,12 +26,12 @@ from ..compose.layers import Composition
 from ..graph import Vertex
 from ..load.masters import selects
 from ..load.recipes import OVERRIDE, ZIP, RecipeFile, Variant
-from ..load.sweep import SWEEP, Sweep, SweepPoint
+from ..load.sweep import SWEEP, Expansion, SweepPoint
 from ..resolve.points import near_ids
 from ..workspace import Workspace
 from .discovery import candidate_files, holds_recipe, possible_masters
 from .points import PlainPoint
-from .site import Site
+from .site import UserSettings
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+=@-]+")
 _NAME_CHARACTERS = 200
@@ -44,7 +44,7 @@ class Listing(NamedTuple):
 
 class _Expanded(NamedTuple):
     composition: Composition
-    sweep: Sweep
+    sweep: Expansion
     point: SweepPoint
 
 
@@ -70,7 +70,7 @@ class PlainProject:
         self._listed: dict[str, PlainPoint] = {}
         self._scout = Reader(workspace.files, workspace.reader)
         """Reads the files that may be no recipes, which the rules about a project's files must not see."""
-        self.site = Site(workspace)
+        self.site = UserSettings(workspace)
 
     def select(self, patterns: Sequence[str] = ()) -> Listing:
         """The points of the files whose keys match, or of all. Other files are not parsed."""
@@ -135,7 +135,7 @@ class PlainProject:
         for variant in _variants(recipe, only, faults):
             with collecting(faults):
                 composition = self._workspace.composer.compose(None, recipe, variant)
-                sweep = Sweep(composition.tree)
+                sweep = Expansion(composition.tree)
                 jobs += [_Expanded(composition, sweep, swept) for swept in sweep.points()]
                 faults += _empty_axes(composition.tree)
             if len(jobs) > limits.POINTS:

@@ -13,8 +13,8 @@ from ...model.tree import Node
 from ...model.values import as_int, as_text
 from ..compose.layers import Composition
 from ..job import Workload
-from ..load.sweep import SWEEP, Sweep, SweepPoint
-from .site import Site
+from ..load.sweep import SWEEP, Expansion, SweepPoint
+from .site import UserSettings
 
 
 class PlainPoint(Point):
@@ -22,14 +22,20 @@ class PlainPoint(Point):
 
     composition: Composition
     """Its recipe or variant, with the sweep and its placeholders as written."""
-    origin: Sweep
+    origin: Expansion
     sweep: dict[str, Node]
     """Its value for each parameter of the sweep, if there is one."""
     tree: Node
-    site: Site
+    site: UserSettings
 
     def __init__(
-        self, key: str, name: str, composition: Composition, origin: Sweep, swept: SweepPoint, site: Site
+        self,
+        key: str,
+        name: str,
+        composition: Composition,
+        origin: Expansion,
+        swept: SweepPoint,
+        site: UserSettings,
     ) -> None:
         vars(self).update(id=f"{key}/{name}", config_key=key)  # a point is frozen
         vars(self).update(
@@ -47,7 +53,7 @@ class PlainPoint(Point):
         composition, tree = self.composition, self.site.with_defaults(self.tree)
         recipe, workload = Recipe(tree), workload_of(tree)
         at = composition.variant.block or composition.recipe.base
-        nodes = tree.nearest("roles" if recipe.layout == 2 else "resources")
+        nodes = tree.nearest("roles" if recipe.schema == 2 else "resources")
         model, image = self.site.names(tree)
         fields = {
             "name": tree.get("name"),

@@ -26,7 +26,7 @@ _FEWEST_POINTS = 6
 """In a smaller sweep, starting again costs more than sharing saves."""
 
 
-def groups_of(jobs: Iterable[Job]) -> list[Group]:
+def groups_of(jobs: Iterable[Job]) -> list[SweepGroup]:
     """A group for each sweep, and one for every other job."""
     batches: dict[object, list[Job]] = defaultdict(list)
     for job in jobs:
@@ -35,9 +35,9 @@ def groups_of(jobs: Iterable[Job]) -> list[Group]:
     for members in batches.values():
         if len(members) >= _FEWEST_POINTS:
             axes = _point(members[0]).origin.axes
-            groups.append(Group(members, frozenset(name for name in axes if len(axes[name]) > 1)))
+            groups.append(SweepGroup(members, frozenset(name for name in axes if len(axes[name]) > 1)))
         else:
-            groups += [Group([job]) for job in members]
+            groups += [SweepGroup([job]) for job in members]
     return groups
 
 
@@ -49,16 +49,16 @@ def _kinship(job: Job) -> object:
     return job.point.origin, load.isl is None, load.osl is None, len(load.concurrencies)
 
 
-class Group:
+class SweepGroup:
     """Jobs that differ only in the `unfilled` parameters of their sweep."""
 
     def __init__(self, jobs: list[Job], unfilled: frozenset[str] = frozenset()) -> None:
         self.jobs = jobs
         self.ids = [job.point.id for job in jobs]
         self._unfilled = unfilled
-        self._splits: dict[frozenset[str], list[Group]] = {frozenset(): [self]}
+        self._splits: dict[frozenset[str], list[SweepGroup]] = {frozenset(): [self]}
 
-    def map(self, work: Callable[[Job], T]) -> list[tuple[T, Group]]:
+    def map(self, work: Callable[[Job], T]) -> list[tuple[T, SweepGroup]]:
         """The results of `work`, each with the jobs that it holds for.
 
         `work` must have done all its reading when it returns, and must have no other effect than on caches.
@@ -72,14 +72,14 @@ class Group:
             except BlankRead as read:
                 filled |= read.parameters
 
-    def _split_by(self, filled: frozenset[str]) -> list[Group]:
+    def _split_by(self, filled: frozenset[str]) -> list[SweepGroup]:
         if filled not in self._splits:
             names = sorted(filled)
             alike: dict[tuple[Node, ...], list[Job]] = defaultdict(list)
             for job in self.jobs:
                 values = _point(job).sweep
                 alike[tuple([values[name] for name in names])].append(job)
-            self._splits[filled] = [Group(jobs, self._unfilled - filled) for jobs in alike.values()]
+            self._splits[filled] = [SweepGroup(jobs, self._unfilled - filled) for jobs in alike.values()]
         return self._splits[filled]
 
     @cached_property

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...files.read.files import whole_file
 from ...files.read.layout import SRTSLURM
 from ...model.diagnostics import CompileError, Diagnostic, collecting, errors_in
-from ...model.recipe import layout_of
+from ...model.recipe import schema_of
 from ...model.tree import KeyPath, Node, put
 from ..workspace import Workspace
 
@@ -25,7 +25,7 @@ _SCHEMA_2_DEFAULTS: dict[str, KeyPath] = {
 }
 
 
-class Site:
+class UserSettings:
     """The file is optional. Without it, or if it cannot be read, there are no aliases and no defaults."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -52,7 +52,7 @@ class Site:
         """The recipe as srtctl loads it, but for its aliases."""
         if not self._usable:
             return tree
-        paths = _DEFAULTS | (_SCHEMA_2_DEFAULTS if layout_of(tree) == 2 else {})
+        paths = _DEFAULTS | (_SCHEMA_2_DEFAULTS if schema_of(tree) == 2 else {})
         defaults = [(path, self._usable[key]) for key, path in paths.items() if key in self._usable]
         if directives := self._usable.get("default_sbatch_directives"):
             defaults += [(("sbatch_directives", key), node) for key, node in directives.entries.items()]

@@ -13,7 +13,7 @@ from typing import Any
 from ...model.values import as_text, canonical
 from ..load.recipes import split_reference
 
-Matrix = Mapping[str, Any]
+MatrixFields = Mapping[str, Any]
 
 _LENGTHS = {(1024, 1024): "1k1k", (8192, 1024): "8k1k"}
 _LISTED_CONCURRENCIES = 4
@@ -21,7 +21,7 @@ _NOT_IDENTIFYING = {"image", "model", "model-prefix", "precision", "framework", 
 _NOT_IDENTIFYING |= {"exp-name", "total-cpu-dram-gb", "node-count"}
 
 
-def experiment_name(point: Matrix) -> str:
+def experiment_name(point: MatrixFields) -> str:
     """The `exp-name` that InferenceX gives the point. Several points may share one."""
     prefix = point["model-prefix"]
     if "isl" in point:
@@ -34,7 +34,7 @@ def experiment_name(point: Matrix) -> str:
     return f"{prefix}_tp{point['tp']}_conc{point['conc']}{offload or '_kvnone'}{spec}"
 
 
-def point_names(points: Sequence[Matrix], own_fields: Sequence[str] = ()) -> list[str]:
+def point_names(points: Sequence[MatrixFields], own_fields: Sequence[str] = ()) -> list[str]:
     """A name for each point of one entry, such as `8k1k-1p-tp8-7d-tp8-c4x8`.
 
     Points that would share a name add their recipe's, their DRAM budget, the project's own fields,
@@ -59,7 +59,7 @@ def point_names(points: Sequence[Matrix], own_fields: Sequence[str] = ()) -> lis
     return names
 
 
-def base_name(point: Matrix) -> str:
+def base_name(point: MatrixFields) -> str:
     """A point's name before any suffix: workload, topology, speculation, offloading and concurrency."""
     parts = [
         _lengths(point, "x") if "isl" in point else "agentx",
@@ -71,18 +71,18 @@ def base_name(point: Matrix) -> str:
     return "-".join(filter(None, parts))
 
 
-def _lengths(point: Matrix, joint: str) -> str:
+def _lengths(point: MatrixFields, joint: str) -> str:
     return _LENGTHS.get((point["isl"], point["osl"]), f"{point['isl']}{joint}{point['osl']}")
 
 
-def _tag(worker: Matrix) -> str:
+def _tag(worker: MatrixFields) -> str:
     """One worker block as an experiment name writes it, such as `2x8ep8dpa`."""
     ep = "" if worker["ep"] == 1 else f"ep{worker['ep']}"
     dwdp = f"dwdp{worker['dwdp-size']}" if worker.get("dwdp-size", 1) > 1 else ""
     return f"{worker['num-worker']}x{worker['tp']}{ep}{'dpa' if worker['dp-attn'] else ''}{dwdp}"
 
 
-def _topology(point: Matrix) -> str:
+def _topology(point: MatrixFields) -> str:
     if "tp" in point:
         return _shape(point)
     prefill, decode = point.get("prefill", {}), point.get("decode", {})
@@ -93,7 +93,7 @@ def _topology(point: Matrix) -> str:
     return _shape(prefill) if prefill["num-worker"] == 1 else f"{prefill['num-worker']}x{_shape(prefill)}"
 
 
-def _shape(worker: Matrix) -> str:
+def _shape(worker: MatrixFields) -> str:
     """One worker's sizes as an id writes them, such as `tp4`, `tep8` or `dep16`."""
     tp, ep, dp_attention = worker["tp"], worker.get("ep", 1), worker.get("dp-attn")
     if ep == tp > 1:
@@ -117,21 +117,21 @@ def _concurrency(conc: int | list[int]) -> str:
     return "c" + "x".join(map(str, values))
 
 
-def _recipe_name(point: Matrix) -> str:
+def _recipe_name(point: MatrixFields) -> str:
     path, selector = split_reference(point["srt-recipe"])
     variant = re.sub(r"^(zip_)?override_|^base$", "", selector or "")
     return safe_name(variant or PurePosixPath(path).stem)
 
 
-def _dram_budget(point: Matrix) -> str:
+def _dram_budget(point: MatrixFields) -> str:
     return f"{point.get('total-cpu-dram-gb', 0)}gb"
 
 
-def _own_values(fields: Sequence[str], point: Matrix) -> str:
+def _own_values(fields: Sequence[str], point: MatrixFields) -> str:
     return safe_name("-".join(as_text(point[field]) for field in fields if field in point)) or "default"
 
 
-def _digest(point: Matrix, *, settings: bool = True) -> str:
+def _digest(point: MatrixFields, *, settings: bool = True) -> str:
     """A short hash of the fields that identify a point.
 
     `additional-settings` may name an image, and a new image should not rename a point. So the caller first

@@ -7,14 +7,14 @@ from ...data import facts
 from ...model.recipe import Recipe, Role
 from ...model.values import as_bool, dotted
 from .engines import engine_at
-from .refusal import CLIENT, Refusal, Refusals, either, owners
+from .refusal import CLIENT, LoadRefusal, Refusals, either, owners
 
 _PROFILER = ("profiling", "type")
 
 
 def version(recipe: Recipe) -> Refusals:
     if type(recipe.tree.read("schema")) is not int:  # JSON Schema counts 2.0 as 2
-        yield Refusal("schema must be the integer 2", ("schema",), fix="write schema: 2")
+        yield LoadRefusal("schema must be the integer 2", ("schema",), fix="write schema: 2")
 
 
 def benchmark_keys(recipe: Recipe) -> Refusals:
@@ -26,7 +26,7 @@ def benchmark_keys(recipe: Recipe) -> Refusals:
         if (as_bool(node.value) if isinstance(default, bool) else node.plain) != default:
             message = f"benchmark.{key} belongs to type {either(others)}, but the type is {recipe.client}"
             fix = "delete it, or change benchmark.type"
-            yield Refusal(message, ("benchmark", key), CLIENT, fix=fix, may_be_new=True)
+            yield LoadRefusal(message, ("benchmark", key), CLIENT, fix=fix, may_be_new=True)
 
 
 def dedicated_flags(recipe: Recipe) -> Refusals:
@@ -36,7 +36,7 @@ def dedicated_flags(recipe: Recipe) -> Refusals:
     ):
         if recipe.is_on(*flag) and recipe.tree.read(*placement, default="head") != "head":
             message = f"{dotted(flag)} and {dotted(placement)} name different nodes"
-            yield Refusal(message, flag, placement, fix="keep one of them")
+            yield LoadRefusal(message, flag, placement, fix="keep one of them")
 
 
 def log_patterns(recipe: Recipe) -> Refusals:
@@ -47,7 +47,7 @@ def log_patterns(recipe: Recipe) -> Refusals:
                 re.compile(pattern.value)
         except (re.error, OverflowError, RecursionError) as error:
             message = f"{dotted((*path, index))} is not a regular expression: {error}"
-            yield Refusal(
+            yield LoadRefusal(
                 message, (*path, index), fix="put a backslash before brackets that are meant as text"
             )
 
@@ -64,21 +64,25 @@ def profiling(recipe: Recipe) -> Refusals:
         needed, foreign = ["aggregated"], ["prefill", "decode"]
     for key in needed:
         if recipe.tree.read("profiling", key) is None:
-            yield Refusal(f"{kind} profiling needs profiling.{key}", _PROFILER, fix=f"add {key}")
+            yield LoadRefusal(f"{kind} profiling needs profiling.{key}", _PROFILER, fix=f"add {key}")
     for key in foreign:
         if recipe.tree.read("profiling", key) is not None:
-            yield Refusal(f"the recipe has no {key} workers to profile", ("profiling", key), fix="delete it")
-    if recipe.layout == 1 and kind != "nsys-time":
+            yield LoadRefusal(
+                f"the recipe has no {key} workers to profile", ("profiling", key), fix="delete it"
+            )
+    if recipe.schema == 1 and kind != "nsys-time":
         for name in ("prefill", "decode") if recipe.disaggregated else ("agg",):
             if Role(recipe, name).workers < 1:
                 workers = ("resources", f"{name}_workers")
                 message = f"{kind} profiling needs at least one {name} worker"
-                yield Refusal(message, workers, _PROFILER, fix=f"set {dotted(workers)}")
+                yield LoadRefusal(message, workers, _PROFILER, fix=f"set {dotted(workers)}")
     if kind == "torch" and recipe.engine.has("no-torch-profiling"):
-        yield Refusal(f"{recipe.engine} has no torch profiling", _PROFILER, engine_at(recipe), fix="use nsys")
+        yield LoadRefusal(
+            f"{recipe.engine} has no torch profiling", _PROFILER, engine_at(recipe), fix="use nsys"
+        )
     if kind == "nsys" and recipe.engine.has("nsys-config"):
         for role in recipe.roles.values():
             for name in role.keys:
                 if name.startswith("profiler-config"):
                     message = f"srtctl sets {name} itself under nsys profiling"
-                    yield Refusal(message, role.arg_path(name), _PROFILER, fix="delete it")
+                    yield LoadRefusal(message, role.arg_path(name), _PROFILER, fix="delete it")

@@ -7,7 +7,7 @@ from ...model.engine import Feature, engines, engines_with
 from ...model.recipe import Recipe, Role
 from ...model.tree import KeyPath
 from ...model.values import as_int, dotted, show
-from .refusal import FRONTEND, Refusal, Refusals, either, owners
+from .refusal import FRONTEND, LoadRefusal, Refusals, either, owners
 from .roles import sidecar_switch
 from .services import mooncake_master
 
@@ -41,12 +41,12 @@ def _options_by_engine(layout: int) -> dict[str, Sequence[str]]:
 
 
 def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
-    table = _options_by_engine(recipe.layout)
+    table = _options_by_engine(recipe.schema)
     engine, path = holder.engine, holder.engine_path
     stated = recipe.tree.entries_at(*path)
     for key in stated:
         if engine.name in table and key not in table[engine.name] and (others := owners(table, key)):
-            yield Refusal(
+            yield LoadRefusal(
                 f"{dotted((*path, key))} belongs to {either(others)}, but the engine is {engine}",
                 (*path, key),
                 engine_at(holder),
@@ -56,11 +56,11 @@ def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
     only = engine.srtctl.only_connector
     if only and "connector" in stated and stated["connector"].value != only:
         message = f"{engine}'s only connector is {only}, not {show(stated['connector'].plain)}"
-        yield Refusal(message, (*path, "connector"), fix="delete it", is_in_schema=True)
+        yield LoadRefusal(message, (*path, "connector"), fix="delete it", is_in_schema=True)
     memory, cpu = (*path, "numa_memory_bind"), (*path, "numa_cpu_bind")
     if (policy := recipe.tree.read(*memory)) in ("local", "preferred") and not recipe.is_on(*cpu):
         message = f"numa_memory_bind: {policy} needs numa_cpu_bind"
-        yield Refusal(message, memory, cpu, fix="set numa_cpu_bind: true")
+        yield LoadRefusal(message, memory, cpu, fix="set numa_cpu_bind: true")
 
 
 def role_keys(recipe: Recipe) -> Refusals:
@@ -68,12 +68,12 @@ def role_keys(recipe: Recipe) -> Refusals:
         extra, events = ("roles", role.name, "extra_args"), ("roles", role.name, "kv_events")
         if recipe.tree.read(*extra) and not role.engine.has("extra-args"):
             message = f"{dotted(extra)} is only for {_having('extra-args')}, but the engine is {role.engine}"
-            yield Refusal(
+            yield LoadRefusal(
                 message, extra, engine_at(role), fix="write the flags as keys of args", may_be_new=True
             )
         if recipe.tree.read(*events) is not None and not role.engine.has("kv-events"):
             message = f"{dotted(events)} is only for {_having('kv-events')}, but the engine is {role.engine}"
-            yield Refusal(message, events, engine_at(role), fix="delete it", may_be_new=True)
+            yield LoadRefusal(message, events, engine_at(role), fix="delete it", may_be_new=True)
 
 
 def _having(feature: Feature) -> str:
@@ -87,16 +87,16 @@ def per_role(recipe: Recipe) -> Refusals:
     first = next(role for role in recipe.roles.values() if role not in without).engine_path
     if recipe.engine_node:
         fix = "keep the top-level engine, or one in every role"
-        yield Refusal(
+        yield LoadRefusal(
             "a role has its own engine beside the top-level one", first, recipe.engine_path, fix=fix
         )
         return
     for role in without:
         message = f"roles.{role.name} has no engine, though another role has its own"
-        yield Refusal(message, ("roles", role.name), first, fix="give every role an engine")
+        yield LoadRefusal(message, ("roles", role.name), first, fix="give every role an engine")
     for feature, path in _needing_one_engine(recipe):
         fix = "use one top-level engine, or do without it"
-        yield Refusal(f"{feature} cannot be used with an engine for each role", path, first, fix=fix)
+        yield LoadRefusal(f"{feature} cannot be used with an engine for each role", path, first, fix=fix)
     for role in recipe.working:
         yield from _wide_worker(role)
 
@@ -130,10 +130,10 @@ def _wide_worker(role: Role) -> Refusals:
     paths = (role.paths["gpus"], role.paths["nodes"], role.engine_path)
     if role.gpus > size and role.engine.has("mpi-launch"):
         message = f"with an engine for each role, a {role.engine} worker must fit one node of {size} GPUs"
-        yield Refusal(message, *paths, fix="use one top-level engine")
+        yield LoadRefusal(message, *paths, fix="use one top-level engine")
     elif role.gpus > size and role.gpus % size:
         message = f"with an engine for each role, a worker of {role.gpus} GPUs must fill its nodes of {size}"
-        yield Refusal(message, *paths, fix=f"make {dotted(paths[0])} a multiple of {size}")
+        yield LoadRefusal(message, *paths, fix=f"make {dotted(paths[0])} a multiple of {size}")
 
 
 def vllm(recipe: Recipe) -> Refusals:
@@ -142,7 +142,7 @@ def vllm(recipe: Recipe) -> Refusals:
             yield from _data_parallel(role)
             if (connector := moriio(role)) and recipe.frontend != "vllm-router":
                 message = f"the moriio connector needs the vllm-router frontend, not {recipe.frontend}"
-                yield Refusal(message, connector, FRONTEND, fix="set frontend.type: vllm-router")
+                yield LoadRefusal(message, connector, FRONTEND, fix="set frontend.type: vllm-router")
             if role.option("failover") is not None:
                 yield from _failover(role)
 
@@ -153,7 +153,7 @@ def older_vllm(recipe: Recipe) -> Refusals:
         is_parallel = role.engine.has("data-parallel-launch") and role.setting("dp")
         mode = role.option("dp_launch_mode")
         if is_parallel and "headless" in role.keys and mode != "per_gpu":
-            yield Refusal(
+            yield LoadRefusal(
                 "headless cannot be set on data-parallel workers that launch per node",
                 role.arg_path("headless"),
                 (*role.engine_path, "dp_launch_mode"),
@@ -166,25 +166,27 @@ def _data_parallel(role: Role) -> Refusals:
     size, path = role.setting("dp"), role.arg_path("data-parallel-size")
     if size and (as_int(size.value) or 0) < 1:
         message = f"data-parallel-size must be an integer of 1 or more, not {show(size.plain)}"
-        yield Refusal(message, path, fix="delete it for no data parallelism")
+        yield LoadRefusal(message, path, fix="delete it for no data parallelism")
     per_node = role.option("dp_launch_mode", "per_node") == "per_node"
     if role.size("dp") > 1 and per_node and (headless := role.arg("headless")) and headless.value:
         message = "headless cannot be set on data-parallel workers that launch per node"
-        yield Refusal(message, role.arg_path("headless"), path, fix="delete it: srtctl adds it where needed")
+        yield LoadRefusal(
+            message, role.arg_path("headless"), path, fix="delete it: srtctl adds it where needed"
+        )
 
 
 def _failover(role: Role) -> Refusals:
     recipe, failover = role.recipe, (*role.engine_path, "failover")
     fix = "change that, or delete failover"
     if recipe.frontend != "dynamo":
-        yield Refusal(
+        yield LoadRefusal(
             f"failover needs the dynamo frontend, not {recipe.frontend}", failover, FRONTEND, fix=fix
         )
     if switch := sidecar_switch(recipe):
-        yield Refusal("failover cannot be used with a sidecar", failover, switch, fix=fix)
+        yield LoadRefusal("failover cannot be used with a sidecar", failover, switch, fix=fix)
     if role.size("dp") > 1:
         size = role.arg_path("data-parallel-size")
-        yield Refusal("failover cannot be used with data parallelism", failover, size, fix=fix)
+        yield LoadRefusal("failover cannot be used with data parallelism", failover, size, fix=fix)
     if (loader := role.arg("load-format")) and loader.value != "gms":
         message = f"failover needs load-format gms, not {show(loader.plain)}"
-        yield Refusal(message, role.arg_path("load-format"), failover, fix="delete load-format")
+        yield LoadRefusal(message, role.arg_path("load-format"), failover, fix="delete load-format")

@@ -7,7 +7,7 @@ from ...model.diagnostics import plural
 from ...model.recipe import Recipe, Role
 from ...model.values import as_int, show
 from .engines import engine_at, moriio
-from .refusal import FRONTEND, Refusal, Refusals
+from .refusal import FRONTEND, LoadRefusal, Refusals
 
 _MULTIPLE = ("frontend", "enable_multiple_frontends")
 _ARGS = ("frontend", "args")
@@ -16,9 +16,9 @@ _PLACEMENT = ("frontend", "placement", "node")
 
 def needs(recipe: Recipe) -> Refusals:
     name = recipe.frontend
-    if name == "none" and recipe.layout == 2:
+    if name == "none" and recipe.schema == 2:
         yield from _no_frontend(recipe)
-    wanted = facts("srtctl")["frontends"][recipe.layout].get(name)
+    wanted = facts("srtctl")["frontends"][recipe.schema].get(name)
     if wanted is None:
         return
     if wrong := list(_engines(recipe, wanted["engine"])):
@@ -41,21 +41,21 @@ def _engines(recipe: Recipe, wanted: str | dict[str, str]) -> Refusals:
         engine, whose = (wanted, "") if isinstance(wanted, str) else (wanted.get(name), f" for {name}")
         if engine not in (None, holder.engine.name):
             message = f"the {recipe.frontend} frontend needs the {engine} engine{whose}, not {holder.engine}"
-            yield Refusal(message, FRONTEND, engine_at(holder), fix="change one of the two")
+            yield LoadRefusal(message, FRONTEND, engine_at(holder), fix="change one of the two")
 
 
 def _single(recipe: Recipe, subject: str) -> Refusals:
     if recipe.is_on(*_MULTIPLE, default=True):
         fix = "set frontend.enable_multiple_frontends: false"
-        yield Refusal(f"{subject} cannot run as several frontends", _MULTIPLE, FRONTEND, fix=fix)
+        yield LoadRefusal(f"{subject} cannot run as several frontends", _MULTIPLE, FRONTEND, fix=fix)
 
 
 def _one_worker(recipe: Recipe) -> Refusals:
     # Without prefill or decode nodes, the older srtctl does not count those workers.
-    counted = [role for role in recipe.working if recipe.layout == 2 or role.name == "agg"]
+    counted = [role for role in recipe.working if recipe.schema == 2 or role.name == "agg"]
     if recipe.disaggregated or [role.workers for role in counted] != [1]:
-        routed = recipe.layout == 2 and recipe.frontend != "trtllm_serve"
-        yield Refusal(
+        routed = recipe.schema == 2 and recipe.frontend != "trtllm_serve"
+        yield LoadRefusal(
             f"the {recipe.frontend} frontend serves exactly one agg worker",
             FRONTEND,
             *(role.paths["workers"] for role in recipe.roles.values()),
@@ -66,10 +66,12 @@ def _one_worker(recipe: Recipe) -> Refusals:
 def _no_frontend(recipe: Recipe) -> Refusals:
     if recipe.working:
         workers = [role.paths["workers"] for role in recipe.working]
-        yield Refusal("workers need a frontend, but its type is none", FRONTEND, *workers, fix="choose one")
+        yield LoadRefusal(
+            "workers need a frontend, but its type is none", FRONTEND, *workers, fix="choose one"
+        )
     if "frontend" in recipe.dedicated:
         message = "there is no frontend to give a dedicated node to"
-        yield Refusal(message, _PLACEMENT, FRONTEND, fix="delete frontend.placement")
+        yield LoadRefusal(message, _PLACEMENT, FRONTEND, fix="delete frontend.placement")
 
 
 def _replica(role: Role) -> int:
@@ -83,21 +85,23 @@ def _data_parallel_routing(recipe: Recipe) -> Refusals:
         ranks[role] = max(1, min(role.gpus, recipe.gpus_per_node) // _replica(role)) if size > 1 else 1
         if size > 1 and role.option("dp_launch_mode") == "per_gpu":
             message = "vllm-router needs dp_launch_mode per_node for data-parallel workers"
-            yield Refusal(message, (*role.engine_path, "dp_launch_mode"), path, fix="delete dp_launch_mode")
+            yield LoadRefusal(
+                message, (*role.engine_path, "dp_launch_mode"), path, fix="delete dp_launch_mode"
+            )
         if size > 1 and (width := size * _replica(role)) != role.gpus:
             message = f"DP x TP x PP x PCP is {width}, but a {role.name} worker has {role.gpus} GPUs"
-            yield Refusal(message, path, role.paths["gpus"], FRONTEND, fix="make the two equal")
+            yield LoadRefusal(message, path, role.paths["gpus"], FRONTEND, fix="make the two equal")
             return
     sizes = [role.arg_path("data-parallel-size") for role in ranks]
     stated = (*_ARGS, "intra-node-data-parallel-size")
     if len(set(ranks.values())) > 1:
         counts = " and ".join(f"{role.name} has {count}" for role, count in ranks.items())
         message = f"vllm-router needs every role to have the same data-parallel ranks per node, but {counts}"
-        yield Refusal(message, *sizes, FRONTEND, fix="give the roles the same shape, or use dynamo")
+        yield LoadRefusal(message, *sizes, FRONTEND, fix="give the roles the same shape, or use dynamo")
     elif ranks and (value := recipe.tree.read(*stated)) is not None and as_int(value) not in ranks.values():
         count = plural(max(ranks.values()), "data-parallel rank")
         message = f"{stated[-1]} is {show(value)}, but the workers have {count} per node"
-        yield Refusal(message, stated, *sizes, fix="delete it: srtctl works it out")
+        yield LoadRefusal(message, stated, *sizes, fix="delete it: srtctl works it out")
 
 
 def _moriio_routing(recipe: Recipe) -> Refusals:
@@ -108,20 +112,22 @@ def _moriio_routing(recipe: Recipe) -> Refusals:
     yield from _single(recipe, "vllm-router with moriio")
     if set(using) != {"prefill", "decode"} or "agg" in recipe.roles:
         message = "the moriio connector must be on both prefill and decode, with no agg role"
-        yield Refusal(message, connector, fix="set it once, as engine.connector, in a disaggregated recipe")
+        yield LoadRefusal(
+            message, connector, fix="set it once, as engine.connector, in a disaggregated recipe"
+        )
     if recipe.tree.read(*_PLACEMENT, default="head") != "head":
         message = "vllm-router with moriio must be placed on head"
-        yield Refusal(message, _PLACEMENT, connector, fix="delete frontend.placement")
+        yield LoadRefusal(message, _PLACEMENT, connector, fix="delete frontend.placement")
 
 
 def _tilert_routing(recipe: Recipe) -> Refusals:
     for key in recipe.tree.entries_at(*_ARGS):
         if str(key).replace("_", "-") in facts("srtctl")["reserved-frontend-args"][recipe.frontend]:
-            yield Refusal(f"srtctl sets {key} for tilert-router itself", (*_ARGS, key), fix="delete it")
+            yield LoadRefusal(f"srtctl sets {key} for tilert-router itself", (*_ARGS, key), fix="delete it")
     if [role.name for role in recipe.working] != ["prefill", "decode"] or recipe.working[0].workers != 1:
         message = "tilert-router needs one prefill worker, at least one decode worker and no agg role"
         workers = [role.paths["workers"] for role in recipe.roles.values()]
-        yield Refusal(message, FRONTEND, *workers, fix="change the roles' workers")
+        yield LoadRefusal(message, FRONTEND, *workers, fix="change the roles' workers")
         return
     prefill, decode = recipe.working
     if decode.gpus > recipe.gpus_per_node and not decode.option("multi_node_launch"):
@@ -129,10 +135,10 @@ def _tilert_routing(recipe: Recipe) -> Refusals:
             f"a tilert worker must fit one node of {recipe.gpus_per_node} GPUs, but it has {decode.gpus}"
         )
         fix = "use more, smaller workers, or set the engine's multi_node_launch"
-        yield Refusal(message, decode.paths["gpus"], decode.paths["nodes"], fix=fix)
+        yield LoadRefusal(message, decode.paths["gpus"], decode.paths["nodes"], fix=fix)
     theirs, ours = prefill.arg("served-model-name"), decode.option("served_model_name")
     if theirs and ours and ours not in (theirs.plain if theirs.is_list else [theirs.value]):
-        yield Refusal(
+        yield LoadRefusal(
             f"decode serves the model as {show(ours)}, but prefill as {show(theirs.plain)}",
             (*decode.engine_path, "served_model_name"),
             prefill.arg_path("served-model-name"),
@@ -146,7 +152,7 @@ def worker_selection(recipe: Recipe) -> Refusals:
         return
     if recipe.frontend != "dynamo":
         message = f"worker_selection is only for the dynamo frontend, not {recipe.frontend}"
-        yield Refusal(message, selection, FRONTEND, fix="delete it")
+        yield LoadRefusal(message, selection, FRONTEND, fix="delete it")
     for rival in (
         (*_ARGS, "router-policy-config"),
         (*_ARGS, "router_policy_config"),
@@ -155,7 +161,7 @@ def worker_selection(recipe: Recipe) -> Refusals:
     ):
         if recipe.tree.get(*rival):
             message = f"worker_selection and {rival[-1]} both set the router's policy"
-            yield Refusal(message, selection, rival, fix="keep one of them")
+            yield LoadRefusal(message, selection, rival, fix="keep one of them")
 
 
 def dynamo_source(recipe: Recipe) -> Refusals:
@@ -172,15 +178,15 @@ def dynamo_source(recipe: Recipe) -> Refusals:
         fix = (
             "keep one; a variant removes an inherited key with null" if kinds else "add one, or delete source"
         )
-        yield Refusal(message, *[(*path, key) for key in kinds], path, fix=fix)
+        yield LoadRefusal(message, *[(*path, key) for key in kinds], path, fix=fix)
     elif kinds == ["git"]:
-        yield Refusal("dynamo.source.git needs a rev", (*path, "git"), fix="add rev: a commit or a tag")
+        yield LoadRefusal("dynamo.source.git needs a rev", (*path, "git"), fix="add rev: a commit or a tag")
     elif source.get("rev") in ("main", "master", "HEAD"):
         message = f"dynamo.source.rev is {source['rev']}, which moves"
-        yield Refusal(message, (*path, "rev"), fix="name a commit or a tag")
+        yield LoadRefusal(message, (*path, "rev"), fix="name a commit or a tag")
     if recipe.is_on("dynamo", "top_of_tree"):
         message = "top_of_tree and source both choose the Dynamo to install"
-        yield Refusal(message, ("dynamo", "top_of_tree"), path, fix="keep one of them")
+        yield LoadRefusal(message, ("dynamo", "top_of_tree"), path, fix="keep one of them")
 
 
 def older_dynamo_source(recipe: Recipe) -> Refusals:
@@ -195,11 +201,13 @@ def older_dynamo_source(recipe: Recipe) -> Refusals:
     if len(sources) > 1:
         message = f"{' and '.join(sources)} each choose the Dynamo to install"
         fix = "keep one; a variant removes an inherited key with null"
-        yield Refusal(message, *[("dynamo", key) for key in sources], fix=fix)
+        yield LoadRefusal(message, *[("dynamo", key) for key in sources], fix=fix)
     if wheel is not None and (not wheel.strip() or wheel.endswith(".whl") or "/" in wheel):
         message = f"dynamo.wheel must be a version, not {show(wheel)}"
-        yield Refusal(message, ("dynamo", "wheel"), fix="write the version alone, such as 1.2.0.dev20260426")
+        yield LoadRefusal(
+            message, ("dynamo", "wheel"), fix="write the version alone, such as 1.2.0.dev20260426"
+        )
     if recipe.tree.read("dynamo", "cargo_patches") and commit is None:
         message = "cargo_patches apply only to a build from source"
         fix = "set dynamo.hash, or delete cargo_patches"
-        yield Refusal(message, ("dynamo", "cargo_patches"), ("dynamo", "hash"), fix=fix)
+        yield LoadRefusal(message, ("dynamo", "cargo_patches"), ("dynamo", "hash"), fix=fix)

@@ -18,12 +18,12 @@ from ..load.sweep import SWEEP, sweep_points
 from .checkout import Checkout
 from .keys import add_refusal, declares_engine_option, is_within, judged_alone, judged_with_checkout
 from .recipe import refusals, stray_variants
-from .refusal import Refusal
+from .refusal import LoadRefusal
 from .revisions import doubt_varying, judge_older_types
-from .verdict import Verdict
+from .verdict import LoadVerdict
 
 
-class Judge:
+class LoadJudge:
     """Its methods raise `CompileError` only where a strict checkout cannot be read."""
 
     def __init__(
@@ -33,21 +33,21 @@ class Judge:
         self._checker = checker
         self._allowances = allowances
 
-    def recipe(self, recipe: Recipe) -> Verdict:
+    def recipe(self, recipe: Recipe) -> LoadVerdict:
         """The verdict on a complete recipe; on every point of it, if it has a sweep."""
         if SWEEP not in recipe.tree.entries:
             return self._job(recipe)
         try:
             trees = [point.tree for point in sweep_points(recipe.tree)]
         except CompileError as error:
-            return Verdict(error.diagnostics)
+            return LoadVerdict(error.diagnostics)
         verdicts = [self._job(recipe.over(tree)) for tree in trees or [recipe.tree]]
-        return Verdict(
+        return LoadVerdict(
             collate(finding for verdict in verdicts for finding in verdict.faults),
             collate(finding for verdict in verdicts for finding in verdict.doubts),
         )
 
-    def cluster_file(self, tree: Node, layout: int = 2) -> Verdict:
+    def cluster_file(self, tree: Node, layout: int = 2) -> LoadVerdict:
         """The verdict on a `srtslurm.yaml` for a recipe of this layout."""
         return self._keys_and_values(f"srtslurm-v{layout}", self._published("cluster", layout), tree)
 
@@ -55,23 +55,23 @@ class Judge:
         """The checkout's schema of this kind, if it has one, and is one for recipes of this layout."""
         return self.checkout.validator(kind) if self.checkout and self.checkout.loads(layout) else None
 
-    def _job(self, recipe: Recipe) -> Verdict:
+    def _job(self, recipe: Recipe) -> LoadVerdict:
         tree = drop(recipe.tree, ["lock"])  # srtctl drops it before it loads the rest
         if stray := stray_variants(tree):
-            return Verdict(stray)
-        published = self._published("recipe", recipe.layout)
-        verdict = self._keys_and_values(f"recipe-v{recipe.layout}", published, tree)
-        if self.checkout and not self.checkout.loads(recipe.layout):
+            return LoadVerdict(stray)
+        published = self._published("recipe", recipe.schema)
+        verdict = self._keys_and_values(f"recipe-v{recipe.schema}", published, tree)
+        if self.checkout and not self.checkout.loads(recipe.schema):
             fix = "convert the recipe with srtctl migrate, and add schema: 2"
             refusal = fault("schema", "the recipe's layout is too old", tree.nearest("resources"), fix=fix)
             add_refusal(verdict, self.checkout, refusal)
-        if recipe.layout == 1:
+        if recipe.schema == 1:
             judge_older_types(verdict, tree, self._allowances, published)
         if not errors_in(verdict.faults):
             self._across_keys(verdict, published, recipe)
         return verdict
 
-    def _keys_and_values(self, reference: str, published: Validator | None, tree: Node) -> Verdict:
+    def _keys_and_values(self, reference: str, published: Validator | None, tree: Node) -> LoadVerdict:
         ours = self._checker.misfits(reference, tree)
         if self.checkout and published:
             return judged_with_checkout(tree, ours, self._allowances, self.checkout, published)
@@ -79,7 +79,7 @@ class Judge:
         doubt_varying(verdict, reference, tree, self._allowances)
         return verdict
 
-    def _across_keys(self, verdict: Verdict, published: Validator | None, recipe: Recipe) -> None:
+    def _across_keys(self, verdict: LoadVerdict, published: Validator | None, recipe: Recipe) -> None:
         tree, allowances = recipe.tree, self._allowances
         known = recipe.over(reduce(_without, verdict.foreign, tree)) if verdict.foreign else recipe
         errors = []
@@ -100,7 +100,7 @@ class Judge:
             verdict.faults += collate(errors)
 
 
-def _rests_on(refusal: Refusal, foreign: KeyPath) -> bool:
+def _rests_on(refusal: LoadRefusal, foreign: KeyPath) -> bool:
     """Whether a refusal is about something that infx does not know, or about the mapping that holds it."""
     if refusal.paths[0] == foreign[:-1]:
         return True

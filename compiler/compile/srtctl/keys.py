@@ -21,24 +21,24 @@ from ...model.tree import KeyPath, Node
 from ...model.values import dotted, show
 from .checkout import Checkout
 from .published import parts_at
-from .verdict import Verdict, is_misspelt
+from .verdict import LoadVerdict, is_misspelt
 
 
 def is_within(path: KeyPath, outer: KeyPath) -> bool:
     return path[: len(outer)] == outer
 
 
-def judged_alone(ours: list[Misfit], allowances: Allowances) -> Verdict:
+def judged_alone(ours: list[Misfit], allowances: Allowances) -> LoadVerdict:
     """The verdict of the shipped schema, whose misfits are `ours`."""
-    verdict = Verdict()
+    verdict = LoadVerdict()
     verdict.faults += map(with_way_out, _unadmitted(verdict, ours, allowances))
     return verdict
 
 
 def judged_with_checkout(
     tree: Node, ours: list[Misfit], allowances: Allowances, checkout: Checkout, published: Validator
-) -> Verdict:
-    verdict = Verdict()
+) -> LoadVerdict:
+    verdict = LoadVerdict()
     theirs = _unadmitted(verdict, published.misfits(tree), allowances)
     # What the settings admit for the checkout's sake, infx may well know, and then still judges.
     admitted, verdict.foreign = verdict.foreign, []
@@ -64,13 +64,13 @@ def judged_with_checkout(
     return verdict
 
 
-def add_refusal(verdict: Verdict, checkout: Checkout, refusal: Diagnostic) -> None:
+def add_refusal(verdict: LoadVerdict, checkout: Checkout, refusal: Diagnostic) -> None:
     """Record something that only the checkout refuses."""
     refusal = replace(refusal, message=f"{refusal.message}, for the srtctl in {checkout.name}")
     verdict.faults.append(refusal if checkout.is_strict else verdict.doubt(refusal))
 
 
-def _unadmitted(verdict: Verdict, misfits: list[Misfit], allowances: Allowances) -> list[Misfit]:
+def _unadmitted(verdict: LoadVerdict, misfits: list[Misfit], allowances: Allowances) -> list[Misfit]:
     """The misfits that the settings do not admit. The others go into the verdict as foreign."""
     refused = []
     for misfit in misfits:
@@ -83,7 +83,7 @@ def _unadmitted(verdict: Verdict, misfits: list[Misfit], allowances: Allowances)
     return refused
 
 
-def _judge_open_place(verdict: Verdict, misfit: Misfit) -> None:
+def _judge_open_place(verdict: LoadVerdict, misfit: Misfit) -> None:
     name = misfit.path[-1] if misfit.is_unknown_key else misfit.node.value
     is_name = type(name) is str and misfit.choices and any(map(str.isalpha, name))
     if not is_name or is_misspelt(name, misfit.choices):

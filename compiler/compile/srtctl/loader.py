@@ -55,7 +55,7 @@ _PREAMBLE = re.compile(
 _KEY_IN_TEXT = re.compile(r"[a-z_]+(?:\.[\w-]+)+")
 
 
-class Request(NamedTuple):
+class LoadRequest(NamedTuple):
     recipe: str
     cluster_file: str
     """The text of `srtslurm.yaml`; empty for none."""
@@ -68,7 +68,7 @@ class Answer(NamedTuple):
     cluster_file: list[str]
 
 
-def load_all(python: str, requests: Sequence[Request]) -> dict[Request, Answer]:
+def load_all(python: str, requests: Sequence[LoadRequest]) -> dict[LoadRequest, Answer]:
     """What the srtctl of the interpreter `python` refuses. Equal requests are loaded once."""
     program = shutil.which(python)
     if program is None:

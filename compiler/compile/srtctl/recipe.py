@@ -47,7 +47,7 @@ _CHECKS = {
 
 def refusals(recipe: Recipe) -> Refusals:
     """What srtctl refuses in a recipe whose every value is of the kind that the shipped schema gives."""
-    for check in _CHECKS[recipe.layout]:
+    for check in _CHECKS[recipe.schema]:
         yield from check(recipe)
 
 

@@ -9,7 +9,7 @@ from ...model.diagnostics import Diagnostic, fault, see
 from ...model.tree import KeyPath, Node
 
 
-class Refusal:
+class LoadRefusal:
     """A fault among the keys at `paths`. The first that is written gets the blame.
 
     `may_be_new` marks a key that a newer srtctl may well take there, so the error shows how to admit it.
@@ -39,7 +39,7 @@ class Refusal:
         return fault("srtctl", self.message, at, related=[see("with", node) for node in others], fix=self.fix)
 
 
-Refusals = Iterator[Refusal]
+Refusals = Iterator[LoadRefusal]
 
 FRONTEND = ("frontend", "type")
 CLIENT = ("benchmark", "type")

@@ -13,10 +13,10 @@ from ...model.diagnostics import fault, suggest
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, show
 from .published import parts_at
-from .verdict import Verdict, is_misspelt
+from .verdict import LoadVerdict, is_misspelt
 
 
-def doubt_varying(verdict: Verdict, reference: str, tree: Node, allowances: Allowances) -> None:
+def doubt_varying(verdict: LoadVerdict, reference: str, tree: Node, allowances: Allowances) -> None:
     """Warn of each key and value that `data/srtctl.yaml` lists for the schema `reference`."""
     for path, node, remark in _stated(facts("srtctl")["varying-keys"][reference], tree):
         if not allowances.has_key(path):
@@ -40,14 +40,14 @@ def _path(name: str) -> KeyPath:
     return tuple(name.split("."))
 
 
-def _doubt_value(verdict: Verdict, path: KeyPath, node: Node, allowances: Allowances) -> None:
+def _doubt_value(verdict: LoadVerdict, path: KeyPath, node: Node, allowances: Allowances) -> None:
     if not allowances.has_value(path, node.value):
         message = f"only some srtctl revisions take {show(node.value)} as {dotted(path)}"
         verdict.doubt(with_setting(fault("", message, node), value_setting(path, node.value)))
 
 
 def judge_older_types(
-    verdict: Verdict, tree: Node, allowances: Allowances, published: Validator | None
+    verdict: LoadVerdict, tree: Node, allowances: Allowances, published: Validator | None
 ) -> None:
     """The older srtctl loads any name as a `type`, and only fails, or does nothing, once the job runs."""
     for block, names in facts("srtctl")["older-types"].items():

@@ -5,7 +5,7 @@ from ...model.diagnostics import suggest
 from ...model.engine import engines_with
 from ...model.recipe import Recipe, Role
 from ...model.tree import KeyPath, Node
-from .refusal import CLIENT, Refusal, Refusals, either
+from .refusal import CLIENT, LoadRefusal, Refusals, either
 
 _OLDER_MASTER = ("backend", "mooncake_kv_store")
 
@@ -28,7 +28,7 @@ def declarations(recipe: Recipe) -> Refusals:
     for index, service in enumerate(recipe.tree.items_at("services")):
         name, path = service.read("name"), ("services", index, "name")
         if named.setdefault(name, path) != path:
-            yield Refusal(f"two services are named {name}", path, named[name], fix="rename one")
+            yield LoadRefusal(f"two services are named {name}", path, named[name], fix="rename one")
     if not named:
         return
     for at, service in _enabled(recipe).items():
@@ -41,22 +41,24 @@ def declarations(recipe: Recipe) -> Refusals:
 def _keys(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
     kind, name = _type(service), service.read("name")
     if kind == "generic" and not service.read("command"):
-        yield Refusal(f"the generic service {name} has no command", at, fix="add command, or set its type")
+        yield LoadRefusal(
+            f"the generic service {name} has no command", at, fix="add command, or set its type"
+        )
     known = facts("srtctl")["service-options"].get(kind)
     for key in service.entries_at("options"):
         if known is not None and key not in known:
             fix = suggest(key, known) or "delete it"
-            yield Refusal(
+            yield LoadRefusal(
                 f"a {kind} service has no option {key}", (*at, "options", key), fix=fix, may_be_new=True
             )
     if (readiness := service.read("readiness")) is not None:
         probes = [key for key in ("port", "tcp", "http", "log", "file") if readiness.get(key) is not None]
         if len(probes) != 1:
             message = f"readiness needs exactly one of port, tcp, http, log and file, but has {len(probes)}"
-            yield Refusal(message, (*at, "readiness"), fix="keep one probe, or delete readiness")
+            yield LoadRefusal(message, (*at, "readiness"), fix="keep one probe, or delete readiness")
     if recipe.is_on(*at, "terminal") and recipe.client != "manual":
         message = f"a terminal service needs benchmark type manual, not {recipe.client}"
-        yield Refusal(message, (*at, "terminal"), CLIENT, fix="delete terminal")
+        yield LoadRefusal(message, (*at, "terminal"), CLIENT, fix="delete terminal")
 
 
 def _placement(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
@@ -65,18 +67,18 @@ def _placement(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
     if kind not in infrastructure:
         only = f"is only for {either(infrastructure)} services, not {kind}"
         if service.read("placement", "node") == "dedicated":
-            yield Refusal(f"a dedicated node {only}", node, fix="give it nodes, with placement workers")
+            yield LoadRefusal(f"a dedicated node {only}", node, fix="give it nodes, with placement workers")
         if service.read("external") is not None:
-            yield Refusal(f"external {only}", (*at, "external"), fix="delete it")
+            yield LoadRefusal(f"external {only}", (*at, "external"), fix="delete it")
     # A typed service with no placement takes its type's own, which is not known here.
     placed = kind == "generic" or service.read("placement") is not None
     if service.read("nodes") and placed and service.read("placement", "node") != "workers":
         message = "a service that owns nodes must be placed on workers"
-        yield Refusal(message, (*at, "nodes"), node, fix="set placement: {node: workers}")
+        yield LoadRefusal(message, (*at, "nodes"), node, fix="set placement: {node: workers}")
     pools = [each.read("name") for each in recipe.services if each.read("nodes")]
     if (pool := service.read("placement", "pool")) is not None and pool not in pools:
         fix = suggest(pool, pools) or "give that service nodes"
-        yield Refusal(f"no service named {pool} owns nodes", (*at, "placement", "pool"), fix=fix)
+        yield LoadRefusal(f"no service named {pool} owns nodes", (*at, "placement", "pool"), fix=fix)
 
 
 def _discovery(recipe: Recipe) -> Refusals:
@@ -87,20 +89,22 @@ def _discovery(recipe: Recipe) -> Refusals:
     }
     if len(sides) > 1:
         message = "etcd and nats share a node, but only one of them is dedicated"
-        yield Refusal(message, (*sides[True], "placement", "node"), sides[False], fix="place both alike")
+        yield LoadRefusal(message, (*sides[True], "placement", "node"), sides[False], fix="place both alike")
 
 
 def _mooncake_services(recipe: Recipe) -> Refusals:
     masters = list(_enabled(recipe, "mooncake-master"))
     if len(masters) > 1:
-        yield Refusal("a job can have only one mooncake-master", *reversed(masters), fix="keep one")
+        yield LoadRefusal("a job can have only one mooncake-master", *reversed(masters), fix="keep one")
     if not masters:
         for at in _enabled(recipe, "mooncake-store"):
-            yield Refusal("a mooncake-store needs a master", at, fix="add a service of type mooncake-master")
+            yield LoadRefusal(
+                "a mooncake-store needs a master", at, fix="add a service of type mooncake-master"
+            )
 
 
 def mooncake_master(recipe: Recipe) -> KeyPath | None:
-    if recipe.layout == 1:
+    if recipe.schema == 1:
         return None if recipe.tree.read(*_OLDER_MASTER) is None else _OLDER_MASTER
     return next(iter(_enabled(recipe, "mooncake-master")), None)
 
@@ -114,7 +118,7 @@ def mooncake_store_config(recipe: Recipe) -> Refusals:
     ):
         owner = either(engines_with("store-config"))
         message = f"mooncake_kv_store.store_config belongs to {owner}, but the engine is {recipe.engine}"
-        yield Refusal(message, path, ("backend", "type"), fix="delete it")
+        yield LoadRefusal(message, path, ("backend", "type"), fix="delete it")
 
 
 def mooncake_transfer(recipe: Recipe) -> Refusals:
@@ -123,7 +127,7 @@ def mooncake_transfer(recipe: Recipe) -> Refusals:
     if not (master and flag and recipe.disaggregated and recipe.shares_engine):
         return
     if not any(_names_mooncake(role, flag) for role in recipe.roles.values()):
-        yield Refusal(
+        yield LoadRefusal(
             "there is a Mooncake master, but neither prefill nor decode transfers through Mooncake",
             master,
             *(role.arg_path(flag) for role in recipe.roles.values()),

@@ -17,7 +17,7 @@ _LIKENESS_OF_A_SLIP = 0.8
 
 
 @dataclass
-class Verdict:
+class LoadVerdict:
     faults: list[Diagnostic] = field(default_factory=list)
     """What every command reports: errors, and warnings of what a checkout that is not strict refuses."""
     doubts: list[Diagnostic] = field(default_factory=list)

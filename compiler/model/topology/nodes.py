@@ -54,7 +54,7 @@ def job_nodes(recipe: Recipe) -> int:
 def packing_is_known(recipe: Recipe) -> bool:
     """False where srtctl 2.x may let TRT-LLM workers that span nodes share their last one."""
     size = recipe.gpus_per_node
-    return recipe.layout == 1 or not any(
+    return recipe.schema == 1 or not any(
         role.engine.has("mpi-launch") and role.gpus > size and role.gpus % size for role in recipe.working
     )
 

@@ -14,11 +14,15 @@ from ...files.write.text import dump
 from ...model.diagnostics import failure
 from ...review.comparison import Comparison
 from .drafts import Drafts
-from .readers import Rename
+from .readers import Respelling
 
 
 def append_entry(
-    drafts: Drafts, workspace: Workspace, comparison: Comparison, images: list[str], renames: Iterable[Rename]
+    drafts: Drafts,
+    workspace: Workspace,
+    comparison: Comparison,
+    images: list[str],
+    renames: Iterable[Respelling],
 ) -> None:
     """Add the entry that the gate asks for, if the project keeps a changelog."""
     if not (comparison.gate and comparison.gate.entry) or workspace.files.read(CHANGELOG) is None:

@@ -31,7 +31,7 @@ class Block(NamedTuple):
         return self.kind == "variant" and self.path[0].startswith(ZIP)
 
 
-class Site(NamedTuple):
+class KeySite(NamedTuple):
     """A key in a file. Anchors and merge keys can bring one site into many blocks."""
 
     file: str
@@ -39,7 +39,7 @@ class Site(NamedTuple):
     column: int
 
     @classmethod
-    def of(cls, node: Node) -> Site:
+    def of(cls, node: Node) -> KeySite:
         return cls(node.source.file, node.key_line, node.key_column)
 
 

@@ -10,7 +10,7 @@ from ...model.image import same_image
 from ...model.tree import KeyPath, Node, drop, put
 from ...review.changes import Change, changes
 from .images import image_values
-from .readers import Rename
+from .readers import Respelling
 from .renames import RenamePlan
 
 JobKey = tuple[str, bool]
@@ -26,7 +26,7 @@ def unexplained(
 ) -> Iterator[tuple[Job, KeyPath]]:
     """Each job that changes in another way, and where. The path is empty if it no longer compiles."""
     results = {key_of_job(job): job for job in after}
-    renames: dict[Job, list[tuple[KeyPath, Rename]]] = defaultdict(list)
+    renames: dict[Job, list[tuple[KeyPath, Respelling]]] = defaultdict(list)
     for plan in plans:
         for use in plan.uses:
             if use.accepts:
@@ -44,7 +44,7 @@ def unexplained(
             yield from ((job, change.path) for change in differences if not _is_the_image(change, job, image))
 
 
-def _as_the_engine_reads(job: Job, renames: list[tuple[KeyPath, Rename]]) -> Node:
+def _as_the_engine_reads(job: Job, renames: list[tuple[KeyPath, Respelling]]) -> Node:
     """The recipe with each renamed key under its new name. A null flag is never passed, so it is left out."""
     tree = job.tree
     for parent, rename in renames:

@@ -13,7 +13,7 @@ from .images import follows_job
 from .successors import Move, Successor, flag_successor, is_same_flag, is_same_variable, variable_successor
 
 
-class Rename(NamedTuple):
+class Respelling(NamedTuple):
     """Two keys, as a recipe spells them."""
 
     old: str
@@ -42,15 +42,15 @@ class Flags(NamedTuple):
         """The key as the program receives it."""
         return self.role.flag_name(key) if self.role else key
 
-    def rename_of(self, key: str) -> Rename | None:
+    def rename_of(self, key: str) -> Respelling | None:
         successor = flag_successor(self.move, self.name(key))
         if successor is None:
             return None
         keeps_underscores = "_" in key and "-" not in key and self.name(key) != key
         name = successor.name.replace("-", "_") if keeps_underscores else successor.name
-        return Rename(key, name, successor.value)
+        return Respelling(key, name, successor.value)
 
-    def reads_alike(self, rename: Rename) -> bool:
+    def reads_alike(self, rename: Respelling) -> bool:
         return is_same_flag(
             self.move.new, self.name(rename.old), Successor(self.name(rename.new), rename.value)
         )
@@ -68,11 +68,11 @@ class Variables(NamedTuple):
     move: Move
     role: Role
 
-    def rename_of(self, key: str) -> Rename | None:
+    def rename_of(self, key: str) -> Respelling | None:
         successor = variable_successor(self.move, key)
-        return Rename(key, successor.name) if successor else None
+        return Respelling(key, successor.name) if successor else None
 
-    def reads_alike(self, rename: Rename) -> bool:
+    def reads_alike(self, rename: Respelling) -> bool:
         is_foreign = not rename.old.startswith(tuple(self.role.engine.builds.variables))
         return is_foreign or is_same_variable(self.move.new, *rename.names)
 
@@ -80,10 +80,10 @@ class Variables(NamedTuple):
         return key in self.role.env or key in self.job.tree.entries_at("environment")
 
 
-Reader = Flags | Variables
+Consumer = Flags | Variables
 
 
-def readers_of(job: Job, image: str) -> Iterator[Reader]:
+def readers_of(job: Job, image: str) -> Iterator[Consumer]:
     """`image` is the one that the job is to run. A role or frontend with another than the job's keeps it."""
     catalog = job.workspace.catalog
     for role in job.recipe.roles.values():

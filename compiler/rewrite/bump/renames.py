@@ -16,13 +16,13 @@ from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, fault, reaching, see
 from ...model.recipe import is_passed
 from ...model.tree import KeyPath, Node
-from .places import Block, Sharing, Site
-from .readers import Flags, Reader, Rename, readers_of
+from .places import Block, KeySite, Sharing
+from .readers import Consumer, Flags, Respelling, readers_of
 from .successors import changes_meaning
 
 
 @dataclass(eq=False)
-class Use:
+class KeyUse:
     """One job's use of a key that some job wants renamed."""
 
     job: Job
@@ -37,22 +37,22 @@ class Use:
     """Whether the job should get the new name, but sets that too."""
 
     @property
-    def sites(self) -> set[Site]:
-        return set(map(Site.of, self.nodes.values()))
+    def sites(self) -> set[KeySite]:
+        return set(map(KeySite.of, self.nodes.values()))
 
 
 @dataclass
 class RenamePlan:
-    rename: Rename
-    uses: list[Use]
-    sites: set[Site] = field(default_factory=set)
+    rename: Respelling
+    uses: list[KeyUse]
+    sites: set[KeySite] = field(default_factory=set)
     """The keys to rename where they stand."""
     additions: dict[tuple[str, KeyPath], Any] = field(default_factory=dict)
     """The values to write, by file and path."""
     left: list[Diagnostic] = field(default_factory=list)
     """The uses that should get the new name and cannot be given it."""
 
-    def leave(self, use: Use, reason: str, fix: str = "") -> None:
+    def leave(self, use: KeyUse, reason: str, fix: str = "") -> None:
         message = f"{self.rename.old} should become {self.rename.written}, but {reason}"
         fix = fix or f"write {self.rename.written} where only the bumped jobs get it"
         winner = use.nodes[max(use.nodes)]
@@ -68,7 +68,7 @@ def plan_renames(sharing: Sharing, images: Mapping[Job, str]) -> list[RenamePlan
         for reader in readers
         if (rename := reader.rename_of(key))
     }
-    uses: dict[Rename, list[Use]] = defaultdict(list)
+    uses: dict[Respelling, list[KeyUse]] = defaultdict(list)
     for job, blocks in sharing.blocks.items() if renames else ():
         keys = _keys(job, blocks, images.get(job, job.image.value), {rename.old for rename in renames})
         for (_, key), readers in keys.items():
@@ -92,9 +92,9 @@ def changed_meanings(images: Mapping[Job, str]) -> Iterator[Diagnostic]:
 
 def _keys(
     job: Job, blocks: list[Block], image: str, among: set[str] | None = None
-) -> dict[tuple[KeyPath, str], list[Reader]]:
+) -> dict[tuple[KeyPath, str], list[Consumer]]:
     """Each flag and variable in any layer, even one that a higher layer deletes, with what reads it."""
-    readers: dict[tuple[KeyPath, str], list[Reader]] = defaultdict(list)
+    readers: dict[tuple[KeyPath, str], list[Consumer]] = defaultdict(list)
     for reader in readers_of(job, image):
         for key in dict.fromkeys(key for block in blocks for key in block.tree.entries_at(*reader.parent)):
             if isinstance(key, str) and (among is None or key in among):
@@ -102,7 +102,7 @@ def _keys(
     return readers
 
 
-def _use(blocks: list[Block], readers: list[Reader], rename: Rename, *, is_bumped: bool) -> Use:
+def _use(blocks: list[Block], readers: list[Consumer], rename: Respelling, *, is_bumped: bool) -> KeyUse:
     """How one job stands to a rename: whether it wants the new name, could take it, or already sets it."""
     job, parent = readers[0].job, readers[0].parent
     layers = enumerate(block.tree.get(*parent, rename.old) for block in blocks)
@@ -111,33 +111,33 @@ def _use(blocks: list[Block], readers: list[Reader], rename: Rename, *, is_bumpe
 
     if any(reader.has(rename.new) for reader in readers):
         if is_passed(job.tree.read(*parent, rename.old)):
-            return Use(job, parent, nodes, wants=False, accepts=False, clashes=bool(wanting))
+            return KeyUse(job, parent, nodes, wants=False, accepts=False, clashes=bool(wanting))
         # As an earlier bump leaves a job: the new name, and a null that hides the old one in a lower layer.
         lower = {
             index: node for index, node in nodes.items() if not blocks[index].tree.get(*parent, rename.new)
         }
-        return Use(job, parent, lower, wants=False, accepts=True)
+        return KeyUse(job, parent, lower, wants=False, accepts=True)
 
     accepts = all(_can_rewrite(node, rename) for node in nodes.values()) and all(
         reader in wanting or reader.reads_alike(rename) for reader in readers
     )
-    return Use(job, parent, nodes, wants=accepts and bool(wanting), accepts=accepts)
+    return KeyUse(job, parent, nodes, wants=accepts and bool(wanting), accepts=accepts)
 
 
-def _can_rewrite(node: Node, rename: Rename) -> bool:
+def _can_rewrite(node: Node, rename: Respelling) -> bool:
     """A switch becomes a value only where it is plainly on, or deleted."""
     return not rename.value or node.value is True or node.value is None
 
 
-def _planned(rename: Rename, uses: list[Use], sharing: Sharing) -> RenamePlan:
+def _planned(rename: Respelling, uses: list[KeyUse], sharing: Sharing) -> RenamePlan:
     """Decide which sites to rename in place, and which jobs need the new name in a block of their own."""
     wanting = {(use.job, use.parent) for use in uses if use.wants}
     blocked = {site for use in uses for site in use.sites if not use.accepts or site.file in sharing.unjudged}
 
-    def own_block(use: Use) -> Block | None:
+    def own_block(use: KeyUse) -> Block | None:
         """The lowest block that can take the new name for this use, and reaches no job that must not."""
         for index, block in sharing.own_blocks(use.job, lambda job: (job, use.parent) in wanting):
-            is_free = index not in use.nodes or Site.of(use.nodes[index]) not in blocked
+            is_free = index not in use.nodes or KeySite.of(use.nodes[index]) not in blocked
             # Only in a variant can a variable be null.
             can_hide = block.kind == "variant" or not rename.old.isupper()
             if index >= max(use.nodes) and is_free and can_hide:
@@ -167,7 +167,7 @@ def _planned(rename: Rename, uses: list[Use], sharing: Sharing) -> RenamePlan:
     return plan
 
 
-def _additions(use: Use, block: Block, rename: Rename) -> dict[tuple[str, KeyPath], Any]:
+def _additions(use: KeyUse, block: Block, rename: Respelling) -> dict[tuple[str, KeyPath], Any]:
     """The values that give a block the new name, and a null that hides the old name in lower layers."""
     parent = (*block.path, *use.parent)
     additions: dict[tuple[str, KeyPath], Any] = {}
@@ -179,9 +179,9 @@ def _additions(use: Use, block: Block, rename: Rename) -> dict[tuple[str, KeyPat
     return additions | {(block.file, (*parent, rename.old)): None}
 
 
-def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[Site]:
+def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[KeySite]:
     """The old name in variants that no job takes. It is renamed too, if it is for every job of the file."""
-    by_file: dict[str, list[Use]] = defaultdict(list)
+    by_file: dict[str, list[KeyUse]] = defaultdict(list)
     for use in plan.uses:
         by_file[use.job.composition.recipe.file].append(use)
     taken = {site for use in plan.uses for site in use.sites}
@@ -192,5 +192,5 @@ def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[Site]:
                 has_new_name = any(block.get(*use.parent, plan.rename.new) for use in uses)
                 if not sharing.is_used(file, (key,)) and not has_new_name:
                     yield from {
-                        Site.of(node) for node in nodes if node and _can_rewrite(node, plan.rename)
+                        KeySite.of(node) for node in nodes if node and _can_rewrite(node, plan.rename)
                     } - taken

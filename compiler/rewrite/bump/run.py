@@ -26,7 +26,7 @@ from .drafts import Drafts
 from .images import recipe_images, set_entry_images
 from .places import Sharing
 from .proof import unexplained
-from .readers import Rename
+from .readers import Respelling
 from .renames import RenamePlan, changed_meanings, plan_renames
 from .targets import new_images, outdated_lines, unbumped_videos
 
@@ -40,7 +40,7 @@ class Bump:
     before: dict[str, bytes]
     after: dict[str, bytes]
     """The contents of each file that changes."""
-    renames: dict[Rename, int]
+    renames: dict[Respelling, int]
     """How many places each rename is written in."""
     left: list[Diagnostic]
     """What a person must decide."""
@@ -57,7 +57,7 @@ def plan_bump(
     image: str | None,
     patterns: Sequence[str],
     progress: Progress = iter,
-    only: Rename | None = None,
+    only: Respelling | None = None,
     among: Sequence[str] = (),
 ) -> Bump:
     """Without `image`, the selected jobs keep theirs and only have their flags renamed.

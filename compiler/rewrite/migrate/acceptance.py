@@ -17,7 +17,7 @@ from ...model.tree import KeyPath, Node
 from ...model.values import as_bool
 from .differences import Difference, differences
 from .draft import row_of
-from .findings import Finding, where
+from .findings import Remark, where
 
 _NOT_FORCED = "not forced"
 
@@ -43,7 +43,7 @@ class Acceptance:
             return []
         return list(differences(self._recipe.tree.plain, self.tree.plain))
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Remark]:
         key = self._point.config_key
         old, new = self._setting or forced_length(self._recipe), forced_length(self._job.recipe)
         before, after = (_NOT_FORCED if length is None else length.value for length in (old, new))
@@ -51,12 +51,12 @@ class Acceptance:
             source = f", from {self._job.acceptance.source.file}" if self._job.acceptance else ""
             generator = self._recipe.generator
             place = old or (generator.at("args") if generator else self._recipe.tree)
-            yield Finding("acceptance", f"acceptance length: {before} -> {after}{source}", where(place), key)
+            yield Remark("acceptance", f"acceptance length: {before} -> {after}{source}", where(place), key)
         for change in self.changes():
             real = list(self._real_changes(change.path))
-            yield from (Finding("acceptance-keys", str(part), key=key) for part in real)
+            yield from (Remark("acceptance-keys", str(part), key=key) for part in real)
             if not real:
-                yield Finding("same-acceptance", str(change), key=key)
+                yield Remark("same-acceptance", str(change), key=key)
 
     def _real_changes(self, path: KeyPath) -> Iterator[Difference]:
         """What the engine reads differently at `path`, once the old launcher has done its part."""

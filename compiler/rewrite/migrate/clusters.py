@@ -17,7 +17,7 @@ from ...files.write.written import Written, as_written, fresh
 from ...model.diagnostics import failure, raise_errors
 from ...model.tree import Node, drop
 from ...model.values import as_bool
-from .findings import Finding, where
+from .findings import Remark, where
 from .old import OldEntry, OldProject, OldRow
 from .recipes import plain_text
 
@@ -27,7 +27,7 @@ _SWITCHES = {"agentx": "ENABLE_AGENTX_POWER", "require": "REQUIRE_POWER"}
 _JOB_FACTS = (("slurm", "partition"), ("slurm", "exclusive"), ("slurm", "srt-slurm", "network-interface"))
 
 
-class Clusters:
+class ClusterFiles:
     """The records of the new project's clusters, and what has to be said about them."""
 
     def __init__(self, old: OldProject, entries: list[OldEntry]) -> None:
@@ -40,7 +40,7 @@ class Clusters:
             for name in (names if label.startswith(PREFIX) else ())
         }
         self._own = {PurePosixPath(path).stem: path for path in old.files.names(CLUSTERS)}
-        self.findings: list[Finding] = []
+        self.findings: list[Remark] = []
         ids = self._ids()
         self._adopt_labels(ids)
         self._records = {id: self._record(id) for id in ids}
@@ -82,7 +82,7 @@ class Clusters:
             for id in dict.fromkeys(homes.values()):
                 runners = ", ".join(name for name in homes if homes[name] == id)
                 text = f"{label}: {runners} -> {CLUSTERS}/{id}.yaml"
-                self.findings.append(Finding("assumed-runners", text, where(node)))
+                self.findings.append(Remark("assumed-runners", text, where(node)))
 
     def _own_root(self, id: str) -> Node:
         document = self._old.reader.mapping(self._own[id], "cluster")
@@ -151,7 +151,7 @@ class Clusters:
         self._records[id] = record
         self._changed.add(id)
         text = f"{self._state(label)}; {CLUSTERS}/{id}.yaml now has it"
-        self.findings.append(Finding("assumed-cluster", text, key=entry.key))
+        self.findings.append(Remark("assumed-cluster", text, key=entry.key))
 
     def _state(self, label: str) -> str:
         return f"{label} is in no cluster" if label in self._labels else f"{label} is not a label"
@@ -164,7 +164,7 @@ class Clusters:
             if size is None and (entry.needs_cluster or id in self._assumed):  # srtctl's default ran
                 size = view.tree.nearest("resources").giving(view.gpus_per_node)
             if size and self._fill(id, ("gpus-per-node",), size):
-                self.findings.append(Finding("node-size", f"{id}: {size.plain}", where(size)))
+                self.findings.append(Remark("node-size", f"{id}: {size.plain}", where(size)))
             if entry.multinode and row.original.measures_power:
                 self._allow_power(id, entry, row)
                 if port := view.tree.get("telemetry", "dcgm_exporter", "port"):
@@ -185,32 +185,32 @@ class Clusters:
         if row.row.agentic:
             env = row.original.view.tree.entries_at(*ENV)
             rule |= {key: True for key, name in _SWITCHES.items() if name in env and as_bool(env[name].value)}
-            self.findings.append(Finding("power-switches", f"{CLUSTERS}/{id}.yaml", key=entry.key))
+            self.findings.append(Remark("power-switches", f"{CLUSTERS}/{id}.yaml", key=entry.key))
         lanes = self._records[id].get("lanes") or fresh([])
         lanes = lanes.holding([_with_rule(lane, rule) for lane in lanes.items or [Written({})]])
         self._records[id] = self._records[id].put(("lanes",), lanes)
         self._changed.add(id)
 
-    def _label_findings(self, entries: Iterable[OldEntry]) -> Iterator[Finding]:
+    def _label_findings(self, entries: Iterable[OldEntry]) -> Iterator[Remark]:
         for entry in entries:
             label = str(entry.node.read("runner"))
             if not self._reach(entry):
                 is_near = label in self._records and label not in self._labels
                 near = f", but {PREFIX}{label} is" if is_near else ""
-                yield Finding("label", self._state(label) + near, key=entry.key)
+                yield Remark("label", self._state(label) + near, key=entry.key)
         for label, node in self._runners.entries_at("labels").items():
             if strays := [name for name in node.plain if name not in self._homes]:
-                yield Finding("runner", f"{label}: {', '.join(strays)}", where(node))
+                yield Remark("runner", f"{label}: {', '.join(strays)}", where(node))
             if label.startswith("partition:"):
-                yield Finding("partition-label", label, where(node))
+                yield Remark("partition-label", label, where(node))
 
-    def _missing_facts(self, used: set[str]) -> Iterator[Finding]:
+    def _missing_facts(self, used: set[str]) -> Iterator[Remark]:
         for id, record in self._records.items():
             lacking = [".".join(path) for path in (*_JOB_FACTS, ("models",)) if not record.get(*path)]
             if not record.get("gpus-per-node"):
-                yield Finding("no-file", id)
+                yield Remark("no-file", id)
             elif lacking and id in used:
-                yield Finding("facts", f"{CLUSTERS}/{id}.yaml: {', '.join(lacking)}")
+                yield Remark("facts", f"{CLUSTERS}/{id}.yaml: {', '.join(lacking)}")
 
 
 def _read_runners(old: OldProject) -> Node:

@@ -17,8 +17,8 @@ from ...files.read.schema import is_allowed
 from ...files.write.writer import text_of
 from ...files.write.written import Written, as_written, fresh
 from ...model.point import Kind
-from .clusters import Clusters
-from .findings import Finding, repeats, where
+from .clusters import ClusterFiles
+from .findings import Remark, repeats, where
 from .old import OldEntry, OldProject, not_among
 from .recipes import converted, lane_fragments, plain_text, read, refused_beside_telemetry, unknown_keys
 from .rows import convert_entry, row_findings, with_file_header
@@ -43,14 +43,14 @@ class Conversion:
         self._old = old
         self._entries = {entry.key: entry for entry in entries}
         self._texts = texts
-        self.findings: list[Finding] = []
+        self.findings: list[Remark] = []
         self._fragments = lane_fragments(entries) | self._carried(old.layout.fragments, NATIVE.fragments)
-        self._clusters = clusters = Clusters(old, entries)
+        self._clusters = clusters = ClusterFiles(old, entries)
         self.files = self._fragments | clusters.files()
         for folder in old.curve_folders[:1]:
             self.files |= self._carried(folder, NATIVE.acceptance)
             if folder != old.layout.acceptance:
-                self.findings.append(Finding("curves", f"{folder}/ -> {NATIVE.acceptance}/"))
+                self.findings.append(Remark("curves", f"{folder}/ -> {NATIVE.acceptance}/"))
         if changelog := old.reader.load(CHANGELOG, "changelog"):
             self.files[CHANGELOG] = plain_text(changelog.root)
         for master in old.masters:
@@ -90,7 +90,7 @@ class Conversion:
     def _add_entry(self, entry: OldEntry, written: Written) -> Written:
         """Convert an entry's recipes into `files`, and return the entry as the new master has it."""
         if not entry.references:
-            self.findings.append(Finding("own-launcher", entry.key, where(entry.node)))
+            self.findings.append(Remark("own-launcher", entry.key, where(entry.node)))
             return written
         recipes = list(dict.fromkeys(reference.recipe for reference in entry.references))
         root = f"{self._old.recipe_root(entry)}/"
@@ -127,17 +127,17 @@ class Conversion:
             self._texts[identity] = converted(recipe, kinds, self._shared)
         return self._texts[identity]
 
-    def _patched_keys(self) -> Iterator[tuple[str, Finding]]:
+    def _patched_keys(self) -> Iterator[tuple[str, Remark]]:
         """Each key that a released srtctl refuses, as the settings spell it, and what to say of it."""
         for entry in self._entries.values():
             bound = [reference for reference in entry.references if reference not in entry.videos]
             for original in (original for reference in bound for original in reference.originals):
                 for name, node, advice in unknown_keys(original, self._old.workspace):
                     text = f"{name}; {advice}" if advice else name
-                    yield name, Finding("unknown-keys", text, where(node), entry.key)
+                    yield name, Remark("unknown-keys", text, where(node), entry.key)
             for row in entry.rows if entry.whole and entry.multinode else ():
                 for name in refused_beside_telemetry(row):
-                    yield name, Finding("patched-telemetry", name, key=entry.key)
+                    yield name, Remark("patched-telemetry", name, key=entry.key)
 
     def _add_settings(self) -> None:
         """Keys that nobody has vouched for are admitted as unconfirmed, so that `check` goes on warning."""
@@ -158,7 +158,7 @@ class Conversion:
         elif own:
             self.files[SETTINGS] = plain_text(own.root)
 
-    def _left_behind(self) -> Iterator[Finding]:
+    def _left_behind(self) -> Iterator[Remark]:
         """A finding for each file or folder of the old project that the new one does not use."""
         old = self._old
         used = {reference.recipe.file for entry in self._entries.values() for reference in entry.references}
@@ -166,8 +166,8 @@ class Conversion:
         recipes = set(old.recipe_files)
         for path in dict.fromkeys(old.files.names(old.layout.masters, recursive=True) + old.recipe_files):
             if path not in used and (is_master(path) or path in recipes):
-                yield Finding("other-master" if is_master(path) else "unused", path)
+                yield Remark("other-master" if is_master(path) else "unused", path)
         folders = (old.layout.single_node, old.layout.multi_node, *old.curve_folders[:1])
         folders += (old.layout.fragments, CLUSTERS, CATALOG)
         accounted = {*used, *folders, old.layout.runners or "", CHANGELOG, SETTINGS}
-        yield from (Finding("not-read", path) for path in not_among(old.root, accounted))
+        yield from (Remark("not-read", path) for path in not_among(old.root, accounted))

@@ -22,7 +22,7 @@ from ...model.values import canonical
 from .bundles import bundle
 from .draft import row_of
 from .families import families, sibling
-from .findings import Finding
+from .findings import Remark
 from .naming import common_words, name_in_id, override_names
 from .rows import with_rows
 from .sharing import Fragment, Holder, shared_fragments, without
@@ -69,17 +69,17 @@ class Factoring:
                 self._repoint(master.root)
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Remark]:
         inside = f"{NATIVE.masters}/"
         moves = (
             f"{old.removeprefix(inside)} -> {new.removeprefix(inside)}" for old, new in self._moves.items()
         )
-        findings = [Finding("moved", move) for move in moves]
+        findings = [Remark("moved", move) for move in moves]
         for fragment in self._shared:
             jobs = [job for holder in fragment.holders for job in holder.users]
             text = f"{NATIVE.fragment(fragment.name)}: {plural(len(fragment.holders), 'recipe file')}"
             keys = dict.fromkeys(job.point.config_key for job in jobs)
-            findings += [Finding("shared", text, key=key) for key in keys]
+            findings += [Remark("shared", text, key=key) for key in keys]
         return findings
 
     def _sibling_groups(self) -> list[list[str]]:

@@ -16,10 +16,10 @@ from ...model.diagnostics import Diagnostic, errors_in, raise_errors, reaching
 from .differences import differences
 from .draft import Draft, copies_of
 from .factor import Factoring
-from .findings import Finding, Place, repeats
+from .findings import Mention, Remark, repeats
 from .old import not_among
 from .proof import unproven
-from .report import Migration, Summary, content_lines
+from .report import Migration, MigrationSummary, content_lines
 from .srtctl import read_recipe
 
 
@@ -37,17 +37,17 @@ def factor_plain(folder: Path) -> Migration:
     texts = {path: workspace.reader.text(path).text for path in recipes}
     texts |= {part.file: part.root.source.text for job in jobs for part in job.composition.fragments}
     faulty = list(_faults(build))
-    summary = Summary(
+    summary = MigrationSummary(
         entries=len(recipes),
         skipped=len({finding.at.file for finding in faulty if finding.at}),
         points=len(jobs),
         lines_before=content_lines(texts),
         lines_after=content_lines(texts | factoring.files),
         findings=[
-            *([Finding("needs-generate", "infx generate --output-dir DIR")] if factoring.files else []),
+            *([Remark("needs-generate", "infx generate --output-dir DIR")] if factoring.files else []),
             *faulty,
             *_repeats(jobs, factoring),
-            *(Finding("not-read", path) for path in not_among(root, copies)),
+            *(Remark("not-read", path) for path in not_among(root, copies)),
             *factoring.findings,
         ],
         is_plain=True,
@@ -104,12 +104,12 @@ def _prove(before: list[Job], after: Build) -> None:
     raise_errors(faults)
 
 
-def _faults(build: Build) -> Iterator[Finding]:
+def _faults(build: Build) -> Iterator[Remark]:
     for error in errors_in(build.diagnostics):
-        yield Finding("not-factored", error.message, Place(error.file, error.line, error.column))
+        yield Remark("not-factored", error.message, Mention(error.file, error.line, error.column))
 
 
-def _repeats(jobs: list[Job], factoring: Factoring) -> Iterator[Finding]:
+def _repeats(jobs: list[Job], factoring: Factoring) -> Iterator[Remark]:
     for recipe in dict.fromkeys(job.composition.recipe for job in jobs):
         if recipe.file in factoring.files:
             yield from repeats(recipe.document)

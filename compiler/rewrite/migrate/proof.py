@@ -17,7 +17,7 @@ from ...model.values import as_bool, as_int, as_text, dotted, same
 from .acceptance import Acceptance
 from .differences import ABSENT, Difference, classify, differences, with_replacement
 from .draft import Jobs, row_of
-from .findings import Finding, where
+from .findings import Remark, where
 from .old import OldEntry, OldRow, Original
 from .rows import is_aggregated, is_retired
 from .srtctl import read_recipe
@@ -40,9 +40,9 @@ def prove_same(before: Jobs, after: Jobs, at: Node) -> None:
     raise_errors(faults)
 
 
-def prove_carried(before: Jobs, after: Jobs, at: Node) -> list[Finding]:
+def prove_carried(before: Jobs, after: Jobs, at: Node) -> list[Remark]:
     """As `prove_same`, but curves that the old project only kept for reference now apply."""
-    findings: list[Finding] = []
+    findings: list[Remark] = []
     expected = [dict(jobs) for jobs in before]
     for old, new in zip(expected, after, strict=False):
         for field in (field for field in old if field in new and not old[field].workspace.curves.names):
@@ -60,12 +60,12 @@ def _essence(jobs: dict[str, Job]) -> dict[str, Any]:
     return {"id": point.id, "matrix": matrix} | {field: job.tree.plain for field, job in jobs.items()}
 
 
-def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Finding]:
+def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Remark]:
     """Every difference from the entry's rows and whole recipes. Raises if one has no explanation."""
     rows = [(old, index) for old in entry.rows for index in range(count(old.row))]
     if len(rows) != len(jobs):
         raise_errors([unproven(f"{len(rows)} points became {len(jobs)}", entry.node)])
-    findings, faults = list[Finding](), list[Diagnostic]()
+    findings, faults = list[Remark](), list[Diagnostic]()
     for (old, index), job in zip(rows, jobs, strict=True):
         point = row_of(job["srt-recipe"])
         classified = list(_row_differences(entry, old, index, point))
@@ -86,10 +86,10 @@ def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Finding]:
     return findings
 
 
-def _finding(topic: str, difference: Difference, at: Node, key: str) -> Finding:
+def _finding(topic: str, difference: Difference, at: Node, key: str) -> Remark:
     if topic == "respelt":
-        return Finding(topic, dotted(difference.path), key=key)
-    return Finding(topic, str(difference), None if topic in _ROUTINE else where(at), key)
+        return Remark(topic, dotted(difference.path), key=key)
+    return Remark(topic, str(difference), None if topic in _ROUTINE else where(at), key)
 
 
 def unproven(change: str, at: Node) -> Diagnostic:

@@ -237,10 +237,10 @@ def _missing(node: Node, wanted: Written) -> Iterator[Place]:
 def unknown_keys(original: Original, workspace: Workspace) -> Iterator[tuple[str, Node, str]]:
     """The keys that a released srtctl does not know: as the settings spell each, where, and any near miss."""
     tree, checkout = original.view.tree, workspace.judge.checkout
-    misfits = workspace.checker.misfits(f"recipe-v{original.view.layout}", tree)
+    misfits = workspace.checker.misfits(f"recipe-v{original.view.schema}", tree)
     if misfits and checkout and checkout.setting and (published := checkout.validator("recipe")):
         refused = {misfit.path for misfit in published.misfits(tree)}  # the project's srtctl has the others
-        misfits = [misfit for misfit in misfits if misfit.path in refused or original.view.layout == 1]
+        misfits = [misfit for misfit in misfits if misfit.path in refused or original.view.schema == 1]
     for misfit in misfits:
         path = misfit.path
         is_kept = path != PROVIDER and (path[:1] != ("telemetry",) or original.measures_power)

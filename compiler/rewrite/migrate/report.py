@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...files.read.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
 from ...files.write.documents import render
-from .findings import Finding, Section, sections
+from .findings import Remark, TopicSection, sections
 
 REPORT = "MIGRATION.md"
 
@@ -17,18 +17,18 @@ _NO_RECIPE = (f"{CLUSTERS}/", f"{NATIVE.acceptance}/", CHANGELOG, SETTINGS)
 
 
 @dataclass(frozen=True)
-class Summary:
+class MigrationSummary:
     entries: int
     skipped: int
     points: int
     lines_before: int
     lines_after: int
-    findings: list[Finding]
+    findings: list[Remark]
     is_plain: bool = False
     """Then `entries` and `skipped` count recipe files."""
 
     @cached_property
-    def sections(self) -> dict[str, Section]:
+    def sections(self) -> dict[str, TopicSection]:
         return sections(self.findings)
 
 
@@ -38,7 +38,7 @@ class Migration(NamedTuple):
     texts: Mapping[str, str]
     copies: Mapping[str, bytes]
     """Files of the old project. A text takes the place of a copy with the same path."""
-    summary: Summary
+    summary: MigrationSummary
 
 
 def content_lines(files: Mapping[str, str]) -> int:
@@ -47,5 +47,5 @@ def content_lines(files: Mapping[str, str]) -> int:
     return sum(line.lstrip()[:1] not in ("", "#") for text in texts for line in text.splitlines())
 
 
-def markdown(summary: Summary) -> str:
+def markdown(summary: MigrationSummary) -> str:
     return render("migration.md.j2", summary=summary)

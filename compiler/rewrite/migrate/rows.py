@@ -13,7 +13,7 @@ from ...files.write.written import Written
 from ...model.point import AGENTIC, FIXED, additional_settings
 from ...model.topology.nodes import job_nodes
 from ...model.values import as_int
-from .findings import Finding, where
+from .findings import Remark, where
 from .old import OldEntry, OldRow, Reference
 
 _SETTINGS = "additional-settings"
@@ -129,10 +129,10 @@ def _inserted(mapping: Written, added: dict[str, Written], before: tuple[str, ..
     )
 
 
-def row_findings(entry: OldEntry) -> Iterator[Finding]:
+def row_findings(entry: OldEntry) -> Iterator[Remark]:
     for old in entry.rows:
         for name, node in additional_settings(old.row.node):
             if topic := _retired_topic(setting := f"{name}={node.value}"):
-                yield Finding(topic, setting, key=entry.key)
+                yield Remark(topic, setting, key=entry.key)
         if is_on(entry.node, "disagg") and not old.original.view.disaggregated:
-            yield Finding("disagg", old.original.recipe.file, where(old.row.node), entry.key)
+            yield Remark("disagg", old.original.recipe.file, where(old.row.node), entry.key)

@@ -17,12 +17,12 @@ from ...model.values import dotted
 from .convert import Conversion, Texts
 from .draft import Draft, Jobs, compile_entries
 from .factor import Factoring
-from .findings import Finding, refusals, where
+from .findings import Remark, refusals, where
 from .old import OldEntry, OldProject
 from .plain import factor_plain
 from .proof import prove_carried, prove_same, prove_whole
 from .recipes import read
-from .report import REPORT, Migration, Summary, content_lines, markdown
+from .report import REPORT, Migration, MigrationSummary, content_lines, markdown
 
 _CHECKOUT = ("srtctl", "checkout")
 
@@ -34,7 +34,7 @@ class _Converted:
     jobs: dict[str, Jobs]
 
 
-def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
+def migrate(folder: Path, output: Path, *, factor: bool) -> MigrationSummary:
     old = OldProject(folder)
     output = Path(os.path.realpath(output))
     inputs = (old.root, Path(os.path.realpath(folder)))
@@ -55,7 +55,7 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> Summary:
 
 def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
     _ = old.workspace.settings  # a fault there is the project's, and not that of each entry in turn
-    skipped: list[Finding] = []
+    skipped: list[Remark] = []
     entries, before = _read_entries(old, skipped)
     new = _convert(old, entries, skipped)
     entries = [entry for entry in entries if entry.key in new.jobs]
@@ -71,7 +71,7 @@ def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
     fragments = (
         document for document in old.reader.documents if document.file.startswith(f"{old.layout.fragments}/")
     )
-    summary = Summary(
+    summary = MigrationSummary(
         entries=len(entries),
         skipped=len({finding.key for finding in skipped}),
         points=sum(map(len, new.jobs.values())),
@@ -85,14 +85,14 @@ def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
 
 
 def _settings_for(
-    output: Path, old: OldProject, texts: Mapping[str, str], findings: list[Finding]
+    output: Path, old: OldProject, texts: Mapping[str, str], findings: list[Remark]
 ) -> dict[str, str]:
     """A srtctl checkout is not copied, so a relative path to one has to lead back to it."""
     checkout = old.workspace.settings.get(*_CHECKOUT)
     if checkout is None or checkout.value.startswith(("/", "~")):
         return {}
     path = os.path.relpath(old.root / checkout.value, output)
-    findings.append(Finding("checkout", f"{dotted(_CHECKOUT)}: {checkout.value} -> {path}", where(checkout)))
+    findings.append(Remark("checkout", f"{dotted(_CHECKOUT)}: {checkout.value} -> {path}", where(checkout)))
     settings = read(texts.get(SETTINGS, checkout.source.text))
     setting = settings.get(*_CHECKOUT) or Written(None)
     return {SETTINGS: text_of(settings.put(_CHECKOUT, setting.holding(path)))}
@@ -111,7 +111,7 @@ def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:
         raise failure("output", f"{output} is replaced as a whole, and it is the working directory", fix=fix)
 
 
-def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntry], dict[str, Jobs]]:
+def _read_entries(old: OldProject, skipped: list[Remark]) -> tuple[list[OldEntry], dict[str, Jobs]]:
     """The entries that have their recipes, and the points of those that compile as they are."""
     entries = []
     for key, node in (item for master in old.masters for item in master.root.entries.items()):
@@ -125,7 +125,7 @@ def _read_entries(old: OldProject, skipped: list[Finding]) -> tuple[list[OldEntr
     return [entry for entry in entries if entry.key not in errors], jobs
 
 
-def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -> _Converted:
+def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Remark]) -> _Converted:
     """Convert the entries. Those that then fail to compile go to `skipped`, and the rest are tried again."""
     texts: Texts = {}
     workspace = old.workspace
@@ -141,14 +141,14 @@ def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Finding]) -
     raise CompileError([*map(_as_error, skipped)] or [fault("migrate", "the project has no entries")])
 
 
-def _as_error(refusal: Finding) -> Diagnostic:
+def _as_error(refusal: Remark) -> Diagnostic:
     file, line, column = refusal.at or ("", 0, 0)
     message = f"{refusal.key} cannot be converted: {refusal.text}"
     return Diagnostic("migrate", message, file=file, line=line, column=column)
 
 
-def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) -> list[Finding]:
-    findings, faults = list[Finding](), list[Diagnostic]()
+def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) -> list[Remark]:
+    findings, faults = list[Remark](), list[Diagnostic]()
     for entry in entries:
         with collecting(faults):
             if entry.whole:
@@ -160,7 +160,7 @@ def _prove(entries: list[OldEntry], before: dict[str, Jobs], new: _Converted) ->
 
 
 def _factor(
-    old: OldProject, entries: list[OldEntry], new: _Converted, findings: list[Finding]
+    old: OldProject, entries: list[OldEntry], new: _Converted, findings: list[Remark]
 ) -> dict[str, str]:
     before = [job for entry in new.jobs.values() for point in entry for job in point.values()]
     factoring = Factoring(new.conversion.files, new.workspace, before)

@@ -41,12 +41,12 @@ class Holder:
     traits: Traits
     lower: list[Node]
     """Each stack of fragments that already lies under it."""
-    offer: set[Value] = field(default_factory=set)
+    offer: set[SharedValue] = field(default_factory=set)
     """The values that may still go to a fragment."""
     fragments: list[str] = field(default_factory=list)
 
 
-class Value(NamedTuple):
+class SharedValue(NamedTuple):
     path: KeyPath
     identity: str
 
@@ -102,12 +102,12 @@ def _groups(holders: Sequence[Holder], kind: dict[str, Any]) -> Iterator[list[Ho
             yield members
 
 
-def _shared_values(members: list[Holder], kind: dict[str, Any]) -> set[Value]:
+def _shared_values(members: list[Holder], kind: dict[str, Any]) -> set[SharedValue]:
     common = set.intersection(*(holder.offer for holder in members))
     return {value for value in common if _subject(value.path) in kind["subjects"]}
 
 
-def _movable(holder: Holder) -> Iterator[Value]:
+def _movable(holder: Holder) -> Iterator[SharedValue]:
     """The values that hold for every job of the file, and that no other fragment has a say in."""
     is_sweep = any(block.get("sweep") for block in (holder.block, *holder.variants))
     for path, leaf in holder.block.leaves():
@@ -115,7 +115,7 @@ def _movable(holder: Holder) -> Iterator[Value]:
             continue
         is_overridden = any(_touches(variant, path) for variant in holder.variants)
         if not is_overridden and not any(_is_set(stack, path) for stack in holder.lower):
-            yield Value(path, leaf.identity)
+            yield SharedValue(path, leaf.identity)
 
 
 @cache

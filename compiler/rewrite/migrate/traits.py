@@ -34,7 +34,7 @@ def traits_of(job: Job) -> Traits:
         "speculation": "spec" if is_speculative else "no-spec",
         "attention": "dpa" if has_dp_attention else "no-dpa",
         "lengths": f"{_length(isl.value)}{_length(osl.value)}" if isl and osl else "",
-        "layout": f"schema{recipe.layout}",
+        "layout": f"schema{recipe.schema}",
     }
     return {name: re.sub(r"[^\w.]+", "-", str(word).lower()).strip("-.")[:48] for name, word in words.items()}
 

@@ -33,7 +33,7 @@ _KEPT_EMPTY = (("identity", "model"), ("identity", "container"))
 """Their presence is what asks the binder to fill them."""
 
 
-class Fix(NamedTuple):
+class PinFix(NamedTuple):
     """One file's bytes, with its pins and without them."""
 
     before: bytes
@@ -42,7 +42,7 @@ class Fix(NamedTuple):
     """How many it deletes."""
 
 
-def plan_fixes(workspace: Workspace, patterns: Sequence[str], among: Sequence[str] = ()) -> dict[str, Fix]:
+def plan_fixes(workspace: Workspace, patterns: Sequence[str], among: Sequence[str] = ()) -> dict[str, PinFix]:
     """The new contents of the files that the selected entries read.
 
     With `among`, only these entries are compiled, and a file that another may read is left alone.
@@ -64,7 +64,7 @@ def plan_fixes(workspace: Workspace, patterns: Sequence[str], among: Sequence[st
     return fixes
 
 
-def write_fixes(root: Path, fixes: dict[str, Fix]) -> None:
+def write_fixes(root: Path, fixes: dict[str, PinFix]) -> None:
     """Replace each file as a whole, unless someone has saved it since the fixes were planned."""
     for file, fix in fixes.items():
         path = Path(os.path.realpath(root / file))
@@ -85,7 +85,7 @@ def _with_all_masters(workspace: Workspace) -> list[Workspace]:
     return [workspace, Workspace(workspace.files, left_out, workspace.runners_path, workspace)]
 
 
-def _without_pins(workspace: Workspace, document: Document, pins: list[Pin]) -> Fix | None:
+def _without_pins(workspace: Workspace, document: Document, pins: list[Pin]) -> PinFix | None:
     """The file without these pins, and without the mappings that held nothing else."""
     places = {_place(pin.node) for pin in pins}
     count = len(places)
@@ -100,7 +100,7 @@ def _without_pins(workspace: Workspace, document: Document, pins: list[Pin]) -> 
             return None
     except YAMLError:  # ruamel.yaml refuses a little of what PyYAML reads
         return None
-    return Fix(before, encoded_like(before, edited), count)
+    return PinFix(before, encoded_like(before, edited), count)
 
 
 def _place(node: Node) -> Place:
@@ -120,7 +120,7 @@ def _emptied_parents(root: Node, pin: Pin, places: set[Place]) -> Iterator[Place
 
 
 def _harmful(
-    fixes: dict[str, Fix], pins: dict[str, list[Pin]], uses: dict[Workspace, Uses], among: Sequence[str]
+    fixes: dict[str, PinFix], pins: dict[str, list[Pin]], uses: dict[Workspace, Uses], among: Sequence[str]
 ) -> set[str]:
     """The edited files of each job that the edits would break or change, as through an anchor."""
     harmful: set[str] = set()
@@ -148,7 +148,7 @@ def _without(tree: Node, paths: Sequence[KeyPath]) -> Any:
     return tree.plain
 
 
-def _unequal_under_links(fixes: dict[str, Fix], uses: dict[Workspace, Uses]) -> set[str]:
+def _unequal_under_links(fixes: dict[str, PinFix], uses: dict[Workspace, Uses]) -> set[str]:
     """The files that a link gives a second name, under which they may not be edited in the same way."""
     names: dict[str, set[str]] = defaultdict(set)
     for workspace, used in uses.items():

@@ -4,7 +4,7 @@ import pytest
 
 from infx_recipes.catalog.flags.store import Catalog
 from infx_recipes.check.refusals.example import example_worker
-from infx_recipes.check.refusals.expression import ExpressionError, Vocabulary
+from infx_recipes.check.refusals.expression import ConditionError, Vocabulary
 from infx_recipes.check.refusals.values import UNKNOWN
 
 CATALOG = Catalog()
@@ -118,5 +118,5 @@ def test_triggers_are_only_settings_that_the_condition_cannot_do_without(text, t
     ],
 )
 def test_anything_else_is_refused(text):
-    with pytest.raises(ExpressionError):
+    with pytest.raises(ConditionError):
         WORDS.parse(text)

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from infx_recipes.compile.srtctl.judge import Judge
+from infx_recipes.compile.srtctl.judge import LoadJudge
 from infx_recipes.files.read.allowances import Allowances
 from infx_recipes.files.read.schema import SchemaChecker, schema, wants_string
 from infx_recipes.model.recipe import Recipe
@@ -56,7 +56,7 @@ def faults(base, edits, allowed=()):
         for step in reversed(parse_path(path)):
             node = node.holding({step: node})
         recipe = merge(recipe, node)
-    return Judge(CHECKER, Allowances(allowed)).recipe(Recipe(recipe)).faults
+    return LoadJudge(CHECKER, Allowances(allowed)).recipe(Recipe(recipe)).faults
 
 
 # base | what is refused | words of the message | what is accepted. A line that starts with a space continues.
@@ -413,4 +413,4 @@ def test_cluster_settings_of_the_newer_srtctl_are_refused_for_the_older():
 def test_every_real_recipe_loads(project):
     for each in json.loads((CORPUS / project / "expected.json").read_text())["recipes"]:
         recipe = Recipe(tree(yaml.dump(each["recipe"], Dumper=yaml.CSafeDumper)))
-        assert Judge(CHECKER, Allowances()).recipe(recipe).faults == []
+        assert LoadJudge(CHECKER, Allowances()).recipe(recipe).faults == []

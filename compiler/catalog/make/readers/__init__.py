@@ -10,7 +10,7 @@ from . import atom, dynamo, router, sglang, trtllm, vllm
 from .syntax import Package
 
 
-class Reader(NamedTuple):
+class SourceReader(NamedTuple):
     package: str
     """The name that the program is imported by."""
     marker: str
@@ -21,11 +21,11 @@ class Reader(NamedTuple):
 
 
 READERS = {
-    "sglang": Reader("sglang", sglang.MARKER, sglang.read, sglang.VARIABLE),
-    "vllm": Reader("vllm", vllm.MARKER, vllm.read, vllm.VARIABLE),
-    "trtllm": Reader("tensorrt_llm", trtllm.MARKER, trtllm.read),
-    "atom": Reader("atom", atom.MARKER, atom.read, atom.VARIABLE),
-    "dynamo": Reader("dynamo", dynamo.MARKER, dynamo.read),
-    "sglang-router": Reader("sglang_router", router.MARKER, router.read),
-    "vllm-router": Reader("vllm_router", router.MARKER, router.read),
+    "sglang": SourceReader("sglang", sglang.MARKER, sglang.read, sglang.VARIABLE),
+    "vllm": SourceReader("vllm", vllm.MARKER, vllm.read, vllm.VARIABLE),
+    "trtllm": SourceReader("tensorrt_llm", trtllm.MARKER, trtllm.read),
+    "atom": SourceReader("atom", atom.MARKER, atom.read, atom.VARIABLE),
+    "dynamo": SourceReader("dynamo", dynamo.MARKER, dynamo.read),
+    "sglang-router": SourceReader("sglang_router", router.MARKER, router.read),
+    "vllm-router": SourceReader("vllm_router", router.MARKER, router.read),
 }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...flags.table import Flag
-from .options import Kind, kinds
+from .options import ValueKind, kinds
 from .syntax import Module, class_constants, entries, keywords, last_name, strings_in, subscript
 
 Definition = tuple[Module, ast.ClassDef]
@@ -25,7 +25,7 @@ class Configs:
         self._is_closed = is_closed
         self._names: dict[ast.ClassDef, str] = {}
 
-    def of(self, members: list[Kind]) -> list[str]:
+    def of(self, members: list[ValueKind]) -> list[str]:
         """The classes, by name, that a mapping given to this union may be. Empty if it may have any key."""
         if any(member.name in ("dict", "Dict", "unknown") for member in members):
             return []
@@ -213,14 +213,14 @@ def _renames_keys(converters: list[ast.FunctionDef]) -> bool:
     return any(name in ("pop", "items") for name in calls)
 
 
-def _scalar(members: list[Kind]) -> Flag:
+def _scalar(members: list[ValueKind]) -> Flag:
     names = {member.name for member in members}
     if names == {"Literal"} and all(member.choices for member in members):
         return {"choices": sorted({choice for member in members for choice in member.choices})}
     if names in ({"int"}, {"float"}, {"bool"}):
         return {"type": members[0].name}
     match members:
-        case [Kind(definition=(module, definition))] if _is_enum(definition):
+        case [ValueKind(definition=(module, definition))] if _is_enum(definition):
             values = [module.text(value) for value in class_constants(definition).values()]
             if values and all(values) and not _takes_other_values(module, definition):
                 return {"choices": sorted(set(values))}
@@ -237,10 +237,10 @@ def _takes_other_values(module: Module, enum: ast.ClassDef) -> bool:
     return any(getattr(method, "name", "") == "_missing_" for method in enum.body)
 
 
-def _converted(members: list[Kind], converters: list[ast.FunctionDef]) -> Flag:
+def _converted(members: list[ValueKind], converters: list[ast.FunctionDef]) -> Flag:
     """The choices of an enum that a converter looks up by name, as in `Mode[value.upper()]`."""
     match members:
-        case [Kind(definition=(_, definition))] if _is_enum(definition):
+        case [ValueKind(definition=(_, definition))] if _is_enum(definition):
             lookup = f"{definition.name}[value.upper()]"
             for function in converters:
                 if lookup in ast.unparse(function):

@@ -23,7 +23,7 @@ _PYDANTIC_SCALARS = {
 _LISTS = {"list", "List", "set", "tuple"}
 
 
-class Kind(NamedTuple):
+class ValueKind(NamedTuple):
     """One member of an annotation's union."""
 
     name: str
@@ -119,12 +119,12 @@ def _convert(flag: Flag, converter: ast.expr) -> None:
         flag.pop("choices", None)
 
 
-def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) -> Iterator[Kind]:
+def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) -> Iterator[ValueKind]:
     """The members of an annotation, with unions flattened and aliases followed."""
     module.package.spend(10, module.path)
     name, inner = subscript(node)
     if isinstance(node, ast.Constant) and node.value is None:
-        yield Kind("None")
+        yield ValueKind("None")
     elif isinstance(node, ast.BinOp):
         yield from kinds(module, node.left, aliases)
         yield from kinds(module, node.right, aliases)
@@ -132,25 +132,25 @@ def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) 
         for member in inner if name == "Union" else inner[:1]:
             yield from kinds(module, member, aliases)
         if name == "Optional":
-            yield Kind("None")
+            yield ValueKind("None")
     elif name == "Literal":
-        yield Kind(name, _literal(module, inner, aliases))
+        yield ValueKind(name, _literal(module, inner, aliases))
     elif name in _LISTS:
-        yield Kind("list")
+        yield ValueKind("list")
     elif name in _SCALARS:
-        yield Kind(name)
+        yield ValueKind(name)
     elif name in _PYDANTIC_SCALARS:
-        yield Kind(_PYDANTIC_SCALARS[name])
+        yield ValueKind(_PYDANTIC_SCALARS[name])
     elif isinstance(node, ast.Attribute) and name == "dtype":
-        yield Kind("dtype")
+        yield ValueKind("dtype")
     elif isinstance(node, ast.Name) and name not in aliases and (declaration := module.lookup(name)):
         home, definition = declaration
         if isinstance(definition, ast.ClassDef):
-            yield Kind("class", definition=(home, definition))
+            yield ValueKind("class", definition=(home, definition))
         else:
             yield from kinds(home, definition, aliases | {name})
     else:
-        yield Kind("unknown")
+        yield ValueKind("unknown")
 
 
 def _literal(module: Module, items: list[ast.expr], aliases: frozenset[str]) -> tuple[str, ...]:
