@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 import click
 
+from ..check.terminal import joined
+from ..model.diagnostics import Diagnostic, plural, printable
+from ..review.render import as_text
+from ..review.summary import summarize_comparison
+from ..rewrite.bump.run import Bump
 from .common import Selection, progress, report, selecting
-
-if TYPE_CHECKING:
-    from ..model.diagnostics import Diagnostic
-    from ..rewrite.bump.run import Bump
 
 
 @click.command()
@@ -24,10 +24,6 @@ def bump(selection: Selection, image: str, dry_run: bool) -> None:
     IMAGE is a whole name or a tag. A name goes only to the entries of its engine. With a tag, each entry
     keeps its own repository. Exits with 1 if something is left for you to decide.
     """
-    from ..model.diagnostics import plural, printable
-    from ..review.render import as_text
-    from ..review.summary import summarize_comparison
-
     if not re.fullmatch(r"[!-~]+", image):
         raise click.BadParameter("give an image, such as lmsysorg/sglang:v0.5.20-cu130", param_hint="IMAGE")
     project = selection.project()
@@ -55,8 +51,6 @@ def bump(selection: Selection, image: str, dry_run: bool) -> None:
 
 def _by_message(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """One flag may stand in a hundred recipes. It is explained once, with all its lines."""
-    from ..check.terminal import joined
-
     groups: dict[tuple[str, str, str], list[Diagnostic]] = {}
     for diagnostic in diagnostics:
         groups.setdefault((diagnostic.severity, diagnostic.rule, diagnostic.message), []).append(diagnostic)
@@ -64,8 +58,6 @@ def _by_message(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 
 
 def print_edits(result: Bump, *, dry_run: bool = False, err: bool = False) -> None:
-    from ..model.diagnostics import plural, printable
-
     for rename, places in result.renames.items():
         verb = "Would rename" if dry_run else "Renamed"
         click.echo(

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from ..catalog.flags.table import Table
-    from ..files.read.files import Files
-    from ..model.diagnostics import Diagnostic
-
+from ..catalog.flags.history import history, known_names, parsers
+from ..catalog.flags.programs import program_named
+from ..catalog.flags.store import Catalog, shipped_names
+from ..catalog.flags.table import PRERELEASE, Table, release_order, tabled_engines
+from ..catalog.make.sources import project_folder, tables_of
+from ..files.read.files import Files, Folder
+from ..files.read.layout import find_root
+from ..model.diagnostics import (
+    CompileError,
+    Diagnostic,
+    collecting,
+    did_you_mean,
+    failure,
+    plural,
+    printable,
+    raise_errors,
+    suggest,
+)
 from .catalog_model import model, record_rows
 from .catalog_sync import store_table, sync
 from .common import FOLDER, format_option, print_columns
@@ -48,11 +61,6 @@ def add(
 
     SOURCE is a wheel, an sdist, a folder, a .sqsh image, or a git repository's path or address.
     """
-    from ..catalog.flags.store import shipped_names
-    from ..catalog.flags.table import PRERELEASE
-    from ..catalog.make.sources import project_folder, tables_of
-    from ..model.diagnostics import plural, printable
-
     if image is not None and not re.fullmatch(r"[!-~]+", image):
         raise click.BadParameter("give an image's name, such as lmsysorg/sglang:dev", param_hint="--image")
     if release is not None and not re.fullmatch(PRERELEASE, release):
@@ -88,10 +96,6 @@ def add(
 @click.pass_obj
 def list_tables(folder: Path, models: bool, form: str) -> None:
     """List the tables and the model records: the shipped ones, and the project's own."""
-    import json
-
-    from ..model.diagnostics import raise_errors
-
     files = _project_files(folder)
     faults: list[Diagnostic] = []
     rows = record_rows(files, faults) if models else _table_rows(files, faults)
@@ -106,9 +110,6 @@ def list_tables(folder: Path, models: bool, form: str) -> None:
 
 
 def _table_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
-    from ..catalog.flags.store import Catalog
-    from ..model.diagnostics import collecting
-
     store = Catalog(files)
     tables = []
     for name in store.names:
@@ -129,8 +130,6 @@ def _table_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
 
 
 def _print_rows(rows: list[dict[str, object]]) -> None:
-    from ..model.diagnostics import printable
-
     cells = [[printable(str(value)) for value in row.values()] for row in rows]
     print_columns([[key.upper() for key in rows[0]], *cells])
 
@@ -144,11 +143,6 @@ def show(folder: Path, engine: str, name: str) -> None:
 
     ENGINE may also be dynamo, sglang-router or vllm-router. Write a nested key with dots.
     """
-    from ..catalog.flags.history import history, known_names, parsers
-    from ..catalog.flags.programs import program_named
-    from ..catalog.flags.store import Catalog
-    from ..model.diagnostics import did_you_mean, failure
-
     _require_tables(engine, "ENGINE")
     program = program_named(engine)
     if not name.isupper():
@@ -173,9 +167,6 @@ def show(folder: Path, engine: str, name: str) -> None:
 
 
 def _require_tables(engine: str, hint: str) -> None:
-    from ..catalog.flags.table import tabled_engines
-    from ..model.diagnostics import suggest
-
     if engine not in tabled_engines():
         raise click.BadParameter(
             f"{engine} has no tables; {suggest(engine, tabled_engines())}", param_hint=hint
@@ -184,10 +175,6 @@ def _require_tables(engine: str, hint: str) -> None:
 
 def _project_files(folder: Path) -> Files:
     """Outside a project there are still the shipped tables and records."""
-    from ..files.read.files import Folder
-    from ..files.read.layout import find_root
-    from ..model.diagnostics import CompileError
-
     try:
         return Folder(find_root(folder))
     except CompileError:
@@ -195,6 +182,4 @@ def _project_files(folder: Path) -> Files:
 
 
 def _order(table: Table) -> tuple[object, ...]:
-    from ..catalog.flags.table import release_order
-
     return table.engine, table.image, release_order(table.release)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ..catalog.checkpoints import record
+from ..catalog.checkpoints.record import FOLDER as RECORDS
+from ..catalog.checkpoints.record import LARGEST, Model, encode, file_name
+from ..catalog.checkpoints.shipped import shipped_files, shipped_record
+from ..catalog.checkpoints.store import HUB_PREFIX, Models
+from ..catalog.make.models.checkpoint import from_folder
+from ..catalog.make.sources import project_folder
+from ..files.read.files import Files, Reader
+from ..files.read.schema import SchemaChecker
+from ..files.write.atomic import replace_file, writing
+from ..model.diagnostics import Diagnostic, collecting, failure, printable
 from .common import FOLDER, print_columns
-
-if TYPE_CHECKING:
-    from ..catalog.checkpoints.record import Model
-    from ..files.read.files import Files
-    from ..model.diagnostics import Diagnostic
 
 _LONGEST_FILE_NAME = 200
 """Leaves room for the names of the draft and the lock beside the file."""
@@ -34,11 +39,7 @@ def model(folder: Path, name: str, checkpoint: Path | None, output_dir: Path | N
 
     NAME is the model as a master or recipe names it, such as Qwen/Qwen3-8B. No weights are downloaded.
     """
-    from ..catalog.checkpoints.record import file_name
-    from ..catalog.checkpoints.store import HUB_PREFIX
-    from ..catalog.make.models.checkpoint import from_folder
     from ..catalog.make.models.hub import from_hub
-    from ..model.diagnostics import printable
 
     name = name.removeprefix(HUB_PREFIX)
     if not name.strip("/. ") or not name.isprintable() or len(file_name(name)) > _LONGEST_FILE_NAME:
@@ -58,13 +59,6 @@ def add_from_hub(folder: Path, name: str) -> Path:
 
 def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
     """What `catalog list` says of each record. A project's record hides the shipped one of its name."""
-    from ..catalog.checkpoints.record import FOLDER as RECORDS
-    from ..catalog.checkpoints.shipped import shipped_files, shipped_record
-    from ..catalog.checkpoints.store import Models
-    from ..files.read.files import Reader
-    from ..files.read.schema import SchemaChecker
-    from ..model.diagnostics import collecting
-
     store = Models(Reader(files), SchemaChecker())
     records = {file: (shipped_record(file), "infx") for file in shipped_files()}
     for path in files.names(RECORDS):
@@ -86,17 +80,10 @@ def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
 
 
 def _project_records(folder: Path) -> Path:
-    from ..catalog.checkpoints import record
-    from ..catalog.make.sources import project_folder
-
     return project_folder(folder, record.FOLDER)
 
 
 def _write(target: Path, record: Model) -> Path:
-    from ..catalog.checkpoints.record import LARGEST, encode, file_name
-    from ..files.write.atomic import replace_file, writing
-    from ..model.diagnostics import failure
-
     if not all(0 <= size <= LARGEST for size in record if isinstance(size, int)):
         raise failure("catalog", f"the checkpoint of {record.name} states sizes that no model has")
     path = target / file_name(record.name)

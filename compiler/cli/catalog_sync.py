@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import click
 
+from ..catalog.checkpoints.store import HUB_PREFIX, is_hub_name
+from ..catalog.flags.needs import Need
+from ..catalog.flags.table import Table, encode, tabled_engines
+from ..catalog.make.sources import project_folder
+from ..check.coverage import Coverage
+from ..files.write.atomic import replace_file, writing
+from ..model.diagnostics import CompileError, errors_in, plural, printable
 from .common import Selection, progress, report, selecting
-
-if TYPE_CHECKING:
-    from ..catalog.flags.needs import Need
-    from ..catalog.flags.table import Table
-    from ..check.coverage import Coverage
 
 
 class _Item(NamedTuple):
@@ -30,8 +33,6 @@ class _Item(NamedTuple):
 
     @property
     def line(self) -> str:
-        from ..model.diagnostics import plural, printable
-
         return printable(f"{self.title} ({plural(self.points, 'point')}), from {self.source}")
 
 
@@ -50,8 +51,6 @@ def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> No
     It reads wheels through pip, commits through git, .sqsh images on this machine, and models' configs from
     the Hub. It runs none of what it reads.
     """
-    from ..model.diagnostics import errors_in, plural, printable
-
     repositories = _repositories(repository)
     lacking = selection.project().coverage(*selection.keys, progress=progress)
     report(errors_in(lacking.diagnostics), summary=False)
@@ -88,8 +87,6 @@ def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> No
 
 def _get(items: list[_Item]) -> dict[str, str]:
     """Get each item, and return why the others could not be had, by title."""
-    from ..model.diagnostics import CompileError, printable
-
     failures = {}
     for number, item in enumerate(items, 1):
         assert item.get
@@ -103,9 +100,6 @@ def _get(items: list[_Item]) -> dict[str, str]:
 
 
 def store_table(folder: Path, table: Table) -> Path:
-    from ..catalog.flags.table import encode
-    from ..files.write.atomic import replace_file, writing
-
     path = folder / table.file_name
     with writing(path):
         replace_file(path, encode(table))
@@ -113,8 +107,6 @@ def store_table(folder: Path, table: Table) -> Path:
 
 
 def _repositories(options: tuple[str, ...]) -> dict[str, str]:
-    from ..catalog.flags.table import tabled_engines
-
     repositories = {engine: place for engine, _, place in (option.partition("=") for option in options)}
     if not all(place and engine in tabled_engines() for engine, place in repositories.items()):
         message = f"write ENGINE=REPO, where ENGINE is one of {', '.join(tabled_engines())}"
@@ -124,10 +116,6 @@ def _repositories(options: tuple[str, ...]) -> dict[str, str]:
 
 def _items(folder: Path, lacking: Coverage, repositories: dict[str, str]) -> list[_Item]:
     """Tables and then models, each with the most used first."""
-    import shlex
-
-    from ..catalog.checkpoints.store import HUB_PREFIX, is_hub_name
-    from ..catalog.make.sources import project_folder
     from .catalog_model import add_from_hub
 
     def get_table(need: Need) -> Path:

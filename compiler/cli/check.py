@@ -1,23 +1,21 @@
-"""`check` and `rule`."""
+"""`check`."""
 
 from __future__ import annotations
 
 import json
 import os
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..check import formats
+from ..check.formats import totals
+from ..check.run import Report
+from ..check.terminal import seen_from, with_repeats_joined
+from ..model.diagnostics import Diagnostic, plural, printable
 from .bump import print_edits
 from .common import Selection, format_option, next_step, progress, report, selecting, tally
-from .records import known_records, print_record, print_records
-
-if TYPE_CHECKING:
-    from ..check.run import Report
-    from ..model.diagnostics import Diagnostic
 
 
 @click.command()
@@ -52,8 +50,6 @@ def check(
     A PATH is a recipe, file:selector or a folder, and needs no master or set-up. In a project with
     masters, it selects the jobs that depend on it. Exits with 1 if there is an error.
     """
-    from ..model.diagnostics import plural, printable
-
     fix = fix or fix_deprecated
     is_here = selection.folder == Path()
     has_paths = bool(paths)
@@ -98,9 +94,6 @@ def check(
 
 def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bool, folder: Path) -> None:
     """Text names files from `folder`. The other formats are read by programs, and name them from the root."""
-    from ..check import formats
-    from ..check.terminal import seen_from, with_repeats_joined
-
     shown = [finding for finding in result.diagnostics if notes or finding.severity != "note"]
     if form == "json":
         click.echo(json.dumps(formats.as_json(result)))
@@ -124,9 +117,6 @@ def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bo
 
 
 def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
-    from ..check.formats import totals
-    from ..model.diagnostics import plural, printable
-
     lines = []
     gaps: dict[tuple[str, int], list[str]] = {}
     for gap in result.not_checked:
@@ -156,50 +146,4 @@ def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
 
 
 def _points(count: int) -> str:
-    from ..model.diagnostics import plural
-
     return f" ({plural(count, 'point')})" if count else ""
-
-
-def _rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
-    from ..check.rule import rules
-
-    return [name for name in rules() if name.startswith(start)]
-
-
-@click.command()
-@click.argument("name", required=False, shell_complete=_rule_names)
-@click.option("--records", is_flag=True, help="List the records of start-up refusals instead.")
-@click.pass_obj
-def rule(folder: Path, name: str | None, records: bool) -> None:
-    """Explain a rule of `check`, or list the rules.
-
-    NAME is a rule, as in error[NAME], or the record of a start-up refusal.
-    """
-    from ..check.rule import rules
-    from ..data import facts
-    from ..model.diagnostics import failure, suggest
-
-    if name is None and records:
-        print_records(known_records(folder))
-        return
-    if name is None:
-        width = max(map(len, rules()))
-        for listed in rules().values():
-            reason = textwrap.shorten(listed.reason, 98 - width, placeholder=" ...")
-            click.echo(f"{listed.name:<{width}}  {reason}")
-        return
-    if name not in rules():
-        if name in facts("compile-errors")["unexplained"]:
-            click.echo(f"{name} is no rule about a project's files; its message says what to do.")
-            return
-        known = known_records(folder)
-        if name in known:
-            print_record(known[name])
-            return
-        raise failure("settings", f"there is no rule {name}", fix=suggest(name, [*rules(), *known]))
-    named = rules()[name]
-    click.secho(name, bold=True)
-    for paragraph in (named.reason, f"Fix: {named.fix}"):
-        click.echo(f"\n{textwrap.fill(paragraph, 100, break_on_hyphens=False)}")
-    click.echo(f"\nExample, as changes to a sound project:\n\n{textwrap.indent(named.example, '    ')}")

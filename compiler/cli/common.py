@@ -9,20 +9,27 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from ..model.diagnostics import Diagnostic
-    from ..project import CommandProject
+from ..data import facts
+from ..files.read.arguments import locate
+from ..model.diagnostics import SEVERITIES, Diagnostic, errors_in, plural, printable
+from ..project import CommandProject
 
 T = TypeVar("T")
+
+
 Command = Callable[..., Any]
 
+
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
 _QUICK_RUN = 100
 """A run over fewer items than this is over before a progress bar could be read."""
+
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -43,8 +50,6 @@ class Selection:
 
         No path means the working directory, which may be only a part of a project.
         """
-        from ..files.read.arguments import locate
-
         is_named = self.folder != Path() or bool(self.config_files or self.runner_config)
         if is_named and not arguments:
             return self, []
@@ -65,8 +70,6 @@ class Selection:
         return [*(["-C", str(self.folder)] if self.folder != Path() else []), command, *words]
 
     def project(self) -> CommandProject:
-        from ..project import CommandProject
-
         return CommandProject.open(
             self.folder,
             config_files=self.config_files,
@@ -119,8 +122,6 @@ def progress(items: Sequence[T]) -> Iterator[T]:
 
 
 def print_columns(rows: Iterable[Iterable[str]]) -> None:
-    from ..model.diagnostics import printable
-
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
@@ -128,8 +129,6 @@ def print_columns(rows: Iterable[Iterable[str]]) -> None:
 
 def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool = True) -> None:
     """Print diagnostics, and after any errors a count and the next step."""
-    from ..model.diagnostics import errors_in
-
     findings = list(diagnostics)
     for finding in findings:
         label, colon, rest = str(finding).partition(":")
@@ -139,16 +138,11 @@ def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool
 
 
 def tally(diagnostics: Iterable[Diagnostic]) -> str:
-    from ..model.diagnostics import SEVERITIES, plural
-
     counts = Counter(finding.severity for finding in diagnostics)
     return ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity])
 
 
 def next_step(diagnostics: Sequence[Diagnostic]) -> str:
-    from ..data import facts
-    from ..model.diagnostics import SEVERITIES
-
     worst = min(diagnostics, key=lambda finding: SEVERITIES.index(finding.severity))
     return (
         ""

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import click
 
+from ..model.diagnostics import plural, printable
+from ..rewrite.migrate.report import REPORT
+from ..rewrite.migrate.run import migrate as run
 from .common import FOLDER
 
 _TO_READ = ("drift", "behaviour", "skipped", "todo")
@@ -24,10 +27,6 @@ def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
 
     Every point is compared with its original before anything is written. The old project is only read.
     """
-    from ..model.diagnostics import plural, printable
-    from ..rewrite.migrate.report import REPORT
-    from ..rewrite.migrate.run import migrate as run
-
     summary = run(folder, output_dir, factor=factor)
     total = plural(summary.entries + summary.skipped, "recipe file" if summary.is_plain else "entry")
     done = "Factored" if summary.is_plain else "Converted"

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
+from ..submit.sweep import Sweep
 from .common import Command, Selection, selecting
 
 _COUNT = click.IntRange(min=1)
+
+
 _EVAL_FLAGS = {"evals": "default", "evals_only": "only", "all_evals": "all", "no_evals": None}
 
 
@@ -71,10 +75,6 @@ def sweeping(command: Command) -> Command:
 
     @wraps(command)
     def swept(selection: Selection, **options: Any) -> Any:
-        from dataclasses import fields
-
-        from ..submit.sweep import Sweep
-
         flags = [flag for flag in _EVAL_FLAGS if options.pop(flag)]
         if len(flags) + options["smoke"] > 1:
             raise click.UsageError(

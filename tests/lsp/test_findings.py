@@ -226,7 +226,7 @@ def test_bad_requests_leave_the_server_running(editor, tmp_path):
 def test_bare_editor_gets_related_places_as_text_and_outlasts_bugs(tmp_path, editor):
     """One test, because each server takes a second to start."""
     sabotage = """
-from infx_recipes.lsp import project, server
+from infx_recipes.lsp import revision as project, server
 sound = project.EditorProject.findings
 def findings(self, **options):
     assert b"crash" not in self.workspace.files.read("recipes/demo/recipe.yaml")

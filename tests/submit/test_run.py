@@ -52,7 +52,7 @@ def test_sweep_completes_fails_and_is_retried(lab, slurm, monkeypatch):
     )
     monkeypatch.setenv("RESULT_FILENAME", "of-the-caller")
     monkeypatch.setenv("SQUEUE_PARTITION", "another")
-    monkeypatch.setattr("infx_recipes.cli.submit._FIRST_PAUSE", 0.1)
+    monkeypatch.setattr("infx_recipes.cli.status._FIRST_PAUSE", 0.1)
     first = infx(lab, *SUBMIT)
     assert (first.code, first.out.splitlines()[0]) == (
         0,
