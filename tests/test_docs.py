@@ -28,7 +28,7 @@ from support import (
     write,
 )
 
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "RECIPES.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "RECIPES.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 
 def blocks(page, *languages):
