@@ -42,6 +42,7 @@ class Due(NamedTuple):
     """A job that is to be submitted."""
 
     id: str
+    choice: Choice
     job: Job
     supersedes: frozenset[int]
     """The job's submissions that are to be repeated. Any other that reached Slurm makes this one needless."""
@@ -123,7 +124,7 @@ def make_plan(
         checked.append(choice)
         diagnostics += errors_in(faults)
         if job and not errors_in(faults) and _can_launch(job, root, max_nodes, diagnostics):
-            due.append(Due(name, job, _superseded(survey, last, options)))
+            due.append(Due(name, choice, job, _superseded(survey, last, options)))
 
     diagnostics += _findings(workspace, checked, progress)
     diagnostics += _waits(survey.outcomes) if survey and due else []

@@ -21,6 +21,7 @@ from typing import Any
 from ..compile.launch.job_folder import JobFile
 from ..files.write.atomic import create_file
 from ..model.diagnostics import CompileError, failure
+from ..model.provenance import Provenance, RecipeValue
 from .process import Process
 
 VERSION = 1
@@ -133,9 +134,26 @@ class RunRecord:
                 self._submissions.append(Submission(**values))
         return list(self._submissions)
 
-    def claim(self, number: int, submission: Submission) -> bool:
-        """Enter a submission. False if another process has taken that number."""
-        return publish(self.notes(number), {"submission.json": _json(asdict(submission))})
+    def claim(self, number: int, submission: Submission, provenance: Provenance, mode: int) -> bool:
+        """Enter a submission. False if another process has taken that number.
+
+        `mode` is that of the job's own files, whose values the provenance repeats.
+        """
+        files = {
+            "submission.json": _json(asdict(submission)),
+            "provenance.json": _json(asdict(provenance))._replace(mode=mode),
+        }
+        return publish(self.notes(number), files)
+
+    def provenance(self, number: int) -> Provenance | None:
+        """None for a submission of version 1, which kept none."""
+        path = self.notes(number) / "provenance.json"
+        if not os.path.lexists(path):
+            return None
+        values = _read(path)
+        with _expecting_fields(path):
+            values["values"] = [RecipeValue(**value) for value in values["values"]]
+            return Provenance(**values)
 
     def notes(self, number: int) -> Path:
         """The folder for what becomes of a submission."""
@@ -207,7 +225,7 @@ def reporting(path: Path) -> Iterator[None]:
 
 
 def _json(values: dict[str, Any]) -> JobFile:
-    return JobFile(json.dumps(values, indent=1).encode() + b"\n")
+    return JobFile(json.dumps(values, indent=1, default=str).encode() + b"\n")
 
 
 def _read(path: Path) -> dict[str, Any]:

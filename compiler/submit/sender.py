@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from ..compile.launch.cost import allocation
-from ..compile.launch.job_folder import SCRIPT, job_files
+from ..compile.launch.job_folder import RECIPE, SCRIPT, SETTINGS, job_files
 from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
 from ..compile.launch.srtslurm import job_settings
 from ..compile.launch.time_limits import job_minutes
 from ..model.diagnostics import failure, raise_errors
 from .plan import Due, Plan, recipe_digest
 from .process import Process
+from .provenance import checkout_of, provenance_of
 from .record import RunRecord, Submission, publish
 from .sbatch import sbatch_wrapper
 from .slots import Placement, SlotHolder, place
@@ -83,6 +84,7 @@ class _Sender:
         self._root = root
         self._srtctl = srtctl
         self._lock = lock
+        self._checkout = checkout_of(root)
         self._cancellations = record.cancellations()
         self._outcomes: list[Outcome] = []
         """Of every submission that this process has seen."""
@@ -124,6 +126,8 @@ class _Sender:
         with self._lock:
             files, _ = job_files(due.job, self._root, due.id, directives)
             outputs, options = self._outputs(due, name)
+            settings = job_settings(due.job, self._root)[0]
+            provenance = provenance_of(due.choice, due.job, settings, self._root, self._checkout)
         environment = self._environment(job_name)
         if wrapper := sbatch_wrapper(folder, job_name, directives):
             files["sbatch"] = wrapper
@@ -152,7 +156,7 @@ class _Sender:
         )
         signal = b""
         try:
-            if not record.claim(number, submission):
+            if not record.claim(number, submission, provenance, files[RECIPE].mode & files[SETTINGS].mode):
                 return None
             # A cancel that starts after this check finds the claim, and waits for the job.
             self._stop_if_cancelled()

@@ -30,6 +30,8 @@ class JobStatus:
     """Why it waits, was refused or is unknown, or Slurm's own word for its state."""
     log_tail: list[str] = field(default_factory=list)
     """The last lines of a failed job's log."""
+    seconds: int | None = None
+    """How long its latest attempt has run, where Slurm says."""
 
     def as_json(self) -> dict[str, Any]:
         values = {name.replace("_", "-"): value for name, value in vars(self).items()}
@@ -61,6 +63,7 @@ def job_status(record: RunRecord, outcome: Outcome) -> JobStatus:
         record.folder / submission.folder,
         outcome.detail,
         last_lines(outcome.log) if outcome.state == "failed" else [],
+        outcome.seconds,
     )
 
 

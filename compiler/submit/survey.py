@@ -37,6 +37,8 @@ class Outcome:
     state: State = "unknown"
     detail: str = ""
     log: Path | None = None
+    seconds: int | None = None
+    """How long its latest attempt has run, where Slurm says."""
     is_active: bool = False
     """Whether Slurm has the job, and it has not ended."""
     may_be_submitting: bool = False

@@ -1,0 +1,60 @@
+"""Gathering what a run keeps of each job."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..compile.job import Job
+from ..compile.launch.cost import allocation
+from ..compile.launch.script import file_name
+from ..compile.launch.storage import WORKSPACE
+from ..files.git.repository import GitError, Repository
+from ..model.diagnostics import CompileError
+from ..model.provenance import Provenance, RecipeValue
+from ..model.tree import KeyPath, Node
+from ..model.values import dotted
+from .choice import Choice
+
+
+class Checkout(NamedTuple):
+    """The state of the project in git."""
+
+    commit: str | None = None
+    has_edits: bool = False
+
+
+def checkout_of(root: Path) -> Checkout:
+    with suppress(CompileError, GitError):
+        repository, _ = Repository.around(root)
+        edits = repository.ask("--no-optional-locks", "status", "--porcelain", "--untracked-files=no", ".")
+        return Checkout(repository.commit("HEAD"), bool(edits))
+    return Checkout()
+
+
+def provenance_of(choice: Choice, job: Job, settings: Node, root: Path, checkout: Checkout) -> Provenance:
+    """`settings` is the job's `srtslurm.yaml`, and `root` the folder that it sees as the workspace."""
+    image, checkpoint = (str(job.loaded.read("model", key)) for key in ("container", "path"))
+    mounts = {str(target.value): host for host, target in settings.entries_at("default_mounts").items()}
+    return Provenance(
+        point=choice.point.id,
+        labels=choice.fields,
+        fingerprint=job.fingerprint,
+        result_name=job.point.environment().get("RESULT_FILENAME", file_name(choice.name)),
+        gpus=allocation(job).gpus,
+        commit=checkout.commit,
+        has_edits=checkout.has_edits,
+        values=list(_values(job.tree, ())),
+        image=str(settings.read("containers", image, default=image)),
+        checkpoint=str(settings.read("model_paths", checkpoint, default=checkpoint)),
+        mounts={WORKSPACE: str(root)} | mounts,
+    )
+
+
+def _values(node: Node, path: KeyPath) -> Iterator[RecipeValue]:
+    if not node.entries:
+        yield RecipeValue(dotted(path), node.plain, node.source.file, node.line)
+    for key, child in node.entries.items():
+        yield from _values(child, (*path, key))
