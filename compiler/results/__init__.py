@@ -1,0 +1,1 @@
+"""What finished jobs left behind: their figures, and why they failed."""
