@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
-from ..data import FOLDER, facts
+from ..data import DataFolder
 
 Feature = Literal[
     "colocation",  # prefill and decode may be packed onto the same nodes
@@ -251,40 +251,13 @@ class Engine:
         return frozenset(name[:length] for name in names for length in range(1, len(name))) - names
 
 
-_PARTS: dict[str, Any] = {
-    "passing": Passing,
-    "parallelism": Parallelism,
-    "limits": Limits,
-    "builds": Builds,
-    "srtctl": SrtctlSupport,
-    "speculation": SpeculationKeys,
-    "acceptance": AcceptanceKeys,
-    "identity": IdentityKeys,
-    "memory": Memory,
-}
-
-
-def describe(name: str, data: Mapping[str, Any]) -> Engine:
-    """The engine that a data file's contents describe."""
-    fields = {
-        key: _PARTS[key](**_as_fields(value)) if key in _PARTS else value
-        for key, value in _as_fields(data).items()
-    }
-    engine = Engine(name, **fields)
-    if unknown := set(engine.srtctl.features) - set(get_args(Feature)):
-        raise TypeError(f"{name} has unknown features: {', '.join(sorted(unknown))}")
-    return engine
-
-
-def _as_fields(data: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.replace("-", "_"): value for key, value in data.items()}
+_ENGINES = DataFolder("engines/*", Engine)
 
 
 @cache
 def engines() -> dict[str, Engine]:
     """Every described engine, by name."""
-    names = sorted(path.stem for path in (FOLDER / "engines").glob("*.yaml"))
-    return {name: describe(name, facts(f"engines/{name}")) for name in names}
+    return {name: file.content for name, file in _ENGINES.files.items()}
 
 
 @lru_cache(maxsize=64)

@@ -4,7 +4,8 @@ import pytest
 
 from infx_recipes.catalog.flags.names import Names
 from infx_recipes.catalog.flags.store import Catalog
-from infx_recipes.model.engine import describe, engines
+from infx_recipes.data.records import read_as
+from infx_recipes.model.engine import Engine, engines
 
 
 @pytest.mark.parametrize(
@@ -12,7 +13,7 @@ from infx_recipes.model.engine import describe, engines
 )
 def test_misspelt_key_is_an_error_and_not_a_check_turned_off(data):
     with pytest.raises(TypeError):
-        describe("new", {"title": "New"} | data)
+        read_as(Engine, {"title": "New"} | data, "new")
 
 
 @pytest.mark.parametrize("engine", ["sglang", "vllm"])

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from functools import cache
 
-from ...data import facts
-from ...model.engine import Engine, describe, engine_named, engines
+from ...data import DataFile
+from ...model.engine import Engine, engine_named, engines
 
 DYNAMO = "dynamo"
+_FRONTENDS = DataFile("frontends", dict[str, Engine])
 
 
 @cache
 def programs() -> dict[str, Engine]:
     """A frontend is described as an engine is, with only a title and its builds."""
-    return engines() | {name: describe(name, data) for name, data in facts("frontends").items()}
+    return engines() | _FRONTENDS.content
 
 
 def program_named(name: str) -> Engine:
