@@ -1,0 +1,1 @@
+house: {thinking_on: {3: 2.5}}
