@@ -15,7 +15,7 @@ from ..catalog.make.models.checkpoint import from_folder
 from ..catalog.make.sources import project_folder
 from ..files.read.files import Files, Reader
 from ..files.read.schema import SchemaChecker
-from ..files.write.atomic import replace_file, writing
+from ..files.write.own import write_own_file
 from ..model.diagnostics import Diagnostic, collecting, failure, printable
 from .common import FOLDER, print_columns
 
@@ -87,8 +87,7 @@ def _write(target: Path, record: Model) -> Path:
     if not all(0 <= size <= LARGEST for size in record if isinstance(size, int)):
         raise failure("catalog", f"the checkpoint of {record.name} states sizes that no model has")
     path = target / file_name(record.name)
-    with writing(path):
-        replace_file(path, encode(record))
+    write_own_file(path, encode(record))
     return path
 
 

@@ -15,7 +15,7 @@ from ..catalog.flags.needs import Need
 from ..catalog.flags.table import Table, encode, tabled_engines
 from ..catalog.make.sources import project_folder
 from ..check.coverage import Coverage
-from ..files.write.atomic import replace_file, writing
+from ..files.write.own import write_own_file
 from ..model.diagnostics import CompileError, errors_in, plural, printable
 from .common import Selection, progress, report, selecting
 
@@ -101,8 +101,7 @@ def _get(items: list[_Item]) -> dict[str, str]:
 
 def store_table(folder: Path, table: Table) -> Path:
     path = folder / table.file_name
-    with writing(path):
-        replace_file(path, encode(table))
+    write_own_file(path, encode(table))
     return path
 
 

@@ -1,19 +1,23 @@
 """Setting an editor up with the JSON Schemas."""
 
 import json
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..files.read.layout import CHANGELOG, CLUSTERS, REFUSALS, SETTINGS, SRTSLURM, Layout
-from ..files.write.atomic import write_file
+from ..files.write.own import write_own_file
+from ..model.diagnostics import Diagnostic, collecting, raise_errors
 
 FOLDER = ".infx/schemas"
+_A_SCHEMA = re.compile(rb'{\s*"\$schema"')
 
 
 def install_schemas(root: Path, row_fields: Sequence[str] = (), *, is_plain: bool = False) -> None:
     """Copy the schemas into a project, fitted to its own `row_fields`, or to its having no master."""
+    faults: list[Diagnostic] = []
     for schema in files("infx_recipes.schemas").iterdir():
         if schema.name.endswith(".schema.json"):
             text = schema.read_bytes()
@@ -21,7 +25,9 @@ def install_schemas(root: Path, row_fields: Sequence[str] = (), *, is_plain: boo
                 text = _with_row_fields(text, row_fields)
             if is_plain and schema.name.startswith("fragment"):
                 text = _for_plain_recipes(text)
-            write_file(root / FOLDER / schema.name, text)
+            with collecting(faults):
+                write_own_file(root / FOLDER / schema.name, text, earlier=_A_SCHEMA)
+    raise_errors(faults)
 
 
 def _for_plain_recipes(text: bytes) -> bytes:

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from ..compile.launch.job_folder import JobFile
-from ..files.write.atomic import create_file
+from ..files.write.atomic import create_file, replace_file
 from ..model.diagnostics import CompileError, failure
 from ..model.provenance import Provenance, RecipeValue
 from .process import Process
@@ -170,10 +170,8 @@ class RunRecord:
         """Keep a fact that Slurm will forget. Someone who may only read the run leaves it as it is."""
         if self.note(number, name) == text:
             return
-        draft = self.notes(number) / f".{name}.{secrets.token_hex(8)}"
         with suppress(OSError):
-            create_file(draft, f"{text}\n".encode())
-            draft.replace(draft.with_name(name))
+            replace_file(self.notes(number) / name, f"{text}\n".encode())
 
     def cancellations(self) -> int:
         return len(self._entries("cancellations"))

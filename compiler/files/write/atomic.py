@@ -2,46 +2,84 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...model.diagnostics import failure
+from .lock import locked
 from .recovery import OwnFiles, settle
 
 
 @contextmanager
-def writing(target: Path) -> Iterator[None]:
-    """Hold the lock on `target` against other infx processes, and report what the system refuses."""
+def writing(target: Path, *others: Path) -> Iterator[None]:
+    """Hold the lock on `target` against other infx processes, and report what the system refuses.
+
+    `others` are further files that are only ever written under this lock.
+    """
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with _lock(_beside(target, "lock")):
+        with locked(_beside(target, "lock")):
+            clear_drafts([target, *others])
             yield
     except OSError as error:
         raise failure("output", f"cannot write {target}: {error.strerror or error}") from None
 
 
-def write_file(path: Path, data: bytes) -> None:
-    """Replace one file, keeping its permissions. A symlink is followed."""
+def write_file(path: Path, data: bytes, mode: int | None = None) -> None:
+    """As `replace_file`, under the file's lock. A symlink is followed, and missing folders are made."""
     path = Path(os.path.realpath(path))
     with writing(path):
-        replace_file(path, data)
+        replace_file(path, data, mode)
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """As `write_file`, for a caller that holds a lock. A symlink is replaced."""
-    draft = _beside(path, "new")
-    try:
-        draft.unlink(missing_ok=True)
-        create_file(draft, data)
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
+def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Put a whole file at `path`, in place of any file or symlink. It needs no lock, and raises `OSError`.
+
+    The file gets `mode`, less the umask. Without one, it keeps the permissions and the group that it has.
+    """
+    with drafted(path, data, mode) as draft:
         draft.replace(path)
+
+
+@contextmanager
+def drafted(path: Path, data: bytes, mode: int | None = None) -> Iterator[Path]:
+    """The first half of `replace_file`: a file beside `path`, which is deleted unless it is renamed."""
+    draft = _beside(path, f"draft-{os.urandom(4).hex()}")
+    try:
+        if mode is None and path.exists():
+            present = path.stat()
+            create_file(draft, data, 0o600)
+            with suppress(OSError):  # only a member can give a file to a group
+                os.chown(draft, -1, present.st_gid)
+            draft.chmod(mode_for_copy(present, draft.stat().st_gid))
+        else:
+            create_file(draft, data, 0o666 if mode is None else stat.S_IMODE(mode))
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def mode_for_copy(source: os.stat_result, group: int) -> int:
+    """The permissions of a file, for a copy that belongs to `group`. Another group gets what everyone had."""
+    mode = stat.S_IMODE(source.st_mode)
+    return mode if group == source.st_gid else mode & (~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3)
+
+
+def clear_drafts(paths: Iterable[Path]) -> None:
+    """Delete the drafts of these files that a killed run left. The caller holds their lock."""
+    starts: dict[Path, set[str]] = defaultdict(set)
+    for path in paths:
+        starts[path.parent].add(_beside(path, "draft").name)
+    for folder, names in starts.items():
+        with suppress(OSError):  # a draft is in nobody's way
+            for name in os.listdir(folder):  # noqa: PTH208 - a folder may hold thousands of recipes
+                if name.rpartition("-")[0] in names:
+                    (folder / name).unlink()
 
 
 def create_file(path: Path, data: bytes, mode: int = 0o666) -> None:
@@ -75,17 +113,3 @@ def replacing_folder(target: Path, own_files: OwnFiles = lambda _: set()) -> Ite
 
 def _beside(path: Path, purpose: str) -> Path:
     return path.parent / f".{path.name}.infx-{purpose}"
-
-
-@contextmanager
-def _lock(path: Path) -> Iterator[None]:
-    while True:
-        with path.open("a") as stream:
-            with suppress(OSError):  # some cluster file systems are mounted without locks
-                fcntl.flock(stream, fcntl.LOCK_EX)
-            if os.fstat(stream.fileno()).st_nlink:  # else its holder has just removed it
-                try:
-                    yield
-                finally:
-                    path.unlink(missing_ok=True)
-                return

@@ -58,7 +58,7 @@ def _move_missing(source: Path, destination: Path) -> None:
             _move_missing(path, twin)
         elif not _is_same_file(path, twin):
             with _writable(source), _writable(destination), _writable(path):
-                path.rename(_free_name(twin, "recovered"))
+                path.rename(free_name(twin, "recovered"))
 
 
 def is_folder(path: Path) -> bool:
@@ -75,7 +75,7 @@ def _is_same_file(one: Path, other: Path) -> bool:
     return filecmp.cmp(one, other, shallow=False)
 
 
-def _free_name(path: Path, mark: str) -> Path:
+def free_name(path: Path, mark: str) -> Path:
     others = (path.with_name(f"{path.name}.{mark}-{number}") for number in count(1))
     return next(other for other in others if not os.path.lexists(other)) if os.path.lexists(path) else path
 
@@ -105,4 +105,4 @@ def _remove(folder: Path) -> None:
             Path(parent).chmod(stat.S_IRWXU)
     shutil.rmtree(folder, ignore_errors=True)
     if os.path.lexists(folder):
-        folder.rename(_free_name(folder, "undeletable"))
+        folder.rename(free_name(folder, "undeletable"))
