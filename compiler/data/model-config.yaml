@@ -20,6 +20,9 @@ sizes:
   shared-width: [shared_expert_intermediate_size, moe_shared_expert_intermediate_size, shared_intermediate_size]
   leading-dense-layers: [first_k_dense_replace, num_dense_layers, moe_layer_start_index]
   sparse-step: [moe_layer_freq, decoder_sparse_step, interleave_moe_layer_step, moe_layer_interval, expert_layer_period]
+  window: [sliding_window, sliding_window_size]
+  draft-layers: [num_nextn_predict_layers, mtp_num_hidden_layers, num_mtp_modules]
+  draft-block: [dspark_block_size]
   positions: [max_position_embeddings, n_positions, max_seq_len, seq_length, model_max_length,
               max_sequence_length, max_seq_length, seq_len]
 

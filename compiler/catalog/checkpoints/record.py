@@ -43,6 +43,10 @@ class Model(NamedTuple):
     bits: int = 0
     parameters: int = 0
     tensor_bytes: int = 0
+    quant_method: str = ""
+    window: int = 0
+    features: tuple[str, ...] = ()
+    draft_block: int = 0
 
 
 def file_name(name: str) -> str:

@@ -51,7 +51,8 @@ def in_any_format(model: Model) -> Model:
 
 
 def _in_other_format(model: Model, bits: int) -> Model:
-    return model._replace(quantization="", block=0, blocked=(), bits=min(model.bits, bits), tensor_bytes=0)
+    model = model._replace(quantization="", quant_method="", block=0, blocked=(), tensor_bytes=0)
+    return model._replace(bits=min(model.bits, bits))
 
 
 def _from_family(parts: _Name) -> Model:

@@ -23,3 +23,6 @@ blocked:
 - shared
 bits: 8
 parameters: 653908770816
+quant-method: fp8
+features:
+- mtp

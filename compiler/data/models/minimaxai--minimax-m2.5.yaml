@@ -15,3 +15,6 @@ blocked:
 - experts
 bits: 8
 parameters: 224680476672
+quant-method: fp8
+features:
+- mtp

@@ -14,3 +14,5 @@ positions: 1048576
 quantization: none
 bits: 16
 parameters: 413122166784
+features:
+- mtp

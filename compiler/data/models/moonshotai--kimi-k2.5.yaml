@@ -18,3 +18,7 @@ rope-original: 4096
 quantization: int4
 bits: 4
 parameters: 1014686023680
+quant-method: compressed-tensors
+features:
+- vision
+- no-mtp

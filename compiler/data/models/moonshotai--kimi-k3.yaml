@@ -17,3 +17,7 @@ positions: 1048576
 quantization: mxfp4
 bits: 4
 parameters: 2722740830208
+quant-method: compressed-tensors
+features:
+- vision
+- no-mtp

@@ -18,3 +18,5 @@ rope-original: 4096
 quantization: nvfp4
 bits: 4
 parameters: 653908770816
+features:
+- mtp

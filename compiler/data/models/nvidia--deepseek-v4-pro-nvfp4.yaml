@@ -18,3 +18,7 @@ quantization: nvfp4
 block: 128
 bits: 4
 parameters: 1547396186112
+quant-method: fp8
+window: 128
+features:
+- mtp

@@ -15,3 +15,5 @@ positions: 202752
 quantization: nvfp4
 bits: 4
 parameters: 724775731200
+features:
+- mtp

@@ -15,3 +15,6 @@ positions: 1048576
 quantization: nvfp4
 bits: 4
 parameters: 724775731200
+quant-method: modelopt
+features:
+- mtp

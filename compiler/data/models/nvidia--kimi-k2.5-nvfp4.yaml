@@ -18,3 +18,7 @@ rope-original: 4096
 quantization: nvfp4
 bits: 4
 parameters: 1014686023680
+quant-method: modelopt
+features:
+- vision
+- no-mtp

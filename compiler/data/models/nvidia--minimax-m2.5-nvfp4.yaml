@@ -12,3 +12,6 @@ positions: 196608
 quantization: nvfp4
 bits: 4
 parameters: 224680476672
+quant-method: modelopt
+features:
+- mtp

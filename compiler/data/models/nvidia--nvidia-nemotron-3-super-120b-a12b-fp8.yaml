@@ -16,3 +16,5 @@ positions: 262144
 quantization: fp8
 bits: 8
 parameters: 112742891520
+features:
+- mtp

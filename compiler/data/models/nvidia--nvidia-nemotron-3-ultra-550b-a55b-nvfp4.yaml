@@ -16,3 +16,5 @@ positions: 262144
 quantization: nvfp4
 bits: 4
 parameters: 515396075520
+features:
+- mtp

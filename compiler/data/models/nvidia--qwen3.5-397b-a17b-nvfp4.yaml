@@ -16,3 +16,7 @@ positions: 262144
 quantization: nvfp4
 bits: 4
 parameters: 386547056640
+quant-method: modelopt
+features:
+- vision
+- mtp

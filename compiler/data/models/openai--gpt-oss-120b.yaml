@@ -15,3 +15,7 @@ rope-original: 4096
 quantization: mxfp4
 bits: 4
 parameters: 114661785600
+quant-method: mxfp4
+window: 128
+features:
+- sinks

@@ -14,3 +14,4 @@ blocked:
 - dense
 bits: 8
 parameters: 31205621760
+quant-method: fp8

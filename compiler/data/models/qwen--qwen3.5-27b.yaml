@@ -14,3 +14,6 @@ positions: 262144
 quantization: none
 bits: 16
 parameters: 17112760320
+features:
+- vision
+- mtp

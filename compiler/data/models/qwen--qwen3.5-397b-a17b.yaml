@@ -16,3 +16,6 @@ positions: 262144
 quantization: none
 bits: 16
 parameters: 386547056640
+features:
+- vision
+- mtp

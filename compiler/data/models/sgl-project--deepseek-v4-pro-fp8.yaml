@@ -20,3 +20,7 @@ blocked:
 - shared
 bits: 4
 parameters: 1547396186112
+quant-method: fp8
+window: 128
+features:
+- mtp

@@ -20,3 +20,6 @@ blocked:
 - shared
 bits: 8
 parameters: 724775731200
+quant-method: fp8
+features:
+- mtp

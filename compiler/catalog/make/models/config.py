@@ -11,6 +11,9 @@ from .quantization import Format, read_format
 
 Config = dict[str, Any]
 _LARGEST_SIZE = 10**9
+_FEATURE_SIZES = ("window", "draft-layers", "draft-block")
+_HARMLESS = ("positions", *_FEATURE_SIZES)
+"""The sizes that an override may change without changing the shape of the weights."""
 
 
 def derive(name: str, config: Config, quantization_file: Config | None = None) -> Model:
@@ -41,6 +44,9 @@ def derive(name: str, config: Config, quantization_file: Config | None = None) -
         if experts
         else 0,
         positions=_positions(text),
+        window=_window(text),
+        features=_features(config, text),
+        draft_block=_size(text, "draft-block"),
     )
     parameters = _expert_parameters(text, model, sparse_layers) if experts else _dense_parameters(text, model)
     stored = read_format(config, text, quantization_file or {})
@@ -50,9 +56,11 @@ def derive(name: str, config: Config, quantization_file: Config | None = None) -
 def overridden(model: Model, changes: Config) -> Model | None:
     """The model after an engine has replaced these keys of its config, or None if that cannot be told."""
     known = facts("model-config")
-    sizes = {key for size, keys in known["sizes"].items() if size != "positions" for key in keys}
+    sizes = {key for size, keys in known["sizes"].items() if size not in _HARMLESS for key in keys}
     if not changes.keys().isdisjoint({*sizes, *known["nested"], *known["identity"]}):
         return None
+    if not changes.keys().isdisjoint(key for size in _FEATURE_SIZES for key in known["sizes"][size]):
+        model = model._replace(window=0, features=(), draft_block=0)
     if model.positions:
         model = model._replace(positions=max(model.positions, _positions(changes)))
     return _with_rope(model, changes) if _rope(changes) else model
@@ -91,6 +99,27 @@ def _attention(text: Config) -> tuple[str, ...]:
         if kind in kinds:
             kinds = [other for other in kinds if other not in included]
     return tuple(kinds)
+
+
+def _window(text: Config) -> int:
+    """The sliding window, if some layer has one. Many configs state a size that they do not use."""
+    kinds = _list(text, "layer_types")
+    is_unused = text.get("use_sliding_window") is False or (kinds and "sliding_attention" not in kinds)
+    return 0 if is_unused else _size(text, "window")
+
+
+def _features(config: Config, text: Config) -> tuple[str, ...]:
+    """What the config plainly shows. A feature that is left out is not known to be absent."""
+    stated = config | text
+    draft_layers = [stated.get(key) for key in facts("model-config")["sizes"]["draft-layers"]]
+    shown = {
+        "sinks": stated.get("model_type") == "gpt_oss" or stated.get("add_swa_attention_sink_bias") is True,
+        "vision": bool(_mapping(config, "vision_config")),
+        "image-prefix": stated.get("use_bidirectional_attention") == "vision",
+        "mtp": any(map(_count, draft_layers)),
+        "no-mtp": 0 in draft_layers and not any(draft_layers),
+    }
+    return tuple(feature for feature, is_shown in shown.items() if is_shown)
 
 
 def _positions(text: Config) -> int:
@@ -186,6 +215,7 @@ def _with_format(model: Model, stored: Format, text: Config) -> Model:
     )
     return model._replace(
         quantization=stored.name,
+        quant_method=stored.method,
         bits=bits,
         block=math.lcm(*stored.block) if stored.block else 0,
         blocked=blocked,

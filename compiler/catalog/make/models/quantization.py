@@ -20,6 +20,8 @@ class Format(NamedTuple):
     """The sides of a scale block, for block-wise FP8; or the length of an AWQ group."""
     spared: frozenset[str] = frozenset()
     """The feed-forward parts of which some module is left unquantized."""
+    method: str = ""
+    """The config's `quant_method`."""
 
 
 def read_format(config: dict[str, Any], text: dict[str, Any], quantization_file: dict[str, Any]) -> Format:
@@ -39,8 +41,8 @@ def read_format(config: dict[str, Any], text: dict[str, Any], quantization_file:
     bits, name = min(formats, key=lambda stated: stated[0], default=(0, method or "unknown"))
     block = _block(method, main)
     if isinstance(block, list) and all(type(side) is int and 0 < side < 2**16 for side in block):
-        return Format(name, bits, tuple(block[:2]), _spared(main))
-    return Format(name, bits)
+        return Format(name, bits, tuple(block[:2]), _spared(main), method)
+    return Format(name, bits, method=method)
 
 
 def _block(method: str, section: dict[str, Any]) -> Any:
