@@ -5,12 +5,14 @@ from __future__ import annotations
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..model.diagnostics import SEVERITIES, Diagnostic, Related, plural
+from ..files.read.layout import SETTINGS
+from ..model.diagnostics import SEVERITIES, Diagnostic, Related, plural, printable
 from .rule import rules
 from .run import Report
 
@@ -38,12 +40,19 @@ def as_json(report: Report) -> dict[str, Any]:
             {name: getattr(finding, name) for name in fields}
             | {"end-line": finding.end_line, "end-column": finding.end_column}
             | {"related": [other._asdict() for other in finding.related]}
-            for finding in report.diagnostics
+            for finding in map(_printable, report.diagnostics)
         ],
         "not-checked": [gap._asdict() for gap in report.not_checked],
         "waived": report.waived,
         "baselined": report.baselined,
     }
+
+
+def _printable(finding: Diagnostic) -> Diagnostic:
+    """The finding with no control character in its words, which a program may print as they are."""
+    related = tuple(other._replace(text=printable(other.text)) for other in finding.related)
+    fix = "\n".join(map(printable, finding.fix.splitlines()))
+    return replace(finding, message=printable(finding.message), related=related, fix=fix)
 
 
 def repository_prefix(root: Path) -> str:
@@ -56,7 +65,7 @@ def as_annotations(findings: Sequence[Diagnostic], prefix: str) -> Iterator[str]
     """GitHub Actions workflow commands, one a finding."""
     for finding in findings:
         properties = {
-            "file": finding.file and posixpath.normpath(prefix + finding.file),
+            "file": finding.file and printable(posixpath.normpath(prefix + finding.file)),
             "line": finding.line,
             "col": finding.column,
             "title": finding.rule,
@@ -75,9 +84,8 @@ def _escaped(text: str, also: str = "") -> str:
 
 
 def _full_message(finding: Diagnostic) -> str:
-    return "\n".join(
-        [finding.message, *(f"{label}: {text}" if label else text for label, text in finding.details())]
-    )
+    details = [f"{label}: {text}" if label else text for label, text in finding.details()]
+    return "\n".join(map(printable, [*finding.message.split("\n"), *details]))
 
 
 def as_sarif(findings: Sequence[Diagnostic], prefix: str) -> dict[str, Any]:
@@ -89,7 +97,7 @@ def as_sarif(findings: Sequence[Diagnostic], prefix: str) -> dict[str, Any]:
             "ruleIndex": names.index(finding.rule),
             "level": finding.severity,
             "message": {"text": _sarif_text(_full_message(finding))},
-            "locations": [_location(finding, prefix)] if finding.file else [],
+            "locations": [_location(finding, prefix)],
             "relatedLocations": [
                 {"id": number, "message": {"text": _sarif_text(other.label)}, **_location(other, prefix)}
                 for number, other in enumerate(finding.related)
@@ -131,7 +139,8 @@ def _descriptor(name: str) -> dict[str, Any]:
 
 
 def _location(at: Diagnostic | Related, prefix: str) -> dict[str, Any]:
-    path = posixpath.normpath(prefix + at.file)
+    """GitHub refuses a whole log for one result without a place, so a fault of no file gets the settings."""
+    path = posixpath.normpath(prefix + (at.file or SETTINGS))
     place: dict[str, Any] = {"artifactLocation": {"uri": quote(path, errors="surrogateescape")}}
     if at.line:
         place["region"] = {"startLine": at.line, "startColumn": at.column, "endLine": at.line}

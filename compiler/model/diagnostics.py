@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from .point import key_of
+from .secrets import without_secrets
 from .tree import Node
 
 Severity = Literal["error", "warning", "note"]
@@ -118,11 +119,12 @@ def fault(
     fix: str = "",
     severity: Severity = "error",
 ) -> Diagnostic:
-    """Make a diagnostic that points at a node, or with `key` at the node's key."""
+    """Make a diagnostic that points at a node, or with `key` at the node's key. It shows no secret."""
     if at is None:
-        return Diagnostic(rule, message, severity, related=tuple(related), fix=fix)
+        return Diagnostic(rule, without_secrets(message), severity, related=tuple(related), fix=fix)
     file, line, column = locate(at, key=key)
-    excerpt, end = at.source.line(line), locate_end(at, key=key)
+    message, excerpt, fix = map(at.source.censored, (message, at.source.line(line), fix))
+    end = locate_end(at, key=key)
     return Diagnostic(rule, message, severity, file, line, column, excerpt, tuple(related), fix, (), *end)
 
 
@@ -143,9 +145,9 @@ def see(label: str, node: Node, text: str | None = None) -> Related:
     """Make a related place for a diagnostic. Without `text` it quotes the node's line."""
     file, line, column = locate(node, key=True)
     if text is None:
-        text = node.source.line(line).strip()
+        text = node.source.censored(node.source.line(line)).strip()
         text = text if len(text) <= _EXCERPT_WIDTH else text[: _EXCERPT_WIDTH - 3] + "..."
-    return Related(label, file, line, column, text)
+    return Related(label, file, line, column, node.source.censored(text))
 
 
 def collate(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from .secrets import secrets_in, without_secrets
+
 KeyPath = tuple[Any, ...]
 """Mapping keys and list indexes, from the root down."""
 _NESTED = frozenset({dict, list})
@@ -24,6 +26,14 @@ class Source:
 
     def line(self, number: int) -> str:
         return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        return secrets_in(self.text)
+
+    def censored(self, text: str) -> str:
+        """Text that may quote this file, without the file's secrets."""
+        return without_secrets(text, self._secrets)
 
 
 class Node:

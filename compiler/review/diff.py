@@ -11,6 +11,7 @@ from typing import Any
 from ..compile.build import attempt_job
 from ..compile.resolve.points import eval_only
 from ..model.diagnostics import Diagnostic, collate, errors_in, reaching
+from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
 from ..model.values import as_text, canonical, dotted
 from . import pairing
@@ -87,8 +88,8 @@ class Diff:
         return {
             "path": dotted(group.path),
             "kind": "added" if group.old is None else "removed" if group.new is None else "changed",
-            "old": group.old and _for_json(group.old.plain),
-            "new": group.new and _for_json(group.new.plain),
+            "old": group.old and _for_json(hidden(group.path, group.old.plain)),
+            "new": group.new and _for_json(hidden(group.path, group.new.plain)),
             "origin": cause._asdict(),
             "points": group.points,
             "not-reached": kept,

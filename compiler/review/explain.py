@@ -15,6 +15,7 @@ from ..compile.plain.points import PlainPoint
 from ..files.write.text import Emitter
 from ..model.diagnostics import Diagnostic, closest, failure, locate, plural, position, printable
 from ..model.recipe import Role
+from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, parse_path, show
 from .origins import deleting_null, layer_of, named_at
@@ -36,18 +37,18 @@ class Explanation:
         return self.text
 
 
-def annotated(tree: Node) -> str:
-    """The recipe, or a part of it, as YAML with each value's origin in a comment."""
-    return "\n".join(_annotated_lines(tree, Emitter(), ""))
+def annotated(tree: Node, path: KeyPath = ()) -> str:
+    """The recipe, or its part at `path`, as YAML with each value's origin in a comment."""
+    return "\n".join(_annotated_lines(tree, path, Emitter(), ""))
 
 
-def _annotated_lines(tree: Node, emitter: Emitter, indent: str) -> Iterator[str]:
+def _annotated_lines(tree: Node, path: KeyPath, emitter: Emitter, indent: str) -> Iterator[str]:
     for key, node in tree.entries.items():
         if node.entries and (heading := emitter.heading(key)):
             yield indent + heading
-            yield from _annotated_lines(node, emitter, indent + "  ")
+            yield from _annotated_lines(node, (*path, key), emitter, indent + "  ")
             continue
-        first, *rest = emitter.entry(key, node.plain).splitlines()
+        first, *rest = emitter.entry(key, hidden((*path, key), node.plain)).splitlines()
         yield f"{indent + first:<{_COMMENT_COLUMN}}  # {printable(_where(node))}  {printable(node.layer)}"
         yield from (indent + line for line in rest)
 
@@ -60,10 +61,10 @@ def explain(job: Job, text: str) -> str:
     if node is None:
         return _deleted(job, path)
     if node.entries:
-        return annotated(node)
+        return annotated(node, path)
     kind = type(node.value).__name__
-    lines = [f"{show(node.plain, 10**9)} ({_TYPES.get(kind, kind)})"]
-    lines += _history(job, list(node.history()), "wins")
+    lines = [f"{show(hidden(path, node.plain), 10**9)} ({_TYPES.get(kind, kind)})"]
+    lines += _history(job, path, list(node.history()), "wins")
     lines += _sweep_notes(job, path)
     lines += ["", *_binder_notes(job, path), *_flag_notes(job, path)]
     closing = _selected_by(job)
@@ -101,7 +102,7 @@ def _gives(job: Job, winner: Node) -> bool:
     )
 
 
-def _history(job: Job, nodes: Sequence[Node], verb: str) -> list[str]:
+def _history(job: Job, path: KeyPath, nodes: Sequence[Node], verb: str) -> list[str]:
     rows: list[tuple[str, ...]] = []
     for node in nodes:
         how = node.layer
@@ -109,7 +110,7 @@ def _history(job: Job, nodes: Sequence[Node], verb: str) -> list[str]:
             how = f"fragment, brought in at {_where(named_at(job, vertex))}"
         is_evaluated = len(rows) == 1 and has_substitutions(str(node.value)) and nodes[0].layer in _EVALUATED
         label = "from" if is_evaluated else "replaces" if rows else verb
-        rows.append((label, show(node.plain, 60), _where(node), how))
+        rows.append((label, show(hidden(path, node.plain), 60), _where(node), how))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
@@ -124,7 +125,11 @@ def _deleted(job: Job, path: KeyPath) -> str:
     ]
     if lower:
         cause = null or job.tree.nearest(*path)
-        lines = _history(job, lower, "dropped") if cause.is_map else _history(job, [cause, *lower], "wins")
+        lines = (
+            _history(job, path, lower, "dropped")
+            if cause.is_map
+            else _history(job, path, [cause, *lower], "wins")
+        )
         return "\n".join(map(printable, ["(unset)", *lines]))
     known = [dotted(steps) for steps, _ in job.tree.walk() if steps]
     near = [name for name in known if name.endswith(f".{dotted(path)}")] or closest(dotted(path), known, 3)
@@ -138,7 +143,8 @@ def _sweep_notes(job: Job, path: KeyPath) -> Iterator[str]:
     if written and isinstance(job.point, PlainPoint):
         for name, value in job.point.sweep.items():
             if f"{{{name}}}" in str(written.plain):
-                yield f"  the sweep fills {{{name}}} with {show(value.plain, 60)}, from {_where(value)}"
+                shown = show(hidden(path, value.plain), 60)
+                yield f"  the sweep fills {{{name}}} with {shown}, from {_where(value)}"
 
 
 def _binder_notes(job: Job, path: KeyPath) -> Iterator[str]:
@@ -153,7 +159,7 @@ def _flag_notes(job: Job, path: KeyPath) -> Iterator[str]:
 
 
 def _passed(role: Role, key: object) -> str:
-    style, value, flag = role.engine.passing, role.args[key].plain, f"--{role.flag_name(key)}"
+    style, value, flag = role.engine.passing, hidden([key], role.args[key].plain), f"--{role.flag_name(key)}"
     if style.file:
         return f"srtctl passes no flag: it writes the role's arguments to {style.file}."
     if role.flag_name(key) in style.consumed:

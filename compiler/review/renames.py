@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
+from ..model.secrets import hidden
 from .diff import Group, value_key
 from .sides import MATRIX
 from .site_changes import SCRIPT, SITE
@@ -41,7 +42,7 @@ def renamed_keys(groups: Sequence[Group]) -> tuple[list[Rename], list[Group]]:
         if not candidates and addition.new and isinstance(addition.new.value, str):
             # A switch may have become one value of another flag. Only its line can show that.
             candidates = removals.get((parent, value_key(addition.new.giving(True)), points), [])
-            new_key, least = f"{new_key}: {addition.new.value}", 1
+            new_key, least = f"{new_key}: {hidden(addition.path, addition.new.value)}", 1
         removal = max(candidates, key=lambda candidate: _likeness(candidate, addition), default=None)
         if removal and _likeness(removal, addition) >= least:
             candidates.remove(removal)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..files.write.text import dump
 from ..model.point import AGENTIC, FIXED, key_of
+from ..model.secrets import hidden
 from ..model.values import dotted, show
 from .diff import Diff, Group
 from .renames import renamed_keys
@@ -52,7 +53,9 @@ def _description(keys: set[str], diff: Diff) -> list[str]:
     lines = [f"Rename {rename.old_key} to {rename.new_key}" for rename in renames]
     for group in others:
         path = dotted(group.path)
-        lines.append(f"Set {path} to {show(group.new.plain)}" if group.new else f"Remove {path}")
+        lines.append(
+            f"Set {path} to {show(hidden(group.path, group.new.plain))}" if group.new else f"Remove {path}"
+        )
     lines += [f"Add {id}" for id in diff.added if key_of(id) in keys and id not in diff.renamed]
     lines = list(dict.fromkeys(lines)) or [f"Update {', '.join(sorted(keys))}"]
     if len(lines) > _DESCRIBED:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from ..model.diagnostics import Diagnostic, plural, position, printable
 from ..model.point import key_of
-from ..model.tree import Node
+from ..model.secrets import hidden
+from ..model.tree import KeyPath, Node
 from ..model.values import dotted, show
 from .comparison import Comparison
 from .diff import Diff, Group, value_key
@@ -212,14 +213,14 @@ def _fold_bump(edit: Edit, groups: list[Group]) -> None:
     bumps = [group for group in groups if group.path == _IMAGE and group.old and group.new]
     recipes: Counter[str] = Counter()
     for group in bumps:
-        recipes[_shown(group.old, None)[0]] += len(group.points)
+        recipes[_shown(_IMAGE, group.old, None)[0]] += len(group.points)
     if len(recipes) < 2:
         return
     image = bumps[0].new
     folded = [group for group in groups if group.old and value_key(group.new) == value_key(image)]
     paths = dict.fromkeys(printable(dotted(group.path)) for group in sorted(folded, key=_is_about_point))
     others = [group for group in groups if not any(group is same for same in folded)]
-    bump = ShownValue(list(paths), plural(len(recipes), "image"), _shown(None, image)[1], "")
+    bump = ShownValue(list(paths), plural(len(recipes), "image"), _shown(_IMAGE, None, image)[1], "")
     edit.values = [bump, *_values(others, len(edit.points))]
     edit.former_images = [(f"was {old}", plural(count, "recipe")) for old, count in recipes.most_common()]
 
@@ -272,7 +273,7 @@ def _values(groups: Sequence[Group], total: int) -> list[ShownValue]:
     """An edit's changes, with the paths that change alike in one row. `total` counts the edit's points."""
     reach: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for group in sorted(groups, key=_is_about_point):
-        reach[printable(dotted(group.path)), *_shown(group.old, group.new)].update(group.points)
+        reach[printable(dotted(group.path)), *_shown(group.path, group.old, group.new)].update(group.points)
     values: dict[Hashable, ShownValue] = {}
     for (path, old, new), points in reach.items():
         value = ShownValue([], old, new, f" (in {len(points)} of {total})" if len(points) < total else "")
@@ -280,9 +281,11 @@ def _values(groups: Sequence[Group], total: int) -> list[ShownValue]:
     return list(values.values())
 
 
-def _shown(old: Node | None, new: Node | None) -> tuple[str, str]:
+def _shown(path: KeyPath, old: Node | None, new: Node | None) -> tuple[str, str]:
     """Both values in full, but for a long start or end that they share."""
-    before, after = ("(unset)" if node is None else printable(show(node.plain, 10**9)) for node in (old, new))
+    before, after = (
+        "(unset)" if node is None else printable(show(hidden(path, node.plain), 10**9)) for node in (old, new)
+    )
     if max(len(before), len(after)) <= _SHORT:
         return before, after
     start = shared_start(before, after)
@@ -298,7 +301,8 @@ def _shown(old: Node | None, new: Node | None) -> tuple[str, str]:
 def _kept(overrides: Iterable[Override]) -> list[Kept]:
     lines_by_value: dict[str, dict[str, Cause]] = defaultdict(dict)
     for override in overrides:
-        lines_by_value[printable(show(override.winner.plain))][override.point] = Cause.at(override.winner)
+        value = printable(show(hidden(override.change.path, override.winner.plain)))
+        lines_by_value[value][override.point] = Cause.at(override.winner)
     kept = []
     for value, lines in lines_by_value.items():
         by_line = defaultdict(list)

@@ -1,0 +1,139 @@
+"""No report shows a secret or passes a control character on."""
+
+import json
+
+import pytest
+
+from infx_recipes.model.secrets import HIDDEN, hidden, is_secret, secrets_in, without_secrets
+from support import CLUSTER, RECIPE, commit, edit, infx, project, write
+
+SECRET = "made-up-4711"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "HF_TOKEN",
+        "hf-token",
+        "token",
+        "HUGGING_FACE_HUB_TOKEN",
+        "HF_TOKEN_READ",
+        "secret_access_key",
+        "secret_acces_key",
+        "api-key",
+        "--api-key",
+        "OPENAI_API_KEY",
+        "ssl-keyfile-password",
+        "clientSecret",
+        "DB_PASS",
+        "GITHUB_PAT",
+        "WANDB_KEY",
+    ],
+)
+def test_names_of_secrets(name):
+    assert is_secret(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "max_num_tokens",
+        "TOKENIZER",
+        "tokenizer-path",
+        "SGLANG_USE_AITER_FP8_PER_TOKEN",
+        "SGLANG_SIMULATE_ACC_TOKEN_MODE",
+        "long-prefill-token-threshold",
+        "eos_token",
+        "HF_TOKEN_PATH",
+        "tls-key-path",
+        "routing-key",
+        "allow-credentials",
+        "config-key",
+        "pass_config",
+        "path",
+    ],
+)
+def test_names_of_other_things(name):
+    assert not is_secret(name)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "  HF_TOKEN: {}  # mine",
+        "  password: two words, {}",
+        'env: {{A: 1, "HF_TOKEN": "{}", B: 2}}',
+        "env: {{HF_TOKEN: &mine {}}}",
+        "- HF_TOKEN={}",
+        "command: export HF_TOKEN='{}'; serve",
+        "command: serve --api-key {} --port 1",
+        'args: ["--api-key", "{}"]',
+        'config: "{{\\"secret_key\\": \\"{}\\"}}"',
+        "ServerArgs(api_key='{}', max_tokens=8)",
+        "url: https://me:{}@example.com/x",
+        "curl -H 'Authorization: Bearer {}'",
+    ],
+)
+def test_line_keeps_its_length_and_loses_its_secret(line):
+    shown = without_secrets(line.format(SECRET))
+    assert (SECRET in shown, len(shown)) == (False, len(line.format(SECRET)))
+
+
+@pytest.mark.parametrize(
+    "line", ["max_num_tokens: 8192", "HF_TOKEN: ${HF_TOKEN}", "HF_TOKEN is set twice", "use_auth_token: true"]
+)
+def test_line_without_a_secret_stays(line):
+    assert without_secrets(line) == line
+
+
+@pytest.mark.parametrize("text", ["token:\n  {}\nb: 1", "token: |\n  {}\n", "a: &t {}\ntoken: *t\n"])
+def test_value_on_another_line_is_known(text):
+    assert secrets_in(text.format(SECRET)) == [SECRET]
+
+
+def test_values_are_hidden_at_any_depth():
+    value = {"env": {"HF_TOKEN": 1234, "TP": 8}, "args": ["--api-key", SECRET, "--port", 1]}
+    expected = {"env": {"HF_TOKEN": HIDDEN, "TP": 8}, "args": ["--api-key", HIDDEN, "--port", 1]}
+    assert hidden((), value) == expected
+
+
+@pytest.mark.parametrize("form", ["text", "json", "github", "sarif"])
+def test_check_shows_neither_a_secret_nor_a_control_character(tmp_path, form):
+    project(tmp_path)
+    with (tmp_path / RECIPE).open("a") as recipe:
+        recipe.write(
+            f'environment:\n  HF_TOKEN: {SECRET}\n  HF_TOKEN: {SECRET}-2\nslurm: {{time_limit: "\\e[2J"}}\n'
+        )
+    out = infx(tmp_path, "check", "--format", form).out
+    assert "HF_TOKEN" in out
+    assert "[2J" in out
+    assert [word for word in (SECRET, "\x1b", "\\u001b") if word in out] == []
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "html"])
+def test_diff_says_that_a_secret_changed_but_not_to_what(tmp_path, form):
+    recipe = {"roles": {"agg": {"args": {"api-key": SECRET, "max-prefill-tokens": 8192}}}}
+    cluster = {"env": {"HF_TOKEN": SECRET}}
+    commit(write(project(tmp_path, recipe=recipe, cluster=cluster), {"perf-changelog.yaml": ""}))
+    for file, old, new in [(RECIPE, "4711", "47110"), (RECIPE, "8192", "4096"), (CLUSTER, "4711", "47112")]:
+        edit(tmp_path / file, old, new)
+    run = infx(tmp_path, "diff", "--base", "HEAD", "--format", form, "--require-changelog")
+    assert [word in str(run) for word in ("api-key", "HF_TOKEN", "4096", SECRET)] == [True, True, True, False]
+
+
+@pytest.mark.parametrize("path", [(), ("roles",), ("roles.agg.args.api-key",)])
+def test_explain_shows_no_secret(tmp_path, path):
+    project(tmp_path, recipe={"roles": {"agg": {"args": {"api-key": SECRET}}}})
+    out = infx(tmp_path, "explain", "demo/8k1k-tp8-c4", *path).out
+    assert (HIDDEN in out, SECRET in out) == (True, False)
+
+
+def test_fault_of_no_file_has_a_place_in_sarif(tmp_path):
+    project(tmp_path)
+    (run,) = json.loads(infx(tmp_path, "check", "--format=sarif", "--config-key=absent").out)["runs"]
+    assert [len(result["locations"]) for result in run["results"]] == [1]
+
+
+def test_long_secret_is_hidden_where_a_message_cut_it_short():
+    secret = "abcdefghij" * 20
+    assert without_secrets(f'"{secret[:70]}... is lost', [secret]) == f'"{"*" * 73} is lost'
