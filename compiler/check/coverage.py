@@ -12,7 +12,7 @@ from ..compile.build import Progress, build_jobs
 from ..compile.job import Job
 from ..compile.workspace import Workspace
 from ..model.diagnostics import Diagnostic
-from .views.workers import model_of
+from .views.surroundings import model_of
 
 Level = Literal["exact", "warnings", "none"]
 

@@ -56,8 +56,6 @@ class Parallelism(NamedTuple):
     """The sizes whose product a row calls `tp`."""
     dp_inside_tp: bool = False
     """Whether DP attention divides the TP group, and so adds no GPUs."""
-    ep_follows_tp_with: str = ""
-    """An argument that makes the engine raise EP to TP, unless it is `none`."""
     sizes_in: Sequence[str] = ()
     """Arguments that name a file of further arguments, which hides the sizes."""
     selects_by: Sequence[str] = ()
@@ -155,6 +153,8 @@ class Builds(NamedTuple):
     """Whether a date in the tag is the day of a build of the main branch."""
     runtime: str = ""
     """The last part of the repository of Dynamo's image of this engine."""
+    read: Sequence[str] = ()
+    """The oldest and the newest release whose source was read for the records and the engine rules."""
     package: str = ""
     """The name of its wheels on the Python package index."""
     git: str = ""

@@ -11,9 +11,7 @@ from .tree import KeyPath
 _TRUE = {"true", "t", "yes", "y", "on", "1"}
 _FALSE = {"false", "f", "no", "n", "off", "0"}
 _STEP = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))((?:\[\d{1,9}\])*)(?:\.(?!$)|$)""")
-
-SIZE_UNITS = {"k": 10**3, "K": 2**10, "m": 10**6, "M": 2**20}
-"""What a suffix means to an engine in a size such as `8k`."""
+_SIZE = re.compile(r"\s*([0-9]{1,18}(?:\.[0-9]{1,18})?)([kmgtKMGT])\s*")
 
 
 def canonical(value: Any) -> str:
@@ -47,6 +45,16 @@ def as_int(value: Any) -> int | None:
     if type(value) is str and re.fullmatch(r"\s*[-+]?[0-9][0-9_]{0,30}\s*", value):
         return int(value.replace("_", ""))
     return None
+
+
+def as_size(text: str) -> int | None:
+    """A number with a unit, as the engines read it: `8k` is 8000 and `8K` is 8192. None for other text."""
+    size = _SIZE.fullmatch(text)
+    if size is None:
+        return None
+    number, unit = size.groups()
+    base = 1000 if unit.islower() else 1024
+    return int(float(number) * base ** ("kmgt".index(unit.lower()) + 1))
 
 
 def as_bool(value: Any) -> bool | None:

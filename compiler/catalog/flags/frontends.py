@@ -19,11 +19,13 @@ _PREVIEW_TAG = re.compile(r"(\d{1,6}\.\d{1,6}\.\d{1,6})-.*dev.*")
 
 
 class DynamoSource(NamedTuple):
-    """What srtctl installs into the container. With none of these, it installs its own default."""
+    """What srtctl installs into the container."""
 
     version: Node | None
     commit: Node | None
     repository: Node | None
+    is_default: bool
+    """Whether the recipe leaves the choice to srtctl."""
 
 
 def frontend_program(recipe: Recipe) -> str:
@@ -46,7 +48,8 @@ def dynamo_source(recipe: Recipe) -> DynamoSource | None:
         recipe, (*source, "wheel"), (*source, "pypi"), ("dynamo", "wheel"), ("dynamo", "version")
     )
     is_built = commit or recipe.is_on("dynamo", "top_of_tree")
-    return DynamoSource(None if is_built else version, commit, _stated(recipe, (*source, "git")))
+    repository = _stated(recipe, (*source, "git"))
+    return DynamoSource(None if is_built else version, commit, repository, not (is_built or version))
 
 
 def match_frontend(catalog: Catalog, program: str, recipe: Recipe, image: Node) -> tuple[Match, Node]:

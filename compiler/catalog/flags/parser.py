@@ -53,6 +53,13 @@ def flag_of(engine: str, key: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def is_negative(name: str) -> bool:
+    """Whether a switch turns something off. A table gives a switch and its opposite one setting."""
+    words = name.replace("_", "-").split("-")
+    return (words[0] == "no") != ("disable" in words)
+
+
+@lru_cache(maxsize=4096)
 def reaches_engine(engine: str, key: str, *, wrapped: bool) -> bool:
     """Whether the engine's own parser gets a key.
 

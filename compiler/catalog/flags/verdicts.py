@@ -1,6 +1,6 @@
 """From the objections of each build that an image may hold, to what is said of an argument or a variable.
 
-An objection counts only if every such build has it. It is an error if the build is known, and else a warning.
+An objection counts only if every such build has it. `check/views/certainty.py` then says how sure it is.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from ...model.recipe import is_passed
 from .history import releases_where
 from .keys import file_objections, json_objections
 from .match import Match
-from .parser import Objection, flag_of, objection, reaches_engine, removal
+from .parser import Objection, flag_of, is_negative, objection, reaches_engine, removal
 from .programs import DYNAMO, program_named
 from .store import Catalog
 from .table import Table
@@ -27,6 +27,8 @@ class Verdict(NamedTuple):
     """The keys that lead from the argument to the part in question."""
     is_lookup: bool = False
     """Whether it is of a value that the program looks up after parsing."""
+    builds: tuple[Match, ...] = ()
+    """The programs whose tables it rests on."""
 
 
 class Parser:
@@ -115,9 +117,9 @@ class Parser:
         if not self._server and all(release.flag(name) for release in self._tables):
             title = table.title if self._match.tables else self._program.title
             message = f"{name} belongs to the HTTP server of {title}, which Dynamo replaces"
-            is_certain = self._match.certain and self._dynamo is not None and self._dynamo.certain
+            builds = (self._match, self._dynamo or Match("unmapped"))
             fix = "delete it, or use Dynamo's own flag for the same job"
-            return Verdict("error" if is_certain else "warning", message, fix)
+            return Verdict("error", message, fix, builds=builds)
         if self._dynamo and (verdict := self._unknown_to_worker(self._dynamo, name)):
             return verdict
         releases = self._catalog.releases(table.engine)
@@ -210,12 +212,14 @@ def _with_history(
 
 
 def _refused(match: Match, table: Table, refusal: Objection) -> Verdict:
-    """An objection as a verdict. It is an error only if the build is known and its flags were all read."""
+    """An objection as a verdict. An unknown flag is no error if some of the build's flags were not read."""
     may_be_unread = refusal.kind == "unknown" and table.unread
-    severity: Severity = "error" if match.certain and not may_be_unread else "warning"
+    severity: Severity = "warning" if may_be_unread else "error"
     message = refusal.message + _others(match, table)
     fix = refusal.suggestion() if refusal.suggestion else refusal.fix
-    return Verdict(severity, message, fix, path=refusal.path, is_lookup=refusal.kind == "name")
+    return Verdict(
+        severity, message, fix, path=refusal.path, is_lookup=refusal.kind == "name", builds=(match,)
+    )
 
 
 def _others(match: Match, table: Table) -> str:
@@ -235,11 +239,6 @@ def _others(match: Match, table: Table) -> str:
 
 def _nearest(name: str, tables: list[Table]) -> str:
     """A fix that names the flag most likely meant. It never suggests one that says the opposite."""
-    negative = _is_negative(name)
+    negative = is_negative(name)
     names = (flag for table in tables for flag in table.flags if table.takes(flag))
-    return did_you_mean(name, (flag for flag in names if _is_negative(flag) == negative), cutoff=0.75)
-
-
-def _is_negative(name: str) -> bool:
-    words = name.replace("_", "-").split("-")
-    return (words[0] == "no") != ("disable" in words[:2])
+    return did_you_mean(name, (flag for flag in names if is_negative(flag) == negative), cutoff=0.75)

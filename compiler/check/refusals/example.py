@@ -10,8 +10,8 @@ from ...catalog.checkpoints.record import decode
 from ...catalog.flags.store import Catalog
 from ...files.read.files import whole_file
 from ...model.recipe import Recipe
+from ..views.worker import Worker
 from .record import Record
-from .worker import Worker
 
 _GPUS_PER_NODE = 8
 _ORIGIN = whole_file("example")
@@ -20,12 +20,13 @@ _ORIGIN = whole_file("example")
 class _ExampleSurroundings:
     knows_node_size = True
     exported = ()
+    setup_script = None
 
     def __init__(self, example: Mapping[str, Any]) -> None:
         self._example = example
         model = example.get("model")
         self.model = None if model is None else decode({"name": "", "architecture": "Example"} | model)
-        self.model_name = self.model.name if self.model else ""
+        self.model_line = _ORIGIN.giving(self.model.name if self.model else "")
         self.gpus = [known_gpu(example.get("gpu", "h200"))]
 
     def load(self, measure: str) -> int | None:

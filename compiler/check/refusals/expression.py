@@ -14,8 +14,10 @@ from typing import Any, Literal, NamedTuple
 
 from ...catalog.flags.table import release_numbers
 from ...model.diagnostics import suggest
-from .values import FUNCTIONS, NUMBERS, UNKNOWN, strict
-from .worker import FACTS, Worker
+from ..views.values import UNKNOWN
+from ..views.worker import Worker
+from .facts import FACTS
+from .values import FUNCTIONS, NUMBERS, strict
 
 Evaluate = Callable[[Worker, str], Any]
 """A value for a worker, supposing that its image holds this release. The release may be empty."""

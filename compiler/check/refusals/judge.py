@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
+from ...catalog.flags.parser import flag_of
+from ...catalog.flags.table import Table
 from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...model.diagnostics import Severity
 from ...model.memo import once_each
 from ...model.tree import Node
-from .certainty import is_certain, possible_releases
+from ..views.worker import Worker, job_workers
+from .expression import is_since
 from .own import OwnRecords
 from .record import Record
-from .store import Index, shipped
-from .surroundings import JobSurroundings
-from .worker import Worker
+from .store import Index, engine_facts, shipped
 
 
 class Refusal(NamedTuple):
@@ -23,6 +25,7 @@ class Refusal(NamedTuple):
     record: Record
     worker: Worker
     severity: Severity
+    """As the record gives it. How sure the finding is of the image has yet to count."""
     message: str
     lines: list[tuple[str, Node]]
     """The settings that have a part in it, each with its role, the most telling one first."""
@@ -49,30 +52,37 @@ class RefusalJudge:
         refusing = record.refusing(worker, releases)
         if not refusing:
             return None
-        possible = releases if len(refusing) == len(releases) else possible_releases(worker, releases)
+        possible = releases if len(refusing) == len(releases) else _possible_releases(worker, releases)
         refusing = [release for release in refusing if release in possible]
         # What only old releases refuse says nothing about an image that may be any.
         if not refusing or (worker.match.kind == "unmapped" and possible[-1] not in refusing):
             return None
         message = record.reason(worker, refusing[-1])
         severity = record.severity
-        if severity == "error" and not is_certain(record, worker):
-            severity = "warning"
         if len(refusing) < len(possible):
             severity = "note"
             message += f" (if the image holds {worker.role.engine.title} {_span(refusing)})"
         return Refusal(record, worker, severity, message, _lines(record, worker))
 
 
-@once_each
-def job_workers(job: Job) -> dict[str, Worker]:
-    """The job's workers, by role."""
-    around, catalog = JobSurroundings(job), job.workspace.catalog
-    workers = {role.name: Worker(role, job.image_of(role), catalog, around) for role in job.recipe.working}
-    prefill, decode = workers.get("prefill"), workers.get("decode")
-    if prefill and decode and prefill.role.engine is decode.role.engine:
-        decode.prefill = prefill
-    return workers
+def _possible_releases(worker: Worker, releases: tuple[str, ...]) -> tuple[str, ...]:
+    """For an image of any release, those that know the worker's model and take its flags."""
+    if worker.match.kind != "unmapped":
+        return releases
+    role, model = worker.role, worker.model
+    flags = tuple(flag_of(role.engine.name, name) for name in worker.passed)
+    first = model and engine_facts(role.engine.name).get("architectures", {}).get(model.architecture)
+    return _taking(worker.match.candidates, flags, first or "") or releases
+
+
+@lru_cache(maxsize=256)
+def _taking(candidates: tuple[Table, ...], flags: tuple[str, ...], first: str) -> tuple[str, ...]:
+    # An image for a model's first day is built from the work that follows the release before.
+    older = [table for table in candidates if first and not is_since(table.release, first)]
+    tables = list(candidates[max(len(older) - 1, 0) :])
+    for flag in flags:
+        tables = [table for table in tables if flag in table.flags] or tables
+    return tuple(table.release for table in tables)
 
 
 def _span(releases: list[str]) -> str:

@@ -15,9 +15,9 @@ import yaml
 from ...model.diagnostics import Severity
 from ...model.image import normalise
 from ...model.values import as_text
+from ..views.values import UNKNOWN
+from ..views.worker import Worker
 from .expression import Evaluate, Expression, Input, Vocabulary, conjunction, is_since
-from .values import UNKNOWN
-from .worker import Worker
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 """An expression inside a reason."""

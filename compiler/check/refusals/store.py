@@ -22,7 +22,7 @@ def shipped_engines() -> list[str]:
 
 @cache
 def engine_facts(engine: str) -> Mapping[str, Any]:
-    """An engine's `terms`, the releases that were `read`, and the first release of some `architectures`."""
+    """An engine's `terms`, and the first release of some `architectures`."""
     stored: Mapping[str, Any] = facts(f"refusals/{engine}") if engine in shipped_engines() else {}
     return stored
 

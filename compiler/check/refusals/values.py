@@ -7,43 +7,12 @@ on it, or on the default of a setting that is not stated. A record fires only on
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import Any
 
-from ...model.values import SIZE_UNITS
+from ..views.values import UNKNOWN
 
-
-class _Unknown:
-    def __bool__(self) -> bool:
-        return False
-
-    def __repr__(self) -> str:
-        return "unknown"
-
-
-UNKNOWN = _Unknown()
 NUMBERS = (int, float)
-
-_NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d{1,18})?")
-_SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)([kKmM])")
-_WORDS = {"true": True, "false": False}
-
-
-def from_text(text: str) -> Any:
-    """A flag's or a variable's text as the number or truth value that it spells, if it spells one."""
-    if number := _NUMBER.fullmatch(text):
-        return float(text) if number[1] else int(text)
-    return _WORDS.get(text.lower(), text)
-
-
-@lru_cache(maxsize=4096)
-def from_flag(text: str) -> Any:
-    """As `from_text`. A flag may also give a size, where `8k` is 8000 and `8K` is 8192."""
-    if size := _SIZE.fullmatch(text):
-        return int(float(size[1]) * SIZE_UNITS[size[2]])
-    return from_text(text)
 
 
 def strict(function: Callable[..., Any]) -> Callable[..., Any]:

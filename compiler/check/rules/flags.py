@@ -16,6 +16,8 @@ from ...model.recipe import Role, is_passed
 from ...model.tree import Node
 from ...model.values import canonical
 from ..rule import Finding, NotChecked, recipe_rule, warning
+from ..views.certainty import rated
+from ..views.worker import Worker, job_workers
 
 _CHAT_PROCESSOR = "dyn-chat-processor"
 
@@ -79,14 +81,15 @@ def deprecated_flag(job: Job) -> Iterator[Finding]:
     """,
 )
 def dotted_flag(job: Job) -> Iterator[Finding]:
-    for role in job.recipe.roles.values():
+    for worker in job_workers(job).values():
+        role = worker.role
         if not role.engine.builds.dotted_keys:
             continue
         for name, key in role.keys.items():
             flag_name, _, part = name.partition("=")[0].partition(".")
             if "-" not in part or not is_passed(role.args[key].value):
                 continue
-            tables = job.workspace.catalog.match(role.engine.name, job.image_of(role).value).candidates
+            tables = worker.match.candidates
             flags = [table.flags[flag] for table in tables if (flag := table.flag(flag_name))]
             if flags and all("configs" in flag and flag.get("type") != "folded" for flag in flags):
                 message = (
@@ -108,13 +111,12 @@ def dotted_flag(job: Job) -> Iterator[Finding]:
 )
 def engine_variable(job: Job) -> Iterator[Finding]:
     judge = job.workspace.shared(_Judge)
-    for role in job.recipe.roles.values():
-        image = job.image_of(role)
-        match = judge.catalog.match(role.engine.name, image.value)
+    for worker in job_workers(job).values():
+        role, image, match = worker.role, worker.image, worker.match
         if not match.tables:
             yield _gap(match)
         prefixes = tuple(role.engine.builds.variables) if match.candidates else ()
-        for name, node in (role.env | job.tree.entries_at("environment")).items():
+        for name, node in worker.env.items():
             if str(name).startswith(prefixes) and (verdict := judge.variable(match, name)):
                 yield _finding(job, verdict, node, see("image", image, image.value))
 
@@ -122,9 +124,8 @@ def engine_variable(job: Job) -> Iterator[Finding]:
 def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
     """Judge each role's arguments. Yields the deprecated ones or the refused ones, as `deprecated` says."""
     judge = job.workspace.shared(_Judge)
-    for role in job.recipe.roles.values():
-        image = job.image_of(role)
-        match = judge.catalog.match(role.engine.name, image.value)
+    for worker in job_workers(job).values():
+        role, image, match = worker.role, worker.image, worker.match
         if not match.tables:
             yield _gap(match)
         if not match.candidates:
@@ -135,23 +136,23 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
         for node, verdict in judge.role(match, role, image):
             if verdict.deprecated != deprecated:
                 continue
-            if verdict.is_lookup and _may_take_other_names(job, role, match, node):
+            if verdict.is_lookup and _may_take_other_names(worker, node):
                 continue
             yield _finding(job, verdict, node, see("image", image, image.value))
 
 
-def _may_take_other_names(job: Job, role: Role, match: Match, node: Node) -> bool:
+def _may_take_other_names(worker: Worker, node: Node) -> bool:
     """Whether an argument names a parser, and the table's list of parsers may not decide it.
 
     An image that is no release is most often built for a new model, whose parser no release has yet.
     """
+    role = worker.role
     for flag, registry in role.engine.builds.registries.items():
         if role.arg(flag) is node:
-            variables = role.env | job.tree.entries_at("environment")
-            is_extended = any(role.arg(name) or name in variables for name in registry["unless"])
+            is_extended = any(role.arg(name) or name in worker.env for name in registry["unless"])
             switches = [role.arg(name) for name in registry.get("with", ())]
             is_used = role.has_server and all(switch and is_passed(switch.value) for switch in switches)
-            return is_extended or not is_used or not match.certain
+            return is_extended or not is_used or not worker.match.certain
     return False
 
 
@@ -202,13 +203,9 @@ def _chat_processor(job: Job, image: Node) -> Match | None:
 
 
 def _finding(job: Job, verdict: Verdict, at: Node, source: Related) -> Diagnostic:
-    """Turn a verdict into a finding. A setup script may patch the program, so an error is then a warning."""
-    severity, related = verdict.severity, [source]
-    if severity == "error" and job.setup_script:
-        severity = "warning"
-        related.append(see("may patch it", job.setup_script))
-    at = at.nearest(*verdict.path)
-    return fault("", verdict.message, at, key=True, related=related, fix=verdict.fix, severity=severity)
+    at, severity = at.nearest(*verdict.path), verdict.severity
+    finding = fault("", verdict.message, at, key=True, related=[source], fix=verdict.fix, severity=severity)
+    return rated(finding, verdict.builds, job.setup_script)
 
 
 class _Judge:

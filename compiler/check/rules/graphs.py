@@ -2,71 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from ...catalog.checkpoints.gpus import known_gpu
-from ...catalog.checkpoints.record import Model
 from ...catalog.flags.table import RELEASE, Table, release_numbers
 from ...compile.job import Job
 from ...data import facts
 from ...model.diagnostics import Diagnostic, see
-from ...model.recipe import Role
-from ...model.tree import Node
+from ..refusals.conditions import value_in
 from ..rule import Finding, NotChecked, note, recipe_rule, warning
-from ..views.workers import gpu_labels, is_active, model_of
-
-Condition = dict[str, Any]
-"""Some conditions, and what follows when all of them hold."""
-
-
-class _Worker(NamedTuple):
-    """One role under one release."""
-
-    role: Role
-    table: Table
-    model: Model | None
-    cuda: bool | None
-
-    def entries(self, *path: str) -> list[Condition]:
-        """The entries of a list in the data file that hold for this worker."""
-        return [
-            entry
-            for entry, conditions in _for_release(self.table.release, path)
-            if all(test(self, wanted) for test, wanted in conditions)
-        ]
-
-    def listed(self, names: str | list[str]) -> bool:
-        """Whether the model's architecture is in one of these lists of the release's table."""
-        if self.model is None:
-            return False
-        list_names = [names] if isinstance(names, str) else names
-        return any(self.model.architecture in self.table.architectures.get(name, ()) for name in list_names)
-
-    def sets(self, wanted: Condition) -> bool:
-        """Whether one of the arguments in `any` is active, with a value that `equals` and `except` allow."""
-        node = self.role.arg(*wanted["any"])
-        if node is None or not is_active(node):
-            return False
-        word = str(node.value).lower()
-        return word not in wanted.get("except", ()) and word in wanted.get("equals", [word])
-
-
-_TESTS: dict[str, Any] = {
-    "listed": _Worker.listed,
-    "unlisted": lambda worker, names: not worker.listed(names),
-    "attention": lambda worker, kind: worker.model and kind in worker.model.attention,
-    "architecture": lambda worker, name: worker.model and worker.model.architecture == name,
-    "set": _Worker.sets,
-    "unset": lambda worker, wanted: not worker.sets(wanted),
-    "size": lambda worker, size: worker.role.size(size) > 1,
-    "role": lambda worker, names: worker.role.name in names,
-    "cuda": lambda worker, cuda: worker.cuda is cuda,
-}
-"""How to test each kind of condition in the data file against a worker."""
+from ..views.worker import Worker, job_workers
 
 
 @recipe_rule(
@@ -82,40 +28,26 @@ _TESTS: dict[str, Any] = {
     """,
 )
 def prefill_graphs(job: Job) -> Iterator[Finding]:
-    for role in job.recipe.roles.values():
-        if role.engine.name != facts("prefill-graphs")["engine"] or role.name == "decode" or _is_chosen(role):
+    known = facts("prefill-graphs")
+    for name, worker in job_workers(job).items():
+        if worker.role.engine.name != known["engine"] or name == "decode":
             continue
-        image = job.image_of(role)
-        tables = _candidates(job, role, image)
+        if value_in("", worker, known["chosen"]):
+            continue
+        tables = _candidates(job, worker)
         if isinstance(tables, NotChecked):
             yield tables
-            continue
-        cuda_answers = {gpu.cuda if gpu else None for gpu in map(known_gpu, gpu_labels(job))}
-        cuda = cuda_answers.pop() if len(cuda_answers) == 1 else None  # None if unknown or mixed
-        model = model_of(job)
-        if finding := _finding(job, [_Worker(role, table, model, cuda) for table in tables], image):
+        elif finding := _finding(job, worker, tables):
             yield finding
-        elif model is None:
+        elif worker.model is None:
             yield NotChecked("the model's architecture is not known")
 
 
-def _is_chosen(role: Role) -> bool:
-    """Whether the recipe turns the graphs on or off itself."""
-    if any(is_active(role.arg(name)) for name in facts("prefill-graphs")["chosen-by"]):
-        return True
-    config = role.arg("cuda-graph-config")
-    try:
-        return config is not None and "backend" in json.loads(config.value)["prefill"]
-    except (ValueError, TypeError, KeyError, RecursionError):
-        return False
-
-
-def _candidates(job: Job, role: Role, image: Node) -> tuple[Table, ...] | NotChecked:
+def _candidates(job: Job, worker: Worker) -> tuple[Table, ...] | NotChecked:
     """The releases that the image may behave as. A pinned build may have none of its own."""
-    catalog = job.workspace.catalog
-    match = catalog.match(role.engine.name, image.value)
+    match = worker.match
     if not all(re.fullmatch(RELEASE, table.release) for table in match.tables):
-        match = catalog.match_name(role.engine.name, image.value)
+        match = job.workspace.catalog.match_name(worker.role.engine.name, worker.image.value)
     if not match.tables:
         return NotChecked(match.reason)
     if release_numbers(match.tables[-1].release) > release_numbers(facts("prefill-graphs")["newest"]):
@@ -123,26 +55,27 @@ def _candidates(job: Job, role: Role, image: Node) -> tuple[Table, ...] | NotChe
     return match.tables
 
 
-def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None:
-    """Say why the graphs are off, if they are. `workers` is one role under each release that it may run."""
-    backends = [worker.entries("backends")[0]["backend"] for worker in workers]
+def _finding(job: Job, worker: Worker, tables: tuple[Table, ...]) -> Diagnostic | None:
+    """Say why the graphs are off, if they are in any of the releases that the worker may run."""
+    known = facts("prefill-graphs")
+    backends = [next(_holding(known["backends"], worker, table))["backend"] for table in tables]
     causes_by_release = [
-        worker.entries("causes", backend) if backend else []
-        for worker, backend in zip(workers, backends, strict=True)
+        list(_holding(known["causes"].get(backend, ()), worker, table))
+        for table, backend in zip(tables, backends, strict=True)
     ]
-    without_graphs = [worker for worker, causes in zip(workers, causes_by_release, strict=True) if causes]
+    without_graphs = [table for table, causes in zip(tables, causes_by_release, strict=True) if causes]
     if not without_graphs:
         return None
-    releases = " or ".join(worker.table.release for worker in without_graphs)
+    releases = " or ".join(table.release for table in without_graphs)
     turned_off = f"SGLang {releases} turns prefill (piecewise) CUDA graphs off"
     all_causes = [cause for causes in causes_by_release for cause in causes]
     reasons = "; ".join(dict.fromkeys(cause["why"] for cause in all_causes))
-    related = [see("image", image, image.value)]
-    model, role = without_graphs[0].model, without_graphs[0].role
+    related = [see("image", worker.image, worker.image.value)]
+    model, role = worker.model, worker.role
     is_needless = all(causes_by_release) and all(cause.get("needless") for cause in all_causes)
     if model and not model.experts and is_needless:
         at, backend = job.model, backends[0]
-        overrides = workers[0].entries("overrides")
+        overrides = _holding(known["overrides"], worker, tables[0])
         override = next(entry for entry in overrides if entry.get("backend", backend) == backend)
         message = (
             f"{turned_off} for {at.value} ({model.architecture}): {reasons}; "
@@ -156,16 +89,13 @@ def _finding(job: Job, workers: list[_Worker], image: Node) -> Diagnostic | None
     return note(f"{turned_off} for the {role.name} role: {reasons}", role.at("args"), related=related)
 
 
-@cache
-def _for_release(release: str, path: tuple[str, ...]) -> list[tuple[Condition, list[tuple[Any, Any]]]]:
-    """The entries at `path` in the data file that cover a release, each with its conditions' tests."""
-    entries = facts("prefill-graphs")
-    for step in path:
-        entries = entries[step]
-    return [
-        (entry, [(_TESTS[key], wanted) for key, wanted in entry.items() if key in _TESTS])
-        for entry in entries
-        if release_numbers(entry.get("from", release))
-        <= release_numbers(release)
-        <= release_numbers(entry.get("to", release))
-    ]
+def _holding(entries: Iterable[Any], worker: Worker, table: Table) -> Iterator[Any]:
+    """The entries of a list in the data file that hold for a worker under one release."""
+    architecture = worker.model.architecture if worker.model else ""
+    for entry in entries:
+        if "listed" in entry and architecture not in table.architectures.get(entry["listed"], ()):
+            continue
+        if any(architecture in table.architectures.get(name, ()) for name in entry.get("unlisted", ())):
+            continue
+        if value_in(table.release, worker, entry.get("when", "true")):
+            yield entry

@@ -11,12 +11,14 @@ from ...model.point import RowPoint, width
 from ...model.recipe import Role
 from ...model.speculation import speculation
 from ...model.topology import nodes
-from ...model.topology.agree import true_ep_labels
 from ...model.topology.shape import labelled_roles, labelled_shape, role_shape, used_gpus
 from ...model.tree import Node
 from ...model.values import as_text
+from ..refusals.conditions import value_of
 from ..rule import Finding, NotChecked, error, row_rule, warning
 from ..views.lines import UNKNOWN_NODE, UNKNOWN_SHAPE, ratio, shape_of, workers_of
+from ..views.values import UNKNOWN
+from ..views.worker import Worker, job_workers
 
 
 @row_rule(
@@ -85,7 +87,7 @@ def parallel_label(job: Job, row: RowPoint) -> Iterator[Finding]:
             continue
         labels, shape = labelled_shape(block.plain), role_shape(role)
         if row.multinode:  # a single-node variant was chosen by these two
-            if max(labels.ep, 1) not in true_ep_labels(role):
+            if max(labels.ep, 1) not in _true_ep_labels(job_workers(job)[role.name]):
                 yield _mislabel(
                     block, "ep", role, f"expert parallel size {shape.ep}", "ep", "expert-parallel"
                 )
@@ -99,6 +101,15 @@ def parallel_label(job: Job, row: RowPoint) -> Iterator[Finding]:
                 yield _mislabel(block, "pp", role, f"pipeline parallel size {shape.pp}", "pp")
         if "dcp" in role.engine.settings and labels.dcp != shape.dcp:
             yield _mislabel(block, "dcp-size", role, f"decode context parallel size {shape.dcp}", "dcp")
+
+
+def _true_ep_labels(worker: Worker) -> set[int]:
+    """The values of a row's `ep` that describe a worker: its own, and the one that the engine makes it."""
+    shape = role_shape(worker.role)
+    if "ep" not in worker.role.engine.settings:
+        return {shape.ep}
+    ep = value_of(worker, "ep")
+    return {shape.ep, shape.tp if ep is UNKNOWN or ep == shape.tp else shape.ep}
 
 
 def _mislabel(block: Node, label: str, role: Role, state: str, *settings: str) -> Diagnostic:

@@ -18,7 +18,8 @@ from ...model.speculation import speculation
 from ...model.topology.shape import has_unread_size
 from ...model.tree import Node
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
-from ..views.workers import active_argument, gpu_labels, is_active, model_of
+from ..views.surroundings import gpu_labels, model_of
+from ..views.worker import Worker, job_workers
 
 
 class _Cap(NamedTuple):
@@ -46,8 +47,8 @@ class _Cap(NamedTuple):
     """,
 )
 def memory_floor(job: Job) -> Iterator[Finding]:
-    for role in job.recipe.roles.values():
-        cap = _cap(role)
+    for worker in job_workers(job).values():
+        role, cap = worker.role, _cap(worker)
         if isinstance(cap, NotChecked):
             yield cap
             continue
@@ -72,12 +73,12 @@ def _against_whole_gpus(job: Job, role: Role) -> list[Finding]:
     return errors or [NotChecked("the memory fraction is left to the engine")]
 
 
-def _cap(role: Role) -> _Cap | NotChecked | None:
+def _cap(worker: Worker) -> _Cap | NotChecked | None:
     """Read the role's memory fraction. None if the recipe leaves it to the engine."""
-    memory = role.engine.memory
+    role, memory = worker.role, worker.role.engine.memory
     if memory is None:
         return NotChecked(f"how {role.engine} divides memory is not known")
-    if argument := active_argument(role, memory.unknown):
+    if argument := worker.active(memory.unknown):
         return NotChecked(f"{argument} may change what a GPU holds")
     if not memory.fraction:
         return _Cap("", 1, role.at("gpus"))
@@ -121,7 +122,7 @@ def _least_weights(model: Model, name: str, role: Role) -> tuple[float, str] | N
     """The GiB that the loaded weights take at the least, and that in words. None for an unknown format."""
     bits = model.bits
     quantization = role.arg("quantization")
-    if quantization and is_active(quantization):
+    if quantization and quantization.value:
         bits = min(bits, facts("memory")["quantization"].get(str(quantization.value), 0))
         if not bits:
             return None

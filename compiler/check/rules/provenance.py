@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
+from ...catalog.flags.frontends import dynamo_source
 from ...compile.job import Job
 from ...compile.launch.site import Site
 from ...compile.launch.storage import model_paths
@@ -163,12 +164,11 @@ def dynamo_version(job: Job) -> Iterator[Finding]:
 
 def _installed_dynamo(recipe: Recipe) -> Node | None:
     """The release or commit of Dynamo that the recipe installs. None if it does not fix one."""
-    if not recipe.is_on("dynamo", "install", default=True) or recipe.is_on("dynamo", "top_of_tree"):
+    source = dynamo_source(recipe)
+    if source is None:
         return None
-    block = ("dynamo",) if recipe.schema == 1 else ("dynamo", "source")
-    for key in ("wheel", "hash", "rev", "version", "pypi"):
-        if isinstance(recipe.tree.read(*block, key), str):
-            return recipe.tree.get(*block, key)
+    if not source.is_default:
+        return source.commit or source.version
     at = recipe.tree.get("dynamo") or recipe.tree.nearest("frontend")
     return at.giving(facts("srtctl")["default-dynamo"])
 

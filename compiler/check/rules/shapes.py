@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ...catalog.checkpoints.record import Model
 from ...compile.job import Job
+from ...data import facts
 from ...model.diagnostics import Related, plural, see
 from ...model.recipe import Role
 from ...model.topology.shape import used_gpus
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
+from ..refusals.conditions import holds, value_of
 from ..rule import Finding, NotChecked, recipe_rule
 from ..views.lines import UNKNOWN_SHAPE
-from ..views.loaded import Loaded, json_mapping, loaded_by, reaches
-from ..views.workers import active_argument, is_active
+from ..views.values import UNKNOWN
+from ..views.worker import Worker, job_workers
 
 _PARTS = {"experts": "each routed expert", "shared": "the shared expert", "dense": "each dense layer"}
 _SUGGESTED_SIZES = 72
@@ -27,9 +30,29 @@ class _Ranks(NamedTuple):
     attention: int
     """The ranks that split the heads. 0 where the sizes contradict each other, which other rules report."""
     experts: int
-    """The expert-parallel ranks. Each holds some of the routed experts."""
+    """The expert-parallel ranks. Each holds some of the routed experts. 0 where the engine may choose."""
     expert_columns: int
     """The ranks that share one group of experts. Each holds a slice of every expert in the group."""
+
+
+class _Split(NamedTuple):
+    """A model, as one worker divides it."""
+
+    worker: Worker
+    model: Model
+    sharding: Any
+    ranks: _Ranks
+
+    @property
+    def role(self) -> Role:
+        return self.worker.role
+
+    @property
+    def name(self) -> str:
+        return self.worker.model_name
+
+    def refusal(self, message: str, at: Node, fix: str, related: Iterable[Related] = ()) -> Finding:
+        return self.worker.refusal(message, at, fix, [*related, see("model", self.worker.around.model_line)])
 
 
 @recipe_rule(
@@ -46,26 +69,28 @@ class _Ranks(NamedTuple):
     """,
 )
 def model_shape(job: Job) -> Iterator[Finding]:
-    for role in job.recipe.working:
-        gpus = used_gpus(role)
+    for worker in job_workers(job).values():
+        gpus = used_gpus(worker.role)
         if gpus == 1:
             continue
-        worker = loaded_by(job, role)
-        if isinstance(worker, NotChecked):
-            yield worker
+        sharding = facts("sharding").get(worker.role.engine.name)
+        if sharding is None:
+            yield NotChecked(f"how {worker.role.engine} loads a model is not known")
+        elif isinstance(worker.loaded, NotChecked):
+            yield worker.loaded
         elif gpus is None:
             yield UNKNOWN_SHAPE
-        elif name := active_argument(role, worker.engine["unknown"]):
+        elif name := worker.active(sharding["unknown"]):
             yield NotChecked(f"with {name}, the engine chooses parallel sizes itself")
         else:
-            ranks = _ranks(worker)
-            yield from _heads(worker, ranks.attention)
-            yield from _experts(worker, ranks.experts)
-            yield from _blocks(worker, ranks)
-            yield from _layers(worker)
+            split = _Split(worker, worker.loaded, sharding, _ranks(worker))
+            yield from _heads(split)
+            yield from _experts(split)
+            yield from _blocks(split)
+            yield from _layers(split)
 
 
-def _ranks(worker: Loaded) -> _Ranks:
+def _ranks(worker: Worker) -> _Ranks:
     role = worker.role
     tp = _size(role, "tp")
     if role.engine.parallelism.takes_all_gpus:
@@ -78,8 +103,7 @@ def _ranks(worker: Loaded) -> _Ranks:
         attention = _share(tp, max(dp, role.size("attention-dp")) * role.size("pcp"))
     else:
         attention = 1 if role.dp_attention else tp
-    follows_tp = worker.sets_any(worker.engine.get("experts", {}).get("ep-is-tp-with", {}))
-    ep = tp if follows_tp else max(role.size("ep"), 1)
+    ep = (as_int(value_of(worker, "ep")) or 0) if "ep" in role.engine.settings else 1
     return _Ranks(attention, ep, _share(tp, ep))
 
 
@@ -120,32 +144,32 @@ def _divisors(count: int) -> list[int]:
     return [size for size in range(1, _SUGGESTED_SIZES + 1) if count % size == 0]
 
 
-def _heads(worker: Loaded, ranks: int) -> Iterator[Finding]:
-    """Report attention heads that do not divide among `ranks`, or do not suit the decode context size."""
-    role, model, checks = worker.role, worker.model, worker.engine["heads"]
+def _heads(split: _Split) -> Iterator[Finding]:
+    """Report attention heads that do not divide among their ranks, or do not suit the decode context size."""
+    role, model, ranks, checks = split.role, split.model, split.ranks.attention, split.sharding["heads"]
     if ranks < 1:
         return
-    if misfit := _misfit_heads(worker, ranks):
-        sizes = [size for size in _divisors(model.heads) if not _misfit_heads(worker, size)]
-        message = f"{_stated(role, 'tp')} splits attention over {ranks} ranks, but {worker.name} has {misfit}"
+    if misfit := _misfit_heads(split, ranks):
+        sizes = [size for size in _divisors(model.heads) if not _misfit_heads(split, size)]
+        message = f"{_stated(role, 'tp')} splits attention over {ranks} ranks, but {split.name} has {misfit}"
         at = _line(role, "tp")
         related = _other_lines(role, at, "dp", "attention-dp", "pcp") if ranks != _size(role, "tp") else []
-        yield worker.refusal(message, at, f"split attention over {_either(sizes)} ranks", related)
+        yield split.refusal(message, at, f"split attention over {_either(sizes)} ranks", related)
     elif "spare-ranks" in checks and model.kv_heads and role.size("dcp") > 1 and role.size("pcp") == 1:
         copies, group = max(ranks // model.kv_heads, 1), model.heads // model.kv_heads
         if role.size("dcp") > copies or group % role.size("dcp"):
             message = (
                 f"{_stated(role, 'dcp')} needs that many ranks, with equal shares of its query heads, for "
-                f"each KV head, but {worker.name} has {plural(model.kv_heads, 'KV head')} for TP {ranks}"
+                f"each KV head, but {split.name} has {plural(model.kv_heads, 'KV head')} for TP {ranks}"
             )
             sizes = [size for size in _divisors(group) if size <= copies]
             at = _line(role, "dcp")
-            yield worker.refusal(message, at, f"make it {_either(sizes)}", _other_lines(role, at, "tp"))
+            yield split.refusal(message, at, f"make it {_either(sizes)}", _other_lines(role, at, "tp"))
 
 
-def _misfit_heads(worker: Loaded, ranks: int) -> str:
+def _misfit_heads(split: _Split, ranks: int) -> str:
     """The first count of heads that does not suit so many ranks, in words; empty if all do."""
-    model, checks = worker.model, worker.engine["heads"]
+    model, checks = split.model, split.sharding["heads"]
     if model.heads % ranks:
         return f"{model.heads} attention heads"
     if "kv-heads" in checks and model.kv_heads % ranks and ranks % model.kv_heads:
@@ -155,26 +179,30 @@ def _misfit_heads(worker: Loaded, ranks: int) -> str:
     return ""
 
 
-def _experts(worker: Loaded, ranks: int) -> Iterator[Finding]:
-    """Report routed and redundant experts that together do not divide among the expert-parallel `ranks`."""
-    role, routed, rule = worker.role, worker.model.experts, worker.engine.get("experts")
-    if rule is None or not routed or ranks < 2:
+def _experts(split: _Split) -> Iterator[Finding]:
+    """Report routed and redundant experts that together do not divide among the expert-parallel ranks."""
+    role, routed, ranks, rule = (
+        split.role,
+        split.model.experts,
+        split.ranks.experts,
+        split.sharding.get("experts"),
+    )
+    if rule is None or not routed or ranks < 2 or not holds(split.worker, rule.get("even", "true")):
         return
-    if "even-with" in rule and not worker.sets_any(rule["even-with"]):
-        return
-    redundant, line = _redundant(role, *rule["redundant"])
+    setting = rule["redundant"]
+    line = split.worker.line_of("flag", setting)
+    redundant = split.worker.count(setting) if line else 0
     if redundant is None:
         yield NotChecked("the redundant experts are not a plain number")
     elif (routed + redundant) % ranks:
-        setting = ".".join(rule["redundant"])
-        experts = f"the {routed} routed experts of {worker.name}"
+        experts = f"the {routed} routed experts of {split.name}"
         if redundant:
             experts += f" and the {redundant} of {setting}"
         fix = f"choose an EP that divides {routed + redundant}, or make {setting} {-routed % ranks}"
         size_line = _expert_size_line(role, ranks)
         at = line if line and redundant else size_line
         related = [] if at is size_line else [see("EP", size_line)]
-        yield worker.refusal(f"{experts} do not divide among {ranks} expert-parallel ranks", at, fix, related)
+        yield split.refusal(f"{experts} do not divide among {ranks} expert-parallel ranks", at, fix, related)
 
 
 def _expert_size_line(role: Role, ranks: int) -> Node:
@@ -184,92 +212,63 @@ def _expert_size_line(role: Role, ranks: int) -> Node:
     return _line(role, "dp" if role.size("tp") == 1 else "tp")
 
 
-def _redundant(role: Role, argument: str, key: str = "") -> tuple[int | None, Node | None]:
-    """The copies of experts that a role adds, or None if they cannot be read; and the line that adds them."""
-    node = role.arg(role.flag_name(f"{argument}.{key}") if key else argument)
-    if node:
-        return as_int(node.value), node
-    node = role.arg(argument)
-    if node is None:
-        return 0, None
-    config = json_mapping(node)
-    if config is None:
-        return None, node
-    return as_int(config.get(key, 0)), node
-
-
-def _blocks(worker: Loaded, ranks: _Ranks) -> Iterator[Finding]:
+def _blocks(split: _Split) -> Iterator[Finding]:
     """Report the first feed-forward part whose shard is not a whole number of FP8 blocks or AWQ groups."""
-    role, model = worker.role, worker.model
+    role, model = split.role, split.model
     method, blocks = ("awq", "AWQ groups") if model.quantization.startswith("int") else ("fp8", "FP8 blocks")
-    quantization = role.arg("quantization")
-    if not model.block or (
-        quantization and is_active(quantization) and method not in str(quantization.value)
-    ):
+    if not model.block or method not in str(split.worker.flag("quantization") or method):
         return
     widths = {"experts": model.expert_width, "shared": model.shared_width, "dense": model.dense_width}
-    for part, rule in worker.engine.get("blocks", {}).items():
-        width, slices = widths[part], _slices(worker, part, ranks)
+    for part, condition in split.sharding.get("blocks", {}).items():
+        width, slices = widths[part], _slices(split, part)
         if part not in model.blocked or slices < 2 or width % (slices * model.block) == 0:
             continue
-        if worker.sets_any(rule.get("unless", {})):
+        refuses = holds(split.worker, condition)
+        if refuses is False:
             continue
-        refusing = [reaches(rule, release) for release in worker.releases]
-        if not any(refusing):
-            continue
-        if not all(refusing) or _may_be_padded(worker, rule):
+        if refuses is UNKNOWN or not split.worker.is_on_cuda:
             yield NotChecked(f"the engine may pad a shard to whole {blocks}")
             continue
         size = "tp" if role.size("tp") > 1 else "dp"
         message = (
-            f"{_stated(role, size)} cuts the {width} columns of {_PARTS[part]} of {worker.name} into "
+            f"{_stated(role, size)} cuts the {width} columns of {_PARTS[part]} of {split.name} into "
             f"{slices} shards, which are not whole {blocks} of {model.block}"
         )
         fix = f"cut them into {_either(_divisors(max(width // model.block, 1)))} shards"
         if part == "experts":
             fix += ", or use expert parallelism"
-        yield worker.refusal(message, _line(role, size), fix)
+        yield split.refusal(message, _line(role, size), fix)
         return
 
 
-def _slices(worker: Loaded, part: str, ranks: _Ranks) -> int:
+def _slices(split: _Split, part: str) -> int:
     """Into how many shards the engine cuts a part's columns; 1 where it may keep them whole."""
-    role = worker.role
+    role, ranks = split.role, split.ranks
     if part == "experts":
         return ranks.expert_columns
     if "expert-parallel" in role.engine.settings:
         is_sequence_parallel = role.switch("expert-parallel") and role.size("dp") > 1
         return 1 if is_sequence_parallel else role.size("tp")
-    may_be_fused = part == "shared" and ranks.experts == 1 and "experts" in worker.model.blocked
+    may_be_fused = part == "shared" and ranks.experts == 1 and "experts" in split.model.blocked
     return 1 if may_be_fused else role.size("tp")
 
 
-def _may_be_padded(worker: Loaded, rule: dict[str, Any]) -> bool:
-    """Whether the job may get kernels that pad a shard: AMD's, or those that the engine picks for its GPU."""
-    for argument, generations in rule.get("chosen-unless", {}).items():
-        node = worker.role.arg(argument)
-        is_chosen = node is None or node.value == "auto"
-        if is_chosen and not all(gpu and gpu.generation in generations for gpu in worker.gpus):
-            return True
-    return not worker.is_on_cuda
-
-
-def _layers(worker: Loaded) -> Iterator[Finding]:
+def _layers(split: _Split) -> Iterator[Finding]:
     """Report pipeline stages, or a stated partition of layers, that do not fit the model's layers."""
-    role, layers, rule = worker.role, worker.model.layers, worker.engine.get("layers")
+    role, layers, rule = split.role, split.model.layers, split.sharding.get("layers")
     stages = role.size("pp")
     if rule is None or not layers or stages < 2:
         return
     at, name = _line(role, "pp"), rule["partition"]
     if rule.get("fill") and stages > layers:
-        message = f"{_stated(role, 'pp')} makes more stages than the {layers} layers of {worker.name}"
-        yield worker.refusal(message, at, f"use at most {layers} stages")
-    elif (partition := worker.variable(name)) and partition.value is not None:
+        message = f"{_stated(role, 'pp')} makes more stages than the {layers} layers of {split.name}"
+        yield split.refusal(message, at, f"use at most {layers} stages")
+    elif (partition := split.worker.env.get(name)) and partition.value is not None:
         counts = [as_int(count) for count in as_text(partition.value).split(",")]
         if None in counts or len(counts) != stages or sum(filter(None, counts)) != layers:
             message = (
-                f"{name} is {show(partition.plain)}, but it must divide the {layers} layers of {worker.name} "
+                f"{name} is {show(partition.plain)}, but it must divide the {layers} layers of {split.name} "
                 f"among {stages} stages"
             )
             fix = f"list {stages} numbers that add up to {layers}, or delete it"
-            yield worker.refusal(message, partition, fix, [see("PP", at)])
+            yield split.refusal(message, partition, fix, [see("PP", at)])

@@ -8,10 +8,12 @@ from functools import partial
 from ...compile.job import Job
 from ...model.blank import BlankRead
 from ...model.diagnostics import Diagnostic, fault, see
-from ..refusals.judge import Refusal, RefusalJudge, job_workers
+from ..refusals.judge import Refusal, RefusalJudge
 from ..refusals.own import RULE, OwnRecords
 from ..refusals.record import Record
 from ..rule import Finding, Fleet, Part, project_rule, recipe_rule
+from ..views.certainty import rated
+from ..views.worker import job_workers
 
 _RELATED_LINES = 4
 
@@ -53,11 +55,13 @@ def _finding(job: Job, refusal: Refusal) -> Diagnostic:
     ]
     if worker.image not in nodes:
         related.append(see("image", worker.image, worker.image.value))
-    if severity == "error" and job.setup_script and not record.file:
-        severity = "warning"
-        related.append(see("may patch it", job.setup_script))
     fix = f"{record.fix}\nthe record: infx rule {record.name}"
-    return fault("", refusal.message, nodes[0], key=True, related=related, fix=fix, severity=severity)
+    finding = fault("", refusal.message, nodes[0], key=True, related=related, fix=fix, severity=severity)
+    if record.file:  # a project knows its own setup scripts, and has read the releases that it names
+        builds = [worker.match] if record.releases and not record.images else []
+        return rated(finding, builds, None, read=worker.releases)
+    builds = [] if record.images else [worker.match]
+    return rated(finding, builds, job.setup_script, read=worker.role.engine.builds.read)
 
 
 @project_rule(

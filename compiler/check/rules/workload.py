@@ -10,10 +10,11 @@ from ...model.diagnostics import plural, see
 from ...model.recipe import Role
 from ...model.topology.shape import batches, has_unread_size
 from ...model.tree import Node
-from ...model.values import as_int, as_text, show
+from ...model.values import as_text, show
 from ..refusals.judge import refused_lines
 from ..rule import Finding, NotChecked, error, note, recipe_rule, warning
 from ..views.lines import UNKNOWN_SHAPE, ratio, workers_of
+from ..views.worker import job_workers
 
 
 @recipe_rule(
@@ -31,14 +32,14 @@ def context_length(job: Job) -> Iterator[Finding]:
     if workload is None or workload.isl is None or workload.osl is None:
         return
     isl, osl = workload.isl, workload.osl
-    for role in job.recipe.working:
-        name = role.engine.limits.context
+    for worker in job_workers(job).values():
+        role, name = worker.role, worker.role.engine.limits.context
         if not name:
             yield NotChecked("the engine's context limit is not known")
         node = role.arg(name)
         if node is None:
             continue
-        limit = as_int(node.value) or 0
+        limit = worker.count(name) or 0
         needed = isl.value + (1 if role.name == "prefill" else osl.value)
         if limit < 1:
             yield NotChecked("the context limit is not a plain number")
@@ -64,7 +65,7 @@ def decode_slots(job: Job) -> Iterator[Finding]:
     if role is None or role.workers < 1 or workload is None or not workload.concurrencies:
         return
     node = role.arg(role.engine.limits.slots)
-    limit = (as_int(node.value) or 0) if node else 0
+    limit = job_workers(job)[role.name].count(role.engine.limits.slots) or 0
     if node is None or limit < 1:
         yield NotChecked("the batch limit is left to the engine")
         return
@@ -86,7 +87,8 @@ def decode_slots(job: Job) -> Iterator[Finding]:
 @recipe_rule(
     "attention-ranks",
     reason="""Under DP attention SGLang divides its TP group, and some of its limits, among the attention
-    ranks. It stops at start-up if the group does not divide evenly or a rank's share is zero.""",
+    ranks. It stops at start-up if the group does not divide evenly or a rank's share is zero. This is an
+    error on an exact release, and a warning on any other image.""",
     fix="choose a DP size that divides TP, and limits of at least that size",
     example="""
     row: {worker: {dp-attn: true}}
@@ -94,7 +96,8 @@ def decode_slots(job: Job) -> Iterator[Finding]:
     """,
 )
 def attention_ranks(job: Job) -> Iterator[Finding]:
-    for role in job.recipe.working:
+    for worker in job_workers(job).values():
+        role = worker.role
         if not role.engine.parallelism.dp_inside_tp or not role.dp_attention:
             continue
         if has_unread_size(role):
@@ -106,11 +109,11 @@ def attention_ranks(job: Job) -> Iterator[Finding]:
             continue
         if role.size("tp") % ranks and not role.arg(*role.engine.parallelism.sizes_in):
             message = f"{ranks} attention ranks do not divide TP {role.size('tp')}"
-            yield error(message, at, related=[see("TP", role.setting("tp") or role.at("args"))])
+            yield worker.refusal(message, at, related=[see("TP", role.setting("tp") or role.at("args"))])
         for name in role.engine.limits.split:
-            if (node := role.arg(name)) and 0 < (as_int(node.value) or 0) < ranks:
+            if (node := role.arg(name)) and 0 < (worker.count(name) or 0) < ranks:
                 message = f"{name} is {node.value}, which leaves nothing for each of {ranks} attention ranks"
-                yield error(message, node, related=[see("ranks", at)])
+                yield worker.refusal(message, node, related=[see("ranks", at)])
 
 
 @recipe_rule(

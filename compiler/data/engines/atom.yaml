@@ -37,6 +37,7 @@ builds:
   repository: atom(-dev)?
   prereleases: true
   dated: true
+  read: [0.1.2, 0.1.5]
   git: https://github.com/ROCm/ATOM
   variables: [ATOM_]
 

@@ -21,7 +21,6 @@ parallelism:
   width: [tp, pp, dp]
   row-tp: [tp]
   dp-inside-tp: true
-  ep-follows-tp-with: moe-a2a-backend
   sizes-in: [config]
   selects-by: [dp-attention, tp, ep, dp]
 
@@ -67,6 +66,7 @@ builds:
   repository: sglang(-rocm)?|sgl-dev
   dated: true
   runtime: sglang-runtime
+  read: [0.5.8, 1.0.1]
   package: sglang
   git: https://github.com/sgl-project/sglang
   variables: [SGLANG_, SGL_]

@@ -1,8 +1,5 @@
 # The terms that SGLang's records share. A term is `unknown` where the engine may replace what is stated.
 
-# The oldest and the newest release whose source was read.
-read: [0.5.8, 1.0.1]
-
 terms:
   tp: --tp-size or 1
   pp: --pp-size or 1
@@ -24,7 +21,8 @@ terms:
     else 'megamoe' if $SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE and not since('0.5.18') and since('0.5.12')
     else unknown if $SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE and not since('0.5.12')
     else --moe-a2a-backend or 'none'
-  ep: (--ep-size or 1) if a2a == 'none' else tp
+  # An all-to-all backend raises EP to TP. The rules for a model's shape and a row's labels read this too.
+  ep: (--ep-size or 1) if a2a == 'none' else unknown if a2a == 'customized' else tp
   # With mxfp8, a runner that cannot serve it is swapped for one that can.
   runner: unknown if (--quantization or '') == 'mxfp8' or $SGLANG_CUTLASS_MOE else --moe-runner-backend
   rank_chunk: --chunked-prefill-size // attention_dp

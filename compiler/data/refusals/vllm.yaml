@@ -1,8 +1,5 @@
 # The terms that vLLM's records share.
 
-# The oldest and the newest release whose source was read.
-read: [0.20.0, 0.35.0]
-
 # The first release that has each of these architectures. It narrows what an image without a version may hold.
 architectures:
   KimiK3ForConditionalGeneration: 0.27.0

@@ -95,10 +95,3 @@ def speculation_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
     actual = speculates(recipe) or (label == "mtp" and "SPEC_DECODING" in row.edition.labels)
     if actual != row.speculates:
         yield Mismatch("speculation", "on" if actual else "off", "on" if row.speculates else "off")
-
-
-def true_ep_labels(role: Role) -> set[int]:
-    """The values of a row's `ep` that describe this role: its own, and the one that the engine makes it."""
-    shape = role_shape(role)
-    backend = role.arg(role.engine.parallelism.ep_follows_tp_with)
-    return {shape.ep, shape.tp} if backend and backend.value != "none" else {shape.ep}

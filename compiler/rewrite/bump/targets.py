@@ -10,7 +10,7 @@ from ...catalog.flags.frontends import dynamo_source, frontend_program
 from ...catalog.flags.images import holds
 from ...catalog.flags.programs import DYNAMO
 from ...check.preview import previewed
-from ...check.views.workers import gpu_labels
+from ...check.views.surroundings import gpu_labels
 from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...data import facts

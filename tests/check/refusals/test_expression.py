@@ -5,7 +5,7 @@ import pytest
 from infx_recipes.catalog.flags.store import Catalog
 from infx_recipes.check.refusals.example import example_worker
 from infx_recipes.check.refusals.expression import ConditionError, Vocabulary
-from infx_recipes.check.refusals.values import UNKNOWN
+from infx_recipes.check.views.values import UNKNOWN
 
 CATALOG = Catalog()
 WORDS = Vocabulary({"tp": "--tensor-parallel-size or 1", "twice": "tp * 2"})

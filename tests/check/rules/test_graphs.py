@@ -1,6 +1,7 @@
 """Prefill CUDA graphs that SGLang turns off by itself."""
 
 import json
+import re
 
 import pytest
 
@@ -97,10 +98,6 @@ def test_an_unknown_model_or_image_is_not_checked(tmp_path, tag, model, reason):
 def test_the_conditions_name_real_flags_and_cover_the_shipped_releases():
     rules, releases = facts("prefill-graphs"), Catalog().releases("sglang")
     assert rules["newest"] == releases[-1].release
-    causes = [cause for listed in rules["causes"].values() for cause in listed]
-    names = [
-        name for cause in causes for key in ("set", "unset") for name in cause.get(key, {}).get("any", [])
-    ]
-    for name in [*names, *rules["chosen-by"]]:
+    for name in re.findall(r"--([\w-]+)", json.dumps(rules)):
         assert any(len(table.spellings(name)) == 1 for table in releases), name
     assert objection(releases[-1], "cuda-graph-backend-prefill", "disabled") is None

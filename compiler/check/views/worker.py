@@ -1,46 +1,35 @@
-"""What a record can ask about one role's workers: flags, variables, and the facts of the job around them."""
+"""What one role's engine receives: flags, variables, image, model and GPUs. Every engine rule reads this."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Collection
-from functools import cache, cached_property, lru_cache
-from typing import Any, Protocol
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+from functools import cached_property, lru_cache
+from typing import Any
 
-from ...catalog.checkpoints.gpus import Gpu
 from ...catalog.checkpoints.record import Model
+from ...catalog.flags.parser import is_negative
 from ...catalog.flags.store import Catalog
+from ...catalog.make.models.config import overridden
+from ...compile.job import Job
+from ...data import facts
+from ...model.diagnostics import Diagnostic, Related, see
+from ...model.memo import once_each
 from ...model.recipe import Role, is_passed, is_passed_node
 from ...model.tree import Node
-from ...model.values import as_text
-from .values import UNKNOWN, from_flag, from_text
+from ...model.values import as_int, as_text
+from ..rule import NotChecked, error
+from .certainty import rated
+from .surroundings import JobSurroundings, Surroundings
+from .values import UNKNOWN, from_flag, from_json, from_text
 
-
-class Surroundings(Protocol):
-    """What is known of a job beside its recipe."""
-
-    @property
-    def model(self) -> Model | None: ...
-
-    @property
-    def model_name(self) -> str: ...
-
-    @property
-    def gpus(self) -> Collection[Gpu | None]:
-        """Each kind of GPU that the job may get; None for one that is not known."""
-
-    @property
-    def knows_node_size(self) -> bool: ...
-
-    @property
-    def exported(self) -> Collection[str]:
-        """Variables that reach the job from outside its recipe."""
-
-    def load(self, measure: str) -> int | None:
-        """The benchmark's `isl`, `osl` or highest `concurrency`."""
+NO_RECORD = NotChecked("the model has no record; infx catalog model makes one")
 
 
 class Worker:
+    """The workers of one role. A value is None where it is not stated, and `UNKNOWN` where it is hidden."""
+
     def __init__(self, role: Role, image: Node, catalog: Catalog, around: Surroundings) -> None:
         self.role = role
         self.image = image
@@ -77,6 +66,21 @@ class Worker:
             self._flags[path] = self._read_flag(path) if is_stated else self._unstated
         return self._flags[path]
 
+    def count(self, path: str) -> int | None:
+        """The value of a flag that takes a whole number, or None if it has no such value."""
+        return as_int(self.flag(path))
+
+    def mapping(self, name: str) -> dict[str, Any] | None:
+        """The value of a flag that takes a JSON mapping, or None if it has no such value."""
+        value = self.flag(name)
+        value = from_json(value) if isinstance(value, str) else value
+        return value if isinstance(value, dict) else None
+
+    def active(self, patterns: Iterable[str]) -> str | None:
+        """The name of a flag that matches one of these shell patterns, and is not off, 0, -1 or empty."""
+        names = _matching(tuple(self.role.spellings), tuple(patterns))
+        return next((name for name in names if self.flag(name) and self.flag(name) != -1), None)
+
     def _read_flag(self, path: str) -> Any:
         node, inner = self._locate(path)
         if node is None:
@@ -84,7 +88,7 @@ class Worker:
             return True if has_parts else self._unstated
         value = node.plain
         if isinstance(value, str):
-            value = _json(value) if inner else from_flag(value)
+            value = from_json(value) if inner else from_flag(value)
         for step in inner:
             if not isinstance(value, dict):
                 return None if value is None else UNKNOWN
@@ -98,7 +102,7 @@ class Worker:
             return (role.args[key] if is_passed(role.args[key].value) else None), ()
         name, inner = _steps(path)
         key = role.spellings.get(name)
-        if key is None or (key != name and _is_negative(role.flag_name(key)) != _is_negative(name)):
+        if key is None or (key != name and is_negative(role.flag_name(key)) != is_negative(name)):
             return None, ()
         node = role.args[key]
         return (node if role.engine.passing.file or is_passed(node.value) else None), inner
@@ -125,6 +129,55 @@ class Worker:
             return None
         return from_text(node.value) if isinstance(node.value, str) else node.plain or False
 
+    @cached_property
+    def loaded(self) -> Model | NotChecked:
+        """The model as the role's overrides of its config leave it, or why that is not known."""
+        model, engine = self.around.model, facts("sharding").get(self.role.engine.name, {})
+        if model is None:
+            return NO_RECORD
+        if name := self.active(engine.get("other-model", ())):
+            return NotChecked(f"{name} may change the model's config")
+        if name := self.active([engine.get("overrides", "")]):
+            changes = self.mapping(name)
+            changed = None if changes is None else overridden(model, changes)
+            return changed or NotChecked(f"{name} may change the model's config")
+        return model
+
+    @property
+    def model(self) -> Model | None:
+        return None if isinstance(self.loaded, NotChecked) else self.loaded
+
+    @property
+    def model_name(self) -> str:
+        return str(self.around.model_line.value)
+
+    @property
+    def is_on_cuda(self) -> bool:
+        return all(gpu and gpu.cuda for gpu in self.around.gpus)
+
+    def refusal(self, message: str, at: Node, fix: str = "", related: Iterable[Related] = ()) -> Diagnostic:
+        """A finding that the engine stops, which rests on a reading of its source."""
+        lines = [*related, see("image", self.image, self.image.value)]
+        finding = error(message, at, related=lines, fix=fix)
+        return rated(finding, [self.match], self.around.setup_script, read=self.role.engine.builds.read)
+
+
+@once_each
+def job_workers(job: Job) -> dict[str, Worker]:
+    """The job's workers, by role."""
+    around, catalog = JobSurroundings(job), job.workspace.catalog
+    workers = {role.name: Worker(role, job.image_of(role), catalog, around) for role in job.recipe.working}
+    prefill, decode = workers.get("prefill"), workers.get("decode")
+    if prefill and decode and prefill.role.engine is decode.role.engine:
+        decode.prefill = prefill
+    return workers
+
+
+@lru_cache(maxsize=1024)  # recipes repeat each other's keys
+def _matching(names: tuple[str, ...], patterns: tuple[str, ...]) -> list[str]:
+    any_of = re.compile("|".join(map(translate, patterns)))
+    return list(filter(any_of.match, names)) if patterns else []
+
 
 def _dotted_keys(role: Role) -> dict[str, Any]:
     """The keys such as `a.b`, which set a part of the flag `a`."""
@@ -138,71 +191,3 @@ def _steps(path: str) -> tuple[str, tuple[str, ...]]:
     """A dotted path as its flag, and the keys inside that."""
     name, *inner = path.split(".")
     return name, tuple(inner)
-
-
-@cache
-def _is_negative(name: str) -> bool:
-    """A flag table gives a switch and its opposite one setting, and only their names tell them apart."""
-    return name.startswith("no-") != name.removeprefix("no-").startswith("disable-")
-
-
-@lru_cache(maxsize=1024)
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return UNKNOWN
-
-
-def _nodes(worker: Worker) -> Any:
-    if not worker.around.knows_node_size or worker.role.recipe.gpus_per_node < 1:
-        return UNKNOWN
-    return -(-worker.role.gpus // worker.role.recipe.gpus_per_node)
-
-
-def _of_gpu(read: Callable[[Gpu], Any]) -> Callable[[Worker], Any]:
-    """A fact about the GPU is known if every GPU that the job may get agrees on it."""
-
-    def fact(worker: Worker) -> Any:
-        values = {read(gpu) if gpu else UNKNOWN for gpu in worker.around.gpus}
-        return values.pop() if len(values) == 1 else UNKNOWN
-
-    return fact
-
-
-def _of_model(read: Callable[[Model], Any]) -> Callable[[Worker], Any]:
-    def fact(worker: Worker) -> Any:
-        model = worker.around.model
-        return read(model) if model and model.architecture else UNKNOWN
-
-    return fact
-
-
-def _attends_by(*kinds: str) -> Callable[[Worker], Any]:
-    return _of_model(lambda model: any(kind in model.attention for kind in kinds))
-
-
-FACTS: dict[str, Callable[[Worker], Any]] = {
-    "role": lambda worker: worker.role.name,
-    "gpus": lambda worker: worker.role.gpus if worker.around.knows_node_size else UNKNOWN,
-    "nodes": _nodes,
-    "frontend": lambda worker: worker.role.recipe.frontend,
-    "schema": lambda worker: worker.role.recipe.schema,
-    "image": lambda worker: str(worker.image.value),
-    "release": lambda worker: (worker.match.certain and worker.match.releases[0]) or UNKNOWN,
-    "isl": lambda worker: worker.around.load("isl") or UNKNOWN,
-    "osl": lambda worker: worker.around.load("osl") or UNKNOWN,
-    "concurrency": lambda worker: worker.around.load("concurrency") or UNKNOWN,
-    "gpu.name": _of_gpu(lambda gpu: gpu.name),
-    "gpu.vendor": _of_gpu(lambda gpu: "nvidia" if gpu.cuda else "amd"),
-    "gpu.generation": _of_gpu(lambda gpu: gpu.generation),
-    "gpu.capability": _of_gpu(lambda gpu: gpu.capability or UNKNOWN),
-    "model.name": lambda worker: worker.around.model_name or UNKNOWN,
-    "model.architecture": _of_model(lambda model: model.architecture),
-    "model.quantization": _of_model(lambda model: model.quantization or UNKNOWN),
-    "model.context": _of_model(lambda model: model.positions or UNKNOWN),
-    "model.moe": _of_model(lambda model: model.experts > 0),
-    "model.mla": _attends_by("mla", "dsa", "compressed"),
-    "model.sparse": _attends_by("dsa", "compressed"),
-    "model.hybrid": _attends_by("kda", "linear", "mamba"),
-}
