@@ -16,12 +16,12 @@ from ..files.read.layout import SETTINGS
 from ..model.diagnostics import locate
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, same
-from .changes import Change, changes
+from .changes import ValueChange, changes
 from .edited_lines import BothSidesEdits, Cause, EditedLines
 from .origins import deleting_null, layer_of, named_at
 from .sides import MATRIX, Version
 
-Caused = tuple[Change, Cause | None]
+Caused = tuple[ValueChange, Cause | None]
 _Suspects = Iterator[Cause | None]
 """Lines that may be the cause, the likeliest first. None stands for one that was not edited."""
 
@@ -78,10 +78,10 @@ class _Search:
         self._old = old
         self._new = new
         self._edits = edits
-        self._direct: dict[Change, Cause] = {}
+        self._direct: dict[ValueChange, Cause] = {}
         """The changes whose own line was edited. They are what the others may follow from."""
 
-    def causes(self, differences: Sequence[Change]) -> list[Caused]:
+    def causes(self, differences: Sequence[ValueChange]) -> list[Caused]:
         self._direct = {change: cause for change in differences if (cause := self._own_line(change.path))}
         return [(change, self._direct.get(change) or self._other_line(change)) for change in differences]
 
@@ -105,13 +105,13 @@ class _Search:
         is_uncovered = after and (_lay_under(after, before) or (old_null and old_null.layer != after.layer))
         return (deleted or added) if is_uncovered else (added or deleted)
 
-    def _other_line(self, change: Change) -> Cause:
+    def _other_line(self, change: ValueChange) -> Cause:
         node = self._new.version.value(change.path) or self._old.version.value(change.path)
         assert node is not None
         cause = next(filter(None, self._suspects(change, node)), None)
         return cause or Cause.at(node, deleted=change.new is None)
 
-    def _suspects(self, change: Change, node: Node) -> _Suspects:
+    def _suspects(self, change: ValueChange, node: Node) -> _Suspects:
         path = change.path
         is_computed = node.layer in _COMPUTED or path[0] == MATRIX
         yield from self._binding_rules(path)
@@ -240,7 +240,7 @@ class _Search:
         return [(change, self._edits.between(change.old, change.new)) for change in differences]
 
 
-def _is_about(change: Change) -> bool:
+def _is_about(change: ValueChange) -> bool:
     return change.path[0] in (MATRIX, "variant", "cluster")
 
 

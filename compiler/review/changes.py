@@ -10,7 +10,7 @@ from ..model.tree import KeyPath, Node
 from ..model.values import same
 
 
-class Change(NamedTuple):
+class ValueChange(NamedTuple):
     """One value. A side that lacks it is None."""
 
     path: KeyPath
@@ -24,7 +24,7 @@ class Change(NamedTuple):
         return self.path + self.inside
 
 
-def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[Change]:
+def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[ValueChange]:
     """Key order is free and types are not. A block that comes or goes is reported by its leaves."""
     if old is new or (old and new and repr(old.plain) == repr(new.plain)):
         return
@@ -37,9 +37,9 @@ def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[
             yield from changes(*pair, (*path, index))
     elif old and new and (before := _json(old)) and (after := _json(new)):
         for inner in changes(before, after):
-            yield Change(path, inner.old, inner.new, inner.path + inner.inside)
+            yield ValueChange(path, inner.old, inner.new, inner.path + inner.inside)
     elif not (old and new and same(old.plain, new.plain)):
-        yield Change(path, old, new)
+        yield ValueChange(path, old, new)
 
 
 def _are_parallel_records(old: Node, new: Node) -> bool:

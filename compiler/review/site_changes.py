@@ -22,7 +22,7 @@ from ..model.cluster import Cluster
 from ..model.diagnostics import CompileError, Diagnostic
 from ..model.tree import KeyPath, Node, merge, put
 from .causes import Caused
-from .changes import Change, changes
+from .changes import ValueChange, changes
 from .edited_lines import BothSidesEdits, Cause
 
 SITE = "srtslurm"
@@ -47,7 +47,7 @@ class SiteComparison:
         self._old = old
         self._new = new
         self._edits = edits
-        self._cluster_edits: dict[str, list[Change]] = {}
+        self._cluster_edits: dict[str, list[ValueChange]] = {}
         self.failures: dict[str, list[Diagnostic]] = {}
         """By point, why its file could not be made although something that it is made from changed."""
 
@@ -69,7 +69,7 @@ class SiteComparison:
         """An edition launches a job in its own way, even where the bound recipe stays the same."""
         before, after = (job.point.fields.giving(side.edition.number) for side in (self._old, self._new))
         lines = self._old.settings.get("edition"), self._new.settings.get("edition")
-        return Change(("edition",), before, after), self._edits.between(*lines) or self._edits.nearest(
+        return ValueChange(("edition",), before, after), self._edits.between(*lines) or self._edits.nearest(
             SETTINGS
         )
 
@@ -79,7 +79,7 @@ class SiteComparison:
         before, after = (runner.giving([reached.id for reached in job.clusters]) for job in (old, new))
         lines = [runner, self._new.clusters.runners.get("labels", runner.value), cluster.record.get("labels")]
         causes = [*map(self._edits.added.in_value, lines), *map(self._edits.nearest, cluster.sources)]
-        return Change(("clusters",), before, after), next(filter(None, causes), None)
+        return ValueChange(("clusters",), before, after), next(filter(None, causes), None)
 
     def _in_own_file(self, job: Job) -> Iterator[Caused]:
         path = self._new.srtslurm_path
@@ -107,11 +107,11 @@ class SiteComparison:
         for change in differences.values():
             yield change, self._cause(change, inputs, after)
 
-    def _differences(self, job: Job, before: Cluster, after: Cluster) -> dict[KeyPath, Change]:
+    def _differences(self, job: Job, before: Cluster, after: Cluster) -> dict[KeyPath, ValueChange]:
         old, new = self._from_cluster(job, before, self._old), self._from_cluster(job, after, self._new)
         return {change.full_path: change for change in changes(old, new)}
 
-    def _edited_inputs(self, before: Cluster, after: Cluster) -> list[Change]:
+    def _edited_inputs(self, before: Cluster, after: Cluster) -> list[ValueChange]:
         """The edits to what a job's file is made from: the cluster and the runners' labels."""
         if after.id not in self._cluster_edits:
             old, new = self._old, self._new
@@ -141,7 +141,7 @@ class SiteComparison:
             parts.setdefault(option.removeprefix("--"), {})[key] = value.strip('"')
         return {name: part for name, part in parts.items() if part}
 
-    def _cause(self, change: Change, inputs: list[Change], cluster: Cluster) -> Cause | None:
+    def _cause(self, change: ValueChange, inputs: list[ValueChange], cluster: Cluster) -> Cause | None:
         for edit in sorted(inputs, key=lambda edit: _likeness(edit, change), reverse=True):
             if cause := self._edits.between(edit.old, edit.new):
                 return cause
@@ -168,7 +168,7 @@ def _used_by(job: Job, workspace: Workspace) -> Node:
     return settings.holding({key: node for key, node in entries.items() if node.value != {}})
 
 
-def _likeness(edit: Change, change: Change) -> tuple[int, int]:
+def _likeness(edit: ValueChange, change: ValueChange) -> tuple[int, int]:
     """How much of an edit's text reappears in a changed setting: first its values, then its key's words."""
     shared = 0
     for edited, setting in ((edit.old, change.old), (edit.new, change.new)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..compile.compose.conflicts import Layer
 from ..compile.graph import Vertex
 from ..model.tree import KeyPath, Node
-from .changes import Change, changes
+from .changes import ValueChange, changes
 from .edited_lines import BothSidesEdits, Cause
 from .sides import Version
 
@@ -18,7 +18,7 @@ class Override(NamedTuple):
     """An edit of a shared layer, and a point that keeps a value of its own in spite of it."""
 
     cause: Cause
-    change: Change
+    change: ValueChange
     point: str
     winner: Node
 

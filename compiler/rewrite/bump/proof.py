@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...compile.job import Job
 from ...model.image import same_image
 from ...model.tree import KeyPath, Node, drop, put
-from ...review.changes import Change, changes
+from ...review.changes import ValueChange, changes
 from .images import image_values
 from .readers import Respelling
 from .renames import RenamePlan
@@ -57,7 +57,7 @@ def _as_the_engine_reads(job: Job, renames: list[tuple[KeyPath, Respelling]]) ->
     return tree
 
 
-def _is_the_image(change: Change, job: Job, image: str) -> bool:
+def _is_the_image(change: ValueChange, job: Job, image: str) -> bool:
     """Whether a change is only the old image giving way to the new one, or a version that comes with it."""
     if not (change.old and change.new) or image == job.image.value:
         return False
