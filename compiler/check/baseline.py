@@ -17,7 +17,7 @@ from ..compile.workspace import Workspace
 from ..files.read.files import whole_file
 from ..files.read.layout import BASELINE
 from ..files.write.atomic import write_file
-from ..model.diagnostics import CompileError, Diagnostic, failure, fault, raise_errors
+from ..model.diagnostics import CompileError, Diagnostic, failure, fault, raise_errors, stoppers_in
 from ..model.point import key_of
 from ..model.recipe import ROLES
 from .rule import rules
@@ -43,12 +43,7 @@ def write_baseline(root: Path, report: Report) -> None:
 
 def _baseline_text(findings: list[Diagnostic]) -> str:
     """Raises the faults that keep points from compiling, since those points' records would be lost."""
-    stoppers = [
-        finding
-        for finding in findings
-        if finding.severity == "error" and not can_be_baselined(finding) and finding.rule != "bound-key"
-    ]
-    if stoppers:
+    if stoppers := stoppers_in(findings):
         raise CompileError(
             [*stoppers, fault("baseline", "the baseline is unchanged until the project compiles")]
         )

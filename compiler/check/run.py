@@ -14,7 +14,15 @@ from ..compile.plain.sharing import SweepGroup, groups_of
 from ..compile.reach import build_reached
 from ..compile.workspace import Workspace
 from ..files.read.layout import SETTINGS
-from ..model.diagnostics import CompileError, Diagnostic, collate, collecting, errors_in, reaching
+from ..model.diagnostics import (
+    CompileError,
+    Diagnostic,
+    collate,
+    collecting,
+    errors_in,
+    reaching,
+    stoppers_in,
+)
 from ..model.tree import Node
 from .preview import idle_preview, previewed
 from .rule import Finding, Fleet, JobJudge, NotChecked, Part, Rule, rules
@@ -77,7 +85,7 @@ def check(
         return Report(len(build.points), collate([*faults, *error.diagnostics]))
 
     is_selection = bool(patterns or paths or workspace.master_paths)
-    all_compiled = all(error.rule == "bound-key" for error in errors_in(faults))  # a pin stops no job
+    all_compiled = not stoppers_in(faults)
     jobs = [*build.jobs, *compile_evals(workspace, build, faults)]
     if srtctl is not None:
         from .loader import loader_faults
@@ -129,7 +137,14 @@ def _apply_rules(
             else:
                 severity, fix = level or finding.severity, finding.fix or rule.fix
                 findings.append(
-                    replace(finding, rule=rule.name, severity=severity, fix=fix, points=tuple(ids))
+                    replace(
+                        finding,
+                        rule=rule.name,
+                        severity=severity,
+                        fix=fix,
+                        points=tuple(ids),
+                        stops_job=False,
+                    )
                 )
     return collate(findings), gaps
 

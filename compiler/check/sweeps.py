@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..compile.compose.layers import Composition
 from ..compile.load.sweep import SWEEP
 from ..compile.plain.points import PlainPoint
-from ..model.diagnostics import Diagnostic, Related, collate, see
+from ..model.diagnostics import Diagnostic, Related, collate, see, series
 from ..model.point import Point
 
 Values = tuple[str, ...]
@@ -86,11 +86,7 @@ def _one_message(messages: list[str]) -> str:
     varying = [texts for texts in pieces if len(texts) > 1]
     if len(varying) > 1 or not all(_VALUE.fullmatch(texts[0]) for texts in varying):
         return f"{messages[0]}, and likewise for other values"
-    return "".join(map(_either, pieces))
-
-
-def _either(texts: Sequence[str]) -> str:
-    return texts[0] if len(texts) == 1 else f"{', '.join(texts[:-1])} or {texts[-1]}"
+    return "".join(series(texts, "or") for texts in pieces)
 
 
 class _Cause(NamedTuple):

@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..check.baseline import can_be_baselined
 from ..check.run import Report
 from ..compile.plain.listing import key_of_file
-from ..model.diagnostics import Diagnostic, collate, errors_in
+from ..model.diagnostics import Diagnostic, collate, stoppers_in
 from ..model.point import key_of
 from ..model.tree import Node
 from .revision import EditorProject
@@ -97,7 +96,7 @@ def _joined(
         for finding in report.diagnostics
         if finding.rule not in SELECTION_RULES and (finding.points or finding.file == edit.file)
     ]
-    compiles = all(can_be_baselined(error) or error.rule == "bound-key" for error in errors_in(fresh))
+    compiles = not stoppers_in(fresh)
     kept = []
     for finding in _moved(earlier, edit):
         if finding.points:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from .point import key_of
-from .secrets import without_secrets
 from .tree import Node
 
 Severity = Literal["error", "warning", "note"]
@@ -45,6 +44,10 @@ class Diagnostic:
     points: tuple[str, ...] = ()
     end_line: int = 0
     end_column: int = 0
+    subject: str = ""
+    """The key or name at fault, for code that acts on it. The message is for people."""
+    stops_job: bool = True
+    """Whether, as an error, it keeps a job from compiling. A pinned key and a rule's finding do not."""
 
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.rule}]: {self.message}"]
@@ -118,14 +121,15 @@ def fault(
     related: Iterable[Related] = (),
     fix: str = "",
     severity: Severity = "error",
+    subject: str = "",
+    stops_job: bool = True,
 ) -> Diagnostic:
     """Make a diagnostic that points at a node, or with `key` at the node's key. It shows no secret."""
-    if at is None:
-        return Diagnostic(rule, without_secrets(message), severity, related=tuple(related), fix=fix)
-    file, line, column = locate(at, key=key)
-    message, excerpt, fix = map(at.source.censored, (message, at.source.line(line), fix))
-    end = locate_end(at, key=key)
-    return Diagnostic(rule, message, severity, file, line, column, excerpt, tuple(related), fix, (), *end)
+    place = locate(at, key=key) if at else ("", 0, 0)
+    excerpt, end = (at.source.line(place[1]), locate_end(at, key=key)) if at else ("", (0, 0))
+    return Diagnostic(
+        rule, message, severity, *place, excerpt, tuple(related), fix, (), *end, subject, stops_job
+    )
 
 
 def failure(
@@ -169,6 +173,11 @@ def reaching(diagnostics: Iterable[Diagnostic], *points: str) -> list[Diagnostic
 
 def errors_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
+
+
+def stoppers_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """The errors that keep a job from compiling."""
+    return [error for error in errors_in(diagnostics) if error.stops_job]
 
 
 def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
@@ -221,6 +230,12 @@ def plural(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count} {noun[:-1]}ies" if noun.endswith("ry") else f"{count} {noun}s"
+
+
+def series(items: Iterable[object], conjunction: str) -> str:
+    """`a`, `a or b`, `a, b or c`."""
+    *first, last = map(str, items)
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def printable(text: str) -> str:

@@ -162,13 +162,13 @@ class Catalog:
         It is numbered for the coming release, but may be newer than that release's branch.
         """
         if (engine, version) not in self._developments:
-            major, minor, patch = (*release_order(version), 0, 0)[:3]
+            major, minor, patch = release_numbers(version)
             versions = self.versions(engine)
             before = [release for release in versions if release_numbers(release) < (major, minor, patch)]
             after = [
                 release
                 for release in versions[len(before) :]
-                if release_order(release)[:2] <= (major, minor + 1)
+                if release_numbers(release)[:2] <= (major, minor + 1)
             ]
             near = [*before[-1:], *after] or versions
             self._developments[engine, version] = tuple(self.release(engine, release) for release in near)
@@ -177,7 +177,7 @@ class Catalog:
     def unmapped(self, engine: str, reason: str) -> Match:
         """A build that may be any release. An old release that a project adds does not widen that range."""
         if engine not in self._recent:
-            oldest = next(map(release_order, _versions_among(shipped_names(), engine)), ())
+            oldest = release_order(next(iter(_versions_among(shipped_names(), engine)), "0"))
             releases = self.releases(engine)
             self._recent[engine] = tuple(
                 table for table in releases if release_order(table.release) >= oldest

@@ -12,13 +12,16 @@ from bisect import bisect_left
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from itertools import takewhile
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from ...files.read.files import whole_file
 from ...model import limits
 from ...model.diagnostics import CompileError, failure
 from ...model.values import show
 from .programs import program_named, programs
+
+if TYPE_CHECKING:
+    from packaging.version import Version
 
 VERSION = 2
 _ADDED_IN_2 = ("configs", "renamed_variables", "workers", "pins", "unread")
@@ -180,18 +183,25 @@ def _renamed(variable: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def release_order(release: str) -> tuple[int, ...]:
-    """A key that sorts versions as the package index does: development builds, candidates, then the rest."""
-    numbers = [int(number) for number in re.findall(r"\d{1,9}", release)]
-    if stage := re.search(r"\d(rc|\.dev)\d", release):
-        return (*numbers[:3], -1 if stage[1] == "rc" else -2, *numbers[3:])
-    return (*numbers[:3], 0, *numbers[3:])
+def release_order(release: str) -> Version:
+    """A release's version, which sorts as on the package index.
+
+    A pinned build may be named anything. It sorts by the first numbers in its name, or before every release.
+    """
+    from packaging.version import Version  # most launches compare no versions
+
+    try:
+        return Version(release)
+    except ValueError:
+        numbers = re.search(r"[0-9]{1,9}(\.[0-9]{1,9})+", release)
+        return Version(numbers[0] if numbers else "0")
 
 
 @lru_cache(maxsize=1024)
-def release_numbers(release: str) -> tuple[int, ...]:
+def release_numbers(release: str) -> tuple[int, int, int]:
     """Major, minor and patch. By these, a release equals its candidates and its post releases."""
-    return release_order(release)[:3]
+    version = release_order(release)
+    return version.major, version.minor, version.micro
 
 
 def pinned_name(engine: str, image: str) -> str:
@@ -228,7 +238,7 @@ def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
     if not shipped and (problem := _shape_problem(stored)):
         raise _corrupt(file, problem)
     is_old_vllm = (stored["version"], stored["engine"]) == (1, "vllm")
-    if is_old_vllm and release_order(stored["release"]) >= _FIRST_VLLM_WITH_OPPOSITES:
+    if is_old_vllm and release_numbers(stored["release"]) >= _FIRST_VLLM_WITH_OPPOSITES:
         stored["flags"] = with_opposites(stored["flags"])  # version 1 was read without them
     table = Table(**{part.name: stored[part.name] for part in fields(Table)})
     if table.file_name != file.rpartition("/")[2]:

@@ -50,6 +50,7 @@ class Pin(NamedTuple):
             key=True,
             related=[see("owner", owner)],
             fix=fix,
+            stops_job=False,
         )
 
 

@@ -19,6 +19,7 @@ from .older_form import older_entries
 
 _WHOLE_FILE = object()
 _FOLDER_NAME = re.compile(r"(?!\.|manifest\.json$)[^*/\\\x00-\x1f]{1,200}")
+_FIELD_NAME = re.compile("[a-z][a-z0-9-]*")
 
 
 class _Checked(NamedTuple):
@@ -164,10 +165,10 @@ def _key_above(master: Node, line: int) -> object:
 
 
 def _with_row_fields_hint(diagnostic: Diagnostic) -> Diagnostic:
-    unknown = re.fullmatch(r"unknown key ([a-z][a-z0-9-]*)", diagnostic.message)
-    if unknown is None:
+    """Only an unknown key has a subject here. In an entry, a scenario or a row, that is its bare name."""
+    if not _FIELD_NAME.fullmatch(diagnostic.subject):
         return diagnostic
-    hint = f"for a new field, add to infx.yaml: row-fields: [{unknown[1]}]"
+    hint = f"for a new field, add to infx.yaml: row-fields: [{diagnostic.subject}]"
     return replace(diagnostic, fix=f"{diagnostic.fix}\n{hint}".strip())
 
 

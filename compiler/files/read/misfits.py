@@ -106,7 +106,7 @@ def _unknown_key(error: Any, node: Node, path: KeyPath) -> Diagnostic:
         message = f"a key{inside} is not text: YAML 1.1 reads it as {show(key)}"
         return fault("schema", message, node, key=True, fix="put the key in quotes")
     fix = error.schema.get("x-hints", {}).get(key) or suggest(key, error.schema.get("properties", ()))
-    return fault("schema", f"unknown key {key}{inside}", node, key=True, fix=fix)
+    return fault("schema", f"unknown key {key}{inside}", node, key=True, fix=fix, subject=dotted(path))
 
 
 def _types(error: Any) -> list[str]:

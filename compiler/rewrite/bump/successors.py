@@ -32,7 +32,7 @@ class Move(NamedTuple):
     def history(self) -> list[Table]:
         """The tables up to the later of the two builds."""
         ends = (*self.old.candidates, *self.new.candidates)
-        latest = max((release_order(table.release) for table in ends), default=())
+        latest = max((release_order(table.release) for table in ends), default=release_order("0"))
         releases = self.catalog.releases(self.program) if ends else []
         return [*(table for table in releases if release_order(table.release) <= latest), *ends]
 
