@@ -52,13 +52,13 @@ not-weights: 'activation|kv_cache|^(in|out)put_tensors$|^bias$'
 
 # A pattern for a format's name, then its bits and the name in a record. The first that matches counts.
 formats:
-  nvfp4|modelopt_fp4: [4, nvfp4]
-  fp4: [4, mxfp4]
-  int4|w4a: [4, int4]
-  fp6: [6, mxfp6]
-  mxfp8: [8, mxfp8]
-  fp8: [8, fp8]
-  int8: [8, int8]
+  nvfp4|modelopt_fp4: {bits: 4, format: nvfp4}
+  fp4: {bits: 4, format: mxfp4}
+  int4|w4a: {bits: 4, format: int4}
+  fp6: {bits: 6, format: mxfp6}
+  mxfp8: {bits: 8, format: mxfp8}
+  fp8: {bits: 8, format: fp8}
+  int8: {bits: 8, format: int8}
 
 # Lists of the modules that are left unquantized, and patterns for those that reach a feed-forward part.
 spared-keys: [modules_to_not_convert, ignored_layers, ignore]

@@ -3,17 +3,36 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...data import FOLDER, facts
+from ...data import DataFile, DataFolder
 from .record import Model, decode, file_name
+
+
+class _ModelFamily(NamedTuple):
+    record: str
+    names: Sequence[str]
+    relatives: Sequence[str] = ()
+    architecture: str = ""
+
+
+class _ModelNames(NamedTuple):
+    formats: Mapping[str, int]
+    revisions: str
+    families: Sequence[_ModelFamily]
+
+
+NAMES = DataFile("models", _ModelNames)
+_RECORDS = DataFolder("models/*", dict[str, Any])
+"""A test holds each to the schema of a project's records."""
 
 
 class _Name(NamedTuple):
     """A model's name, taken apart."""
 
-    family: dict[str, Any]
+    family: _ModelFamily
     publisher: str
     formats: dict[str, int]
     """The suffixes that announce a format, with its bits."""
@@ -22,12 +41,12 @@ class _Name(NamedTuple):
 
 @cache
 def shipped_files() -> frozenset[str]:
-    return frozenset(path.name for path in (FOLDER / "models").glob("[!.]*.yaml"))
+    return frozenset(f"{stem}.yaml" for stem in _RECORDS.files if not stem.startswith("."))
 
 
 def shipped_record(file: str) -> Model:
     """The record in one of `shipped_files`."""
-    return decode(facts(f"models/{file.removesuffix('.yaml')}"))
+    return decode(_RECORDS.files[file.removesuffix(".yaml")].content)
 
 
 @cache
@@ -40,14 +59,14 @@ def known_model(name: str) -> Model | None:
         model = _from_family(parts)
     else:
         return None
-    if parts and "architecture" in parts.family:
-        return model._replace(architecture=parts.family["architecture"])
+    if parts and parts.family.architecture:
+        return model._replace(architecture=parts.family.architecture)
     return model
 
 
 def in_any_format(model: Model) -> Model:
     """What holds for a model whichever of the usual formats its checkpoint has."""
-    return _in_other_format(model, min(facts("models")["formats"].values()))
+    return _in_other_format(model, min(NAMES.content.formats.values()))
 
 
 def _in_other_format(model: Model, bits: int) -> Model:
@@ -57,7 +76,7 @@ def _in_other_format(model: Model, bits: int) -> Model:
 
 def _from_family(parts: _Name) -> Model:
     """The record of a relative of a shipped model, without what another format or revision may change."""
-    model = shipped_record(file_name(parts.family["record"]))
+    model = shipped_record(file_name(parts.family.record))
     own = _parse(model.name)
     assert own is not None
     if (parts.publisher, parts.formats) != (own.publisher, own.formats):
@@ -68,23 +87,23 @@ def _from_family(parts: _Name) -> Model:
 def _parse(name: str) -> _Name | None:
     """A name as a known family's name and its suffixes. None if the family or any suffix is unknown."""
     publisher, _, last = name.lower().rstrip("/").rpartition("/")
-    known = facts("models")
+    known = NAMES.content
     bases = [
         (base, family)
-        for family in known["families"]
-        for base in (*family["names"], *family.get("relatives", ()))
+        for family in known.families
+        for base in (*family.names, *family.relatives)
         if last == base or last.startswith(f"{base}-")
     ]
     if not bases:
         return None
     base, family = max(bases, key=lambda pair: len(pair[0]))
     formats: dict[str, int] = {}
-    has_same_context = base in family["names"]
+    has_same_context = base in family.names
     for suffix in last.removeprefix(base).split("-")[1:]:
-        widths = [bits for pattern, bits in known["formats"].items() if re.fullmatch(pattern, suffix)]
+        widths = [bits for pattern, bits in known.formats.items() if re.fullmatch(pattern, suffix)]
         if widths:
             formats[suffix] = widths[0]
-        elif not re.fullmatch(known["revisions"], suffix):
+        elif not re.fullmatch(known.revisions, suffix):
             return None
         elif not formats:  # after a format, as in NVFP4-v2, it is the quantization that was revised
             has_same_context = False

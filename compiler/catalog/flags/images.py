@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from ...data import facts
+from ...data import DataFile
 from ...model.image import Image
 from .programs import program_named
 from .table import release_pattern
@@ -14,13 +16,26 @@ _DATE = re.compile(r"(?:^|[-_.])(20\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])
 _COMMIT = re.compile(r"(?:^|[-_.+])g?([0-9a-f]{7,40})$")
 
 
+class _MovingTags(NamedTuple):
+    words: Sequence[str]
+    platforms: str
+
+
+class _TagWords(NamedTuple):
+    moving: _MovingTags
+    platform_suffix: str
+
+
+TAGS = DataFile("tags", _TagWords)
+
+
 def repository_name(image: Image) -> str:
     return image.repository.rpartition("/")[2]
 
 
 def release_of(image: Image, engine: str) -> str:
     """The engine's exact release, if the tag is one. A version inside a longer tag proves nothing."""
-    prefix, platform = program_named(engine).builds.tag_prefix, facts("checks")["platform-suffix"]
+    prefix, platform = program_named(engine).builds.tag_prefix, TAGS.content.platform_suffix
     release = re.fullmatch(rf"{prefix}({release_pattern(engine)})(?:-(?:{platform}))*", image.tag)
     return release[1] if release and holds(image, engine) else ""
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from ...compile.job import Job
-from ...data import facts
 from ...model.diagnostics import see
 from ..refusals.conditions import values_of
 from ..rule import Finding, NotChecked, recipe_rule
+from ..views.sharding import ContextLimit
 from ..views.worker import Worker, job_workers
 
 _OFF = (None, 0, "", "no", "n", "off")
@@ -30,13 +29,12 @@ _OFF = (None, 0, "", "no", "n", "off")
 )
 def model_context(job: Job) -> Iterator[Finding]:
     for worker in job_workers(job).values():
-        engine = worker.role.engine
-        rule = facts("sharding").get(engine.name, {}).get("context")
+        engine, rule = worker.role.engine, worker.sharding.context
         if rule is None:
             continue
         is_stated = worker.role.arg(engine.limits.context) is not None
         if worker.model and worker.model.positions:
-            context = int(max(values_of(worker, rule["tokens"])))  # the longest, if the release is in doubt
+            context = int(max(values_of(worker, rule.tokens)))  # the longest, if the release is in doubt
             yield from _stated_limit(worker, context, rule) if is_stated else _requests(job, worker, context)
         elif is_stated and isinstance(worker.loaded, NotChecked):
             yield worker.loaded
@@ -44,13 +42,13 @@ def model_context(job: Job) -> Iterator[Finding]:
             yield NotChecked("the model's context is not known")
 
 
-def _stated_limit(worker: Worker, context: int, rule: Any) -> Iterator[Finding]:
+def _stated_limit(worker: Worker, context: int, rule: ContextLimit) -> Iterator[Finding]:
     """Report a length limit above the model's context, unless a variable allows that."""
-    name, allow = worker.role.engine.limits.context, rule["allow"]
+    name, allow = worker.role.engine.limits.context, rule.allow
     node = worker.role.arg(name)
     if node is None or (worker.count(name) or 0) <= context or worker.variable(allow) not in _OFF:
         return
-    if rule.get("allowed-on-amd") and not worker.is_on_cuda:
+    if rule.allowed_on_amd and not worker.is_on_cuda:
         yield NotChecked(f"an image for AMD GPUs may set {allow}")
     else:
         message = f"{name} is {node.value}, but the context of {worker.model_name} is {context} tokens"

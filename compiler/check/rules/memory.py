@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...catalog.checkpoints.gpus import Gpu, known_gpu
 from ...catalog.checkpoints.record import Model
 from ...compile.job import Job
-from ...data import facts
+from ...data import DataFile
 from ...model.diagnostics import Diagnostic, plural, see
 from ...model.image import parse_image
 from ...model.recipe import Role
@@ -20,6 +20,16 @@ from ...model.tree import Node
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
 from ..views.surroundings import gpu_labels, model_of
 from ..views.worker import Worker, job_workers
+
+
+class _MemoryFacts(NamedTuple):
+    quantization: Mapping[str, int]
+    own_draft: Sequence[str]
+    footprints: Sequence[dict[str, Any]]
+    """A test holds them to the schema of a project's footprints."""
+
+
+MEMORY = DataFile("memory", _MemoryFacts)
 
 
 class _Cap(NamedTuple):
@@ -123,7 +133,7 @@ def _least_weights(model: Model, name: str, role: Role) -> tuple[float, str] | N
     bits = model.bits
     quantization = role.arg("quantization")
     if quantization and quantization.value:
-        bits = min(bits, facts("memory")["quantization"].get(str(quantization.value), 0))
+        bits = min(bits, MEMORY.content.quantization.get(str(quantization.value), 0))
         if not bits:
             return None
     if model.tensor_bytes and bits == model.bits:
@@ -149,7 +159,7 @@ def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | N
     The project's own footprints come first, so they win a tie with the shipped ones.
     """
     own = [(node.plain, node) for node in job.workspace.settings.items_at("footprints")]
-    shipped = [(footprint, None) for footprint in facts("memory")["footprints"]]
+    shipped = [(footprint, None) for footprint in MEMORY.content.footprints]
     matching = [
         (footprint, line) for footprint, line in own + shipped if _describes(footprint, job, role, gpu)
     ]
@@ -217,4 +227,4 @@ def _loads_own_draft(role: Role) -> bool:
     spec = speculation(role)
     if spec is None or spec.draft_model:
         return False
-    return spec.method.endswith(tuple(facts("memory")["own-draft"]))
+    return spec.method.endswith(tuple(MEMORY.content.own_draft))

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from ...catalog.flags.frontends import dynamo_source
+from ...catalog.flags.images import TAGS
 from ...compile.job import Job
 from ...compile.launch.site import Site
 from ...compile.launch.storage import model_paths
@@ -53,9 +54,9 @@ def _moves(image: str) -> bool:
     name, _, tag = image.rpartition("/")[2].partition(":")
     if not tag:
         return name != image  # a repository alone means latest; a bare word is an alias
-    known = facts("checks")["moving-tags"]
-    words = [word for word in tag.lower().split("-") if not re.fullmatch(known["platforms"], word)]
-    return bool(words) and all(word in known["words"] for word in words)
+    known = TAGS.content.moving
+    words = [word for word in tag.lower().split("-") if not re.fullmatch(known.platforms, word)]
+    return bool(words) and all(word in known.words for word in words)
 
 
 @row_rule(

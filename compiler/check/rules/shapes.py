@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...catalog.checkpoints.record import Model
 from ...compile.job import Job
-from ...data import facts
 from ...model.diagnostics import Related, plural, see
 from ...model.recipe import Role
 from ...model.topology.shape import used_gpus
@@ -40,7 +39,6 @@ class _Split(NamedTuple):
 
     worker: Worker
     model: Model
-    sharding: Any
     ranks: _Ranks
 
     @property
@@ -73,17 +71,16 @@ def model_shape(job: Job) -> Iterator[Finding]:
         gpus = used_gpus(worker.role)
         if gpus == 1:
             continue
-        sharding = facts("sharding").get(worker.role.engine.name)
-        if sharding is None:
+        if not worker.sharding.heads:
             yield NotChecked(f"how {worker.role.engine} loads a model is not known")
         elif isinstance(worker.loaded, NotChecked):
             yield worker.loaded
         elif gpus is None:
             yield UNKNOWN_SHAPE
-        elif name := worker.active(sharding["unknown"]):
+        elif name := worker.active(worker.sharding.unknown):
             yield NotChecked(f"with {name}, the engine chooses parallel sizes itself")
         else:
-            split = _Split(worker, worker.loaded, sharding, _ranks(worker))
+            split = _Split(worker, worker.loaded, _ranks(worker))
             yield from _heads(split)
             yield from _experts(split)
             yield from _blocks(split)
@@ -146,7 +143,7 @@ def _divisors(count: int) -> list[int]:
 
 def _heads(split: _Split) -> Iterator[Finding]:
     """Report attention heads that do not divide among their ranks, or do not suit the decode context size."""
-    role, model, ranks, checks = split.role, split.model, split.ranks.attention, split.sharding["heads"]
+    role, model, ranks, checks = split.role, split.model, split.ranks.attention, split.worker.sharding.heads
     if ranks < 1:
         return
     if misfit := _misfit_heads(split, ranks):
@@ -169,7 +166,7 @@ def _heads(split: _Split) -> Iterator[Finding]:
 
 def _misfit_heads(split: _Split, ranks: int) -> str:
     """The first count of heads that does not suit so many ranks, in words; empty if all do."""
-    model, checks = split.model, split.sharding["heads"]
+    model, checks = split.model, split.worker.sharding.heads
     if model.heads % ranks:
         return f"{model.heads} attention heads"
     if "kv-heads" in checks and model.kv_heads % ranks and ranks % model.kv_heads:
@@ -181,15 +178,11 @@ def _misfit_heads(split: _Split, ranks: int) -> str:
 
 def _experts(split: _Split) -> Iterator[Finding]:
     """Report routed and redundant experts that together do not divide among the expert-parallel ranks."""
-    role, routed, ranks, rule = (
-        split.role,
-        split.model.experts,
-        split.ranks.experts,
-        split.sharding.get("experts"),
-    )
-    if rule is None or not routed or ranks < 2 or not holds(split.worker, rule.get("even", "true")):
+    role, routed, ranks = split.role, split.model.experts, split.ranks.experts
+    rule = split.worker.sharding.experts
+    if rule is None or not routed or ranks < 2 or not holds(split.worker, rule.even):
         return
-    setting = rule["redundant"]
+    setting = rule.redundant
     line = split.worker.line_of("flag", setting)
     redundant = split.worker.count(setting) if line else 0
     if redundant is None:
@@ -219,7 +212,7 @@ def _blocks(split: _Split) -> Iterator[Finding]:
     if not model.block or method not in str(split.worker.flag("quantization") or method):
         return
     widths = {"experts": model.expert_width, "shared": model.shared_width, "dense": model.dense_width}
-    for part, condition in split.sharding.get("blocks", {}).items():
+    for part, condition in split.worker.sharding.blocks.items():
         width, slices = widths[part], _slices(split, part)
         if part not in model.blocked or slices < 2 or width % (slices * model.block) == 0:
             continue
@@ -255,12 +248,12 @@ def _slices(split: _Split, part: str) -> int:
 
 def _layers(split: _Split) -> Iterator[Finding]:
     """Report pipeline stages, or a stated partition of layers, that do not fit the model's layers."""
-    role, layers, rule = split.role, split.model.layers, split.sharding.get("layers")
+    role, layers, rule = split.role, split.model.layers, split.worker.sharding.layers
     stages = role.size("pp")
     if rule is None or not layers or stages < 2:
         return
-    at, name = _line(role, "pp"), rule["partition"]
-    if rule.get("fill") and stages > layers:
+    at, name = _line(role, "pp"), rule.partition
+    if rule.fill and stages > layers:
         message = f"{_stated(role, 'pp')} makes more stages than the {layers} layers of {split.name}"
         yield split.refusal(message, at, f"use at most {layers} stages")
     elif (partition := split.worker.env.get(name)) and partition.value is not None:

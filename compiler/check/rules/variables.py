@@ -8,7 +8,6 @@ from functools import lru_cache
 
 from ...compile.bind.ownership import ENV, owned_for
 from ...compile.job import Job
-from ...data import facts
 from ...model.diagnostics import see
 from ...model.edition import Edition
 from ...model.point import Kind, RowPoint
@@ -17,6 +16,7 @@ from ...model.tree import Node
 from ...model.values import as_bool, show
 from ...model.variables import VARIABLES
 from ..rule import Finding, error, note, recipe_rule, row_rule, warning
+from ..views.checks import CHECKS
 
 _SETTING = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
 
@@ -52,7 +52,7 @@ def workflow_variable(job: Job, row: RowPoint) -> Iterator[Finding]:
 def _row_variables(kind: Kind, edition: Edition) -> frozenset[str]:
     """The variables that the workflow derives from the row, less those that a recipe may copy."""
     names = {owned.path[-1] for owned in owned_for(kind, edition) if owned.path[:-1] == ENV}
-    return frozenset(names - set(facts("checks")["free-copies"]))
+    return frozenset(names - CHECKS.content.free_copies)
 
 
 def _same(left: str, right: str) -> bool:

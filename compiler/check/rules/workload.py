@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...compile.job import Job
-from ...data import facts
 from ...model.diagnostics import plural, see
 from ...model.recipe import Role
 from ...model.topology.shape import batches, has_unread_size
@@ -13,6 +12,7 @@ from ...model.tree import Node
 from ...model.values import as_text, show
 from ..refusals.judge import refused_lines
 from ..rule import Finding, NotChecked, error, note, recipe_rule, warning
+from ..views.checks import CHECKS
 from ..views.lines import UNKNOWN_SHAPE, ratio, workers_of
 from ..views.worker import job_workers
 
@@ -159,4 +159,4 @@ def _value_in(role: Role, name: str, inner: list[str]) -> Node | None:
 def _meaning(node: Node) -> str | None:
     """A value as text that is equal for its synonyms. None for null."""
     word = as_text(node.plain).lower()
-    return None if node.value is None else facts("checks")["synonyms"].get(word, word)
+    return None if node.value is None else CHECKS.content.synonyms.get(word, word)

@@ -13,7 +13,6 @@ from ...catalog.flags.parser import is_negative
 from ...catalog.flags.store import Catalog
 from ...catalog.make.models.config import overridden
 from ...compile.job import Job
-from ...data import facts
 from ...model.diagnostics import Diagnostic, Related, see
 from ...model.memo import once_each
 from ...model.recipe import Role, is_passed, is_passed_node
@@ -21,6 +20,7 @@ from ...model.tree import Node
 from ...model.values import as_int, as_text
 from ..rule import NotChecked, error
 from .certainty import rated
+from .sharding import SHARDING, Sharding
 from .surroundings import JobSurroundings, Surroundings
 from .values import UNKNOWN, from_flag, from_json, from_text
 
@@ -38,6 +38,7 @@ class Worker:
         self.releases = named or tuple(catalog.versions(role.engine.name)) or ("",)
         """Those that the image may hold, oldest first. An engine without tables has one, with no name."""
         self.around = around
+        self.sharding = SHARDING.content.get(role.engine.name, Sharding())
         self.prefill: Worker | None = None
         """For decode, the prefill role, if it runs the same engine."""
         self.env = role.env | role.recipe.tree.entries_at("environment")
@@ -132,12 +133,12 @@ class Worker:
     @cached_property
     def loaded(self) -> Model | NotChecked:
         """The model as the role's overrides of its config leave it, or why that is not known."""
-        model, engine = self.around.model, facts("sharding").get(self.role.engine.name, {})
+        model, engine = self.around.model, self.sharding
         if model is None:
             return NO_RECORD
-        if name := self.active(engine.get("other-model", ())):
+        if name := self.active(engine.other_model):
             return NotChecked(f"{name} may change the model's config")
-        if name := self.active([engine.get("overrides", "")]):
+        if name := self.active([engine.overrides]):
             changes = self.mapping(name)
             changed = None if changes is None else overridden(model, changes)
             return changed or NotChecked(f"{name} may change the model's config")

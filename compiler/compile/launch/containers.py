@@ -7,9 +7,9 @@ import shlex
 from pathlib import Path
 from posixpath import expanduser, join
 from stat import S_ISREG
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...data import facts
+from ...data import DataFile
 from ...model.image import is_alias, is_file
 from ...model.tree import Node
 from .site import Site
@@ -18,6 +18,14 @@ _NGINX = "nginx"
 _EXPORTER = "dcgm-exporter"
 _SCHEME = "docker://"
 _HUB = "registry-1.docker.io"
+
+
+class _HelperImages(NamedTuple):
+    nginx: str
+    dcgm_exporter: str
+
+
+_IMAGES = DataFile("images", _HelperImages)
 
 
 def pyxis_spelling(image: str) -> str:
@@ -83,7 +91,7 @@ def _nginx(site: Site, taken: dict[str, str]) -> dict[str, str]:
         aliases.append(named)
     if not aliases:
         return {}
-    nginx = site.srt.giving(facts("images")[_NGINX])
+    nginx = site.srt.giving(_IMAGES.content.nginx)
     return dict.fromkeys(aliases, _helper(site, _NGINX, nginx) if site.point.multinode else nginx.value)
 
 
@@ -99,7 +107,9 @@ def _exporter(site: Site) -> dict[str, str]:
         names.append(_EXPORTER)
     if not names:
         return {}
-    return dict.fromkeys(names, _helper(site, _EXPORTER, own or site.srt.giving(facts("images")[_EXPORTER])))
+    return dict.fromkeys(
+        names, _helper(site, _EXPORTER, own or site.srt.giving(_IMAGES.content.dcgm_exporter))
+    )
 
 
 def _engine_location(site: Site) -> dict[str, Any]:

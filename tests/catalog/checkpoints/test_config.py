@@ -1,15 +1,14 @@
 """From a config to a record, and from a name to a shipped record."""
 
-import json
-
 import pytest
 
 from infx_recipes.catalog.checkpoints.gpus import known_gpu
 from infx_recipes.catalog.checkpoints.record import Model, encode, file_name
-from infx_recipes.catalog.checkpoints.shipped import known_model, shipped_files, shipped_record
+from infx_recipes.catalog.checkpoints.shipped import NAMES, known_model, shipped_files, shipped_record
 from infx_recipes.catalog.make.models.checkpoint import from_folder
 from infx_recipes.catalog.make.models.config import derive
-from infx_recipes.data import facts
+from infx_recipes.catalog.make.models.spellings import SPELLINGS
+from infx_recipes.data import FOLDER
 from infx_recipes.files.read.schema import SchemaChecker, schema
 from support import CORPUS, needs_corpus, tree
 
@@ -106,7 +105,7 @@ def test_a_part_in_another_format_has_no_blocks(more, spared, blocked):
     "odd", [None, "8", -1, 1.5, True, [], [{}], {"a": [1]}, 10**40, float("nan")], ids=repr
 )
 def test_any_value_under_any_key_still_gives_a_valid_record(odd):
-    keys = [key for keys in facts("model-config")["sizes"].values() for key in keys]
+    keys = [key for keys in SPELLINGS.content.sizes.values() for key in keys]
     keys += ["architectures", "hidden_act", "text_config", "rope_scaling", "quantization_config"]
     configs = [SPARSE | {key: odd} for key in keys]
     configs += [
@@ -172,9 +171,9 @@ def test_the_shipped_records_follow_the_schema_and_every_family_has_one():
     checker = SchemaChecker()
     for file in shipped_files():
         assert file_name(shipped_record(file).name) == file
-        assert checker.check("model", tree(json.dumps(facts(f"models/{file.removesuffix('.yaml')}")))) == []
-    for family in facts("models")["families"]:
-        assert known_model(family["names"][0]).name == family["record"]
+        assert checker.check("model", tree((FOLDER / "models" / file).read_text())) == []
+    for family in NAMES.content.families:
+        assert known_model(family.names[0]).name == family.record
 
 
 @needs_corpus

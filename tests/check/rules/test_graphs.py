@@ -7,7 +7,7 @@ import pytest
 
 from infx_recipes.catalog.flags.parser import objection
 from infx_recipes.catalog.flags.store import Catalog
-from infx_recipes.data import facts
+from infx_recipes.check.rules.graphs import CONDITIONS
 from support import findings, infx, project
 
 QWEN = "Qwen/Qwen3.6-27B"
@@ -96,8 +96,8 @@ def test_an_unknown_model_or_image_is_not_checked(tmp_path, tag, model, reason):
 
 
 def test_the_conditions_name_real_flags_and_cover_the_shipped_releases():
-    rules, releases = facts("prefill-graphs"), Catalog().releases("sglang")
-    assert rules["newest"] == releases[-1].release
-    for name in re.findall(r"--([\w-]+)", json.dumps(rules)):
+    rules, releases = CONDITIONS.content, Catalog().releases("sglang")
+    assert rules.newest == releases[-1].release
+    for name in re.findall(r"--([\w-]+)", repr(rules)):
         assert any(len(table.spellings(name)) == 1 for table in releases), name
     assert objection(releases[-1], "cuda-graph-backend-prefill", "disabled") is None

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from infx_recipes.catalog.checkpoints.shipped import known_model
-from infx_recipes.data import facts
+from infx_recipes.check.rules.memory import MEMORY
 from infx_recipes.files.read.schema import SchemaChecker
 from support import dump, findings, infx, project, tree
 
@@ -167,7 +167,7 @@ def test_a_malformed_footprint_is_located(tmp_path):
 
 
 def test_the_shipped_footprints_follow_the_schema():
-    assert SchemaChecker().check("footprints", tree(dump(facts("memory")["footprints"]))) == []
+    assert SchemaChecker().check("footprints", tree(dump(MEMORY.content.footprints))) == []
 
 
 def test_a_dense_model_has_a_floor(tmp_path):

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ....data import facts
 from ....model.diagnostics import CompileError, Diagnostic, failure
 from ...checkpoints.record import Model
 from .config import Config, derive, language_config
+from .spellings import SPELLINGS
 
 CONFIG = "config.json"
 QUANTIZATION_FILES = ("hf_quant_config.json", "quantize_config.json", "quant_config.json")
@@ -50,17 +50,17 @@ def from_files(name: str, config_file: Path, described: list[Path], tensors: Map
 
 def _loaded_bytes(model: Model, config: Config, tensors: Mapping[str, Tensor]) -> int:
     """What any server must hold of these tensors: no vision tower or draft layer, and none above 16 bits."""
-    known = facts("model-config")
+    known = SPELLINGS.content
     is_tied = language_config(config).get("tie_word_embeddings", config.get("tie_word_embeddings", True))
     total = 0
     for name, tensor in tensors.items():
-        if re.search(known["not-language"], name):
+        if re.search(known.not_language, name):
             continue
-        if layer := re.search(known["layer-tensors"], name):
-            is_held = int(layer[1]) < model.layers and not re.search(known["buffers"], name)
+        if layer := re.search(known.layer_tensors, name):
+            is_held = int(layer[1]) < model.layers and not re.search(known.buffers, name)
         else:
-            is_output = bool(re.search(known["output-tensors"], name))
-            is_held = bool(re.search(known["outer-tensors"], name)) or (is_output and not is_tied)
+            is_output = bool(re.search(known.output_tensors, name))
+            is_held = bool(re.search(known.outer_tensors, name)) or (is_output and not is_tied)
         if is_held:
             total += tensor.size // 2 if tensor.dtype == "F32" else tensor.size
     return total

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ....data import facts
 from ...checkpoints.record import Model
 from .quantization import Format, read_format
+from .spellings import SPELLINGS
 
 Config = dict[str, Any]
 _LARGEST_SIZE = 10**9
@@ -55,11 +55,11 @@ def derive(name: str, config: Config, quantization_file: Config | None = None) -
 
 def overridden(model: Model, changes: Config) -> Model | None:
     """The model after an engine has replaced these keys of its config, or None if that cannot be told."""
-    known = facts("model-config")
-    sizes = {key for size, keys in known["sizes"].items() if size not in _HARMLESS for key in keys}
-    if not changes.keys().isdisjoint({*sizes, *known["nested"], *known["identity"]}):
+    known = SPELLINGS.content
+    sizes = {key for size, keys in known.sizes.items() if size not in _HARMLESS for key in keys}
+    if not changes.keys().isdisjoint({*sizes, *known.nested, *known.identity}):
         return None
-    if not changes.keys().isdisjoint(key for size in _FEATURE_SIZES for key in known["sizes"][size]):
+    if not changes.keys().isdisjoint(key for size in _FEATURE_SIZES for key in known.sizes[size]):
         model = model._replace(window=0, features=(), draft_block=0)
     if model.positions:
         model = model._replace(positions=max(model.positions, _positions(changes)))
@@ -68,7 +68,7 @@ def overridden(model: Model, changes: Config) -> Model | None:
 
 def language_config(config: Config) -> Config:
     """The language model's part of a config. A multimodal model nests it."""
-    nested = (_mapping(config, key) for key in facts("model-config")["nested"])
+    nested = (_mapping(config, key) for key in SPELLINGS.content.nested)
     return next(filter(None, nested), config)
 
 
@@ -78,7 +78,7 @@ def _count(value: Any) -> int:
 
 def _size(config: Config, size: str) -> int:
     """A size under the first of its keys that has one."""
-    counts = (_count(config.get(key)) for key in facts("model-config")["sizes"][size])
+    counts = (_count(config.get(key)) for key in SPELLINGS.content.sizes[size])
     return next(filter(None, counts), 0)
 
 
@@ -93,7 +93,7 @@ def _list(config: Config, key: str) -> list[Any]:
 
 
 def _attention(text: Config) -> tuple[str, ...]:
-    kinds = [kind for kind, key in facts("model-config")["attention"].items() if text.get(key)]
+    kinds = [kind for kind, key in SPELLINGS.content.attention.items() if text.get(key)]
     # Compressed attention has a sparse indexer too, and sparse attention is built on the latent kind.
     for kind, included in (("compressed", ("dsa", "mla")), ("dsa", ("mla",))):
         if kind in kinds:
@@ -111,7 +111,7 @@ def _window(text: Config) -> int:
 def _features(config: Config, text: Config) -> tuple[str, ...]:
     """What the config plainly shows. A feature that is left out is not known to be absent."""
     stated = config | text
-    draft_layers = [stated.get(key) for key in facts("model-config")["sizes"]["draft-layers"]]
+    draft_layers = [stated.get(key) for key in SPELLINGS.content.sizes["draft-layers"]]
     shown = {
         "sinks": stated.get("model_type") == "gpt_oss" or stated.get("add_swa_attention_sink_bias") is True,
         "vision": bool(_mapping(config, "vision_config")),
@@ -124,7 +124,7 @@ def _features(config: Config, text: Config) -> tuple[str, ...]:
 
 def _positions(text: Config) -> int:
     """The longest context that the config states. Engines choose among several keys, and none takes more."""
-    return max(_count(text.get(key)) for key in facts("model-config")["sizes"]["positions"])
+    return max(_count(text.get(key)) for key in SPELLINGS.content.sizes["positions"])
 
 
 def _rope(text: Config) -> Config:
@@ -178,7 +178,7 @@ def _matrices(text: Config) -> int:
     activation = text.get("mlp_hidden_act") or text.get("hidden_act")
     if activation is None and "n_routed_experts" in text:  # DeepSeek's kind of config defaults to silu
         return 3
-    return 3 if activation in facts("model-config")["gated"] else 2
+    return 3 if activation in SPELLINGS.content.gated else 2
 
 
 def _expert_parameters(text: Config, model: Model, sparse_layers: int) -> int:
@@ -203,7 +203,7 @@ def _with_format(model: Model, stored: Format, text: Config) -> Model:
     bits = stored.bits
     if model.experts and stored.name.startswith("int"):  # kernels for experts may regroup AWQ's weights
         stored = stored._replace(block=())
-    expert_type = text.get("expert_dtype") or facts("model-config")["expert-types"].get(model.architecture)
+    expert_type = text.get("expert_dtype") or SPELLINGS.content.expert_types.get(model.architecture)
     has_narrow_experts = model.experts and "4" in str(expert_type)
     if has_narrow_experts:
         bits = min(bits, 4)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ....data import facts
+from .spellings import SPELLINGS
 
 _UNQUANTIZED_BITS = 16
 """Engines load a 32-bit checkpoint at 16 bits."""
@@ -61,16 +61,16 @@ def _block(method: str, section: dict[str, Any]) -> Any:
 
 def _weight_formats(section: dict[str, Any]) -> Iterator[tuple[int, str]]:
     """The bits and the name of every format that a section, or one nested in it, gives to weights."""
-    known = facts("model-config")
+    known = SPELLINGS.content
     for key, value in section.items():
-        if re.search(known["not-weights"], key):
+        if re.search(known.not_weights, key):
             continue
-        if key in known["format-keys"] and isinstance(value, str):
-            for pattern, (bits, name) in known["formats"].items():
+        if key in known.format_keys and isinstance(value, str):
+            for pattern, (bits, name) in known.formats.items():
                 if re.search(pattern, value.lower()):
                     yield bits, name
                     break
-        elif key in known["bits-keys"] and type(value) is int and 0 < value <= _UNQUANTIZED_BITS:
+        elif key in known.bits_keys and type(value) is int and 0 < value <= _UNQUANTIZED_BITS:
             if section.get("type") != "float":
                 yield value, f"int{value}"
             elif value == 4:
@@ -84,15 +84,13 @@ def _weight_formats(section: dict[str, Any]) -> Iterator[tuple[int, str]]:
 
 
 def _spared(section: dict[str, Any]) -> frozenset[str]:
-    known = facts("model-config")
-    lists = [section.get(key) for key in known["spared-keys"]]
+    known = SPELLINGS.content
+    lists = [section.get(key) for key in known.spared_keys]
     modules = [str(module) for listed in lists if isinstance(listed, list) for module in listed]
-    if any(module.startswith("re:") and not re.search(known["outside-parts"], module) for module in modules):
-        return frozenset(known["parts"])  # such a pattern may reach any of them
+    if any(module.startswith("re:") and not re.search(known.outside_parts, module) for module in modules):
+        return frozenset(known.parts)  # such a pattern may reach any of them
     return frozenset(
         part
-        for part, pattern in known["parts"].items()
-        if any(
-            re.search(pattern, module) and not re.search(known["not-language"], module) for module in modules
-        )
+        for part, pattern in known.parts.items()
+        if any(re.search(pattern, module) and not re.search(known.not_language, module) for module in modules)
     )

@@ -1,0 +1,37 @@
+"""How publishers spell things in their checkpoints. `data/model-config.yaml` says what each key means."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ....data import DataFile
+
+
+class _WeightType(NamedTuple):
+    bits: int
+    format: str
+
+
+class _Spellings(NamedTuple):
+    nested: Sequence[str]
+    sizes: Mapping[str, Sequence[str]]
+    identity: Sequence[str]
+    attention: Mapping[str, str]
+    gated: Sequence[str]
+    expert_types: Mapping[str, str]
+    format_keys: Sequence[str]
+    bits_keys: Sequence[str]
+    not_weights: str
+    formats: Mapping[str, _WeightType]
+    spared_keys: Sequence[str]
+    parts: Mapping[str, str]
+    outside_parts: str
+    not_language: str
+    layer_tensors: str
+    buffers: str
+    outer_tensors: str
+    output_tensors: str
+
+
+SPELLINGS = DataFile("model-config", _Spellings)
