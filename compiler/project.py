@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
@@ -13,7 +14,8 @@ from .compile.build import Progress, attempt_job, build_jobs, find_point, list_p
 from .compile.output import folder_contents, write_folder
 from .compile.resolve.environment import point_from
 from .compile.workspace import open_folder
-from .model.diagnostics import CompileError, Diagnostic, collate, failure, raise_errors
+from .files.read.files import Folder
+from .model.diagnostics import CompileError, Diagnostic, collate, raise_errors
 from .model.point import Point
 from .submit.sweep import Sweep
 
@@ -25,6 +27,8 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .review.drawing import Drawing
     from .review.explain import Explanation
     from .rewrite.bump.run import Bump
+    from .rewrite.change import Change
+    from .rewrite.pins.fix import PinFix
     from .submit.matrix import Matrix
     from .submit.plan import Plan
     from .submit.status import JobStatus, Status
@@ -223,42 +227,39 @@ class CommandProject(Project):
             self._reread()
             return without_baselined(report, self._workspace)
 
-    def fix(self, *patterns: str) -> dict[str, int]:
-        """Delete the pinned keys that only repeat the row, and return how many went from each file."""
-        from .rewrite.pins.fix import plan_fixes, write_fixes
+    def plan_pin_fix(self, *patterns: str) -> PinFix:
+        """A change that deletes the pinned keys which only repeat the row."""
+        from .rewrite.pins.fix import plan_pin_fix
 
         with self._lock:
-            fixes = plan_fixes(self._workspace, patterns)
-            write_fixes(self._root, fixes)
-            self._reread()
-        return {file: fix.pins for file, fix in fixes.items()}
+            return plan_pin_fix(self._workspace, patterns)
 
-    def bump(
-        self, image: str | None, *patterns: str, dry_run: bool = False, progress: Progress = iter
-    ) -> Bump:
-        """Move the matching points to an image, and rename what it renamed. Without one, only rename."""
-        from .rewrite.bump.journal import write_files
+    def plan_bump(self, image: str | None, *patterns: str, progress: Progress = iter) -> Bump:
+        """A change that moves the matching points to an image, and renames what that renamed.
+
+        Without an image, it only renames.
+        """
         from .rewrite.bump.run import plan_bump
 
         with self._lock:
-            bump = plan_bump(self._root, self._workspace, image, patterns, progress)
-            if bump.after and not dry_run:
-                write_files(self._root, self._workspace.files, bump.before, bump.after)
-                self._reread()
-            return bump
+            return plan_bump(self._workspace, image, patterns, progress)
 
-    def finish_edits(self, *, dry_run: bool = False) -> list[str]:
-        """Finish a bump that was interrupted, and return its files."""
-        from .rewrite.bump.journal import JOURNAL, finish, is_unfinished
+    def recover(self, command: str, *, dry_run: bool = False) -> str:
+        """Put right what a killed run left half edited, and return what to say of that, if anything."""
+        from .rewrite.journal import recover
 
-        if dry_run and is_unfinished(self._root):
-            raise failure(
-                "bump", f"a run was interrupted, and left {JOURNAL}", fix="finish it: drop --dry-run"
-            )
         with self._lock:
-            files = finish(self._root, self._workspace.files)
+            assert isinstance(self._workspace.files, Folder)
+            said = recover(self._workspace.files, command, dry_run=dry_run)
             self._reread()
-            return files
+            return said
+
+    @contextmanager
+    def applying(self, change: Change, command: str) -> Iterator[None]:
+        """Write a change, all or nothing. Tell the user of it inside the block."""
+        with self._lock, change.written(command):
+            self._reread()
+            yield
 
     def coverage(self, *patterns: str, progress: Progress = iter) -> Coverage:
         """Which flag tables and model records the matching points lack."""

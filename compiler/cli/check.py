@@ -14,7 +14,6 @@ from ..check.formats import totals
 from ..check.run import Report
 from ..check.terminal import seen_from, with_repeats_joined
 from ..model.diagnostics import Diagnostic, plural, printable
-from .bump import print_edits
 from .common import Selection, format_option, next_step, progress, report, selecting, tally
 
 
@@ -65,13 +64,10 @@ def check(
     if update_baseline and (is_partial or no_baseline or srtctl):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
     project = selection.project()
-    for file, pins in project.fix(*selection.keys).items() if fix else ():
-        click.echo(f"Deleted {plural(pins, 'pinned key')} from {printable(file)}", err=True)
-    if fix_deprecated:
-        project.finish_edits()
-        renamed = project.bump(None, *selection.keys)
-        print_edits(renamed, err=True)
-        report(renamed.left, summary=False)
+    if fix:
+        from .bump import make_fixes
+
+        make_fixes(project, selection, deprecated=fix_deprecated)
     if update_baseline:
         result = project.update_baseline(progress)
     else:

@@ -12,8 +12,8 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from ..model.diagnostics import Diagnostic, errors_in
+from ..rewrite.fixes import Fix, Offer
 from .convert import Places
-from .fixes import Candidate, QuickFix
 from .session import Outdated, Session
 
 _BURST = 0.003
@@ -41,7 +41,7 @@ class OpenProject:
         self._awaiting: set[str] = set()
         """The files that were opened or edited, and get an answer even if their findings are as before."""
         self._messages: set[str] = set()
-        self._fixes: dict[tuple[object, ...], asyncio.Future[QuickFix | None]] = {}
+        self._fixes: dict[tuple[object, ...], asyncio.Future[Fix | None]] = {}
         self._is_checked = asyncio.Event()
         """Set while the findings are those of the current text."""
 
@@ -98,14 +98,16 @@ class OpenProject:
             await self._is_checked.wait()
         return self._published.get(file, [])
 
-    async def fix(self, candidate: Candidate) -> QuickFix | None:
+    async def fix(self, offer: Offer) -> Fix | None:
         """Editors ask at every move of the cursor, so each fix is planned once for a revision."""
         version = self.session.version
-        if candidate.identity not in self._fixes:
-            work = self._other_thread.submit(self.session.background(candidate.plan))
-            self._fixes[candidate.identity] = asyncio.wrap_future(work)
+        if offer.identity not in self._fixes:
+            work = self._other_thread.submit(
+                self.session.background(lambda project: offer.plan(project.workspace))
+            )
+            self._fixes[offer.identity] = asyncio.wrap_future(work)
         with suppress(Outdated):
-            fix = await asyncio.shield(self._fixes[candidate.identity])
+            fix = await asyncio.shield(self._fixes[offer.identity])
             return fix if version == self.session.version else None
         return None
 

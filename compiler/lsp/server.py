@@ -17,10 +17,10 @@ from pygls.protocol import LanguageServerProtocol
 from ..check.rule import rules
 from ..files.read.files import YAML
 from ..files.read.layout import BASELINE
-from ..model.diagnostics import CompileError, Diagnostic
+from ..model.diagnostics import CompileError
 from .completion import complete
 from .convert import Lines, path_of
-from .fixes import QuickFix, candidates
+from .fixes import action, offers_for
 from .hover import hover
 from .publisher import OpenProject
 from .references import definitions, rows_using
@@ -236,36 +236,20 @@ async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]
     if not buffer or (kinds and types.CodeActionKind.QuickFix not in kinds):  # as when a file is being saved
         return []
     project, actions = buffer.project, {}
+    abilities = server.client_capabilities.workspace
+    versioned = bool(abilities and abilities.workspace_edit and abilities.workspace_edit.document_changes)
     for finding in await project.findings_in(buffer.file):
         if _share_a_line(project.places.range(finding), params.range):
-            for candidate in candidates(project.session, finding):
-                if (fix := await project.fix(candidate)) and (action := _action(project, fix, finding)):
-                    actions[candidate.identity] = action
+            for offer in offers_for(project.session, finding):
+                fix = await project.fix(offer)
+                if (
+                    fix
+                    and fix.removes(finding)
+                    and (made := action(project, fix, finding, versioned=versioned))
+                ):
+                    actions[offer.identity] = made
     return list(actions.values())
 
 
 def _share_a_line(one: types.Range, other: types.Range) -> bool:
     return one.start.line <= other.end.line and other.start.line <= one.end.line
-
-
-def _action(project: OpenProject, fix: QuickFix, finding: Diagnostic) -> types.CodeAction | None:
-    """None if the fix leaves the finding's line alone, as it does a pin that differs from its row."""
-    places, changes = project.places, {}
-    for file, contents in fix.contents.items():
-        lines = places.lines(file)
-        text = contents.decode("utf-8" if lines.text.startswith("\ufeff") else "utf-8-sig")
-        changes[places.uri(file)] = list(lines.edits_to(text))
-    line = places.range(finding).start.line
-    own_edits = changes.get(places.uri(finding.file), [])
-    if finding.rule == "bound-key" and not any(
-        edit.range.start.line <= line < max(edit.range.end.line, edit.range.start.line + 1)
-        for edit in own_edits
-    ):
-        return None
-    return types.CodeAction(
-        fix.title,
-        kind=types.CodeActionKind.QuickFix,
-        diagnostics=[places.diagnostic(finding)],
-        is_preferred=True,
-        edit=types.WorkspaceEdit(changes=changes),
-    )

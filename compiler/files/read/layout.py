@@ -17,6 +17,8 @@ SETTINGS = "infx.yaml"
 SRTSLURM = "srtslurm.yaml"
 BASELINE = "infx-baseline.json"
 CHANGELOG = "perf-changelog.yaml"
+JOURNAL = ".infx-bump.json"
+"""Is there only while a command edits the project, or after one was killed meanwhile."""
 LANES = {"SF": "fixed-sequence-single", "MF": "fixed-sequence-multi", "SA": "agentic", "MA": "agentic"}
 """The shared fragment under each kind of point."""
 

@@ -7,7 +7,7 @@ import shutil
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ...model.diagnostics import failure
@@ -21,11 +21,25 @@ def writing(target: Path, *others: Path) -> Iterator[None]:
 
     `others` are further files that are only ever written under this lock.
     """
+    with take_turn(target, *others), reporting_failure(target):
+        yield
+
+
+@contextmanager
+def take_turn(target: Path, *others: Path) -> Iterator[None]:
+    """As `writing`, but what fails inside the block is not taken for a failure to write."""
+    with ExitStack() as stack:
+        with reporting_failure(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(_beside(target, "lock")))
+        clear_drafts([target, *others])
+        yield
+
+
+@contextmanager
+def reporting_failure(target: Path) -> Iterator[None]:
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with locked(_beside(target, "lock")):
-            clear_drafts([target, *others])
-            yield
+        yield
     except OSError as error:
         raise failure("output", f"cannot write {target}: {error.strerror or error}") from None
 

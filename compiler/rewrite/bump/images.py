@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from ...catalog.flags.frontends import dynamo_source
@@ -14,7 +15,7 @@ from ...files.read.parse import parse
 from ...model.diagnostics import CompileError, Diagnostic, failure, locate, reaching
 from ...model.image import parse_image
 from ...model.tree import KeyPath, Node
-from .drafts import Drafts
+from ..change import Change
 from .places import Sharing
 
 _CONTAINER = ("model", "container")
@@ -23,23 +24,23 @@ _FRAMEWORKS = ("identity", "frameworks")
 _FRONTEND = ("frontend", "container_image")
 
 
-def set_entry_images(drafts: Drafts, images: Mapping[Job, str]) -> None:
+def set_entry_images(change: Change, images: Mapping[Job, str]) -> None:
     by_master: dict[str, dict[str, str]] = defaultdict(dict)
     for job, image in images.items():
         if job.row:
             by_master[job.row.image.source.file][job.row.config_key] = image
     for file, new_images in by_master.items():
-        _set_in_master(drafts, file, new_images)
+        _set_in_master(change, file, new_images)
 
 
-def _set_in_master(drafts: Drafts, file: str, new_images: dict[str, str]) -> None:
+def _set_in_master(change: Change, file: str, new_images: dict[str, str]) -> None:
     """Entries may share one image line through an anchor or a merge key.
 
     So the first entry of each shared line is set, and then any entry whose image is still not its own.
     """
 
     def images() -> dict[str, Node]:
-        entries = parse(file, drafts.text(file).encode(), "master").root.entries
+        entries = parse(file, change.text(file).encode(), "master").root.entries
         return {key: entry["image"] for key, entry in entries.items() if entry.get("image")}
 
     current = images()
@@ -51,7 +52,7 @@ def _set_in_master(drafts: Drafts, file: str, new_images: dict[str, str]) -> Non
                 first_wrong.setdefault((node.line, node.column), key)
         if not first_wrong:
             return
-        drafts.edit(file, {}, {(key, "image"): wanted[key] for key in first_wrong.values()})
+        change.edit(file, {}, {(key, "image"): wanted[key] for key in first_wrong.values()})
         current = images()
 
 
@@ -119,6 +120,12 @@ def recipe_images(
             if node := job.composition.tree.get(*path):
                 readers[locate(node)].append((job, path))
 
+    images_at = {place: {wanted.get(reader) for reader in own} for place, own in readers.items()}
+
+    @cache
+    def agrees(path: KeyPath, image: str) -> Callable[[Job], bool]:
+        return lambda other: wanted.get((other, path)) == image
+
     values: dict[tuple[str, KeyPath], Any] = {}
     obstacles: list[Diagnostic] = []
     for (job, path), image in wanted.items():
@@ -129,15 +136,15 @@ def recipe_images(
             if node is None or "{" in str(node.value):
                 message = "the image comes from a sweep or a default, so these jobs are not bumped"
                 raise failure("bump", message, node or job.composition.tree, fix="set it by hand")
-            is_free = all(wanted.get(reader) == image for reader in readers[locate(node)])
-            values[_place(sharing, wanted, job, path, in_place=is_free)] = image
+            is_free = images_at[locate(node)] == {image}
+            values[_place(sharing, job, path, agrees(path, image), in_place=is_free)] = image
         except CompileError as error:
             obstacles += reaching(error.diagnostics, job.point.id)
     return values, obstacles
 
 
 def _place(
-    sharing: Sharing, wanted: Mapping[tuple[Job, KeyPath], str], job: Job, path: KeyPath, *, in_place: bool
+    sharing: Sharing, job: Job, path: KeyPath, agrees: Callable[[Job], bool], *, in_place: bool
 ) -> tuple[str, KeyPath]:
     """The file and path at which to write a job's new value.
 
@@ -147,10 +154,10 @@ def _place(
     blocks = sharing.blocks[job]
     top = max(index for index, block in enumerate(blocks) if block.tree.get(*path))
     block, winner = blocks[top], job.composition.tree.nearest(*path)
-    if in_place and block.file not in sharing.unjudged:
+    if in_place and not sharing.is_unjudged(block.file):
         items = [locate(item) for item in block.tree.items_at(*path)]  # those of a zip group
         return block.file, (*block.path, *path, *([items.index(locate(winner))] if items else []))
-    for index, own in sharing.own_blocks(job, lambda other: wanted.get((other, path)) == wanted[job, path]):
+    for index, own in sharing.own_blocks(job, agrees):
         if index >= top:
             return own.file, (*own.path, *path)
     message = "these jobs are not bumped, because they share this line with jobs that keep their image"

@@ -59,9 +59,10 @@ def _block(job: Job, vertex: Vertex, tree: Node) -> Block:
 class Sharing:
     """Which jobs lie over each block."""
 
-    def __init__(self, jobs: Iterable[Job], unjudged: set[str]) -> None:
-        self.unjudged = unjudged
-        """The files that a point may reach which does not compile. No edit to them can be proved."""
+    def __init__(self, jobs: Iterable[Job], is_unjudged: Callable[[str], bool] = lambda _: False) -> None:
+        self.is_unjudged = is_unjudged
+        """Whether something that does not compile may read a file. No edit to it can be proved."""
+        self._agreements: dict[tuple[tuple[str, KeyPath], Callable[[Job], bool]], bool] = {}
         self._users: dict[tuple[str, KeyPath], list[Job]] = defaultdict(list)
         self.blocks = {job: blocks_of(job) for job in jobs}
         for job, blocks in self.blocks.items():
@@ -72,8 +73,13 @@ class Sharing:
         return (file, path) in self._users
 
     def own_blocks(self, job: Job, agrees: Callable[[Job], bool]) -> Iterator[tuple[int, Block]]:
-        """The job's base and variant, by their index in its layers, where every job over them `agrees`."""
+        """The job's base and variant, by their index in its layers, where every job over them `agrees`.
+
+        Thousands of jobs may lie over one block, so each `agrees` is put to them only once.
+        """
         for index, block in enumerate(self.blocks[job]):
-            is_own = block.kind != "fragment" and block.file not in self.unjudged
-            if is_own and all(map(agrees, self._users[block.name])):
-                yield index, block
+            if block.kind != "fragment" and not self.is_unjudged(block.file):
+                if (block.name, agrees) not in self._agreements:
+                    self._agreements[block.name, agrees] = all(map(agrees, self._users[block.name]))
+                if self._agreements[block.name, agrees]:
+                    yield index, block

@@ -8,45 +8,34 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...compile.job import Job
 from ...model.image import same_image
 from ...model.tree import KeyPath, Node, drop, put
-from ...review.changes import ValueChange, changes
+from ...review.changes import ValueChange
+from ..uses import Uses
 from .images import image_values
 from .readers import Respelling
 from .renames import RenamePlan
 
-JobKey = tuple[str, bool]
-"""A point's id, and whether the job is its eval job."""
-
-
-def key_of_job(job: Job) -> JobKey:
-    return job.point.id, bool(job.row and job.row.is_eval)
-
 
 def unexplained(
-    before: Sequence[Job], after: Sequence[Job], images: Mapping[Job, str], plans: Sequence[RenamePlan]
+    before: Uses, after: Uses, images: Mapping[Job, str], plans: Sequence[RenamePlan]
 ) -> Iterator[tuple[Job, KeyPath]]:
     """Each job that changes in another way, and where. The path is empty if it no longer compiles."""
-    results = {key_of_job(job): job for job in after}
     renames: dict[Job, list[tuple[KeyPath, Respelling]]] = defaultdict(list)
     for plan in plans:
         for use in plan.uses:
             if use.accepts:
                 renames[use.job].append((use.parent, plan.rename))
-    for job in before:
-        result = results.get(key_of_job(job))
-        image = images.get(job, job.image.value)
-        if result is None:
-            yield job, ()
-        elif result.image.value != image:
+    for key, job in before.jobs.items():
+        if key in after.jobs and after.jobs[key].image.value != images.get(job, job.image.value):
             yield job, ("model", "container")
-        else:
-            old, new = (_as_the_engine_reads(side, renames[job]) for side in (job, result))
-            differences = [*changes(old, new), *changes(job.point.fields, result.point.fields)]
-            yield from ((job, change.path) for change in differences if not _is_the_image(change, job, image))
+    for job, change in before.differences(after, lambda job, tree: _as_the_engine_reads(tree, renames[job])):
+        if change is None:
+            yield job, ()
+        elif not _is_the_image(change, job, images.get(job, job.image.value)):
+            yield job, change.path
 
 
-def _as_the_engine_reads(job: Job, renames: list[tuple[KeyPath, Respelling]]) -> Node:
+def _as_the_engine_reads(tree: Node, renames: list[tuple[KeyPath, Respelling]]) -> Node:
     """The recipe with each renamed key under its new name. A null flag is never passed, so it is left out."""
-    tree = job.tree
     for parent, rename in renames:
         for name in rename.names:
             if (node := tree.get(*parent, name)) and node.value is None:

@@ -8,8 +8,9 @@ be, a bumped job gets the new name in its own base or variant, beside a null tha
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import Any
 
 from ...compile.job import Job
@@ -36,7 +37,7 @@ class KeyUse:
     clashes: bool = False
     """Whether the job should get the new name, but sets that too."""
 
-    @property
+    @cached_property
     def sites(self) -> set[KeySite]:
         return set(map(KeySite.of, self.nodes.values()))
 
@@ -132,11 +133,17 @@ def _can_rewrite(node: Node, rename: Respelling) -> bool:
 def _planned(rename: Respelling, uses: list[KeyUse], sharing: Sharing) -> RenamePlan:
     """Decide which sites to rename in place, and which jobs need the new name in a block of their own."""
     wanting = {(use.job, use.parent) for use in uses if use.wants}
-    blocked = {site for use in uses for site in use.sites if not use.accepts or site.file in sharing.unjudged}
+    blocked = {
+        site for use in uses for site in use.sites if not use.accepts or sharing.is_unjudged(site.file)
+    }
+
+    @cache
+    def wants_in(parent: KeyPath) -> Callable[[Job], bool]:
+        return lambda job: (job, parent) in wanting
 
     def own_block(use: KeyUse) -> Block | None:
         """The lowest block that can take the new name for this use, and reaches no job that must not."""
-        for index, block in sharing.own_blocks(use.job, lambda job: (job, use.parent) in wanting):
+        for index, block in sharing.own_blocks(use.job, wants_in(use.parent)):
             is_free = index not in use.nodes or KeySite.of(use.nodes[index]) not in blocked
             # Only in a variant can a variable be null.
             can_hide = block.kind == "variant" or not rename.old.isupper()
@@ -187,9 +194,10 @@ def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[KeySite]:
     taken = {site for use in plan.uses for site in use.sites}
     for file, uses in by_file.items():
         if all(use.sites <= plan.sites for use in uses):
+            parents = {use.parent for use in uses}
             for key, block in uses[0].job.composition.recipe.blocks.items():
-                nodes = (block.get(*parent, plan.rename.old) for parent in {use.parent for use in uses})
-                has_new_name = any(block.get(*use.parent, plan.rename.new) for use in uses)
+                nodes = (block.get(*parent, plan.rename.old) for parent in parents)
+                has_new_name = any(block.get(*parent, plan.rename.new) for parent in parents)
                 if not sharing.is_used(file, (key,)) and not has_new_name:
                     yield from {
                         KeySite.of(node) for node in nodes if node and _can_rewrite(node, plan.rename)

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 from ...check.preview import idle_preview
 from ...check.run import check
-from ...compile.build import Build, Progress, build_jobs, compile_evals
+from ...compile.build import Progress, list_points
 from ...compile.job import Job
 from ...compile.workspace import Workspace
-from ...files.read.layout import SETTINGS
 from ...files.write.outline import Place
 from ...files.write.rewrite import NewKey
 from ...model.diagnostics import CompileError, Diagnostic, collate, errors_in, fault, raise_errors, reaching
 from ...model.point import key_of
-from ...model.tree import KeyPath
+from ...model.tree import KeyPath, Source
 from ...model.values import dotted
 from ...review.comparison import Comparison, between_workspaces
-from .changelog import append_entry
-from .drafts import Drafts
+from ..change import Change
+from ..uses import Uses
+from .changelog import record_bump
 from .images import recipe_images, set_entry_images
 from .places import Sharing
 from .proof import unexplained
 from .readers import Respelling
 from .renames import RenamePlan, changed_meanings, plan_renames
-from .targets import new_images, outdated_lines, unbumped_videos
+from .targets import new_images, older_builds, outdated_lines, unbumped_videos
 
 _ENGINE_RULES = ("engine-flag", "frontend-flag", "engine-variable")
 
@@ -37,9 +37,7 @@ _ENGINE_RULES = ("engine-flag", "frontend-flag", "engine-variable")
 class Bump:
     """A plan that is proved, and not yet written."""
 
-    before: dict[str, bytes]
-    after: dict[str, bytes]
-    """The contents of each file that changes."""
+    change: Change
     renames: dict[Respelling, int]
     """How many places each rename is written in."""
     left: list[Diagnostic]
@@ -48,11 +46,12 @@ class Bump:
     """The new images whose flags no table describes."""
     other_gpus: list[str]
     """The selected entries that keep their image, because the new one is built for another vendor's GPUs."""
+    older: Counter[tuple[str, str]]
+    """How many jobs go from each image to one that holds an older build."""
     comparison: Comparison
 
 
 def plan_bump(
-    root: Path,
     workspace: Workspace,
     image: str | None,
     patterns: Sequence[str],
@@ -65,52 +64,60 @@ def plan_bump(
     With `only`, no other rename is made. With `among`, only these entries are compiled, so the plan is proved
     only for the files that no other entry reads.
     """
-    selected = build_jobs(workspace, patterns, progress)
-    videos = list(unbumped_videos(workspace, patterns, image)) if image else []
-    is_partial, workspace = bool(patterns or workspace.master_paths), workspace.with_every_master()
+    change = Change(workspace)
     # An entry that is not selected may share a file with one that is.
-    build = build_jobs(workspace, among) if is_partial else selected
-    jobs, faults = _with_evals(workspace, build)
-    sharing = Sharing(jobs, _unjudged_files(workspace, {id for error in faults for id in error.points}))
-    images, other_gpus, left = _chosen(selected, sharing, faults, image)
+    before = Uses(change.before.with_every_master(), among, progress)
+    sharing = Sharing(before.jobs.values(), _unjudged_under_any_name(change, before))
+    images, other_gpus, left = _chosen(change.before, patterns, before, sharing, image)
+    videos = unbumped_videos(change.before, patterns, image) if image else ()
     left += [*changed_meanings(images), *outdated_lines(images), *videos]
 
     plans = [plan for plan in plan_renames(sharing, images) if not only or only.names == plan.rename.names]
     while True:
-        drafts = _drafted(Drafts(root, workspace), sharing, images, plans)
-        edited = drafts.workspace()
-        changes = list(unexplained(jobs, _with_evals(edited, build_jobs(edited, among))[0], images, plans))
-        if not changes:
+        _draft(change, sharing, images, plans)
+        after = Uses(change.after(before.workspace), among) if change.contents else before
+        faults = list(unexplained(before, after, images, plans))
+        if not faults:
             break
-        for plan in _culprits(plans, changes):
+        change.revert(change.contents)
+        for plan in _culprits(plans, faults):
             plans.remove(plan)
             for use in (use for use in plan.uses if use.wants):
                 plan.leave(use, "renaming it would change what a job runs")
             left += plan.left
     left += [diagnostic for plan in plans for diagnostic in plan.left]
 
-    comparison = between_workspaces(root, workspace, edited, among)
+    comparison = between_workspaces(change.root, before.workspace, after.workspace, among)
     renames = {plan.rename: count for plan in plans if (count := len(plan.sites) + len(plan.additions) // 2)}
-    left = _at_their_new_lines(left, edited)
+    left = _at_their_new_lines(left, change)
     if image and images:
-        moved = sorted({new for job, new in images.items() if new != job.image.value})
-        append_entry(drafts, workspace, comparison, moved, renames)
         keys = list(dict.fromkeys(job.point.config_key for job in images))
-        left += _new_findings(workspace, edited, keys, left)
-    after = drafts.contents
-    before = {file: workspace.files.read(file) or b"" for file in after}
-    return Bump(before, after, renames, collate(left), _unchecked(images), other_gpus, comparison)
+        left += _new_findings(before.workspace, after.workspace, keys, left)
+        left += _at_their_new_lines(record_bump(change, comparison, renames), change)
+    return Bump(
+        change, renames, collate(left), _unchecked(images), other_gpus, older_builds(images), comparison
+    )
+
+
+def _unjudged_under_any_name(change: Change, uses: Uses) -> Callable[[str], bool]:
+    paths = set(map(change.real_path, uses.unjudged_recipes))
+    return cache(lambda file: uses.is_unjudged(file) or bool(paths and change.real_path(file) in paths))
 
 
 def _chosen(
-    selected: Build, sharing: Sharing, faults: list[Diagnostic], image: str | None
+    workspace: Workspace, patterns: Sequence[str], uses: Uses, sharing: Sharing, image: str | None
 ) -> tuple[dict[Job, str], list[str], list[Diagnostic]]:
     """The image of each job to bump, the entries on other GPUs, and the faults that hold entries back.
 
     An entry, or a plain recipe, is bumped whole or not at all.
     """
-    ids = {point.id for point in selected.points}
-    left = collate([*_stoppers(selected), *(error for error in faults if ids.intersection(error.points))])
+    _ = workspace.settings  # a fault there is the project's, and not that of each entry in turn
+    points, faults = list_points(workspace, patterns)
+    ids = {point.id for point in points}
+    selected = uses.build._replace(jobs=[job for job in uses.build.jobs if job.point.id in ids])
+    left = collate(
+        [*errors_in(faults), *(error for error in uses.stoppers if ids.intersection(error.points))]
+    )
     raise_errors([*(error for error in left if not error.file), *idle_preview(selected, image)])
     broken = {key_of(id) for error in left for id in error.points}
     jobs = [job for job in sharing.blocks if job.point.id in ids and job.point.config_key not in broken]
@@ -127,35 +134,8 @@ def _chosen(
     return images, other_gpus, left
 
 
-def _stoppers(build: Build) -> list[Diagnostic]:
-    """The errors that keep a job from compiling. A pinned key is an error, but its job still compiles."""
-    return [error for error in errors_in(build.diagnostics) if error.rule != "bound-key"]
-
-
-def _with_evals(workspace: Workspace, build: Build) -> tuple[list[Job], list[Diagnostic]]:
-    """Every job, eval jobs included, and the faults of those that do not compile."""
-    faults = list(build.diagnostics)
-    jobs = [*build.jobs, *compile_evals(workspace, build, faults)]
-    return jobs, _stoppers(build._replace(diagnostics=faults))
-
-
-def _unjudged_files(workspace: Workspace, failed: set[str]) -> set[str]:
-    """The recipes and fragments that an entry may reach which does not compile."""
-    files = {
-        file for file in workspace.graph.files if failed and failed & workspace.graph.points_reached_by(file)
-    }
-    masters = None if workspace.is_plain else workspace.masters
-    broken = [entry for key, entry in masters.entries.items() if masters.faults(key)] if masters else []
-    if broken or (masters and errors_in(masters.diagnostics)):
-        folders = [f"/{entry.read('srt-recipe-dir')}/" for entry in broken]
-        for file in workspace.graph.files:
-            if file.startswith(f"{workspace.layout.fragments}/") or any(folder in file for folder in folders):
-                files.add(file)
-    return files - {SETTINGS}
-
-
-def _drafted(drafts: Drafts, sharing: Sharing, images: Mapping[Job, str], plans: list[RenamePlan]) -> Drafts:
-    """Write the renames and the new images into `drafts`."""
+def _draft(change: Change, sharing: Sharing, images: Mapping[Job, str], plans: list[RenamePlan]) -> None:
+    """Write the renames and the new images into `change`."""
     keys: dict[str, dict[Place, NewKey]] = defaultdict(dict)
     values: dict[str, dict[KeyPath, Any]] = defaultdict(dict)
     for plan in plans:
@@ -165,20 +145,17 @@ def _drafted(drafts: Drafts, sharing: Sharing, images: Mapping[Job, str], plans:
         for (file, path), value in assignments.items():
             values[file][path] = value
     for file in sorted({*keys, *values}):
-        drafts.edit(file, keys[file], values[file])
-    set_entry_images(drafts, images)
-    return drafts
+        change.edit(file, keys[file], values[file])
+    set_entry_images(change, images)
 
 
 def _culprits(plans: list[RenamePlan], faults: list[tuple[Job, KeyPath]]) -> list[RenamePlan]:
     """The renames to give up. If none explains a fault, the image itself is the cause, which is raised."""
+    names, broken = {path[-1] for _, path in faults if path}, {job for job, path in faults if not path}
     culprits = [
         plan
         for plan in plans
-        if any(
-            path[-1] in plan.rename.names if path else job in {use.job for use in plan.uses}
-            for job, path in faults
-        )
+        if names.intersection(plan.rename.names) or any(use.job in broken for use in plan.uses)
     ]
     if culprits:
         return culprits
@@ -224,18 +201,25 @@ def _new_findings(
     return refused + [finding for finding in others if subject(finding) not in known]
 
 
-def _at_their_new_lines(diagnostics: list[Diagnostic], edited: Workspace) -> list[Diagnostic]:
+def _at_their_new_lines(diagnostics: list[Diagnostic], change: Change) -> list[Diagnostic]:
     """Move diagnostics to where their lines are in the edited files.
 
-    A bump only ever adds lines, so that is the first line with the same text, from the old number on.
+    A bump only adds lines to a recipe, so that is the first line with the same text, from the old number on.
     """
-    moved = []
-    for diagnostic in diagnostics:
-        lines = edited.reader.text(diagnostic.file).lines if diagnostic.excerpt else []
-        later = lines[diagnostic.line - 1 :]
-        shift = later.index(diagnostic.excerpt) if diagnostic.excerpt in later else 0
-        moved.append(replace(diagnostic, line=diagnostic.line + shift))
-    return moved
+
+    @cache
+    def shift(file: str, number: int) -> int:
+        old_line = change.before.reader.text(file).line(number)
+        later = Source(file, change.text(file)).lines[number - 1 :]
+        return later.index(old_line) if old_line in later else 0
+
+    edited = change.contents
+    return [
+        replace(each, line=each.line + shift(each.file, each.line))
+        if each.line and each.file in edited
+        else each
+        for each in diagnostics
+    ]
 
 
 def _unchecked(images: Mapping[Job, str]) -> list[str]:

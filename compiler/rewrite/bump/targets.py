@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from ...catalog.checkpoints.gpus import known_gpu
 from ...catalog.flags.frontends import dynamo_source, frontend_program
-from ...catalog.flags.images import holds
+from ...catalog.flags.images import date_of, holds
 from ...catalog.flags.programs import DYNAMO
+from ...catalog.flags.store import Catalog
+from ...catalog.flags.table import release_order, tabled_engines
 from ...check.preview import previewed
 from ...check.views.surroundings import gpu_labels
 from ...compile.job import Job
@@ -73,6 +77,40 @@ def unbumped_videos(workspace: Workspace, patterns: Sequence[str], image: str) -
         if is_its_own and old.value != image:
             message = f"{point.config_key} is not bumped, because infx does not bind video points"
             yield fault("bump", message, old, fix="set the image by hand if it is meant", severity="warning")
+
+
+def older_builds(images: Mapping[Job, str]) -> Counter[tuple[str, str]]:
+    """How many jobs go from each image to one whose name shows that it is older."""
+    is_older = cache(_is_older)
+    return Counter(
+        (job.image.value, image)
+        for job, image in images.items()
+        if not (job.row and job.row.is_eval)
+        and is_older(job.workspace.catalog, job.recipe.generating_engine.name, job.image.value, image)
+    )
+
+
+def _is_older(catalog: Catalog, engine: str, old: str, new: str) -> bool:
+    """Releases are compared by number, and a nightly by its date. Dynamo's runtimes have Dynamo's numbers."""
+    if engine not in tabled_engines():
+        return False
+    for program in (DYNAMO, engine):
+        before, after = (_release(catalog, program, image) for image in (old, new))
+        if before and after:
+            return release_order(after) < release_order(before)
+    before, after = (_build_date(catalog, engine, image) for image in (old, new))
+    return bool(after) and after < before
+
+
+def _release(catalog: Catalog, program: str, image: str) -> str:
+    match = catalog.match_name(program, image)
+    return match.releases[0] if match.kind in ("exact", "runtime", "missing") and match.releases else ""
+
+
+def _build_date(catalog: Catalog, engine: str, image: str) -> str:
+    match = catalog.match(engine, image)
+    is_one_build = match.kind in ("exact", "runtime")
+    return date_of(parse_image(image), engine) or (match.tables[0].built if is_one_build else "")
 
 
 def outdated_lines(images: Mapping[Job, str]) -> Iterator[Diagnostic]:
