@@ -108,7 +108,8 @@ class Project:
             build = build_jobs(self._workspace, patterns, progress)
             self._accept(build.diagnostics)
             contents = folder_contents(build.jobs)
-        write_folder(Path(output_dir), contents)
+        sources = {file for job in build.jobs for file in job.files}
+        write_folder(Path(output_dir), contents, [self._root / file for file in sources])
         return [job.point for job in build.jobs]
 
     def check(

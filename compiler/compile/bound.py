@@ -78,7 +78,7 @@ class BoundRecipe:
         from .launch.job_folder import job_files, write_job_folder
 
         with self._lock:
-            files, warnings = job_files(self._job, self._root)
+            files, warnings = job_files(self._job, self._root, folder=Path(folder))
         self.warnings = collate([*self.warnings, *warnings])
         return write_job_folder(Path(folder), files)
 

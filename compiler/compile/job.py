@@ -86,6 +86,15 @@ class Job:
         script = self.tree.get("setup_script")
         return script if script and script.value else None
 
+    @property
+    def files(self) -> set[str]:
+        """The project's files that the bound recipe takes values from."""
+        files = {self.composition.recipe.file, *(fragment.file for fragment in self.composition.fragments)}
+        files.update(file for cluster in self.clusters for file in cluster.sources)
+        if self.row and self.row.fields.line:  # a row from a job's variables has no master
+            files.add(self.row.fields.source.file)
+        return files
+
     def image_of(self, role: Role) -> Node:
         return role.container or self.image
 

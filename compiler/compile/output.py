@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..files.write.atomic import replacing_folder
+from ..files.write.atomic import mode_made_from, replacing_folder
 from ..files.write.recovery import is_folder
 from ..files.write.text import Emitter
 from ..model.diagnostics import CompileError, failure, printable
@@ -81,15 +82,18 @@ def not_generated(folder: Path) -> CompileError:
     return failure("output", message, fix="generate into a new or empty folder")
 
 
-def write_folder(folder: Path, contents: Mapping[str, str]) -> None:
-    """Replace what an earlier `generate` wrote in `folder`, and keep anything else that is there."""
+def write_folder(folder: Path, contents: Mapping[str, str], sources: Iterable[Path] = ()) -> None:
+    """Replace what an earlier `generate` wrote in `folder`, and keep anything else that is there.
+
+    The new files are as private as the `sources` that they were made from.
+    """
     folder = Path(os.path.realpath(folder))
     with replacing_folder(folder, _own_files) as draft:
         added = _added_by_others(folder)
         if clash := next((name for name in added if name in contents), None):
             message = f"{folder / clash} was not written by infx, and a recipe now needs its name"
             raise failure("output", message, fix="move it away")
-        write_files(draft, contents)
+        _write_files(draft, contents, mode_made_from(sources, draft) & 0o666)
         for name in added:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             if is_folder(folder / name):
@@ -123,12 +127,12 @@ def _own_files(folder: Path) -> set[str]:
     return own
 
 
-def write_files(folder: Path, contents: Mapping[str, str]) -> None:
+def _write_files(folder: Path, contents: Mapping[str, str], mode: int) -> None:
     """Write new files into a folder that nobody else is using yet."""
     for parent in {name.rpartition("/")[0] for name in contents}:
         (folder / parent).mkdir(parents=True, exist_ok=True)
     for name, text in contents.items():
-        with open(f"{folder}/{name}", "xb") as stream:  # noqa: PTH123 - a Path a file costs more than the write
+        with open(f"{folder}/{name}", "xb", opener=partial(os.open, mode=mode)) as stream:
             stream.write(text.encode())
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from ..data import facts
+from ..compile.launch.facts import LAUNCH
 from ..model.point import RowPoint
 from ..model.values import canonical
 from .choice import EVAL_FIELDS, Choice
@@ -23,7 +23,7 @@ _EVAL_ONLY = {"eval-only": True, "require-power": None}
 def with_default_evals(choices: list[Choice], environment: EngineEnvironment) -> list[Choice]:
     """Every job, with `run-eval` set. A job that is due two evals gets an eval-only copy, at the end."""
     chosen = _default_choice([choice for choice in choices if _takes_part(choice)], environment)
-    default = facts("launch")["evals"]["default"]
+    default = LAUNCH.content.evals.default
     marked, copies = [], []
     for choice in choices:
         vendor = _vendor_suite(choice)
@@ -42,7 +42,7 @@ def evals_only(choices: list[Choice]) -> list[Choice]:
 
 def all_evals(choices: list[Choice]) -> list[Choice]:
     """An eval-only job for every point that can have one. Multi-node points of one curve share theirs."""
-    default = facts("launch")["evals"]["default"]
+    default = LAUNCH.content.evals.default
     jobs = []
     for group in _grouped(filter(_takes_part, choices), _shared_eval):
         choice = _highest(group)
@@ -85,7 +85,7 @@ def smoke_run(choices: list[Choice], environment: EngineEnvironment) -> list[Cho
 
 
 def _default_choice(candidates: list[Choice], environment: EngineEnvironment) -> set[Choice]:
-    least = facts("launch")["evals"]["min-conc"]
+    least = LAUNCH.content.evals.min_conc
     kinds: dict[str, list[Choice]] = {"SF": [], "MF": [], "SA": [], "MA": []}
     for choice in candidates:
         kinds[_row(choice).kind].append(choice)
@@ -140,12 +140,12 @@ def _evaluating(choice: Choice, suite: dict[str, Any]) -> Choice:
 
 def _takes_part(choice: Choice) -> bool:
     row = _row(choice)
-    return row.agentic or [row.read("isl"), row.read("osl")] == list(facts("launch")["evals"]["lengths"])
+    return row.agentic or [row.read("isl"), row.read("osl")] == LAUNCH.content.evals.lengths
 
 
 def _vendor_suite(choice: Choice) -> dict[str, Any] | None:
     row = _row(choice)
-    suite: dict[str, Any] | None = facts("launch")["evals"]["vendors"].get(row.read("model-prefix"))
+    suite = LAUNCH.content.evals.vendors.get(row.read("model-prefix"))
     return suite if row.agentic else None
 
 

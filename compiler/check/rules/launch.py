@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from string import Formatter
 
 from ...compile.job import Job
+from ...compile.launch import directives, script_text
+from ...compile.launch.site import Site
+from ...compile.launch.srtslurm import cluster_directives, missing_facts
 from ...compile.launch.time_limits import limit_faults, minutes, own_limit
 from ...data import facts
 from ...model.diagnostics import Diagnostic, see, suggest
+from ...model.point import RowPoint
 from ...model.recipe import Recipe, Role
 from ...model.tree import Node
-from ..rule import Finding, error, note, recipe_rule, warning
+from ..rule import Finding, error, note, recipe_rule, row_rule, warning
 from ..views.lines import UNKNOWN_NODE
 
 
@@ -110,6 +116,66 @@ def time_limit(job: Job) -> Iterator[Finding]:
         length = minutes(limit.value)
         if length is not None and length <= 24:  # more than that was hardly meant as hours
             yield warning(f"sbatch reads {limit.value} as minutes and seconds, not as hours", limit)
+
+
+@recipe_rule(
+    directives.RULE,
+    reason="""srtctl gives sbatch the cluster's directives and the recipe's together. sbatch refuses some
+    pairs, such as mem with mem-per-gpu. An array, or another cluster, is beyond what srtctl can follow.""",
+    fix="delete the recipe's directive, or give it the same one that the cluster has",
+    example="""
+    cluster: {slurm: {cpus-per-gpu: 12}}
+    recipe: {sbatch_directives: {cpus-per-task: "64"}}
+    """,
+)
+def sbatch_directive(job: Job) -> Iterator[Finding]:
+    own = job.loaded.entries_at("sbatch_directives")
+    sites = _sites(job)
+    for site in sites:
+        extra = site.srt.entries_at("extra", "default_sbatch_directives")
+        yield from directives.directive_faults(cluster_directives(site) | extra | own)
+    if not sites:
+        yield from directives.directive_faults(own)
+
+
+@recipe_rule(
+    script_text.RULE,
+    reason="""srtctl writes a job's name, image and directives into its batch script without quoting them. A
+    line break, a backquote or $( there is run as shell code on the job's first node.""",
+    fix="take it out",
+    example="""
+    recipe: {sbatch_directives: {comment: "two\\nlines"}}
+    """,
+)
+def unquoted_text(job: Job) -> Iterator[Finding]:
+    yield from script_text.text_faults(job.loaded, job.loaded.giving({}))
+
+
+@row_rule(
+    "slurm-facts",
+    reason="""generate needs almost nothing of a cluster, but bind and submit need its partition, its network
+    interface and, for a multi-node job, whether jobs take whole nodes. For a cluster that has no slurm block
+    at all, this is a note.""",
+    fix="add them to the cluster's file",
+    example="""
+    cluster: {slurm: {partition: null}}
+    """,
+)
+def slurm_facts(job: Job, row: RowPoint) -> Iterator[Finding]:
+    for site in _sites(job):
+        for lack in missing_facts(job, site):
+            message = f"{lack.message}; bind and submit will refuse its jobs"
+            yield replace(lack, message=message, severity="warning" if site.slurm.value else "note")
+
+
+def _sites(job: Job) -> list[Site]:
+    """The job on each cluster that it may land on."""
+    row = job.row
+    return (
+        [Site(row, cluster, job.recipe, Path(), row.edition.number) for cluster in job.clusters]
+        if row
+        else []
+    )
 
 
 @recipe_rule(

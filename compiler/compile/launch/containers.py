@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from posixpath import expanduser, join
 from stat import S_ISREG
@@ -18,6 +19,10 @@ _NGINX = "nginx"
 _EXPORTER = "dcgm-exporter"
 _SCHEME = "docker://"
 _HUB = "registry-1.docker.io"
+_HUB_NAMES = (_HUB, "docker.io", "index.docker.io", "registry.hub.docker.com")
+_IMAGE_KEYS = ("container", "container_image", "image", "nginx_container")
+_NO_IMAGES = ("args", "env", "environment", "identity", "options")
+"""The blocks in which such a key is not an image that srtctl starts."""
 
 
 class _HelperImages(NamedTuple):
@@ -28,8 +33,8 @@ class _HelperImages(NamedTuple):
 _IMAGES = DataFile("images", _HelperImages)
 
 
-def pyxis_spelling(image: str) -> str:
-    """The image as Pyxis wants it, with `#` after a registry's host. A file stays as it is."""
+def _with_hash(image: str) -> str:
+    """The image with `#` after a registry's host. A file stays as it is."""
     image = image.removeprefix(_SCHEME)
     host, slash, path = image.partition("/")
     is_host = "." in host or ":" in host or host == "localhost"
@@ -39,48 +44,58 @@ def pyxis_spelling(image: str) -> str:
 
 
 def enroot_reference(image: str) -> str:
-    """As `pyxis_spelling`, with a digest in the place of the tag.
+    """The spelling of an image that enroot 3 and 4 both import. Every image that Pyxis gets comes from here.
 
-    Before release 4, enroot reads the text before an `@` as a user's name.
+    enroot takes a registry's name literally, and Docker Hub's usual names are not its registry. Before
+    release 4, it reads the text before an `@` as a user's name, so a digest takes the place of the tag.
     """
-    spelling = pyxis_spelling(image)
-    name, _, digest = spelling.partition("@")
-    if is_file(spelling) or not digest.startswith("sha256:"):
+    spelling = _with_hash(image)
+    if is_file(spelling):
         return spelling
+    name, _, digest = spelling.partition("@")
+    if not digest.startswith("sha256:"):
+        name, digest = spelling, ""
     registry, _, repository = name.rpartition("#")
-    repository = repository.partition(":")[0]
-    if registry in ("", "docker.io", _HUB):
+    if digest:
+        repository = f"{repository.partition(':')[0]}:{digest}"
+    if registry in _HUB_NAMES or (digest and not registry):
         registry = _HUB
         repository = repository if "/" in repository else f"library/{repository}"
-    return f"{registry}#{repository}:{digest}"
+    return f"{registry}#{repository}" if registry else repository
+
+
+def respellings(*trees: Node) -> dict[str, str]:
+    """Aliases that give Pyxis each image of these trees in enroot's spelling, where that is another."""
+    names = [node.value for tree in trees for node in _images_in(tree)]
+    return {name: enroot_reference(name) for name in names if enroot_reference(name) != name}
 
 
 def containers(site: Site) -> dict[str, str]:
     image = site.point.read("image")
     location = _engine_location(site)
-    names = (*site.srt.read("container-aliases", default=()), image, pyxis_spelling(image))
+    names = (*site.srt.read("container-aliases", default=()), image, _with_hash(image))
     table = dict.fromkeys(names, _staged(site, site.point.image, location))
     table |= _nginx(site, table)
     table |= _exporter(site)
     if prefill := site.setting("PREFILL_IMAGE"):
         table[prefill.value] = _staged(site, prefill, location)
-    for node in _other_images(site):
-        if node.value not in table and enroot_reference(node.value) != pyxis_spelling(node.value):
-            table[node.value] = enroot_reference(node.value)
-        elif node.value not in table and is_alias(node.value) and not is_file(node.value):
+    for node in _images_in(site.recipe.tree):
+        if node.value not in table and is_alias(node.value) and not is_file(node.value):
             message = (
                 f"cluster {site.cluster.id} has no alias {node.value}, so srun looks for it on Docker Hub"
             )
             site.warn(message, node, "write the image's full name, or add it to container-aliases")
-    return table
+    others = respellings(site.recipe.tree, site.srt.get("extra") or site.srt.giving({}))
+    return table | {name: spelling for name, spelling in others.items() if name not in table}
 
 
-def _other_images(site: Site) -> list[Node]:
-    """The images that a recipe names beside the row's."""
-    tree = site.recipe.tree
-    nodes = [role.container for role in site.recipe.roles.values()]
-    nodes += [tree.get(block, "container_image") for block in ("frontend", "benchmark")]
-    return [node for node in nodes if node and node.value and isinstance(node.value, str)]
+def _images_in(tree: Node) -> Iterator[Node]:
+    """The images that a recipe or an `srtslurm.yaml` names: its workers', services', frontend's and so on."""
+    for key, node in tree.entries.items() or enumerate(tree.items):
+        if key in _IMAGE_KEYS and node.value and isinstance(node.value, str):
+            yield node
+        elif key not in _NO_IMAGES:
+            yield from _images_in(node)
 
 
 def _nginx(site: Site, taken: dict[str, str]) -> dict[str, str]:

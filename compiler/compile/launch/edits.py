@@ -6,12 +6,12 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...data import facts
 from ...model.topology.nodes import worker_gpus
 from ...model.tree import KeyPath
 from ...model.values import as_int, dotted
 from ..bind.overrides import LAYER as SET_BY_USER
 from ..bind.ownership import ENV
+from .facts import LAUNCH
 from .site import Site
 from .srtslurm import HEALTH_CHECK
 
@@ -105,6 +105,6 @@ def _single_node(site: Site, variables: Mapping[str, str]) -> dict[KeyPath, str 
     context = as_int(variables.get("MAX_MODEL_LEN"))
     if point.is_eval and context:
         for role in site.recipe.working:
-            for flag in facts("launch")["eval-context"].get(str(role.engine), ["max-model-len"]):
+            for flag in LAUNCH.content.eval_context.get(str(role.engine), ["max-model-len"]):
                 values[role.arg_path(flag)] = context
     return values

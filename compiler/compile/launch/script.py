@@ -14,7 +14,9 @@ from shlex import join, quote
 from ...model.diagnostics import Diagnostic, printable
 from ...model.tree import Node
 from ..job import Job
+from .directives import overriding_variables
 from .edits import LaunchEdits, launch_edits
+from .facts import LAUNCH
 from .site import Site, is_variable_name, site_of
 from .storage import WORKSPACE
 
@@ -24,6 +26,13 @@ NOTICE = "submit.sh: "
 _SRTCTL = f'"${{{SRTCTL_VARIABLE}:-srtctl}}"'
 _APPLY = f"{_SRTCTL} apply -f recipe.yaml"
 _NAME_LENGTH = 120
+_FOLDER_GUARD = f"""
+case $PWD in *[\\`\\"\\$\\\\]* | *'
+'*)
+  echo '{NOTICE}srtctl would run the path of this folder as shell code: rename or move it' >&2
+  exit 1
+esac
+"""
 
 
 def file_name(job_name: str) -> str:
@@ -43,6 +52,7 @@ def submit_script(job: Job, root: Path, settings: Node, name: str) -> tuple[str,
         "set -e",
         'script=$(readlink -f -- "$0")',
         'cd -- "${script%/*}/"',
+        *_FOLDER_GUARD.splitlines(),
         "",
     ]
     workspace = quote(_workspace(root, settings))
@@ -50,7 +60,7 @@ def submit_script(job: Job, root: Path, settings: Node, name: str) -> tuple[str,
     if job.row is None:
         if WORKSPACE in str(job.tree.plain):
             lines.append(_unless_set("INFMAX_WORKSPACE", workspace))
-        return "\n".join([*lines, "", f'exec {_APPLY} "$@"\n']), []
+        return "\n".join([*lines, "", *_variable_guard(job, settings), f'exec {_APPLY} "$@"\n']), []
 
     site = site_of(job, job.row, root)
     variables = _variables(site, job.fingerprint)
@@ -58,10 +68,27 @@ def submit_script(job: Job, root: Path, settings: Node, name: str) -> tuple[str,
     edits = launch_edits(site, variables, file_name(name))
     lines += _exports(variables if edits.options else variables | edits.variables)
     lines += [_unless_set("RESULT_FILENAME", quote(result)), f"export INFMAX_WORKSPACE={workspace}", ""]
+    lines += _variable_guard(job, settings)
     if edits.options:
         lines += _call_with_edits(site, edits)
     lines.append(" ".join(["exec", _APPLY, *edits.flags, '"$@"']))
     return "\n".join(lines) + "\n", site.warnings
+
+
+def _variable_guard(job: Job, settings: Node) -> list[str]:
+    """Lines that keep the caller's variables from changing what the job asks of Slurm."""
+    lines = []
+    for name in LAUNCH.content.sbatch.cluster_variables:
+        refusal = f"{NOTICE}srtctl cannot submit to another cluster: unset {name}, or submit from that one"
+        lines.append(f'[ -z "${name}" ] || {{ echo {quote(refusal)} >&2; exit 1; }}')
+    return [
+        *lines,
+        f"for name in {' '.join(overriding_variables(job.tree, settings))}; do",
+        f"""  eval '[ -z "${{'$name'+set}}" ]' || echo "{NOTICE}$name is ignored: the job states this" >&2""",
+        '  unset "$name"',
+        "done",
+        "",
+    ]
 
 
 def _call_with_edits(site: Site, edits: LaunchEdits) -> list[str]:

@@ -12,7 +12,9 @@ from ...model.topology.nodes import worker_gpus
 from ...model.tree import Node, put
 from ..job import Job
 from .containers import containers
+from .directives import directive_faults, directives_of, rivals_of
 from .host_setup import host_setup
+from .script_text import text_faults
 from .site import Site, site_of
 from .storage import model_paths, mounts
 from .time_limits import cluster_limit, limit_faults
@@ -29,21 +31,19 @@ def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
         tree, warnings = users_settings(job, root)
     else:
         site = site_of(job, row, root)
-        runner = row.variables.get("RUNNER_NAME")
-        clusters = job.workspace.clusters
-        partition = clusters.partition(site.cluster, row.read("runner"), runner.value if runner else None)
-        tree, warnings = _srtslurm(site, partition), site.warnings
+        raise_errors(missing_facts(job, site))
+        tree, warnings = _srtslurm(site, _partition(job, site)), site.warnings
     # srtctl ignores the whole file for one bad key. A user's own file may be meant for any srtctl.
     layout = job.recipe.schema if row else 2
     faults = job.workspace.judge.cluster_file(tree, layout).faults
     raise_errors(faults)
+    raise_errors([*directive_faults(directives_of(job.tree, tree)), *text_faults(job.tree, tree)])
     return tree, warnings + faults
 
 
 def _srtslurm(site: Site, partition: str | None) -> Node:
-    raise_errors(_missing_facts(site, partition))
     slurm, srt, multinode = site.slurm, site.srt, site.point.multinode
-    outputs = srt.read("outputs")
+    outputs, directives = srt.read("outputs"), cluster_directives(site)
     values = {
         "cluster": site.cluster.id,
         "default_account": slurm.read("account"),
@@ -59,10 +59,14 @@ def _srtslurm(site: Site, partition: str | None) -> Node:
         "use_gpus_per_node_directive": srt.read("gpus-per-node-directive"),
         "use_segment_sbatch_directive": srt.read("segment-directive") if multinode else False,
         "use_exclusive_sbatch_directive": site.is_exclusive,
-        "default_sbatch_directives": _directives(site) or None,
+        "default_sbatch_directives": slurm.holding(directives) if directives else None,
         "default_host_setup": host_setup(site),
     }
-    entries = {key: srt.giving(value) for key, value in values.items() if value is not None}
+    entries = {
+        key: value if isinstance(value, Node) else srt.giving(value)
+        for key, value in values.items()
+        if value is not None
+    }
     tree = srt.holding(entries | _extra(site, entries))
     switch = srt.get("preflight")  # an older srtctl takes this as a flag, which submit.sh gives
     if switch and not switch.value and site.recipe.schema == 2:
@@ -70,9 +74,17 @@ def _srtslurm(site: Site, partition: str | None) -> Node:
     return tree
 
 
-def _missing_facts(site: Site, partition: str | None) -> Iterator[Diagnostic]:
+def _partition(job: Job, site: Site) -> str | None:
+    runner = site.point.variables.get("RUNNER_NAME")
+    return job.workspace.clusters.partition(
+        site.cluster, site.point.read("runner"), runner.value if runner else None
+    )
+
+
+def missing_facts(job: Job, site: Site) -> Iterator[Diagnostic]:
+    """An error if the cluster's record lacks something that no job can be submitted without."""
     facts = {
-        "slurm.partition": partition,
+        "slurm.partition": _partition(job, site),
         "slurm.srt-slurm.network-interface": site.srt.read("network-interface"),
     }
     if site.point.multinode:
@@ -82,15 +94,17 @@ def _missing_facts(site: Site, partition: str | None) -> Iterator[Diagnostic]:
         yield fault("cluster", message, site.slurm, fix=f"add them to {site.cluster.sources[0]}")
 
 
-def _directives(site: Site) -> dict[str, str]:
+def cluster_directives(site: Site) -> dict[str, Node]:
+    """The sbatch options that the cluster's own fields give a job, each at the line that gives it."""
     slurm = site.slurm
     directives = {"exclude": ",".join(slurm.read("exclude", default=()))}
     directives |= {key: str(slurm.read(key, default="")) for key in ("cpus-per-gpu", "cpus-per-task", "mem")}
-    if site.edition > 1 and not directives["mem"]:
+    asks_otherwise = site.recipe.tree.entries_at("sbatch_directives").keys() & rivals_of("mem")
+    if site.edition > 1 and not directives["mem"] and not asks_otherwise:
         directives["mem"] = _memory(site)
     if site.srt.read("gpus-per-node-directive") is False:
         directives["gres"] = slurm.read("gres", default="").replace("{gpus}", str(site.cluster.gpus_per_node))
-    return {key: value for key, value in directives.items() if value}
+    return {key: slurm.nearest(key).holding(value) for key, value in directives.items() if value}
 
 
 def _memory(site: Site) -> str:

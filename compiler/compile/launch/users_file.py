@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from os.path import normpath
+import re
+from os.path import lexists, normpath
 from pathlib import Path
 
 from ...model.diagnostics import Diagnostic, failure, fault
+from ...model.image import is_file
 from ...model.tree import KeyPath, Node, put
 from ..job import Job
+from .containers import enroot_reference, respellings
 
 
 def users_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
@@ -18,12 +21,48 @@ def users_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
     if tree is None:
         message = "the project has no srtslurm.yaml, so the job has no aliases, account or partition from one"
         fix = "put yours, or a link to it, in the project's folder"
-        return job.tree.giving({}), [fault("job-folder", message, fix=fix, severity="warning")]
+        return _respelt(job.tree.giving({}), job), [fault("job-folder", message, fix=fix, severity="warning")]
     folder = (root / tree.source.file).parent
     for path in _relative_paths(tree):
         node = tree.nearest(*path)
         tree = put(tree, path, node.giving(normpath(folder / node.value)))
-    return tree, []
+    return _respelt(tree, job), []
+
+
+def _respelt(tree: Node, job: Job) -> Node:
+    """The file with every image, the recipe's too, in the spelling that enroot imports."""
+    aliases = tree.entries_at("containers")
+    for name, spelling in respellings(job.tree, tree).items():
+        if name not in aliases:
+            tree = put(tree, ("containers", name), tree.giving(spelling))
+    for alias, node in aliases.items():
+        if isinstance(node.value, str):
+            tree = put(tree, ("containers", alias), node.holding(enroot_reference(node.value)))
+    return tree
+
+
+def with_absolute_paths(job: Job, root: Path) -> Node:
+    """A plain recipe whose relative paths start at the project, as they do for `srtctl apply` run there."""
+    tree, settings = job.tree, job.workspace.srtslurm or job.tree.giving({})
+
+    def absolute(path: str) -> str:
+        is_relative = not path.startswith(("/", "~", "$", "hf:")) and "{" not in path
+        is_meant = is_relative and (path.startswith(("./", "../")) or lexists(root / path))
+        return normpath(root / path) if is_meant else path
+
+    for key, table in (("path", "model_paths"), ("container", "containers")):
+        node = tree["model"][key]
+        if not settings.get(table, node.value) and (key == "path" or is_file(node.value)):
+            tree = put(tree, ("model", key), node.holding(absolute(node.value)))
+    if mounts := tree.entries_at("container_mounts"):
+        moved = {absolute(host): target for host, target in mounts.items()}
+        tree = put(tree, ("container_mounts",), tree["container_mounts"].holding(moved))
+    if listed := tree.items_at("extra_mount"):
+        items = [
+            node.holding(re.sub("^[^:]+", lambda host: absolute(host[0]), node.value)) for node in listed
+        ]
+        tree = put(tree, ("extra_mount",), tree["extra_mount"].holding(items))
+    return tree
 
 
 def _relative_paths(tree: Node) -> list[KeyPath]:

@@ -84,6 +84,22 @@ def mode_for_copy(source: os.stat_result, group: int) -> int:
     return mode if group == source.st_gid else mode & (~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3)
 
 
+def mode_made_from(sources: Iterable[Path], folder: Path) -> int:
+    """The most that a new file in `folder` may allow: nothing to those who cannot read every source."""
+    parent = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists()).stat()
+    group = parent.st_gid if parent.st_mode & stat.S_ISGID else os.getegid()
+    mode = 0o777
+    for source in sources:
+        allowed = 0
+        with suppress(OSError):  # one that has gone since it was read may have been private
+            allowed = mode_for_copy(source.stat(), group)
+        if not allowed & stat.S_IRGRP:
+            mode &= ~stat.S_IRWXG
+        if not allowed & stat.S_IROTH:
+            mode &= ~stat.S_IRWXO
+    return mode
+
+
 def clear_drafts(paths: Iterable[Path]) -> None:
     """Delete the drafts of these files that a killed run left. The caller holds their lock."""
     starts: dict[Path, set[str]] = defaultdict(set)

@@ -59,7 +59,7 @@ def test_script_supplies_everything_from_any_folder_and_values_stay_text(tmp_pat
         project(root, row={"worker": settings, "conc-list": [4, 8]}, cluster={"env": {"SITE": "a b"}})
     )
     result.write_job(tmp_path / "first")
-    folder = (tmp_path / "first").rename(tmp_path / "moved: $job")
+    folder = (tmp_path / "first").rename(tmp_path / "moved: 'job'")
     arguments, environment, directory = call(
         folder, "-y", "a b", SRTSLURM_CONFIG="/old", MODEL="old", HF_TOKEN="t"
     )
