@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
+from ..compile.build import source_of
 from ..compile.load.master_rules import REFERENCES, is_on
 from ..compile.load.recipes import FRAGMENTS, split_reference
 from ..compile.load.selectors import selected_variants
@@ -110,6 +111,6 @@ def _references(session: Session, file: str, block: str | None) -> Iterator[Node
             yield point.reference
     workspace = session.project.workspace
     with suppress(CompileError):
-        for video in () if workspace.is_plain else workspace.resolver.video_points(()):  # never compiled
+        for video in source_of(workspace).never_compiled():
             if split_reference(video.reference.value)[0] == file:
                 yield video.reference

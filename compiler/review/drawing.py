@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..compile.build import Progress, build_jobs
+from ..compile.build import Progress, build_jobs, source_of
 from ..compile.graph import Graph, Vertex
 from ..compile.workspace import Workspace
 from ..files.read.files import unreadable
@@ -36,7 +36,7 @@ def drawing_of(
     root: Path, workspace: Workspace, patterns: Sequence[str], file: str | None, progress: Progress
 ) -> Drawing:
     build = build_jobs(workspace, patterns, progress)
-    videos = [] if workspace.is_plain else workspace.resolver.video_points(patterns)
+    videos = source_of(workspace).never_compiled(patterns)
     ids, path = list(dict.fromkeys(point.id for point in (*build.points, *videos))), None
     if file is not None:
         try:

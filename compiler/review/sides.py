@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..compile.build import Build, Progress, build_jobs
+from ..compile.build import Progress, build_jobs, source_of
 from ..compile.job import Job
-from ..compile.load.master_rules import has_own_launcher, rows
-from ..compile.load.masters import selects
 from ..compile.output import MANIFEST, not_generated, read_manifest
-from ..compile.plain.discovery import candidate_files
-from ..compile.plain.listing import PlainProject, key_of_file
-from ..compile.resolve.expand import count
+from ..compile.plain.listing import file_of_key, matches_key
 from ..compile.workspace import Workspace
 from ..files.read.files import Folder, Reader, whole_file
 from ..model.diagnostics import Diagnostic, collecting, errors_in, failure
@@ -99,43 +94,19 @@ def compiled_side(workspace: Workspace, patterns: Sequence[str], progress: Progr
     side = Side(versions, build.diagnostics, workspace=workspace)
     if not build.failed:
         return side
-    side.failed_ids = {point.id for point in build.points} - versions.keys()
-    if workspace.is_plain:
-        side.failed_keys = _failed_files(workspace, patterns)
-    else:
-        side.failed_keys = _failed_entries(workspace, build)
-        if errors_in(workspace.masters.diagnostics):
-            side.read_keys = set(workspace.masters.entries)
+    unfinished = build.unfinished
+    side.failed_ids, side.failed_keys = set(unfinished.ids), set(unfinished.unlisted_keys)
+    if unfinished.may_hide_keys:
+        side.read_keys = set(source_of(workspace).keys())
     return side
-
-
-def _failed_entries(workspace: Workspace, build: Build) -> set[str]:
-    masters = workspace.masters
-    expanded = Counter(point.config_key for point in build.points)
-    return {
-        key
-        for key, entry in masters.entries.items()
-        if masters.faults(key)
-        or (not has_own_launcher(entry) and expanded[key] < sum(map(count, rows(entry))))
-    }
-
-
-def _failed_files(workspace: Workspace, patterns: Sequence[str]) -> set[str]:
-    project = workspace.shared(PlainProject)
-    return {
-        key_of_file(path)
-        for path in candidate_files(workspace)
-        if not patterns or any(_selects(pattern, key_of_file(path)) for pattern in patterns)
-        if errors_in(project.listing(path).diagnostics)
-    }
 
 
 def excuse_unmatched(old: Side, new: Side) -> None:
     """A selected key may be one that the change adds or removes, so it need match on one side only."""
-    on_both = {fault.message for fault in old.diagnostics if fault.rule == "config-key"}
+    on_both = {fault.subject for fault in old.diagnostics if fault.rule == "config-key"}
     old.diagnostics = [fault for fault in old.diagnostics if fault.rule != "config-key"]
     new.diagnostics = [
-        fault for fault in new.diagnostics if fault.rule != "config-key" or fault.message in on_both
+        fault for fault in new.diagnostics if fault.rule != "config-key" or fault.subject in on_both
     ]
 
 
@@ -149,11 +120,6 @@ def version_of(job: Job) -> Version:
     return Version(job.point.id, job.tree, fields.holding(about), job)
 
 
-def _selects(pattern: str, key: str) -> bool:
-    """A plain project's key may also be given as its file."""
-    return selects(pattern, key) or selects(pattern, f"{key}.yaml")
-
-
 def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = None) -> tuple[Side, Reader]:
     records = read_manifest(folder)
     if records is None or not all(isinstance(record.get(MATRIX), dict) for record in records):
@@ -161,7 +127,7 @@ def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = 
     side, reader = Side(), Reader(Folder(folder), sibling)
     for record in records:
         id = record["id"]
-        if patterns and not any(_selects(pattern, key_of(id)) for pattern in patterns):
+        if patterns and not matches_key(patterns, file_of_key(key_of(id))):
             side.unselected += 1
             continue
         with collecting(side.diagnostics):

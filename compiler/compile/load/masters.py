@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -124,9 +124,7 @@ class Masters:
         has_unreadable_file = any(key is _WHOLE_FILE for key, _ in self._faults_in_files)
         if not has_unreadable_file:  # otherwise a key that seems to be missing may be in that file
             faults += [
-                fault("config-key", f"no config key matches {pattern}", fix=suggest(pattern, self.entries))
-                for pattern, matched in matches.items()
-                if not matched
+                no_such_key(pattern, self.entries) for pattern, matched in matches.items() if not matched
             ]
         older = [self._older_form_faults[key] for key in keys if key in self._older_form_faults]
         if older and len(older) == len(keys):  # all need migrating: say so once, and spare the details
@@ -175,6 +173,12 @@ def _with_row_fields_hint(diagnostic: Diagnostic) -> Diagnostic:
 def selects(pattern: str, key: str) -> bool:
     """A pattern with `*` or `?` is a glob; any other is a literal key."""
     return fnmatchcase(key, pattern) if "*" in pattern or "?" in pattern else key == pattern
+
+
+def no_such_key(pattern: str, keys: Iterable[str]) -> Diagnostic:
+    return fault(
+        "config-key", f"no config key matches {pattern}", fix=suggest(pattern, keys), subject=pattern
+    )
 
 
 def _repeated(key: object, first: Node, again: Node) -> Diagnostic:

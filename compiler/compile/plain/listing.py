@@ -19,12 +19,11 @@ from ...model.diagnostics import (
     fault,
     plural,
     raise_errors,
-    suggest,
 )
 from ...model.tree import Node
 from ..compose.layers import Composition
 from ..graph import Vertex
-from ..load.masters import selects
+from ..load.masters import no_such_key, selects
 from ..load.recipes import OVERRIDE, ZIP, RecipeFile, Variant
 from ..load.sweep import SWEEP, Expansion, SweepPoint
 from ..resolve.points import near_ids
@@ -81,8 +80,7 @@ class PlainProject:
             matches = [path for path in files.values() if matches_key([pattern], path)]
             selected |= dict.fromkeys(matches)
             if not any(listing.points or listing.diagnostics for listing in map(self.listing, matches)):
-                message = f"no config key matches {pattern}"
-                faults.append(fault("config-key", message, fix=suggest(pattern, files)))
+                faults.append(no_such_key(pattern, files))
         points, diagnostics = self.joined([self.listing(path) for path in selected])
         if not (points or patterns or errors_in(diagnostics)):
             message = "there is no srt-slurm recipe in this folder, and no recipes/*-master.yaml"
