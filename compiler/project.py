@@ -299,7 +299,7 @@ class CommandProject(Project):
 
         workspace = self._workspace
         plain_recipes = recipe_files(workspace) if workspace.is_plain else []
-        editor.install_schemas(self._root, workspace.edition.row_fields, is_plain=bool(plain_recipes))
+        editor.install_schemas(self._root, workspace.edition, is_plain=bool(plain_recipes))
         return editor.editor_settings(workspace.layout, editor.FOLDER, recipe_layout, plain_recipes)
 
     def _reread(self) -> None:

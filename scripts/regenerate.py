@@ -8,6 +8,7 @@ from typing import Any
 
 from infx_recipes.check.rule import Rule, rules
 from infx_recipes.compile.bind.ownership import ENV, LABEL, TABLE, TELEMETRY_SWITCHES, owned_for
+from infx_recipes.model.edition import editions
 from infx_recipes.model.point import KINDS, Kinds
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -20,7 +21,7 @@ def bound_key_tables() -> str:
     lines = ["| Key | Edition | Bound for | Value | Refused for |", "|---|---|---|---|---|"]
     reserved = defaultdict(list)
     for owned in TABLE:
-        edition = " ".join(map(str, owned.editions))
+        edition = " ".join(str(number) for number, each in editions().items() if each.has(owned))
         if owned.bound_for:
             key = f"env `{owned.path[-1]}`" if owned.path[:-1] == ENV else f"`{'.'.join(owned.path)}`"
             lines.append(
@@ -28,7 +29,7 @@ def bound_key_tables() -> str:
             )
         else:
             reserved[owned.owned_for].append(
-                f"`{owned.path[-1]}`" + (" (edition 2)" if edition == "2" else "")
+                f"`{owned.path[-1]}`" + (f" (since edition {owned.since})" if owned.since > 1 else "")
             )
     lines += [
         "",

@@ -103,8 +103,8 @@ def _node_count(workspace: Workspace, row: RowPoint) -> Node:
     recipe, (variant,) = workspace.recipes.resolve(row.reference, multinode=True)
     composition = workspace.composer.compose(row, recipe, variant)
     lacks_selector = recipe.is_bundle and ":" not in row.reference.value
-    estimated_in_edition_1 = variant.is_zip or lacks_selector or row.fields.get("prefill", "gpus-per-worker")
-    if composition.view.schema != 2 or (estimated_in_edition_1 and not row.edition.sizes_from_row):
+    is_hard_to_count = variant.is_zip or lacks_selector or row.fields.get("prefill", "gpus-per-worker")
+    if composition.view.schema != 2 or (is_hard_to_count and not row.edition.sizes_from_row):
         sizes = partial(node_size_of, workspace.clusters)
         return row.fields.giving(inferencex_estimate(row, sizes, composition.view))
     choice = _choose(workspace, row, candidates(row, workspace.clusters), Variants([composition]))

@@ -1,4 +1,4 @@
-# How the forms of InferenceX differ, apart from the rows of the ownership table.
+# How the forms of InferenceX differ, apart from the entries of the tables of fields and of owned keys.
 # `model/edition.py` says what each key means.
 
 1:
@@ -8,7 +8,10 @@
 2:
   labels: [CONC, KV_OFFLOADING]
   single-node-methods: [eagle, eagle3, nextn, mtp, dspark, dflash]
+  marked-by: telemetry-native
+  fingerprinted-as: 2
   sizes-from-row: true
   power-by-default: true
   identifies-speculation: true
   selects-by-dcp: true
+  edits-at-launch: true

@@ -1,15 +1,16 @@
-"""The workflow's variables: one table, read to give a point's environment and to take it back."""
+"""The workflow's variables: those that carry a row's fields, and those that every job has."""
 
 from __future__ import annotations
 
 import json
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from .edition import Edition
-from .point import AGENTX, FIXED_LENGTH, KINDS, MULTI_NODE, SINGLE_NODE, Kinds, RowPoint, width
+from .fields import FIELDS, ROLE_BLOCKS, WORKER_FIELDS, Form, RowField, fields_of, worker_fields_of
+from .point import Kind, RowPoint, width
 from .values import as_text
-
-Form = Literal["text", "positive", "count", "flag", "bit", "json", "settings", "list", "any"]
 
 
 class Variable(NamedTuple):
@@ -19,64 +20,23 @@ class Variable(NamedTuple):
     path: tuple[str, ...]
     """The point's field."""
     form: Form
-    kinds: Kinds
     required: bool = False
-    editions: tuple[int, ...] = (1, 2)
+    lenient: bool = False
 
 
-def _worker(role: str) -> list[Variable]:
-    fields: tuple[tuple[str, str, Form], ...] = (
-        ("NUM_WORKERS", "num-worker", "count"),
-        ("TP", "tp", "positive"),
-        ("PP_SIZE", "pp", "positive"),
-        ("DCP_SIZE", "dcp-size", "positive"),
-        ("PCP_SIZE", "pcp-size", "positive"),
-        ("DWDP_SIZE", "dwdp-size", "positive"),
-        ("GPUS_PER_WORKER", "gpus-per-worker", "positive"),
-        ("EP", "ep", "count"),
-        ("DP_ATTN", "dp-attn", "flag"),
-        ("HARDWARE", "hardware", "text"),
-        ("ADDITIONAL_SETTINGS", "additional-settings", "settings"),
-    )
-    return [Variable(f"{role.upper()}_{name}", (role, key), form, MULTI_NODE) for name, key, form in fields]
+def _carrying(fields: Iterable[RowField], of_workers: Iterable[RowField]) -> Iterator[Variable]:
+    """The variables of these fields. A worker block has one for each field in it."""
+    for field in fields:
+        if field.name in ROLE_BLOCKS:
+            for inner in _carrying(of_workers, ()):
+                name, path = f"{field.variable_name}_{inner.name}", (field.name, *inner.path)
+                yield inner._replace(name=name, path=path)
+        elif field.variable is not None:
+            yield Variable(field.variable_name, (field.name,), field.form, field.required, field.lenient)
 
 
-VARIABLES = (
-    Variable("IMAGE", ("image",), "text", KINDS, required=True),
-    Variable("MODEL", ("model",), "text", KINDS, required=True),
-    Variable("MODEL_PREFIX", ("model-prefix",), "text", KINDS, required=True),
-    Variable("PRECISION", ("precision",), "text", KINDS, required=True),
-    Variable("FRAMEWORK", ("framework",), "text", KINDS, required=True),
-    Variable("SPEC_DECODING", ("spec-decoding",), "text", KINDS, required=True),
-    Variable("SRT_RECIPE", ("srt-recipe",), "text", KINDS, required=True),
-    Variable("RUNNER_TYPE", ("runner",), "text", KINDS),
-    Variable("EXP_NAME", ("exp-name",), "text", KINDS),
-    Variable("DISAGG", ("disagg",), "flag", ("SF", *MULTI_NODE)),
-    Variable("KV_P2P_TRANSFER", ("kv-p2p-transfer",), "text", KINDS),
-    Variable("ROUTER_METADATA", ("router",), "json", KINDS),
-    Variable("REQUIRE_POWER", ("require-power",), "bit", KINDS),
-    Variable("ISL", ("isl",), "positive", FIXED_LENGTH, required=True),
-    Variable("OSL", ("osl",), "positive", FIXED_LENGTH, required=True),
-    Variable("MAX_MODEL_LEN", ("max-model-len",), "count", FIXED_LENGTH),
-    Variable("DURATION", ("duration",), "positive", AGENTX),
-    Variable("KV_OFFLOADING", ("kv-offloading",), "text", AGENTX, required=True),
-    Variable("TOTAL_CPU_DRAM_GB", ("total-cpu-dram-gb",), "count", AGENTX, required=True, editions=(1,)),
-    Variable("KV_OFFLOAD_BACKEND_METADATA", ("kv-offload-backend",), "json", AGENTX),
-    Variable("CONC", ("conc",), "positive", SINGLE_NODE, required=True),
-    Variable("TP", ("tp",), "positive", SINGLE_NODE, required=True),
-    Variable("EP_SIZE", ("ep",), "positive", SINGLE_NODE, required=True),
-    Variable("PP_SIZE", ("pp",), "positive", SINGLE_NODE, required=True),
-    Variable("DCP_SIZE", ("dcp-size",), "positive", SINGLE_NODE, required=True),
-    Variable("PCP_SIZE", ("pcp-size",), "positive", SINGLE_NODE, required=True),
-    Variable("DP_ATTENTION", ("dp-attn",), "flag", SINGLE_NODE, required=True),
-    Variable("CONC_LIST", ("conc",), "list", MULTI_NODE, required=True),
-    Variable("POWER", ("power",), "bit", MULTI_NODE, required=True),
-    Variable("EVAL_SRT_RECIPE", ("eval-srt-recipe",), "text", MULTI_NODE),
-    Variable("GPU_COUNT", ("gpus-per-worker",), "positive", SINGLE_NODE, required=True, editions=(2,)),
-    Variable("GPUS_PER_WORKER", ("gpus-per-worker",), "positive", SINGLE_NODE, editions=(1,)),
-    *_worker("prefill"),
-    *_worker("decode"),
-)
+VARIABLES = tuple(_carrying(FIELDS, WORKER_FIELDS))
+"""The built-in ones, of every edition and kind of job."""
 
 DEFAULTS = {
     "RANDOM_RANGE_RATIO": "0.8",
@@ -107,14 +67,10 @@ RESERVED_NAMES = frozenset(
 """Variables that a job has already, so that no field of a project's own may travel under their names."""
 
 
-def variables_of(edition: Edition) -> list[Variable]:
-    """The edition's variables, and one for each of the project's own fields."""
-    own = [Variable(variable_name(field), (field,), "any", KINDS) for field in edition.row_fields]
-    return [variable for variable in VARIABLES if edition.number in variable.editions] + own
-
-
-def variable_name(field: str) -> str:
-    return field.upper().replace("-", "_")
+@lru_cache(maxsize=32)
+def variables_of(edition: Edition, kind: Kind) -> tuple[Variable, ...]:
+    """The variables that carry the fields of a kind of job, the project's own included."""
+    return tuple(_carrying(fields_of(edition, kind), worker_fields_of(edition)))
 
 
 def field_text(value: Any) -> str:
@@ -146,9 +102,8 @@ def environment(point: RowPoint) -> dict[str, str]:
         "SCENARIO_TYPE": point.scenario,
         "SCENARIO_SUBDIR": "agentic/" if point.agentic else "fixed_seq_len/",
     }
-    for variable in variables_of(point.edition):
-        if point.kind in variable.kinds:
-            values[variable.name] = _written(point.read(*variable.path), variable.form)
+    for variable in variables_of(point.edition, point.kind):
+        values[variable.name] = _written(point.read(*variable.path), variable.form)
     # No workflow sets GPUS_PER_WORKER. It is here only to tell edition 1 that the row has the field.
     if not values.get("GPUS_PER_WORKER"):
         values.pop("GPUS_PER_WORKER", None)

@@ -10,19 +10,21 @@ from typing import Any
 from ..files.read.layout import CHANGELOG, CLUSTERS, REFUSALS, SETTINGS, SRTSLURM, Layout
 from ..files.write.own import write_own_file
 from ..model.diagnostics import Diagnostic, collecting, raise_errors
+from ..model.edition import Edition
+from ..model.fields import own_worker_fields
 
 FOLDER = ".infx/schemas"
 _A_SCHEMA = re.compile(rb'{\s*"\$schema"')
 
 
-def install_schemas(root: Path, row_fields: Sequence[str] = (), *, is_plain: bool = False) -> None:
+def install_schemas(root: Path, edition: Edition, *, is_plain: bool = False) -> None:
     """Copy the schemas into a project, fitted to its own `row_fields`, or to its having no master."""
     faults: list[Diagnostic] = []
     for schema in files("infx_recipes.schemas").iterdir():
         if schema.name.endswith(".schema.json"):
             text = schema.read_bytes()
-            if row_fields and schema.name == "master.schema.json":
-                text = _with_row_fields(text, row_fields)
+            if edition.row_fields and schema.name == "master.schema.json":
+                text = _with_row_fields(text, edition)
             if is_plain and schema.name.startswith("fragment"):
                 text = _for_plain_recipes(text)
             with collecting(faults):
@@ -41,7 +43,7 @@ def _for_plain_recipes(text: bytes) -> bytes:
     return json.dumps(fragment, indent=2).encode()
 
 
-def _with_row_fields(text: bytes, names: Sequence[str]) -> bytes:
+def _with_row_fields(text: bytes, edition: Edition) -> bytes:
     master = json.loads(text)
     parts = master["$defs"]
     holders = [parts["entry"]]
@@ -52,7 +54,9 @@ def _with_row_fields(text: bytes, names: Sequence[str]) -> bytes:
         scenario = scenarios["items"]
         row = scenario["properties"]["search-space"]["items"]["$ref"].removeprefix("#/$defs/")
         holders += [scenario, parts[row]]
-    for holder in holders:
+    names_by_holder = [(holder, edition.row_fields) for holder in holders]
+    names_by_holder += [(parts[block], own_worker_fields(edition)) for block in ("role", "worker")]
+    for holder, names in names_by_holder:
         for name in names:
             holder["properties"].setdefault(
                 name, {"description": f"Declared under row-fields in {SETTINGS}."}

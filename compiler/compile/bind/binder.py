@@ -9,7 +9,7 @@ from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath, Node, drop, put
 from ...model.values import dotted
-from ...model.variables import VARIABLES, variable_name
+from ...model.variables import VARIABLES, variables_of
 from .context import Binding
 from .identity import label_faults
 from .installers import pip_faults
@@ -76,10 +76,11 @@ def row_faults(point: RowPoint) -> Iterator[Diagnostic]:
     """Report what the row asks for that the binder cannot honour."""
     if (asked := point.fields.get("cpu-power")) and not point.edition.power_by_default:
         fix = "remove cpu-power, or set edition: 2 in infx.yaml"
-        yield fault("unsupported", "edition 1 does not bind CPU power telemetry", asked, key=True, fix=fix)
+        message = f"edition {point.edition.number} does not bind CPU power telemetry"
+        yield fault("unsupported", message, asked, key=True, fix=fix)
     for name, node in point.settings.items():
-        affects_binding = name in _READ_BY_BINDING or name in map(variable_name, point.edition.row_fields)
-        if affects_binding and node.layer == "master":
+        carries_field = any(name == known.name for known in variables_of(point.edition, point.kind))
+        if (carries_field or name in _READ_BY_BINDING) and node.layer == "master":
             message = (
                 f"this setting replaces {name} at launch, so the job's recipe may not be the generated one"
             )

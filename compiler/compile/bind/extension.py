@@ -8,36 +8,34 @@ from dataclasses import replace
 from ...files.read.files import Reader, whole_file
 from ...files.read.layout import SETTINGS, Layout
 from ...files.read.schema import SchemaChecker, schema
-from ...model.diagnostics import Diagnostic, fault, raise_errors, see
-from ...model.edition import Edition, edition_numbered
-from ...model.point import NATIVE_TELEMETRY
+from ...model.diagnostics import Diagnostic, failure, fault, raise_errors, see
+from ...model.edition import Edition, editions, first_edition
+from ...model.fields import FIELDS, variable_name
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, parse_path
-from ...model.variables import RESERVED_NAMES, variable_name
+from ...model.variables import RESERVED_NAMES
 from ..load.recipes import FRAGMENTS
 from .own_keys import EVERY_ROLE
 from .ownership import ENV, TABLE, owned_keys, paths_overlap
 
 _KEYS = ("edition", "row-fields", "bind", "installers")
-_DERIVED_FIELDS = {"conc", "concurrencies", "agentic", "max-model-len", "exp-name", "node-count", "run-eval"}
-_DERIVED_FIELDS |= {"duration", "scenario-type", "total-cpu-dram-gb", "id", "config-key", "env", "allocation"}
+_OTHER_NAMES = {"concurrencies", "agentic", "search-space", "dram-utilization"}
+_OTHER_NAMES |= {"id", "config-key", "env", "allocation"}
+"""What expressions, scenarios and the matrix call things that are no field of a job."""
 
 
 def read_edition(reader: Reader, checker: SchemaChecker, layout: Layout) -> Edition:
     """The project's edition, with the row fields, bound keys and installers that `infx.yaml` adds.
 
     Only those settings are checked here, so that a fault in another does not stop the masters from being
-    read. A project that states no edition is of edition 2 if it has the native telemetry fragment.
+    read.
     """
     document = reader.load(SETTINGS, "settings")
     stated = document.root.entries if document else {}
     settings = whole_file(SETTINGS).holding({key: stated[key] for key in _KEYS if key in stated})
     if settings.entries:
         raise_errors(checker.check("settings", settings))
-    number = settings.read("edition")
-    if number is None:
-        number = 2 if layout.fragment(NATIVE_TELEMETRY) in reader.files.names(layout.fragments) else 1
-    edition = edition_numbered(int(number))
+    edition = _stated(settings["edition"]) if settings.get("edition") else _marked(reader, layout)
     fields, bindings = settings.items_at("row-fields"), settings.items_at("bind")
     if not (fields or bindings or settings.get("installers")):
         return edition
@@ -46,11 +44,27 @@ def read_edition(reader: Reader, checker: SchemaChecker, layout: Layout) -> Edit
     return replace(edition, row_fields=names, bindings=bindings, installers=settings.get("installers"))
 
 
+def _stated(number: Node) -> Edition:
+    if number.value not in editions():
+        fix = f"this infx knows the editions {', '.join(map(str, editions()))}"
+        raise failure("settings", f"there is no edition {number.value}", number, fix=fix)
+    return editions()[number.value]
+
+
+def _marked(reader: Reader, layout: Layout) -> Edition:
+    """The edition that the project's shared fragments show: the latest that brought one of them in."""
+    present, chosen = reader.files.names(layout.fragments), first_edition()
+    for edition in editions().values():
+        if edition.marked_by != chosen.marked_by and layout.fragment(edition.marked_by) in present:
+            chosen = edition
+    return chosen
+
+
 def _field_faults(fields: list[Node]) -> Iterator[Diagnostic]:
     """Report each of the project's `row-fields` whose name, or whose variable's name, is already in use."""
     if not fields:
         return
-    built_in_fields = _DERIVED_FIELDS | {"isl", "osl", "search-space", "dram-utilization"}
+    built_in_fields = _OTHER_NAMES | {field.name for field in FIELDS}
     for part in ("entry", "single-fixed", "single-agentic", "multi-fixed", "multi-agentic"):
         built_in_fields |= schema(f"master#/$defs/{part}")["properties"].keys()
     taken_variables = RESERVED_NAMES | {owned.path[-1] for owned in TABLE if owned.path[:-1] == ENV}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from hashlib import sha256
 from typing import Any
 
+from ...model.fields import ROLE_BLOCKS, fields_of, worker_fields_of
 from ...model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY, RowPoint
 from ...model.tree import KeyPath, Node, drop
 from ...model.values import canonical, dotted
@@ -12,12 +13,6 @@ from ...model.variables import job_variable
 from .binder import without_labels
 from .own_keys import EVERY_ROLE
 from .ownership import project_keys
-
-_FIELDS = frozenset(
-    {"image", "model", "model-prefix", "precision", "framework", "spec-decoding", "isl", "osl", "duration"}
-    | {"tp", "pp", "dcp-size", "pcp-size", "ep", "dp-attn", "prefill", "decode", "disagg", "power"}
-    | {"router", "kv-p2p-transfer", "kv-offloading", "kv-offload-backend", "scenario-type", "gpus-per-worker"}
-)
 
 
 def fingerprint(point: RowPoint | None, template: Node, acceptance: Node | None, bound: Node) -> str:
@@ -40,17 +35,18 @@ def fingerprint(point: RowPoint | None, template: Node, acceptance: Node | None,
 
 def _measured_fields(point: RowPoint, bound: Node) -> dict[str, Any]:
     """The fields of the point that change what is measured."""
-    fields = {
-        key: value
-        for key, value in point.fields.plain.items()
-        if key in _FIELDS or key in point.edition.row_fields
-    }
-    if point.edition.number > 1:
-        fields["edition"] = point.edition.number
+    edition, stated = point.edition, point.fields.plain
+    measured = (field.name for field in fields_of(edition, point.kind) if field.measured)
+    fields = {name: stated[name] for name in measured if name in stated}
+    if edition.fingerprinted_as:
+        fields["edition"] = edition.fingerprinted_as
     if own_keys := [owned for owned in project_keys(point) if _has_key(bound, owned.path)]:
         fields["bind"] = {dotted(owned.path): owned.rule.read("value") for owned in own_keys if owned.rule}
-    for role in ("prefill", "decode") & fields.keys():
-        fields[role] = {key: value for key, value in fields[role].items() if value != []}
+    of_workers = {field.name for field in worker_fields_of(edition) if field.measured}
+    for role in ROLE_BLOCKS & fields.keys():
+        fields[role] = {
+            key: value for key, value in fields[role].items() if key in of_workers and value != []
+        }
     if not point.agentic:
         fields["random-range-ratio"] = job_variable(point, "RANDOM_RANGE_RATIO")
     return fields

@@ -1,8 +1,8 @@
 """The one table of keys that the row owns.
 
 An owned key takes its value from the master row or the cluster, so a recipe may not set it. The table drives
-the binder, the rejection of pins and of `--set`, the editor schema and RECIPES.md. Each entry says which
-editions have it, and a project's own `bind` rules are further entries.
+the binder, the rejection of pins and of `--set`, the editor schema and RECIPES.md. Each entry says since and
+until which edition it holds, and a project's own `bind` rules are further entries.
 """
 
 from __future__ import annotations
@@ -38,7 +38,9 @@ class Owned(NamedTuple):
     """What is written, in words, for RECIPES.md and `explain`."""
     field: str = ""
     """The field of the row that decides it, if one does."""
-    editions: tuple[int, ...] = (1, 2)
+    since: int = 1
+    until: int | None = None
+    """The first and the last edition that have it."""
     places: Callable[[Binding], Iterable[Placed]] | None = None
     """Computes paths as well as values. It replaces `value` for a key whose place depends on the recipe."""
     before_selection: bool = False
@@ -76,7 +78,9 @@ def _env(
     value: Callable[[Binding], Node | None],
     about: str,
     field: str = "",
-    editions: tuple[int, ...] = (1, 2),
+    *,
+    since: int = 1,
+    until: int | None = None,
 ) -> Owned:
     """An entry for a variable of the benchmark client. srt-slurm's own clients get no variables."""
     return Owned(
@@ -86,13 +90,14 @@ def _env(
         lambda binding: None if binding.native_client else value(binding),
         about,
         field,
-        editions,
+        since,
+        until,
     )
 
 
-def _reserved(kinds: Kinds, names: str, editions: tuple[int, ...] = (1, 2)) -> list[Owned]:
+def _reserved(kinds: Kinds, names: str, *, since: int = 1) -> list[Owned]:
     """Entries for variables that the workflow sets: a recipe may not, and the binder does not write them."""
-    return [Owned((*ENV, name), kinds, editions=editions) for name in names.split()]
+    return [Owned((*ENV, name), kinds, since=since) for name in names.split()]
 
 
 _PER_ROLE = "NUM_WORKERS TP PP_SIZE DCP_SIZE PCP_SIZE EP DP_ATTN HARDWARE"
@@ -206,11 +211,9 @@ TABLE = (
         power.enabled,
         "true, with `power: true`",
         "power",
-        editions=(1,),
+        until=1,
     ),
-    Owned(
-        ("telemetry", "enabled"), KINDS, KINDS, power.enabled, "true, with telemetry", "power", editions=(2,)
-    ),
+    Owned(("telemetry", "enabled"), KINDS, KINDS, power.enabled, "true, with telemetry", "power", since=2),
     Owned(
         ("telemetry", "dcgm_exporter", "port"),
         KINDS,
@@ -270,7 +273,7 @@ TABLE = (
         lambda binding: power.lane_switch(binding, "agentx", "adapter"),
         "`1` if the cluster's power rule has `agentx` or `adapter`, else `0`",
         "power",
-        editions=(1,),
+        until=1,
     ),
     _env(
         "REQUIRE_POWER",
@@ -279,7 +282,7 @@ TABLE = (
         power.lane_requires,
         "`1` if the cluster's power rule, the row's `require-power` or the job requires it, else `0`",
         "power",
-        editions=(1,),
+        until=1,
     ),
     _env(
         "RESULT_DIR",
@@ -306,8 +309,8 @@ TABLE = (
         ),
         "the mount of `hf-hub-cache` or `shared-hf-hub-cache`, else `/hf_hub_cache`; not beside `HF_HOME`",
     ),
-    *(owned._replace(editions=(2,)) for owned in _SECOND_EDITION),
-    *_reserved(SINGLE_NODE, "SPEC_DECODING", editions=(2,)),
+    *(owned._replace(since=2) for owned in _SECOND_EDITION),
+    *_reserved(SINGLE_NODE, "SPEC_DECODING", since=2),
     *_reserved(KINDS, "CONC_LIST IMAGE MODEL_PREFIX FRAMEWORK PRECISION DISAGG DURATION MAX_MODEL_LEN POWER"),
     *_reserved(KINDS, "KV_OFFLOAD_BACKEND KV_OFFLOAD_BACKEND_METADATA ROUTER_METADATA KV_P2P_TRANSFER"),
     *_reserved(KINDS, "IS_AGENTIC SCENARIO_TYPE RUN_EVAL EVAL_ONLY RUNNER_TYPE EXP_NAME RECIPE_FINGERPRINT"),
@@ -328,7 +331,7 @@ TELEMETRY_SWITCHES = (("telemetry", "enabled"), ("telemetry", "required"))
 @lru_cache(maxsize=8)
 def owned_keys(edition: Edition) -> tuple[Owned, ...]:
     """The table's entries for one edition, and then the project's own."""
-    built_in = (owned for owned in TABLE if edition.number in owned.editions)
+    built_in = (owned for owned in TABLE if edition.has(owned))
     return (*built_in, *map(_own_key, edition.bindings))
 
 

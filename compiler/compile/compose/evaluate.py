@@ -202,8 +202,8 @@ class _Values:
         """Explain why the scope at `path` has no `name`."""
         message = f"{'.'.join(map(str, (*path, name)))} is undefined"
         field = (*path, name.replace("_", "-"))
-        for variable in variables_of(self._point.edition):
-            if ("point", *variable.path) == field and self._point.kind in variable.kinds:
+        for variable in variables_of(self._point.edition, self._point.kind):
+            if ("point", *variable.path) == field:
                 if self._point.from_master:
                     return f"{message}: the row does not set it"
                 return f"{message}: {variable.name} is not set"

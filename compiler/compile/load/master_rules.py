@@ -6,12 +6,14 @@ The rules run only on an entry that has passed the schema, so they take its type
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from math import isnan
 from typing import Any, NamedTuple
 
 from ...model import limits
 from ...model.diagnostics import Diagnostic, fault, see
 from ...model.edition import Edition
+from ...model.fields import FIELDS, WORKER_FIELDS, RowField, own_worker_fields
 from ...model.point import AGENTIC, FIXED
 from ...model.tree import Node, put
 from ...model.values import as_bool
@@ -85,20 +87,21 @@ def video_rows(entry: Node) -> Iterator[tuple[Node, Node]]:
         yield from ((scenario, row) for row in scenario.items_at("search-space"))
 
 
-def without_fields(entry: Node, names: Sequence[str]) -> Node:
+def without_own_fields(entry: Node, edition: Edition) -> Node:
     """The entry without the project's own fields, which the schema does not know."""
 
-    def stripped(node: Node, *lists: str) -> Node:
+    def stripped(node: Node, names: Sequence[str]) -> Node:
         if node.is_list:
-            return node.holding([stripped(item, *lists) for item in node.items])
+            return node.holding([stripped(item, names) for item in node.items])
         if not node.is_map:
             return node
         kept = {key: child for key, child in node.entries.items() if key not in names}
-        return node.holding(kept | {key: stripped(kept[key]) for key in lists if key in kept})
+        return node.holding(kept | {key: stripped(kept[key], inner[key]) for key in inner if key in kept})
 
-    entry = stripped(entry)
+    inner = {"search-space": edition.row_fields, **dict.fromkeys(WORKERS, own_worker_fields(edition))}
+    entry = stripped(entry, edition.row_fields)
     for name, scenarios in entry.entries_at("scenarios").items():
-        entry = put(entry, ["scenarios", name], stripped(scenarios, "search-space"))
+        entry = put(entry, ["scenarios", name], stripped(scenarios, edition.row_fields))
     return entry
 
 
@@ -122,7 +125,11 @@ def cross_field_faults(entry: Node, edition: Edition) -> Iterator[Diagnostic]:
             _power_faults,
         ):
             yield from rule(row)
-        yield from _edition_2_faults(row) if edition.sizes_from_row else _edition_1_faults(row)
+        if edition.sizes_from_row:
+            yield from _sized_row_faults(row, edition)
+        if not edition.power_by_default:
+            yield from _cpu_power_faults(row)
+        yield from _other_editions_faults(row, edition)
 
 
 def _fault(message: str, at: Node, **details: Any) -> Diagnostic:
@@ -261,8 +268,8 @@ def _power_faults(row: Row) -> Iterator[Diagnostic]:
         yield _fault("require-power needs isl 8192 and osl 1024", scenario["require-power"], key=True)
 
 
-def _edition_2_faults(row: Row) -> Iterator[Diagnostic]:
-    """The rules that only edition 2 has, in which every row states `gpus-per-worker`."""
+def _sized_row_faults(row: Row, edition: Edition) -> Iterator[Diagnostic]:
+    """The rules of an edition in which every row states `gpus-per-worker`."""
     holders = [row.node]
     if is_on(row.entry, "multinode"):
         holders = [row.node[role] for role in WORKERS if row.given(role)]
@@ -272,7 +279,7 @@ def _edition_2_faults(row: Row) -> Iterator[Diagnostic]:
             yield _fault("gpus-per-worker is missing", holder, fix=fix)
     if share := row.scenario.get("dram-utilization"):
         fix = "delete it: each role gets its GPUs' share of the node's memory"
-        yield _fault("edition 2 has no dram-utilization", share, key=True, fix=fix)
+        yield _fault(f"edition {edition.number} has no dram-utilization", share, key=True, fix=fix)
     listed = row.node.items_at("conc-list")
     if listed and bool(row.given("conc-start")) != bool(row.given("conc-end")):
         yield _fault("a row has conc-list or a range, not both", row.node["conc-list"])
@@ -282,7 +289,21 @@ def _edition_2_faults(row: Row) -> Iterator[Diagnostic]:
             yield _fault(f"conc-list repeats {item.value}", item)
 
 
-def _edition_1_faults(row: Row) -> Iterator[Diagnostic]:
-    """The rules that only edition 1 has."""
+def _other_editions_faults(row: Row, edition: Edition) -> Iterator[Diagnostic]:
+    """Report a field that the schema has for the sake of another edition. It would bind nothing."""
+    blocks = [row.node[role] for role in WORKERS if row.given(role)]
+    for table, holders in ((FIELDS, [row.entry, row.scenario, row.node]), (WORKER_FIELDS, blocks)):
+        for name in _lacking(table, edition):
+            for node in filter(None, (given(holder, name) for holder in holders)):
+                fix = "delete it, or set another edition in infx.yaml"
+                yield _fault(f"edition {edition.number} has no {name}", node, key=True, fix=fix)
+
+
+@lru_cache(maxsize=16)
+def _lacking(table: tuple[RowField, ...], edition: Edition) -> set[str]:
+    return {field.name for field in table} - {field.name for field in table if edition.has(field)}
+
+
+def _cpu_power_faults(row: Row) -> Iterator[Diagnostic]:
     if is_on(row.entry, "multinode") and is_on(row.node, "cpu-power") and not is_on(row.node, "power"):
         yield _fault("on a multi-node row, cpu-power needs power: true", row.node["cpu-power"], key=True)

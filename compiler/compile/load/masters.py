@@ -14,7 +14,7 @@ from ...files.read.schema import SchemaChecker
 from ...model.diagnostics import CompileError, Diagnostic, collate, failure, fault, see, suggest
 from ...model.edition import Edition, first_edition
 from ...model.tree import Node
-from .master_rules import Row, cross_field_faults, rows, without_fields
+from .master_rules import Row, cross_field_faults, rows, without_own_fields
 from .older_form import older_entries
 
 _WHOLE_FILE = object()
@@ -108,7 +108,7 @@ class Masters:
 
     def _faults_of(self, entry: Node, edition: Edition) -> list[Diagnostic]:
         if edition.row_fields:
-            entry = without_fields(entry, edition.row_fields)
+            entry = without_own_fields(entry, edition)
         faults = self._checker.check("master#/$defs/entry", entry, brief=True)
         return list(map(_with_row_fields_hint, faults)) or list(cross_field_faults(entry, edition))
 

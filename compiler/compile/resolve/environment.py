@@ -7,13 +7,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ...files.read.schema import SchemaChecker
+from ...files.read.schema import SchemaChecker, schema
 from ...model.diagnostics import CompileError, Diagnostic, Severity, fault, raise_errors
 from ...model.edition import Edition
+from ...model.fields import Form
 from ...model.point import AGENTIC, AGENTX, KINDS, Kind, RowPoint, kind_of, width
 from ...model.tree import Node, Source, put
 from ...model.values import as_bool, show
-from ...model.variables import VARIABLES, Form, Variable, field_value, variables_of
+from ...model.variables import VARIABLES, Variable, field_value, variables_of
 from .names import base_name
 from .points import eval_only
 
@@ -47,23 +48,10 @@ _EXPECTED: dict[Form, str] = {
     "settings": "a JSON list of NAME=value, or null",
     "list": "integers above 0, separated by spaces",
 }
-_ROW = "master#/$defs/multi-agentic/properties/"
-_SCHEMAS = {
-    "spec-decoding": _ROW + "spec-decoding",
-    "kv-offloading": _ROW + "kv-offloading",
-    "kv-offload-backend": _ROW + "kv-offload-backend",
-    "router": _ROW + "router",
-    "srt-recipe": _ROW + "srt-recipe",
-    "eval-srt-recipe": _ROW + "srt-recipe",
-    "additional-settings": "master#/$defs/role/properties/additional-settings",
-}
+_SCHEMA_PARTS = ("multi-agentic", "multi-fixed", "single-agentic", "single-fixed", "entry", "role")
+"""The parts of the master's schema that say which values a field may have."""
 _PREFILL_SIZES = ("PREFILL_NUM_WORKERS", "PREFILL_GPUS_PER_WORKER")
 _DECODE_SIZES = ("DECODE_NUM_WORKERS", "DECODE_GPUS_PER_WORKER")
-_DECISIVE = (
-    *("IS_MULTINODE", "REQUIRE_POWER", "EVAL_SRT_RECIPE"),
-    *("GPUS_PER_WORKER", "PREFILL_GPUS_PER_WORKER", "DECODE_GPUS_PER_WORKER"),
-)
-"""Optional, but they change the recipe, so a malformed one cannot be ignored."""
 
 
 def variable(name: str, value: Any = None) -> Node:
@@ -76,7 +64,7 @@ def point_from(
 ) -> tuple[RowPoint, list[Diagnostic]]:
     """Build the point, with a warning for each malformed variable that binding can do without."""
     variables = _Variables(environ, checker)
-    kind = variables.kind()
+    kind = variables.kind(edition)
     fields = Node({}, Source("the job's environment"), KEY)
     for wanted in variables.wanted(kind, edition):
         if node := variables.field(wanted):
@@ -106,14 +94,14 @@ class _Variables:
                     name, _, value = setting.partition("=")
                     self._values[name] = value
 
-    def kind(self) -> Kind:
+    def kind(self, edition: Edition) -> Kind:
         """Tell the kind of point, which decides what other variables are needed."""
         looks_multinode = bool(self._values.get("CONC_LIST")) and not self._values.get("TP")
-        agentic = self.field(Variable("IS_AGENTIC", ("agentic",), "bit", KINDS, required=True))
-        multinode = self.field(Variable("IS_MULTINODE", ("multinode",), "flag", KINDS, looks_multinode))
+        agentic = self.field(Variable("IS_AGENTIC", ("agentic",), "bit", required=True))
+        multinode = self.field(Variable("IS_MULTINODE", ("multinode",), "flag", looks_multinode))
         if self.faults:  # the kind is unknown, so add only the faults of variables that every kind needs
-            for known in VARIABLES:
-                if known.kinds == KINDS:
+            for known in variables_of(edition, KINDS[0]):
+                if all(known in variables_of(edition, kind) for kind in KINDS):
                     self.field(known)
             raise CompileError(self.faults)
         return kind_of(multinode=bool(multinode and multinode.value), agentic=bool(agentic))
@@ -127,8 +115,7 @@ class _Variables:
         optional = ("TOTAL_CPU_DRAM_GB",) if has_sizes else ()
         return [
             known._replace(required=known.name in required or (known.required and known.name not in optional))
-            for known in variables_of(edition)
-            if kind in known.kinds
+            for known in variables_of(edition, kind)
         ]
 
     def field(self, wanted: Variable) -> Node | None:
@@ -138,15 +125,14 @@ class _Variables:
             if wanted.required:
                 self.faults.append(fault(KEY, f"{wanted.name} is not set", variable(wanted.name)))
             return None
-        is_needed = wanted.required or wanted.name in _DECISIVE or wanted.form in ("settings", "any")
-        severity: Severity = "error" if is_needed else "warning"
+        severity: Severity = "warning" if wanted.lenient and not wanted.required else "error"
         try:
             value = _parsed(text, wanted.form)
             node = variable(wanted.name, value)
         except (ValueError, RecursionError):
             self._malformed(wanted.name, _EXPECTED[wanted.form], severity)
             return None
-        if wanted.path[-1] in _SCHEMAS and (faults := self._checker.check(_SCHEMAS[wanted.path[-1]], node)):
+        if (reference := _schema_of(wanted)) and (faults := self._checker.check(reference, node)):
             for misfit in faults:
                 message = f"in {wanted.name}, {misfit.message}"
                 self.faults.append(fault(KEY, message, node, fix=misfit.fix, severity=severity))
@@ -180,6 +166,15 @@ class _Variables:
     def _malformed(self, name: str, expected: str, severity: Severity = "error") -> None:
         message = f"{name} must be {expected}, not {show(self._values[name])}"
         self.faults.append(fault(KEY, message, variable(name), severity=severity))
+
+
+def _schema_of(wanted: Variable) -> str | None:
+    """Where the master's schema has the field, if the variable's form leaves its values open."""
+    if wanted.form not in ("text", "json", "settings"):
+        return None
+    name = wanted.path[-1]
+    parts = (f"master#/$defs/{part}" for part in _SCHEMA_PARTS)
+    return next((f"{part}/properties/{name}" for part in parts if name in schema(part)["properties"]), None)
 
 
 def _parsed(text: str, form: Form) -> Any:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import Any
 
 from ...files.read.layout import Layout
 from ...model.cluster import node_size
 from ...model.diagnostics import failure, see
 from ...model.edition import Edition
+from ...model.fields import ROLE_BLOCKS, RowField, fields_of, worker_fields_of
 from ...model.point import AGENTIC, Kind, kind_of
 from ...model.topology.shape import gpus_sharing_dram
 from ...model.tree import Node
@@ -20,8 +20,6 @@ from ..load.master_rules import REFERENCES, Row, given, is_on
 from .names import experiment_name
 from .runners import require_cluster
 
-ENTRY_FIELDS = ("image", "model", "model-prefix", "precision", "framework", "runner")
-_DEFAULT_SIZES = ("pp", "dcp-size", "pcp-size")
 _CONTEXT_MARGIN = 256
 _USABLE_DRAM_MIB = 2_861_022  # 3 TB: the most that a benchmark may count on
 
@@ -46,15 +44,13 @@ def expand(row: Row, layout: Layout, clusters: Clusters, edition: Edition) -> It
 
     A disaggregated point's `node-count` needs its recipe, so `row_job.completed` adds that later.
     """
-    multinode = is_on(row.entry, "multinode")
-    fields = {key: row.entry[key] for key in ENTRY_FIELDS}
-    fields |= _workers(row) if multinode else _server(row.node)
-    fields["spec-decoding"] = row.given("spec-decoding") or row.node.giving("none")
-    fields |= _agentic(row, fields, clusters) if row.agentic else _fixed(row)
-    if multinode or not row.agentic:
-        fields["disagg"] = row.entry.nearest("disagg").giving(is_on(row.entry, "disagg"))
-    fields |= _optional(row, layout.recipes(multinode=multinode))
-    fields |= _own_fields(row, edition)
+    multinode, table = is_on(row.entry, "multinode"), fields_of(edition, kind(row))
+    found = _stated(table, row.node, row.scenario, row.entry)
+    found |= _workers(row, edition) if multinode else {}
+    found |= _agentic(row, found, clusters) if row.agentic else _fixed(found)
+    found |= _references(row, layout.recipes(multinode=multinode))
+    found["disagg"] = row.entry.nearest("disagg").giving(is_on(row.entry, "disagg"))
+    fields = {field.name: found[field.name] for field in table if field.name in found}
 
     steps = row.concurrencies()
     if kind(row) == "MF":  # one job runs all the concurrencies
@@ -67,61 +63,78 @@ def expand(row: Row, layout: Layout, clusters: Clusters, edition: Edition) -> It
         yield row.node.holding(point | {"exp-name": row.node.giving(name)})
 
 
-def _typed(key: str, node: Node) -> Node:
-    """Convert a size to an integer and a switch to a boolean, however it was quoted."""
-    if key in ("hardware", "additional-settings"):
-        return node
-    return node.giving(as_bool(node.value) if key == "dp-attn" else int(node.value))
-
-
-def _server(row: Node) -> Fields:
-    """The sizes of a single-node row, with defaults for those that it leaves out."""
-    defaults: dict[str, Any] = {"tp": 1, **dict.fromkeys(_DEFAULT_SIZES, 1), "ep": 1, "dp-attn": False}
-    fields = {key: _typed(key, given(row, key) or row.giving(value)) for key, value in defaults.items()}
-    if gpus := row.get("gpus-per-worker"):
-        fields["gpus-per-worker"] = _typed("gpus-per-worker", gpus)
+def _stated(table: Iterable[RowField], *holders: Node) -> Fields:
+    """The table's fields from the first holder that states each, or else their defaults."""
+    fields = {}
+    for field in table:
+        if field.derived:
+            continue
+        node = next(filter(None, (given(holder, field.name) for holder in holders)), None)
+        if node is None and field.default is not None:
+            node = holders[0].giving(field.default)
+        if node and (typed := _typed(field, node)):
+            fields[field.name] = typed
     return fields
 
 
-def _worker(worker: Node) -> Node:
-    """One `worker`, `prefill` or `decode` block, with defaults for the sizes that it leaves out."""
-    fields = {key: _typed(key, node) for key, node in worker.entries.items() if node.value is not None}
-    for key in ("num-worker", *_DEFAULT_SIZES):
-        fields.setdefault(key, worker.giving(1))
-    return worker.holding(fields)
+def _typed(field: RowField, node: Node) -> Node | None:
+    """A value as its form has it, however it was quoted. None where the job goes without the field."""
+    if field.form in ("positive", "count"):
+        return node.giving(int(node.value))
+    if field.form == "flag":
+        return node.giving(as_bool(node.value))
+    if field.form == "bit":
+        return node.giving(True) if as_bool(node.value) else None
+    if field.form == "json" and node.is_map:
+        return node.holding({name: child for name, child in node.entries.items() if child.value is not None})
+    if field.form == "any":
+        return _as_its_variable_gives_it(field.name, node)
+    return node
 
 
-def _workers(row: Row) -> Fields:
+def _as_its_variable_gives_it(name: str, node: Node) -> Node | None:
+    """A field of the project's own as it comes back from a variable, so that both ways of binding agree."""
+    if node.value == "":
+        return None
+    try:
+        return node.giving(field_value(field_text(node.plain)))
+    except TypeError:
+        raise failure("master", f"the keys inside {name} must be text", node) from None
+
+
+def _worker(edition: Edition, block: Node) -> Node:
+    """One `worker`, `prefill` or `decode` block: its fields in their written order, and then the defaults."""
+    fields = _stated(worker_fields_of(edition), block)
+    return block.holding({name: fields[name] for name in block.entries if name in fields} | fields)
+
+
+def _workers(row: Row, edition: Edition) -> Fields:
     """The `prefill` and `decode` fields. An aggregated row's `worker` is a prefill with no decode workers."""
     if not row.given("worker"):
-        return {role: _worker(row.node[role]) for role in ("prefill", "decode")}
-    worker = _worker(row.node["worker"])
+        return {role: _worker(edition, row.node[role]) for role in ROLE_BLOCKS}
+    worker = _worker(edition, row.node["worker"])
     idle = {key: node for key, node in worker.entries.items() if key != "additional-settings"}
     fields = {"prefill": worker, "decode": worker.holding(idle | {"num-worker": worker.giving(0)})}
     if nodes := row.given("num-nodes"):
-        fields["node-count"] = _typed("num-nodes", nodes)
+        fields["node-count"] = nodes.giving(int(nodes.value))
     return fields
 
 
-def _fixed(row: Row) -> Fields:
-    """The fields that only a fixed-sequence point has."""
-    isl, osl = (_typed(key, row.scenario[key]) for key in ("isl", "osl"))
-    limit = isl.giving(isl.value + osl.value + _CONTEXT_MARGIN)
-    return {"isl": isl, "osl": osl, "max-model-len": limit, "run-eval": row.node.giving(False)}
+def _fixed(fields: Fields) -> Fields:
+    """The derived field of a fixed-sequence point."""
+    isl, osl = fields["isl"], fields["osl"]
+    return {"max-model-len": isl.giving(isl.value + osl.value + _CONTEXT_MARGIN)}
 
 
 def _agentic(row: Row, fields: Fields, clusters: Clusters) -> Fields:
-    """The fields that only an AgentX point has, with its DRAM budget for KV offloading."""
-    offloading = row.given("kv-offloading") or row.node.giving("none")
-    share = given(row.scenario, "dram-utilization")
+    """The derived fields of an AgentX point, with its DRAM budget for KV offloading."""
+    offloading, share = fields["kv-offloading"], given(row.scenario, "dram-utilization")
     dram = {} if row.has_sizes and not share else {"total-cpu-dram-gb": offloading.giving(0)}
     if offloading.value == "dram" and share:
         dram = {"total-cpu-dram-gb": share.giving(_dram_gb(share, row.node.holding(fields), clusters))}
     elif offloading.value == "dram" and "gpus-per-worker" in fields:
         _require_one_node(fields, clusters)
-    return {
-        "kv-offloading": offloading,
-        **dram,
+    return dram | {
         "duration": row.node.giving(int(DEFAULTS["DURATION"])),
         "scenario-type": row.node.giving(AGENTIC),
     }
@@ -144,34 +157,7 @@ def _dram_gb(share: Node, fields: Node, clusters: Clusters) -> int:
     return int(usable * gpus_sharing_dram(fields, cluster.gpus_per_node) / cluster.gpus_per_node / 10**9)
 
 
-def _optional(row: Row, recipe_root: str) -> Fields:
-    """The fields that a point has only if they are stated: its recipes' paths, components and power."""
-    fields = {}
-    for key in REFERENCES:
-        if node := row.given(key):
-            fields[key] = node.giving(f"{recipe_root}/{row.entry.read('srt-recipe-dir')}/{node.value}")
-    for key in ("router", "kv-p2p-transfer", "kv-offload-backend"):
-        if node := row.given(key) or given(row.entry, key):
-            present = {name: child for name, child in node.entries.items() if child.value is not None}
-            fields[key] = node.holding(present) if node.is_map else node
-    for key in ("power", "require-power", "cpu-power"):
-        for holder in (row.scenario, row.node):
-            if is_on(holder, key):
-                fields[key] = holder[key].giving(True)
-    return fields
-
-
-def _own_fields(row: Row, edition: Edition) -> Fields:
-    """The project's own fields. A row's value beats its scenario's, which beats its entry's.
-
-    Each has the value that comes back from the job's variable, so that both ways of binding agree.
-    """
-    fields = {}
-    for name in edition.row_fields:
-        node = row.given(name) or given(row.scenario, name) or given(row.entry, name)
-        if node and node.value != "":
-            try:
-                fields[name] = node.giving(field_value(field_text(node.plain)))
-            except TypeError:
-                raise failure("master", f"the keys inside {name} must be text", node) from None
-    return fields
+def _references(row: Row, recipe_root: str) -> Fields:
+    """The paths of the row's recipes, from the project's root."""
+    folder = f"{recipe_root}/{row.entry.read('srt-recipe-dir')}"
+    return {key: node.giving(f"{folder}/{node.value}") for key in REFERENCES if (node := row.given(key))}

@@ -10,6 +10,8 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Any
 
+from ...model.edition import Edition
+from ...model.fields import ROLE_BLOCKS, own_worker_fields
 from ...model.values import as_text, canonical
 from ..load.recipes import split_reference
 
@@ -34,7 +36,7 @@ def experiment_name(point: MatrixFields) -> str:
     return f"{prefix}_tp{point['tp']}_conc{point['conc']}{offload or '_kvnone'}{spec}"
 
 
-def point_names(points: Sequence[MatrixFields], own_fields: Sequence[str] = ()) -> list[str]:
+def point_names(points: Sequence[MatrixFields], edition: Edition) -> list[str]:
     """A name for each point of one entry, such as `8k1k-1p-tp8-7d-tp8-c4x8`.
 
     Points that would share a name add their recipe's, their DRAM budget, the project's own fields,
@@ -44,7 +46,7 @@ def point_names(points: Sequence[MatrixFields], own_fields: Sequence[str] = ()) 
     for tell_apart in (
         _recipe_name,
         _dram_budget,
-        partial(_own_values, own_fields),
+        partial(_own_values, edition),
         partial(_digest, settings=False),
         _digest,
     ):
@@ -127,8 +129,12 @@ def _dram_budget(point: MatrixFields) -> str:
     return f"{point.get('total-cpu-dram-gb', 0)}gb"
 
 
-def _own_values(fields: Sequence[str], point: MatrixFields) -> str:
-    return safe_name("-".join(as_text(point[field]) for field in fields if field in point)) or "default"
+def _own_values(edition: Edition, point: MatrixFields) -> str:
+    values = [point[field] for field in edition.row_fields if field in point]
+    for block in (point[role] for role in ROLE_BLOCKS if role in point):
+        if block["num-worker"]:
+            values += [block[field] for field in own_worker_fields(edition) if field in block]
+    return safe_name("-".join(map(as_text, values))) or "default"
 
 
 def _digest(point: MatrixFields, *, settings: bool = True) -> str:

@@ -98,7 +98,7 @@ class Resolver:
                 expanded += [
                     (fields, kind(row)) for fields in expand(row, self._layout, self._clusters, edition)
                 ]
-        names = point_names([fields.plain for fields, _ in expanded], edition.row_fields)
+        names = point_names([fields.plain for fields, _ in expanded], edition)
         return [
             RowPoint(f"{key}/{name}", key, fields, point_kind, edition=edition)
             for name, (fields, point_kind) in zip(names, expanded, strict=True)

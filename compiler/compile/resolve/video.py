@@ -11,8 +11,9 @@ from ...model.diagnostics import Diagnostic, Severity, fault
 from ...model.point import Point
 from ...model.tree import Node
 from ..load.master_rules import VIDEO, video_rows
-from .expand import ENTRY_FIELDS
 from .names import safe_name
+
+_ENTRY_FIELDS = ("image", "model", "model-prefix", "precision", "framework", "runner")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def video_points(key: str, entry: Node, layout: Layout) -> Iterator[VideoPoint]:
     for scenario, row in video_rows(entry):
         spec, gpus = PurePosixPath(scenario.read("spec")).stem, int(row.read("gpus"))
         recipe = f"{layout.single_node}/{entry.read('srt-recipe-dir')}/{row.read('srt-recipe')}"
-        fields = {name: entry[name] for name in ENTRY_FIELDS} | {
+        fields = {name: entry[name] for name in _ENTRY_FIELDS} | {
             "scenario-type": entry["scenarios"][VIDEO].giving(VIDEO),
             "spec": scenario["spec"],
             "set": scenario["set"],
