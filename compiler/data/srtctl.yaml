@@ -83,6 +83,14 @@ service-options:
   node-exporter: [port]
   process-exporter: [port, binary]
   ray: [port, dashboard_port, num_gpus]
+  otel-collector: [binary, port]
+
+# The types of service that run in one way only.
+#   node     where it must be placed
+#   starts   when it may start
+#   without  the keys that it may not have
+service-limits:
+  otel-collector: {node: head, starts: [infra, before_workers], without: [container, nodes]}
 
 # The services that may be `dedicated` or `external`.
 infrastructure-services: [etcd, nats, mooncake-master]

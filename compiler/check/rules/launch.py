@@ -13,7 +13,7 @@ from ...compile.launch import directives, script_text
 from ...compile.launch.site import Site
 from ...compile.launch.srtslurm import cluster_directives, missing_facts
 from ...compile.launch.time_limits import limit_faults, minutes, own_limit
-from ...data import facts
+from ...compile.srtctl.tables import SRTCTL
 from ...model.diagnostics import Diagnostic, see, suggest
 from ...model.point import RowPoint
 from ...model.recipe import Recipe, Role
@@ -171,11 +171,7 @@ def slurm_facts(job: Job, row: RowPoint) -> Iterator[Finding]:
 def _sites(job: Job) -> list[Site]:
     """The job on each cluster that it may land on."""
     row = job.row
-    return (
-        [Site(row, cluster, job.recipe, Path(), row.edition.number) for cluster in job.clusters]
-        if row
-        else []
-    )
+    return [Site(row, cluster, job.recipe, Path()) for cluster in job.clusters] if row else []
 
 
 @recipe_rule(
@@ -200,7 +196,7 @@ def placeholder(job: Job) -> Iterator[Finding]:
             if "{" in node.value or "}" in node.value:
                 yield from _variable(name, node)
     for text, node, is_key in _paths(recipe):
-        known, fields = facts("srtctl")["path-placeholders"], _fields(text)
+        known, fields = SRTCTL.content.path_placeholders, _fields(text)
         if fields is None:
             yield error("a brace in this path has no partner, which stops the job", node, key=is_key)
             continue
@@ -221,13 +217,13 @@ def _fields(text: str) -> list[tuple[str, bool]] | None:
 
 def _variable(name: str, node: Node) -> Iterator[Diagnostic]:
     """Report braces in a variable that srtctl's formatter would corrupt, or would not fill in."""
-    fields, known = _fields(node.value), facts("srtctl")["env-placeholders"]
+    fields, known = _fields(node.value), SRTCTL.content.env_placeholders
     unknown = [(field, has_format) for field, has_format in fields or () if field not in known]
     if fields is None or any(has_format or not _survives(field) for field, has_format in unknown):
         yield error(f"srtctl would corrupt or fail on the braces in {name}", node)
         return
     for field, _ in unknown:
-        if field in facts("srtctl")["path-placeholders"] and f"${{{field}}}" not in node.value:
+        if field in SRTCTL.content.path_placeholders and f"${{{field}}}" not in node.value:
             message = f"{{{field}}} is not filled in for a variable, so every job gets it as text"
             yield note(message, node, fix="only {node} and {node_id} are filled in here")
 

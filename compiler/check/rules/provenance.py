@@ -12,7 +12,7 @@ from ...catalog.flags.images import TAGS
 from ...compile.job import Job
 from ...compile.launch.site import Site
 from ...compile.launch.storage import model_paths
-from ...data import facts
+from ...compile.srtctl.tables import SRTCTL
 from ...model.diagnostics import see, suggest
 from ...model.engine import engine_of
 from ...model.image import is_alias, is_file, parse_image, same_image
@@ -171,7 +171,7 @@ def _installed_dynamo(recipe: Recipe) -> Node | None:
     if not source.is_default:
         return source.commit or source.version
     at = recipe.tree.get("dynamo") or recipe.tree.nearest("frontend")
-    return at.giving(facts("srtctl")["default-dynamo"])
+    return at.giving(SRTCTL.content.default_dynamo)
 
 
 @lru_cache(maxsize=1024)

@@ -116,7 +116,7 @@ def _exporter(site: Site) -> dict[str, str]:
         return {}
     own = site.srt.get("extra", "default_gpu_exporter", "container_image")
     own = own if own and isinstance(own.value, str) else None
-    names = [own.value] if own and site.edition > 1 else []
+    names = [own.value] if own and site.point.edition.power_by_default else []
     is_named = site.recipe.tree.read("telemetry", "dcgm_exporter", "container_image") == _EXPORTER
     if site.point.multinode or is_named:
         names.append(_EXPORTER)

@@ -34,7 +34,7 @@ class LaunchEdits(NamedTuple):
 def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> LaunchEdits:
     """`variables` are the job's, and `name` is the one that a multi-node job goes by."""
     values: dict[KeyPath, str | int] = {}
-    if site.edition > 1:
+    if site.point.edition.edits_at_launch:
         values = _multi_node(site, name) if site.point.multinode else _single_node(site, variables)
     elif not site.point.multinode and _lacks_result_folder(site):
         values = {(*ENV, variable): folder for variable, folder in _result_folders(site).items()}

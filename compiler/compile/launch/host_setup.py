@@ -13,7 +13,12 @@ def host_setup(site: Site) -> dict[str, Any] | None:
     """The `default_host_setup` of `srtslurm.yaml`."""
     block = _clusters_script(site)
     source = site.recipe.tree.read("telemetry", "cpu_power_exporter", "source")
-    if site.edition > 1 and site.recipe.schema == 2 and site.has_telemetry and source == "rapl":
+    if (
+        site.point.edition.power_by_default
+        and site.recipe.schema == 2
+        and site.has_telemetry
+        and source == "rapl"
+    ):
         block["commands"] = [*block.get("commands", ()), _give_energy_counters('"$(id -u)"')]
         block["teardown"] = [_give_energy_counters("root")]
     if block and (own := site.recipe.tree.get("host_setup")):

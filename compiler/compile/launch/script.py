@@ -95,7 +95,7 @@ def _call_with_edits(site: Site, edits: LaunchEdits) -> list[str]:
     """Lines that call srtctl with `--set`, and exit unless it turns out to have no such option."""
     lines = []
     options = [join(option) for option in edits.options]
-    if site.edition > 1 and not site.point.multinode:
+    if site.point.edition.edits_at_launch and not site.point.multinode:
         # srtctl reads a value as YAML, in which a quote inside single quotes is doubled.
         lines.append("""result=$(printf %s "$RESULT_FILENAME" | sed "s/'/''/g")""")
         options.append("""--set "benchmark.env.RESULT_FILENAME='$result'\"""")

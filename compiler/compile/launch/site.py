@@ -23,7 +23,6 @@ class Site:
     recipe: Recipe
     root: Path
     """The project's folder."""
-    edition: int = 1
     warnings: list[Diagnostic] = field(default_factory=list)
 
     @property
@@ -71,7 +70,7 @@ class Site:
 def site_of(job: Job, row: RowPoint, root: Path) -> Site:
     if job.cluster is None:
         raise no_cluster(row.runner, job.workspace.clusters, "srtslurm.yaml")
-    return Site(row, job.cluster, job.recipe, root, row.edition.number)
+    return Site(row, job.cluster, job.recipe, root)
 
 
 def is_variable_name(name: str) -> bool:

@@ -100,7 +100,7 @@ def cluster_directives(site: Site) -> dict[str, Node]:
     directives = {"exclude": ",".join(slurm.read("exclude", default=()))}
     directives |= {key: str(slurm.read(key, default="")) for key in ("cpus-per-gpu", "cpus-per-task", "mem")}
     asks_otherwise = site.recipe.tree.entries_at("sbatch_directives").keys() & rivals_of("mem")
-    if site.edition > 1 and not directives["mem"] and not asks_otherwise:
+    if site.point.edition.sizes_from_row and not directives["mem"] and not asks_otherwise:
         directives["mem"] = _memory(site)
     if site.srt.read("gpus-per-node-directive") is False:
         directives["gres"] = slurm.read("gres", default="").replace("{gpus}", str(site.cluster.gpus_per_node))

@@ -3,11 +3,11 @@
 import re
 import warnings
 
-from ...data import facts
 from ...model.recipe import Recipe, Role
 from ...model.values import as_bool, dotted
 from .engines import engine_at
 from .refusal import CLIENT, LoadRefusal, Refusals, either, owners
+from .tables import SRTCTL
 
 _PROFILER = ("profiling", "type")
 
@@ -18,7 +18,7 @@ def version(recipe: Recipe) -> Refusals:
 
 
 def benchmark_keys(recipe: Recipe) -> Refusals:
-    table, defaults = facts("srtctl")["benchmark-keys"], facts("srtctl")["benchmark-defaults"]
+    table, defaults = SRTCTL.content.benchmark_keys, SRTCTL.content.benchmark_defaults
     for key, node in recipe.tree.entries_at("benchmark").items():
         if recipe.client not in table or key in table[recipe.client] or not (others := owners(table, key)):
             continue

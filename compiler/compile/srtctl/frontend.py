@@ -1,13 +1,14 @@
 """Load checks on the frontend: the engines and layouts that each type serves, and Dynamo's source."""
 
 import math
+from collections.abc import Mapping
 
-from ...data import facts
 from ...model.diagnostics import plural
 from ...model.recipe import Recipe, Role
 from ...model.values import as_int, show
 from .engines import engine_at, moriio
 from .refusal import FRONTEND, LoadRefusal, Refusals
+from .tables import SRTCTL
 
 _MULTIPLE = ("frontend", "enable_multiple_frontends")
 _ARGS = ("frontend", "args")
@@ -18,13 +19,13 @@ def needs(recipe: Recipe) -> Refusals:
     name = recipe.frontend
     if name == "none" and recipe.schema == 2:
         yield from _no_frontend(recipe)
-    wanted = facts("srtctl")["frontends"][recipe.schema].get(name)
+    wanted = SRTCTL.content.frontends[recipe.schema].get(name)
     if wanted is None:
         return
-    if wrong := list(_engines(recipe, wanted["engine"])):
+    if wrong := list(_engines(recipe, wanted.engine)):
         yield from wrong
         return
-    if wanted.get("single"):
+    if wanted.single:
         yield from _single(recipe, f"the {name} frontend")
     if name in ("sglang", "vllm") or (name == "trtllm_serve" and not recipe.disaggregated):
         yield from _one_worker(recipe)
@@ -35,7 +36,7 @@ def needs(recipe: Recipe) -> Refusals:
         yield from _tilert_routing(recipe)
 
 
-def _engines(recipe: Recipe, wanted: str | dict[str, str]) -> Refusals:
+def _engines(recipe: Recipe, wanted: str | Mapping[str, str]) -> Refusals:
     holders: dict[str, Recipe | Role] = {**recipe.roles} or {"": recipe}
     for name, holder in holders.items():
         engine, whose = (wanted, "") if isinstance(wanted, str) else (wanted.get(name), f" for {name}")
@@ -122,10 +123,10 @@ def _moriio_routing(recipe: Recipe) -> Refusals:
 
 def _tilert_routing(recipe: Recipe) -> Refusals:
     for key in recipe.tree.entries_at(*_ARGS):
-        if str(key).replace("_", "-") in facts("srtctl")["reserved-frontend-args"][recipe.frontend]:
+        if str(key).replace("_", "-") in SRTCTL.content.reserved_frontend_args[recipe.frontend]:
             yield LoadRefusal(f"srtctl sets {key} for tilert-router itself", (*_ARGS, key), fix="delete it")
-    if [role.name for role in recipe.working] != ["prefill", "decode"] or recipe.working[0].workers != 1:
-        message = "tilert-router needs one prefill worker, at least one decode worker and no agg role"
+    if [role.name for role in recipe.working] != ["prefill", "decode"]:
+        message = "tilert-router needs at least one prefill and one decode worker, and no agg role"
         workers = [role.paths["workers"] for role in recipe.roles.values()]
         yield LoadRefusal(message, FRONTEND, *workers, fix="change the roles' workers")
         return

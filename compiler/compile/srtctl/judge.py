@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import reduce
 
-from ...files.read.allowances import Allowances, key_setting, with_setting
+from ...files.read.allowances import Allowances, case_of, key_setting, together_setting, with_setting
 from ...files.read.schema import SchemaChecker, Validator
 from ...model.diagnostics import CompileError, collate, errors_in, fault
 from ...model.recipe import Recipe
@@ -95,7 +95,11 @@ class LoadJudge:
             elif refusal.varies:
                 verdict.doubt(replace(error, message=f"in some srtctl revisions, {refusal.message}"))
             elif not allowances.has_value(path, tree.read(*path)):
-                errors.append(with_setting(error, key_setting(path)) if refusal.may_be_new else error)
+                case = case_of(tree, refusal.paths)
+                if refusal.may_be_new:
+                    errors.append(with_setting(error, key_setting(path)))
+                elif not allowances.has_together(case):
+                    errors.append(with_setting(error, together_setting(case), "if your srtctl takes this"))
         if errors:
             verdict.faults += collate(errors)
 

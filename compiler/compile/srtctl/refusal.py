@@ -12,7 +12,8 @@ from ...model.tree import KeyPath, Node
 class LoadRefusal:
     """A fault among the keys at `paths`. The first that is written gets the blame.
 
-    `may_be_new` marks a key that a newer srtctl may well take there, so the error shows how to admit it.
+    `may_be_new` marks a key that a newer srtctl may well take there, so the error shows how to admit the key.
+    Any other error shows how to admit just its case: these keys with these values.
     `is_in_schema` marks an engine's option, on which a checkout's schema knows better.
     `varies` marks what only some revisions refuse, which is a warning of `check`.
     """

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from ...data import facts
 from ...files.read.allowances import Allowances, key_setting, value_setting, with_setting
 from ...files.read.schema import Validator, schema
 from ...model.diagnostics import fault, suggest
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, show
 from .published import parts_at
+from .tables import SRTCTL
 from .verdict import LoadVerdict, is_misspelt
 
 
 def doubt_varying(verdict: LoadVerdict, reference: str, tree: Node, allowances: Allowances) -> None:
     """Warn of each key and value that `data/srtctl.yaml` lists for the schema `reference`."""
-    for path, node, remark in _stated(facts("srtctl")["varying-keys"][reference], tree):
+    for path, node, remark in _stated(SRTCTL.content.varying_keys[reference], tree):
         if not allowances.has_key(path):
             message = f"only some srtctl revisions have {dotted(path)}"
             warning = fault("", message, node, key=True, fix=remark or "")
             verdict.doubt(with_setting(warning, key_setting(path)))
-    for path, node, values in _stated(facts("srtctl")["varying-values"].get(reference, {}), tree):
+    for path, node, values in _stated(SRTCTL.content.varying_values.get(reference, {}), tree):
         if node.value in values:
             _doubt_value(verdict, path, node, allowances)
 
 
-def _stated(table: dict[str, Any], tree: Node) -> Iterator[tuple[KeyPath, Node, Any]]:
+def _stated(table: Mapping[str, Any], tree: Node) -> Iterator[tuple[KeyPath, Node, Any]]:
     for name, entry in table.items():
         path = _path(name)
         if node := tree.get(*path):
@@ -50,7 +50,7 @@ def judge_older_types(
     verdict: LoadVerdict, tree: Node, allowances: Allowances, published: Validator | None
 ) -> None:
     """The older srtctl loads any name as a `type`, and only fails, or does nothing, once the job runs."""
-    for block, names in facts("srtctl")["older-types"].items():
+    for block, names in SRTCTL.content.older_types.items():
         path = (block, "type")
         node = tree.get(*path)
         if node is None or type(node.value) is not str or node.value in names:

@@ -1,11 +1,11 @@
 """Load checks on services, and on the Mooncake master in either layout."""
 
-from ...data import facts
 from ...model.diagnostics import suggest
 from ...model.engine import engines_with
 from ...model.recipe import Recipe, Role
 from ...model.tree import KeyPath, Node
 from .refusal import CLIENT, LoadRefusal, Refusals, either
+from .tables import SRTCTL
 
 _OLDER_MASTER = ("backend", "mooncake_kv_store")
 
@@ -34,6 +34,7 @@ def declarations(recipe: Recipe) -> Refusals:
     for at, service in _enabled(recipe).items():
         yield from _keys(recipe, at, service)
         yield from _placement(recipe, at, service)
+        yield from _limits_of_type(at, service)
     yield from _discovery(recipe)
     yield from _mooncake_services(recipe)
 
@@ -44,7 +45,7 @@ def _keys(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
         yield LoadRefusal(
             f"the generic service {name} has no command", at, fix="add command, or set its type"
         )
-    known = facts("srtctl")["service-options"].get(kind)
+    known = SRTCTL.content.service_options.get(kind)
     for key in service.entries_at("options"):
         if known is not None and key not in known:
             fix = suggest(key, known) or "delete it"
@@ -63,7 +64,7 @@ def _keys(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
 
 def _placement(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
     kind, node = _type(service), (*at, "placement", "node")
-    infrastructure = facts("srtctl")["infrastructure-services"]
+    infrastructure = SRTCTL.content.infrastructure_services
     if kind not in infrastructure:
         only = f"is only for {either(infrastructure)} services, not {kind}"
         if service.read("placement", "node") == "dedicated":
@@ -79,6 +80,21 @@ def _placement(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
     if (pool := service.read("placement", "pool")) is not None and pool not in pools:
         fix = suggest(pool, pools) or "give that service nodes"
         yield LoadRefusal(f"no service named {pool} owns nodes", (*at, "placement", "pool"), fix=fix)
+
+
+def _limits_of_type(at: KeyPath, service: Node) -> Refusals:
+    kind, named = _type(service), (*at, "type")
+    limits = SRTCTL.content.service_limits.get(kind)
+    if limits is None:
+        return
+    if service.read("placement", "node") not in (None, limits.node):
+        message = f"the {kind} service must run on {limits.node}"
+        yield LoadRefusal(message, (*at, "placement", "node"), named, fix="delete its placement")
+    if service.read("start") not in (None, *limits.starts):
+        message = f"the {kind} service must start as {either(limits.starts)}"
+        yield LoadRefusal(message, (*at, "start"), named, fix="delete start")
+    for key in filter(service.read, limits.without):
+        yield LoadRefusal(f"the {kind} service takes no {key}", (*at, key), named, fix="delete it")
 
 
 def _discovery(recipe: Recipe) -> Refusals:

@@ -3,12 +3,12 @@
 import math
 from pathlib import PurePosixPath
 
-from ...data import facts
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath
 from ...model.values import as_int, dotted, show
 from .refusal import CLIENT, LoadRefusal, Refusals, either
 from .roles import port_in_range
+from .tables import SRTCTL
 
 _ENABLED = ("telemetry", "enabled")
 _EXPORTER = ("telemetry", "dcgm_exporter")
@@ -66,7 +66,7 @@ def older_tachometer(recipe: Recipe) -> Refusals:
     if not recipe.is_on(*parent):
         message = "tachometer is enabled, but observability is not"
         # Later revisions part the two. A key that only they have shows that the recipe is meant for one.
-        later_keys = facts("srtctl")["varying-keys"]["recipe-v1"]
+        later_keys = SRTCTL.content.varying_keys["recipe-v1"]
         is_later = any(
             dotted((*_TACHOMETER, key)) in later_keys for key in recipe.tree.entries_at(*_TACHOMETER)
         )
@@ -86,7 +86,7 @@ def older_tachometer(recipe: Recipe) -> Refusals:
 
 
 def _benchmark(recipe: Recipe) -> Refusals:
-    types = facts("srtctl")["telemetry-benchmarks"][recipe.schema]
+    types = SRTCTL.content.telemetry_benchmarks[recipe.schema]
     if recipe.client not in types:
         older = " in the older layout" if recipe.schema == 1 else ""
         yield LoadRefusal(

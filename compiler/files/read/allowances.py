@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from .layout import SETTINGS
 from .misfits import UNKNOWN_KEY, Misfit
 from .schema import allow_key, is_allowed
 
+_ANY = "*"
 _WORDS_OF_YAML = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
@@ -24,6 +25,8 @@ class Allowances(NamedTuple):
     values: Mapping[str, Sequence[Any]] = {}
     unconfirmed: Sequence[str] = ()
     """Keys that are admitted, but that nobody has vouched for yet."""
+    together: Sequence[Mapping[str, Any]] = ()
+    """The cases, as `case_of` gives them, that a check between keys must let through."""
 
     @classmethod
     def of(cls, settings: Node) -> Allowances:
@@ -31,6 +34,7 @@ class Allowances(NamedTuple):
             settings.read("allow-keys", default=()),
             settings.read("allow-values", default={}),
             settings.read("unconfirmed-keys", default=()),
+            settings.read("allow-together", default=()),
         )
 
     def has_key(self, path: KeyPath) -> bool:
@@ -49,10 +53,38 @@ class Allowances(NamedTuple):
             for allowed in listed
         )
 
+    def has_together(self, case: Mapping[str, Any]) -> bool:
+        return any(
+            allowed.keys() == case.keys()
+            and all(value == _ANY or same(value, case[key]) for key, value in allowed.items())
+            for allowed in self.together
+        )
+
     def admits(self, misfit: Misfit) -> bool:
         if misfit.keyword == UNKNOWN_KEY:
             return self.has_key(misfit.path)
         return misfit.is_value and not misfit.is_firm and self.has_value(misfit.path, misfit.node.plain)
+
+
+def case_of(tree: Node, paths: Iterable[KeyPath]) -> dict[str, Any]:
+    """The keys that a check between keys looked at, with their values. Null is a key that is absent.
+
+    A mapping is known by its `type`. Any other value that is more than a word or a number is `*`.
+    """
+    case: dict[str, Any] = {}
+    for path in paths:
+        telling = (*path, "type") if tree.get(*path, "type") else path
+        key, node = allow_key(telling), tree.get(*telling)
+        value = node.value if node else None
+        is_short = not isinstance(value, dict | list) and re.fullmatch(r"[\w.:/+-]{1,60}", str(value))
+        case[key] = value if is_short and same(case.get(key, value), value) else _ANY
+    return case
+
+
+def together_setting(case: Mapping[str, Any]) -> str:
+    values = (json.dumps(_ANY) if value == _ANY else _as_yaml(value) for value in case.values())
+    pairs = (f"{_as_yaml(key)}: {value}" for key, value in zip(case, values, strict=True))
+    return f"allow-together: [{{{', '.join(pairs)}}}]"
 
 
 def key_setting(path: KeyPath) -> str:

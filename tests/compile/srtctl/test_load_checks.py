@@ -49,14 +49,14 @@ BASES["moriio"] = BASES["disagg"] + (
 CHECKER = SchemaChecker()
 
 
-def faults(base, edits, allowed=()):
+def faults(base, edits, allowed=(), together=()):
     """The faults of a base recipe under `edits`: YAML whose keys are dotted paths."""
     recipe = tree(COMMON + BASES[base], "base.yaml")
     for path, node in tree(f"{{{edits}}}", "edit.yaml").entries.items():
         for step in reversed(parse_path(path)):
             node = node.holding({step: node})
         recipe = merge(recipe, node)
-    return LoadJudge(CHECKER, Allowances(allowed)).recipe(Recipe(recipe)).faults
+    return LoadJudge(CHECKER, Allowances(allowed, together=together)).recipe(Recipe(recipe)).faults
 
 
 # base | what is refused | words of the message | what is accepted. A line that starts with a space continues.
@@ -198,7 +198,13 @@ router | engine.dp_launch_mode: per_gpu, roles.decode.args.data-parallel-size: 8
 router | frontend.args.intra-node-data-parallel-size: 8 | have 1 data-parallel rank
   | frontend.args.intra-node-data-parallel-size: 1
 mixed | roles.decode.engine: vllm | tilert engine for decode | roles.decode.workers: 2
-mixed | roles.prefill.workers: 2 | one prefill worker | roles.decode.workers: 2
+mixed | roles.prefill.workers: 0 | at least one prefill | roles.prefill.workers: 2
+agg | services: [{name: a, type: otel-collector, container: x}] | takes no container
+  | services: [{name: a, type: otel-collector, container: x, enabled: false}]
+agg | services: [{name: a, type: otel-collector, start: after_frontend}] | must start as
+  | services: [{name: a, type: otel-collector, start: before_workers, options: {port: 4317}}]
+agg | services: [{name: a, type: otel-collector, placement: {node: workers}}] | must run on head
+  | services: [{name: a, type: otel-collector, placement: {node: head}}]
 mixed | roles.decode.nodes: 2 | must fit one node | roles.decode: {nodes: 2, workers: 2}
 mixed | frontend.args.vllm_url: x | sets vllm_url | frontend.args.parser: x
 mixed | roles.decode.engine: {type: tilert, served_model_name: big} | prefill as "tiny"
@@ -340,13 +346,15 @@ def test_a_recipe_is_refused_and_its_valid_neighbour_loads(rule, base, refused, 
     assert found.line > 0
     assert found.fix or rule == "schema"
     assert faults(base, accepted) == []
+    if found.rule == "srtctl" and "allow-keys" not in found.fix:
+        assert found not in faults(base, refused, together=offered_cases([found]))
 
 
 def test_a_conflict_shows_both_lines_and_a_fix():
     (found,) = faults("power", "benchmark.type: gsm8k")
     assert (found.file, found.line) == ("edit.yaml", 1)
     assert [(other.file, other.line) for other in found.related] == [("base.yaml", 6)]
-    assert found.fix == "change the type, or do not measure power"
+    assert found.fix.splitlines()[0] == "change the type, or do not measure power"
 
 
 def test_a_bad_default_is_blamed_on_the_line_that_makes_it_bad():
@@ -379,6 +387,19 @@ def test_a_key_of_the_other_layout_is_told_where_it_goes(base, edits, fix):
 def test_allow_keys_admits_what_a_patched_srtctl_has(edits, key):
     assert len(faults("agg", edits)) == 1
     assert faults("agg", edits, [key]) == []
+
+
+def offered_cases(found):
+    lines = (each.fix.partition("add to infx.yaml: allow-together: ")[2] for each in found)
+    return [case for line in filter(None, lines) for case in yaml.safe_load(line)]
+
+
+def test_the_offered_line_admits_its_case_and_no_other():
+    edits = "frontend: {type: vllm-router}, engine: sglang"
+    cases = offered_cases(faults("agg", edits))
+    assert cases == [{"frontend.type": "vllm-router", "engine": "sglang"}]
+    assert faults("agg", edits, together=cases) == []
+    assert len(faults("agg", edits.replace("sglang", "atom"), together=cases)) == 1
 
 
 def test_a_huge_sweep_is_refused_before_it_is_expanded():
