@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ..catalog.flags.store import Catalog
 from ..files.read.allowances import Allowances
 from ..files.read.files import Files, Folder, Reader
-from ..files.read.layout import NATIVE, SRTSLURM, find_root, is_master, layout_in
+from ..files.read.layout import NATIVE, SRTSLURM, SRTSLURM_PLACES, find_root, is_master, layout_in
 from ..files.read.schema import SchemaChecker
 from ..files.read.settings import load_settings
 from ..model.diagnostics import failure
@@ -45,12 +45,12 @@ class Workspace:
         master_paths: Sequence[str] = (),
         runners_path: str | None = None,
         sibling: Workspace | None = None,
-        srtslurm_path: str = SRTSLURM,
+        named_srtslurm: str | None = None,
     ) -> None:
         self.files = files
         self.master_paths = master_paths
         self.runners_path = runners_path
-        self.srtslurm_path = srtslurm_path
+        self._named_srtslurm = named_srtslurm
         self.reader: Reader = Reader(files, sibling.reader if sibling else None)
         self.checker: SchemaChecker = sibling.checker if sibling else SchemaChecker()
         self._is_current = sibling is None
@@ -70,7 +70,7 @@ class Workspace:
 
         `is_current` says that these are the files as they are now, which the srtctl checkout may judge.
         """
-        workspace = Workspace(files, self.master_paths, self.runners_path, self, self.srtslurm_path)
+        workspace = Workspace(files, self.master_paths, self.runners_path, self, self._named_srtslurm)
         workspace._is_current = is_current
         return workspace
 
@@ -83,7 +83,7 @@ class Workspace:
         if not self.master_paths:
             return self
         paths = list(dict.fromkeys([*self.master_paths, *standard]))
-        return Workspace(self.files, paths, self.runners_path, self, self.srtslurm_path)
+        return Workspace(self.files, paths, self.runners_path, self, self._named_srtslurm)
 
     def shared(self, make: Callable[[Workspace], T]) -> T:
         """Call `make` once for this revision and keep its result. For tables and caches that jobs share."""
@@ -106,6 +106,11 @@ class Workspace:
         if self.master_paths or self.layout != NATIVE:
             return False
         return not any(map(is_master, self.files.names(self.layout.masters)))
+
+    @cached_property
+    def srtslurm_path(self) -> str:
+        """The `srtslurm.yaml` that is in force in this revision, or the place for one."""
+        return self._named_srtslurm or next(filter(self.has_file, SRTSLURM_PLACES), SRTSLURM)
 
     @property
     def srtslurm(self) -> Node | None:
@@ -165,12 +170,6 @@ def open_folder(
 
     masters = list(dict.fromkeys(map(relative, config_files)))
     runners = None if runner_config is None else relative(runner_config)
-    site = _srtslurm_near(root) if srtslurm is None else relative(srtslurm)
-    files = Folder(root, frozenset(filter(None, [*masters, runners, site])))
-    return root, Workspace(files, masters, runners, srtslurm_path=site)
-
-
-def _srtslurm_near(root: Path) -> str:
-    """Where srtctl, run in `root`, finds its `srtslurm.yaml`: there, or one or two folders up."""
-    places = [f"{up}{SRTSLURM}" for up in ("", "../", "../../")]
-    return next((place for place in places if os.path.lexists(root / place)), SRTSLURM)
+    site = None if srtslurm is None else relative(srtslurm)
+    files = Folder(root, frozenset(filter(None, [*masters, runners, site, *SRTSLURM_PLACES])))
+    return root, Workspace(files, masters, runners, named_srtslurm=site)

@@ -20,6 +20,7 @@ from .edited_lines import BothSidesEdits, Cause
 from .line_edits import LineEdits
 from .sides import Side, Version, version_of
 from .site_changes import SiteComparison
+from .tool_changes import ToolComparison
 from .unreached import Override, overrides
 
 EVAL = "eval"
@@ -51,7 +52,7 @@ class Diff:
     """Those of fewest points first."""
     overrides: list[Override]
     site_faults: list[Diagnostic]
-    """Why the `srtslurm.yaml` of some points could not be compared, although their cluster changed."""
+    """Why the `srtslurm.yaml`, srtctl or scripts of some jobs could not be compared."""
     eval_faults: list[Diagnostic]
     """Why some eval recipes could not be compared."""
 
@@ -108,17 +109,21 @@ def compare(old: Side, new: Side, root: Path | None = None) -> Diff:
     pairs = [(old.versions[id], version) for id, version in new.versions.items() if id in old.versions]
     pairs += renamed
 
-    edits = site = None
+    edits = site = tools = None
     if root and old.workspace and new.workspace:
         edits = BothSidesEdits.of(LineEdits(old.workspace.reader, new.workspace.reader))
         site = SiteComparison(root, old.workspace, new.workspace, edits)
+        tools = ToolComparison(old.workspace, new.workspace, edits)
     eval_faults: list[Diagnostic] = []
     caused: dict[str, list[Caused]] = {}
     for before, after in pairs:
         caused[after.id] = caused_changes(before, after, edits)
-        if site and before.job and after.job:
+        if site and tools and before.job and after.job:
             caused[after.id] += list(_eval_changes(before, after, edits, caused[after.id], eval_faults))
             caused[after.id] += site.changes(before.job, after.job)
+            compared = tools.of(after.job)
+            caused[after.id] += compared.changes
+            site.failures.setdefault(after.id, []).extend(compared.faults)
 
     settled = {version.id for version in gone + come} | (old.versions.keys() & new.versions.keys())
     every_id = dict.fromkeys([*new.versions, *old.versions, *sorted(old.failed_ids | new.failed_ids)])

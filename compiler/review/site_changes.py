@@ -83,7 +83,7 @@ class SiteComparison:
 
     def _in_own_file(self, job: Job) -> Iterator[Caused]:
         path = self._new.srtslurm_path
-        if not self._edits.by_file.of(path).is_edited:
+        if path == self._old.srtslurm_path and not self._edits.by_file.of(path).is_edited:
             return
         try:
             before, after = _used_by(job, self._old), _used_by(job, self._new)
@@ -91,7 +91,8 @@ class SiteComparison:
             self.failures[job.point.id] = error.diagnostics
             return
         for change in changes(before, after, (SITE,)):
-            yield change, self._edits.between(change.old, change.new) or self._edits.nearest(path)
+            cause = self._edits.between(change.old, change.new) or self._edits.nearest(path)
+            yield change, cause or (Cause.at(change.new) if change.new else None)
 
     def _on_cluster(self, job: Job, before: Cluster, after: Cluster) -> Iterator[Caused]:
         inputs = self._edited_inputs(before, after)

@@ -128,7 +128,8 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
     ]
     notices += [
         TitledList(
-            "Some jobs' srtslurm.yaml cannot be made, so it is not compared", _located(diff.site_faults)
+            "Some jobs' srtslurm.yaml cannot be made, or a script read, so it is not compared",
+            _located(diff.site_faults),
         ),
         TitledList("Some eval recipes do not compile, so they are not compared", _located(diff.eval_faults)),
     ]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import CLUSTER, MASTER, RECIPE, commit, edit, git, infx, project, write
+from support import CLUSTER, MASTER, RECIPE, commit, dump, edit, git, infx, project, write
 
 CHANGELOG = "perf-changelog.yaml"
 ENTRY = "- config-keys: ['*']\n  description: [x]\n  pr-link: x\n"
@@ -186,3 +186,62 @@ def test_project_is_found_from_the_top_of_its_repository(top):
     project(top / "deep/er")
     assert "several projects: deep/er, p" in infx(top, "matrix").err
     assert infx(top, "check", "-C", "deep/er").code == 0
+
+
+@pytest.mark.parametrize(
+    ("parts", "script"),
+    [
+        ({"recipe": {"setup_script": "a.sh"}}, "recipes/configs/a.sh"),
+        ({"recipe": {"setup_script": "a.sh"}}, "recipes/configs/patches/a.sh"),
+        ({"cluster": {"slurm": {"srt-slurm": {"host-setup": {"script": "tools/a.sh"}}}}}, "tools/a.sh"),
+    ],
+)
+def test_edit_to_a_setup_script_needs_an_entry_unless_it_is_a_comment(tmp_path, parts, script):
+    commit(project(tmp_path, files={CHANGELOG: ENTRY, script: "pip install a==1\n"}, **parts))
+    edit(tmp_path / script, "pip", "# why\npip")
+    assert gate(tmp_path).code == 0
+    edit(tmp_path / script, "a==1", "a==2")
+    assert (gate(tmp_path).code, changed(tmp_path)) == (1, [POINT])
+
+
+def test_another_srtctl_command_needs_an_entry(top):
+    write(top, {"p/infx.yaml": "srtctl: {command: srtctl}"})
+    assert changed(top / "p") == []
+    write(top, {"p/infx.yaml": "srtctl: {command: tools/srtctl-2}"})
+    assert (gate(top / "p").code, changed(top / "p")) == (1, [POINT])
+
+
+@pytest.mark.parametrize("is_submodule", [True, False])
+def test_another_srtctl_source_needs_an_entry(top, tmp_path, is_submodule):
+    commit(write(top, {"p/infx.yaml": "srtctl: {checkout: srt}", "p/srt/src/srtctl/a.py": "a = 1"}))
+    if is_submodule:
+        add_submodule(top, "p/srt", tmp_path / "source")
+    assert changed(top / "p") == []
+    edit(top / "p/srt/src/srtctl/a.py", "1", "2")
+    if is_submodule:
+        commit(top / "p/srt")
+    assert (gate(top / "p").code, changed(top / "p")) == (1, [POINT])
+    if is_submodule:
+        git(commit(top), "submodule", "deinit", "--all")
+        assert (changed(top / "p"), changed(top / "p", base="HEAD~")) == ([], [POINT])
+
+
+def test_deleting_a_srtslurm_puts_the_one_above_it_in_force(tmp_path):
+    recipe = {
+        "name": "one",
+        "model": {"path": "hf:acme/demo", "container": "engine", "precision": "fp8"},
+        "resources": {"gpu_type": "h200", "gpus_per_node": 8, "agg_nodes": 1, "agg_workers": 1},
+    }
+    files = {"p/one.yaml": dump(recipe), f"p/{CHANGELOG}": ENTRY}
+    files |= {
+        "p/srtslurm.yaml": "containers: {engine: 'a/b:2'}",
+        "srtslurm.yaml": "containers: {engine: 'a/b:1'}",
+    }
+    commit(write(tmp_path, files))
+    for deleted, shown in (
+        ("p/srtslurm.yaml", '"a/b:2" -> "a/b:1"'),
+        ("srtslurm.yaml", '"a/b:1" -> (unset)'),
+    ):
+        run = gate(write(tmp_path, {deleted: None}) / "p")
+        assert (run.code, shown in run.out) == (1, True), run
+        commit(tmp_path)

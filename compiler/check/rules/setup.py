@@ -44,7 +44,7 @@ def setup_script(job: Job, row: RowPoint) -> Iterator[Finding]:
 def _scripts_by_folder(workspace: Workspace) -> dict[str, set[str]]:
     """The names by which a recipe can reach the files of each folder of scripts."""
     folders = {}
-    for folder in (f"{workspace.layout.multi_node}/configs", _SRTCTL_SCRIPTS):
+    for folder in (workspace.layout.scripts, _SRTCTL_SCRIPTS):
         paths = workspace.files.names(folder, recursive=True, suffixes=("",))
         names = {path.removeprefix(f"{folder}/") for path in paths}
         folders[folder] = names | {name.removeprefix("patches/") for name in names}

@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...files.read.files import Folder, Reader, unreadable, whole_file
-from ...files.read.layout import Layout
+from ...files.read.layout import INFERENCEX_CHECKOUT, Layout
 from ...files.read.schema import Validator
 from ...model.diagnostics import CompileError, Diagnostic, failure
 from ...model.memo import Memo
 from ...model.tree import Node, Source
 from .published import Translation
 
-INFERENCEX_CHECKOUT = "utils/srt-slurm"
 SCHEMAS = "docs/schema"
 
 

@@ -114,6 +114,25 @@ class Revision:
             wanted.update(paths_in(inside, folder, recursive=recursive, suffixes=suffixes))
         return sorted(wanted)
 
+    def submodule_commit(self, folder: str) -> str:
+        """The commit of the submodule at `folder`, which need not be checked out. Empty if it is none."""
+        path = PurePosixPath(folder)
+        entry = self._entries(path.parent).get(path.name)
+        return entry.oid if entry and entry.mode == SUBMODULE else ""
+
+    def submodule_commit_today(self, folder: str) -> str:
+        """The same for the work tree: what is checked out there, or else what git's index has."""
+        path = self._root_today / folder
+        try:
+            entries = self._top.repository.ask("ls-files", "--stage", "-z", "--", f":(literal){path}")
+            if not entries.startswith(SUBMODULE) or entries.count("\0") > 1:
+                return ""
+            return (
+                Repository(path).ask("rev-parse", "HEAD") if (path / ".git").exists() else entries.split()[1]
+            )
+        except GitError as error:
+            raise self._failed(f"{folder}/", error) from None
+
     def close(self) -> None:
         for repository in (self._top.repository, *self._submodules.values()):
             repository.close()

@@ -15,6 +15,9 @@ CLUSTERS = "clusters"
 REFUSALS = "refusals"
 SETTINGS = "infx.yaml"
 SRTSLURM = "srtslurm.yaml"
+SRTSLURM_PLACES = (SRTSLURM, f"../{SRTSLURM}", f"../../{SRTSLURM}")
+"""Where srtctl, run in a project's folder, looks for that file. The first that exists is in force."""
+INFERENCEX_CHECKOUT = "utils/srt-slurm"
 BASELINE = "infx-baseline.json"
 CHANGELOG = "perf-changelog.yaml"
 JOURNAL = ".infx-bump.json"
@@ -36,6 +39,11 @@ class Layout:
 
     def recipes(self, *, multinode: bool) -> str:
         return self.multi_node if multinode else self.single_node
+
+    @property
+    def scripts(self) -> str:
+        """Where the project keeps the setup scripts that recipes name."""
+        return f"{self.multi_node}/configs"
 
     def fragment(self, name: str) -> str:
         return f"{self.fragments}/{name}.yaml"
