@@ -22,6 +22,7 @@ from infx_recipes.compile.build import build_jobs
 from infx_recipes.compile.workspace import open_folder
 
 INFX = str(Path(sys.executable).with_name("infx"))
+SGLANG_IMAGE = "lmsysorg/sglang:v0.5.20-cu130"
 LOADER = "srtctl's loader"
 
 
@@ -30,11 +31,15 @@ class Work(NamedTuple):
     against: str | None = None
     """The work whose time this one's is divided by."""
     env: dict[str, str] | None = None
+    edits: Path | None = None
+    """A project that the command changes. Each run gets a fresh copy of it, as its output folder."""
 
 
 def run(work: Work, out: Path) -> tuple[float, float]:
     """Seconds of wall time, and peak memory in MB, which is never below this process's own."""
     shutil.rmtree(out, ignore_errors=True)
+    if work.edits:
+        shutil.copytree(work.edits, out)
     start = time.perf_counter()
     process = subprocess.Popen(
         work.command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ | (work.env or {})
@@ -43,7 +48,8 @@ def run(work: Work, out: Path) -> tuple[float, float]:
     said = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    if status and "check" not in work.command:  # check fails when it finds something
+    has_found_something = "check" in work.command or b"left for you to decide" in said
+    if status and not has_found_something:
         raise click.ClickException(f"{work.command} failed:\n{said.decode()}")
     return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -69,6 +75,9 @@ def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
     every = _edited(
         multiply(root, scratch / "every", 1), list({e.composition.recipe.file for e in build.jobs})
     )
+    has_sglang = any(each.recipe.generating_engine.name == "sglang" for each in build.jobs)
+    image = SGLANG_IMAGE if has_sglang else "another-tag"
+    bump: list[str | Path] = [INFX, "-C", out, "bump", image]
     works = {
         "python": Work([sys.executable, "-c", ""]),
         "--help": Work([INFX, "--help"]),
@@ -80,6 +89,7 @@ def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
         "check": Work([*infx, "check"], "generate"),
         "diff, one recipe edited": Work([INFX, "-C", one, "diff", "--base", "HEAD"], "generate"),
         "diff, every recipe edited": Work([INFX, "-C", every, "diff", "--base", "HEAD"], "generate"),
+        "bump": Work(bump, "generate", edits=multiply(root, scratch / "bumped", 1)),
     }
     try:
         Project.open(root).bind(middle.point).srtslurm()
@@ -91,6 +101,7 @@ def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
         works[f"generate, {times} times the project"] = Work(
             [INFX, "-C", large, "generate", "--output-dir", out], "generate"
         )
+        works[f"bump, {times} times the project"] = Work(bump, "bump", edits=large)
     return works
 
 

@@ -65,17 +65,19 @@ def check(
     progress: Progress = iter,
     paths: Sequence[str] = (),
     srtctl: str | None = None,
+    build: Build | None = None,
 ) -> Report:
     """Compile the selected points, apply the rules to their jobs, and leave out what is waived.
 
     With `image`, the rules judge the selected points as if their rows had that image.
     With `paths`, from the project's root, only the points that they reach are selected.
     With `srtctl`, an interpreter, every job also goes through the loader of its srtctl.
+    With `build`, the selected points are compiled already.
     """
     paths = () if set(paths) == {"."} else paths
     if paths:
         build = build_reached(workspace, paths, patterns, progress)
-    else:
+    elif build is None:
         build = build_jobs(workspace, patterns, progress)
     # Faults stop a job or the check itself, and no setting can waive them. Findings are the rules'.
     faults = list(build.diagnostics)

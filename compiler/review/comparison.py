@@ -106,6 +106,14 @@ def between_workspaces(
 ) -> Comparison:
     """Two revisions of the project at `root`."""
     new, old = compiled_side(after, patterns, progress), compiled_side(before, patterns)
+    return between_sides(root, old, new, patterns)
+
+
+def between_sides(root: Path, old: Side, new: Side, patterns: Sequence[str] = ()) -> Comparison:
+    """As `between_workspaces`, for revisions that are compiled already."""
+    before, after = old.workspace, new.workspace
+    assert before is not None
+    assert after is not None
     excuse_unmatched(old, new)
     diff = compare(old, new, root)
     reruns = [*point_reruns(diff), *skipped_reruns(diff, patterns)]

@@ -12,6 +12,7 @@ from ..compile.build import Progress, build_jobs, source_of
 from ..compile.job import Job
 from ..compile.output import MANIFEST, not_generated, read_manifest
 from ..compile.plain.listing import file_of_key, matches_key
+from ..compile.source import Build
 from ..compile.workspace import Workspace
 from ..files.read.files import Folder, Reader, whole_file
 from ..model.diagnostics import Diagnostic, collecting, errors_in, failure
@@ -89,7 +90,10 @@ class Side:
 
 
 def compiled_side(workspace: Workspace, patterns: Sequence[str], progress: Progress = iter) -> Side:
-    build = build_jobs(workspace, patterns, progress)
+    return side_of(workspace, build_jobs(workspace, patterns, progress))
+
+
+def side_of(workspace: Workspace, build: Build) -> Side:
     versions = {job.point.id: version_of(job) for job in build.jobs}
     side = Side(versions, build.diagnostics, workspace=workspace)
     if not build.failed:

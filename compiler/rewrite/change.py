@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
 
 from ..compile.workspace import Workspace
 from ..files.read.files import Edited, Folder, whole_file

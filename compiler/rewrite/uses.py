@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from ..compile.build import Progress, build_jobs, compile_evals
 from ..compile.job import Job
-from ..compile.load.master_rules import REFERENCES, has_own_launcher, is_on, rows
+from ..compile.load.master_rules import REFERENCES, is_on
 from ..compile.load.recipes import split_reference
-from ..compile.resolve.expand import count
+from ..compile.plain.listing import file_of_key
 from ..compile.resolve.points import eval_only
 from ..compile.workspace import Workspace
-from ..model.diagnostics import errors_in
+from ..model.diagnostics import stoppers_in
 from ..model.point import RowPoint
 from ..model.tree import Node
 from ..review.changes import ValueChange, changes
@@ -39,7 +38,7 @@ class Uses:
         self.jobs: dict[JobKey, Job] = {
             (job.point.id, bool(job.row and job.row.is_eval)): job for job in every_job
         }
-        self.stoppers = [error for error in errors_in(faults) if error.rule != "bound-key"]
+        self.stoppers = stoppers_in(faults)
 
     def differences(self, after: Uses, view: View) -> Iterator[tuple[Job, ValueChange | None]]:
         """Each value of a job or its row that differs in `after`. None if the job no longer compiles."""
@@ -59,34 +58,29 @@ class Uses:
     @cached_property
     def _is_partly_unknown(self) -> bool:
         """Whether there are entries of which not even the recipes are known."""
-        if self.workspace.is_plain:
-            return False
-        masters = self.workspace.masters
-        return bool(errors_in(masters.diagnostics)) or any(
-            masters.faults(key) and not entry.get("srt-recipe-dir") for key, entry in masters.entries.items()
+        return self.build.unfinished.may_hide_keys or any(
+            not entry.get("srt-recipe-dir") for entry in self._unlisted_entries
         )
+
+    @property
+    def _unlisted_entries(self) -> list[Node]:
+        keys = () if self.workspace.is_plain else self.build.unfinished.unlisted_keys
+        return [self.workspace.masters.entries[key] for key in keys]
 
     @cached_property
     def unjudged_recipes(self) -> set[str]:
         """The recipe files of what gives no job."""
         references = []
         for point in self.build.points:
-            if (point.id, False) not in self.jobs:
+            if point.id in self.build.unfinished.ids:
                 references.append(point.reference)
             evaluation = eval_only(point) if isinstance(point, RowPoint) else None
             if evaluation and (point.id, True) not in self.jobs:
                 references.append(evaluation.reference)
         files = {split_reference(reference.value)[0] for reference in references}
         if self.workspace.is_plain:
-            return files | {error.file for error in self.stoppers if not error.points}
-        masters = self.workspace.masters
-        expanded = Counter(point.config_key for point in self.build.points)
-        for key, entry in masters.entries.items():
-            if has_own_launcher(entry) or (self.among and key not in self.among):
-                continue
-            if masters.faults(key) or expanded[key] < sum(map(count, rows(entry))):
-                files.update(self._named_files(entry))
-        return files
+            return files | set(map(file_of_key, self.build.unfinished.unlisted_keys))
+        return files.union(*map(self._named_files, self._unlisted_entries))
 
     def _named_files(self, entry: Node) -> Iterator[str]:
         """The recipe files that an unchecked entry names."""

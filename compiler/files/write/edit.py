@@ -9,8 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from ruamel.yaml import events
-
 from .comments import comments_between
 from .outline import Place, Span, Splice, after_colon, newline_of, outline, spliced
 
@@ -23,7 +21,7 @@ def delete_keys(text: str, places: Collection[Place]) -> str:
 
 
 def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None) -> Iterator[Splice]:
-    if not isinstance(span.event, events.MappingStartEvent):
+    if span.kind != "MappingStart":
         for child in span.children:
             yield from _cuts(text, child, places, None)
         return

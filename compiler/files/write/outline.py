@@ -1,4 +1,4 @@
-"""What edits to a YAML file share: where ruamel.yaml finds each key and value, and how text is put there."""
+"""What edits to a YAML file share: where a parser finds each key and value, and how text is put there."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from ruamel.yaml import YAML, events
+import yaml
 
 Place = tuple[int, int]
 """The line and column of a key, as `Node.key_line` and `Node.key_column` give them."""
@@ -29,25 +30,55 @@ class Span:
     def place(self) -> Place:
         return self.event.start_mark.line + 1, self.event.start_mark.column + 1
 
+    @property
+    def kind(self) -> str:
+        """`Scalar`, `Alias`, `MappingStart` or `SequenceStart`."""
+        return _kind(self.event)
+
+    @cached_property
+    def by_step(self) -> dict[Any, Span]:
+        """The values of a mapping by their keys, or the items of a list by their indexes."""
+        if self.kind == "MappingStart":
+            keys = (getattr(key.event, "value", None) for key in self.children[::2])
+            return dict(zip(keys, self.children[1::2], strict=True))
+        return dict(enumerate(self.children))
+
     def scalars(self) -> Iterator[Span]:
-        if isinstance(self.event, events.ScalarEvent):
+        if self.kind == "Scalar":
             yield self
         for child in self.children:
             yield from child.scalars()
 
 
 def outline(text: str) -> Span:
+    """As ruamel.yaml reads the text, for the edits that must account for every comment."""
+    from ruamel.yaml import YAML
+
+    return _outline(text, YAML(pure=True).parse(text))
+
+
+def quick_outline(text: str) -> Span:
+    """As libyaml reads it, which is many times faster. A bump renames keys in hundreds of files."""
+    return _outline(text, yaml.parse(text, yaml.CSafeLoader))
+
+
+def _kind(event: object) -> str:
+    """Both parsers name their events alike."""
+    return type(event).__name__.removesuffix("Event")
+
+
+def _outline(text: str, events: Iterable[Any]) -> Span:
     open_spans = [Span(None, 0, len(text))]
-    for event in YAML(pure=True).parse(text):
-        span = Span(event, event.start_mark.index, event.end_mark.index)
-        if isinstance(event, events.NodeEvent):
+    for event in events:
+        span, kind = Span(event, event.start_mark.index, event.end_mark.index), _kind(event)
+        if kind in ("Scalar", "Alias", "MappingStart", "SequenceStart"):
             open_spans[-1].children.append(span)
-            if isinstance(event, events.CollectionStartEvent):
+            if kind.endswith("Start"):
                 open_spans.append(span)
             elif not text[span.start : span.end]:  # an empty value is marked at whatever follows it
                 siblings = open_spans[-1].children
                 span.start = span.end = after_colon(text, siblings[-2].end) if len(siblings) > 1 else span.end
-        elif isinstance(event, events.CollectionEndEvent):
+        elif kind in ("MappingEnd", "SequenceEnd"):
             closed = open_spans.pop()
             closed.end = span.end if closed.event.flow_style else closed.children[-1].end
     return open_spans[0]
@@ -61,9 +92,11 @@ def after_colon(text: str, key_end: int) -> int:
 def spliced(text: str, splices: Iterable[Splice]) -> str:
     """`text` with splices that do not overlap. Insertions at one place keep the order they are given in."""
     in_order = sorted(splices, key=lambda splice: splice[:2])
-    for start, end, replacement in reversed(in_order):
-        text = text[:start] + replacement + text[end:]
-    return text
+    parts, position = [], 0
+    for start, end, replacement in in_order:
+        parts += [text[position:start], replacement]
+        position = end
+    return "".join([*parts, text[position:]])
 
 
 def newline_of(text: str) -> str:

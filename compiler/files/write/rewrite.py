@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ruamel.yaml import events
-
 from ...model.tree import KeyPath
-from .outline import Place, Span, Splice, newline_of, outline, spliced
+from .outline import Place, Span, Splice, newline_of, quick_outline, spliced
 from .text import dump
 
 
@@ -29,7 +28,7 @@ def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, 
 
     A value's key that is absent, or only merged in, is added with its parents.
     """
-    (document,) = outline(text).children
+    (document,) = quick_outline(text).children
     splices = []
     for key, value in _entries(document):
         if new := keys.get(key.place):
@@ -44,7 +43,7 @@ def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, 
 
 def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
     """Each key at any depth, with its value."""
-    if isinstance(span.event, events.MappingStartEvent):
+    if span.kind == "MappingStart":
         yield from zip(span.children[::2], span.children[1::2], strict=True)
     for child in span.children:
         yield from _entries(child)
@@ -56,8 +55,8 @@ def _without_aliases_that_follow(document: Span, values: Mapping[KeyPath, Any]) 
     for path, value in values.items():
         span: Span | None = document
         for step in path:
-            span = span and _children(span).get(step)
-        if span and isinstance(span.event, events.AliasEvent):
+            span = span and span.by_step.get(step)
+        if span and span.kind == "Alias":
             aliases[path] = span.event.anchor
         elif span and span.event.anchor:
             anchored[span.event.anchor] = value
@@ -71,24 +70,20 @@ def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[
     if () in values:
         yield _scalar_splice(text, span, values[()])
         return
-    if isinstance(span.event, events.AliasEvent):  # what it names is shared, so the values go over a merge
+    if span.kind == "Alias":  # what it names is shared, so the values go over a merge
         yield span.start, span.end, f"{{<<: {text[span.start : span.end]}, {_inline(_nested(values))[1:]}"
         return
-    children = _children(span)
-    for step in dict.fromkeys(path[0] for path in values if path[0] in children):
-        below = {path[1:]: value for path, value in values.items() if path[0] == step}
-        yield from _assignments(text, children[step], below)
+    children = span.by_step
+    below: dict[Any, dict[KeyPath, Any]] = defaultdict(dict)
+    for path, value in values.items():
+        if path[0] in children:
+            below[path[0]][path[1:]] = value
+    for step, own in below.items():
+        yield from _assignments(text, children[step], own)
     if absent := {path: value for path, value in values.items() if path[0] not in children}:
-        if not isinstance(span.event, events.MappingStartEvent):
+        if span.kind != "MappingStart":
             raise UnreachableError
         yield _insertion(text, span, _nested(absent))
-
-
-def _children(span: Span) -> dict[Any, Span]:
-    if isinstance(span.event, events.MappingStartEvent):
-        keys = (getattr(key.event, "value", None) for key in span.children[::2])
-        return dict(zip(keys, span.children[1::2], strict=True))
-    return dict(enumerate(span.children))
 
 
 def _nested(values: Mapping[KeyPath, Any]) -> dict[Any, Any]:

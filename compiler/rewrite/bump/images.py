@@ -11,7 +11,6 @@ from ...catalog.flags.frontends import dynamo_source
 from ...catalog.flags.images import release_of
 from ...catalog.flags.programs import DYNAMO
 from ...compile.job import Job
-from ...files.read.parse import parse
 from ...model.diagnostics import CompileError, Diagnostic, failure, locate, reaching
 from ...model.image import parse_image
 from ...model.tree import KeyPath, Node
@@ -40,7 +39,8 @@ def _set_in_master(change: Change, file: str, new_images: dict[str, str]) -> Non
     """
 
     def images() -> dict[str, Node]:
-        entries = parse(file, change.text(file).encode(), "master").root.entries
+        master = change.after().reader.load(file, "master")  # the proof shares this parse
+        entries = master.root.entries if master else {}
         return {key: entry["image"] for key, entry in entries.items() if entry.get("image")}
 
     current = images()

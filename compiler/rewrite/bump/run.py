@@ -10,8 +10,9 @@ from typing import Any
 
 from ...check.preview import idle_preview
 from ...check.run import check
-from ...compile.build import Progress, list_points
+from ...compile.build import Progress, source_of
 from ...compile.job import Job
+from ...compile.source import Build
 from ...compile.workspace import Workspace
 from ...files.write.outline import Place
 from ...files.write.rewrite import NewKey
@@ -19,7 +20,8 @@ from ...model.diagnostics import CompileError, Diagnostic, collate, errors_in, f
 from ...model.point import key_of
 from ...model.tree import KeyPath, Source
 from ...model.values import dotted
-from ...review.comparison import Comparison, between_workspaces
+from ...review.comparison import Comparison, between_sides
+from ...review.sides import side_of
 from ..change import Change
 from ..uses import Uses
 from .changelog import record_bump
@@ -87,12 +89,13 @@ def plan_bump(
             left += plan.left
     left += [diagnostic for plan in plans for diagnostic in plan.left]
 
-    comparison = between_workspaces(change.root, before.workspace, after.workspace, among)
+    old, new = (side_of(uses.workspace, uses.build) for uses in (before, after))
+    comparison = between_sides(change.root, old, new, among)
     renames = {plan.rename: count for plan in plans if (count := len(plan.sites) + len(plan.additions) // 2)}
     left = _at_their_new_lines(left, change)
     if image and images:
         keys = list(dict.fromkeys(job.point.config_key for job in images))
-        left += _new_findings(before.workspace, after.workspace, keys, left)
+        left += _new_findings(before, after, keys, left)
         left += _at_their_new_lines(record_bump(change, comparison, renames), change)
     return Bump(
         change, renames, collate(left), _unchecked(images), other_gpus, older_builds(images), comparison
@@ -111,8 +114,10 @@ def _chosen(
 
     An entry, or a plain recipe, is bumped whole or not at all.
     """
-    _ = workspace.settings  # a fault there is the project's, and not that of each entry in turn
-    points, faults = list_points(workspace, patterns)
+    if patterns or workspace.master_paths:
+        points, faults, _ = source_of(workspace).select(patterns)
+    else:
+        points, faults = uses.build.points, uses.stoppers
     ids = {point.id for point in points}
     selected = uses.build._replace(jobs=[job for job in uses.build.jobs if job.point.id in ids])
     left = collate(
@@ -175,9 +180,7 @@ def _too_much(path: KeyPath) -> str:
     )
 
 
-def _new_findings(
-    before: Workspace, after: Workspace, keys: list[str], listed: list[Diagnostic]
-) -> list[Diagnostic]:
+def _new_findings(before: Uses, after: Uses, keys: list[str], listed: list[Diagnostic]) -> list[Diagnostic]:
     """What `check` says of the bumped jobs: each flag that the image refuses, and what the bump brings on."""
 
     def subject(finding: Diagnostic) -> tuple[str, str, str]:
@@ -185,7 +188,7 @@ def _new_findings(
 
     listed_lines = {(finding.file, finding.line) for finding in listed}
     refused, others = [], []
-    for finding in check(after, keys).diagnostics:
+    for finding in _findings(after, keys):
         is_error, is_engines = finding.severity == "error", finding.rule in _ENGINE_RULES
         if (finding.file, finding.line) in listed_lines or finding.severity == "note":
             continue
@@ -197,8 +200,15 @@ def _new_findings(
         return refused
     if all(finding.points for finding in others):  # only these entries need checking as they were
         keys = sorted({key_of(id) for finding in others for id in finding.points})
-    known = {subject(old) for old in check(before, keys).diagnostics if old.severity != "note"}
+    known = {subject(old) for old in _findings(before, keys) if old.severity != "note"}
     return refused + [finding for finding in others if subject(finding) not in known]
+
+
+def _findings(uses: Uses, keys: list[str]) -> list[Diagnostic]:
+    """What the rules say of some entries that compile."""
+    wanted = set(keys)
+    jobs = [job for job in uses.build.jobs if job.point.config_key in wanted]
+    return check(uses.workspace, keys, build=Build([job.point for job in jobs], jobs, [])).diagnostics
 
 
 def _at_their_new_lines(diagnostics: list[Diagnostic], change: Change) -> list[Diagnostic]:

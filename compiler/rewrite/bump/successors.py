@@ -150,13 +150,22 @@ def _aliases(table: Table, name: str) -> Iterator[str]:
         return
     flag = table.flags[name]
     setting = table.setting(name)
-    for other_name, other in table.flags.items():
-        if table.setting(other_name) != setting or other.get("values") != flag.get("values"):
+    for other_name in _spellings_by_setting(table)[setting]:
+        other = table.flags[other_name]
+        if other.get("values") != flag.get("values"):
             continue
         # Two switches may give one setting opposite values, unless that setting is itself a negation.
         is_advised = flag.get("deprecated") == f"--{other_name}" or other.get("deprecated") == f"--{name}"
         if flag.get("values") != "0" or is_advised or setting.startswith("no-"):
             yield other_name
+
+
+@lru_cache(maxsize=256)
+def _spellings_by_setting(table: Table) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for name in table.flags:
+        spellings.setdefault(table.setting(name), []).append(name)
+    return spellings
 
 
 def _as_a_value(tables: Sequence[Table], switch: str) -> Successor | None:

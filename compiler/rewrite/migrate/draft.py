@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from ...compile.build import build_jobs, eval_job
 from ...compile.job import Job
-from ...compile.load.master_rules import has_own_launcher, rows
-from ...compile.resolve.expand import count
 from ...compile.workspace import Workspace
 from ...files.read.files import YAML, Files, paths_in, unreadable, whole_file
 from ...model import limits
@@ -79,18 +77,13 @@ def compile_entries(workspace: Workspace, keys: Iterable[str]) -> Entries:
     result = Entries({}, {})
     for key in keys:
         errors = errors_in(workspace.masters.faults(key)) or collate(reaching[key])
-        if not errors and len(jobs[key]) != _point_count(workspace, key):
+        if not errors and key in build.unfinished.keys:
             errors = _errors_without_a_point(workspace, key)
         if errors:
             result.errors[key] = errors
         else:
             result.jobs[key] = jobs[key]
     return result
-
-
-def _point_count(workspace: Workspace, key: str) -> int:
-    entry = workspace.masters.entries[key]
-    return 0 if has_own_launcher(entry) else sum(map(count, rows(entry)))
 
 
 def _errors_without_a_point(workspace: Workspace, key: str) -> list[Diagnostic]:

@@ -57,8 +57,7 @@ def factor_plain(folder: Path) -> Migration:
 
 def _of_sound_files(build: Build) -> list[Job]:
     """The jobs of the files in which every variant compiles. An edit to any other file cannot be proved."""
-    compiled = {job.point.id for job in build.jobs}
-    faulty = {file_of_key(point.config_key) for point in build.points if point.id not in compiled}
+    faulty = set(map(file_of_key, build.unfinished.keys))
     faulty |= {error.file for error in errors_in(build.diagnostics)}
     variants: dict[str, set[str | None]] = {}
     for job in build.jobs:
