@@ -8,8 +8,9 @@ from dataclasses import replace
 from ..compile.build import Build
 from ..compile.job import Job
 from ..model.diagnostics import Diagnostic, fault
-from ..model.engine import Engine, engine_of, engines
+from ..model.engine import Engine, engines
 from ..model.image import is_bare_word
+from ..model.topology.agree import framework_engine
 
 
 def previewed(job: Job, image: str | None) -> Job:
@@ -40,5 +41,5 @@ def _engines_named(image: str) -> list[Engine]:
 
 def _previews(image: str, job: Job) -> bool:
     named = _engines_named(image)
-    engine = engine_of(job.row.framework) if job.row else job.recipe.generating_engine
+    engine = framework_engine(job.row, job.recipe) if job.row else job.recipe.generating_engine
     return not named or engine in named

@@ -48,6 +48,8 @@ class Job:
     """Every cluster that the job may land on."""
     acceptance: Node | None = None
     """The golden acceptance length, if one was forced."""
+    unforced: Node | None = None
+    """`tree` before the golden curves had their say, if they had one."""
     with_defaults: Node | None = None
     """For a plain recipe, `tree` with the defaults of the user's `srtslurm.yaml`, which are not emitted."""
     doubts: Sequence[Diagnostic] = ()

@@ -16,7 +16,7 @@ from ..model.point import RowPoint
 from ..model.recipe import Recipe
 from ..model.topology.nodes import inferencex_count, inferencex_estimate
 from ..model.tree import Node, put
-from .bind.acceptance import apply_acceptance, engine_with_acceptance
+from .bind.acceptance import force_golden
 from .bind.binder import bind, bind_candidate, row_faults
 from .bind.context import Binding
 from .bind.overrides import apply_overrides, refuse_lost
@@ -224,16 +224,21 @@ def _bound(
     else:
         tree = bind(Binding(row, clusters, view))
 
-    length, curves = None, workspace.curves
-    if curves.names and (engine := engine_with_acceptance(row)):
-        view = view.over(tree)
-        length = curves.forced_length(row, view, workspace.settings.read("curves", default=[]))
-        tree = apply_acceptance(view, engine, length, row)
-        if overrides:
-            refuse_lost(view.tree, tree, "golden acceptance")
-    template = apply_overrides(composition.tree, overrides, row)
+    forced = force_golden(view.over(tree), row, workspace.curves, workspace.settings)
+    if forced and overrides:
+        refuse_lost(tree, forced.tree, "golden acceptance")
     return Job(
-        workspace, row, composition, tree, template, row.model, row.image, _workload(row), clusters, length
+        workspace,
+        row,
+        composition,
+        forced.tree if forced else tree,
+        apply_overrides(composition.tree, overrides, row),
+        row.model,
+        row.image,
+        _workload(row),
+        clusters,
+        acceptance=forced.length if forced else None,
+        unforced=tree if forced else None,
     )
 
 

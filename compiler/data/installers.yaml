@@ -8,6 +8,7 @@
 scripts:
   vllm-router.sh: {field: router, name: vllm-router}
   glm5.3-tilert-rocm.sh: {field: router, name: tilert-pd-router}
+  infera-sglang.sh: {field: router, name: infera-router}
   tokenspeed-nightly.sh: {field: router, name: smg}
   tokenspeed-nightly-rocm.sh: {field: router, name: smg, optional: true}
   vllm-mooncake.sh: {field: kv-offload-backend, name: mooncake}

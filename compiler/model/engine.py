@@ -98,8 +98,9 @@ class AcceptanceKeys(NamedTuple):
     argument: str = ""
     config: Mapping[str, str] = {}
     roles: Sequence[str] = ("prefill", "decode", "agg")
-    from_edition: int = 1
-    """Earlier editions leave this engine's recipes as they are."""
+    since: int = 1
+    until: int | None = None
+    """The first and the last edition that can force a length on this engine."""
     forced_args: Mapping[str, Any] = {}
     """Arguments that go with a forced length. Null removes one."""
     real_args: Mapping[str, Mapping[str, Any]] = {}
@@ -115,6 +116,8 @@ class IdentityKeys(NamedTuple):
 
     method_by_argument: Mapping[str, Mapping[str, str]] = {}
     """Arguments whose value decides the method."""
+    sampling_by_argument: Mapping[str, Mapping[str, str]] = {}
+    """Arguments whose value replaces the way in which a method samples its drafts."""
     draft_tokens: str = ""
     """The argument that counts the draft's tokens and the one that the target model adds."""
     length_from_draft_tokens: Sequence[str] = ()

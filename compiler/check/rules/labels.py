@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ...compile.job import Job
@@ -170,7 +171,8 @@ def disagg_label(job: Job, row: RowPoint) -> Iterator[Finding]:
 
 @row_rule(
     "framework-label",
-    reason="Results are credited to the entry's framework, so the workers that generate must run its engine.",
+    reason="""Results are credited to the entry's framework, so the workers that generate must run its engine.
+    An unknown label takes its engine from the recipe, and is a warning if it names another.""",
     fix="correct the entry's framework, or select a recipe for that engine",
     example="""
     entry: {framework: dynamo-vllm}
@@ -179,12 +181,16 @@ def disagg_label(job: Job, row: RowPoint) -> Iterator[Finding]:
 )
 def framework_label(job: Job, row: RowPoint) -> Iterator[Finding]:
     label, role = row.fields["framework"], job.recipe.generator
-    engine = engine_of(label.value)
-    if engine is None:
+    if role is None:
+        return
+    known = engine_of(label.value)
+    named = [known] if known else list(filter(None, map(engine_of, re.split(r"[-_]", label.value))))
+    if not named:
         yield NotChecked("the framework's engine is not known")
-    elif role and role.engine is not engine:
+    elif role.engine not in named:
         message = f"the framework is {label.value}, but the {role.name} workers of a recipe run {role.engine}"
-        yield error(message, label, related=[see("recipe", role.engine_node or role.at("args"))])
+        report = error if known else warning
+        yield report(message, label, related=[see("recipe", role.engine_node or role.at("args"))])
 
 
 @row_rule(

@@ -14,10 +14,10 @@ from ...compile.launch.site import Site
 from ...compile.launch.storage import model_paths
 from ...compile.srtctl.tables import SRTCTL
 from ...model.diagnostics import see, suggest
-from ...model.engine import engine_of
 from ...model.image import is_alias, is_file, parse_image, same_image
 from ...model.point import RowPoint
 from ...model.recipe import Recipe
+from ...model.topology.agree import framework_engine
 from ...model.tree import Node
 from ...model.values import show
 from ..rule import Finding, NotChecked, error, note, recipe_rule, row_rule, warning
@@ -83,7 +83,7 @@ def role_image(job: Job, row: RowPoint) -> Iterator[Finding]:
             )
             fix = "write both alike: a tag can move to another build"
             yield warning(message, own, related=[see("row", same_tag[0])], fix=fix)
-        elif job.recipe.roles[name].engine is engine_of(row.framework):
+        elif job.recipe.roles[name].engine is framework_engine(row, job.recipe):
             message = f"the {name} workers run {own.value}, but the entry's image is {row.image.value}"
             yield error(message, own, related=[see("entry", row.image)])
         elif prefill_image:

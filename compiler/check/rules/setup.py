@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 
+from ...compile.bind.installers import VARIABLES, callers
+from ...compile.bind.ownership import binds_versions
 from ...compile.bind.resources import role_sizes
 from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...model.diagnostics import see, suggest
 from ...model.point import RowPoint
-from ...model.values import as_int, show
-from ..rule import Finding, error, row_rule, warning
+from ...model.tree import KeyPath
+from ...model.values import as_int, dotted, show
+from ..rule import Finding, NotChecked, error, row_rule, warning
 
 _SRTCTL_SCRIPTS = "utils/srt-slurm/configs"
 
@@ -41,14 +46,84 @@ def setup_script(job: Job, row: RowPoint) -> Iterator[Finding]:
         yield report(message, script, fix=suggest(script.value, sorted(known)))
 
 
-def _scripts_by_folder(workspace: Workspace) -> dict[str, set[str]]:
-    """The names by which a recipe can reach the files of each folder of scripts."""
+def _scripts_by_folder(workspace: Workspace) -> dict[str, dict[str, str]]:
+    """The files of each folder of scripts, by the names through which a recipe can reach them."""
     folders = {}
-    for folder in (workspace.layout.scripts, _SRTCTL_SCRIPTS):
+    for folder in (f"{workspace.layout.multi_node}/configs", _SRTCTL_SCRIPTS):
         paths = workspace.files.names(folder, recursive=True, suffixes=("",))
-        names = {path.removeprefix(f"{folder}/") for path in paths}
-        folders[folder] = names | {name.removeprefix("patches/") for name in names}
+        names = {path.removeprefix(f"{folder}/"): path for path in paths}
+        folders[folder] = {name.removeprefix("patches/"): path for name, path in names.items()} | names
     return folders
+
+
+@row_rule(
+    "installer-version",
+    evals=True,
+    reason="""A script that reads ROUTER_VERSION or KV_OFFLOAD_BACKEND_VERSION gets it only if infx knows the
+    script as an installer. Otherwise it stops, or installs another version than the result is credited to.
+    It is a warning where the script has a default, or the row names no such component.""",
+    fix="add the script under installers in infx.yaml",
+    example="""
+    entry: {router: {name: new-router, version: "1.2.3"}}
+    recipe: {setup_script: new-router.sh}
+    files:
+      recipes/configs/new-router.sh: pip install "new-router==${ROUTER_VERSION}"
+    """,
+)
+def installer_version(job: Job, row: RowPoint) -> Iterator[Finding]:
+    if not job.setup_script and not job.tree.items_at("services"):
+        return
+    ours, theirs = job.workspace.shared(_scripts_by_folder).values()
+    for script, path in (theirs | ours).items():
+        for env_path, caller in callers(job.tree, script):
+            try:
+                text = (job.workspace.files.read(path) or b"").decode(errors="replace")
+            except OSError:
+                yield NotChecked(f"{path} cannot be read")
+                continue
+            for field, has_default in _versions_read(text).items():
+                name, version = VARIABLES[field], row.fields.get(field, "version")
+                if _is_given(name, env_path, job, row) or (has_default and not version):
+                    continue
+                report = error if version and not has_default else warning
+                yield report(
+                    f"{path} reads {name}, which the job does not set",
+                    caller,
+                    related=[see("row", version)] if version else [],
+                    fix=_installer_fix(script, field, env_path, row),
+                )
+
+
+@lru_cache(maxsize=64)
+def _versions_read(script: str) -> dict[str, bool]:
+    """The components whose version a shell script takes from the job, and whether it can do without."""
+    code, found = re.sub(r"(?m)(^|\s)#.*", "", script), {}
+    for field, name in VARIABLES.items():
+        use = rf"\$\{{?{name}\b"
+        fallbacks = re.findall(rf"{use}(:?[-=+])?", code)
+        sets_it_itself = re.search(rf"(?m)(^|[\s;]){name}=(?!.*{use})", code)
+        if fallbacks and not sets_it_itself:
+            found[field] = any(fallbacks) and not re.search(rf"{use}:?\?", code)
+    return found
+
+
+def _is_given(name: str, env_path: KeyPath, job: Job, row: RowPoint) -> bool:
+    """Whether a script has the variable. A setup script runs in the workers, so their variables count."""
+    places = [env_path]
+    if env_path == ("environment",):
+        places += [("frontend", "env"), *(role.paths["env"] for role in job.recipe.roles.values())]
+    return name in row.settings or any(job.tree.get(*place, name) for place in places)
+
+
+def _installer_fix(script: str, field: str, env_path: KeyPath, row: RowPoint) -> str:
+    if not row.fields.get(field, "version"):
+        return f"give the row a {field} with a name and a version"
+    if binds_versions(row.edition):
+        return (
+            f"add to infx.yaml: installers: {{{script}: {{field: {field}, name: {row.read(field, 'name')}}}}}"
+        )
+    value = f"${{{{ point.{field.replace('-', '_')}.version }}}}"
+    return f"set {dotted((*env_path, VARIABLES[field]))}: {value}"
 
 
 @row_rule(

@@ -7,11 +7,9 @@ draft length.
 from __future__ import annotations
 
 import re
-from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
 
-from ...data import facts
+from ...data.records import read_as
 from ...files.read.files import Reader
 from ...model.diagnostics import failure, see, suggest
 from ...model.engine import AcceptanceKeys
@@ -21,6 +19,7 @@ from ...model.speculation import Speculation, speculation
 from ...model.tree import Node
 from ...model.values import as_int, as_text, show
 from ...model.variables import job_variable
+from .acceptance_facts import ACCEPTANCE, CurveRule
 from .identity import algorithm_of, identified, is_adaptive, model_rules, setting
 
 LAYER = "acceptance"
@@ -52,14 +51,14 @@ class Curves:
             return [length.source.file, identities]
         return [length.source.file]
 
-    def forced_length(self, point: RowPoint, recipe: Recipe, own_rules: list[dict[str, Any]]) -> Node | None:
+    def forced_length(self, point: RowPoint, recipe: Recipe, settings: Node) -> Node | None:
         """The acceptance length that this point must run at, if any."""
         role = recipe.generator
         spec, methods = identified(role, point), point.edition.single_node_methods
         if spec and not point.multinode and spec.method not in methods:
             message = f"a single-node point cannot speculate with {show(spec.method)}"
             raise failure(LAYER, message, spec.at, fix=suggest(spec.method, methods))
-        if role is None or spec is None or not point.agentic or not point.speculates or point.is_eval:
+        if role is None or spec is None or not needs_golden_length(point):
             return None
         if all(is_adaptive(other, point) for other in recipe.roles.values() if speculation(other)):
             return None
@@ -69,20 +68,24 @@ class Curves:
             )
             raise failure(LAYER, message, spec.at)
         _require_chain(role, spec, point)
-        curve_name = self._name(point, role, spec, own_rules)
+        curve_name = self._name(point, role, spec, settings)
         return self._length(curve_name, job_variable(point, "THINKING_MODE"), spec)
 
-    def _name(self, point: RowPoint, role: Role, spec: Speculation, own_rules: list[dict[str, Any]]) -> str:
+    def _name(self, point: RowPoint, role: Role, spec: Speculation, settings: Node) -> str:
         """Choose a curve by the project's own rules, else by `identities.yaml`, else by built-in rules."""
-        prefix = point.read("model-prefix")
-        if (name := _curve_name(prefix, spec, own_rules)) is not None:
-            return name
+        if own := own_curve_rule(point, spec, settings):
+            return _filled_in(own.read("curve"), point, spec)
         if point.edition.identifies_speculation:
             identities = self._reader.mapping(f"{self._folder}/{_IDENTITIES}", LAYER, spec.at)
             if identities:
                 return _curve_by_identity(identities.root, role, spec, point)
-        built_in_rules = [*facts("acceptance")["curves"], {"curve": "{prefix}_{method}"}]
-        return _curve_name(prefix, spec, built_in_rules) or ""
+        rule = next(rule for rule in ACCEPTANCE.content.curves if rule.matches(point, spec))
+        if rule.curve is None:
+            subject = f"the {point.read('model-prefix')} {spec.method} curve"
+            raise failure(
+                LAYER, f"{subject} depends on draft_sample_method: greedy or probabilistic", spec.at
+            )
+        return _filled_in(rule.curve, point, spec)
 
     def _length(self, name: str, mode: str, spec: Speculation) -> Node:
         """Read the curve `name` at a thinking mode and at the role's draft length."""
@@ -107,19 +110,19 @@ class Curves:
         return length
 
 
-def _curve_name(prefix: str, spec: Speculation, rules: list[dict[str, Any]]) -> str | None:
-    """The curve that the first matching rule names."""
-    known = {"model-prefix": prefix, "method": spec.method, "sampling": spec.sampling}
-    for rule in rules:
-        matches_point = all(key not in rule or value in rule[key] for key, value in known.items())
-        if matches_point and fnmatchcase(spec.draft_model.lower(), rule.get("draft-model", "*")):
-            break
-    else:
-        return None
-    if rule["curve"] is None:
-        message = f"the {prefix} {spec.method} curve depends on draft_sample_method: greedy or probabilistic"
-        raise failure(LAYER, message, spec.at)
-    name: str = rule["curve"].replace("{prefix}", prefix).replace("{method}", spec.method)
+def needs_golden_length(point: RowPoint) -> bool:
+    """Whether the row is one whose results are compared at a golden length."""
+    return point.agentic and point.speculates and not point.is_eval
+
+
+def own_curve_rule(point: RowPoint, spec: Speculation | None, settings: Node) -> Node | None:
+    """The first rule under `curves` in `infx.yaml` that matches."""
+    rules = settings.items_at("curves")
+    return next((rule for rule in rules if read_as(CurveRule, rule.plain, LAYER).matches(point, spec)), None)
+
+
+def _filled_in(pattern: str, point: RowPoint, spec: Speculation) -> str:
+    name = pattern.replace("{prefix}", point.read("model-prefix")).replace("{method}", spec.method)
     if not re.fullmatch(r"[a-z0-9_.-]+", name):
         raise failure(LAYER, f"{show(name)} cannot be the name of an acceptance curve", spec.at)
     return name
@@ -130,7 +133,7 @@ def _require_chain(role: Role, spec: Speculation, point: RowPoint) -> None:
     if not point.edition.identifies_speculation:
         return
     keys, forcing = role.engine.identity, role.engine.acceptance or AcceptanceKeys()
-    model_needs_chain = any(spec.method in rule["method"] for rule in model_rules("chain-only", role, point))
+    model_needs_chain = any(spec.method in rule.chain_methods for rule in model_rules(role, point))
     if spec.method not in forcing.chain_methods and not model_needs_chain:
         return
     for name, wanted in ((keys.draft_tokens, spec.length + 1), (keys.top_k, 1)):
@@ -186,7 +189,7 @@ def _traits(role: Role, spec: Speculation) -> dict[str, str | None]:
         stated = setting(role, spec, keys.verifier)
         verifier = "standard" if stated is None else keys.verifier_names.get(as_text(stated), as_text(stated))
     if keys.draft_cache_type and (stated := setting(role, spec, keys.draft_cache_type)):
-        cache_type = facts("acceptance")["cache-types"].get(str(stated).lower(), str(stated).lower())
+        cache_type = ACCEPTANCE.content.cache_types.get(str(stated).lower(), str(stated).lower())
     return {
         "draft_family": "gqa" if "gqa" in spec.draft_model.lower() else "default",
         "draft_sample": spec.sampling,

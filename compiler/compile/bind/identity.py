@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ...data import facts
 from ...model.diagnostics import Diagnostic, fault, see
 from ...model.point import RowPoint
 from ...model.recipe import Recipe, Role
 from ...model.speculation import Speculation, speculation
 from ...model.tree import Node
+from .acceptance_facts import ACCEPTANCE, ModelRule
 from .context import Binding
 
 
 def identified(role: Role | None, point: RowPoint) -> Speculation | None:
-    """How the role speculates, with the method and draft length corrected as edition 2 reads them."""
+    """How the role speculates, with the method, sampling and draft length as edition 2 reads them."""
     spec = speculation(role) if role else None
     if role is None or spec is None or not point.edition.identifies_speculation:
         return spec
@@ -25,6 +25,9 @@ def identified(role: Role | None, point: RowPoint) -> Speculation | None:
     for argument, methods in keys.method_by_argument.items():
         if (node := role.arg(argument)) and str(node.value) in methods:
             spec = spec._replace(method=methods[str(node.value)])
+    for argument, samplings in keys.sampling_by_argument.items():
+        if spec.sampling and (node := role.arg(argument)) and str(node.value) in samplings:
+            spec = spec._replace(sampling=samplings[str(node.value)])
     if spec.method in keys.length_from_draft_tokens:
         tokens = setting(role, spec, keys.draft_tokens)
         spec = spec._replace(length=tokens - 1 if type(tokens) is int else tokens)
@@ -42,9 +45,9 @@ def setting(role: Role, spec: Speculation, name: str) -> Any:
 def algorithm_of(spec: Speculation, point: RowPoint) -> str:
     """The name by which the client and the curves know the engine's speculation method."""
     prefix = point.read("model-prefix")
-    for rule in facts("acceptance")["algorithms"]:
-        if spec.method in rule["method"] and prefix in rule.get("model-prefix", [prefix]):
-            return str(rule["algorithm"])
+    for rule in ACCEPTANCE.content.algorithms:
+        if spec.method in rule.method and (rule.model_prefix is None or prefix in rule.model_prefix):
+            return rule.algorithm
     return spec.method
 
 
@@ -88,10 +91,10 @@ def is_adaptive(role: Role, point: RowPoint) -> bool:
     return setting(role, spec, switch) is True
 
 
-def model_rules(table: str, role: Role, point: RowPoint) -> list[dict[str, Any]]:
-    """The rules of a table in `data/acceptance.yaml` for this model and engine."""
+def model_rules(role: Role, point: RowPoint) -> list[ModelRule]:
+    """The rules of `data/acceptance.yaml` for this model and engine."""
     if not point.edition.identifies_speculation:
         return []
     prefix = point.read("model-prefix")
-    for_engine = (rule for rule in facts("acceptance")[table] if rule["engine"] == role.engine.name)
-    return [rule for rule in for_engine if fnmatchcase(prefix, rule["model-prefix"])]
+    for_engine = (rule for rule in ACCEPTANCE.content.models if rule.engine == role.engine.name)
+    return [rule for rule in for_engine if fnmatchcase(prefix, rule.model_prefix)]

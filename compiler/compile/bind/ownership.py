@@ -373,3 +373,8 @@ def owned_for(kind: Kind | None, edition: Edition | None = None) -> list[Owned]:
     if kind is None:
         return [owned for owned in built_in if owned.owned_for]
     return [owned for owned in built_in if kind in owned.owned_for]
+
+
+def binds_versions(edition: Edition) -> bool:
+    """Whether the edition gives installer scripts the versions of the row's components."""
+    return any(owned.path[-1] in installers.VARIABLES.values() for owned in owned_for(None, edition))

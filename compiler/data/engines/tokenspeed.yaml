@@ -11,6 +11,7 @@ settings:
   dp: [data-parallel-size]
   ep: [ep-size]
   pp: [pipeline-parallel-size]
+  dcp: [decode-context-parallel-size]
 
 parallelism:
   width: [tp, dp, pp]
@@ -22,17 +23,23 @@ speculation:
   method: [speculative-algorithm]
   length: speculative-num-steps
   model: [speculative-draft-model-path]
+  sampling-by-method: {dspark: probabilistic}
 
 identity:
   draft-tokens: speculative-num-draft-tokens
   top-k: speculative-eagle-topk
+  verifier: speculative-rejection-sample-method
+  sampling-by-argument: {sampling-backend: {greedy: greedy}}
 
 acceptance:
-  from-edition: 2
+  since: 2
   argument: synthetic-acceptance-length
-  forced-args: {sampling-backend: greedy, enable-speculative-sampling: null}
+  forced-args:
+    sampling-backend: greedy
+    enable-speculative-sampling: null
+    speculative-rejection-sample-method: null
   real-args:
     dflash: {sampling-backend: triton, enable-speculative-sampling: true}
     mtp: {sampling-backend: flashinfer}
-  chain-methods: [mtp, dflash]
+  chain-methods: [mtp, dflash, dspark]
   refused-args: [speculative-config]

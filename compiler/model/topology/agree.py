@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..edition import Edition
-from ..engine import engine_of
+from ..engine import Engine, engine_of
 from ..point import RowPoint
 from ..recipe import Recipe, Role
 from ..speculation import speculates
@@ -35,18 +35,23 @@ class Mismatch(NamedTuple):
         return f"{self.subject} is {as_text(self.actual)}, not {as_text(self.wanted)}"
 
 
+def framework_engine(row: RowPoint, recipe: Recipe) -> Engine:
+    """The engine that the row's framework means. A label that infx does not know means the recipe's."""
+    return engine_of(row.framework) or recipe.generating_engine
+
+
 def server_mismatches(recipe: Recipe, row: RowPoint) -> Iterator[Mismatch]:
     """How a recipe's workers differ from the one server that a single-node row describes."""
     role = recipe.roles.get("agg")
     if role is None or len(recipe.roles) > 1:
         yield Mismatch("roles", " and ".join(recipe.roles) or "empty", "agg alone")
         return
-    actual, wanted, engine = role_shape(role), labelled_shape(row.fields.plain), engine_of(row.framework)
+    actual, wanted = role_shape(role), labelled_shape(row.fields.plain)
     compared = [
         Mismatch("nodes", role.nodes, 1),
         Mismatch("workers", actual.workers, 1),
         Mismatch("gpus", actual.gpus, wanted.gpus),
-        Mismatch("engine", role.engine.name, engine.name if engine else row.framework),
+        Mismatch("engine", role.engine.name, framework_engine(row, recipe).name),
         Mismatch("PP", actual.pp, wanted.pp),
         *_selecting_sizes(role, actual, wanted, row.edition),
     ]
