@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from ..model.diagnostics import Diagnostic, fault, suggest
+from ..model.globs import selects, selects_key
 from ..model.point import key_of
 from ..model.tree import Node
 from .rule import Rule, rules
@@ -32,12 +32,11 @@ def unwaived(finding: Diagnostic, waivers: list[dict[str, str]]) -> Diagnostic |
         if waiver["rule"] != finding.rule:
             continue
         files = [finding.file, *(line.file for line in finding.related)]
-        if not any(fnmatchcase(file, waiver.get("file", "*")) for file in files):
+        if not any(selects(waiver.get("file", "*"), file) for file in files):
             continue
         if "config-key" not in waiver:
             return None
-        pattern = waiver["config-key"].removesuffix(".yaml")  # a plain recipe's key may be given as its file
-        left = tuple(id for id in finding.points if not fnmatchcase(key_of(id), pattern))
+        left = tuple(id for id in finding.points if not selects_key(waiver["config-key"], key_of(id)))
         if finding.points and not left:
             return None
         finding = replace(finding, points=left)

@@ -14,9 +14,8 @@ from ..catalog.flags.store import Catalog, shipped_names
 from ..catalog.flags.table import PRERELEASE, Table, release_order, tabled_engines
 from ..catalog.make.sources import project_folder, tables_of
 from ..files.read.files import Files, Folder
-from ..files.read.layout import find_root
+from ..files.read.root import root_around
 from ..model.diagnostics import (
-    CompileError,
     Diagnostic,
     collecting,
     did_you_mean,
@@ -175,10 +174,7 @@ def _require_tables(engine: str, hint: str) -> None:
 
 def _project_files(folder: Path) -> Files:
     """Outside a project there are still the shipped tables and records."""
-    try:
-        return Folder(find_root(folder))
-    except CompileError:
-        return Folder(folder)
+    return Folder(root_around(folder))
 
 
 def _order(table: Table) -> tuple[object, ...]:

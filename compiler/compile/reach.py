@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..files.read.files import whole_file
 from ..model.diagnostics import Diagnostic, collate, collecting, errors_in, failure, suggest
 from .build import source_of
-from .load.selectors import selected_variants
 from .source import Build, Progress, Target
 from .workspace import Workspace
 
@@ -42,7 +42,7 @@ def target_of(workspace: Workspace, text: str) -> Target:
         return Target(path, is_folder=False)
     file, _, selector = path.rpartition(":")
     if file and workspace.has_file(file):
-        names = selected_variants(workspace.recipes.load(file), selector)
-        return Target(file, is_folder=False, variants=frozenset(names))
+        variants = workspace.recipes.load(file).variants(selector, whole_file(file))
+        return Target(file, is_folder=False, variants=frozenset(str(variant.name) for variant in variants))
     neighbours = workspace.files.names((file or path).rpartition("/")[0])
     raise failure("path", f"there is no file or folder {file or path}", fix=suggest(file or path, neighbours))

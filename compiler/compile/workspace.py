@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from ..catalog.flags.store import Catalog
 from ..files.read.allowances import Allowances
 from ..files.read.files import Files, Folder, Reader
-from ..files.read.layout import NATIVE, SRTSLURM, SRTSLURM_PLACES, find_root, is_master, layout_in
+from ..files.read.layout import NATIVE, SRTSLURM, SRTSLURM_PLACES, is_master, layout_in
+from ..files.read.root import find_root
 from ..files.read.schema import SchemaChecker
 from ..files.read.settings import load_settings
 from ..model.diagnostics import failure

@@ -13,7 +13,8 @@ from ..catalog.flags.store import Catalog
 from ..compile.compose.evaluate import has_substitutions
 from ..compile.compose.layers import Composition
 from ..compile.job import Job
-from ..compile.load.recipes import FRAGMENTS, ZIP
+from ..compile.load.recipes import FRAGMENTS
+from ..compile.load.selectors import ZIP
 from ..files.write.documents import code_span
 from ..model.diagnostics import locate, plural
 from ..model.point import Point, key_of

@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..check.run import Report
-from ..compile.plain.listing import key_of_file
 from ..model.diagnostics import Diagnostic, collate, stoppers_in
+from ..model.globs import key_of_file
 from ..model.point import key_of
 from ..model.tree import Node
 from .revision import EditorProject

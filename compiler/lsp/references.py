@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ..compile.build import source_of
 from ..compile.load.master_rules import REFERENCES, is_on
 from ..compile.load.recipes import FRAGMENTS, split_reference
-from ..compile.load.selectors import selected_variants
+from ..compile.load.selectors import BASE
 from ..files.read.files import whole_file
 from ..model.diagnostics import CompileError
 from ..model.point import Point
@@ -65,10 +65,7 @@ def _recipe_blocks(project: EditorProject, reference: str) -> list[Node]:
     with suppress(CompileError):
         if selector:
             recipe = project.workspace.recipes.load(file)
-            keys = (
-                name if name in recipe.root.entries else name.rpartition("[")[0]
-                for name in selected_variants(recipe, selector)
-            )
+            keys = (variant.key or BASE for variant in recipe.variants(selector, recipe.root))
             return [recipe.root[key] for key in dict.fromkeys(keys)]
     return _existing(project, file)
 

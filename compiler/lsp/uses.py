@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from ..compile.job import Job
-from ..compile.load.recipes import OVERRIDE, ZIP, split_reference
+from ..compile.load.recipes import split_reference
+from ..compile.load.selectors import OVERRIDE, ZIP, Selector
 from ..compile.plain.listing import PlainProject
 from ..files.read.files import whole_file
 from ..model.diagnostics import CompileError
@@ -49,7 +49,7 @@ def names_block(point: Point, file: str, block: str | None) -> bool:
     path, selector = split_reference(point.reference.value)
     if path != file or block is None or block == "base" or selector is None:
         return True
-    return fnmatchcase(block, selector.partition("[")[0])
+    return Selector.of(selector).takes_from(block)
 
 
 def uses_at(session: Session, file: str, cursor: Cursor) -> list[Use]:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..compile.plain.discovery import candidate_files
-from ..compile.plain.listing import key_of_file
 from ..compile.workspace import Workspace
 from ..files.read.files import whole_file
 from ..files.read.layout import CHANGELOG
 from ..files.read.parse import parse
 from ..model.diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
+from ..model.globs import key_of_file, selects_in_changelog
 from ..model.point import AGENTIC, FIXED
 from ..model.tree import Node
 from ..model.values import show
@@ -106,11 +104,6 @@ def _appended(old: Workspace, new: Workspace) -> list[Node]:
     return root.items
 
 
-def _matches(pattern: str, key: str) -> bool:
-    """Only `*` is special here."""
-    return fnmatchcase(key, re.sub(r"([?\[])", r"[\1]", pattern))
-
-
 def _field_faults(entry: Node) -> Iterator[Diagnostic]:
     for switch, excluded in _EXCLUDED_BY.items():
         if entry.read(switch) and (other := next((name for name in excluded if entry.read(name)), None)):
@@ -120,7 +113,7 @@ def _field_faults(entry: Node) -> Iterator[Diagnostic]:
 def _key_faults(entry: Node, keys: dict[str, Node]) -> Iterator[Diagnostic]:
     wanted = entry.read("scenario-type", default=_DEFAULT_SCENARIOS)
     for pattern in entry["config-keys"].items:
-        if not any(_matches(pattern.value, key) for key in keys):
+        if not any(selects_in_changelog(pattern.value, key) for key in keys):
             fix = suggest(pattern.value, keys)
             yield fault("changelog", f"no config key matches {pattern.value}", pattern, fix=fix)
         elif pattern.value in keys:  # a pattern may pass over an entry, but a name may not
@@ -133,7 +126,7 @@ def _key_faults(entry: Node, keys: dict[str, Node]) -> Iterator[Diagnostic]:
 
 def _retired_faults(entry: Node, before: dict[str, Node], after: dict[str, Node]) -> Iterator[Diagnostic]:
     for pattern in entry["config-keys"].items:
-        retired = [key for key in before if _matches(pattern.value, key)]
+        retired = [key for key in before if selects_in_changelog(pattern.value, key)]
         if not retired:
             message = f"no config key of the base matches {pattern.value}, so it cannot be retired"
             yield fault(
@@ -167,5 +160,5 @@ def _covers(entry: Node, key: str, scenario: str) -> bool:
     return (
         not (entry.read("evals-only") or entry.read("all-evals"))
         and scenario in entry.read("scenario-type", default=_DEFAULT_SCENARIOS)
-        and any(_matches(pattern, key) for pattern in entry.read("config-keys"))
+        and any(selects_in_changelog(pattern, key) for pattern in entry.read("config-keys"))
     )

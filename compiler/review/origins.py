@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..compile.graph import Vertex
 from ..compile.job import Job
-from ..compile.load.recipes import OVERRIDE, ZIP
+from ..compile.load.selectors import OVERRIDE, ZIP
 from ..model.tree import KeyPath, Node
 
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..compile.load.masters import selects
 from ..compile.load.recipes import split_reference
 from ..compile.workspace import Workspace
+from ..model.globs import selects
 from ..model.point import key_of
 from ..model.tree import KeyPath, Node, put
 from ..model.values import same

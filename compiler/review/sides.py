@@ -11,11 +11,11 @@ from typing import Any
 from ..compile.build import Progress, build_jobs, source_of
 from ..compile.job import Job
 from ..compile.output import MANIFEST, not_generated, read_manifest
-from ..compile.plain.listing import file_of_key, matches_key
 from ..compile.source import Build
 from ..compile.workspace import Workspace
 from ..files.read.files import Folder, Reader, whole_file
 from ..model.diagnostics import Diagnostic, collecting, errors_in, failure
+from ..model.globs import selects_key
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import KeyPath, Node
 
@@ -131,7 +131,7 @@ def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = 
     side, reader = Side(), Reader(Folder(folder), sibling)
     for record in records:
         id = record["id"]
-        if patterns and not matches_key(patterns, file_of_key(key_of(id))):
+        if patterns and not any(selects_key(pattern, key_of(id)) for pattern in patterns):
             side.unselected += 1
             continue
         with collecting(side.diagnostics):

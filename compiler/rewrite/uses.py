@@ -9,10 +9,10 @@ from ..compile.build import Progress, build_jobs, compile_evals
 from ..compile.job import Job
 from ..compile.load.master_rules import REFERENCES, is_on
 from ..compile.load.recipes import split_reference
-from ..compile.plain.listing import file_of_key
 from ..compile.resolve.points import eval_only
 from ..compile.workspace import Workspace
 from ..model.diagnostics import stoppers_in
+from ..model.globs import file_of_key
 from ..model.point import RowPoint
 from ..model.tree import Node
 from ..review.changes import ValueChange, changes

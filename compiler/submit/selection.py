@@ -10,10 +10,10 @@ from typing import NamedTuple
 from ..compile.build import Progress, list_points
 from ..compile.job import Attempt
 from ..compile.load.clusters import PREFIX
-from ..compile.load.masters import selects
 from ..compile.plain.points import PlainPoint
 from ..compile.workspace import Workspace
 from ..model.diagnostics import Diagnostic, errors_in, failure, fault, raise_errors, suggest
+from ..model.globs import selects
 from ..model.point import FIXED, Point, RowPoint
 from ..model.recipe import Recipe
 from ..model.values import canonical

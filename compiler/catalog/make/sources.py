@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from ...files.read.files import whole_file
-from ...files.read.layout import find_root
+from ...files.read.root import find_root
 from ...model.diagnostics import failure
 from ...model.image import parse_image
 from ..flags.images import commit_of

@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ...compile.load.master_rules import is_on, rows, video_rows
-from ...compile.load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile, split_reference
+from ...compile.load.recipes import FRAGMENTS, RecipeFile, split_reference
+from ...compile.load.selectors import OVERRIDE, ZIP, Selector
 from ...files.read.files import Reader, whole_file
 from ...files.read.layout import LANES, is_master
 from ...files.read.schema import schema
@@ -65,9 +66,7 @@ class _Usage:
 
     def _add(self, reference: str) -> None:
         path, selector = split_reference(reference)
-        if selector:
-            selector = re.sub(r"\[0+(?=[0-9])", "[", selector)  # [01] is item 1
-        self.selectors[path].add(selector)
+        self.selectors[path].add(selector and str(Selector.of(selector)))
 
     def _add_retired(self, path: str) -> None:
         """Count the recipes that a deprecated master names. It is unchecked, and may use CONFIG_FILE."""
@@ -166,7 +165,7 @@ def unused_variant(fleet: Fleet) -> Iterator[Finding]:
 def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Finding]:
     groups = defaultdict(list)
     for selector in recipe.selectors:
-        groups[selector if selector in recipe.blocks else selector.rpartition("[")[0]].append(selector)
+        groups[Selector.of(selector).key].append(selector)
     for key, selectors in groups.items():
         idle = [] if key in used else [name for name in selectors if name not in used]
         if idle:

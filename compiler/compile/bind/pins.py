@@ -13,7 +13,8 @@ from ...model.edition import Edition, first_edition
 from ...model.point import DCGM_TELEMETRY, MULTI_NODE, NATIVE_TELEMETRY, Kind, RowPoint
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted
-from ..load.recipes import ZIP, RecipeFile
+from ..load.recipes import RecipeFile
+from ..load.selectors import ZIP
 from .own_keys import EVERY_ROLE
 from .ownership import LABEL, TELEMETRY_SWITCHES, Owned, owned_for, project_keys
 

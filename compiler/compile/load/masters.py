@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from ...files.read.files import Reader
 from ...files.read.schema import SchemaChecker
 from ...model.diagnostics import CompileError, Diagnostic, collate, failure, fault, see, suggest
 from ...model.edition import Edition, first_edition
+from ...model.globs import selects
 from ...model.tree import Node
 from .master_rules import Row, cross_field_faults, rows, without_own_fields
 from .older_form import older_entries
@@ -168,11 +168,6 @@ def _with_row_fields_hint(diagnostic: Diagnostic) -> Diagnostic:
         return diagnostic
     hint = f"for a new field, add to infx.yaml: row-fields: [{diagnostic.subject}]"
     return replace(diagnostic, fix=f"{diagnostic.fix}\n{hint}".strip())
-
-
-def selects(pattern: str, key: str) -> bool:
-    """A pattern with `*` or `?` is a glob; any other is a literal key."""
-    return fnmatchcase(key, pattern) if "*" in pattern or "?" in pattern else key == pattern
 
 
 def no_such_key(pattern: str, keys: Iterable[str]) -> Diagnostic:

@@ -5,10 +5,8 @@ An `override_` block is one variant. A `zip_override_` block is a group: variant
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -20,11 +18,9 @@ from ...model import limits
 from ...model.diagnostics import CompileError, Diagnostic, closest, failure, raise_errors, see, suggest
 from ...model.memo import Memo
 from ...model.tree import Node, drop
+from .selectors import BASE, OVERRIDE, ZIP, Selector
 
 FRAGMENTS = "fragments"
-OVERRIDE = "override_"
-ZIP = "zip_override_"
-_ZIP_ITEM = re.compile(r"(zip_override_.+)\[([0-9]{1,9})\]")
 
 
 class Variant(NamedTuple):
@@ -105,51 +101,45 @@ class RecipeFile:
                 return [Variant(None)]
             message = f"{self.file} has no base, so it has no variant {selector}"
             raise failure("reference", message, named_by, fix=f"delete :{selector}")
+        if selector is not None:
+            return self._selected(Selector.of(selector), named_by)
+        raise_errors(fault for faults in self._block_faults.values() for fault in faults)
+        if not self.blocks:
+            message = f"{self.file} has only a base, and srtctl runs no job for that"
+            raise failure("reference", message, named_by, fix="add :base to the reference")
+        return self._all_variants
+
+    def _selected(self, selector: Selector, named_by: Node) -> list[Variant]:
         raise_errors(
             fault
             for key, faults in self._block_faults.items()
-            if selector is None or key in (selector, selector.rpartition("[")[0]) or _matches(selector, key)
+            if selector.takes_from(key)
             for fault in faults
         )
-        if selector is None:
-            if not self.blocks:
-                message = f"{self.file} has only a base, and srtctl runs no job for that"
-                raise failure("reference", message, named_by, fix="add :base to the reference")
-            return self._all_variants
-        if _is_glob(selector):
-            matching = [variant for variant in self._all_variants if _matches(selector, variant.key)]
-            if not matching:
-                message = f"no variant of {self.file} matches {selector}"
-                raise failure("reference", message, named_by, fix=suggest(selector, self.blocks))
-            return matching
-        if item := _ZIP_ITEM.fullmatch(selector):
-            selector = f"{item[1]}[{int(item[2])}]"
-        if selector != "base" and selector not in self.selectors:
-            fix = suggest(selector, ["base", *self.selectors])
-            if item and item[1] in self._zip_lengths:
-                fix = f"{item[1]} has indexes 0 to {self._zip_lengths[item[1]] - 1}"
-            raise failure("reference", f"{self.file} has no variant {selector}", named_by, fix=fix)
-        return [self._variant(selector)]
+        name = str(selector)
+        if selector.is_glob or name in self._zip_lengths:
+            if matching := [variant for variant in self._all_variants if selector.takes_from(variant.key)]:
+                return matching
+            message = f"no variant of {self.file} matches {name}"
+            raise failure("reference", message, named_by, fix=suggest(name, self.blocks))
+        if name != BASE and name not in self.selectors:
+            fix = suggest(name, [BASE, *self.selectors])
+            if selector.key in self._zip_lengths:
+                fix = f"{selector.key} has indexes 0 to {self._zip_lengths[selector.key] - 1}"
+            raise failure("reference", f"{self.file} has no variant {name}", named_by, fix=fix)
+        return [self._variant(name)]
 
     def _variant(self, selector: str) -> Variant:
-        if selector == "base":
+        if selector == BASE:
             return Variant(selector)
         if selector in self.blocks:
             return Variant(selector, self.blocks[selector], selector.removeprefix(OVERRIDE), selector)
-        key, _, index = selector.removesuffix("]").rpartition("[")
+        key, index = Selector.of(selector)
+        assert index is not None
         group = self.blocks[key]
         if not group.items_at("name"):
             group = drop(group, ["name"])  # srtctl discards a scalar name here
-        return Variant(selector, _slice(group, int(index), selector), f"{key.removeprefix(ZIP)}_{index}", key)
-
-
-def _is_glob(selector: str) -> bool:
-    return "*" in selector or "?" in selector
-
-
-def _matches(selector: str, key: str) -> bool:
-    """Whether a glob selector takes a block. It takes a zip group whole, and never `base`."""
-    return _is_glob(selector) and fnmatchcase(key, selector)
+        return Variant(selector, _slice(group, index, selector), f"{key.removeprefix(ZIP)}_{index}", key)
 
 
 def _require_mapping(key: str, node: Node) -> None:

@@ -13,7 +13,8 @@ from ...files.read.layout import CHANGELOG, INFERENCEX, NATIVE, REFUSALS, RUNNER
 from ...files.read.schema import schema
 from ...model.diagnostics import CompileError, Diagnostic, failure
 from ...model.tree import Node
-from ..load.recipes import FRAGMENTS, OVERRIDE, ZIP
+from ..load.recipes import FRAGMENTS
+from ..load.selectors import OVERRIDE, ZIP
 from ..workspace import Workspace
 
 _MANIFEST = "manifest.json"

@@ -20,11 +20,13 @@ from ...model.diagnostics import (
     plural,
     raise_errors,
 )
+from ...model.globs import file_of_key, key_of_file, selects_key
 from ...model.tree import Node
 from ..compose.layers import Composition
 from ..graph import Vertex
-from ..load.masters import no_such_key, selects
-from ..load.recipes import OVERRIDE, ZIP, RecipeFile, Variant
+from ..load.masters import no_such_key
+from ..load.recipes import RecipeFile, Variant
+from ..load.selectors import OVERRIDE, ZIP
 from ..load.sweep import SWEEP, Expansion, SweepPoint
 from ..resolve.points import near_ids
 from ..workspace import Workspace
@@ -47,19 +49,6 @@ class _Expanded(NamedTuple):
     point: SweepPoint
 
 
-def key_of_file(path: str) -> str:
-    return path.removesuffix(".yaml")
-
-
-def file_of_key(key: str) -> str:
-    return key if key.endswith(".yml") else f"{key}.yaml"
-
-
-def matches_key(patterns: Sequence[str], path: str) -> bool:
-    """Whether `--config-key` selects a file. Its `.yaml` may be given or left out."""
-    return any(selects(pattern, name) for pattern in patterns for name in (key_of_file(path), path))
-
-
 class PlainProject:
     """Lists the points of a plain project. Get it with `workspace.shared(PlainProject)`."""
 
@@ -77,7 +66,7 @@ class PlainProject:
         faults = []
         selected: dict[str, None] = {} if patterns else dict.fromkeys(files.values())
         for pattern in patterns:
-            matches = [path for path in files.values() if matches_key([pattern], path)]
+            matches = [path for key, path in files.items() if selects_key(pattern, key)]
             selected |= dict.fromkeys(matches)
             if not any(listing.points or listing.diagnostics for listing in map(self.listing, matches)):
                 faults.append(no_such_key(pattern, files))

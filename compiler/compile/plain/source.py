@@ -16,6 +16,7 @@ from ...model.diagnostics import (
     reaching,
     suggest,
 )
+from ...model.globs import key_of_file, selects_key
 from ...model.point import Point
 from ..bind.overrides import apply_overrides
 from ..job import Attempt, Job
@@ -33,7 +34,7 @@ from ..source import (
 from ..srtctl.verdict import LoadVerdict
 from ..workspace import Workspace
 from .discovery import candidate_files, is_project_file
-from .listing import Listing, PlainProject, key_of_file, matches_key
+from .listing import Listing, PlainProject
 from .points import PlainPoint, workload_of
 from .sharing import groups_of
 
@@ -54,8 +55,9 @@ class PlainSource(JobSource):
 
     def _listed(self, files: Iterable[str], patterns: Sequence[str]) -> dict[str, Listing]:
         """By config key, the points and faults of those files that match."""
-        matching = (file for file in files if not patterns or matches_key(patterns, file))
-        return {key_of_file(file): self._project.listing(file) for file in matching}
+        by_key = {key_of_file(file): file for file in files}
+        keys = (key for key in by_key if not patterns or any(selects_key(each, key) for each in patterns))
+        return {key: self._project.listing(by_key[key]) for key in keys}
 
     def find(self, point_id: str) -> Point:
         return self._project.find(point_id)

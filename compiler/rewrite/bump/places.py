@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...compile.graph import Vertex
 from ...compile.job import Job
-from ...compile.load.recipes import ZIP
+from ...compile.load.selectors import ZIP
 from ...model.tree import KeyPath, Node
 
 

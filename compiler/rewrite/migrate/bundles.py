@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...compile.load.recipes import OVERRIDE
+from ...compile.load.selectors import OVERRIDE
 from ...files.write.written import Written
 from ...model.diagnostics import printable
 from ...model.tree import Node, merge

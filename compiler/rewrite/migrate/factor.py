@@ -10,7 +10,8 @@ from itertools import chain, count
 
 from ...compile.job import Job
 from ...compile.load.master_rules import REFERENCES
-from ...compile.load.recipes import FRAGMENTS, OVERRIDE, ZIP, RecipeFile
+from ...compile.load.recipes import FRAGMENTS, RecipeFile
+from ...compile.load.selectors import OVERRIDE, ZIP
 from ...compile.workspace import Workspace
 from ...files.read.files import whole_file
 from ...files.read.layout import NATIVE, is_master

@@ -6,7 +6,6 @@ import os
 import posixpath
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -18,8 +17,9 @@ from ...compile.load.recipes import RecipeFile, Variant, split_reference
 from ...compile.workspace import Workspace
 from ...data import facts
 from ...files.read.files import Folder, is_listed
-from ...files.read.layout import INFERENCEX, find_root, is_master
+from ...files.read.layout import INFERENCEX, is_master
 from ...files.read.parse import Document
+from ...files.read.root import find_root
 from ...model.diagnostics import Diagnostic, collecting, did_you_mean, failure, raise_errors
 from ...model.point import additional_settings
 from ...model.recipe import Recipe
@@ -221,9 +221,7 @@ def _one_selector(recipe: RecipeFile, selector: str | None, named: Node) -> str 
     """The selector as a row may write it. srtctl also takes a pattern, or a whole zip group."""
     if selector is None or not recipe.is_bundle:
         return None
-    if selector in recipe.selectors:
-        return selector
-    chosen = [variant for variant in recipe.selectors if fnmatchcase(variant.partition("[")[0], selector)]
+    chosen = recipe.variants(selector, named)
     if len(chosen) > 1:
         raise failure(SEVERAL, f"the row selects {len(chosen)} variants of {recipe.file}", named)
-    return chosen[0] if chosen and "[" not in selector else selector
+    return chosen[0].name

@@ -9,10 +9,10 @@ from ...catalog.flags.store import FOLDER as CATALOG
 from ...compile.build import Build, build_jobs
 from ...compile.job import Job
 from ...compile.plain.discovery import candidate_files
-from ...compile.plain.listing import file_of_key
 from ...compile.workspace import Workspace, open_folder
 from ...files.read.layout import BASELINE, CHANGELOG, CLUSTERS, NATIVE, SETTINGS, SRTSLURM
 from ...model.diagnostics import Diagnostic, errors_in, raise_errors, reaching
+from ...model.globs import file_of_key
 from .differences import differences
 from .draft import Draft, copies_of
 from .factor import Factoring

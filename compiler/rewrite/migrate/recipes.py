@@ -16,7 +16,8 @@ from ...compile.bind.ownership import owned_for
 from ...compile.bind.pins import recipe_pins
 from ...compile.compose.evaluate import has_substitutions
 from ...compile.compose.layers import NATIVE_CLIENTS
-from ...compile.load.recipes import FRAGMENTS, ZIP, RecipeFile
+from ...compile.load.recipes import FRAGMENTS, RecipeFile
+from ...compile.load.selectors import ZIP
 from ...compile.resolve.expand import kind
 from ...compile.srtctl.telemetry import power
 from ...compile.workspace import Workspace

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...compile.load.recipes import OVERRIDE
+from ...compile.load.selectors import OVERRIDE
 from ...files.write.written import Written
 from ...model.tree import KeyPath
 from .comments import pooled

@@ -190,3 +190,17 @@ def test_recipe_that_no_row_selects_does_not_pass(tmp_path):
     run = infx(tmp_path, "check", "recipes/demo/old.yaml", MASTER)
     assert run.code == 0
     assert "warning[path]: recipes/demo/old.yaml reaches no selected point" in run.out
+
+
+@pytest.mark.parametrize("command", [["generate"], ["matrix"], ["graph"], ["schemas"]])
+def test_no_command_takes_a_subfolder_for_the_project_that_check_finds_above_it(plain, command):
+    write(plain, {"infx.yaml": "rules: {worker-gpus: warning}"})
+    run = infx(plain / "two", *command)
+    assert (run.code, f"it is part of the one in {plain}" in run.err) == (1, True)
+    assert infx(plain, "-C", "two", *command).code == 0
+
+
+def test_clusters_folder_is_part_of_the_project_for_every_command(tmp_path):
+    project(tmp_path)
+    assert checked(tmp_path / "clusters") == 1
+    assert f"it is part of the one in {tmp_path}" in infx(tmp_path / "clusters", "generate").err

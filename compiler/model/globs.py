@@ -1,0 +1,33 @@
+"""Patterns for config keys, files, variants and the fields of a selection."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+
+
+def is_glob(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def selects(pattern: str, name: str) -> bool:
+    """A pattern with `*` or `?` is a glob. Any other is a literal name, which may hold brackets."""
+    return fnmatchcase(name, pattern) if is_glob(pattern) else name == pattern
+
+
+def selects_key(pattern: str, key: str) -> bool:
+    """As `selects`, for a config key. That of a plain recipe may also be given as its file."""
+    return selects(pattern, key) or selects(pattern, file_of_key(key))
+
+
+def selects_in_changelog(pattern: str, key: str) -> bool:
+    """InferenceX reads the changelog too, and there only `*` is special."""
+    return fnmatchcase(key, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def key_of_file(path: str) -> str:
+    """A plain recipe's config key."""
+    return path.removesuffix(".yaml")
+
+
+def file_of_key(key: str) -> str:
+    return key if key.endswith(".yml") else f"{key}.yaml"
