@@ -31,7 +31,8 @@ def bump(selection: Selection, image: str, dry_run: bool) -> None:
     """
     if not re.fullmatch(r"[!-~]+", image):
         raise click.BadParameter("give an image, such as lmsysorg/sglang:v0.5.20-cu130", param_hint="IMAGE")
-    project, command = selection.project(), shlex.join(["bump", image, *_options(selection)])
+    project = selection.project(will_recover=True)
+    command = shlex.join(["bump", image, *_options(selection)])
     if said := project.recover(command, dry_run=dry_run):
         click.echo(printable(said))
     result = project.plan_bump(image, *selection.keys, progress=progress)

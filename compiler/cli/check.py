@@ -63,7 +63,7 @@ def check(
     is_partial = bool(paths or selection.keys or selection.config_files or image)
     if update_baseline and (is_partial or no_baseline or srtctl):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
-    project = selection.project()
+    project = selection.project(will_recover=fix)
     if fix:
         from .bump import make_fixes
 

@@ -15,6 +15,7 @@ import click
 
 from ..data import facts
 from ..files.read.arguments import locate
+from ..files.read.layout import JOURNAL
 from ..model.diagnostics import SEVERITIES, Diagnostic, errors_in, plural, printable
 from ..project import CommandProject
 
@@ -69,13 +70,21 @@ class Selection:
         words = [str(word) for name, values in options for value in values for word in (name, value)]
         return [*(["-C", str(self.folder)] if self.folder != Path() else []), command, *words]
 
-    def project(self) -> CommandProject:
-        return CommandProject.open(
+    def project(self, *, will_recover: bool = False) -> CommandProject:
+        """A command that edits files puts an interrupted edit right. Any other can only warn of it."""
+        project = CommandProject.open(
             self.folder,
             config_files=self.config_files,
             runner_config=self.runner_config,
             srtslurm=self.srtslurm,
         )
+        if not will_recover and os.path.lexists(project.root / JOURNAL):
+            click.echo(
+                f"warning: the project may be half edited, since {JOURNAL} is there."
+                " Run the interrupted command again, or delete that file if you have undone its edits.",
+                err=True,
+            )
+        return project
 
 
 def selecting(command: Command, *, keys: bool = True) -> Command:

@@ -1,5 +1,6 @@
 """The files of a new project."""
 
+import os
 from importlib.resources import files
 from pathlib import Path
 
@@ -27,7 +28,8 @@ def start_project(folder: Path) -> list[str]:
     taken = [
         fault("output", f"{path} already exists", fix="start the project in a new folder")
         for name, text in contents.items()
-        if (path := folder / name).exists() and not (path.is_file() and path.read_bytes() == text.encode())
+        if os.path.lexists(path := folder / name)
+        and not (path.is_file() and path.read_bytes() == text.encode())
     ]
     if taken:
         raise CompileError(taken)

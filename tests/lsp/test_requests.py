@@ -187,3 +187,19 @@ def test_no_fix_harms_another_entry_that_reads_the_recipe(editor, tmp_path, othe
 def test_a_guess_is_no_fix(editor, root):
     assert fixes(editor, root / FRAGMENT, TUNING.replace("page-size", "page-‸sise")) == []
     assert editor.rules(root / FRAGMENT) == ["engine-flag"]
+
+
+def test_fix_is_not_offered_for_a_text_that_has_been_saved_since(editor, root):
+    for file in (RECIPE, FRAGMENT):
+        write(root, {file: (root / file).read_text().replace("page-size", "cuda-graph-max-bs")})
+    write(root, {MASTER: (root / MASTER).read_text().replace("0.5.15", "0.5.20")})
+    place = {"line": (root / RECIPE).read_text().partition("cuda-graph")[0].count("\n"), "character": 0}
+    assert fixes(editor, *at(root / RECIPE, "cuda-graph"))
+    write(root, {FRAGMENT: (saved := "# mine\n" + (root / FRAGMENT).read_text())})
+    question = {"range": {"start": place, "end": place}, "context": {"diagnostics": []}}
+    question["textDocument"] = {"uri": (root / RECIPE).as_uri()}
+    edits = [
+        editor.applied(saved, action["edit"]["changes"][(root / FRAGMENT).as_uri()])
+        for action in editor.request("textDocument/codeAction", question)
+    ]
+    assert edits in ([], [saved.replace("max-bs", "max-bs-decode")])  # the server may have seen the save

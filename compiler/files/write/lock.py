@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 import threading
@@ -21,12 +22,15 @@ _PATIENCE = 60
 def locked(path: Path) -> Iterator[None]:
     """Hold the lock that the file `path` stands for. The file is there only meanwhile."""
     while True:
-        with path.open("a") as stream:
+        with open(path, "a", opener=_never_through_a_link) as stream:
+            with suppress(OSError):  # so that a teammate can wait for it, and take it over after a kill
+                os.fchmod(stream.fileno(), 0o666)
             try:
                 fcntl.flock(stream, fcntl.LOCK_EX)
-            except OSError:
-                break
-            if os.fstat(stream.fileno()).st_nlink:  # else its holder has just removed it
+            except OSError as error:
+                if error.errno != errno.ESTALE:  # which is how NFS says that the file has been removed
+                    break
+            if _is_still_at(path, stream.fileno()):  # else its holder has just removed it
                 try:
                     yield
                 finally:
@@ -35,6 +39,18 @@ def locked(path: Path) -> Iterator[None]:
     path.unlink(missing_ok=True)
     with _claimed(path):
         yield
+
+
+def _never_through_a_link(name: str, flags: int) -> int:
+    return os.open(name, flags | os.O_NOFOLLOW, 0o666)
+
+
+def _is_still_at(path: Path, descriptor: int) -> bool:
+    """The count of links does not tell: NFS renames a file that is deleted while it is open."""
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except OSError:
+        return False
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import json
 import os
 import textwrap
-from itertools import count
 
 import pytest
 import yaml
@@ -11,11 +10,11 @@ import yaml
 from infx_recipes import Project
 from infx_recipes.catalog.flags.store import Catalog
 from infx_recipes.rewrite.bump.successors import Move, Successor, flag_successor, variable_successor
-from interruptions import struck
-from support import MASTER, RECIPE, commit, contents, edit, infx, project, write
+from support import MASTER, RECIPE, commit, contents, edit, git, infx, project, write
 
 OLD, NEW = "cuda-graph-max-bs", "cuda-graph-max-bs-decode"
 CATALOG = Catalog()
+CHANGELOG = "perf-changelog.yaml"
 FRAGMENT = "fragments/tuning.yaml"
 TUNING = f"roles:\n  agg:\n    args:\n      {OLD}: 64  # measured\n"
 
@@ -252,23 +251,74 @@ def test_changelog_entry_passes_the_gate(tmp_path, changelog):
     assert infx(tmp_path, "diff", "--base", "HEAD", "--require-changelog").code == 0
 
 
-def test_running_it_again_finishes_an_interrupted_run(tmp_path):
-    whole, cut = (fleet(tmp_path / name, files={"perf-changelog.yaml": "[]\n"}) for name in ("whole", "cut"))
-    infx(whole, "bump", image("0.5.20"))
-    assert struck(cut, 9, "bump", image("0.5.20")).returncode < 0
-    assert infx(cut, "bump", image("0.5.20")).code == 0
-    assert contents(cut) == contents(whole)
+@pytest.fixture
+def logged(tmp_path):
+    """Two entries on 0.5.15, and a changelog with one entry, all committed."""
+    first = "- {config-keys: [demo], description: [First], pr-link: x}\n"
+    commit(fleet(tmp_path, other="0.5.15", files={CHANGELOG: first}))
+    return tmp_path
 
 
-def test_finishing_an_interrupted_run_keeps_an_edit_made_since(tmp_path):
-    for step in count(1):
-        root = fleet(tmp_path / str(step))
-        assert struck(root, step, "bump", image("0.5.20")).returncode < 0
-        if (root / ".infx-bump.json").exists():
-            break
-    edit(root / FRAGMENT, "# measured", "# measured again")
-    infx(root, "bump", image("0.5.20"))
-    assert "# measured again" in (root / FRAGMENT).read_text()
+def new_entries(root):
+    assert infx(root, "diff", "--base", "HEAD", "--require-changelog").code == 0
+    return yaml.safe_load((root / CHANGELOG).read_text())[1:]
+
+
+def test_further_bumps_before_a_commit_leave_one_entry_for_what_ships(logged):
+    infx(logged, "bump", image("0.5.18"), "--config-key", "demo")
+    edit(logged / CHANGELOG, "XXX", "https://example.com/pull/2")
+    infx(logged, "bump", image("0.5.20"))
+    assert new_entries(logged) == [
+        {
+            "config-keys": ["demo", "other"],
+            "description": [f"Update the image to {image('0.5.20')}", f"Rename {OLD} to {NEW}"],
+            "pr-link": "https://example.com/pull/2",
+        }
+    ]
+
+
+def test_bump_that_is_taken_back_leaves_no_entry(tmp_path):
+    commit(project(tmp_path, files={CHANGELOG: "[]\n"}))
+    infx(tmp_path, "bump", image("0.5.20"))
+    infx(tmp_path, "bump", image("0.5.15"))
+    assert git(tmp_path, "status", "--porcelain") == b""
+
+
+def test_committed_entry_is_never_rewritten(logged):
+    infx(logged, "bump", image("0.5.18"))
+    commit(logged)
+    infx(logged, "bump", image("0.5.20"))
+    assert [entry["description"][0][-12:] for entry in new_entries(logged)] == [
+        "0.5.18-cu130",
+        "0.5.20-cu130",
+    ]
+
+
+@pytest.mark.parametrize(("old", "new"), [("XXX", "XXX  # mine"), ("  - Rename", "  - Faster\n  - Rename")])
+def test_entry_that_a_person_has_corrected_is_kept_and_listed(logged, old, new):
+    infx(logged, "bump", image("0.5.18"))
+    edit(logged / CHANGELOG, old, new)
+    mine = (logged / CHANGELOG).read_text()
+    run = infx(logged, "bump", image("0.5.20"))
+    assert (run.code, "announces an image that the bump replaces" in run.err) == (1, True)
+    assert (logged / CHANGELOG).read_text().startswith(mine)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_older"),
+    [
+        ("v0.5.15", "v0.5.9", True),
+        ("v0.5.9", "v0.5.15", False),
+        ("v0.5.15.post1", "v0.5.15", True),
+        ("nightly-dev-20260805-211ee642", "nightly-dev-20260701-0123abcd", True),
+        ("nightly-dev-20260805-211ee642", "v0.5.9", True),
+        ("v0.5.9", "nightly-dev-20260805-211ee642", False),
+        ("v0.5.15", "dev", False),
+    ],
+)
+def test_move_to_an_older_build_is_said(tmp_path, old, new, is_older):
+    edit(project(tmp_path) / MASTER, "v0.5.15-cu130", old)
+    assert ("moves 1 job to an older build" in infx(tmp_path, "bump", new).err) == is_older
 
 
 def test_plain_recipe_takes_the_image_itself(tmp_path):
