@@ -39,22 +39,27 @@ def model(folder: Path, name: str, checkpoint: Path | None, output_dir: Path | N
 
     NAME is the model as a master or recipe names it, such as Qwen/Qwen3-8B. No weights are downloaded.
     """
-    from ..catalog.make.models.hub import from_hub
-
     name = name.removeprefix(HUB_PREFIX)
     if not name.strip("/. ") or not name.isprintable() or len(file_name(name)) > _LONGEST_FILE_NAME:
         raise click.BadParameter("give a model's name, such as Qwen/Qwen3-8B", param_hint="NAME")
     target = output_dir or _project_records(folder)
-    record = from_folder(name, checkpoint) if checkpoint else from_hub(name)
+    record = from_folder(name, checkpoint) if checkpoint else _from_hub(name)
     click.echo(printable(f"Wrote {_write(target, record)}:"))
     print_columns([[f"  {subject}", printable(text)] for subject, text in _summary(record) if text])
 
 
 def add_from_hub(folder: Path, name: str) -> Path:
     """Write a Hub model's record into the project in `folder`. Raises `CompileError` if that fails."""
+    return _write(_project_records(folder), _from_hub(name))
+
+
+def _from_hub(name: str) -> Model:
     from ..catalog.make.models.hub import from_hub
 
-    return _write(_project_records(folder), from_hub(name))
+    record, gap = from_hub(name)
+    if gap:
+        click.echo(printable(f"note: {gap}"), err=True)
+    return record
 
 
 def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
@@ -84,7 +89,8 @@ def _project_records(folder: Path) -> Path:
 
 
 def _write(target: Path, record: Model) -> Path:
-    if not all(0 <= size <= LARGEST for size in record if isinstance(size, int)):
+    sizes = [*record, *(part.parameters for part in record.weights)]
+    if not all(0 <= size <= LARGEST for size in sizes if isinstance(size, int)):
         raise failure("catalog", f"the checkpoint of {record.name} states sizes that no model has")
     path = target / file_name(record.name)
     write_own_file(path, encode(record))
@@ -101,8 +107,8 @@ def _summary(record: Model) -> list[tuple[str, str]]:
     blocks = f", in blocks of {record.block}" if record.block else ""
     if record.tensor_bytes:
         weights = f"{record.tensor_bytes / 2**30:.2f} GiB, from the safetensors headers"
-    elif record.parameters and record.bits:
-        weights = f"at least {record.parameters * record.bits / 8 / 2**30:.2f} GiB, from the config alone"
+    elif record.weights:
+        weights = f"at least {sum(part.gib for part in record.weights):.2f} GiB, from the config alone"
     else:
         weights = unknown
     return [

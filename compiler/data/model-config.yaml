@@ -10,6 +10,7 @@ sizes:
   heads: [num_attention_heads, n_head, n_heads]
   kv-heads: [num_key_value_heads, multi_query_group_num]
   head-width: [head_dim]
+  vocabulary: [vocab_size]
   linear-heads: [linear_num_value_heads, mamba_num_heads]
   width: [intermediate_size, ffn_hidden_size, ffn_dim, n_inner]
   dense-width: [dense_intermediate_size, intermediate_size_mlp]
@@ -29,17 +30,27 @@ sizes:
 # Keys that choose the model's code or format.
 identity: [architectures, model_type, quantization_config, expert_dtype]
 
-# The key that shows each kind of attention.
+# The keys that show each kind of attention.
 attention:
-  mla: kv_lora_rank
-  dsa: index_topk
-  compressed: compress_ratios
-  kda: linear_attn_config
-  linear: linear_num_value_heads
-  mamba: mamba_num_heads
+  mla: [kv_lora_rank]
+  dsa: [index_topk, dsa_config]
+  compressed: [compress_ratios]
+  kda: [linear_attn_config]
+  linear: [linear_num_value_heads]
+  mamba: [mamba_num_heads]
 
-# Activations that have a gate, and so a third matrix.
+# In a list of each layer's kind, those that have attention with the config's heads.
+attention-layers: ["*", attention, full_attention, sliding_attention, chunked_attention, deepseek_sparse_attention]
+
+# Keys which show that layers differ in a way that is not read. The weights of their attention, or of the whole
+# layers, are then not counted.
+uneven-attention: >-
+  (attn|attention)_(layer|idx|type|other|k_eq_v)|layer_group|kv_shared|cross_attention_layers|use_cla|block_types|_per_layer$|hybrid_layer
+uneven-layers: block_configs|per_layer_config|num_mem_blocks|num_hidden_groups
+
+# Activations that have a gate, and so a third matrix; and model types that have one with any activation.
 gated: [silu, swiglu, swigluoai, situ]
+gated-types: gemma
 
 # What an engine takes an architecture's experts to be when the config has no expert_dtype.
 expert-types: {DeepseekV4ForCausalLM: fp4}
@@ -60,8 +71,14 @@ formats:
   fp8: {bits: 8, format: fp8}
   int8: {bits: 8, format: int8}
 
+# How many weights share a scale in a format, where the config does not say.
+scale-groups: {nvfp4: 16, mxfp4: 32}
+
+# Values of quant_method that do not quantize the output layer, unless `lm_head` is true beside them.
+plain-head: [fp8, mxfp8, mxfp4, awq, gptq]
+
 # Lists of the modules that are left unquantized, and patterns for those that reach a feed-forward part.
-spared-keys: [modules_to_not_convert, ignored_layers, ignore]
+spared-keys: [modules_to_not_convert, ignored_layers, ignore, exclude_modules, exclude]
 parts:
   dense: '(mlp|ffn|feed_forward)(\.(gate_up|gate|up|down)_proj|\W*$)'
   experts: '(?<!shared_)experts|(mlp|ffn|moe)\W*$'

@@ -1,6 +1,8 @@
 """The bounds on input. Past one, the answer is a quick error that names it."""
 
 FILE_BYTES = 16 * 1024 * 1024
+CHECKPOINT_LIST_BYTES = 200 * 1024 * 1024  # a safetensors index or header
+TENSORS = 2_000_000
 NESTING = 100
 VALUES = 1_000_000
 NUMBER_CHARACTERS = 400

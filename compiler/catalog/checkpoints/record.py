@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 import yaml
@@ -13,6 +13,23 @@ LARGEST = 10**15
 """The largest number that the schema takes."""
 FOLDER = "catalog/models"
 """Where a project keeps its records."""
+
+
+WeightPart = Literal["experts", "shared", "dense", "attention", "kv", "copied", "embedding", "head"]
+"""The groups of matrices that an engine divides in one way. `schemas/model.schema.json` describes them."""
+
+
+class Weights(NamedTuple):
+    """What one part of a model has, at the least."""
+
+    part: WeightPart
+    parameters: int
+    bits: float
+    """For each parameter, with its share of the scales."""
+
+    @property
+    def gib(self) -> float:
+        return self.parameters * self.bits / 8 / 2**30
 
 
 class Model(NamedTuple):
@@ -41,12 +58,18 @@ class Model(NamedTuple):
     block: int = 0
     blocked: tuple[str, ...] = ()
     bits: int = 0
-    parameters: int = 0
+    weights: tuple[Weights, ...] = ()
     tensor_bytes: int = 0
     quant_method: str = ""
     window: int = 0
     features: tuple[str, ...] = ()
     draft_block: int = 0
+
+    def narrowed(self, bits: float) -> Model:
+        """The model with every matrix as narrow as `bits`, or as its narrowest. An embedding is no matrix."""
+        bits = min([bits, *(weights.bits for weights in self.weights)])
+        parts = (part if part.part == "embedding" else part._replace(bits=bits) for part in self.weights)
+        return self._replace(bits=min(self.bits, int(bits)), weights=tuple(parts), tensor_bytes=0)
 
 
 def file_name(name: str) -> str:
@@ -56,12 +79,16 @@ def file_name(name: str) -> str:
 
 
 def encode(model: Model) -> bytes:
-    fields = {
+    fields: dict[str, Any] = {
         field.replace("_", "-"): list(value) if isinstance(value, tuple) else value
         for field, value in model._asdict().items()
-        if value
+        if value and field != "weights"
     }
     text = yaml.safe_dump({"version": VERSION} | fields, sort_keys=False, default_flow_style=False)
+    if model.weights:
+        text += "weights:\n"
+    for part, parameters, bits in model.weights:
+        text += f"  {part}: {{parameters: {parameters}, bits: {bits:g}}}\n"
     return f"# Made by infx catalog model.\n{text}".encode()
 
 
@@ -70,6 +97,10 @@ def decode(stored: Mapping[str, Any]) -> Model:
     fields: dict[str, Any] = {
         key.replace("-", "_"): tuple(value) if isinstance(value, list) else value
         for key, value in stored.items()
-        if key != "version"
+        if key not in ("version", "weights", "parameters")
     }
-    return Model(**fields)
+    parts = stored.get("weights", {})
+    if not parts and stored.get("parameters") and stored.get("bits"):  # one count, in place of the parts
+        parts = {"experts" if stored.get("experts") else "dense": stored}
+    weights = (Weights(part, size["parameters"], size["bits"]) for part, size in parts.items())
+    return Model(**fields, weights=tuple(weights))

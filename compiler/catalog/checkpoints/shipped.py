@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from ...data import DataFile, DataFolder
 from .record import Model, decode, file_name
 
+_MOST_WORDS = 30
+
 
 class _ModelFamily(NamedTuple):
     record: str
@@ -19,7 +21,9 @@ class _ModelFamily(NamedTuple):
 
 
 class _ModelNames(NamedTuple):
-    formats: Mapping[str, int]
+    formats: Mapping[str, float]
+    methods: Sequence[str]
+    publishers: Sequence[str]
     revisions: str
     families: Sequence[_ModelFamily]
 
@@ -34,7 +38,7 @@ class _Name(NamedTuple):
 
     family: _ModelFamily
     publisher: str
-    formats: dict[str, int]
+    formats: dict[str, float]
     """The suffixes that announce a format, with its bits."""
     has_same_context: bool
 
@@ -64,14 +68,22 @@ def known_model(name: str) -> Model | None:
     return model
 
 
-def in_any_format(model: Model) -> Model:
-    """What holds for a model whichever of the usual formats its checkpoint has."""
-    return _in_other_format(model, min(NAMES.content.formats.values()))
+def in_unknown_format(name: str) -> Model | None:
+    """What holds for a model that no publisher vouches for. It may have any format that its name allows."""
+    parts, model = _parse(name), known_model(name)
+    if parts is None or model is None:
+        return None
+    return _in_other_format(model, min((parts.formats or NAMES.content.formats).values()))
 
 
-def _in_other_format(model: Model, bits: int) -> Model:
-    model = model._replace(quantization="", quant_method="", block=0, blocked=(), tensor_bytes=0)
-    return model._replace(bits=min(model.bits, bits))
+@cache
+def publishers() -> frozenset[str]:
+    """The known publishers, in lower case."""
+    return frozenset([*NAMES.content.publishers, *(file.partition("--")[0] for file in shipped_files())])
+
+
+def _in_other_format(model: Model, bits: float) -> Model:
+    return model.narrowed(bits)._replace(quantization="", quant_method="", block=0, blocked=())
 
 
 def _from_family(parts: _Name) -> Model:
@@ -87,24 +99,35 @@ def _from_family(parts: _Name) -> Model:
 def _parse(name: str) -> _Name | None:
     """A name as a known family's name and its suffixes. None if the family or any suffix is unknown."""
     publisher, _, last = name.lower().rstrip("/").rpartition("/")
-    known = NAMES.content
-    bases = [
-        (base, family)
-        for family in known.families
-        for base in (*family.names, *family.relatives)
-        if last == base or last.startswith(f"{base}-")
-    ]
-    if not bases:
-        return None
-    base, family = max(bases, key=lambda pair: len(pair[0]))
-    formats: dict[str, int] = {}
-    has_same_context = base in family.names
-    for suffix in last.removeprefix(base).split("-")[1:]:
+    words = re.split(r"[-_]", last, maxsplit=_MOST_WORDS)
+    for length in range(len(words), 0, -1):
+        if known := _families().get("".join(words[:length])):
+            return _with_suffixes(_Name(known[0], publisher, {}, known[1]), words[length:])
+    return None
+
+
+def _with_suffixes(name: _Name, suffixes: list[str]) -> _Name | None:
+    known, formats = NAMES.content, name.formats
+    for suffix in suffixes:
         widths = [bits for pattern, bits in known.formats.items() if re.fullmatch(pattern, suffix)]
         if widths:
             formats[suffix] = widths[0]
+        elif suffix in known.methods:
+            continue
         elif not re.fullmatch(known.revisions, suffix):
             return None
-        elif not formats:  # after a format, as in NVFP4-v2, it is the quantization that was revised
-            has_same_context = False
-    return _Name(family, publisher, formats, has_same_context)
+        elif formats:  # after a format, as in NVFP4-v2, it is the quantization that was revised
+            formats[suffix] = min(formats.values())
+        else:
+            name = name._replace(has_same_context=False)
+    return name if formats or set(suffixes).isdisjoint(known.methods) else None
+
+
+@cache
+def _families() -> dict[str, tuple[_ModelFamily, bool]]:
+    """By each name without its dashes, the family, and whether the name has the record's context."""
+    return {
+        name.replace("-", ""): (family, name in family.names)
+        for family in NAMES.content.families
+        for name in (*family.names, *family.relatives)
+    }

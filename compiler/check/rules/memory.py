@@ -3,33 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...catalog.checkpoints.gpus import Gpu, known_gpu
-from ...catalog.checkpoints.record import Model
 from ...compile.job import Job
-from ...data import DataFile
 from ...model.diagnostics import Diagnostic, plural, see
 from ...model.image import parse_image
 from ...model.recipe import Role
 from ...model.speculation import speculation
-from ...model.topology.shape import has_unread_size
 from ...model.tree import Node
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
-from ..views.surroundings import gpu_labels, model_of
+from ..views.surroundings import gpu_labels
+from ..views.weights import MEMORY, least_share
 from ..views.worker import Worker, job_workers
-
-
-class _MemoryFacts(NamedTuple):
-    quantization: Mapping[str, int]
-    own_draft: Sequence[str]
-    footprints: Sequence[dict[str, Any]]
-    """A test holds them to the schema of a project's footprints."""
-
-
-MEMORY = DataFile("memory", _MemoryFacts)
 
 
 class _Cap(NamedTuple):
@@ -45,7 +32,7 @@ class _Cap(NamedTuple):
     "memory-floor",
     reason="""An engine's memory fraction caps its weights and KV cache together, so at or below the weights'
     share of a GPU the server stops after loading them. The bound from the model's record is an error: it
-    counts the tensors, or else the routed experts or a dense model's layers. A measured footprint is tighter,
+    counts each part at its own width, and what several ranks hold a copy of. A measured footprint is tighter,
     and is an error on the digest it was measured on and a warning on any other image. A fraction above the
     floor may still be too low.""",
     fix="raise the fraction, or spread the model over more GPUs",
@@ -63,22 +50,22 @@ def memory_floor(job: Job) -> Iterator[Finding]:
             yield cap
             continue
         if cap is None:
-            yield from _against_whole_gpus(job, role)
+            yield from _against_whole_gpus(job, worker)
             continue
         for label in gpu_labels(job):
             gpu = known_gpu(label)
             measured = _footprint(job, role, gpu.name if gpu else label.lower())
-            finding = _against_bound(job, role, cap, gpu)
+            finding = _against_bound(job, worker, cap, gpu)
             if measured and not isinstance(finding, Diagnostic):
                 finding = _against_footprint(job, role, cap, *measured)
             if finding:
                 yield finding
 
 
-def _against_whole_gpus(job: Job, role: Role) -> list[Finding]:
+def _against_whole_gpus(job: Job, worker: Worker) -> list[Finding]:
     """Check a role that states no fraction. Whatever fraction the engine chooses is at most 1."""
-    cap = _Cap("", 1, role.setting("tp") or role.at("gpus"))
-    findings = (_against_bound(job, role, cap, known_gpu(label)) for label in gpu_labels(job))
+    cap = _Cap("", 1, worker.role.setting("tp") or worker.role.at("gpus"))
+    findings = (_against_bound(job, worker, cap, known_gpu(label)) for label in gpu_labels(job))
     errors: list[Finding] = [finding for finding in findings if isinstance(finding, Diagnostic)]
     return errors or [NotChecked("the memory fraction is left to the engine")]
 
@@ -101,56 +88,31 @@ def _cap(worker: Worker) -> _Cap | NotChecked | None:
     return None
 
 
-def _against_bound(job: Job, role: Role, cap: _Cap, gpu: Gpu | None) -> Finding | None:
-    """Check the fraction against a lower bound on the weights, from the model's record.
-
-    However the weights are divided, some GPU holds at least the average share of them.
-    """
-    model = model_of(job)
-    if model is None or not (model.tensor_bytes or model.parameters * model.bits):
+def _against_bound(job: Job, worker: Worker, cap: _Cap, gpu: Gpu | None) -> Finding | None:
+    """Check the fraction against a lower bound on the weights, from the model's record."""
+    if worker.model is None or not (worker.model.tensor_bytes or worker.model.weights):
         return NotChecked("the model's size is not known")
     if gpu is None:
         return NotChecked("the GPU's memory is not known")
-    bound = _least_weights(model, job.model.value, role)
-    if bound is None:
+    share = least_share(worker, worker.model)
+    if share is None:
         return NotChecked("the weights may be quantized as they load")
-    gib, weights = bound
-    gpu_count = _sharing(role)
-    floor = float(Decimal(gib / gpu.gib) / gpu_count)
+    floor = share.gib / gpu.gib
     if not cap.value <= floor:
         return None
-    place = f"{gpu_count} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
+    weights = (
+        f"{worker.model_name} takes at least {math.floor(10 * share.gib) / 10:.1f} GiB a GPU, "
+        f"on {share.gpus} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
+    )
     related = [see("model", job.model)]
     if floor >= 1:
-        fix = f"give each copy of the model more than {plural(math.floor(gib / gpu.gib), 'GPU')}"
-        return error(f"the weights do not fit: {weights}, on {place}", cap.at, related=related, fix=fix)
-    message = f"{cap.name} {cap.value:g} is not above the floor {floor:.4f}: {weights}, on {place}"
+        too_few = math.floor(share.whole_gib / gpu.gib)
+        fix = f"give each copy of the model more than {plural(too_few, 'GPU')}"
+        if share.gpus > too_few:
+            fix = "spread the model over more GPUs; each also holds its own copy of what they do not split"
+        return error(f"the weights do not fit: {weights}", cap.at, related=related, fix=fix)
+    message = f"{cap.name} {cap.value:g} is not above the floor {floor:.4f}: {weights}"
     return error(message, cap.at, related=related)
-
-
-def _least_weights(model: Model, name: str, role: Role) -> tuple[float, str] | None:
-    """The GiB that the loaded weights take at the least, and that in words. None for an unknown format."""
-    bits = model.bits
-    quantization = role.arg("quantization")
-    if quantization and quantization.value:
-        bits = min(bits, MEMORY.content.quantization.get(str(quantization.value), 0))
-        if not bits:
-            return None
-    if model.tensor_bytes and bits == model.bits:
-        gib = model.tensor_bytes / 2**30
-        return gib, f"the tensors of {name} are {gib:.1f} GiB"
-    gib = model.parameters * bits / 8 / 2**30
-    part = "routed experts" if model.experts else "layers"
-    return gib, f"the {bits}-bit {part} of {name} alone are {gib:.1f} GiB"
-
-
-def _sharing(role: Role) -> int:
-    """How many GPUs share one copy of the weights. When in doubt, all of the worker's."""
-    sizes = role.engine.memory.sharing if role.engine.memory else ()
-    stated = math.prod(max(role.size(size), 1) for size in sizes)
-    if any(role.setting(size) for size in sizes) and not has_unread_size(role):
-        return stated
-    return max(role.gpus, stated)
 
 
 def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | None] | None:

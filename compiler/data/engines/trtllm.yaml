@@ -39,6 +39,7 @@ acceptance:
   offset: -1  # it counts draft tokens, without the one that the target model adds
 
 memory:
+  sharing: [tp, pp, pcp]
   unknown: ["*dwdp*", model_kwargs]
 
 builds:

@@ -22,7 +22,14 @@ blocked:
 - experts
 - shared
 bits: 8
-parameters: 653908770816
 quant-method: fp8
 features:
 - mtp
+weights:
+  embedding: {parameters: 926679040, bits: 16}
+  head: {parameters: 926679040, bits: 16}
+  experts: {parameters: 653908770816, bits: 8}
+  shared: {parameters: 2554331136, bits: 8}
+  copied: {parameters: 1029898240, bits: 8}
+  dense: {parameters: 1189085184, bits: 8}
+  attention: {parameters: 10489954304, bits: 8}

@@ -19,8 +19,14 @@ block: 128
 blocked:
 - shared
 bits: 4
-parameters: 1547396186112
 quant-method: fp8
 window: 128
 features:
 - mtp
+weights:
+  embedding: {parameters: 926679040, bits: 16}
+  head: {parameters: 926679040, bits: 16}
+  experts: {parameters: 1547396186112, bits: 4.25}
+  shared: {parameters: 4029677568, bits: 8}
+  copied: {parameters: 839516160, bits: 8}
+  attention: {parameters: 17397972992, bits: 8}

@@ -13,4 +13,9 @@ rope-factor: 8.0
 rope-original: 8192
 quantization: none
 bits: 16
-parameters: 6979321856
+weights:
+  embedding: {parameters: 525336576, bits: 16}
+  head: {parameters: 525336576, bits: 16}
+  dense: {parameters: 5637144576, bits: 16}
+  attention: {parameters: 1073741824, bits: 16}
+  kv: {parameters: 268435456, bits: 16}

@@ -14,7 +14,13 @@ block: 128
 blocked:
 - experts
 bits: 8
-parameters: 224680476672
 quant-method: fp8
 features:
 - mtp
+weights:
+  embedding: {parameters: 614596608, bits: 16}
+  head: {parameters: 614596608, bits: 16}
+  experts: {parameters: 224680476672, bits: 8}
+  copied: {parameters: 48758784, bits: 8}
+  attention: {parameters: 2340421632, bits: 8}
+  kv: {parameters: 390070272, bits: 8}

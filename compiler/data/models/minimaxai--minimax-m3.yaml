@@ -13,6 +13,14 @@ shared-width: 3072
 positions: 1048576
 quantization: none
 bits: 16
-parameters: 413122166784
 features:
 - mtp
+weights:
+  embedding: {parameters: 1229193216, bits: 16}
+  head: {parameters: 1229193216, bits: 16}
+  experts: {parameters: 413122166784, bits: 16}
+  shared: {parameters: 3227516928, bits: 16}
+  copied: {parameters: 44826624, bits: 16}
+  dense: {parameters: 679477248, bits: 16}
+  attention: {parameters: 6039797760, bits: 16}
+  kv: {parameters: 377487360, bits: 16}

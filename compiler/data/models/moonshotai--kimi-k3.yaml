@@ -16,8 +16,15 @@ shared-width: 6144
 positions: 1048576
 quantization: mxfp4
 bits: 4
-parameters: 2722740830208
 quant-method: compressed-tensors
 features:
 - vision
 - no-mtp
+weights:
+  embedding: {parameters: 1174405120, bits: 16}
+  head: {parameters: 1174405120, bits: 16}
+  experts: {parameters: 2722740830208, bits: 4.25}
+  shared: {parameters: 12155092992, bits: 16}
+  copied: {parameters: 954204160, bits: 8.724}
+  dense: {parameters: 726663168, bits: 4.25}
+  attention: {parameters: 27405582336, bits: 16}

@@ -17,6 +17,13 @@ rope-factor: 40
 rope-original: 4096
 quantization: nvfp4
 bits: 4
-parameters: 653908770816
 features:
 - mtp
+weights:
+  embedding: {parameters: 926679040, bits: 16}
+  head: {parameters: 926679040, bits: 16}
+  experts: {parameters: 653908770816, bits: 4.5}
+  shared: {parameters: 2554331136, bits: 4.5}
+  copied: {parameters: 1029898240, bits: 14.811}
+  dense: {parameters: 1189085184, bits: 4.5}
+  attention: {parameters: 10489954304, bits: 8.146}

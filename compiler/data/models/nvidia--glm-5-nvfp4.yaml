@@ -14,6 +14,13 @@ shared-width: 2048
 positions: 202752
 quantization: nvfp4
 bits: 4
-parameters: 724775731200
 features:
 - mtp
+weights:
+  embedding: {parameters: 951582720, bits: 16}
+  head: {parameters: 951582720, bits: 16}
+  experts: {parameters: 724775731200, bits: 4.5}
+  shared: {parameters: 2831155200, bits: 4.5}
+  copied: {parameters: 1375469568, bits: 15.013}
+  dense: {parameters: 679477248, bits: 4.5}
+  attention: {parameters: 11614027776, bits: 16}

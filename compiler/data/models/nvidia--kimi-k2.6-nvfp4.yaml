@@ -17,8 +17,15 @@ rope-factor: 64.0
 rope-original: 4096
 quantization: nvfp4
 bits: 4
-parameters: 1014686023680
 quant-method: modelopt
 features:
 - vision
 - no-mtp
+weights:
+  embedding: {parameters: 1174405120, bits: 16}
+  head: {parameters: 1174405120, bits: 16}
+  experts: {parameters: 1014686023680, bits: 4.5}
+  shared: {parameters: 2642411520, bits: 16}
+  copied: {parameters: 1088618496, bits: 14.095}
+  dense: {parameters: 396361728, bits: 4.5}
+  attention: {parameters: 5244977152, bits: 15.811}

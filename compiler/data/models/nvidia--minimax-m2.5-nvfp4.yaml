@@ -11,7 +11,13 @@ expert-width: 1536
 positions: 196608
 quantization: nvfp4
 bits: 4
-parameters: 224680476672
 quant-method: modelopt
 features:
 - mtp
+weights:
+  embedding: {parameters: 614596608, bits: 16}
+  head: {parameters: 614596608, bits: 16}
+  experts: {parameters: 224680476672, bits: 4.5}
+  copied: {parameters: 48758784, bits: 4.5}
+  attention: {parameters: 2340421632, bits: 16}
+  kv: {parameters: 390070272, bits: 16}

@@ -15,6 +15,13 @@ shared-width: 5376
 positions: 262144
 quantization: fp8
 bits: 8
-parameters: 112742891520
 features:
 - mtp
+weights:
+  embedding: {parameters: 536870912, bits: 16}
+  head: {parameters: 536870912, bits: 8}
+  experts: {parameters: 112742891520, bits: 8}
+  shared: {parameters: 1761607680, bits: 8}
+  copied: {parameters: 83886080, bits: 8}
+  attention: {parameters: 4294967296, bits: 8}
+  kv: {parameters: 16777216, bits: 8}

@@ -15,6 +15,13 @@ shared-width: 10240
 positions: 262144
 quantization: nvfp4
 bits: 4
-parameters: 515396075520
 features:
 - mtp
+weights:
+  embedding: {parameters: 1073741824, bits: 16}
+  head: {parameters: 1073741824, bits: 4.5}
+  experts: {parameters: 515396075520, bits: 4.5}
+  shared: {parameters: 8053063680, bits: 4.5}
+  copied: {parameters: 201326592, bits: 4.5}
+  attention: {parameters: 20937965568, bits: 4.5}
+  kv: {parameters: 50331648, bits: 4.5}

@@ -15,8 +15,15 @@ shared-width: 1024
 positions: 262144
 quantization: nvfp4
 bits: 4
-parameters: 386547056640
 quant-method: modelopt
 features:
 - vision
 - mtp
+weights:
+  embedding: {parameters: 1017118720, bits: 16}
+  head: {parameters: 1017118720, bits: 16}
+  experts: {parameters: 386547056640, bits: 4.5}
+  shared: {parameters: 754974720, bits: 16}
+  copied: {parameters: 125829120, bits: 4.5}
+  attention: {parameters: 6794772480, bits: 16}
+  kv: {parameters: 62914560, bits: 16}

@@ -14,8 +14,14 @@ rope-factor: 32.0
 rope-original: 4096
 quantization: mxfp4
 bits: 4
-parameters: 114661785600
 quant-method: mxfp4
 window: 128
 features:
 - sinks
+weights:
+  embedding: {parameters: 579133440, bits: 16}
+  head: {parameters: 579133440, bits: 16}
+  experts: {parameters: 114661785600, bits: 4.25}
+  copied: {parameters: 13271040, bits: 4.25}
+  attention: {parameters: 849346560, bits: 16}
+  kv: {parameters: 106168320, bits: 16}

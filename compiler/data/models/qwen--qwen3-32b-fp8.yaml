@@ -13,5 +13,10 @@ block: 128
 blocked:
 - dense
 bits: 8
-parameters: 31205621760
 quant-method: fp8
+weights:
+  embedding: {parameters: 777912320, bits: 16}
+  head: {parameters: 777912320, bits: 16}
+  dense: {parameters: 25165824000, bits: 8}
+  attention: {parameters: 5368709120, bits: 8}
+  kv: {parameters: 671088640, bits: 8}

@@ -13,7 +13,12 @@ dense-width: 17408
 positions: 262144
 quantization: none
 bits: 16
-parameters: 17112760320
 features:
 - vision
 - mtp
+weights:
+  embedding: {parameters: 1271398400, bits: 16}
+  head: {parameters: 1271398400, bits: 16}
+  dense: {parameters: 17112760320, bits: 16}
+  attention: {parameters: 7046430720, bits: 16}
+  kv: {parameters: 167772160, bits: 16}

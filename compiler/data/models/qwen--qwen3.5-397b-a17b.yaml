@@ -15,7 +15,14 @@ shared-width: 1024
 positions: 262144
 quantization: none
 bits: 16
-parameters: 386547056640
 features:
 - vision
 - mtp
+weights:
+  embedding: {parameters: 1017118720, bits: 16}
+  head: {parameters: 1017118720, bits: 16}
+  experts: {parameters: 386547056640, bits: 16}
+  shared: {parameters: 754974720, bits: 16}
+  copied: {parameters: 125829120, bits: 16}
+  attention: {parameters: 6794772480, bits: 16}
+  kv: {parameters: 62914560, bits: 16}

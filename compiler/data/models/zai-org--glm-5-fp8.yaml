@@ -19,7 +19,14 @@ blocked:
 - experts
 - shared
 bits: 8
-parameters: 724775731200
 quant-method: fp8
 features:
 - mtp
+weights:
+  embedding: {parameters: 951582720, bits: 16}
+  head: {parameters: 951582720, bits: 16}
+  experts: {parameters: 724775731200, bits: 8}
+  shared: {parameters: 2831155200, bits: 8}
+  copied: {parameters: 1375469568, bits: 8}
+  dense: {parameters: 679477248, bits: 8}
+  attention: {parameters: 11614027776, bits: 8}

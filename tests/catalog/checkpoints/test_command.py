@@ -2,6 +2,7 @@
 
 import json
 import sys
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -91,7 +92,7 @@ def test_only_the_language_models_tensors_count_and_they_set_the_memory_floor(tm
     write_header(checkpoint / "b.safetensors", dict.fromkeys(others, ("BF16", gib)))
     assert "600.00 GiB, from the safetensors headers" in add(root, checkpoint).out
     (found,) = findings(root, rule="memory-floor")
-    assert "floor 0.5342: the tensors of acme/Demo are 600.0 GiB, on 8 H200" in found["message"]
+    assert "floor 0.5342: acme/Demo takes at least 75.0 GiB a GPU, on 8 H200" in found["message"]
 
 
 def test_git_lfs_pointers_are_no_tensors(root, checkpoint):
@@ -124,8 +125,11 @@ def test_a_config_saved_on_windows_gives_the_same_record(root, checkpoint, encod
         ("hf_quant_config.json", None, "cannot use"),
         ("model.safetensors", b"\xff" * 20, "no safetensors header"),
         ("model.safetensors.index.json", b"{}", "no weight_map"),
+        ("config.json", b'{"a": [' + b"0," * 1_000_000 + b"0]}", "more than 1,000,000 values"),
+        ("config.json", b'{"a": ' * 200 + b"0" + b"}" * 200, "nested more than 100"),
+        ("config.json", b"[" * 5000, "nested more than 100"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_bad_checkpoint_is_refused_and_the_record_kept(root, checkpoint, file, contents, words):
     """Contents of None stand for a link to nothing."""
@@ -184,11 +188,37 @@ def plain_rules(root, path, tp):
         ("/models/DeepSeek-R1", 8, []),
         ("models/DeepSeek-R1", 8, []),
         ("/models/DeepSeek-R1", 6, ["model-shape"]),
-        ("dsr1", 6, []),
+        ("dsr1", 6, ["model-shape"]),
+        ("qwen3.5", 6, []),
+        ("/models/deepseek_r1_fp8", 8, ["memory-floor"]),
+        ("/models/deepseek-ai/DeepSeek-R1/", 8, ["memory-floor"]),
+        ("/models/deepseek-ai_DeepSeek-R1", 8, ["memory-floor"]),
+        ("/models/deepseek-ai-DeepSeek-R1", 8, ["memory-floor"]),
+        ("/hub/models--deepseek-ai--DeepSeek-R1/snapshots/56d4cbb", 8, ["memory-floor"]),
+        ("/models/amd__DeepSeek-R1-0528-Quark-MXFP4", 6, ["model-shape"]),
+        ("/models/pruned_DeepSeek-R1", 6, []),
+        ("/models/deepseek-ai_DeepSeek-R1-Distill-Qwen-32B", 6, []),
     ],
 )
-def test_a_plain_recipes_folder_vouches_for_sizes_but_not_for_a_format(tmp_path, path, tp, rules):
+def test_a_plain_recipes_folder_vouches_for_a_format_only_with_a_publisher_or_suffix(
+    tmp_path, path, tp, rules
+):
     assert plain_rules(tmp_path, path, tp) == rules
+
+
+def test_a_folder_named_after_the_publisher_too_finds_the_projects_record(tmp_path, checkpoint):
+    root = tmp_path / "project"
+    assert plain_rules(root, "/models/acme_Demo", 8) == []
+    assert add(root, checkpoint).code == 0
+    assert plain_rules(root, "/models/acme_Demo", 8) == ["model-shape"]
+
+
+@pytest.mark.parametrize(("file", "words"), [("config.json", "16 MiB"), ("model.safetensors", "200 MiB")])
+def test_a_file_past_its_bound_is_refused_unread(root, checkpoint, file, words):
+    with (checkpoint / file).open("wb") as stream:
+        stream.write((2**29).to_bytes(8, "little"))
+        stream.truncate(2**30)
+    assert f"larger than {words}" in add(root, checkpoint).err
 
 
 def test_an_alias_can_have_a_record(tmp_path, checkpoint):
@@ -213,6 +243,27 @@ def test_a_failure_of_the_hub_writes_nothing(root, monkeypatch):
     monkeypatch.setattr(hub.HfApi, "model_info", refuse)
     run = infx(root, "catalog", "model", SMALL)
     assert (run.code, "from the Hub: no route" in run.err, (root / "catalog").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize(("refusals", "tensor_bytes"), [(2, 2**20), (9, None)])
+def test_a_busy_hub_is_asked_again_and_never_loses_the_config(
+    root, checkpoint, monkeypatch, refusals, tensor_bytes
+):
+    hub = pytest.importorskip("huggingface_hub", reason="the hub extra is not installed")
+    busy = OSError("429 Too Many Requests")
+    busy.response = Mock(status_code=429, headers={"Retry-After": "0"})
+    header = Mock(tensors={"model.layers.0.mlp.up_proj.weight": Mock(dtype="BF16", data_offsets=(0, 2**20))})
+    api = Mock()
+    api.model_info.return_value.siblings = [
+        Mock(rfilename="config.json"),
+        Mock(rfilename="model.safetensors"),
+    ]
+    api.hf_hub_download.return_value = checkpoint / "config.json"
+    api.parse_safetensors_file_metadata.side_effect = [busy] * refusals + [header]
+    monkeypatch.setattr(hub, "HfApi", lambda: api)
+    run = infx(root, "catalog", "model", "acme/Demo")
+    assert (run.code, stored(root)["heads"], stored(root).get("tensor-bytes")) == (0, 12, tensor_bytes)
+    assert ("tensors were not read: 429" in run.err) == (tensor_bytes is None)
 
 
 def test_the_hub_gives_real_tensor_sizes(root):

@@ -3,7 +3,7 @@
 import pytest
 
 from infx_recipes.catalog.checkpoints.gpus import known_gpu
-from infx_recipes.catalog.checkpoints.record import Model, encode, file_name
+from infx_recipes.catalog.checkpoints.record import Model, decode, encode, file_name
 from infx_recipes.catalog.checkpoints.shipped import NAMES, known_model, shipped_files, shipped_record
 from infx_recipes.catalog.make.models.checkpoint import from_folder
 from infx_recipes.catalog.make.models.config import derive
@@ -28,9 +28,17 @@ FP8 = {"quant_method": "fp8", "weight_block_size": [128, 128]}
 BLOCKS = {"num_bits": 8, "type": "float", "strategy": "block", "block_structure": [128, 128]}
 
 
+def parameters_of(model):
+    return {part.part: part.parameters for part in model.weights}
+
+
 def test_a_dense_model_counts_its_feed_forward_and_attention_matrices():
     model = derive("acme/Demo", DENSE)
-    assert model.parameters == 10 * (3 * 64 * 256 + 2 * 64 * 64 + 2 * 64 * 16)
+    assert parameters_of(model) == {
+        "dense": 10 * 3 * 64 * 256,
+        "attention": 10 * 2 * 64 * 64,
+        "kv": 10 * 2 * 64 * 16,
+    }
     assert (model.heads, model.kv_heads, model.experts, model.bits, model.positions) == (8, 2, 0, 16, 4096)
 
 
@@ -46,7 +54,60 @@ def test_a_dense_model_counts_its_feed_forward_and_attention_matrices():
     ],
 )
 def test_a_mixture_counts_only_the_experts_of_its_sparse_layers(more, parameters):
-    assert derive("acme/Demo", SPARSE | more).parameters == parameters
+    assert parameters_of(derive("acme/Demo", SPARSE | more))["experts"] == parameters
+
+
+NVFP4 = {"quant_method": "modelopt", "quant_algo": "NVFP4"}
+MIXED = {"quant_algo": "MIXED", "layers": {"a": {"quant_algo": "FP8"}, "b": {"quant_algo": "NVFP4"}}}
+
+
+@pytest.mark.parametrize(
+    ("quantization", "experts", "attention", "head"),
+    [
+        (FP8, 8, 8, 16),
+        (FP8 | {"expert_dtype": "fp4"}, 4.25, 8, 16),
+        (NVFP4, 4.5, 4.5, 4.5),
+        (NVFP4 | {"ignore": ["lm_head", "re:.*self_attn.*"]}, 4.5, 16, 16),
+        (NVFP4 | {"ignore": ["model.layers.0.self_attn*", "model.layers.10.self_attn*"]}, 4.5, 5.65, 4.5),
+        (NVFP4 | {"ignore": ["model.layers.*.self_attn.q_proj"]}, 4.5, 10.25, 4.5),
+        (
+            NVFP4 | {"ignore": ["mtp.layers.0.self_attn*", "visual.*", r"re:layers\.[0-2]\.self_attn"]},
+            4.5,
+            4.5,
+            4.5,
+        ),
+        (MIXED | {"ignore": ["*.self_attn.*"]}, 4.5, 8, 4.5),
+        ({"quant_method": "gptq", "bits": 4, "group_size": 128, "lm_head": True}, 4.125, 4.125, 4.125),
+    ],
+)
+def test_a_part_is_wide_only_where_the_config_leaves_it_out(quantization, experts, attention, head):
+    config = SPARSE | {"vocab_size": 100, "tie_word_embeddings": False, "quantization_config": quantization}
+    bits = {part.part: part.bits for part in derive("acme/Demo", config).weights}
+    assert (bits["experts"], bits["attention"], bits["head"], bits["embedding"]) == (
+        experts,
+        attention,
+        head,
+        16,
+    )
+
+
+@pytest.mark.parametrize(
+    ("more", "layers"),
+    [
+        ({"layer_types": ["conv"] * 8 + ["full_attention", "sliding_attention"]}, 2),
+        ({"full_attention_interval": 5}, 2),
+        ({"attn_layer_period": 8}, 0),
+        ({"attn_type_list": [1] * 10}, 10),
+        ({"attn_type_list": [0, 1] * 5}, 0),
+    ],
+)
+def test_attention_is_counted_only_in_the_layers_that_plainly_have_it(more, layers):
+    assert parameters_of(derive("acme/Demo", DENSE | more)).get("attention", 0) == layers * 2 * 64 * 64
+
+
+def test_a_record_with_one_count_of_parameters_still_bounds_the_weights():
+    model = decode({"version": 1, "name": "acme/Demo", "experts": 8, "parameters": 2**30, "bits": 8})
+    assert [(part.part, part.gib) for part in model.weights] == [("experts", 1)]
 
 
 def test_a_multimodal_model_has_its_own_architecture_and_its_language_models_sizes():
@@ -134,7 +195,7 @@ def test_any_value_under_any_key_still_gives_a_valid_record(odd):
 )
 def test_a_name_reaches_its_familys_record(name, architecture, billions, bits):
     model = known_model(name)
-    assert (model.architecture, round(model.parameters / 1e9, 1), model.bits) == (
+    assert (model.architecture, round(max(parameters_of(model).values()) / 1e9, 1), model.bits) == (
         architecture,
         billions,
         bits,
@@ -157,7 +218,7 @@ def test_a_relative_keeps_only_what_its_name_vouches_for(name, block, positions)
 
 
 @pytest.mark.parametrize(
-    "name", ["deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", "moonshotai/Kimi-K3.1-Pro", "", ".."]
+    "name", ["deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", "moonshotai/Kimi-K3-GPTQ", "", ".."]
 )
 def test_any_other_name_is_unknown(name):
     assert known_model(name) is None
@@ -166,6 +227,7 @@ def test_any_other_name_is_unknown(name):
 def test_the_shipped_records_follow_the_schema_and_every_family_has_one():
     assert set(schema("model")["properties"]) == {
         "version",
+        "parameters",
         *(field.replace("_", "-") for field in Model._fields),
     }
     checker = SchemaChecker()
@@ -178,8 +240,8 @@ def test_the_shipped_records_follow_the_schema_and_every_family_has_one():
 
 @needs_corpus
 def test_the_shipped_records_are_what_the_published_configs_give():
-    folders = list((CORPUS / "models").glob("*/*"))
-    assert len(folders) == 24
+    folders = [*CORPUS.glob("models/*/*"), *CORPUS.glob("runs/models/*/*")]
+    assert len(folders) == 35
     for folder in folders:
         name = f"{folder.parent.name}/{folder.name}"
         assert shipped_record(file_name(name)) == from_folder(name, folder)

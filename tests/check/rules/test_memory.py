@@ -1,13 +1,16 @@
 """The memory floor: the bound from a model's size, and measured footprints."""
 
 import json
+import re
+import statistics
 
 import pytest
 
+from infx_recipes.catalog.checkpoints.gpus import known_gpu
 from infx_recipes.catalog.checkpoints.shipped import known_model
-from infx_recipes.check.rules.memory import MEMORY
+from infx_recipes.check.views.weights import MEMORY
 from infx_recipes.files.read.schema import SchemaChecker
-from support import dump, findings, infx, project, tree
+from support import CORPUS, dump, findings, infx, needs_corpus, project, tree
 
 V4 = "deepseek-ai/DeepSeek-V4-Pro"
 R1 = "deepseek-ai/DeepSeek-R1-0528"
@@ -70,21 +73,19 @@ def test_fractions_above_the_floor_or_in_another_layout_pass(tmp_path, args):
     assert checked(tmp_path, V4, args) == []
 
 
-def test_the_experts_alone_give_an_error_on_any_image(tmp_path):
+def test_the_weights_give_an_error_on_any_image(tmp_path):
     ((severity, message),) = checked(tmp_path, V4, {"mem_fraction_static": "0.64"}, image="acme/x:1")
     assert severity == "error"
-    assert (
-        "floor 0.6415: the 4-bit routed experts of deepseek-ai/DeepSeek-V4-Pro alone are 720.6 GiB" in message
-    )
+    assert "floor 0.7080: deepseek-ai/DeepSeek-V4-Pro takes at least 99.4 GiB a GPU, on 8 H200" in message
 
 
 def test_plain_data_parallelism_replicates_in_sglang_and_shares_in_vllm(tmp_path):
     args = {"tensor-parallel-size": 4, "data-parallel-size": 2}
     ((severity, message),) = checked(tmp_path, R1, args | {"mem-fraction-static": 0.9})
     assert (severity, "do not fit" in message, "on 4 H200" in message) == ("error", True, True)
-    assert checked(tmp_path, R1, args | {"gpu-memory-utilization": 0.55}, engine="vllm") == []
+    assert checked(tmp_path, R1, args | {"gpu-memory-utilization": 0.58}, engine="vllm") == []
     ((_, message),) = checked(tmp_path, R1, args | {"gpu-memory-utilization": 0.54}, engine="vllm")
-    assert "floor 0.5422" in message
+    assert "floor 0.5767" in message
 
 
 @pytest.mark.parametrize("size", ["pp-size", "pipeline-parallel"])
@@ -174,16 +175,14 @@ def test_a_dense_model_has_a_floor(tmp_path):
     args = {"tensor-parallel-size": 1, "mem-fraction-static": 0.3}
     ((severity, message),) = checked(tmp_path, "Qwen/Qwen3-32B-FP8", args, gpu="h100", gpus=1)
     assert severity == "error"
-    assert "floor 0.3649: the 8-bit layers of Qwen/Qwen3-32B-FP8 alone are 29.1 GiB" in message
+    assert "floor 0.4013: Qwen/Qwen3-32B-FP8 takes at least 31.9 GiB" in message
 
 
 def test_quantizing_at_load_time_lowers_the_floor(tmp_path):
     model, args = "Qwen/Qwen3.5-397B-A17B", {"mem-fraction-static": 0.5}
-    assert "16-bit routed experts" in checked(tmp_path, model, args)[0][1]
+    assert "92.5 GiB" in checked(tmp_path, model, args)[0][1]
     assert checked(tmp_path, model, args | {"quantization": "fp8"}) == []
-    assert (
-        "8-bit routed" in checked(tmp_path, model, {"mem-fraction-static": 0.3, "quantization": "fp8"})[0][1]
-    )
+    assert "46.3 GiB" in checked(tmp_path, model, {"mem-fraction-static": 0.3, "quantization": "fp8"})[0][1]
 
 
 @pytest.mark.parametrize("engine", ["sglang", "vllm"])
@@ -191,3 +190,53 @@ def test_weights_beyond_the_whole_gpus_need_no_stated_fraction(tmp_path, engine)
     args = {"tensor-parallel-size": 2, "mem-fraction-static": None}
     ((severity, message),) = checked(tmp_path, R1, args, engine=engine, gpus=2)
     assert (severity, "the weights do not fit" in message) == ("error", True)
+
+
+def least_gib(root, cases):
+    """The floor in GiB of each case, which is a model, an engine, a GPU, arguments and variables."""
+    for number, (model, engine, gpu, args, env) in enumerate(cases):
+        fraction = {"sglang": "mem-fraction-static", "vllm": "gpu-memory-utilization"}[engine]
+        recipe = {
+            "name": "case",
+            "model": {"path": f"hf:{model}", "container": "acme/x:1", "precision": "fp8"},
+            "resources": {"gpu_type": gpu, "gpus_per_node": 8, "agg_nodes": 1, "agg_workers": 1},
+            "backend": {"type": engine, f"{engine}_config": {"aggregated": args | {fraction: 0.001}}},
+            "environment": env,
+        }
+        (root / f"{number:03}.yaml").write_text(dump(recipe))
+    messages = [each["message"] for each in findings(root, rule="memory-floor")]
+    floors = [float(re.search(r"floor ([\d.]+)", message)[1]) for message in messages]
+    return [floor * known_gpu(case[2]).gib for floor, case in zip(floors, cases, strict=True)]
+
+
+def test_what_every_rank_holds_counts_unless_the_engine_may_narrow_or_split_it(tmp_path):
+    glm, tp = "nvidia/GLM-5.2-NVFP4", {"tp-size": 8}
+    dp = tp | {"dp-size": 8, "enable-dp-attention": True}
+    cases = [
+        (glm, "sglang", "b300", tp, {}),
+        (glm, "sglang", "b300", dp, {}),
+        (glm, "sglang", "b300", tp | {"attn-dp-size": 8}, {}),
+        (glm, "sglang", "b300", dp, {"SGLANG_NVFP4_CKPT_FP8_GEMM_IN_ATTN": "1"}),
+        (glm, "sglang", "b300", dp, {"SGLANG_K3_SHARDED_MOE": "1"}),
+        (glm, "vllm", "b300", {"data-parallel-size": 8, "enable-expert-parallel": True}, {}),
+    ]
+    assert [round(gib) for gib in least_gib(tmp_path, cases)] == [54, 72, 72, 49, 52, 80]
+
+
+@needs_corpus
+def test_the_floor_is_close_below_every_measured_footprint(tmp_path):
+    rows = json.loads((CORPUS / "runs/memory.json").read_text())
+    rows = [row for row in rows if row["config"] and row["observed"].get("weights_gib") and "trap" not in row]
+    cases = [
+        (
+            row["model" if "weight_format" in row else "config"],
+            row["engine"],
+            row["gpu"],
+            {"tensor-parallel-size": 1} | row["flags"] if row["engine"] == "vllm" else row["flags"],
+            {},
+        )
+        for row in rows
+    ]
+    floors = least_gib(tmp_path, cases)
+    gaps = [1 - gib / row["observed"]["weights_gib"] for gib, row in zip(floors, rows, strict=True)]
+    assert (len(gaps), min(gaps) >= 0, statistics.median(gaps) < 0.05) == (79, True, True)

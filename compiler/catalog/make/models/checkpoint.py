@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from ....model import limits
 from ....model.diagnostics import CompileError, Diagnostic, failure
 from ...checkpoints.record import Model
-from .config import Config, derive, language_config
+from .config import derive, language_config
+from .sizes import Config
 from .spellings import SPELLINGS
 
 CONFIG = "config.json"
@@ -18,8 +22,7 @@ QUANTIZATION_FILES = ("hf_quant_config.json", "quantize_config.json", "quant_con
 """Where ModelOpt, GPTQ and AWQ describe their format, if not in the config."""
 INDEX = "model.safetensors.index.json"
 SINGLE_FILE = "model.safetensors"
-_HEADER_BYTES = 100_000_000
-"""The limit of the safetensors format."""
+_TOO_DEEP = f"its JSON is nested more than {limits.NESTING} levels deep"
 
 
 class Tensor(NamedTuple):
@@ -39,8 +42,8 @@ def from_folder(name: str, folder: Path) -> Model:
 
 def from_files(name: str, config_file: Path, described: list[Path], tensors: Mapping[str, Tensor]) -> Model:
     """The record from a config and tensor sizes. `described` are the checkpoint's `QUANTIZATION_FILES`."""
-    config = _read_json(config_file)
-    model = derive(name, config, _read_json(described[0]) if described else None)
+    config = _read_config(config_file)
+    model = derive(name, config, _read_config(described[0]) if described else None)
     if not model.layers and not model.heads:
         raise _unusable(
             config_file, "it states neither layers nor heads, so it is no language model's config"
@@ -66,34 +69,46 @@ def _loaded_bytes(model: Model, config: Config, tensors: Mapping[str, Tensor]) -
     return total
 
 
+def shards_in(index: Path) -> set[str]:
+    """The files that a safetensors index names."""
+    shards = _read_json(index, limits.CHECKPOINT_LIST_BYTES, limits.TENSORS).get("weight_map")
+    if not isinstance(shards, dict):
+        raise _unusable(index, "it has no weight_map")
+    return set(map(str, shards.values()))
+
+
 def _tensors_in(folder: Path) -> dict[str, Tensor]:
-    files = {SINGLE_FILE}
-    if _is_there(folder / INDEX):
-        shards = _read_json(folder / INDEX).get("weight_map")
-        if not isinstance(shards, dict):
-            raise _unusable(folder / INDEX, "it has no weight_map")
-        files = set(map(str, shards.values()))
+    files = shards_in(folder / INDEX) if _is_there(folder / INDEX) else {SINGLE_FILE}
     if not all(_is_there(folder / file) for file in files):
         return {}
-    return {name: tensor for file in files for name, tensor in _read_header(folder / file).items()}
+    tensors: dict[str, Tensor] = {}
+    for file in files:
+        header = _read_header(folder / file)
+        if header is None:
+            return {}
+        tensors |= header
+        if len(tensors) > limits.TENSORS:
+            raise _unusable(folder, f"it has more than {limits.TENSORS:,} tensors")
+    return tensors
 
 
-def _read_header(path: Path) -> dict[str, Tensor]:
+def _read_header(path: Path) -> dict[str, Tensor] | None:
     """The tensors of a safetensors file, from the JSON header that follows its 8-byte length."""
     try:
-        with path.open("rb") as stream:
+        with _opened(path) as stream:
             start = stream.read(8)
             if start == b"version ":  # a clone without Git LFS holds pointers in place of the weights
-                return {}
-            header = json.loads(stream.read(min(int.from_bytes(start, "little"), _HEADER_BYTES)))
+                return None
+            length = int.from_bytes(start, "little")
+            if length > path.stat().st_size:
+                raise _unusable(path, "it has no safetensors header")
+            header = _parse(path, stream, length, limits.CHECKPOINT_LIST_BYTES, limits.TENSORS)
         return {
             name: Tensor(entry["dtype"], int(entry["data_offsets"][1] - entry["data_offsets"][0]))
             for name, entry in header.items()
             if name != "__metadata__"
         }
-    except OSError as error:
-        raise _unusable(path, error.strerror or str(error)) from None
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise _unusable(path, "it has no safetensors header") from None
 
 
@@ -108,18 +123,56 @@ def _is_there(path: Path) -> bool:
     return True
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
-        contents = json.loads(path.read_bytes())
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise _unusable(path, "it is not a regular file")
+        with path.open("rb") as stream:
+            yield stream
     except OSError as error:
         raise _unusable(path, error.strerror or str(error)) from None
+
+
+def _parse(path: Path, stream: BinaryIO, length: int, most_bytes: int, most_values: int) -> Any:
+    """The JSON in a file's next bytes. Its values are counted first, since parsed they take far more room."""
+    if length > most_bytes:
+        raise _unusable(path, f"its JSON is larger than {most_bytes // 2**20} MiB")
+    try:
+        data = stream.read(length)
+        if sum(map(data.count, (b",", b"[", b"{"))) > most_values:
+            raise _unusable(path, f"its JSON has more than {most_values:,} values")
+        return json.loads(data)
+    except RecursionError:
+        raise _unusable(path, _TOO_DEEP) from None
+    except MemoryError:
+        raise _unusable(path, "its JSON does not fit in memory") from None
+
+
+def _read_config(path: Path) -> Config:
+    config = _read_json(path)
+    level: list[Any] = [config]
+    for _ in range(limits.NESTING):
+        parts = (part.values() if isinstance(part, dict) else part for part in level)
+        level = [value for values in parts for value in values if isinstance(value, dict | list)]
+    if level:
+        raise _unusable(path, _TOO_DEEP)
+    return config
+
+
+def _read_json(path: Path, most_bytes: int = limits.FILE_BYTES, most_values: int = limits.VALUES) -> Config:
+    try:
+        with _opened(path) as stream:
+            contents = _parse(path, stream, path.stat().st_size, most_bytes, most_values)
     except json.JSONDecodeError as error:
         message = f"the file is not JSON: {error.msg}"
         raise CompileError(
             [Diagnostic("catalog", message, "error", str(path), error.lineno, error.colno)]
         ) from None
-    except (ValueError, RecursionError):
+    except UnicodeError:
         raise _unusable(path, "it is not JSON in a Unicode encoding") from None
+    except ValueError:
+        raise _unusable(path, "it holds a number with thousands of digits") from None
     if not isinstance(contents, dict):
         raise _unusable(path, "it is not a JSON object")
     return contents

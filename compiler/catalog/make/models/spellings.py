@@ -17,13 +17,19 @@ class _Spellings(NamedTuple):
     nested: Sequence[str]
     sizes: Mapping[str, Sequence[str]]
     identity: Sequence[str]
-    attention: Mapping[str, str]
+    attention: Mapping[str, Sequence[str]]
+    attention_layers: Sequence[str]
+    uneven_attention: str
+    uneven_layers: str
     gated: Sequence[str]
+    gated_types: str
     expert_types: Mapping[str, str]
     format_keys: Sequence[str]
     bits_keys: Sequence[str]
     not_weights: str
     formats: Mapping[str, _WeightType]
+    scale_groups: Mapping[str, int]
+    plain_head: Sequence[str]
     spared_keys: Sequence[str]
     parts: Mapping[str, str]
     outside_parts: str

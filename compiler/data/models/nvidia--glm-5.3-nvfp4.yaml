@@ -1,0 +1,27 @@
+# Made by infx catalog model.
+version: 1
+name: nvidia/GLM-5.3-NVFP4
+architecture: GlmMoeDsaForCausalLM
+model-type: glm_moe_dsa
+layers: 78
+attention:
+- dsa
+heads: 64
+dense-width: 12288
+experts: 256
+expert-width: 2048
+shared-width: 2048
+positions: 1048576
+quantization: nvfp4
+bits: 4
+quant-method: modelopt
+features:
+- mtp
+weights:
+  embedding: {parameters: 951582720, bits: 16}
+  head: {parameters: 951582720, bits: 16}
+  experts: {parameters: 724775731200, bits: 4.5}
+  shared: {parameters: 2831155200, bits: 16}
+  copied: {parameters: 1375469568, bits: 14.609}
+  dense: {parameters: 679477248, bits: 4.5}
+  attention: {parameters: 11614027776, bits: 15.557}
