@@ -22,15 +22,13 @@ def own_first(
 ) -> list[Diagnostic]:
     """The findings that `base` lacks, then those on edited lines and in edited files, then the rest.
 
-    Without `base`, it is the pull request's, or else the last commit's parent, or else the last commit.
+    Without `base`, it is the pull request's. Outside a pull request, the order stays.
     """
     if base is not None:
         return _ranked(findings, root, base)
-    branch = environ.get("GITHUB_BASE_REF")
-    guesses = [f"origin/{branch}...", f"{branch}..."] if branch else []
-    for guess in [*guesses, "HEAD^1", "HEAD"] if len(findings) > 1 else ():
-        with suppress(CompileError):  # no finding is lost for want of a base
-            return _ranked(findings, root, guess)
+    if len(findings) > 1 and (branch := environ.get("GITHUB_BASE_REF")):
+        with suppress(CompileError):  # a shallow clone lacks the base, and no finding is lost for that
+            return _ranked(findings, root, f"origin/{branch}...")
     return list(findings)
 
 

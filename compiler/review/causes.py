@@ -2,7 +2,8 @@
 
 Most values change because their own line was edited. The others follow from another line: one that brings
 in another layer, or one that gives an expression or the binder its input. For those, the possible lines are
-tried from the likeliest down, and the first that the text diff shows as edited is the cause.
+tried from the likeliest down, and the first that the text diff shows as edited is the cause. If none is
+edited, the cause is not found, and the report says so.
 """
 
 from __future__ import annotations
@@ -12,7 +13,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ..compile.job import Job
-from ..files.read.layout import SETTINGS
 from ..model.diagnostics import locate
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, same
@@ -32,6 +32,10 @@ _IMPLIED_INPUTS = {
     "concurrencies": {"conc"},
 }
 """For a word of an expression or a line, the fields that its value is made from."""
+_SIZES = re.compile("(nodes|workers|dedicated_node)$")
+"""The keys that a job's nodes are counted from."""
+_SPECULATION = re.compile("specul|draft")
+"""The keys that choose a golden acceptance length."""
 
 
 def caused_changes(old: Version, new: Version, edits: BothSidesEdits | None) -> list[Caused]:
@@ -105,11 +109,10 @@ class _Search:
         is_uncovered = after and (_lay_under(after, before) or (old_null and old_null.layer != after.layer))
         return (deleted or added) if is_uncovered else (added or deleted)
 
-    def _other_line(self, change: ValueChange) -> Cause:
+    def _other_line(self, change: ValueChange) -> Cause | None:
         node = self._new.version.value(change.path) or self._old.version.value(change.path)
         assert node is not None
-        cause = next(filter(None, self._suspects(change, node)), None)
-        return cause or Cause.at(node, deleted=change.new is None)
+        return next(filter(None, self._suspects(change, node)), None)
 
     def _suspects(self, change: ValueChange, node: Node) -> _Suspects:
         path = change.path
@@ -119,13 +122,19 @@ class _Search:
             yield from self._other_layers(path)
         if path == ("cluster",):
             yield from self._runner_labels()
+        if path == (MATRIX, "node-count"):
+            yield from self._edited_keys(_SIZES)
+        if any(_is_at(node, side.job.acceptance) for side in (self._new, self._old)):
+            yield from self._edited_keys(_SPECULATION)
         if is_computed:
             yield from self._inputs_named_at(path, node)
         yield from self._headings(path)
         if self._old.composition.reference != self._new.composition.reference:
             yield from self._other_variant()
-        yield from self._any_input(path, node)
-        yield from self._any_file(node)
+        yield self._only_edited_input()
+
+    def _edited_keys(self, pattern: re.Pattern[str]) -> _Suspects:
+        return (cause for change, cause in self._direct.items() if pattern.search(dotted(change.full_path)))
 
     def _binding_rules(self, path: KeyPath) -> _Suspects:
         """The entry of the settings' `bind` list that gives this key."""
@@ -197,35 +206,13 @@ class _Search:
             if variant.block:  # for a zip variant the whole group, since an item renumbers those after it
                 yield side.edited.in_value(side.composition.recipe.blocks[variant.key])
 
-    def _any_input(self, path: KeyPath, node: Node) -> _Suspects:
-        """Anything else that the job is made from."""
+    def _only_edited_input(self) -> Cause | None:
+        """The edited line of everything else that the job is made from, if there is only one."""
         settings = [side.job.workspace.settings for side in (self._old, self._new)]
-        in_settings = [
-            self._edits.between(*(tree.get(key) for tree in settings)) for key in ("edition", "curves")
-        ]
-        in_row = [cause for _, cause in self._row_inputs]
-        in_cluster = [cause for _, cause in self._cluster_inputs]
-        in_recipe = [cause for change, cause in self._direct.items() if not _is_about(change)]
-        if path[0] == MATRIX or node.layer == "expression":
-            yield from (*in_row, *in_settings, *in_recipe, *in_cluster)
-        elif node.layer == "cluster":
-            yield from (*in_settings, *in_cluster, *in_row, *in_recipe)
-        else:
-            yield from (*in_settings, *in_recipe, *in_row, *in_cluster)
-
-    def _any_file(self, node: Node) -> _Suspects:
-        """The nearest edited line of the job's own files, and then of any file of the project."""
-        row = self._new.version.matrix
-        yield self._edits.nearest(*locate(node)[:2])
-        sides = (self._new, self._old)
-        files = [layer.vertex.file for side in sides for layer in reversed(side.composition.layers)]
-        files += [file for side in sides for cluster in side.job.clusters for file in cluster.sources]
-        yield from map(self._edits.nearest, [*files, SETTINGS])
-        yield self._edits.nearest(row.source.file, row.line)
-        for workspace in (side.job.workspace for side in sides):
-            files = [*workspace.curves.files, *workspace.files.names(workspace.layout.fragments)]
-            files += [document.file for document in workspace.reader.documents]
-            yield from map(self._edits.nearest, files)
+        causes = [self._edits.between(*(tree.get(key) for tree in settings)) for key in ("edition", "curves")]
+        causes += [*self._direct.values(), *(cause for _, cause in self._cluster_inputs)]
+        lines = {self._edits.rewritten_as(cause) or cause.whole_line: cause for cause in causes if cause}
+        return lines.popitem()[1] if len(lines) == 1 else None
 
     @property
     def _row_inputs(self) -> list[Caused]:

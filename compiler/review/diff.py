@@ -94,7 +94,7 @@ class Diff:
             "origin": cause._asdict(),
             "points": group.points,
             "not-reached": kept,
-        }
+        } | ({} if group.cause else {"cause-found": False})
 
 
 def compare(old: Side, new: Side, root: Path | None = None) -> Diff:

@@ -17,7 +17,6 @@ from ..compile.launch.site import site_of
 from ..compile.launch.srtslurm import job_settings
 from ..compile.workspace import Workspace
 from ..files.read.files import whole_file
-from ..files.read.layout import SETTINGS
 from ..model.cluster import Cluster
 from ..model.diagnostics import CompileError, Diagnostic
 from ..model.tree import KeyPath, Node, merge, put
@@ -69,9 +68,7 @@ class SiteComparison:
         """An edition launches a job in its own way, even where the bound recipe stays the same."""
         before, after = (job.point.fields.giving(side.edition.number) for side in (self._old, self._new))
         lines = self._old.settings.get("edition"), self._new.settings.get("edition")
-        return ValueChange(("edition",), before, after), self._edits.between(*lines) or self._edits.nearest(
-            SETTINGS
-        )
+        return ValueChange(("edition",), before, after), self._edits.between(*lines)
 
     def _gained(self, old: Job, new: Job, cluster: Cluster) -> Caused:
         """The runner label reaches a cluster that it did not, whose checkpoints and images may be others."""
@@ -106,7 +103,7 @@ class SiteComparison:
             self.failures.setdefault(job.point.id, []).extend(error.diagnostics)
             return
         for change in differences.values():
-            yield change, self._cause(change, inputs, after)
+            yield change, self._cause(change, inputs)
 
     def _differences(self, job: Job, before: Cluster, after: Cluster) -> dict[KeyPath, ValueChange]:
         old, new = self._from_cluster(job, before, self._old), self._from_cluster(job, after, self._new)
@@ -142,11 +139,11 @@ class SiteComparison:
             parts.setdefault(option.removeprefix("--"), {})[key] = value.strip('"')
         return {name: part for name, part in parts.items() if part}
 
-    def _cause(self, change: ValueChange, inputs: list[ValueChange], cluster: Cluster) -> Cause | None:
+    def _cause(self, change: ValueChange, inputs: list[ValueChange]) -> Cause | None:
         for edit in sorted(inputs, key=lambda edit: _likeness(edit, change), reverse=True):
             if cause := self._edits.between(edit.old, edit.new):
                 return cause
-        return next(filter(None, map(self._edits.nearest, [*cluster.sources, SETTINGS])), None)
+        return None
 
 
 def _all_staged(cluster: Cluster) -> Cluster:

@@ -106,6 +106,9 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
     order = {id: index for index, id in enumerate(diff.new.versions)}
     sections: dict[tuple[str, ...], Section] = {}
     edits = _edits(diff, order)
+    if diff.old.workspace and diff.new.workspace:  # a generated folder has no lines to blame
+        for edit in edits:
+            edit.lines = edit.lines or ["cause not found"]
     for edit in sorted(edits, key=lambda edit: (not edit.points, len(edit.points), len(edit.lines))):
         section = Section(edit.points, _entries(edit.points, totals))
         sections.setdefault(tuple(edit.points), section).edits.append(edit)

@@ -164,3 +164,13 @@ def test_flag_that_is_replaced_by_one_with_another_value_is_no_rename(fleet):
     edit(fleet / "recipes/demo/1.yaml", "max-bs: 1", "decode-batch: 9")
     out = infx(fleet, "diff", "--base", "HEAD").out
     assert (out.startswith("1 edit changes"), "renamed" in out, "(unset) -> 9" in out) == (True, False, True)
+
+
+def test_change_that_either_of_two_edits_may_have_made_is_blamed_on_neither(tmp_path):
+    hidden_input = {"environment": {"WIDTH": "${{ point['t' ~ 'p'] }}"}}
+    commit(project(tmp_path, recipe=hidden_input))
+    edit(tmp_path / MASTER, "tp: 8", "tp: 4")
+    edit(tmp_path / RECIPE, "tensor-parallel-size: 8", "tensor-parallel-size: 4")
+    edit(tmp_path / RECIPE, "gpus: 8", "gpus: 4")
+    assert [group["path"] for group in groups(tmp_path) if "cause-found" in group] == ["environment.WIDTH"]
+    assert re.search(r"cause not found\n +environment.WIDTH", infx(tmp_path, "diff", "--base", "HEAD").out)
