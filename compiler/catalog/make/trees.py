@@ -11,17 +11,18 @@ import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
 from ...files.git.environment import git_environment
+from ...files.git.repository import GitError, Repository
 from ...files.read.files import whole_file
 from ...model.diagnostics import CompileError, failure
 
 _SQUASHED_FILE = re.compile(rb"^-\S{9} +\S+ +(\d+) \S+ \S+ squashfs-root/(.+)$", re.MULTILINE)
-_GIT_FILE = re.compile(rb"100\d{3} blob (\w+) +(\d+)\t([^\0]+)")
-_GIT_ABSENT_FILE = re.compile(rb"(?:^|\0)100\d{3} blob \w+ +BAD\t")
+_GIT_FILE = re.compile(r"100\d{3} blob (\w+) +(\d+)\t([^\0]+)")
+_GIT_ABSENT_FILE = re.compile(r"(?:^|\0)100\d{3} blob \w+ +BAD\t")
 _SHORT_HASH = re.compile("[0-9a-f]{7,39}")
 
 
@@ -79,26 +80,20 @@ class Commit:
 
     def __init__(self, repository: Path, revision: str, name: str) -> None:
         self.name = name
-        self._repository = repository
-        commit = _resolve(repository, revision, name)
-        date = _read_git(repository, ["show", "-s", "--no-show-signature", "--format=%cs", commit], name)
-        self.date = date.decode().strip()
-        listing = _read_git(repository, ["ls-tree", "-rlz", "--full-tree", commit], name)
+        self._repository = Repository(repository, may_fetch=False)
+        commit = _resolve(self._repository, revision, name)
+        with _reading(name):
+            self.date = self._repository.ask("show", "-s", "--no-show-signature", "--format=%cs", commit)
+            listing = self._repository.ask("ls-tree", "-rlz", "--full-tree", commit)
         if _GIT_ABSENT_FILE.search(listing):
             raise _partial_clone(name)
         files = _GIT_FILE.findall(listing)
-        self.sizes = {os.fsdecode(path): int(size) for _, size, path in files}
-        self._objects = {os.fsdecode(path): blob for blob, _, path in files}
+        self.sizes = {path: int(size) for _, size, path in files}
+        self._objects = {path: blob for blob, _, path in files}
 
     def read(self, paths: Sequence[str]) -> list[bytes]:
-        request = b"".join(self._objects[path] + b"\n" for path in paths)
-        output = _read_git(self._repository, ["cat-file", "--batch"], self.name, request)
-        contents, end = [], -1
-        for path in paths:  # each is a header line, the contents and a newline
-            start = output.index(b"\n", end + 1) + 1
-            end = start + self.sizes[path]
-            contents.append(output[start:end])
-        return contents
+        with _reading(self.name), closing(self._repository):
+            return [self._repository.blob(self._objects[path], self.sizes[path]) for path in paths]
 
 
 @contextmanager
@@ -112,26 +107,21 @@ def commit_in(repository: str, revision: str) -> Iterator[Commit]:
         if _SHORT_HASH.fullmatch(revision):  # a server takes only a whole hash, which the history gives
             history = f"{folder}/history"
             run(["git", "clone", "--quiet", "--bare", "--filter=tree:0", "--", repository, history], name)
-            revision = _resolve(Path(history), revision, name)
+            revision = _resolve(Repository(Path(history), may_fetch=False), revision, name)
         files = Path(folder, "files")
         run(["git", "init", "--quiet", "--bare", str(files)], name)
         run(["git", "-C", str(files), "fetch", "--quiet", "--depth=1", "--", repository, revision], name)
         yield Commit(files, "FETCH_HEAD", name)
 
 
-def _read_git(repository: Path, arguments: list[str], name: str, stdin: bytes = b"") -> bytes:
-    """git's output, with every transport off.
-
-    A partial clone would fetch each file that it lacks, one at a time, with a command from its own config.
-    """
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        return run(
-            ["git", "-C", str(repository), *arguments], name, stdin, variables={"GIT_ALLOW_PROTOCOL": ""}
-        )
-    except CompileError as error:
-        if re.search("transport .* not allowed", error.diagnostics[0].message):
+        yield
+    except GitError as error:
+        if re.search("transport .* not allowed", str(error)):
             raise _partial_clone(name) from None
-        raise
+        raise failure("catalog", f"git failed: {error}", whole_file(name)) from None
 
 
 def _partial_clone(name: str) -> CompileError:
@@ -139,29 +129,23 @@ def _partial_clone(name: str) -> CompileError:
     return failure("catalog", "this clone lacks files of the commit", whole_file(name), fix=fix)
 
 
-def _resolve(repository: Path, revision: str, name: str) -> str:
-    arguments = ["rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
-    try:
-        return _read_git(repository, arguments, name).decode().strip()
-    except CompileError as error:
-        if "single revision" not in error.diagnostics[0].message:
-            raise
+def _resolve(repository: Repository, revision: str, name: str) -> str:
+    with _reading(name):
+        try:
+            return repository.resolve(revision)
+        except GitError as error:
+            if str(error):
+                raise
     fix = "use a clone that has it; to read a work tree as it is, name the package's own folder"
     raise failure("catalog", f"the repository has no commit {revision}", whole_file(name), fix=fix)
 
 
-def run(
-    command: list[str],
-    source: str,
-    stdin: bytes = b"",
-    program: str = "",
-    variables: dict[str, str] | None = None,
-) -> bytes:
+def run(command: list[str], source: str, program: str = "") -> bytes:
     """A tool's output. Its failure is a fault of `source`, with the tool's own last words."""
     program = program or command[0]
-    environment = git_environment() | {"GIT_TERMINAL_PROMPT": "0"} | (variables or {})
+    environment = git_environment() | {"GIT_TERMINAL_PROMPT": "0"}
     try:
-        done = subprocess.run(command, input=stdin, capture_output=True, env=environment, check=False)
+        done = subprocess.run(command, input=b"", capture_output=True, env=environment, check=False)
     except FileNotFoundError:
         package = "squashfs-tools" if program == "unsquashfs" else program
         message = f"reading this needs {program}, which is not installed"

@@ -28,11 +28,19 @@ class Entry(NamedTuple):
 
 
 class Repository:
-    """The repository that holds a folder. Close it after reading objects."""
+    """The repository that holds a folder. Close it after reading objects.
 
-    def __init__(self, folder: Path, variables: dict[str, str] | None = None) -> None:
+    A partial clone fetches each object that it lacks, with a command from its own configuration. Without
+    `may_fetch`, such an object is missing.
+    """
+
+    def __init__(
+        self, folder: Path, variables: dict[str, str] | None = None, *, may_fetch: bool = True
+    ) -> None:
         self._folder = folder
         self._environment = git_environment() | (variables or {})
+        if not may_fetch:
+            self._environment["GIT_ALLOW_PROTOCOL"] = ""
         self._reader: subprocess.Popen[bytes] | None = None
         self._trees: dict[str, dict[str, Entry]] = {}
 
@@ -57,9 +65,13 @@ class Repository:
             raise GitError(" ".join(os.fsdecode(errors).replace("fatal: ", "").split()))
         return os.fsdecode(output).removesuffix("\n")
 
+    def resolve(self, revision: str) -> str:
+        """A commit's whole hash. If there is no such commit, the `GitError` has no text."""
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
     def commit(self, revision: str) -> str:
         try:
-            return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+            return self.resolve(revision)
         except GitError as error:
             message = f"git has no revision {revision}" + (f": {error}" if str(error) else "")
             raise failure("git", message, fix="in a shallow clone, fetch it first") from None
@@ -76,13 +88,14 @@ class Repository:
             self._trees[oid] = entries
         return self._trees[oid]
 
-    def blob(self, oid: str) -> bytes:
-        """A file's bytes, up to one more than a file may have."""
-        return self._object(oid, limits.FILE_BYTES + 1)
+    def blob(self, oid: str, limit: int = limits.FILE_BYTES + 1) -> bytes:
+        """A file's bytes. By default, up to one more than a project's file may have."""
+        return self._object(oid, limit)
 
     def close(self) -> None:
         if self._reader:
             self._reader.communicate()
+            self._reader = None
 
     def _object(self, name: str, limit: int | None) -> bytes:
         self._reader = self._reader or self._start("cat-file", "--batch", errors=subprocess.DEVNULL)
