@@ -27,9 +27,9 @@ from typing import Any, NamedTuple, TypeVar
 from ..compile.build import Build
 from ..compile.job import Job
 from ..compile.workspace import Workspace
-from ..data import facts
 from ..model.diagnostics import Diagnostic, fault
 from ..model.point import RowPoint
+from .compile_errors import COMPILE_ERRORS
 
 T = TypeVar("T")
 
@@ -128,5 +128,5 @@ def rules() -> dict[str, Rule]:
     package = import_module(".rules", __package__)
     for module in iter_modules(package.__path__):
         import_module(f"{package.__name__}.{module.name}")
-    compilation = {name: _rule(name, **texts) for name, texts in facts("compile-errors")["rules"].items()}
+    compilation = {name: _rule(name, *texts) for name, texts in COMPILE_ERRORS.content.rules.items()}
     return dict(sorted((compilation | _REGISTRY).items()))

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ..data import facts
+from ..check.compile_errors import COMPILE_ERRORS
 from ..files.read.arguments import locate
 from ..files.read.layout import JOURNAL
 from ..model.diagnostics import SEVERITIES, Diagnostic, errors_in, plural, printable
@@ -155,6 +155,6 @@ def next_step(diagnostics: Sequence[Diagnostic]) -> str:
     worst = min(diagnostics, key=lambda finding: SEVERITIES.index(finding.severity))
     return (
         ""
-        if worst.rule in facts("compile-errors")["unexplained"]
+        if worst.rule in COMPILE_ERRORS.content.unexplained
         else f"Why this rule exists: infx rule {worst.rule}"
     )

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from ..check.compile_errors import COMPILE_ERRORS
 from ..check.refusals.record import Record
 from ..check.refusals.store import all_shipped
 from ..check.rule import rules
-from ..data import facts
 from ..files.read.layout import REFUSALS, SUBFOLDER
 from ..model.diagnostics import failure, printable, suggest
 from ..project import CommandProject
@@ -40,7 +40,7 @@ def rule(folder: Path, name: str | None, records: bool) -> None:
             click.echo(f"{listed.name:<{width}}  {reason}")
         return
     if name not in rules():
-        if name in facts("compile-errors")["unexplained"]:
+        if name in COMPILE_ERRORS.content.unexplained:
             click.echo(f"{name} is no rule about a project's files; its message says what to do.")
             return
         known = known_records(folder)

@@ -331,6 +331,6 @@ class Recipe:
 
     @property
     def concurrencies(self) -> list[int | None]:
-        """`benchmark.concurrencies`, from a list or text such as `4x8`. A malformed item is None."""
+        """`benchmark.concurrencies`. srtctl takes a list or `4x8`, and an item that it refuses is None."""
         stated = self.tree.read("benchmark", "concurrencies", default=[])
         return [as_int(item) for item in (stated if isinstance(stated, list) else str(stated).split("x"))]

@@ -36,6 +36,11 @@ def owned_copy(value: Any) -> Any:
     return value
 
 
+def concurrency_items(stated: Any) -> list[Any]:
+    """The items of a list, or of text such as `4x8`, `4,8` or `4 8`, as the various clients take them."""
+    return stated if isinstance(stated, list) else re.split(r"[x,\s]+", str(stated))
+
+
 def as_int(value: Any) -> int | None:
     """An integer as srtctl reads one: `"8"` and `8.7` are 8. None for anything else, booleans included."""
     if type(value) is int:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 from functools import cached_property, lru_cache
 
 from ...model.point import Point
 from ...model.recipe import Recipe
 from ...model.topology.nodes import job_nodes
 from ...model.tree import Node
-from ...model.values import as_int, as_text
+from ...model.values import as_int, as_text, concurrency_items
 from ..compose.layers import Composition
 from ..job import Workload
 from ..load.sweep import SWEEP, Expansion, SweepPoint
@@ -91,7 +90,7 @@ def _workload(benchmark: Node | None) -> Workload:
     if listed is None or listed.is_list or listed.is_map:
         items = listed.items if listed else []
     else:
-        items = [listed.holding(text) for text in re.split(r"[x,\s]+", str(listed.value))]
+        items = [listed.holding(text) for text in concurrency_items(listed.value)]
     isl, osl = _stated(benchmark, "isl", "ISL"), _stated(benchmark, "osl", "OSL")
     return Workload(False, _integer(isl), _integer(osl), [node for node in map(_integer, items) if node])
 

@@ -3,10 +3,11 @@
 import re
 import warnings
 
+from ...model.diagnostics import series
 from ...model.recipe import Recipe, Role
 from ...model.values import as_bool, dotted
 from .engines import engine_at
-from .refusal import CLIENT, LoadRefusal, Refusals, either, owners
+from .refusal import CLIENT, LoadRefusal, Refusals, owners
 from .tables import SRTCTL
 
 _PROFILER = ("profiling", "type")
@@ -24,7 +25,9 @@ def benchmark_keys(recipe: Recipe) -> Refusals:
             continue
         default = defaults.get(key)
         if (as_bool(node.value) if isinstance(default, bool) else node.plain) != default:
-            message = f"benchmark.{key} belongs to type {either(others)}, but the type is {recipe.client}"
+            message = (
+                f"benchmark.{key} belongs to type {series(others, 'or')}, but the type is {recipe.client}"
+            )
             fix = "delete it, or change benchmark.type"
             yield LoadRefusal(message, ("benchmark", key), CLIENT, fix=fix, may_be_new=True)
 

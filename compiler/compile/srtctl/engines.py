@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from ...model.diagnostics import series
 from ...model.engine import Feature, engines, engines_with
 from ...model.recipe import Recipe, Role
 from ...model.tree import KeyPath
 from ...model.values import as_int, dotted, show
-from .refusal import FRONTEND, LoadRefusal, Refusals, either, owners
+from .refusal import FRONTEND, LoadRefusal, Refusals, owners
 from .roles import sidecar_switch
 from .services import mooncake_master
 
@@ -47,10 +48,10 @@ def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
     for key in stated:
         if engine.name in table and key not in table[engine.name] and (others := owners(table, key)):
             yield LoadRefusal(
-                f"{dotted((*path, key))} belongs to {either(others)}, but the engine is {engine}",
+                f"{dotted((*path, key))} belongs to {series(others, 'or')}, but the engine is {engine}",
                 (*path, key),
                 engine_at(holder),
-                fix=f"delete it, or set {dotted(path)}.type to {either(others)}",
+                fix=f"delete it, or set {dotted(path)}.type to {series(others, 'or')}",
                 is_in_schema=True,
             )
     only = engine.srtctl.only_connector

@@ -49,8 +49,3 @@ CLIENT = ("benchmark", "type")
 def owners(table: Mapping[str, Sequence[str]], key: Any) -> list[str]:
     """The types in a table of `data/srtctl.yaml` that have this key."""
     return [name for name, keys in table.items() if key in keys]
-
-
-def either(names: Sequence[str]) -> str:
-    """`a, b or c`."""
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

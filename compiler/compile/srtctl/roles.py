@@ -1,12 +1,12 @@
 """Load checks on how roles share the job: colocation, heterogeneous jobs and sidecars."""
 
-from ...model.diagnostics import plural
+from ...model.diagnostics import plural, series
 from ...model.engine import engines_with
 from ...model.recipe import Recipe
 from ...model.topology import nodes
 from ...model.tree import KeyPath
 from ...model.values import as_int, dotted
-from .refusal import FRONTEND, LoadRefusal, Refusals, either
+from .refusal import FRONTEND, LoadRefusal, Refusals
 
 _SIDECAR = ("dynamo", "sidecar")
 
@@ -86,7 +86,7 @@ def heterogeneous_job(recipe: Recipe) -> Refusals:
         )
     if not recipe.engine.has("het-jobs"):
         yield LoadRefusal(
-            f"het_jobs is only for {either(engines_with('het-jobs'))}, not {recipe.engine}",
+            f"het_jobs is only for {series(engines_with('het-jobs'), 'or')}, not {recipe.engine}",
             switch,
             recipe.engine_path,
             fix=fix,

@@ -1,10 +1,10 @@
 """Load checks on services, and on the Mooncake master in either layout."""
 
-from ...model.diagnostics import suggest
+from ...model.diagnostics import series, suggest
 from ...model.engine import engines_with
 from ...model.recipe import Recipe, Role
 from ...model.tree import KeyPath, Node
-from .refusal import CLIENT, LoadRefusal, Refusals, either
+from .refusal import CLIENT, LoadRefusal, Refusals
 from .tables import SRTCTL
 
 _OLDER_MASTER = ("backend", "mooncake_kv_store")
@@ -66,7 +66,7 @@ def _placement(recipe: Recipe, at: KeyPath, service: Node) -> Refusals:
     kind, node = _type(service), (*at, "placement", "node")
     infrastructure = SRTCTL.content.infrastructure_services
     if kind not in infrastructure:
-        only = f"is only for {either(infrastructure)} services, not {kind}"
+        only = f"is only for {series(infrastructure, 'or')} services, not {kind}"
         if service.read("placement", "node") == "dedicated":
             yield LoadRefusal(f"a dedicated node {only}", node, fix="give it nodes, with placement workers")
         if service.read("external") is not None:
@@ -91,7 +91,7 @@ def _limits_of_type(at: KeyPath, service: Node) -> Refusals:
         message = f"the {kind} service must run on {limits.node}"
         yield LoadRefusal(message, (*at, "placement", "node"), named, fix="delete its placement")
     if service.read("start") not in (None, *limits.starts):
-        message = f"the {kind} service must start as {either(limits.starts)}"
+        message = f"the {kind} service must start as {series(limits.starts, 'or')}"
         yield LoadRefusal(message, (*at, "start"), named, fix="delete start")
     for key in filter(service.read, limits.without):
         yield LoadRefusal(f"the {kind} service takes no {key}", (*at, key), named, fix="delete it")
@@ -132,7 +132,7 @@ def mooncake_store_config(recipe: Recipe) -> Refusals:
         and recipe.engine.srtctl.mooncake_transfer
         and recipe.tree.get(*path)
     ):
-        owner = either(engines_with("store-config"))
+        owner = series(engines_with("store-config"), "or")
         message = f"mooncake_kv_store.store_config belongs to {owner}, but the engine is {recipe.engine}"
         yield LoadRefusal(message, path, ("backend", "type"), fix="delete it")
 

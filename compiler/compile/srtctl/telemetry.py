@@ -3,10 +3,11 @@
 import math
 from pathlib import PurePosixPath
 
+from ...model.diagnostics import series
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath
 from ...model.values import as_int, dotted, show
-from .refusal import CLIENT, LoadRefusal, Refusals, either
+from .refusal import CLIENT, LoadRefusal, Refusals
 from .roles import port_in_range
 from .tables import SRTCTL
 
@@ -90,7 +91,7 @@ def _benchmark(recipe: Recipe) -> Refusals:
     if recipe.client not in types:
         older = " in the older layout" if recipe.schema == 1 else ""
         yield LoadRefusal(
-            f"telemetry{older} needs benchmark type {either(types)}, not {recipe.client}",
+            f"telemetry{older} needs benchmark type {series(types, 'or')}, not {recipe.client}",
             CLIENT,
             _ENABLED,
             fix=f"{'move the recipe to schema: 2' if older else 'change the type'}, or do not measure power",

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import Literal
 
 from ...catalog.checkpoints.gpus import known_gpu
 from ...catalog.flags.frontends import dynamo_source, frontend_program
@@ -17,12 +18,14 @@ from ...check.preview import previewed
 from ...check.views.surroundings import gpu_labels
 from ...compile.job import Job
 from ...compile.workspace import Workspace
-from ...data import facts
+from ...data import DataFile
 from ...model.diagnostics import Diagnostic, failure, fault, reaching
 from ...model.image import is_alias, normalise, parse_image
 from .images import stated_versions
 
 _WHOLE_NAME = "give the image's whole name"
+
+_VENDORS = DataFile("image-vendors", dict[Literal["amd", "nvidia"], str])
 
 
 def new_images(jobs: Sequence[Job], image: str) -> tuple[dict[Job, str], list[str]]:
@@ -50,7 +53,7 @@ def new_images(jobs: Sequence[Job], image: str) -> tuple[dict[Job, str], list[st
 
 
 def _is_for_other_gpus(job: Job, image: str) -> bool:
-    patterns = facts("image-vendors").items()
+    patterns = _VENDORS.content.items()
     vendor = next((name for name, pattern in patterns if re.search(pattern, normalise(image))), None)
     gpus = [known_gpu(label) for label in gpu_labels(job)]
     return bool(vendor and gpus) and all(gpu and gpu.cuda != (vendor == "nvidia") for gpu in gpus)

@@ -9,13 +9,13 @@ from typing import Any
 
 from ...compile.bind.acceptance import apply_acceptance, as_length, engine_with_acceptance, stated_length
 from ...compile.job import Job
-from ...data import facts
 from ...model.point import additional_settings
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath, Node
 from ...model.values import as_bool
 from .differences import Difference, differences
 from .draft import row_of
+from .facts import MIGRATION
 from .findings import Remark, where
 
 _NOT_FORCED = "not forced"
@@ -70,11 +70,11 @@ class Acceptance:
 
 def _launcher_setting(row: Node) -> Node | None:
     """The acceptance length that a row's settings told the old launcher to force, if they did."""
-    names, given = facts("migration")["acceptance-settings"], dict(additional_settings(row))
-    switch = given.get(names["switch"])
+    names, given = MIGRATION.content.acceptance_settings, dict(additional_settings(row))
+    switch = given.get(names.switch)
     if switch is None or not as_bool(switch.value):
         return None
-    return as_length(given.get(names["length"]) or switch.giving("the launcher's choice"))
+    return as_length(given.get(names.length) or switch.giving("the launcher's choice"))
 
 
 def _meaning(tree: Node, path: KeyPath) -> dict[Any, Any]:

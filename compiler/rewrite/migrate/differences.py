@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from ...compile.job import Job
 from ...model.image import is_bare_word, same_image
 from ...model.point import RowPoint
 from ...model.tree import KeyPath
-from ...model.values import as_int, as_text, dotted, same, show
+from ...model.values import as_int, as_text, concurrency_items, dotted, same, show
 from .draft import row_of
 from .old import Original
 from .recipes import CLIENT, refused_telemetry
@@ -137,5 +136,4 @@ def _agrees(field: str, old: Any, new: Any) -> bool:
 
 
 def _levels(value: Any) -> list[int | None]:
-    """Concurrencies from a list, or from text such as `4x8`, or `4 8` as `CONC_LIST` has them."""
-    return [as_int(level) for level in (value if type(value) is list else re.split("[x ]", as_text(value)))]
+    return [as_int(level) for level in concurrency_items(value)]

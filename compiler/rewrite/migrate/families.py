@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...data import facts
 from ...files.write.written import Written
 from ...model.tree import KeyPath
 from .bundles import is_nearly_all
+from .facts import MIGRATION
 from .traits import Traits
 
 _LEAST_SAVING = 0.1
@@ -39,7 +39,7 @@ def sibling(path: str, traits: Traits, recipe: Written) -> Sibling:
 def families(siblings: Sequence[Sibling], words: tuple[str, ...] = ()) -> list[Family]:
     """One family, unless a trait such as speculation divides the recipes into two that are more alike."""
     best, lines = None, (1 - _LEAST_SAVING) * _bundle_lines(siblings)
-    for trait in facts("migration")["families"]:
+    for trait in MIGRATION.content.families:
         parts: dict[str, list[Sibling]] = {}
         for member in siblings:
             parts.setdefault(member.traits.get(trait) or "other", []).append(member)

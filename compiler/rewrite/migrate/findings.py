@@ -6,12 +6,12 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...data import facts
 from ...files.read.layout import is_master
 from ...files.read.parse import Document
 from ...model.diagnostics import Diagnostic, errors_in, locate
 from ...model.tree import Node
 from ...model.values import show
+from .facts import MIGRATION
 from .old import REFUSALS
 
 
@@ -77,8 +77,8 @@ def sections(findings: Iterable[Remark]) -> dict[str, TopicSection]:
         keys += [finding.key] if finding.key else []
     return {
         name: TopicSection(
-            section["title"],
-            [Topic(**topic, items=items[id]) for id, topic in section["topics"].items() if id in items],
+            section.title,
+            [Topic(*topic, items[id]) for id, topic in section.topics.items() if id in items],
         )
-        for name, section in facts("migration")["sections"].items()
+        for name, section in MIGRATION.content.sections.items()
     }

@@ -15,7 +15,6 @@ from ...compile.compose.layers import fold
 from ...compile.load.master_rules import REFERENCES, Row, has_own_launcher, is_on, rows, video_rows
 from ...compile.load.recipes import RecipeFile, Variant, split_reference
 from ...compile.workspace import Workspace
-from ...data import facts
 from ...files.read.files import Folder, is_listed
 from ...files.read.layout import INFERENCEX, is_master
 from ...files.read.parse import Document
@@ -25,6 +24,7 @@ from ...model.point import additional_settings
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath, Node
 from .draft import copies_of
+from .facts import MIGRATION
 
 NO_RECIPE, MISSING, SEVERAL = REFUSALS = ("no-recipe", "missing", "several")
 """The reasons for leaving an entry out that have a topic of their own in the report."""
@@ -190,7 +190,7 @@ class OldProject:
     @cached_property
     def curve_folders(self) -> list[str]:
         """The folders that hold golden acceptance curves. The first is the one to carry over."""
-        folders = (self.layout.acceptance, *facts("migration")["older-curve-folders"])
+        folders = (self.layout.acceptance, *MIGRATION.content.older_curve_folders)
         return [folder for folder in folders if self.files.names(folder)]
 
     @cached_property

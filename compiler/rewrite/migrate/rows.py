@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...compile.load.master_rules import REFERENCES, WORKERS, is_on
-from ...data import facts
 from ...files.write.written import Written
 from ...model.point import AGENTIC, FIXED, additional_settings
 from ...model.topology.nodes import job_nodes
 from ...model.values import as_int
+from .facts import MIGRATION
 from .findings import Remark, where
 from .old import OldEntry, OldRow, Reference
 
@@ -81,7 +81,7 @@ def is_retired(setting: str) -> bool:
 
 
 def _retired_topic(setting: str) -> str | None:
-    topics: dict[str, str] = facts("migration")["retired-settings"]
+    topics = MIGRATION.content.retired_settings
     return next((topic for pattern, topic in topics.items() if re.match(pattern, setting)), None)
 
 

@@ -11,16 +11,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import dropwhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...compile.job import Job
 from ...compile.load.recipes import FRAGMENTS
-from ...data import facts
 from ...files.write.written import Written
 from ...model.engine import engine_named
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted
 from .comments import attributed, pooled
+from .facts import MIGRATION, FragmentKind
 from .traits import Traits
 
 _MOST_FRAGMENTS = 4
@@ -67,7 +67,7 @@ def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[
         holder.fragments.extend(map(str, holder.block.plain.get(FRAGMENTS, ())))
     has_two_layouts = len({holder.traits.get("layout") for holder in holders}) > 1
     fragments: dict[str, Fragment] = {}
-    for kind in facts("migration")["kinds"]:
+    for kind in MIGRATION.content.kinds:
         for members in _groups(holders, kind):
             traits = members[0].traits
             name = _name(kind, traits, has_two_layouts=has_two_layouts)
@@ -87,24 +87,24 @@ def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[
     return list(fragments.values())
 
 
-def _groups(holders: Sequence[Holder], kind: dict[str, Any]) -> Iterator[list[Holder]]:
+def _groups(holders: Sequence[Holder], kind: FragmentKind) -> Iterator[list[Holder]]:
     """The holders that the kind's traits describe alike, where they are varied enough to show a rule."""
-    names = [*kind["traits"], "layout"]
+    names = [*kind.traits, "layout"]
     groups: dict[tuple[str, ...], list[Holder]] = {}
     for holder in holders:
         if all(name in holder.traits for name in names) and holder.traits[names[0]]:
             groups.setdefault(tuple(holder.traits[name] for name in names), []).append(holder)
     for members in groups.values():
-        spans = kind.get("spans", {})
+        spans = kind.spans
         is_varied = all(len({member.traits.get(name) for member in members}) >= spans[name] for name in spans)
         has_room = all(len(holder.fragments) < _MOST_FRAGMENTS for holder in members)
         if len(members) > 1 and has_room and is_varied:
             yield members
 
 
-def _shared_values(members: list[Holder], kind: dict[str, Any]) -> set[SharedValue]:
+def _shared_values(members: list[Holder], kind: FragmentKind) -> set[SharedValue]:
     common = set.intersection(*(holder.offer for holder in members))
-    return {value for value in common if _subject(value.path) in kind["subjects"]}
+    return {value for value in common if _subject(value.path) in kind.subjects}
 
 
 def _movable(holder: Holder) -> Iterator[SharedValue]:
@@ -121,7 +121,7 @@ def _movable(holder: Holder) -> Iterator[SharedValue]:
 @cache
 def _subject(path: KeyPath) -> str:
     """What a key is about."""
-    subjects: dict[str, list[str]] = facts("migration")["subjects"]
+    subjects = MIGRATION.content.subjects
     key = dotted(path)
     return next(name for name in subjects if any(re.search(pattern, key) for pattern in subjects[name]))
 
@@ -140,20 +140,20 @@ def _is_set(tree: Node, path: KeyPath) -> bool:
     return tree.get(*path) is not None or not tree.nearest(*path).is_map
 
 
-def _name(kind: dict[str, Any], traits: Traits, *, has_two_layouts: bool) -> str:
+def _name(kind: FragmentKind, traits: Traits, *, has_two_layouts: bool) -> str:
     words = [
-        traits[name] for name in kind["traits"] if name != "precision" or traits[name] not in traits["model"]
+        traits[name] for name in kind.traits if name != "precision" or traits[name] not in traits["model"]
     ]
     words += [traits["layout"]] if has_two_layouts and traits["layout"] == "schema2" else []
-    return f"{kind['folder']}/{'-'.join(filter(None, words))}"
+    return f"{kind.folder}/{'-'.join(filter(None, words))}"
 
 
-def _header(kind: dict[str, Any], traits: Traits, *, has_rows: bool) -> str:
-    words = {name: facts("migration")["words"].get(word, word) for name, word in traits.items()}
+def _header(kind: FragmentKind, traits: Traits, *, has_rows: bool) -> str:
+    words = {name: MIGRATION.content.words.get(word, word) for name, word in traits.items()}
     words["engine"] = engine_named(traits["engine"]).title
     words["scenario"] = words["scenario"] or ("fixed-sequence" if has_rows else "")
     words["gpu"] = words.get("gpu") or "the cluster's GPU"
-    return "# " + " ".join(kind["header"].format_map(words).split())
+    return "# " + " ".join(kind.header.format_map(words).split())
 
 
 def _content(mappings: Mapping[str, Written], paths: Collection[KeyPath]) -> Written:

@@ -12,7 +12,7 @@ from ...compile.job import Job
 from ...compile.row_job import pins_of
 from ...model.image import same_image
 from ...model.tree import KeyPath, Node
-from ...model.values import as_text, same
+from ...model.values import as_text, concurrency_items, same
 from ..uses import Uses
 
 
@@ -67,8 +67,7 @@ def _agrees(pinned: Node, pin: Pin, job: Job) -> bool:
     if wanted is None:
         return False
     if isinstance(wanted, list):  # concurrencies may be a list, one number, or numbers joined by x
-        items = value if isinstance(value, list) else str(value).split("x")
-        return sorted(map(str, items)) == sorted(map(str, wanted))
+        return sorted(map(str, concurrency_items(value))) == sorted(map(str, wanted))
     if pin.owned.field == "image" and isinstance(value, str):
         return same_image(value, wanted)
     return bool(as_text(value) == wanted) if isinstance(wanted, str) else same(value, wanted)
