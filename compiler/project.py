@@ -170,12 +170,14 @@ class Project:
         retry: bool = False,
         retry_unknown: bool = False,
         max_nodes: int | None = None,
+        canary: bool | None = None,
+        skip_errors: bool = False,
         progress: Progress = iter,
     ) -> Plan:
         """Which of a sweep's jobs the run in `run_dir` lacks, their findings and their cost."""
         from .submit.plan import Options, make_plan
 
-        options = Options(retry, retry_unknown, max_nodes)
+        options = Options(retry, retry_unknown, max_nodes, canary, skip_errors)
         with self._lock:
             return make_plan(self._workspace, self._root, Path(run_dir), sweep or Sweep(), options, progress)
 
@@ -195,11 +197,14 @@ class Project:
         return status(Path(run_dir))
 
     @staticmethod
-    def cancel(run_dir: StrPath) -> list[JobStatus]:
-        """Cancel the pending and running jobs of a run, and return them."""
-        from .submit.status import cancel
+    def cancel(run_dir: StrPath, sweep: Sweep | None = None, *, drop: bool = False) -> list[JobStatus]:
+        """Cancel the pending and running jobs of a run, or those that pass a sweep's filters; return them.
 
-        return cancel(Path(run_dir))
+        `drop` takes every job that passes out of the run, whatever its state, and returns those too.
+        """
+        from .submit.cancel import cancel
+
+        return cancel(Path(run_dir), sweep or Sweep(), drop=drop)
 
     def _bind(
         self, point: Point, cluster: str | None, overrides: Iterable[str], warnings: list[Diagnostic]

@@ -12,6 +12,7 @@ from ..compile.build import Build, Progress, build_jobs, compile_evals
 from ..compile.job import Job
 from ..compile.plain.sharing import SweepGroup, groups_of
 from ..compile.reach import build_reached
+from ..compile.vary import Variation, varied_build
 from ..compile.workspace import Workspace
 from ..files.read.layout import SETTINGS
 from ..model.diagnostics import (
@@ -66,6 +67,8 @@ def check(
     paths: Sequence[str] = (),
     srtctl: str | None = None,
     build: Build | None = None,
+    *,
+    variation: Variation | None = None,
 ) -> Report:
     """Compile the selected points, apply the rules to their jobs, and leave out what is waived.
 
@@ -73,12 +76,15 @@ def check(
     With `paths`, from the project's root, only the points that they reach are selected.
     With `srtctl`, an interpreter, every job also goes through the loader of its srtctl.
     With `build`, the selected points are compiled already.
+    With `variation`, the jobs get its values, and keep their ids.
     """
     paths = () if set(paths) == {"."} else paths
     if paths:
         build = build_reached(workspace, paths, patterns, progress)
     elif build is None:
         build = build_jobs(workspace, patterns, progress)
+    if variation:
+        build = varied_build(workspace, build, variation, progress)
     # Faults stop a job or the check itself, and no setting can waive them. Findings are the rules'.
     faults = list(build.diagnostics)
     try:
@@ -86,7 +92,7 @@ def check(
     except CompileError as error:
         return Report(len(build.points), collate([*faults, *error.diagnostics]))
 
-    is_selection = bool(patterns or paths or workspace.master_paths)
+    is_selection = bool(patterns or paths or workspace.master_paths or variation)
     all_compiled = not stoppers_in(faults)
     jobs = [*build.jobs, *compile_evals(workspace, build, faults)]
     if srtctl is not None:

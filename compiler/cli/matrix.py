@@ -16,20 +16,21 @@ from .common import (
     progress,
     report,
 )
-from .sweep import sweeping
+from .sweep import paths_argument, sweeping
 
 _GITHUB_JOBS = 256
 
 
 @click.command()
+@paths_argument
 @format_option("table", "json")
 @click.option("--env", is_flag=True, help="With JSON, add each point's job variables as `env`.")
 @sweeping
 def matrix(selection: Selection, sweep: Sweep, form: str, env: bool) -> None:
     """List the jobs, and what they cost.
 
-    Each job is a point of the matrix, with an id that other commands take. NODES is the row's node-count,
-    and ALLOCATION is what srtctl asks Slurm for. The JSON is a list that a workflow matrix can take.
+    Each job has an id that other commands take. NODES is the row's node-count, and ALLOCATION is what srtctl
+    asks Slurm for. The JSON is a list that a workflow matrix can take. A PATH selects as for `infx check`.
     """
     if env and form != "json":
         raise click.UsageError("--env needs --format json")

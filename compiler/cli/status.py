@@ -33,7 +33,7 @@ def status(run_dir: Path, watch: bool, require_completed: bool, form: str) -> No
         click.echo(json.dumps(result.as_json()))
     else:
         _show_status(result.jobs)
-    if require_completed and any(job.state != "completed" for job in result.jobs):
+    if require_completed and {job.state for job in result.jobs} != {"completed"}:
         raise click.exceptions.Exit(1)
 
 
@@ -61,6 +61,9 @@ def _show_status(jobs: list[JobStatus]) -> None:
         is_brief = job.detail and job.state not in ("not-submitted", "unknown")
         state = f"{job.state} ({job.detail})" if is_brief else job.state
         rows.append((job.id, state, job.slurm_job_id or "-", str(job.nodes or "-"), str(job.log or "-")))
+    if not jobs:
+        click.echo("The run has no job.")
+        return
     print_columns(rows)
     for job in jobs:
         if job.state == "failed":

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import shlex
 import sys
-from itertools import count
 from pathlib import Path
 
 import click
 
-from ..model.diagnostics import plural, printable
+from ..model.diagnostics import CompileError, plural, printable
 from ..submit.plan import Plan
 from ..submit.status import JobStatus
 from ..submit.sweep import Sweep
 from .common import FOLDER, Selection, progress, report
 from .runs import RETRIED, quote, tally_states
-from .sweep import sweeping
+from .sweep import paths_argument, sweeping
 
 
 @click.command()
+@paths_argument
 @click.option(
     "--run-dir",
     type=FOLDER,
@@ -32,6 +32,12 @@ from .sweep import sweeping
 @click.option(
     "--max-nodes", type=click.IntRange(min=1), metavar="N", help="Hold at most this many nodes at once."
 )
+@click.option("--skip-errors", is_flag=True, help="Submit the jobs without an error, and list the rest.")
+@click.option(
+    "--canary/--no-canary",
+    default=None,
+    help="Of jobs with an identical worker, run the cheapest first, and the rest only if it completes.",
+)
 @click.option("--retry", is_flag=True, help="Also submit the jobs that failed or were cancelled.")
 @click.option("--retry-unknown", is_flag=True, help="Also submit jobs of unknown state, which may have run.")
 @sweeping
@@ -43,23 +49,35 @@ def submit(
     yes: bool,
     force: bool,
     max_nodes: int | None,
+    skip_errors: bool,
+    canary: bool | None,
     retry: bool,
     retry_unknown: bool,
 ) -> None:
     """Check the selected jobs, show their cost, and submit them through srtctl.
 
     Run it again on the same folder to submit only what is missing. Without a selection it then takes the
-    run's own jobs.
+    run's own jobs. A PATH selects as for `infx check`.
     """
     if not (yes or dry_run or sys.stdin.isatty()):
         raise click.UsageError("there is no terminal to ask on; give --yes to submit, or --dry-run to look")
+    if force and skip_errors:
+        raise click.UsageError("--force submits jobs that have errors, and --skip-errors leaves them out")
     project = selection.project()
     plan = project.plan(
-        run_dir, sweep, retry=retry, retry_unknown=retry_unknown, max_nodes=max_nodes, progress=progress
+        run_dir,
+        sweep,
+        retry=retry,
+        retry_unknown=retry_unknown,
+        max_nodes=max_nodes,
+        canary=canary,
+        skip_errors=skip_errors,
+        progress=progress,
     )
     report(plan.diagnostics)
     if plan.failed and not force:
-        click.echo("Nothing is submitted. --force submits the jobs that compile all the same.", err=True)
+        advice = "--skip-errors submits the jobs without an error, and --force all that compile."
+        click.echo(f"Nothing is submitted. {'' if skip_errors else advice}".strip(), err=True)
         raise click.exceptions.Exit(1)
     _show_plan(plan, is_listed=dry_run)
     if dry_run:
@@ -67,16 +85,33 @@ def submit(
     if plan.jobs and not yes:
         click.confirm(f"Submit {plural(len(plan.jobs), 'job')} with {printable(plan.srtctl)}?", abort=True)
 
-    numbers = count(1)
-    jobs = project.submit(
-        plan, force=force, report=lambda job: _show_sent(job, f"[{next(numbers)}/{len(plan.jobs)}]")
-    )
-    sent = sum(job.slurm_job_id is not None for job in jobs)
-    wanted = len(plan.request.jobs) - len(plan.left_alone)
+    jobs: list[JobStatus] = []
+
+    def show(job: JobStatus) -> None:
+        jobs.append(job)
+        _show_sent(job, f"[{len(jobs)}/{len(plan.jobs)}]")
+
+    try:
+        project.submit(plan, force=force, report=show)
+    except CompileError as error:
+        report(error.diagnostics, summary=False)
+    except KeyboardInterrupt:
+        _show_tally(plan, jobs, run_dir)
+        raise
+    raise click.exceptions.Exit(int(not _show_tally(plan, jobs, run_dir)))
+
+
+def _show_tally(plan: Plan, jobs: list[JobStatus], run_dir: Path) -> bool:
+    """Say how many of the jobs that were to go have gone, and return whether all have."""
+    settled = {*plan.left_alone, *plan.skipped}
+    sent, wanted = sum(map(_is_sent, jobs)), sum(job.id not in settled for job in plan.request.jobs)
     if plan.jobs:
         watch = shlex.join(["infx", "status", str(run_dir), "--watch"])
-        click.echo(f"Submitted {sent} of {plural(wanted, 'job')}. Next: {watch}")
-    raise click.exceptions.Exit(int(sent < wanted))
+        rest = " The same command sends what is missing." if sent < len(plan.jobs) else ""
+        click.echo(
+            f"Submitted {sent} of {plural(wanted, 'job')}.{rest}" + (f" Next: {watch}" if sent else "")
+        )
+    return sent == wanted
 
 
 def _show_plan(plan: Plan, *, is_listed: bool) -> None:
@@ -87,15 +122,25 @@ def _show_plan(plan: Plan, *, is_listed: bool) -> None:
         click.echo("--retry submits the failed and cancelled jobs again.")
     if "unknown" in states:
         click.echo("infx status says why a job is unknown. --retry-unknown submits it again.")
+    if plan.skipped:
+        click.echo(f"Skipped for their errors, {plural(len(plan.skipped), 'job')}:")
+        click.echo("\n".join(f"  {printable(id)}" for id in plan.skipped))
     for id in plan.jobs if is_listed else ():
         click.echo(printable(id))
     if plan.jobs and plan.max_nodes:
         click.echo(f"Nodes at once: at most {plan.max_nodes}")
+    if plan.behind_canary:
+        click.echo(f"Waiting for a canary: {plan.behind_canary} of {plural(len(plan.jobs), 'job')}")
     click.echo("\n".join(map(str, plan.cost)) or "Nothing to submit.")
 
 
+def _is_sent(job: JobStatus) -> bool:
+    """A job that has already failed, or that cannot succeed, is not worth counting."""
+    return job.state in ("pending", "running", "completed")
+
+
 def _show_sent(job: JobStatus, position: str) -> None:
-    if job.slurm_job_id:
+    if _is_sent(job):
         click.echo(f"{position} {printable(job.id)}: Slurm job {job.slurm_job_id}")
     else:
         click.secho(f"{position} {printable(job.id)}: {job.state}", err=True, fg="red")

@@ -1,4 +1,4 @@
-"""The options that choose a sweep's jobs, which `matrix` and `submit` share."""
+"""The options that choose a sweep's jobs, which `matrix`, `submit` and `cancel` share."""
 
 from __future__ import annotations
 
@@ -31,10 +31,15 @@ def _filter(*names: str, about: str, **settings: Any) -> Command:
     return click.option(*names, multiple=True, help=f"{about} Repeatable.", **settings)
 
 
+vary_option = _filter(
+    "--vary", metavar="PATH=A,B", about="One job for each of these values, and each combination."
+)
+paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
+
 _OPTIONS = (
-    click.option("--base", metavar="REV", help="Only the points changed or added since this git revision."),
-    _filter("--point", "points", metavar="GLOB", about="Only the points whose id matches."),
-    click.option("--cluster", metavar="ID", help="Only the points that can run on this cluster."),
+    click.option("--base", metavar="REV", help="Only the jobs that infx diff says need a run."),
+    _filter("--point", "points", metavar="GLOB", about="Only the jobs whose id matches."),
+    click.option("--cluster", metavar="ID", help="Only the jobs that can run on this cluster."),
     _filter("--runner", "--runner-type", "runners", metavar="LABEL", about="Only this label or cluster."),
     _filter("--framework", "frameworks", metavar="NAME", about="Only this framework."),
     _filter("--precision", "precisions", metavar="NAME", about="Only this precision."),
@@ -51,7 +56,7 @@ _OPTIONS = (
         "--multi-node/--single-node",
         "multinode",
         default=None,
-        help="Only multi-node points, or only single-node ones.",
+        help="Only multi-node jobs, or only single-node ones.",
     ),
     _filter("--conc", "concurrencies", type=_COUNT, metavar="N", about="Only this concurrency."),
     click.option("--min-conc", type=_COUNT, metavar="N", help="No concurrency below this."),
@@ -61,12 +66,13 @@ _OPTIONS = (
     click.option("--all-evals", is_flag=True, help="Run every possible eval, and no benchmark."),
     click.option("--no-evals", is_flag=True, help="Run no eval. This is the default."),
     click.option(
-        "--trim-conc", is_flag=True, help="Of points that differ only in concurrency, keep the lowest."
+        "--trim-conc", is_flag=True, help="Of jobs that differ only in concurrency, keep the lowest."
     ),
     click.option(
         "--smoke", is_flag=True, help="As --trim-conc, with the default evals as jobs of their own."
     ),
     click.option("--shard", metavar="I/N", callback=_shard, help="Only every Nth job, starting at the Ith."),
+    vary_option,
 )
 
 
@@ -82,6 +88,9 @@ def sweeping(command: Command) -> Command:
             )
         values = {field.name: options.pop(field.name) for field in fields(Sweep) if field.name in options}
         values["evals"] = _EVAL_FLAGS[flags[0]] if flags else None
+        if values.get("paths"):
+            selection, values["paths"] = selection.around(values["paths"])
+            values["paths"] = values["paths"] or ["."]  # the whole project is a selection too
         try:
             sweep = Sweep(config_keys=selection.keys, **values)
         except ValueError as error:

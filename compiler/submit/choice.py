@@ -10,6 +10,7 @@ from ..compile.build import attempt_job
 from ..compile.job import Attempt, Job
 from ..compile.resolve.points import eval_only
 from ..compile.resolve.video import VideoPoint
+from ..compile.vary import Variation
 from ..compile.workspace import Workspace
 from ..model.point import Point, RowPoint
 from ..model.tree import drop, put
@@ -23,6 +24,7 @@ class Choice:
     point: Point
     changes: Mapping[str, Any] = field(default_factory=dict)
     """Matrix fields that the sweep gives other values: `conc` and the eval fields. None removes a field."""
+    variation: Variation = field(default_factory=Variation)
 
     @property
     def name(self) -> str:
@@ -32,7 +34,12 @@ class Choice:
             parts.append("c" + "x".join(map(str, self.concurrencies)))
         if self.is_eval_only:
             parts.append(self.changes["eval-framework"])
-        return "+".join(parts)
+        return "+".join(parts) + self.variation.suffix
+
+    @property
+    def subject(self) -> str:
+        """The id by which a diagnostic names the job."""
+        return self.point.id + self.variation.suffix
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -67,19 +74,18 @@ class Choice:
         }
 
     def varied(self, changes: Mapping[str, Any]) -> Choice:
-        return Choice(self.point, {**self.changes, **changes})
+        return replace(self, changes={**self.changes, **changes})
 
     def at(self, concurrencies: list[int]) -> Choice:
         """The job with other concurrencies. Only a point that has a list of them can change."""
         return self if concurrencies == self.concurrencies else self.varied({"conc": concurrencies})
 
     def attempt(self, workspace: Workspace, cluster: str | None) -> Attempt:
-        if isinstance(self.point, RowPoint):
-            return attempt_job(workspace, self._row(self.point), cluster)
-        job, diagnostics = attempt_job(workspace, self.point, cluster)
-        if job and "conc" in self.changes:
+        point = self._row(self.point) if isinstance(self.point, RowPoint) else self.point
+        job, diagnostics = attempt_job(workspace, point, cluster, self.variation.overrides)
+        if job and job.row is None and "conc" in self.changes:
             job = _with_concurrencies(job, self.concurrencies)
-        return Attempt(job, diagnostics)
+        return Attempt(job, self.variation.labelled(diagnostics))
 
     def _row(self, row: RowPoint) -> RowPoint:
         """The point as its job's variables would describe it."""

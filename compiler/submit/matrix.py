@@ -27,20 +27,25 @@ class Matrix:
 
 
 def matrix(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress, *, env: bool) -> Matrix:
-    """A point that does not compile is still listed, without an allocation, unless `env` needs its job."""
+    """A point that does not compile is still listed, without an allocation, unless `env` needs its job.
+
+    Nor is a varied one, since nothing else would show that a value cannot be used.
+    """
     choices, diagnostics = select(workspace, root, sweep, progress)
     raise_errors(diagnostics)
     compiled = attempts(workspace, choices, sweep.cluster, progress)
     rows, broken = [], []
     for choice, (job, faults) in zip(choices, compiled, strict=True):
-        row = {"id": choice.point.id, "config-key": choice.point.config_key, **choice.fields}
+        row = {"id": choice.subject, "config-key": choice.point.config_key, **choice.fields}
+        if choice.variation:
+            row["varied"] = choice.variation.shown
         row["allocation"] = allocation(job)._asdict() if job else None
         if env and job:
             row["env"] = {"RECIPE_FINGERPRINT": job.fingerprint, **job.point.environment()}
         rows.append(row)
         if not choice.is_video:
-            diagnostics += errors_in(faults) if env else []
-            broken += [] if job else [choice.point.id]
+            diagnostics += errors_in(faults) if env or (choice.variation and not job) else []
+            broken += [] if job else [choice.subject]
     raise_errors(diagnostics)
     if broken:
         message = f"the cost leaves out {plural(len(broken), 'job')} that infx cannot compile"

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from ..check.baseline import without_baselined
 from ..check.run import check
-from ..compile.build import Progress, find_point
+from ..compile.build import Progress
 from ..compile.job import Job
 from ..compile.launch.cost import Cost, allocation, cost_of
+from ..compile.launch.directives import overriding_variables
+from ..compile.launch.facts import LAUNCH
 from ..compile.launch.job_folder import job_files
+from ..compile.launch.script_text import unsafe_character
 from ..compile.launch.srtslurm import job_settings
 from ..compile.workspace import Workspace
 from ..model.diagnostics import (
@@ -29,13 +33,18 @@ from ..model.diagnostics import (
     raise_errors,
     reaching,
 )
-from ..model.values import canonical
+from ..model.values import canonical, show
+from . import slurm
+from .canaries import choose_canaries
 from .choice import Choice
-from .record import PlannedJob, Request, RunRecord
-from .selection import Selected, attempts, reached_clusters, select
+from .record import PlannedJob, Request, RunRecord, Submission
+from .recorded import recorded
+from .retries import differences
+from .selection import attempts, select
 from .slurm import State
 from .survey import PATIENCE_SECONDS, Outcome, Survey
 from .sweep import Sweep
+from .traits import reached_clusters, traits_of
 
 
 class Due(NamedTuple):
@@ -50,7 +59,7 @@ class Due(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """What `Project.plan` returns. The members up to `failed` are the public part."""
+    """What `Project.plan` returns. The members that its `repr` shows, `jobs` and `failed` are public."""
 
     run_dir: Path
     cluster: str | None
@@ -58,25 +67,30 @@ class Plan:
     max_nodes: int | None
     left_alone: Mapping[str, State]
     """The selected jobs that need no submitting, each with its state."""
+    skipped: list[str]
+    """The jobs that `skip_errors` leaves out."""
+    behind_canary: int
+    """How many of the jobs wait for a canary."""
     diagnostics: list[Diagnostic]
+    failed: bool
+    """Whether an error stands against submitting."""
     due: list[Due] = field(repr=False)
     request: Request = field(repr=False)
     srtctl: str = field(repr=False)
 
     @property
     def jobs(self) -> list[str]:
-        """The ids of the jobs that would be submitted."""
+        """The ids of the jobs that would be submitted, in that order."""
         return [due.id for due in self.due]
-
-    @property
-    def failed(self) -> bool:
-        return bool(errors_in(self.diagnostics))
 
 
 class Options(NamedTuple):
     retry: bool = False
     retry_unknown: bool = False
     max_nodes: int | None = None
+    canary: bool | None = None
+    """None for this, as for `max_nodes`, keeps what the run has."""
+    skip_errors: bool = False
 
     def repeats(self, outcome: Outcome) -> bool:
         if outcome.state == "unknown" and not outcome.is_active:
@@ -87,7 +101,12 @@ class Options(NamedTuple):
 
     def leaves(self, outcome: Outcome) -> bool:
         """Whether a job needs no submitting. One that is on its way is decided when it has arrived."""
-        return outcome.state != "not-submitted" and not (self.repeats(outcome) or outcome.may_be_submitting)
+        is_undecided = outcome.may_be_submitting or outcome.is_unprepared
+        return outcome.state != "not-submitted" and not (self.repeats(outcome) or is_undecided)
+
+    def continuing(self, request: Request) -> Options:
+        canary = request.canary if self.canary is None else self.canary
+        return self._replace(max_nodes=self.max_nodes or request.max_nodes, canary=canary)
 
 
 def make_plan(
@@ -95,70 +114,132 @@ def make_plan(
 ) -> Plan:
     if options.max_nodes is not None and options.max_nodes < 1:
         raise ValueError("max_nodes must be 1 or more")
+    folder = Path(os.path.realpath(folder))
+    if character := unsafe_character(folder):
+        message = (
+            f"the run's path holds {show(character)}, which srtctl writes into a job's script as shell code"
+        )
+        raise failure("output", message, fix="choose another --run-dir")
     record = RunRecord.find(folder)
     requests = record.requests() if record else []
-    is_unselected = sweep.is_everything and not workspace.master_paths
-    is_whole = is_unselected and (not requests or requests[-1].is_whole_project)
-    if record and is_unselected and not is_whole:
-        choices, diagnostics = _recorded(workspace, record)
+    options = options.continuing(requests[-1]) if requests else options
+    survey = Survey(record, pauses=slurm.PAUSES) if record else None
+    raise_errors(survey.faults if survey else [])
+    earlier = _Earlier(survey, options)
+
+    left_alone: dict[str, State] = {}
+    if record and requests and sweep.is_everything and not workspace.master_paths:
+        jobs = record.jobs()
+        left_alone = {id: state for id in jobs if (state := earlier.settled(id))}
+        choices, listing = recorded(workspace, root, record, settled=left_alone)
     else:
-        choices, diagnostics = select(workspace, root, sweep, progress)
+        choices, listing = select(workspace, root, sweep, progress)
     choices = [choice for choice in choices if not choice.is_video]  # a note says so
     cluster = _one_cluster(workspace, choices, sweep.cluster, record)
-    max_nodes = options.max_nodes or (requests[-1].max_nodes if requests else None)
 
-    survey = Survey(record) if record else None
-    raise_errors(survey.faults if survey else [])
-    latest = survey.latest() if survey else {}
-    due, planned, left_alone, changed, checked = [], [], {}, [], []
+    due, planned, changed, wanted = [], [], [], []
+    diagnostics: list[Diagnostic] = []
     compiled = attempts(workspace, choices, None if workspace.is_plain else cluster, progress)
     for choice, (job, faults) in zip(choices, compiled, strict=True):
-        name, last = choice.name, latest.get(choice.name)
+        name = choice.name
+        nodes, traits = allocation(job).nodes if job else None, traits_of(workspace, choice)
         planned.append(
-            PlannedJob(name, choice.point.id, dict(choice.changes), allocation(job).nodes if job else None)
+            PlannedJob(
+                name, choice.point.id, dict(choice.changes), nodes, traits, dict(choice.variation.values)
+            )
         )
-        if last and options.leaves(last):
-            left_alone[name] = last.state
-            changed += [name] if job and recipe_digest(job) != last.submission.recipe else []
+        if state := earlier.settled(name):
+            left_alone[name] = state
+            changed += [name] if job and recipe_digest(job) != earlier.latest[name].submission.recipe else []
             continue
-        checked.append(choice)
-        diagnostics += errors_in(faults)
-        if job and not errors_in(faults) and _can_launch(job, root, max_nodes, diagnostics):
-            due.append(Due(name, choice, job, _superseded(survey, last, options)))
+        wanted.append(choice)
+        own = errors_in(faults)
+        if job and not own:
+            first_try = folder / earlier.first[name].folder if name in earlier.first else None
+            own = _launch_faults(job, root, options, first_try)
+            due += [] if errors_in(own) else [Due(name, choice, job, earlier.superseded(name))]
+        diagnostics += reaching(own, choice.subject)
 
-    diagnostics += _findings(workspace, checked, progress)
-    diagnostics += _waits(survey.outcomes) if survey and due else []
+    diagnostics += _findings(workspace, wanted, progress)
+    skipped = _with_errors(wanted, diagnostics) if options.skip_errors else {}
+    due = [entry for entry in due if entry.id not in skipped]
+    if due:
+        _refuse_other_clusters()
+    behind_canary = 0
+    if options.canary:
+        due, behind_canary = _canaries_first(due, survey)
+    if survey:
+        diagnostics += [replace(fault, severity="warning") for fault in survey.warnings]
+        diagnostics += _waits(survey.outcomes) if due else []
     diagnostics += [_outdated(changed)] if changed else []
-    request = Request(planned, is_whole, max_nodes, workspace.runners_path)
+    errors = errors_in([*listing, *diagnostics])
+    if options.skip_errors and (due or left_alone):
+        # A file that cannot be listed has no job to send. Any other error without a job is about them all.
+        unlisted = {(error.file, error.line) for error in errors_in(listing)}
+        errors = [error for error in errors if not (error.points or (error.file, error.line) in unlisted)]
     return Plan(
-        run_dir=Path(os.path.realpath(folder)),
+        run_dir=folder,
         cluster=cluster,
         cost=cost_of(entry.job for entry in due),
-        max_nodes=max_nodes,
+        max_nodes=options.max_nodes,
         left_alone=left_alone,
-        diagnostics=collate(diagnostics),
+        skipped=list(skipped),
+        behind_canary=behind_canary,
+        diagnostics=collate([*listing, *diagnostics]),
+        failed=bool(errors),
         due=due,
-        request=request,
+        request=Request(planned, options.max_nodes, workspace.runners_path, bool(options.canary), str(root)),
         srtctl=_srtctl(workspace, root),
     )
 
 
+class _Earlier:
+    """What a run has done for each of its jobs so far."""
+
+    def __init__(self, survey: Survey | None, options: Options) -> None:
+        self._options = options
+        self.latest = survey.latest() if survey else {}
+        self.first: dict[str, Submission] = {}
+        """Each job's first submission that reached Slurm."""
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+        for outcome in survey.outcomes if survey else ():
+            self._numbers[outcome.submission.id].append(outcome.number)
+            if outcome.slurm_job_id:
+                self.first.setdefault(outcome.submission.id, outcome.submission)
+
+    def settled(self, id: str) -> State | None:
+        """The state of a job that needs no submitting."""
+        last = self.latest.get(id)
+        return last.state if last and self._options.leaves(last) else None
+
+    def superseded(self, id: str) -> frozenset[int]:
+        """If a job's last submission is to be repeated, that one and all before it."""
+        last = self.latest.get(id)
+        if last is None or not self._options.repeats(last):
+            return frozenset()
+        return frozenset(number for number in self._numbers[id] if number <= last.number)
+
+
+def _with_errors(choices: list[Choice], diagnostics: list[Diagnostic]) -> dict[str, None]:
+    """The names of the jobs that an error reaches, in order."""
+    ids = {id for error in errors_in(diagnostics) for id in error.points}
+    return dict.fromkeys(choice.name for choice in choices if choice.subject in ids)
+
+
+def _canaries_first(due: list[Due], survey: Survey | None) -> tuple[list[Due], int]:
+    """The jobs in the order of their submission, and how many of them wait for a canary."""
+    outcomes = survey.outcomes if survey else []
+
+    def workers(*states: State) -> set[str]:
+        return {worker for past in outcomes if past.state in states for worker in past.submission.workers}
+
+    jobs = [entry.job for entry in due]
+    first, waiting = choose_canaries(jobs, tried=workers("pending", "running"), proven=workers("completed"))
+    return [due[index] for index in dict.fromkeys([*first, *range(len(due))])], waiting
+
+
 def recipe_digest(job: Job) -> str:
     return sha256(canonical(job.tree.plain).encode()).hexdigest()
-
-
-def _recorded(workspace: Workspace, record: RunRecord) -> Selected:
-    """The jobs that the run already has, as the project describes them now."""
-    runners = record.requests()[-1].runner_config
-    if runners and not workspace.runners_path:
-        raise failure(
-            "project", f"this run was submitted with --runner-config {runners}", fix="give it again"
-        )
-    selected = Selected([], [])
-    for planned in record.jobs().values():
-        with collecting(selected.diagnostics):
-            selected.choices.append(Choice(find_point(workspace, planned.point), planned.changes))
-    return selected
 
 
 def _one_cluster(
@@ -183,14 +264,6 @@ def _one_cluster(
     return record.cluster if record else possible[0]
 
 
-def _superseded(survey: Survey | None, last: Outcome | None, options: Options) -> frozenset[int]:
-    """If a job's last submission is to be repeated, that one and all before it."""
-    if survey is None or last is None or not options.repeats(last):
-        return frozenset()
-    earlier = survey.outcomes[: last.number]
-    return frozenset(outcome.number for outcome in earlier if outcome.submission.id == last.submission.id)
-
-
 def _outdated(ids: list[str]) -> Diagnostic:
     message = f"the recipe has changed since {plural(len(ids), 'job')} went to Slurm"
     fix = "to run the new recipe there too, submit to another --run-dir"
@@ -206,38 +279,57 @@ def _waits(outcomes: list[Outcome]) -> Iterator[Diagnostic]:
             yield fault("slurm", message, severity="note")
 
 
-def _can_launch(job: Job, root: Path, max_nodes: int | None, diagnostics: list[Diagnostic]) -> bool:
-    """Whether the job's folder can be written. What stands against that, or warns, goes to `diagnostics`."""
-    own: list[Diagnostic] = []
-    with collecting(own):
-        own += job_files(job, root)[1]
-        own += _bound_faults(job, root, max_nodes) if max_nodes else []
-    diagnostics += reaching(own, job.point.id)
-    return not errors_in(own)
+def _launch_faults(job: Job, root: Path, options: Options, first_try: Path | None) -> list[Diagnostic]:
+    """What stands against writing the job's folder and sending it, and what warns."""
+    faults: list[Diagnostic] = []
+    with collecting(faults):
+        files, warnings = job_files(job, root)
+        faults += warnings
+        faults += _ignored_variables(job, root)
+        faults += differences(first_try, files, root) if first_try else []
+        faults += _dependency_faults(job, root, options) if options.max_nodes or options.canary else []
+    return faults
 
 
-def _bound_faults(job: Job, root: Path, max_nodes: int) -> Iterator[Diagnostic]:
-    if (nodes := allocation(job).nodes) > max_nodes:
-        yield fault("cluster", f"a job of {nodes} nodes does not fit --max-nodes {max_nodes}")
+def _refuse_other_clusters() -> None:
+    """srtctl would take the cluster's name for the job's id, and infx would ask the wrong queue."""
+    for name in filter(os.environ.get, LAUNCH.content.sbatch.cluster_variables):
+        message = f"{name} is set, and srtctl cannot submit to another cluster"
+        raise failure("slurm", message, fix="unset it, and submit from a login node of that cluster")
+
+
+def _ignored_variables(job: Job, root: Path) -> Iterator[Diagnostic]:
+    if any(name.startswith("SBATCH_") for name in os.environ):
+        for name in filter(os.environ.get, overriding_variables(job.tree, job_settings(job, root)[0])):
+            message = f"{name} is ignored, because it would change what the job asks of Slurm"
+            yield fault("slurm", message, fix="set it in the recipe or the cluster file", severity="warning")
+
+
+def _dependency_faults(job: Job, root: Path, options: Options) -> Iterator[Diagnostic]:
+    if options.max_nodes and (nodes := allocation(job).nodes) > options.max_nodes:
+        yield fault("cluster", f"a job of {nodes} nodes does not fit --max-nodes {options.max_nodes}")
     default = job_settings(job, root)[0].get("default_sbatch_directives", "dependency")
     if own := job.tree.get("sbatch_directives", "dependency") or default:
+        option = "--max-nodes" if options.max_nodes else "--canary"
         yield fault(
-            "cluster", "--max-nodes sets the job's dependency, and so does this", own, fix="drop one of them"
+            "cluster", f"{option} sets the job's dependency, and so does this", own, fix="drop one of them"
         )
 
 
 def _findings(workspace: Workspace, choices: list[Choice], progress: Progress) -> list[Diagnostic]:
     """What `infx check` says of these jobs, less its notes."""
-    if not choices:
-        return []
-    ids = {choice.point.id for choice in choices}
-    keys = list(dict.fromkeys(choice.point.config_key for choice in choices))
-    report = without_baselined(check(workspace, keys, None, progress), workspace)
+    by_variation: dict[str, list[Choice]] = defaultdict(list)
+    for choice in choices:
+        by_variation[choice.variation.suffix].append(choice)
     findings = []
-    for finding in report.diagnostics:
-        own = [id for id in finding.points if id in ids]
-        if finding.severity != "note" and (own or not finding.points):
-            findings += reaching([finding], *own)
+    for alike in by_variation.values():
+        ids, variation = {choice.point.id for choice in alike}, alike[0].variation
+        keys = list(dict.fromkeys(choice.point.config_key for choice in alike))
+        report = without_baselined(check(workspace, keys, progress=progress, variation=variation), workspace)
+        for finding in report.diagnostics:
+            own = [id for id in finding.points if id in ids]
+            if finding.severity != "note" and (own or not finding.points):
+                findings += variation.labelled(reaching([finding], *own))
     return findings
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,14 +10,17 @@ from typing import NamedTuple
 
 from ..compile.job import Job
 from ..compile.launch.cost import allocation
+from ..compile.launch.relocation import Mover
 from ..compile.launch.script import file_name
 from ..compile.launch.storage import WORKSPACE
 from ..files.git.repository import GitError, Repository
 from ..model.diagnostics import CompileError
 from ..model.provenance import Provenance, RecipeValue
+from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted
 from .choice import Choice
+from .retries import looked_up
 
 
 class Checkout(NamedTuple):
@@ -34,10 +38,12 @@ def checkout_of(root: Path) -> Checkout:
     return Checkout()
 
 
-def provenance_of(choice: Choice, job: Job, settings: Node, root: Path, checkout: Checkout) -> Provenance:
-    """`settings` is the job's `srtslurm.yaml`, and `root` the folder that it sees as the workspace."""
-    image, checkpoint = (str(job.loaded.read("model", key)) for key in ("container", "path"))
+def provenance_of(
+    choice: Choice, job: Job, settings: Node, root: Path, move: Mover, checkout: Checkout
+) -> Provenance:
+    """`settings` is the job's `srtslurm.yaml`, and `move` leads into the run's copy of the project."""
     mounts = {str(target.value): host for host, target in settings.entries_at("default_mounts").items()}
+    workspace = str(root) if job.row else os.environ.get("INFMAX_WORKSPACE") or str(root)
     return Provenance(
         point=choice.point.id,
         labels=choice.fields,
@@ -47,14 +53,15 @@ def provenance_of(choice: Choice, job: Job, settings: Node, root: Path, checkout
         commit=checkout.commit,
         has_edits=checkout.has_edits,
         values=list(_values(job.tree, ())),
-        image=str(settings.read("containers", image, default=image)),
-        checkpoint=str(settings.read("model_paths", checkpoint, default=checkpoint)),
-        mounts={WORKSPACE: str(root)} | mounts,
+        image=looked_up(settings, "containers", job.loaded.read("model", "container")),
+        checkpoint=looked_up(settings, "model_paths", job.loaded.read("model", "path")),
+        varied=choice.variation.shown,
+        mounts={target: move(host) for target, host in ({WORKSPACE: workspace} | mounts).items()},
     )
 
 
 def _values(node: Node, path: KeyPath) -> Iterator[RecipeValue]:
     if not node.entries:
-        yield RecipeValue(dotted(path), node.plain, node.source.file, node.line)
+        yield RecipeValue(dotted(path), hidden(path, node.plain), node.source.file, node.line)
     for key, child in node.entries.items():
         yield from _values(child, (*path, key))

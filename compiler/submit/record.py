@@ -14,7 +14,7 @@ import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +22,13 @@ from ..compile.launch.job_folder import JobFile
 from ..files.write.atomic import create_file, replace_file
 from ..model.diagnostics import CompileError, failure
 from ..model.provenance import Provenance, RecipeValue
+from ..model.secrets import hidden
+from ..model.values import parse_path
 from .process import Process
+from .traits import Traits
 
-VERSION = 1
+VERSION = 2
+"""An entry of version 1 lacks the fields that have defaults here."""
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,22 @@ class PlannedJob:
     """As `Choice.changes`."""
     nodes: int | None
     """None if the job did not compile."""
+    traits: Traits | None = None
+    varied: dict[str, str] = field(default_factory=dict)
+    """What `--vary` gave each path."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """What one `submit` was asked for."""
+    """What one `submit` was asked for, or what one `cancel` took out of the run."""
 
     jobs: list[PlannedJob]
-    is_whole_project: bool
     max_nodes: int | None
     runner_config: str | None
+    canary: bool = False
+    project: str | None = None
+    """The project's folder."""
+    dropped: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -67,13 +77,20 @@ class Submission:
     time: float
     user: int
     process: Process
+    slurm_cluster: str | None = None
+    """Slurm's own name for the cluster."""
+    workers: list[str] = field(default_factory=list)
+    """The identities of the job's workers."""
+    canaries: list[int] = field(default_factory=list)
+    """The numbers of the submissions that must complete first."""
 
 
 class RunRecord:
     def __init__(self, folder: Path, cluster: str | None) -> None:
         self.folder = folder
         self.cluster = cluster
-        self._submissions: list[Submission] = []
+        self._submissions: dict[int, Submission] = {}
+        self._count: int | None = None
 
     @classmethod
     def find(cls, folder: Path) -> RunRecord | None:
@@ -86,10 +103,9 @@ class RunRecord:
             if not (folder / "record/run.json").exists():
                 raise failure("output", f"{folder} is not the folder of a run", fix="choose another folder")
         header = _read(folder / "record/run.json")
-        if header.get("version") != VERSION:
-            message = (
-                f"the run in {folder} has version {header.get('version')}, and this infx reads {VERSION}"
-            )
+        if header.get("version") not in range(1, VERSION + 1):
+            version = header.get("version")
+            message = f"the run in {folder} has version {version}, and this infx reads up to {VERSION}"
             raise failure("output", message, fix="use the infx that started it, or a later one")
         return cls(folder, header.get("cluster"))
 
@@ -114,25 +130,44 @@ class RunRecord:
         for path in self._entries("requests"):
             values = _read(path / "request.json")
             with _expecting_fields(path / "request.json"):
+                values.pop("is_whole_project", None)  # version 1
+                for job in values["jobs"]:
+                    job["traits"] = job.get("traits") and Traits(**job["traits"])
                 values["jobs"] = [PlannedJob(**job) for job in values["jobs"]]
                 requests.append(Request(**values))
         return requests
 
     def jobs(self) -> dict[str, PlannedJob]:
         """Every job of the run, as it was last asked for."""
-        return {job.id: job for request in self.requests() for job in request.jobs}
+        jobs: dict[str, PlannedJob] = {}
+        for request in self.requests():
+            jobs |= {job.id: job for job in request.jobs}
+            for id in request.dropped:
+                jobs.pop(id, None)
+        return jobs
 
     def add_request(self, request: Request) -> None:
-        self._append("requests", {"request.json": _json(asdict(request))})
+        varied = [value for job in request.jobs for value in job.varied.items()]
+        has_secret = any(hidden(parse_path(path) or (), text) != text for path, text in varied)
+        file = _json(asdict(request))
+        self._append("requests", {"request.json": file._replace(mode=0o600) if has_secret else file})
 
-    def submissions(self) -> list[Submission]:
-        """All so far. The one at index 0 has number 1."""
-        for path in self._entries("submissions", len(self._submissions) + 1):
-            values = _read(path / "submission.json")
-            with _expecting_fields(path / "submission.json"):
+    def count(self) -> int:
+        """How many submissions there are so far. They are numbered from 1."""
+        if self._count is None:
+            self._count = len(self._entries("submissions"))
+        while os.path.lexists(self.notes(self._count + 1)):
+            self._count += 1
+        return self._count
+
+    def submission(self, number: int) -> Submission:
+        if number not in self._submissions:
+            path = self.notes(number) / "submission.json"
+            values = _read(path)
+            with _expecting_fields(path):
                 values["process"] = Process(**values["process"])
-                self._submissions.append(Submission(**values))
-        return list(self._submissions)
+                self._submissions[number] = Submission(**values)
+        return self._submissions[number]
 
     def claim(self, number: int, submission: Submission, provenance: Provenance, mode: int) -> bool:
         """Enter a submission. False if another process has taken that number.
@@ -143,7 +178,10 @@ class RunRecord:
             "submission.json": _json(asdict(submission)),
             "provenance.json": _json(asdict(provenance))._replace(mode=mode),
         }
-        return publish(self.notes(number), files)
+        is_claimed = publish(self.notes(number), files)
+        if not is_claimed:  # a network file system may go on denying the entry to `count`
+            self._count = max(self.count(), number)
+        return is_claimed
 
     def provenance(self, number: int) -> Provenance | None:
         """None for a submission of version 1, which kept none."""
@@ -183,12 +221,12 @@ class RunRecord:
         while not publish(self.folder / "record" / series / str(len(self._entries(series)) + 1), files):
             pass
 
-    def _entries(self, series: str, first: int = 1) -> list[Path]:
+    def _entries(self, series: str) -> list[Path]:
         folder = self.folder / "record" / series
         with reporting(folder):
             names = [path.name for path in folder.iterdir()] if folder.exists() else []
         last = max((int(name) for name in names if name.isdecimal()), default=0)
-        return [folder / str(number) for number in range(first, last + 1)]
+        return [folder / str(number) for number in range(1, last + 1)]
 
 
 def publish(folder: Path, files: Mapping[str, JobFile]) -> bool:

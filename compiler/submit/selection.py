@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from ..compile.build import Progress, list_points
 from ..compile.job import Attempt
-from ..compile.load.clusters import PREFIX
 from ..compile.plain.points import PlainPoint
+from ..compile.reach import build_reached
+from ..compile.vary import Variation
 from ..compile.workspace import Workspace
-from ..model.diagnostics import Diagnostic, errors_in, failure, fault, raise_errors, suggest
-from ..model.globs import selects
-from ..model.point import FIXED, Point, RowPoint
-from ..model.recipe import Recipe
+from ..model import limits
+from ..model.diagnostics import Diagnostic, errors_in, failure, fault, plural, raise_errors
+from ..model.point import Point, RowPoint
 from ..model.values import canonical
 from . import evals
 from .choice import Choice
-from .sweep import Sweep, parse_lengths
+from .sweep import Sweep
+from .traits import traits_of, unused_values
 
 
 class Selected(NamedTuple):
@@ -29,31 +30,80 @@ class Selected(NamedTuple):
 
 
 def select(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress = iter) -> Selected:
-    """Filters come first, then evals and trimming among what is left, and last the shard."""
+    """Filters come first, then evals and trimming among what is left, then `vary`, and last the shard."""
     keys = sweep.config_keys or _keys_of(workspace, sweep.points)
-    points, diagnostics = list_points(workspace, keys)
-    diagnostics = list(diagnostics)
-    if not errors_in(diagnostics):
-        raise_errors(_unused_values(workspace, points, sweep))
-    points = [point for point in points if _passes(workspace, point, sweep)]
+    points, diagnostics = _listed(workspace, keys, sweep.paths, progress)
+    choices = [Choice(point) for point in points]
+    if not sweep.is_everything:
+        traits = [traits_of(workspace, choice) for choice in choices]
+        if not errors_in(diagnostics):
+            raise_errors(unused_values(traits, sweep))
+        choices = [choice for choice, own in zip(choices, traits, strict=True) if own.passes(sweep)]
     if sweep.base is not None:
-        from ..review.comparison import against_revision
-
-        comparison = against_revision(root, workspace, sweep.base, keys, progress)
-        # A point that could not be compared may have changed.
-        edited = {*comparison.changed, *comparison.added, *comparison.diff.not_compared}
-        points = [point for point in points if point.id in edited]
-        diagnostics += [replace(doubt, severity="warning") for doubt in comparison.doubts + comparison.hints]
-    choices = [choice for point in points if (choice := _narrowed(point, sweep))]
+        choices = _to_rerun(workspace, root, sweep.base, keys, choices, diagnostics, progress)
+    choices = [_narrowed(choice, sweep) for choice in choices]
     if workspace.is_plain:
         choices = _plain_plan(choices, sweep)
     elif sweep.evals or sweep.trim_conc or sweep.smoke:
         videos = [choice for choice in choices if choice.is_video and sweep.evals in (None, "default")]
         choices = _row_plan(workspace, [choice for choice in choices if not choice.is_video], sweep) + videos
+    if sweep.vary:
+        choices = _varied(choices, sweep)
     if sweep.shard:
         part, parts = sweep.shard
         choices = choices[part - 1 :: parts]
     return Selected(choices, diagnostics)
+
+
+def _listed(
+    workspace: Workspace, keys: Sequence[str], paths: Sequence[str], progress: Progress
+) -> tuple[list[Point], list[Diagnostic]]:
+    if not paths or set(paths) == {"."}:
+        points, faults = list_points(workspace, keys)
+        return points, list(faults)
+    build = build_reached(workspace, paths, keys, progress)
+    faults = [fault for fault in build.diagnostics if not fault.points]  # the rest come with their jobs
+    if workspace.is_plain:
+        return list(build.points), faults
+    # Only the listing gives a row its node count.
+    ids = {point.id for point in build.points}
+    reached = list(dict.fromkeys(point.config_key for point in build.points))
+    points, more = list_points(workspace, reached) if reached else ([], [])
+    faults += [fault for fault in more if not ids.isdisjoint(fault.points)]
+    return [point for point in points if point.id in ids], faults
+
+
+def _varied(choices: list[Choice], sweep: Sweep) -> list[Choice]:
+    variations = sweep.variations
+    if len(choices) * len(variations) > limits.POINTS:
+        raise failure("limit", f"--vary gives more than {limits.POINTS:,} jobs", fix="select fewer")
+    return [
+        replace(choice, variation=variation)
+        for choice in choices
+        for variation in ([Variation()] if choice.is_video else variations)
+    ]
+
+
+def _to_rerun(
+    workspace: Workspace,
+    root: Path,
+    base: str,
+    keys: Sequence[str],
+    choices: list[Choice],
+    diagnostics: list[Diagnostic],
+    progress: Progress,
+) -> list[Choice]:
+    """The jobs that `diff` says need a run. Its doubts, and the count of the others, go to `diagnostics`."""
+    from ..review.comparison import against_revision
+
+    comparison = against_revision(root, workspace, base, keys, progress)
+    diagnostics += [replace(doubt, severity="warning") for doubt in comparison.doubts + comparison.hints]
+    needed = {*comparison.to_rerun, *comparison.diff.not_compared}  # what cannot be compared may have changed
+    harmless = {*comparison.changed, *comparison.added} - needed
+    if count := sum(choice.point.id in harmless for choice in choices):
+        message = f"left out: {plural(count, 'job')} whose changes since {base} cannot move a result"
+        diagnostics.append(fault("point", message, fix="infx diff shows the changes", severity="note"))
+    return [choice for choice in choices if choice.point.id in needed]
 
 
 def attempts(
@@ -70,80 +120,11 @@ def _keys_of(workspace: Workspace, ids: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(pattern.partition("/")[0] for pattern in ids))
 
 
-def reached_clusters(workspace: Workspace, point: Point) -> list[str]:
-    label = point.read("runner")
-    return [cluster.id for cluster in workspace.clusters.reach(label)] if label else []
-
-
-def _text_filters(
-    workspace: Workspace, sweep: Sweep
-) -> list[tuple[str, Sequence[str], Callable[[Point], list[str]]]]:
-    """Each filter that takes globs: its noun, its patterns, and the values that a point has for it."""
-
-    def field(name: str) -> Callable[[Point], list[str]]:
-        return lambda point: [str(point.read(name))] if point.read(name) else []
-
-    def runners(point: Point) -> list[str]:
-        ids = reached_clusters(workspace, point)
-        return [*field("runner")(point), *ids, *(PREFIX + id for id in ids)]
-
-    def frameworks(point: Point) -> list[str]:
-        if isinstance(point, PlainPoint):
-            return [str(role.engine) for role in Recipe(point.tree).roles.values()]
-        return field("framework")(point)
-
-    filters: list[tuple[str, Sequence[str], Callable[[Point], list[str]]]] = [
-        ("id", sweep.points, lambda point: [point.id]),
-        (
-            "cluster",
-            [sweep.cluster] if sweep.cluster else [],
-            lambda point: reached_clusters(workspace, point),
-        ),
-        ("runner", sweep.runners, runners),
-        ("framework", sweep.frameworks, frameworks),
-        ("precision", sweep.precisions, field("precision")),
-        ("model prefix", sweep.model_prefixes, field("model-prefix")),
-    ]
-    return [entry for entry in filters if entry[1]]
-
-
-def _unused_values(workspace: Workspace, points: list[Point], sweep: Sweep) -> Iterator[Diagnostic]:
-    """A value that no point has is a typing mistake, which would silently shrink the sweep."""
-    for noun, patterns, values_of in _text_filters(workspace, sweep):
-        known = dict.fromkeys(value for point in points for value in values_of(point))
-        for pattern in patterns:
-            if not any(selects(pattern, value) for value in known):
-                yield fault("point", f"no point has the {noun} {pattern}", fix=suggest(pattern, known))
-    levels = sorted({conc for point in points for conc in Choice(point).concurrencies})
-    for conc in sweep.concurrencies:
-        if conc not in levels:
-            yield fault("point", f"no point has the concurrency {conc}", fix=suggest(conc, levels))
-
-
-def _passes(workspace: Workspace, point: Point, sweep: Sweep) -> bool:
-    for _, patterns, values_of in _text_filters(workspace, sweep):
-        if not any(selects(pattern, value) for pattern in patterns for value in values_of(point)):
-            return False
-    lengths = (point.read("isl"), point.read("osl"))
-    if sweep.lengths and lengths not in map(parse_lengths, sweep.lengths):
-        return False
-    if isinstance(point, RowPoint):
-        scenario, multinode = point.scenario, point.multinode
-    else:
-        scenario = point.read("scenario-type", default=FIXED if all(lengths) else "")
-        multinode = point.read("node-count", default=1) > 1
-    return (not sweep.scenarios or scenario in sweep.scenarios) and sweep.multinode in (None, multinode)
-
-
-def _narrowed(point: Point, sweep: Sweep) -> Choice | None:
-    """The point at those of its concurrencies that the sweep admits, if any."""
-    choice = Choice(point)
-    if not (sweep.concurrencies or sweep.min_conc or sweep.max_conc):
-        return choice
-    admitted = list(filter(sweep.admits, choice.concurrencies))
-    if not admitted:
-        return None
-    return choice.at(admitted) if _can_narrow(point) else choice
+def _narrowed(choice: Choice, sweep: Sweep) -> Choice:
+    """The job at those of its concurrencies that the sweep admits."""
+    if sweep.bounds_concurrency and _can_narrow(choice.point):
+        return choice.at(list(filter(sweep.admits, choice.concurrencies)))
+    return choice
 
 
 def _can_narrow(point: Point) -> bool:

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from math import isfinite
@@ -15,19 +16,33 @@ from pathlib import Path
 from typing import Any
 
 from ..compile.launch.cost import allocation
+from ..compile.launch.directives import overriding_variables
 from ..compile.launch.job_folder import RECIPE, SCRIPT, SETTINGS, job_files
 from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
 from ..compile.launch.srtslurm import job_settings
 from ..compile.launch.time_limits import job_minutes
 from ..model.diagnostics import failure, raise_errors
+from ..model.tree import Node
+from . import slurm
+from .canaries import Canaries, workers_of
 from .plan import Due, Plan, recipe_digest
 from .process import Process
+from .project_copy import ProjectCopy, Reads
 from .provenance import checkout_of, provenance_of
 from .record import RunRecord, Submission, publish
-from .sbatch import sbatch_wrapper
-from .slots import Placement, SlotHolder, place
+from .slots import Placement, Slots
 from .status import JobStatus, job_status
-from .survey import EXIT, PROSE, REPLY, Outcome, recorded_outcome, settled_survey
+from .survey import (
+    EXIT,
+    PROSE,
+    REPLY,
+    WITHDRAWN,
+    Outcome,
+    blame_canaries,
+    recorded_outcome,
+    settled_survey,
+    was_confirmed,
+)
 
 # This shell starts before the record has its entry, so that the entry can name its process, and it does
 # nothing until it is told that the entry is there. It has a session of its own, and writes srtctl's answer
@@ -44,6 +59,9 @@ echo $? >"$notes/{EXIT}"
 """
 _SAFE_PATH = re.compile(r"[A-Za-z0-9_./+=@,-]+")
 """srtctl writes the output folder into the job's script without quotes."""
+_WORKSPACE_VARIABLE = "INFMAX_WORKSPACE"
+_RESEND_PAUSES = (1, 5)
+"""Seconds before a job is sent again that a busy controller certainly does not have."""
 
 
 def submit(
@@ -54,7 +72,7 @@ def submit(
     report: Callable[[JobStatus], object] | None,
 ) -> list[JobStatus]:
     """`lock` guards the project while a job's files are made. It is not held while srtctl runs."""
-    if not force:
+    if plan.failed and not force:
         raise_errors(plan.diagnostics)
     if not plan.due:
         return []
@@ -76,39 +94,71 @@ def submit(
 
 
 class _Sender:
+    """It asks Slurm about each submission once, and not at all about one that srtctl has just confirmed."""
+
     def __init__(
         self, record: RunRecord, plan: Plan, root: Path, srtctl: str, lock: AbstractContextManager[Any]
     ) -> None:
         self._record = record
-        self._max_nodes = plan.max_nodes
         self._root = root
         self._srtctl = srtctl
         self._lock = lock
+        with lock:
+            self._copy = ProjectCopy(_reads(plan.due, root), record.folder)
         self._checkout = checkout_of(root)
+        self._slurm_cluster = slurm.controller().cluster
         self._cancellations = record.cancellations()
-        self._outcomes: list[Outcome] = []
-        """Of every submission that this process has seen."""
+        self._slots = Slots(plan.max_nodes) if plan.max_nodes else None
+        self._canaries = Canaries(record) if plan.request.canary else None
+        self._seen = 0
+        """How many submissions this process knows the outcome of."""
+        self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
 
     def send(self, due: Due) -> Outcome:
         """Submit a job, unless another process has."""
+        pauses = iter(_RESEND_PAUSES)
         while True:
             self._stop_if_cancelled()
-            if self._max_nodes or len(self._record.submissions()) > len(self._outcomes):
-                self._look()
-            for outcome in self._outcomes:
+            self._catch_up()
+            for outcome in self._outcomes[due.id]:
                 is_repeated = outcome.number in due.supersedes and not outcome.is_active
-                if outcome.submission.id == due.id and outcome.state != "not-submitted" and not is_repeated:
+                if outcome.state != "not-submitted" and not is_repeated:
                     return outcome
-            if own := self._attempt(due, len(self._outcomes) + 1):
+            own = self._attempt(due, self._seen + 1)
+            if own is None:
+                continue
+            was_busy = own.state == "not-submitted" and slurm.BUSY.search(own.detail)
+            pause = next(pauses, None) if was_busy else None
+            if pause is None:
                 return own
+            time.sleep(pause)
 
-    def _look(self) -> None:
-        self._outcomes = settled_survey(self._record).outcomes
-        for outcome in self._outcomes:
+    def _catch_up(self) -> None:
+        """Learn what has become of the submissions that are new to this process."""
+        numbers = range(self._seen + 1, self._record.count() + 1)
+        outcomes = settled_survey(self._record, numbers).outcomes
+        for outcome in outcomes:
             process = outcome.submission.process
             if outcome.may_be_submitting and process.is_alive():
                 message = f"an earlier srtctl is still submitting {outcome.submission.id}"
                 raise failure("slurm", message, fix=f"submit again when process {process.pid} has ended")
+        if unprepared := [outcome for outcome in outcomes if outcome.is_unprepared]:
+            # Each would wait for its nodes, and die on them. Once cancelled, it can be sent again.
+            for outcome in unprepared:
+                self._record.remember(outcome.number, WITHDRAWN, "yes")
+            slurm.cancel([str(outcome.slurm_job_id) for outcome in unprepared], only_pending=True)
+            outcomes = settled_survey(self._record, numbers).outcomes
+        for outcome in outcomes:
+            self._learn(outcome)
+
+    def _learn(self, outcome: Outcome) -> None:
+        submission = outcome.submission
+        self._seen = outcome.number
+        self._outcomes[submission.id].append(outcome)
+        if self._slots and outcome.slurm_job_id and (outcome.is_active or outcome.is_hidden):
+            self._slots.hold(outcome.slurm_job_id, submission.slots, submission.minutes)
+        if self._canaries:
+            self._canaries.add(outcome)
 
     def _stop_if_cancelled(self) -> None:
         if self._record.cancellations() > self._cancellations:
@@ -119,23 +169,21 @@ class _Sender:
         record, tag = self._record, f"infx-{secrets.token_hex(6)}"
         name = f"{number:04}-{file_name(due.id)}.{tag}"
         folder = record.folder / "jobs" / name
-        job_name = f"{os.environ.get('SBATCH_JOB_NAME', '')}{file_name(due.id)}.{tag}"
-        nodes, minutes = allocation(due.job).nodes, job_minutes(due.job)
-        slots, waits_for = self._place(nodes)
-        directives = {"dependency": ":".join(["afterany", *waits_for])} if waits_for else {}
+        nodes, minutes, workers = allocation(due.job).nodes, job_minutes(due.job), workers_of(due.job)
+        slots, waits_for = self._slots.place(nodes) if self._slots else Placement([], [])
+        canaries = self._canaries.of(workers) if self._canaries else []
+        directives = _dependencies(waits_for, [str(canary.slurm_job_id) for canary in canaries])
         with self._lock:
-            files, _ = job_files(due.job, self._root, due.id, directives)
-            outputs, options = self._outputs(due, name)
+            files, _ = job_files(due.job, self._root, due.id, directives, folder, self._copy.move)
             settings = job_settings(due.job, self._root)[0]
-            provenance = provenance_of(due.choice, due.job, settings, self._root, self._checkout)
-        environment = self._environment(job_name)
-        if wrapper := sbatch_wrapper(folder, job_name, directives):
-            files["sbatch"] = wrapper
-            environment["PATH"] = f"{folder}:{environment.get('PATH', os.defpath)}"
+            provenance = provenance_of(
+                due.choice, due.job, settings, self._root, self._copy.move, self._checkout
+            )
+        outputs, options = self._outputs(settings, name)
         command = ["/bin/sh", str(folder / SCRIPT), "--json", "-y", *options]
         runner = subprocess.Popen(
             ["/bin/sh", "-c", _RUNNER, "infx-submit", str(record.notes(number)), tag, *command],
-            env=environment,
+            env=self._environment(f"{file_name(due.id)}.{tag}", overriding_variables(due.job.tree, settings)),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -153,6 +201,9 @@ class _Sender:
             time=time.time(),
             user=os.getuid(),
             process=Process.of(runner.pid),
+            slurm_cluster=self._slurm_cluster,
+            workers=workers,
+            canaries=[canary.number for canary in canaries],
         )
         signal = b""
         try:
@@ -161,39 +212,56 @@ class _Sender:
             # A cancel that starts after this check finds the claim, and waits for the job.
             self._stop_if_cancelled()
             publish(folder, files)
-            signal = b"go\n"
+            # Behind a canary that has ended without completing, the entry only records why it is not sent.
+            signal = b"go\n" if all(canary.is_active for canary in canaries) else b""
         finally:
             runner.communicate(signal)
+        return self._outcome(number, canaries)
 
-        outcome = recorded_outcome(record, number, submission)
-        if outcome.slurm_job_id:
+    def _outcome(self, number: int, canaries: list[Outcome]) -> Outcome:
+        outcome = recorded_outcome(self._record, number)
+        if outcome.slurm_job_id and was_confirmed(self._record, number):
             outcome.state, outcome.is_active = "pending", True
-            prose = record.note(number, PROSE).splitlines()
+            prose = self._record.note(number, PROSE).splitlines()
             outcome.detail = "\n".join(line for line in prose if line.startswith(NOTICE))
-            self._outcomes.append(outcome)
+            self._learn(outcome)
             return outcome
-        self._look()  # srtctl may have failed after sbatch took the job
-        return self._outcomes[number - 1]
+        self._catch_up()  # srtctl may have failed after sbatch took the job
+        (outcome,) = (own for own in self._outcomes[outcome.submission.id] if own.number == number)
+        blame_canaries(outcome, canaries)
+        return outcome
 
-    def _place(self, nodes: int) -> Placement:
-        if self._max_nodes is None:
-            return Placement([], [])
-        active = [
-            SlotHolder(str(outcome.slurm_job_id), outcome.submission.slots, outcome.submission.minutes)
-            for outcome in self._outcomes
-            if outcome.is_active
-        ]
-        return place(nodes, self._max_nodes, active)
-
-    def _outputs(self, due: Due, name: str) -> tuple[str | None, list[str]]:
+    def _outputs(self, settings: Node, name: str) -> tuple[str | None, list[str]]:
         """Where the output goes, and the options that say so: in the run, unless the cluster has a place."""
-        if stated := job_settings(due.job, self._root)[0].read("output_dir"):
+        if stated := settings.read("output_dir"):
             return os.path.expandvars(stated), []
         own = str(self._record.folder / "outputs" / name)
         return (own, ["-o", own]) if _SAFE_PATH.fullmatch(own) else (None, [])
 
-    def _environment(self, name: str) -> dict[str, str]:
-        environment = dict(os.environ)
+    def _environment(self, name: str, ignored: list[str]) -> dict[str, str]:
+        """The plan has warned of the `ignored` variables, so `submit.sh` need not for each job."""
+        environment = {variable: value for variable, value in os.environ.items() if variable not in ignored}
+        if workspace := environment.get(_WORKSPACE_VARIABLE):
+            environment[_WORKSPACE_VARIABLE] = self._copy.move(workspace)
         environment.pop("RESULT_FILENAME", None)  # each job needs its own
         # sbatch prefers this variable to the name in srtctl's script.
-        return environment | {"SBATCH_JOB_NAME": name, SRTCTL_VARIABLE: self._srtctl}
+        environment["SBATCH_JOB_NAME"] = environment.get("SBATCH_JOB_NAME", "") + name
+        return environment | {SRTCTL_VARIABLE: self._srtctl}
+
+
+def _reads(jobs: list[Due], root: Path) -> Reads:
+    reads = Reads(root)
+    reads.note(os.environ.get(_WORKSPACE_VARIABLE, ""))
+    for due in jobs:
+        job_files(due.job, root, move=reads.note)
+        reads.note_job(due.job)
+    return reads
+
+
+def _dependencies(ended: list[str], completed: list[str]) -> dict[str, str]:
+    """The directives of a job that starts when the first jobs have ended, and the others have completed."""
+    conditions = [
+        ":".join([kind, *ids]) for kind, ids in (("afterany", ended), ("afterok", completed)) if ids
+    ]
+    directives = {"dependency": ",".join(conditions)} if conditions else {}
+    return directives | ({"kill-on-invalid-dep": "yes"} if completed else {})

@@ -9,15 +9,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from heapq import nsmallest
+from itertools import chain
 from typing import NamedTuple
 
 _UNLIMITED_MINUTES = 10**6
-
-
-class SlotHolder(NamedTuple):
-    slurm_job_id: str
-    slots: Sequence[int]
-    minutes: float | None
 
 
 class Placement(NamedTuple):
@@ -25,17 +21,27 @@ class Placement(NamedTuple):
     waits_for: list[str]
 
 
-def place(nodes: int, max_nodes: int, active: Sequence[SlotHolder]) -> Placement:
-    """The slots that the time limits free soonest. `active` is in the order of submission."""
-    free_at: dict[int, float] = defaultdict(float)
-    for holder in active:
-        start = max((free_at[slot] for slot in holder.slots), default=0)
-        free_at.update(dict.fromkeys(holder.slots, start + (holder.minutes or _UNLIMITED_MINUTES)))
-    candidates = range(min(max_nodes, max(free_at, default=0) + 1 + nodes))
-    slots = set(sorted(candidates, key=lambda slot: free_at[slot])[:nodes])
+class Slots:
+    """Which jobs hold each slot. Tell it of them in the order of their submission."""
 
-    def is_in_the_way(holder: SlotHolder) -> bool:
-        is_outside_the_bound = not holder.slots or max(holder.slots) >= max_nodes
-        return is_outside_the_bound or not slots.isdisjoint(holder.slots)
+    def __init__(self, max_nodes: int) -> None:
+        self._max_nodes = max_nodes
+        self._free_at: dict[int, float] = defaultdict(float)
+        self._holders: dict[int, list[str]] = defaultdict(list)
+        self._outside: list[str] = []
+        """The jobs that were sent under a higher bound, or none. Every later job waits for them."""
 
-    return Placement(sorted(slots), [holder.slurm_job_id for holder in filter(is_in_the_way, active)])
+    def hold(self, slurm_job_id: str, slots: Sequence[int], minutes: float | None) -> None:
+        if not slots or max(slots) >= self._max_nodes:
+            self._outside.append(slurm_job_id)
+        start = max((self._free_at[slot] for slot in slots), default=0)
+        for slot in slots:
+            self._free_at[slot] = start + (minutes or _UNLIMITED_MINUTES)
+            self._holders[slot].append(slurm_job_id)
+
+    def place(self, nodes: int) -> Placement:
+        """The slots that the time limits free soonest."""
+        candidates = range(min(self._max_nodes, max(self._free_at, default=0) + 1 + nodes))
+        slots = sorted(nsmallest(nodes, candidates, key=lambda slot: self._free_at.get(slot, 0)))
+        in_the_way = chain(self._outside, *(self._holders[slot] for slot in slots))
+        return Placement(slots, list(dict.fromkeys(in_the_way)))

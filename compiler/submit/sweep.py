@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:  # every user of the library loads this module, and few need that one
+    from ..compile.vary import Variation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,10 +16,12 @@ class Sweep:
     """A selection of jobs. A job must pass every filter, and match one value of each. The default is all."""
 
     config_keys: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    """Files, `file:selector` or folders, from the project's root: only the jobs that they reach."""
     points: Sequence[str] = ()
     """Ids, or globs over them."""
     base: str | None = None
-    """A git revision: only the points that have changed or been added since."""
+    """A git revision: only the jobs that need a run since, as `diff` says."""
     cluster: str | None = None
     """Only the points that can run on this cluster, bound for it."""
     runners: Sequence[str] = ()
@@ -35,6 +40,8 @@ class Sweep:
     smoke: bool = False
     shard: tuple[int, int] | None = None
     """Part I of N, with I from 1."""
+    vary: Sequence[str] = ()
+    """Each is `PATH=A,B,C`. Every selected job becomes one for each combination of the values."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -50,11 +57,28 @@ class Sweep:
             raise ValueError("the lowest concurrency is above the highest")
         for text in self.lengths:
             parse_lengths(text)
+        if self.vary:
+            _ = self.variations
+
+    @property
+    def variations(self) -> list[Variation]:
+        from ..compile.vary import variations
+
+        return variations(self.vary)
 
     @property
     def is_everything(self) -> bool:
         """Whether it selects every point, as it is."""
         return self.multinode is None and self.base is None and not any(vars(self).values())
+
+    @property
+    def bounds_concurrency(self) -> bool:
+        return bool(self.concurrencies or self.min_conc or self.max_conc)
+
+    @property
+    def needs_project(self) -> bool:
+        """Whether it does more than filter jobs by what a run keeps of them."""
+        return self.base is not None or any((self.paths, self.evals, self.trim_conc, self.smoke, self.shard))
 
     def admits(self, concurrency: int) -> bool:
         is_listed = not self.concurrencies or concurrency in self.concurrencies

@@ -12,11 +12,12 @@ from getpass import getuser
 from pathlib import Path
 
 import pytest
+from runs_support import HISTORIES
 
 from support import project
 
 NODES, GPUS = 3, 8
-PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "setpriv")
+PROGRAMS = ("munged", "slurmctld", "slurmd", "slurmdbd", "mariadbd", "sbatch", "setpriv")
 SEARCHED = f"{os.environ['PATH']}:/usr/sbin"
 STAND_INS = Path(__file__).parent / "stand_ins"
 
@@ -30,6 +31,7 @@ class Slurm:
         self.foreign = [name for name in os.environ if name.startswith(ours)]
         self.environment = {name: value for name, value in os.environ.items() if name not in self.foreign}
         self.environment |= {"SLURM_CONF": str(folder / "slurm.conf"), "PATH": SEARCHED}
+        self.environment["MYSQL_UNIX_PORT"] = str(folder / "database.socket")
 
     def __call__(self, *command):
         result = subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=60)
@@ -39,23 +41,27 @@ class Slurm:
     def configure(self):
         with ExitStack() as stack:
             listeners = [
-                stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(NODES + 1)
+                stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(NODES + 2)
             ]
-            controller, *ports = (listener.getsockname()[1] for listener in listeners)
-        for name in ("state", "devices", *(f"spool-{node}" for node in self.nodes)):
+            controller, accounting, *ports = (listener.getsockname()[1] for listener in listeners)
+        for name in ("state", "database", "devices", *(f"spool-{node}" for node in self.nodes)):
             (self.folder / name).mkdir()
         for number in range(GPUS):
             (self.folder / f"devices/{number}").symlink_to(os.devnull)
         (self.folder / "key").write_bytes(secrets.token_bytes(128))
         (self.folder / "key").chmod(0o600)
         (self.folder / "gres.conf").write_text(f"Name=gpu File={self.folder}/devices/[0-{GPUS - 1}]\n")
-        text = (
-            (STAND_INS / "slurm.conf").read_text().format(folder=self.folder, port=controller, user=getuser())
-        )
+        values = {"folder": self.folder, "port": controller, "accounting_port": accounting, "user": getuser()}
+        (self.folder / "slurmdbd.conf").write_text((STAND_INS / "slurmdbd.conf").read_text().format(**values))
+        (self.folder / "slurmdbd.conf").chmod(0o600)
+        text = (STAND_INS / "slurm.conf").read_text().format(**values)
         for node, port in zip(self.nodes, ports, strict=True):
             address = f"NodeHostname=localhost NodeAddr=127.0.0.1 Port={port}"
             text += f"NodeName={node} {address} CPUs=16 RealMemory=1000 Gres=gpu:{GPUS}\n"
         (self.folder / "slurm.conf").write_text(text)
+        for history, lacking in HISTORIES.items():
+            lines = [line for line in text.splitlines(keepends=True) if not line.startswith(lacking)]
+            (self.folder / f"{history}.conf").write_text("".join(lines))
 
     @property
     def nodes(self):
@@ -73,9 +79,16 @@ class Slurm:
         files = {"socket": "socket", "key-file": "key", "pid-file": "munged.pid", "seed-file": "seed"}
         daemon("munged", "--foreground", "--force", *(f"--{k}={self.folder / v}" for k, v in files.items()))
         self.until((self.folder / "socket").exists)
+        database = ["--no-defaults", f"--datadir={self.folder}/database", f"--user={getuser()}"]
+        database += ["--innodb-log-file-size=8M", "--innodb-flush-method=nosync", "--debug-no-sync"]
+        self("mariadb-install-db", *database, "--skip-test-db", "--force")
+        daemon("mariadbd", *database, "--skip-networking", "--skip-grant-tables")
+        # A client that comes before its server listens sleeps for a second or more.
+        self.until_logged("ready for connections")
+        daemon("slurmdbd", "-D")
+        self.until_logged("slurmdbd version")
         daemon("slurmctld", "-D", "-c")
-        # A client that comes before the controller listens sleeps for a second.
-        self.until(lambda: "Running as primary controller" in (self.folder / "daemons.log").read_text())
+        self.until_logged("Running as primary controller")
         for node in self.nodes:
             daemon("slurmd", "-D", "-N", node)
         self.until(lambda: self("sinfo", "-h", "-N", "-o", "%t").split() == ["idle"] * NODES)
@@ -87,6 +100,9 @@ class Slurm:
             time.sleep(0.05)
         return result
 
+    def until_logged(self, text):
+        self.until(lambda: text in (self.folder / "daemons.log").read_text())
+
     def hold(self, is_held=True):
         """While the partition is down, jobs queue and do not start."""
         self("scontrol", "update", "partitionname=batch", f"state={'down' if is_held else 'up'}")
@@ -97,6 +113,14 @@ class Slurm:
             line.split(" ", 2) for line in self("squeue", "-h", "-t", "all", "-o", "%i %T %Z").splitlines()
         ]
         return {id: state for id, state, folder in rows if Path(folder).is_relative_to(under)}
+
+    def waiting(self, under):
+        return sorted(id for id, state in self.jobs(under).items() if state == "PENDING")
+
+    def requeue(self, id):
+        """Run an ended job again, without the two minutes for which Slurm would hold it."""
+        self("scontrol", "requeue", id)
+        self("scontrol", "update", f"job={id}", "starttime=now")
 
     def drain(self):
         self.until(lambda: not self("squeue", "-h"))

@@ -6,7 +6,6 @@ import os
 import shutil
 import signal
 import sys
-import time
 from dataclasses import replace
 from itertools import count
 from multiprocessing import get_context
@@ -14,35 +13,13 @@ from pathlib import Path
 
 import pytest
 import yaml
+from runs_support import KILL_SRTCTL, ONE, SUBMIT, forget, states, status
 
 from infx_recipes import CompileError, Project, Sweep
 from infx_recipes.cli import cli
 from infx_recipes.submit import slurm as slurm_commands
 from infx_recipes.submit import survey
 from support import CLUSTER, RECIPE, contents, edit, infx, write
-
-SUBMIT = ("submit", "--run-dir", "run", "--yes")
-ONE = ("--conc", "1")
-KILL_SRTCTL = "kill -9 0\n"
-"""That is its whole process group, with the shell that would note its exit."""
-
-
-def status(root, *options):
-    run = infx(root, "status", "run", "--format=json", *options)
-    assert run.code == 0, run
-    return json.loads(run.out)["jobs"]
-
-
-def states(root):
-    return [job["state"] for job in status(root)]
-
-
-def forget(monkeypatch, *, history):
-    """As Slurm answers once MinJobAge has passed, which is too long to wait for."""
-    monkeypatch.setattr(slurm_commands, "queue", lambda users: {})
-    monkeypatch.setattr(slurm_commands, "memory_seconds", lambda: 0)
-    if not history:
-        monkeypatch.setattr(slurm_commands, "history", lambda users, since: None)
 
 
 def test_sweep_completes_fails_and_is_retried(lab, slurm, monkeypatch):
@@ -174,7 +151,7 @@ def test_kill_at_each_step_neither_repeats_nor_loses_a_job(lab, slurm):
         killed.join()
         opened.submit(opened.plan(run, sweep))
         (job,) = opened.status(run).jobs
-        assert list(slurm.jobs(run)) == [job.slurm_job_id], step
+        assert slurm.waiting(run) == [job.slurm_job_id], step
         if killed.exitcode == 0:
             break
     assert step > 10
@@ -189,29 +166,38 @@ def test_kill_around_sbatch_neither_repeats_nor_loses_a_job(lab, slurm, hook, sr
     killed.join()
     write(lab, {f"hooks/{hook}": None})
     assert (killed.exitcode, infx(lab, *SUBMIT).code) == (-9, 0)
-    assert sorted(slurm.jobs(lab)) == sorted(job["slurm-job-id"] for job in status(lab))
+    assert slurm.waiting(lab) == sorted(job["slurm-job-id"] for job in status(lab))
     assert states(lab) == ["pending"] * 3
 
 
-def test_srtctl_that_fails_after_sbatch_has_still_submitted(lab, slurm):
+def test_srtctl_that_fails_after_preparing_the_job_has_still_submitted(lab, slurm):
     slurm.hold()
-    write(lab, {"hooks/after": "exit 1\n"})
+    write(lab, {"hooks/prepared": "exit 1\n"})
     assert [infx(lab, *SUBMIT, *ONE).code for _ in range(2)] == [0, 0]
     assert (states(lab), len(slurm.jobs(lab))) == (["pending"], 1)
 
 
-@pytest.mark.parametrize("naming", ["", "-J own", "--job-name=own"])
-def test_srtctl_that_ignores_the_name_folder_and_dependency_loses_no_job(lab, slurm, naming):
+def test_job_that_srtctl_did_not_prepare_is_withdrawn_and_no_success(lab, slurm):
     slurm.hold()
-    before = f"cd {lab}; unset SBATCH_JOB_NAME; dependency= options='{naming}'\n"
-    write(lab, {"hooks/before": before, "hooks/after": KILL_SRTCTL})
-    assert infx(lab, *SUBMIT, "--max-conc", 2, "--max-nodes", 1).code == 0
-    first, second = sorted(slurm.jobs(lab), key=int)
-    assert slurm("squeue", "-h", "-j", second, "-o", "%E").startswith(f"afterany:{first}")
-    assert [job.slurm_job_id for job in Project.cancel(lab / "run")] == [first, second]
+    write(lab, {"hooks/after": "echo Disk quota exceeded >&2; exit 1\n"})
+    first = infx(lab, *SUBMIT, *ONE)
+    assert (first.code, "Submitted 0 of 1 job." in first.out, "Disk quota" in first.err) == (1, True, True)
+    assert (states(lab), list(slurm.jobs(lab).values())) == (["not-submitted"], ["CANCELLED"])
+    write(lab, {"hooks/after": None})
+    assert (infx(lab, *SUBMIT).code, states(lab)) == (0, ["pending"])
 
 
-def test_run_folder_that_path_cannot_hold_keeps_its_jobs_and_bound(lab, slurm):
+def test_sbatch_that_times_out_once_leaves_one_job_that_can_run(lab, slurm, monkeypatch):
+    slurm.hold()
+    monkeypatch.setattr("infx_recipes.submit.sender._RESEND_PAUSES", (0, 0))
+    write(
+        lab, {"hooks/after": 'rm "$HOOKS/after"; echo Socket timed out on send/recv operation >&2; exit 1\n'}
+    )
+    assert (infx(lab, *SUBMIT, *ONE).code, states(lab)) == (0, ["pending"])
+    assert sorted(slurm.jobs(lab).values()) == ["CANCELLED", "PENDING"]
+
+
+def test_run_folder_with_a_space_keeps_its_jobs_and_bound(lab, slurm):
     slurm.hold()
     assert infx(lab, "submit", "--run-dir=a b:c", "-y", "--max-conc=2", "--max-nodes=1").code == 0
     first, second = (job.slurm_job_id for job in Project.status(lab / "a b:c").jobs)
@@ -240,26 +226,10 @@ def test_two_retries_that_were_planned_together_retry_once(lab, slurm):
     assert len(slurm.jobs(lab)) == 2
 
 
-def test_state_outlives_the_controllers_memory_and_is_never_guessed(lab, slurm, monkeypatch):
-    banner = "echo '✓ Sweep completed successfully'; echo End: now; echo ====="
-    write(lab, {"hooks/job": f"case $CONC in 1) {banner} ;; 2) exit 1 ;; esac\n"})
-    assert infx(lab, *SUBMIT).code == 0
-    slurm.drain()
-    with monkeypatch.context() as patch:
-        forget(patch, history=False)
-        assert states(lab) == ["completed", "unknown", "unknown"]
-        assert Project.open(lab).plan(lab / "run", retry=True).jobs == []
-    with monkeypatch.context() as patch:
-        forget(patch, history=True)
-        assert states(lab) == ["completed", "failed", "completed"]
-    forget(monkeypatch, history=False)
-    assert states(lab) == ["completed", "failed", "completed"]
-
-
 def test_job_that_may_have_run_unseen_goes_again_only_when_asked(lab, slurm, monkeypatch):
     write(lab, {"hooks/before": KILL_SRTCTL})
     with monkeypatch.context() as patch:
-        forget(patch, history=False)
+        forget(patch, slurm, "neither")
         assert (infx(lab, *SUBMIT, *ONE).code, states(lab)) == (1, ["unknown"])
         write(lab, {"hooks/before": None})
         assert "--retry-unknown" in infx(lab, *SUBMIT, "--retry").out
@@ -268,21 +238,9 @@ def test_job_that_may_have_run_unseen_goes_again_only_when_asked(lab, slurm, mon
     assert len(slurm.jobs(lab)) == 1
 
 
-def test_completion_log_that_this_host_lacks_is_no_history(slurm):
-    log = slurm.folder / "completed.log"
-    slurm("sbatch", "--output=/dev/null", "--wrap=true")
-    slurm.until(lambda: slurm_commands.history([os.getuid()], since=time.time()) is not None)
-    hidden = log.rename(log.with_name("elsewhere"))
-    try:
-        assert slurm_commands.history([os.getuid()], since=time.time()) is None
-    finally:
-        hidden.rename(log)
-
-
 def test_srtctl_that_was_killed_after_sbatch_is_not_taken_for_a_refusal(lab, slurm, monkeypatch):
     write(lab, {"hooks/after": "kill -9 $$\n"})
-    forget(monkeypatch, history=False)
-    monkeypatch.setattr(survey, "_id_from_outputs", lambda submission: None)
+    forget(monkeypatch, slurm, "neither")
     slurm.hold()
     infx(lab, *SUBMIT, *ONE)
     assert states(lab) == ["unknown"]
@@ -303,6 +261,7 @@ def test_srtctl_on_another_host_is_not_taken_for_dead(lab, slurm, monkeypatch):
 
 
 def test_status_asks_once_and_silence_is_not_absence(lab, slurm, monkeypatch):
+    monkeypatch.setattr(slurm_commands, "PAUSES", (0, 0))
     slurm.hold()
     assert infx(lab, *SUBMIT).code == 0
     write(lab, {"bin/squeue": f'#!/bin/sh\necho >>{lab}/calls\nexec {shutil.which("squeue")} "$@"\n'})

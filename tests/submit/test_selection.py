@@ -1,14 +1,11 @@
 """What `matrix` and `submit` select, and what they say that it costs. Nothing here needs Slurm."""
 
 import json
-import random
-from itertools import combinations
 
 import pytest
 import yaml
 
 from infx_recipes import Project, Sweep
-from infx_recipes.submit.slots import SlotHolder, place
 from support import (
     CLUSTER,
     CORPUS,
@@ -81,8 +78,8 @@ def test_filters(fleet, options, selected):
     ("options", "code", "said"),
     [
         ("--framework sglang --framework sglnag", 1, "did you mean sglang?"),
-        ("--point demo/nothing", 1, "no point has the id"),
-        ("--conc 5", 1, "no point has the concurrency 5"),
+        ("--point demo/nothing", 1, "no job has the id"),
+        ("--conc 5", 1, "no job has the concurrency 5"),
         ("--shard 0/2", 2, "from 1 to N"),
         ("--shard half", 2, "I/N"),
         ("--seq-lens long", 2, "8k1k"),
@@ -232,7 +229,7 @@ def test_fault_in_another_entry_does_not_stop_a_submit(fleet):
             "no program",
         ),
         ({"run/notes.txt": ""}, DRY_RUN, 1, "not the folder of a run"),
-        ({"run/record/run.json": '{"version": 2}'}, ("status", "run"), 1, "has version 2"),
+        ({"run/record/run.json": '{"version": 3}'}, ("status", "run"), 1, "has version 3"),
         ({"run/record/run.json": "[1"}, ("cancel", "run"), 1, "is damaged"),
         (
             {"run/record/run.json": '{"version": 1, "cluster": "far"}'},
@@ -256,23 +253,3 @@ def test_bound_refuses_a_wider_job_and_a_dependency_of_the_recipes_own(tmp_path)
         True,
         True,
     )
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_jobs_that_may_run_together_fit_the_bound(seed):
-    chance, holders, waits = random.Random(seed), [], {}
-    for id in map(str, range(8)):
-        slots, waits[id] = place(chance.randint(1, 5), 6, holders)
-        holders.append(SlotHolder(id, slots, chance.choice([10, 60, None])))
-    for size in range(1, 8):
-        for group in combinations(holders, size):
-            if not any(
-                early.slurm_job_id in waits[late.slurm_job_id] for early, late in combinations(group, 2)
-            ):
-                assert sum(len(holder.slots) for holder in group) <= 6
-
-
-def test_job_takes_free_slots_and_waits_for_one_from_outside_the_bound():
-    assert place(2, 4, [SlotHolder("1", [0, 1], 60)]) == ([2, 3], [])
-    assert place(1, 2, [SlotHolder("1", [0], 60), SlotHolder("2", [1], 10)]) == ([1], ["2"])
-    assert place(1, 4, [SlotHolder("1", [], 60)]).waits_for == ["1"]

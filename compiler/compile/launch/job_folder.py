@@ -17,8 +17,10 @@ from ..job import Job
 from ..output import recipe_text
 from .containers import enroot_reference
 from .facts import LAUNCH
+from .relocation import Mover, relocated
 from .script import submit_script
 from .srtslurm import job_settings
+from .storage import WORKSPACE
 from .users_file import with_absolute_paths
 
 RECIPE, SETTINGS, SCRIPT = "recipe.yaml", "srtslurm.yaml", "submit.sh"
@@ -39,11 +41,13 @@ def job_files(
     name: str | None = None,
     directives: Mapping[str, str] | None = None,
     folder: Path | None = None,
+    move: Mover | None = None,
 ) -> tuple[dict[str, JobFile], list[Diagnostic]]:
     """A job's files by name, and what they warn of.
 
     `name` stands for the point's id in the job's results. `directives` are further options for sbatch.
     `folder` is where the files will be. They may hold tokens, so they are as private there as their sources.
+    `move` gives other places for the files that the job reads on the host.
     """
     settings, warnings = job_settings(job, root)
     own_settings = None if job.row else job.workspace.srtslurm
@@ -51,12 +55,16 @@ def job_files(
     mode = mode_made_from([root / file for file in sources], folder or root)
     for option, value in (directives or {}).items():
         settings = put(settings, ["default_sbatch_directives", option], settings.giving(value))
-    script, more_warnings = submit_script(job, root, settings, name or job.point.id)
+    recipe, workspace = _launched(job, root), root
+    if move:
+        recipe, settings = relocated(recipe, settings, move)
+        workspace = Path(move(str(root))) if job.row or WORKSPACE in str(recipe.plain) else root
+    script, more_warnings = submit_script(job, workspace, settings, name or job.point.id)
     emitter = Emitter()
     files = {
         SETTINGS: JobFile(f"{_HEADER}\n{emitter.mapping(settings.plain) or '{}'}".encode(), mode & 0o666),
         SCRIPT: JobFile(script.encode(errors="surrogateescape"), mode),
-        RECIPE: JobFile(recipe_text(replace(job, tree=_launched(job, root)), emitter).encode(), mode & 0o666),
+        RECIPE: JobFile(recipe_text(replace(job, tree=recipe), emitter).encode(), mode & 0o666),
     }
     return files, warnings + more_warnings
 

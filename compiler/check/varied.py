@@ -1,0 +1,27 @@
+"""Checking each combination of `--vary` as the jobs of a project that had those values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..compile.vary import Variation
+from ..model.diagnostics import collate
+from .run import Gap, Report
+
+
+def joined(reports: Sequence[tuple[Variation, Report]]) -> Report:
+    """One report, in which each job has the id that its combination gives it."""
+    gaps: dict[tuple[str, str], list[str]] = {}
+    for variation, report in reports:
+        for gap in report.not_checked:
+            gaps.setdefault((gap.rule, gap.reason), []).extend(id + variation.suffix for id in gap.points)
+    return Report(
+        points=sum(report.points for _, report in reports),
+        diagnostics=collate(
+            finding for variation, report in reports for finding in variation.labelled(report.diagnostics)
+        ),
+        not_checked=[Gap(*subject, points) for subject, points in gaps.items()],
+        waived=max(report.waived for _, report in reports),
+        baselined=max(report.baselined for _, report in reports),
+        partial=True,
+    )

@@ -1,0 +1,72 @@
+"""Cancelling a run's jobs, or some of them, and taking jobs out of a run."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from ..model.diagnostics import failure, plural
+from . import slurm
+from .record import RunRecord
+from .recorded import matching
+from .status import JobStatus, is_being_submitted, job_status
+from .survey import CANCELLED, Outcome, Survey, settled_survey
+from .sweep import Sweep
+
+_PAUSES = (0, 0.3, 0.7, 1, 2)
+"""Seconds between looks at jobs that are being cancelled. Slurm gives them a while to end."""
+
+
+def cancel(folder: Path, sweep: Sweep, *, drop: bool) -> list[JobStatus]:
+    """Cancel the selected jobs that are active, and return them. With `drop`, all selected leave the run.
+
+    A `submit` that is at work on the run stops.
+    """
+    if drop and sweep.is_everything:
+        raise ValueError("say which jobs to drop")
+    record = RunRecord.open(folder)
+    ids = None if sweep.is_everything else matching(record, sweep)
+    record.add_cancellation()
+    survey = settled_survey(record)
+    outcomes = [outcome for outcome in survey.outcomes if ids is None or outcome.submission.id in ids]
+    active = [outcome for outcome in outcomes if outcome.is_active]
+    # The last first, so that no job starts because one that it waits for has gone.
+    slurm.cancel([str(outcome.slurm_job_id) for outcome in reversed(active)])
+    for outcome in active:
+        record.remember(outcome.number, CANCELLED, "yes")
+    _refuse_if_any_may_run(outcomes)
+
+    latest = survey.latest()
+    cancelled = {outcome.submission.id for outcome in active}
+    for pause in _PAUSES:
+        if any(outcome.is_active for outcome in active):
+            time.sleep(pause)
+            active = Survey(record, [outcome.number for outcome in active]).outcomes
+    statuses = [job_status(record, outcome) for outcome in active]
+    if drop and ids:
+        statuses += [
+            job_status(record, latest[id]) if id in latest else JobStatus(id, "not-submitted", None)
+            for id in ids
+            if id not in cancelled
+        ]
+        _drop(record, ids)
+    return statuses
+
+
+def _refuse_if_any_may_run(outcomes: list[Outcome]) -> None:
+    if stuck := next(filter(is_being_submitted, outcomes), None):
+        message = f"srtctl is still submitting {stuck.submission.id}; the other jobs are cancelled"
+        fix = f"cancel again when process {stuck.submission.process.pid} has ended"
+        raise failure("slurm", message, fix=fix)
+    if hidden := [outcome for outcome in outcomes if outcome.is_hidden]:
+        first = hidden[0]
+        which = f"{plural(len(hidden), 'job')}, such as {first.submission.id}"
+        message = f"cannot see or cancel {which}: {first.detail}"
+        raise failure("slurm", message, fix="cancel as the user who submitted them, on the same cluster")
+
+
+def _drop(record: RunRecord, ids: Collection[str]) -> None:
+    """Their folders and outputs stay."""
+    record.add_request(replace(record.requests()[-1], jobs=[], dropped=list(ids)))

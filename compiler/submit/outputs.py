@@ -1,0 +1,83 @@
+"""What srtctl's output folder says of a submission. The folder is named by Slurm's id, which is reused."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from ..compile.launch.job_folder import RECIPE
+from .record import Submission, reporting
+from .slurm import State
+
+_SHOWN_LINES = 20
+_TAIL_BYTES = 16_384
+_CLOSING_BANNER = re.compile(r"^. Sweep (completed successfully|failed).*\nEnd: .*\n=+\Z", re.MULTILINE)
+_RECIPE_LINE = b"Config: "
+"""Each attempt starts its log with this, and the path of the recipe that was submitted."""
+
+
+class Ending(NamedTuple):
+    """How a log ends."""
+
+    state: State | None = None
+    """What its closing banner says, if it has one."""
+    mark: str = ""
+    """Changes when another attempt writes the log. Empty if nothing is written."""
+
+
+def log_path(outputs: str | None, job_id: str) -> Path | None:
+    return Path(outputs, job_id, f"logs/sweep_{job_id}.log") if outputs else None
+
+
+def is_own_log(log: Path, submission: Submission) -> bool | None:
+    """Whether the log's last attempt is of this submission. None if the log does not say."""
+    if submission.tag in str(log):
+        return True
+    is_own = None
+    with suppress(OSError), log.open("rb") as stream:
+        for line in stream:
+            if line.startswith(_RECIPE_LINE):
+                is_own = submission.tag.encode() in line
+    return is_own
+
+
+def ending(log: Path | None) -> Ending:
+    text = "\n".join(last_lines(log))
+    if not text:
+        return Ending()
+    banner = _CLOSING_BANNER.search(text)
+    state: State | None = None if banner is None else "failed" if banner[1] == "failed" else "completed"
+    return Ending(state, sha256(text.encode()).hexdigest()[:16])
+
+
+def last_lines(path: Path | None) -> list[str]:
+    """The end of a log, which may be huge, or not there."""
+    with suppress(OSError):
+        if path:
+            with path.open("rb") as stream:
+                stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
+                lines = stream.read().decode(errors="replace").splitlines()
+            return [line.rstrip() for line in lines if line.strip()][-_SHOWN_LINES:]
+    return []
+
+
+def has_recipe(outputs: Path, job_folder: Path) -> bool:
+    """Whether srtctl has copied the recipe to where the job reads it, which it does after sbatch."""
+    copy = outputs / "config.yaml"
+    try:
+        return copy.read_bytes() == (job_folder / RECIPE).read_bytes()
+    except OSError:
+        return os.path.lexists(copy)
+
+
+def id_from_outputs(submission: Submission) -> str | None:
+    """srtctl names a job's output folder by its id. Only a folder of this job's own can tell it."""
+    if submission.outputs and submission.tag in submission.outputs:
+        folder = Path(submission.outputs)
+        with reporting(folder), suppress(FileNotFoundError):
+            return min((path.name for path in folder.iterdir() if path.name.isdecimal()), default=None)
+    return None
