@@ -5,21 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 from ..files.read.layout import SETTINGS
 from ..files.read.parse import Document
 from ..model.cluster import Cluster, node_size, sole_cluster
-from ..model.diagnostics import CompileError, Diagnostic, collecting, raise_errors, reaching
+from ..model.diagnostics import CompileError, Diagnostic, collecting, failure, raise_errors, reaching
 from ..model.memo import Memo
 from ..model.point import RowPoint
 from ..model.recipe import Recipe
 from ..model.topology.nodes import inferencex_count, inferencex_estimate
-from ..model.tree import Node, put
+from ..model.tree import Node, drop, put
 from .bind.acceptance import force_golden
 from .bind.binder import bind, bind_candidate, row_faults
 from .bind.context import Binding
+from .bind.mislabels import refuse_mislabels
 from .bind.overrides import apply_overrides, refuse_lost
+from .bind.own_keys import removed_paths, removes
 from .bind.ownership import Owned, project_keys
 from .bind.pins import Pin, computed_pins, fragment_pins, recipe_pins
 from .bind.power import telemetry_fragment
@@ -28,6 +30,7 @@ from .graph import Vertex
 from .job import Attempt, Job, Workload
 from .load.master_rules import REFERENCES
 from .load.recipes import RecipeFile, Variant, split_reference
+from .load.sweep import SWEEP
 from .resolve.runners import candidates, no_cluster, node_size_of
 from .resolve.video import VideoPoint
 from .workspace import Workspace
@@ -146,6 +149,8 @@ def row_job(workspace: Workspace, row: RowPoint, cluster: str | None, overrides:
         faults += [pin.diagnostic(row) for pin in pins_of(workspace, row, recipe, fragments)]
         faults += [*recipe.warnings, *(repeat.diagnostic() for part in fragments for repeat in part.repeats)]
         if variants.compositions:
+            if all(SWEEP in each.tree.entries for each in variants.compositions):
+                _refuse_sweep(variants.compositions[0].tree)  # its placeholders may keep any from agreeing
             choice = _choose(workspace, row, clusters, variants)
             raise_errors(choice.faults)
             if choice.composition.varies:
@@ -219,11 +224,14 @@ def _bound(
     composition, view = choice.composition, choice.view
     if overrides:
         overridden = view.over(apply_overrides(view.tree, overrides, row))
-        tree = bind(Binding(row, clusters, bind_candidate(Binding(row, clusters, overridden))))
+        candidate = bind_candidate(Binding(row, clusters, overridden))
+        refuse_mislabels(view, candidate, row)
+        tree = bind(Binding(row, clusters, candidate))
         refuse_lost(overridden.tree, tree, "the row")
     else:
         tree = bind(Binding(row, clusters, view))
 
+    _refuse_sweep(tree)
     forced = force_golden(view.over(tree), row, workspace.curves, workspace.settings)
     if forced and overrides:
         refuse_lost(tree, forced.tree, "golden acceptance")
@@ -232,7 +240,7 @@ def _bound(
         row,
         composition,
         forced.tree if forced else tree,
-        apply_overrides(composition.tree, overrides, row),
+        apply_overrides(_without_removed_keys(choice, row), overrides, row),
         row.model,
         row.image,
         _workload(row),
@@ -240,6 +248,22 @@ def _bound(
         acceptance=forced.length if forced else None,
         unforced=tree if forced else None,
     )
+
+
+def _refuse_sweep(recipe: Node) -> None:
+    if sweep := recipe.get(SWEEP):
+        message = "a row's recipe cannot have a sweep: srtctl would submit a Slurm job for each value"
+        fix = "write one value in the recipe, and try the others with infx submit --vary PATH=A,B,C"
+        raise failure("row-sweep", message, sweep, key=True, fix=fix)
+
+
+def _without_removed_keys(choice: EvaluatedVariant, row: RowPoint) -> Node:
+    """The variant as it is written, less what the project's rules remove. The fingerprint reads it."""
+    tree = choice.composition.tree
+    for owned in project_keys(row):
+        if owned.rule and removes(owned.rule):
+            tree = reduce(drop, removed_paths(owned.path, choice.view.over(choice.evaluated)), tree)
+    return tree
 
 
 def _workload(row: RowPoint) -> Workload | None:

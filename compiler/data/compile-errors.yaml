@@ -138,6 +138,13 @@ rules:
       settings: {edition: 2}
       row: {worker: {gpus-per-worker: 8}}
       recipe: {setup_script: vllm-router.sh}
+  row-sweep:
+    reason: >-
+      One job is one Slurm job. srtctl submits one for each value of a sweep, and all of them would carry the
+      row's labels and result name, while only one is costed, followed and cancelled.
+    fix: Write one value in the recipe, and try the others with --vary PATH=A,B,C.
+    example: |
+      recipe: {sweep: {fraction: [0.8, 0.9]}, roles: {agg: {args: {mem-fraction-static: "{fraction}"}}}}
   unsupported:
     reason: Only edition 2 binds CPU power, and a recipe without it would not measure what its row asks for.
     fix: Remove the field, or move the project to edition 2.

@@ -23,7 +23,8 @@ def _holds(key: str, wanted: str | bool | list[str], point: RowPoint) -> bool:
     if isinstance(wanted, str):
         return fnmatchcase(point.read("model"), wanted)
     if isinstance(wanted, bool):
-        return wanted == (point.agentic if key == "agentic" else point.multinode)
+        switches = {"agentic": point.agentic, "multinode": point.multinode, "eval-only": point.is_eval}
+        return wanted == switches[key]
     return point.read(key) in wanted
 
 

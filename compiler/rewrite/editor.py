@@ -81,7 +81,7 @@ def editor_settings(
         **({"runners": [layout.runners]} if layout.runners else {"cluster": [f"{CLUSTERS}/*.yaml"]}),
         "settings": [SETTINGS],
         "changelog": [CHANGELOG],
-        "refusals": [f"{REFUSALS}/*.yaml"],
+        "refusals": [f"{REFUSALS}/**/*.yaml"],
     }
     schemas = {f"./{folder}/{name}.schema.json": globs for name, globs in patterns.items()}
     return {"yaml.yamlVersion": "1.1", "yaml.schemas": schemas}

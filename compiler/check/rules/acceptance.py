@@ -11,7 +11,32 @@ from ...compile.job import Job
 from ...model.diagnostics import see
 from ...model.point import RowPoint
 from ...model.speculation import speculates, speculation
-from ..rule import Finding, NotChecked, row_rule, warning
+from ..rule import Finding, NotChecked, error, row_rule, warning
+
+
+@row_rule(
+    "synthetic-acceptance",
+    evals=True,
+    reason="""A forced acceptance length keeps draft tokens that the model would reject, so the output is
+    wrong. Only AgentX throughput runs may use one, at the golden value. In a project with golden curves the
+    compiler sets and clears it; in one without, it stays as written.""",
+    fix="delete the setting, or add the project's golden acceptance curves",
+    example="""
+    recipe: {roles: {agg: {env: {SGLANG_SIMULATE_ACC_LEN: "3"}}}}
+    """,
+)
+def synthetic_acceptance(job: Job, row: RowPoint) -> Iterator[Finding]:
+    fields, forced = row.fields, list(filter(None, map(stated_length, job.recipe.working)))
+    if row.is_eval or not row.agentic:
+        run = "an accuracy" if row.is_eval else "a fixed-sequence"
+        cause = fields.nearest("eval-srt-recipe") if row.is_eval else fields
+        for node in forced:
+            yield error(f"{run} run forces its acceptance length", node, related=[see("row", cause)])
+    elif job.acceptance is None and row.speculates:
+        if not job.workspace.curves.names:
+            yield NotChecked("the project has no golden acceptance curves")
+        elif forced:
+            yield NotChecked("no golden acceptance curve applies")
 
 
 @row_rule(
@@ -33,7 +58,7 @@ def dropped_acceptance(job: Job, row: RowPoint) -> Iterator[Finding]:
         stated, bound = stated_length(role), stated_length(job.recipe.roles[name])
         if stated is None or (bound and bound.value == stated.value):
             continue
-        fix = f"delete it; {opting_out(row)}"
+        fix = f"delete it; {opting_out(row)}" if needs_golden_length(row) else "delete it"
         if bound and job.acceptance:
             message = f"the acceptance length {stated.value} is replaced by the golden {bound.value}"
             yield warning(message, stated, related=[see("curve", job.acceptance)], fix=fix)
@@ -45,8 +70,8 @@ def dropped_acceptance(job: Job, row: RowPoint) -> Iterator[Finding]:
 @row_rule(
     "real-acceptance",
     reason="""AgentX results are compared at a golden acceptance length. A speculating job that has none is
-    measured with real acceptance, so its number cannot be set beside the others. A project of edition 1
-    without any curve is only listed as not checked.""",
+    measured with real acceptance, so its number cannot be set beside the others. In edition 1, a project
+    without any curve is only listed as not checked, under synthetic-acceptance.""",
     fix="add the model's curve to the acceptance folder",
     example="""
     settings: {edition: 2}
@@ -72,5 +97,3 @@ def real_acceptance(job: Job, row: RowPoint) -> Iterator[Finding]:
     elif row.edition.identifies_speculation:
         message = f"no golden acceptance length is forced, as {workspace.layout.acceptance}/ has no curves"
         yield warning(message, label, fix=f"add the model's curve there; {opting_out(row)}")
-    else:
-        yield NotChecked("the project has no golden curves, so acceptance is real")

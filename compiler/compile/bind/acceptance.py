@@ -147,7 +147,8 @@ def stated_length(role: Role | None) -> Node | None:
         return None
     if keys.variable:
         variable = role.recipe.tree.get("environment", keys.variable) or role.env.get(keys.variable)
-        return as_length(variable, keys.offset) if variable else None
+        is_on = variable and variable.value and not str(variable.value).startswith("-")
+        return as_length(variable, keys.offset) if variable and is_on else None
     if keys.argument:
         argument = role.arg(keys.argument)
         return as_length(argument) if argument else None

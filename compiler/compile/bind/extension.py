@@ -8,14 +8,16 @@ from dataclasses import replace
 from ...files.read.files import Reader, whole_file
 from ...files.read.layout import SETTINGS, Layout
 from ...files.read.schema import SchemaChecker, schema
-from ...model.diagnostics import Diagnostic, failure, fault, raise_errors, see
+from ...model.diagnostics import Diagnostic, failure, fault, raise_errors, see, suggest
 from ...model.edition import Edition, editions, first_edition
 from ...model.fields import FIELDS, variable_name
+from ...model.recipe import ROLES
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, parse_path
 from ...model.variables import RESERVED_NAMES
+from ..compose.names import unknown_names
 from ..load.recipes import FRAGMENTS
-from .own_keys import EVERY_ROLE
+from .own_keys import EVERY_ROLE, removes
 from .ownership import ENV, TABLE, owned_keys, paths_overlap
 
 _KEYS = ("edition", "row-fields", "bind", "installers")
@@ -39,9 +41,11 @@ def read_edition(reader: Reader, checker: SchemaChecker, layout: Layout) -> Edit
     fields, bindings = settings.items_at("row-fields"), settings.items_at("bind")
     if not (fields or bindings or settings.get("installers")):
         return edition
-    raise_errors([*_field_faults(fields), *_binding_faults(bindings, edition)])
+    raise_errors([*_field_faults(fields), *_key_faults(bindings, edition)])
     names = list(dict.fromkeys(field.value for field in fields))
-    return replace(edition, row_fields=names, bindings=bindings, installers=settings.get("installers"))
+    edition = replace(edition, row_fields=names, bindings=bindings, installers=settings.get("installers"))
+    raise_errors([each for rule in bindings for each in _value_faults(rule, edition)])
+    return edition
 
 
 def _stated(number: Node) -> Edition:
@@ -76,7 +80,15 @@ def _field_faults(fields: list[Node]) -> Iterator[Diagnostic]:
             yield fault("settings", message, field, fix="choose another name")
 
 
-def _binding_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnostic]:
+def _value_faults(rule: Node, edition: Edition) -> Iterator[Diagnostic]:
+    """Report a `bind` rule that does not say what to do, or that reads a name which no job has."""
+    if ("value" in rule.entries) == ("remove" in rule.entries):
+        yield fault("settings", "a bind rule has either a value or remove: true", rule["key"])
+    elif not removes(rule):
+        yield from unknown_names(rule["value"], edition)
+
+
+def _key_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnostic]:
     """Report each `bind` key that is malformed, or that overlaps a built-in key or an earlier one."""
     earlier: dict[KeyPath, Node] = {}
     for key in (binding["key"] for binding in bindings):
@@ -88,6 +100,8 @@ def _binding_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnost
             yield fault("settings", f"{path[0]} decides how a recipe is read, so it cannot be bound", key)
         elif EVERY_ROLE in (path[:1] + path[2:] if path[0] == "roles" else path):
             yield fault("settings", "* stands only for a role's name, as in roles.*.env.DATASET", key)
+        elif path[0] == "roles" and path[1:] and path[1] not in (EVERY_ROLE, *ROLES):
+            yield fault("settings", f"no recipe has a role {path[1]}", key, fix=suggest(str(path[1]), ROLES))
         elif clash := next((owned for owned in owned_keys(edition) if owned.overlaps(path)), None):
             message = f"a project cannot bind {key.value}: {dotted(clash.path)} is a built-in key"
             yield fault("settings", message, key, fix="delete this binding")

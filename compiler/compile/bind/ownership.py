@@ -18,7 +18,7 @@ from ...model.tree import KeyPath, Node
 from ...model.values import parse_path
 from . import identity, installers, power, resources
 from .context import Binding, Placed
-from .own_keys import EVERY_ROLE, own_values
+from .own_keys import EVERY_ROLE, own_values, owns_key
 
 ENV = ("benchmark", "env")
 
@@ -339,7 +339,8 @@ def _own_key(rule: Node) -> Owned:
     path = parse_path(rule.read("key")) or ()
     about = f"what {rule.source.file}:{rule.line} gives"
     places = partial(own_values, rule, path)
-    return Owned(path, KINDS, KINDS, about=about, places=places, before_selection=True, rule=rule)
+    refused_for = KINDS if owns_key(rule) else ()
+    return Owned(path, refused_for, KINDS, about=about, places=places, before_selection=True, rule=rule)
 
 
 @lru_cache(maxsize=32)

@@ -66,7 +66,7 @@ class _Index(NamedTuple):
 @lru_cache(maxsize=64)
 def _index(kind: Kind, edition: Edition, own_keys: tuple[Owned, ...]) -> _Index:
     index = _Index({}, {})
-    for owned in (*owned_for(kind, edition), *own_keys):
+    for owned in (*owned_for(kind, edition), *(key for key in own_keys if key.owned_for)):
         if owned.in_any_env:
             index.in_any_env[owned.path[-1]] = owned
             continue

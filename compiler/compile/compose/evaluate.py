@@ -21,11 +21,18 @@ from ...model.values import as_text
 from ...model.variables import VARIABLES, variables_of
 
 _OPENER = "${{"
-_EXPRESSION = re.compile(r"""\$\{\{((?:[^'"]|'[^']*'|"[^"]*")*?)\}\}""")
+EXPRESSION = re.compile(r"""\$\{\{((?:[^'"]|'[^']*'|"[^"]*")*?)\}\}""")
 _MARKER = re.compile(r"@(dram|fabric)\.([\w-]*)")
 _DRAM_IN_JSON = re.compile(r'(?<!\\)"@dram\.([\w-]*)"(?!\s*:)')
-_DRAM_FIELDS = ("total-gb", "total-bytes", "per-gpu-gb", "per-gpu-bytes")
-_UNEXPORTED = ("node-count", "run-eval", "srt-recipe", "eval-srt-recipe", "cpu-power")
+DRAM_FIELDS = ("total-gb", "total-bytes", "per-gpu-gb", "per-gpu-bytes")
+UNEXPORTED = ("node-count", "run-eval", "srt-recipe", "eval-srt-recipe", "cpu-power")
+SUMMARIES = {
+    "concurrencies": "concurrencies",
+    "agentic": "agentic",
+    "multinode": "multinode",
+    "eval-only": "is_eval",
+}
+"""What `point` has beside the fields, and the property of a `RowPoint` that gives each."""
 
 
 def has_substitutions(text: str) -> bool:
@@ -106,8 +113,8 @@ class _Values:
 
     def _dram(self, field: str, at: Node) -> Node:
         """The point's DRAM budget, in the unit and for the share that `field` names."""
-        if field not in _DRAM_FIELDS:
-            raise failure("expression", f"there is no @dram.{field}", at, fix=suggest(field, _DRAM_FIELDS))
+        if field not in DRAM_FIELDS:
+            raise failure("expression", f"there is no @dram.{field}", at, fix=suggest(field, DRAM_FIELDS))
         total = self._point.fields.get("total-cpu-dram-gb")
         if total is None or not total.value:
             fix = "use it only in recipes or variants of rows with kv-offloading: dram"
@@ -134,7 +141,7 @@ class _Values:
                 f"a value holds at most {limits.EXPRESSIONS} expressions in {limits.EXPRESSION_TEXT:,} bytes"
             )
             raise failure("limit", message, node)
-        parts = _EXPRESSION.split(node.value)  # text, expression, text, ...
+        parts = EXPRESSION.split(node.value)  # text, expression, text, ...
         texts, expressions = parts[::2], parts[1::2]
         if any(_OPENER in text for text in texts):
             raise failure("expression", "${{ is not closed by }}", node)
@@ -161,12 +168,8 @@ class _Values:
     def names(self) -> dict[str, Any]:
         """The four scopes that an expression can read. A value that the clusters differ on is left out."""
         point = self._point
-        fields = {key: value for key, value in point.fields.plain.items() if key not in _UNEXPORTED}
-        fields |= {
-            "concurrencies": point.concurrencies,
-            "agentic": point.agentic,
-            "multinode": point.multinode,
-        }
+        fields = {key: value for key, value in point.fields.plain.items() if key not in UNEXPORTED}
+        fields |= {name: getattr(point, source) for name, source in SUMMARIES.items()}
         fields |= {"power": point.power, "require-power": point.read("require-power", default=False)}
         if point.kind == "MA":
             fields["conc"] = point.concurrencies[0]
@@ -175,7 +178,7 @@ class _Values:
             fields.setdefault("decode", {})
 
         dram, fabric, cluster = {}, {}, {}
-        for field in _DRAM_FIELDS:
+        for field in DRAM_FIELDS:
             with suppress(CompileError):
                 dram[field] = self._dram(field, point.fields).value
         if self._clusters:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, lru_cache, wraps
 from typing import Any
 
@@ -38,10 +39,35 @@ class Scope(dict[str, Any]):
 
 def evaluate(source: str, names: Mapping[str, Any]) -> Any:
     """Evaluate one expression with these names. Any failure is raised as `ExpressionError`."""
-    try:
+    with _as_expression_errors():
         return _bounded(_compile(source.strip())(**names))
-    except ExpressionError:
-        raise
+
+
+@lru_cache(maxsize=256)
+def paths_read(source: str) -> list[tuple[str, ...]]:
+    """The names that an expression reads, each as far as it is spelt out, as in `point.prefill.tp`."""
+    with _as_expression_errors():
+        _compile(source.strip())
+        return list(_paths(Parser(_sandbox(), source.strip(), state="variable").parse_expression()))
+
+
+def _paths(node: nodes.Node, after: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    if isinstance(node, nodes.Name):
+        if node.name not in _sandbox().globals:
+            yield (node.name, *after)
+    elif isinstance(node, nodes.Getattr):
+        yield from _paths(node.node, (node.attr, *after))
+    elif isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Const):
+        yield from _paths(node.node, (str(node.arg.value), *after))
+    else:
+        for child in node.iter_child_nodes():
+            yield from _paths(child)
+
+
+@contextmanager
+def _as_expression_errors() -> Iterator[None]:
+    try:
+        yield
     except (RecursionError, SyntaxError, MemoryError):
         raise ExpressionError("it is nested too deeply") from None
     except (TemplateError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

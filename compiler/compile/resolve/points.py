@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...files.read.layout import Layout
 from ...model import limits
+from ...model.cluster import matching
 from ...model.diagnostics import CompileError, Diagnostic, closest, collecting, failure, fault, raise_errors
 from ...model.point import RowPoint, key_of
 from ...model.tree import put
@@ -116,9 +117,17 @@ def near_ids(typed: str, ids: list[str]) -> str:
 
 
 def eval_only(point: RowPoint) -> RowPoint | None:
-    """The point as its eval-only job binds it, if it has an eval recipe."""
-    reference = point.fields.get("eval-srt-recipe")
-    if reference is None:
+    """The point as its eval-only job binds it, if an eval recipe or a `bind` rule sets that job apart."""
+    rules = point.edition.bindings
+    if not rules and not point.fields.get("eval-srt-recipe"):
         return None
+    evaluation = as_eval(point)
+    has_other_rules = list(matching(rules, point)) != list(matching(rules, evaluation))
+    return evaluation if has_other_rules or point.fields.get("eval-srt-recipe") else None
+
+
+def as_eval(point: RowPoint) -> RowPoint:
+    """The point as its eval-only job binds it."""
+    reference = point.fields.get("eval-srt-recipe") or point.reference
     variables = {"EVAL_ONLY": reference.giving("true"), **point.variables}
     return replace(point, fields=put(point.fields, ["srt-recipe"], reference), variables=variables)

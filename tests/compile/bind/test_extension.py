@@ -7,7 +7,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from infx_recipes import CompileError, Project
-from support import MASTER, bound, commit, edit, errors, infx, project
+from support import MASTER, bound, commit, edit, errors, findings, infx, project
 
 KEY = "benchmark.env.DATASET"
 RULE = {"key": KEY, "value": "${{ point.dataset }}", "when": {"agentic": False}}
@@ -144,3 +144,84 @@ def test_editors_schema_takes_the_projects_fields(tmp_path):
     assert (
         list(Draft202012Validator(schema).iter_errors(yaml.safe_load((tmp_path / MASTER).read_text()))) == []
     )
+
+
+def in_both_jobs(root):
+    """The `agg` role's arguments in the throughput job and in the eval-only one."""
+    opened = Project.open(root)
+    environment = opened.points()[0].environment()
+    jobs = (opened.bind_environment(environment | {"EVAL_ONLY": flag}) for flag in ("false", "true"))
+    return [job.recipe["roles"]["agg"]["args"] for job in jobs]
+
+
+def with_args(root, rules, **args):
+    return project(root, settings={"bind": rules}, recipe={"roles": {"agg": {"args": args}}})
+
+
+@pytest.mark.parametrize(("when", "kept"), [({}, [0, 0]), ({"eval-only": False}, [0, 1])])
+def test_rule_removes_a_flag_in_any_spelling(tmp_path, when, kept):
+    rule = {"key": "roles.*.args.tool-call-parser", "remove": True, "when": when}
+    jobs = in_both_jobs(with_args(tmp_path, [rule], tool_call_parser="qwen"))
+    assert [list(args).count("tool_call_parser") for args in jobs] == kept
+    assert findings(tmp_path, rule="unused-setting") == []
+    with pytest.raises(CompileError, match="--set cannot replace"):
+        bound(tmp_path, overrides=["roles.agg.args.tool-call-parser=x"])
+
+
+def test_removal_is_fingerprinted_as_the_recipe_without_the_key(tmp_path):
+    rule = {"key": "roles.agg.args.page-size", "remove": True}
+    kept = bound(with_args(tmp_path, [], **{"page-size": 64})).fingerprint
+    removed = bound(with_args(tmp_path, [rule], **{"page-size": 64})).fingerprint
+    assert kept != removed == bound(with_args(tmp_path, [])).fingerprint
+
+
+def test_rule_for_eval_jobs_replaces_the_recipes_value_only_there(tmp_path):
+    rule = {"key": "roles.*.args.page-size", "value": 1, "when": {"eval-only": True}}
+    with_args(tmp_path, [rule], **{"page-size": 64, "random-seed": "${{ 1 if point.eval_only else 2 }}"})
+    assert [(args["page-size"], args["random-seed"]) for args in in_both_jobs(tmp_path)] == [(64, 2), (1, 1)]
+
+
+def test_check_compiles_the_eval_job_that_a_rule_sets_apart(tmp_path):
+    with_args(tmp_path, [{"key": "roles.*.args.page-sise", "value": 1, "when": {"eval-only": True}}])
+    assert [each["file"] for each in findings(tmp_path, rule="engine-flag")] == ["infx.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ({"key": "roles.prefil.env.A", "value": "x"}, "no recipe has a role prefil"),
+        ({"key": KEY}, "either a value or remove"),
+        ({"key": KEY, "value": "x", "remove": True}, "either a value or remove"),
+        ({"key": KEY, "value": "${{ point.dataset }}${{ point.mdoel }}"}, "did you mean model?"),
+        ({"key": KEY, "value": ["${{ point.dataset ~ point['prefill'].tpp }}"]}, "did you mean tp?"),
+        ({"key": KEY, "value": "${{ point.dataset ~ pont.model }}"}, "did you mean point?"),
+        ({"key": KEY, "value": "${{ point.dataset + }}"}, "cannot evaluate"),
+    ],
+    ids=str,
+)
+def test_rule_that_can_never_bind_stops_generate(tmp_path, rule, words):
+    (error,) = errors(extended(tmp_path, SETTINGS | {"bind": [rule]}, row={}))
+    assert (error.file, words in error.message) == ("infx.yaml", True)
+
+
+def test_field_in_a_worker_block_is_bound_fingerprinted_and_carried_by_a_variable(tmp_path):
+    rules = [
+        {"key": f"roles.{role}.env.CACHE", "value": f"${{{{ point.{role}.cache_gb }}}}"}
+        for role in ("prefill", "decode")
+    ]
+    settings = {"row-fields": ["cache-gb"], "bind": rules}
+    opened = Project.open(project(tmp_path, settings=settings, row={"prefill": {"cache-gb": 64}}))
+    (point,) = opened.points()
+    ours, theirs = opened.bind(point), opened.bind_environment(point.environment())
+    assert [role.get("env") for role in ours.recipe["roles"].values()] == [{"CACHE": "64"}, None]
+    assert point.environment()["PREFILL_CACHE_GB"] == "64"
+    assert (theirs.recipe, theirs.fingerprint) == (ours.recipe, ours.fingerprint)
+    edit(tmp_path / MASTER, "cache-gb: 64", "cache-gb: 32")
+    assert bound(tmp_path).fingerprint != ours.fingerprint
+
+
+def test_field_whose_variable_is_taken_in_a_worker_block_stays_out_of_it(tmp_path):
+    settings = {"row-fields": ["cache", "prefill-cache"]}
+    assert errors(project(tmp_path, settings=settings, row={"worker": {}, "prefill-cache": 1})) == []
+    (error,) = errors(project(tmp_path, settings=settings, row={"worker": {"cache": 1}}))
+    assert error.message == "unknown key cache in worker"

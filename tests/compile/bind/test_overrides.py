@@ -1,9 +1,9 @@
-"""`--set` keeps the text that was typed."""
+"""`--set` keeps the text that was typed, and the labels of the row."""
 
 import pytest
 
-from infx_recipes import Project
-from support import project
+from infx_recipes import CompileError, Project
+from support import bound, errors, project
 
 
 @pytest.fixture(scope="module")
@@ -26,3 +26,45 @@ def test_yaml_markup_is_text(bind, section, text):
 )
 def test_values_are_still_yaml(bind, text, value):
     assert bind(f"roles.agg.args.X={text}").recipe["roles"]["agg"]["args"]["X"] == value
+
+
+@pytest.mark.parametrize(
+    ("assignments", "words"),
+    [
+        (["roles.agg.args.tensor-parallel-size=4", "roles.agg.gpus=4"], "TP would be 4"),
+        (["roles.agg.args.tp=4"], "would be 8 or 4"),
+        (["roles.agg.args.tp_size=4"], "would be 8 or 4"),
+        (["roles.agg.args.ep-size=8"], "EP would be 8"),
+        (["roles.agg.args.dp-size=2"], "GPUs in use would be 16"),
+        (["roles.agg.args.speculative-algorithm=EAGLE"], "speculation would be on"),
+        (["roles.agg.args.model-path=acme/Other"], "model would be acme/Other"),
+        (["roles.agg.container=acme/other:1"], "image would be acme/other:1"),
+        (["engine=vllm"], "engine would be vllm"),
+        (["roles.agg.nodes=2"], "nodes would be 2"),
+        (["sweep.size=[1, 2]"], "cannot have a sweep"),
+    ],
+    ids=str,
+)
+def test_override_cannot_take_a_single_node_job_from_its_labels(bind, assignments, words):
+    with pytest.raises(CompileError, match=words):
+        bind(*assignments)
+
+
+def test_override_may_keep_or_mend_a_multi_node_label_but_not_break_one(tmp_path):
+    recipe = {"roles": {"decode": {"args": {"moe-a2a-backend": "deepep"}}}}
+    project(tmp_path, row={"prefill": {"ep": 8}, "decode": {"ep": 8}}, recipe=recipe)  # prefill's ep is wrong
+    for harmless in ("roles.prefill.args.page-size=64", "roles.prefill.args.ep-size=8"):
+        assert bound(tmp_path, overrides=[harmless]).recipe["roles"]["decode"]["workers"] == 1
+    for assignment, words in (
+        ("roles.prefill.args.ep-size=4", "prefill role's EP would be 4"),
+        ("roles.decode.workers=2", "decode role's workers would be 2"),
+        ("roles.decode.args.enable-dp-attention=true", "DP attention would be true"),
+    ):
+        with pytest.raises(CompileError, match=words):
+            bound(tmp_path, overrides=[assignment])
+
+
+def test_sweep_in_a_rows_recipe_is_refused_even_where_it_hides_a_size(tmp_path):
+    recipe = {"sweep": {"tp": [4, 8]}, "roles": {"agg": {"args": {"tensor-parallel-size": "{tp}"}}}}
+    (error,) = errors(project(tmp_path, recipe=recipe))
+    assert (error.rule, "--vary PATH=A,B,C" in error.fix) == ("row-sweep", True)

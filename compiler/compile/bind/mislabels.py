@@ -1,0 +1,104 @@
+"""Refusing overrides that would run one thing and publish it under the labels of another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ...model.diagnostics import failure, see
+from ...model.image import same_image
+from ...model.point import RowPoint, width
+from ...model.recipe import Recipe, Role, is_passed
+from ...model.speculation import speculates
+from ...model.topology.agree import framework_engine, label_mismatches, server_mismatches
+from ...model.topology.shape import role_shape, used_gpus
+from ...model.tree import KeyPath
+from ...model.values import as_text
+from .overrides import LAYER
+
+_MODEL_FLAGS = ("model-path", "model")
+
+
+class _Trait(NamedTuple):
+    """Something that a recipe runs, and that a row's label publishes."""
+
+    subject: str
+    value: Any
+    agrees: bool
+    label: KeyPath
+    under: KeyPath = ()
+    """The part of the recipe that most likely decides it."""
+
+
+def refuse_mislabels(before: Recipe, after: Recipe, row: RowPoint) -> None:
+    """Raise if the overrides that made `after` take it away from the row's labels.
+
+    A row may have been wrong before, which is for `check` to report. An override may mend that, or leave it.
+    """
+    earlier = {trait.subject: trait for trait in _traits(before, row)}
+    for trait in _traits(after, row):
+        if not trait.agrees and trait != earlier.get(trait.subject):
+            given = [(path, node) for path, node in after.tree.walk() if node.layer == LAYER]
+            near = [node for path, node in given if path[: len(trait.under)] == trait.under]
+            raise failure(
+                "set",
+                f"with this value, the job would not be what its row says: {trait.subject} "
+                f"would be {as_text(trait.value)}",
+                (near or [node for _, node in given] or [after.tree])[-1],
+                related=[see("row", row.fields.nearest(*trait.label))],
+                fix="results are published under the row's labels, so give this variation a row of its own",
+            )
+
+
+def _traits(recipe: Recipe, row: RowPoint) -> Iterator[_Trait]:
+    names = [role.name for role in recipe.working]
+    is_disaggregated = row.read("disagg", default=bool(row.read("decode", "num-worker")))
+    wanted = ["prefill", "decode"] if is_disaggregated else ["agg"]
+    yield _Trait("its roles", " and ".join(names) or "none", names == wanted, ("disagg",))
+    is_on = speculates(recipe)
+    yield _Trait("speculation", "on" if is_on else "off", is_on == row.speculates, ("spec-decoding",))
+    for role in recipe.working:
+        yield from _role_traits(role, row)
+    if not row.multinode:  # whatever else chose its variant
+        for mismatch in (*server_mismatches(recipe, row), *label_mismatches(recipe, row)):
+            yield _Trait(mismatch.subject, mismatch.actual, False, ())
+
+
+def _role_traits(role: Role, row: RowPoint) -> Iterator[_Trait]:
+    block: KeyPath = ("decode" if role.name == "decode" else "prefill",) if row.multinode else ()
+    labels, shape = row.read(*block, default={}), role_shape(role)
+    engine, used = role.engine, used_gpus(role)
+
+    def trait(subject: str, value: Any, agrees: bool, label: KeyPath, part: str = "args") -> _Trait:
+        return _Trait(f"the {role.name} role's {subject}", value, agrees, label, role.paths[part])
+
+    yield trait("engine", engine.name, engine is framework_engine(row, role.recipe), ("framework",))
+    for subject, value, field in (
+        ("TP", shape.tp, "tp"),
+        ("PP", shape.pp, "pp"),
+        ("DP attention", shape.dp_attention, "dp-attn"),
+        ("decode context size", shape.dcp, "dcp-size"),
+        ("prefill context size", role.size("pcp"), "pcp-size"),
+    ):
+        yield trait(subject, value, value == labels.get(field), (*block, field))
+    yield trait("workers", shape.workers, shape.workers == labels.get("num-worker", 1), block, "workers")
+    yield trait("EP", shape.ep, shape.ep == max(labels.get("ep", 1), 1), (*block, "ep"))
+    yield trait("GPUs in use", "unknown" if used is None else used, used == width(labels), block)
+    yield trait("GPUs for each worker", shape.gpus, shape.gpus == width(labels), block, "gpus")
+    for names in engine.settings.values():  # of two spellings of one flag, the engine may take either
+        if len(values := _values_of(names, role)) > 1:
+            yield trait(names[0], " or ".join(values), False, block)
+    if image := role.container:
+        yield trait("image", image.value, same_image(image.value, row.image.value), ("image",))
+    if model := role.arg(*_MODEL_FLAGS):
+        yield trait("model", model.plain, model.value == row.model.value, ("model",))
+
+
+def _values_of(names: Sequence[str], role: Role) -> list[str]:
+    """The different values that a role gives one flag, under any of its names and prefixes."""
+    values = []
+    for key, node in role.args.items():
+        name = role.flag_name(key)
+        if is_passed(node.value) and any(full in names for full in (name, *role.full_names(name))):
+            values.append(as_text(node.plain))
+    return list(dict.fromkeys(values))
