@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..compile.build import attempt_job
-from ..compile.resolve.points import eval_only
+from ..compile.resolve.points import as_eval, eval_only
 from ..model.diagnostics import Diagnostic, collate, errors_in, reaching
 from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
@@ -147,10 +147,13 @@ def _eval_changes(
     old: Version, new: Version, edits: BothSidesEdits | None, shown: list[Caused], faults: list[Diagnostic]
 ) -> Iterator[Caused]:
     """The changes to a point's eval recipe, but for those that its own recipe has `shown` already."""
-    rows = [version.job and version.job.row and eval_only(version.job.row) for version in (old, new)]
-    if not (old.job and new.job and rows[0] and rows[1]):
+    if not (old.job and new.job and old.job.row and new.job.row):
+        return
+    rows = old.job.row, new.job.row
+    if not any(map(eval_only, rows)) or len({bool(row.read("eval-srt-recipe")) for row in rows}) > 1:
         return  # an eval recipe that comes or goes is a change of the matrix
-    before, after = attempt_job(old.job.workspace, rows[0]), attempt_job(new.job.workspace, rows[1])
+    before = attempt_job(old.job.workspace, as_eval(rows[0]))
+    after = attempt_job(new.job.workspace, as_eval(rows[1]))
     if before.job is None or after.job is None:
         faults += errors_in(before.diagnostics if after.job else after.diagnostics)
         return
