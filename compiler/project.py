@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .check.coverage import Coverage
     from .check.refusals.record import Record
     from .check.run import Report
+    from .compile.vary import Variation
     from .review.comparison import Comparison, Staleness
     from .review.drawing import Drawing
     from .review.explain import Explanation
@@ -119,6 +120,7 @@ class Project:
         image: str | None = None,
         baseline: bool = True,
         srtctl: StrPath | None = None,
+        vary: Iterable[str] = (),
         progress: Progress = iter,
     ) -> Report:
         """Compile the matching points and apply every rule. Faults are in the report, not raised.
@@ -126,15 +128,23 @@ class Project:
         `image` judges them as if they ran that image. `baseline` leaves the recorded findings out.
         `paths` select the points that these files, `file:selector` or folders of the project reach.
         `srtctl` is a Python interpreter, which is run to put every job through its srtctl's loader.
+        `vary` is as for a `Sweep`: each job is checked with every combination of these values.
         """
         from .check.baseline import without_baselined
         from .check.run import check
+        from .check.varied import for_each_variation
 
         with self._lock:
             inside = [os.path.relpath(self._root / path, self._root) for path in paths]
             python = None if srtctl is None else os.fspath(srtctl)
-            report = check(self._workspace, patterns, image, progress, inside, python)
-            return without_baselined(report, self._workspace) if baseline else report
+
+            def checked(variation: Variation) -> Report:
+                report = check(
+                    self._workspace, patterns, image, progress, inside, python, variation=variation
+                )
+                return without_baselined(report, self._workspace) if baseline else report
+
+            return for_each_variation(list(vary), checked)
 
     def diff(self, base: str, *patterns: str, progress: Progress = iter) -> Comparison:
         """What changed in the matching points since a git revision, and what the changelog leaves out."""

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ..compile.vary import Variation
+from ..compile.vary import Variation, variations
 from ..model.diagnostics import collate
 from .run import Gap, Report
 
 
-def joined(reports: Sequence[tuple[Variation, Report]]) -> Report:
-    """One report, in which each job has the id that its combination gives it."""
+def for_each_variation(vary: Sequence[str], check: Callable[[Variation], Report]) -> Report:
+    """One report of every combination, in which each job has the id that its combination gives it."""
+    if not vary:
+        return check(Variation())
+    reports = [(variation, check(variation)) for variation in variations(vary)]
     gaps: dict[tuple[str, str], list[str]] = {}
     for variation, report in reports:
         for gap in report.not_checked:

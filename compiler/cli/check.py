@@ -15,6 +15,7 @@ from ..check.run import Report
 from ..check.terminal import seen_from, with_repeats_joined
 from ..model.diagnostics import Diagnostic, plural, printable
 from .common import Selection, format_option, next_step, progress, report, selecting, tally
+from .sweep import vary_option
 
 
 @click.command()
@@ -30,6 +31,7 @@ from .common import Selection, format_option, next_step, progress, report, selec
 @click.option("--no-baseline", is_flag=True, help="Report the findings of infx-baseline.json too.")
 @click.option("--base", metavar="REV", help="For --format github: put what is new since REV first.")
 @click.option("--srtctl", metavar="PYTHON", help="Also load every job with this interpreter's srtctl.")
+@vary_option
 @selecting
 def check(
     selection: Selection,
@@ -43,6 +45,7 @@ def check(
     no_baseline: bool,
     base: str | None,
     srtctl: str | None,
+    vary: Sequence[str],
 ) -> None:
     """Find what would stop a job, or mislabel its result.
 
@@ -60,7 +63,7 @@ def check(
         raise click.UsageError(
             "--fix takes no PATH: run it in the project's root, and select with --config-key"
         )
-    is_partial = bool(paths or selection.keys or selection.config_files or image)
+    is_partial = bool(paths or selection.keys or selection.config_files or image or vary)
     if update_baseline and (is_partial or no_baseline or srtctl):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
     project = selection.project(will_recover=fix)
@@ -77,6 +80,7 @@ def check(
             image=image,
             baseline=not no_baseline,
             srtctl=srtctl,
+            vary=vary,
             progress=progress,
         )
     _print(result, form, project.root, base, notes=notes, folder=Path.cwd() if is_here else project.root)

@@ -31,8 +31,16 @@ def _filter(*names: str, about: str, **settings: Any) -> Command:
     return click.option(*names, multiple=True, help=f"{about} Repeatable.", **settings)
 
 
+def _variations(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        Sweep(vary=texts)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    return texts
+
+
 vary_option = _filter(
-    "--vary", metavar="PATH=A,B", about="One job for each of these values, and each combination."
+    "--vary", metavar="PATH=A,B", callback=_variations, about="One job for each combination of such values."
 )
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 

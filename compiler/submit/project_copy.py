@@ -8,16 +8,18 @@ import secrets
 import shutil
 import stat
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ..compile.job import Job
+from ..compile.launch.relocation import Mover
 from ..compile.launch.srtslurm import job_settings
 from ..compile.launch.storage import WORKSPACE
 from ..files.git.repository import GitError, Repository
 from ..files.write.atomic import mode_for_copy
 from ..model import limits
 from ..model.diagnostics import CompileError, failure
+from .record import reporting
 
 COPIES = "project"
 """The folder of a run that holds a copy for each `submit`."""
@@ -92,14 +94,21 @@ class ProjectCopy:
             fix = "move what no job needs out of the project, or have git ignore it"
             raise failure("output", message, fix=fix) from None
 
-    def move(self, text: str) -> str:
-        """The `Mover` that leads into the copy."""
+    def mover(self, job: Job) -> Mover:
+        """What leads a job into the copy. One that writes to a fixed place there gets a copy of its own."""
+        folder = self._folder
+        if self._root in self._paths and _writes_to_workspace(job):
+            folder = folder.with_name(secrets.token_hex(4))
+            with reporting(folder):
+                shutil.copytree(self._folder, folder, symlinks=True, copy_function=_link_or_copy)
+        return partial(self._move, folder)
+
+    def _move(self, folder: Path, text: str) -> str:
         path = _inside(self._root, text)
         if path is None or path not in self._paths:
             return text
-        copy = self._folder / path.relative_to(self._root)
         # A trailing slash lets one folder be mounted at two places.
-        return f"{copy}{'/' if text.endswith('/') else ''}" if os.path.lexists(copy) else text
+        return f"{folder / path.relative_to(self._root)}{'/' if text.endswith('/') else ''}"
 
     def _copy_folder(self, source: Path, target: Path, *, is_whole: bool, mask: int = 0o777) -> None:
         is_whole = is_whole or source in self._paths
@@ -134,6 +143,23 @@ class ProjectCopy:
         """A link into the project leads into the copy, and any other to where it led."""
         destination = os.path.normpath(link.parent / link.readlink())
         return os.path.relpath(destination, link.parent) if _inside(self._root, destination) else destination
+
+
+def _writes_to_workspace(job: Job) -> bool:
+    """Evals do, and a client whose result folder is there."""
+    client = job.tree.read("benchmark", "env", default={})
+    variables = job.point.environment() | job.tree.read("environment", default={}) | client
+    is_eval = (
+        str(variables.get("RUN_EVAL")).lower() == "true" or job.tree.read("benchmark", "type") == "lm-eval"
+    )
+    return is_eval or str(variables.get("RESULT_DIR")).startswith(WORKSPACE)
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy(source, target)
 
 
 def _inside(root: Path, text: str) -> Path | None:

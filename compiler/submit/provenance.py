@@ -48,7 +48,7 @@ def provenance_of(
         point=choice.point.id,
         labels=choice.fields,
         fingerprint=job.fingerprint,
-        result_name=job.point.environment().get("RESULT_FILENAME", file_name(choice.name)),
+        result_name=_result_name(choice),
         gpus=allocation(job).gpus,
         commit=checkout.commit,
         has_edits=checkout.has_edits,
@@ -58,6 +58,14 @@ def provenance_of(
         varied=choice.variation.shown,
         mounts={target: move(host) for target, host in ({WORKSPACE: workspace} | mounts).items()},
     )
+
+
+def _result_name(choice: Choice) -> str:
+    """A row may state one, which each of its variations then extends."""
+    stated = choice.point.environment().get("RESULT_FILENAME")
+    if stated is None:
+        return file_name(choice.name)
+    return file_name(stated + choice.variation.suffix) if choice.variation else stated
 
 
 def _values(node: Node, path: KeyPath) -> Iterator[RecipeValue]:

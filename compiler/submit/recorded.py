@@ -19,7 +19,7 @@ from ..model.diagnostics import (
     reaching,
     suggest,
 )
-from ..model.globs import selects
+from ..model.globs import selects_key
 from ..model.point import key_of
 from .choice import Choice
 from .record import PlannedJob, RunRecord
@@ -72,7 +72,7 @@ def matching(record: RunRecord, sweep: Sweep) -> dict[str, PlannedJob]:
     jobs = record.jobs()
     keys = dict.fromkeys(key_of(job.point) for job in jobs.values())
     for pattern in sweep.config_keys:
-        if not any(selects(pattern, key) for key in keys):
+        if not any(selects_key(pattern, key) for key in keys):
             raise failure("point", f"no job has the config key {pattern}", fix=suggest(pattern, keys))
     traits = {id: job.traits or _ids_only(job, sweep) for id, job in jobs.items()}
     raise_errors(unused_values(list(traits.values()), sweep))
@@ -82,7 +82,7 @@ def matching(record: RunRecord, sweep: Sweep) -> dict[str, PlannedJob]:
         for id, job in jobs.items()
         if traits[id].passes(sweep)
         and any(values <= job.varied.items() for values in variations)
-        and (not sweep.config_keys or any(selects(key, key_of(job.point)) for key in sweep.config_keys))
+        and (not sweep.config_keys or any(selects_key(key, key_of(job.point)) for key in sweep.config_keys))
     }
 
 

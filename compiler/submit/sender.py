@@ -18,6 +18,7 @@ from typing import Any
 from ..compile.launch.cost import allocation
 from ..compile.launch.directives import overriding_variables
 from ..compile.launch.job_folder import RECIPE, SCRIPT, SETTINGS, job_files
+from ..compile.launch.relocation import Mover
 from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
 from ..compile.launch.srtslurm import job_settings
 from ..compile.launch.time_limits import job_minutes
@@ -173,17 +174,22 @@ class _Sender:
         slots, waits_for = self._slots.place(nodes) if self._slots else Placement([], [])
         canaries = self._canaries.of(workers) if self._canaries else []
         directives = _dependencies(waits_for, [str(canary.slurm_job_id) for canary in canaries])
+        move = self._copy.mover(due.job)
         with self._lock:
-            files, _ = job_files(due.job, self._root, due.id, directives, folder, self._copy.move)
+            files, _ = job_files(due.job, self._root, due.id, directives, folder, move)
             settings = job_settings(due.job, self._root)[0]
-            provenance = provenance_of(
-                due.choice, due.job, settings, self._root, self._copy.move, self._checkout
-            )
+            provenance = provenance_of(due.choice, due.job, settings, self._root, move, self._checkout)
         outputs, options = self._outputs(settings, name)
         command = ["/bin/sh", str(folder / SCRIPT), "--json", "-y", *options]
+        environment = _inherited(overriding_variables(due.job.tree, settings), move) | {
+            # sbatch prefers this variable to the name in srtctl's script.
+            "SBATCH_JOB_NAME": f"{os.environ.get('SBATCH_JOB_NAME', '')}{file_name(due.id)}.{tag}",
+            "RESULT_FILENAME": provenance.result_name,
+            SRTCTL_VARIABLE: self._srtctl,
+        }
         runner = subprocess.Popen(
             ["/bin/sh", "-c", _RUNNER, "infx-submit", str(record.notes(number)), tag, *command],
-            env=self._environment(f"{file_name(due.id)}.{tag}", overriding_variables(due.job.tree, settings)),
+            env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -238,15 +244,13 @@ class _Sender:
         own = str(self._record.folder / "outputs" / name)
         return (own, ["-o", own]) if _SAFE_PATH.fullmatch(own) else (None, [])
 
-    def _environment(self, name: str, ignored: list[str]) -> dict[str, str]:
-        """The plan has warned of the `ignored` variables, so `submit.sh` need not for each job."""
-        environment = {variable: value for variable, value in os.environ.items() if variable not in ignored}
-        if workspace := environment.get(_WORKSPACE_VARIABLE):
-            environment[_WORKSPACE_VARIABLE] = self._copy.move(workspace)
-        environment.pop("RESULT_FILENAME", None)  # each job needs its own
-        # sbatch prefers this variable to the name in srtctl's script.
-        environment["SBATCH_JOB_NAME"] = environment.get("SBATCH_JOB_NAME", "") + name
-        return environment | {SRTCTL_VARIABLE: self._srtctl}
+
+def _inherited(ignored: list[str], move: Mover) -> dict[str, str]:
+    """The caller's variables. The plan has warned of the `ignored`, so `submit.sh` need not for each job."""
+    environment = {name: value for name, value in os.environ.items() if name not in ignored}
+    if workspace := environment.get(_WORKSPACE_VARIABLE):
+        environment[_WORKSPACE_VARIABLE] = move(workspace)
+    return environment
 
 
 def _reads(jobs: list[Due], root: Path) -> Reads:
