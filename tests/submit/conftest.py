@@ -74,7 +74,7 @@ class Slurm:
                 command = ["setpriv", "--pdeathsig", "TERM", *command]
                 process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
             stack.callback(process.wait, 30)
-            stack.callback(process.terminate)
+            stack.callback(process.terminate if "slurmd" in command else process.kill)  # it has children
 
         files = {"socket": "socket", "key-file": "key", "pid-file": "munged.pid", "seed-file": "seed"}
         daemon("munged", "--foreground", "--force", *(f"--{k}={self.folder / v}" for k, v in files.items()))

@@ -79,7 +79,7 @@ def test_steps_get_the_checkpoint_image_mounts_and_variables(site, slurm, tmp_pa
     expected = {
         "/model": tmp_path / "models/demo",
         "/all-models": tmp_path / "models",
-        "/infmax-workspace": site,
+        "/infmax-workspace": next((tmp_path / "run/project").iterdir()),
     }
     assert {target: Path(engine["mounts"][target]) for target in expected} == expected
     printed = Path(failed["log"]).with_name("benchmark.out").read_text()
@@ -92,10 +92,12 @@ def test_steps_get_the_checkpoint_image_mounts_and_variables(site, slurm, tmp_pa
 
 def test_dependencies_and_refusals_pass_through_srtctl(site, slurm, tmp_path):
     slurm.hold()
-    submit = ("submit", "--run-dir", tmp_path / "run", "--yes", "--max-nodes", 1)
+    submit = ("submit", "--run-dir", tmp_path / "run", "--yes", "--max-nodes", 1, "--canary")
     assert [infx(site, *submit, "--conc", conc).code for conc in (4, 8)] == [0, 0]
     first, second = sorted(slurm.jobs(tmp_path), key=int)
-    assert slurm("squeue", "-h", "-j", second, "-o", "%E").startswith(f"afterany:{first}")
+    shown = slurm("scontrol", "show", "job", second)
+    for expected in (f"afterany:{first}", f"afterok:{first}", "KillOInInvalidDependent=Yes", "c8.infx-"):
+        assert expected in shown
 
     write(site, {"recipes/demo/recipe.yaml": RECIPE + "slurm: {partition: nowhere}\n"})
     refused = infx(site, *submit, "--point", "demo/*")
