@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from ...catalog.flags.table import release_numbers
+from ...model import limits
 from ...model.diagnostics import suggest
 from ..views.values import UNKNOWN
 from ..views.worker import Worker
@@ -24,12 +25,19 @@ Evaluate = Callable[[Worker, str], Any]
 
 VERSION = r"\d{1,6}\.\d{1,6}\.\d{1,6}"
 
+
+def _product(left: float, right: float) -> Any:
+    """No engine takes a number past the bound, and working with one could take any time."""
+    product = left * right
+    return product if abs(product) <= limits.EXPRESSION_NUMBER else UNKNOWN
+
+
 _SETTING = re.compile(r"""('[^']*'|"[^"]*")|--([A-Za-z][\w-]*(?:\.\w+)*)|\$([A-Za-z_]\w*)""")
 _WORDS = {"true": True, "false": False, "unknown": UNKNOWN}
 _ON_NUMBERS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
+    ast.Mult: _product,
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
     ast.Lt: operator.lt,
@@ -214,10 +222,12 @@ class Vocabulary:
     def parse(self, text: str) -> Expression:
         """Raises `ConditionError` for a text that is no expression, or that names something unknown."""
         if text not in self._parsed:
+            if len(text) > limits.EXPRESSION_TEXT:
+                raise ConditionError(f"this is longer than {limits.EXPRESSION_TEXT:,} characters")
             try:
                 source = _SETTING.sub(_as_call, " ".join(text.split()))
                 self._parsed[text] = self._read(ast.parse(source.strip(), mode="eval").body)
-            except (SyntaxError, ValueError, RecursionError):
+            except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two: deep nesting
                 fix = "write a flag as --name, a variable as $NAME, text in quotes and equality as =="
                 raise ConditionError("this is not an expression", fix) from None
         return self._parsed[text]
@@ -232,6 +242,8 @@ class Vocabulary:
 
     def _read(self, node: ast.expr) -> Expression:
         match node:
+            case ast.Constant(value=int() as number) if number > limits.EXPRESSION_NUMBER:
+                raise ConditionError(f"a number here is larger than {limits.EXPRESSION_NUMBER:,}")
             case ast.Constant(value=str() | int() | float() as value):
                 return Expression(lambda _worker, _release: value)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):

@@ -33,12 +33,13 @@ class Expansion:
     def __init__(self, recipe: Node) -> None:
         self._recipe = recipe
         self._template: _Template | None = None
+        self._size = _Size(recipe.nearest(SWEEP))
         self.axes = {str(name): axis.items for name, axis in recipe.entries_at(SWEEP).items()}
         if block := recipe.get(SWEEP):
             raise_errors(_shape_faults(block))
             if math.prod(map(len, self.axes.values())) > limits.VARIANTS:
                 raise failure("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", block)
-            self._template = _Template(drop(recipe, [SWEEP]), self.axes)
+            self._template = _Template(drop(recipe, [SWEEP]), self.axes, self._size)
 
     def points(self) -> list[SweepPoint]:
         combinations = (dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values()))
@@ -56,6 +57,7 @@ class Expansion:
         else:  # srtctl appends the values to the name as it was written, without filling its placeholders
             suffix = "_".join([f"{parameter}{value.plain}" for parameter, value in values.items()])
             name = name.holding(f"{name.plain}_{suffix}")
+            self._size.add(characters=len(name.value), values=len(tree.value))
         return tree.holding(tree.value | {"name": name})
 
 
@@ -68,16 +70,35 @@ def _shape_faults(sweep: Node) -> Iterator[Diagnostic]:
             yield fault("schema", f"sweep.{name} must be a list", axis, fix="put the values in [ ]")
 
 
+class _Size:
+    """How much a sweep has written so far. Its jobs multiply what they do not share."""
+
+    def __init__(self, sweep: Node) -> None:
+        self._sweep = sweep
+        self._characters = self._values = 0
+
+    def add(self, *, characters: int = 0, values: int = 0) -> None:
+        self._characters += characters
+        self._values += values
+        if self._characters > limits.SWEEP_TEXT:
+            message = f"the sweep's placeholders expand to more than {limits.SWEEP_TEXT // 2**20} MB of text"
+            raise failure("limit", message, self._sweep)
+        if self._values > limits.SWEEP_VALUES:
+            message = f"the sweep's jobs hold more than {limits.SWEEP_VALUES:,} values that they do not share"
+            raise failure("limit", message, self._sweep)
+
+
 class _Template:
     """A subtree, and the parameters that it depends on. It is filled once for each set of their values."""
 
-    def __init__(self, node: Node, axes: dict[str, list[Node]]) -> None:
+    def __init__(self, node: Node, axes: dict[str, list[Node]], size: _Size) -> None:
         self._node = node
+        self._size = size
         self._filled: dict[tuple[Node | None, ...], Node] = {}
         self._parts: dict[Any, _Template] = {}
         for step, child in node.entries.items() or enumerate(node.items):
             if child.is_map or child.is_list or (type(child.value) is str and "{" in child.value):
-                part = _Template(child, axes)
+                part = _Template(child, axes, size)
                 if part.parameters:
                     self._parts[step] = part
         self.parameters: list[str] = (
@@ -96,7 +117,8 @@ class _Template:
         node = self._node
         if type(node.value) is str:
             missing = [name for name in self.parameters if name not in values]
-            return Blank(node, missing) if missing else _substituted(node, values)
+            return Blank(node, missing) if missing else _substituted(node, values, self._size)
+        self._size.add(values=len(node.value))
         children = node.value.copy()
         for step, part in self._parts.items():
             children[step] = part.filled(values)
@@ -110,15 +132,15 @@ def _parameters_in(text: str, axes: dict[str, list[Node]]) -> list[str]:
     return list(axes) if nests else named
 
 
-def _substituted(node: Node, values: dict[str, Node]) -> Node:
+def _substituted(node: Node, values: dict[str, Node], size: _Size) -> Node:
     """Every value becomes text, except that a list takes the place of a placeholder that stands alone."""
     text = node.value
     for name, value in values.items():
         placeholder = f"{{{name}}}"
-        if not value.is_list:
-            text = text.replace(placeholder, str(value.plain))
-        elif text == placeholder:
+        if value.is_list and text == placeholder:
             return node.holding(value.value)
-        else:
-            text = text.replace(placeholder, ",".join(map(str, value.plain)))
+        if count := text.count(placeholder):
+            filling = ",".join(map(str, value.plain)) if value.is_list else str(value.plain)
+            size.add(characters=len(text) + count * len(filling))
+            text = text.replace(placeholder, filling)
     return node.holding(text)
