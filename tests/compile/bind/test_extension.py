@@ -225,3 +225,12 @@ def test_field_whose_variable_is_taken_in_a_worker_block_stays_out_of_it(tmp_pat
     assert errors(project(tmp_path, settings=settings, row={"worker": {}, "prefill-cache": 1})) == []
     (error,) = errors(project(tmp_path, settings=settings, row={"worker": {"cache": 1}}))
     assert error.message == "unknown key cache in worker"
+
+
+def test_diff_shows_a_new_rule_for_eval_jobs_at_its_line(tmp_path):
+    commit(with_args(tmp_path, [], **{"page-size": 64}))
+    rule = {"key": "roles.*.args.page-size", "remove": True, "when": {"eval-only": True}}
+    with_args(tmp_path, [rule], **{"page-size": 64})
+    (group,) = json.loads(infx(tmp_path, "diff", "--base", "HEAD", "--format", "json").out)["groups"]
+    assert (group["path"], group["old"]) == ("eval.roles.agg.args.page-size", 64)
+    assert group["origin"]["file"] == "infx.yaml"
