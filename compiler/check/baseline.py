@@ -38,10 +38,10 @@ def can_be_baselined(finding: Diagnostic) -> bool:
 
 
 def write_baseline(root: Path, report: Report) -> None:
-    write_file(root / FILE, _baseline_text(report.sweeps.unfolded(report.diagnostics)).encode())
+    write_file(root / FILE, baseline_text(report.sweeps.unfolded(report.diagnostics)).encode())
 
 
-def _baseline_text(findings: list[Diagnostic]) -> str:
+def baseline_text(findings: list[Diagnostic]) -> str:
     """Raises the faults that keep points from compiling, since those points' records would be lost."""
     if stoppers := stoppers_in(findings):
         raise CompileError(

@@ -12,8 +12,6 @@ from ..rewrite.migrate.report import REPORT
 from ..rewrite.migrate.run import migrate as run
 from .common import FOLDER
 
-_TO_READ = ("drift", "behaviour", "skipped", "todo")
-
 
 @click.command()
 @click.option("--output-dir", type=FOLDER, required=True, metavar="DIR", help="A new or empty folder.")
@@ -32,10 +30,10 @@ def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
     done = "Factored" if summary.is_plain else "Converted"
     click.echo(f"{done} {summary.entries} of {total}, {plural(summary.points, 'point')}, into {output_dir}")
     click.echo(f"Recipes and fragments: {summary.lines_before:,} content lines, now {summary.lines_after:,}")
-    for section in (summary.sections[name] for name in _TO_READ if summary.sections[name].topics):
+    for section in (each for each in summary.sections.values() if each.topics and not each.is_for_the_record):
         click.echo(f"\n{section.title}")
         for topic in section.topics:
-            click.echo(f"{len(topic.items):>6}  {topic.title.replace('`', '')}")
+            click.echo(f"{topic.total:>6}  {topic.title.replace('`', '')}")
     click.echo(
         f"\nRead {output_dir / REPORT}, then run: infx -C {printable(shlex.quote(str(output_dir)))} check"
     )

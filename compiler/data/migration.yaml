@@ -176,14 +176,20 @@ sections:
       not-factored:
         title: Faults in files that are copied as they are
         about: A file that does not compile cannot be proved, so it takes no fragment. Correct it and migrate again.
+      leads-back:
+        title: Paths that still lead to the old project's files
+        about: These were not copied. Before you delete the old project, move what lies in it and correct the path.
       checkout:
-        title: The srtctl checkout is still the old project's
-        about: It was not copied. Before you delete the old project, move it and correct `infx.yaml`.
+        title: A srtctl checkout that `check` no longer finds
+        about: >-
+          The old layout had a place for one. To have `check` read its schemas, name it under `srtctl.checkout`
+          in `infx.yaml`. What it refuses is then an error, and not a warning.
       not-read:
         title: Other files and folders
         about: "`migrate` did not read or copy them. Copy any script or config file that your jobs need."
   binder:
     title: The binder's own differences
+    for-the-record: true
     topics:
       bound:
         title: Values that now come from the row or the cluster
@@ -200,15 +206,28 @@ sections:
       same-acceptance:
         title: The same acceptance, written by the curves
         about: The engine reads what it did before, from the recipe or from the old launcher.
+  excuses:
+    title: Findings that stay hidden
+    for-the-record: true
+    topics:
+      waiver:
+        title: Waivers whose folder has moved
+        about: Their `file` in `infx.yaml` follows it.
+      baseline:
+        title: Findings in the baseline
+        about: >-
+          `infx-baseline.json` has them under their new files. It also takes each finding whose line has left
+          the file that its waiver names.
   moves:
     title: Factoring
+    for-the-record: true
     topics:
       moved:
         title: Recipes that became variants
         about: Paths are under `recipes/`. Each point's id and bound recipe are the same as without `--factor`.
       shared:
         title: Shared fragments
-        about: Each holds what all the recipes of one kind had, and an edit to it reaches these.
+        about: Each holds what all the recipes of one kind had, and an edit to it reaches them all.
 
 # The traits (see rewrite/migrate/traits.py) that may divide an entry's recipes into several bundles.
 families: [mode, lengths, speculation, attention]

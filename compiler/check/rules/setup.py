@@ -11,6 +11,7 @@ from ...compile.bind.ownership import binds_versions
 from ...compile.bind.resources import role_sizes
 from ...compile.job import Job
 from ...compile.workspace import Workspace
+from ...files.read.layout import Layout
 from ...model.diagnostics import see, suggest
 from ...model.point import RowPoint
 from ...model.tree import KeyPath
@@ -46,10 +47,14 @@ def setup_script(job: Job, row: RowPoint) -> Iterator[Finding]:
         yield report(message, script, fix=suggest(script.value, sorted(known)))
 
 
+def script_folders(layout: Layout) -> tuple[str, str]:
+    return f"{layout.multi_node}/configs", _SRTCTL_SCRIPTS
+
+
 def _scripts_by_folder(workspace: Workspace) -> dict[str, dict[str, str]]:
     """The files of each folder of scripts, by the names through which a recipe can reach them."""
     folders = {}
-    for folder in (f"{workspace.layout.multi_node}/configs", _SRTCTL_SCRIPTS):
+    for folder in script_folders(workspace.layout):
         paths = workspace.files.names(folder, recursive=True, suffixes=("",))
         names = {path.removeprefix(f"{folder}/"): path for path in paths}
         folders[folder] = {name.removeprefix("patches/"): path for name, path in names.items()} | names

@@ -23,7 +23,7 @@ def users_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
         fix = "put yours, or a link to it, in the project's folder"
         return _respelt(job.tree.giving({}), job), [fault("job-folder", message, fix=fix, severity="warning")]
     folder = (root / tree.source.file).parent
-    for path in _relative_paths(tree):
+    for path in relative_paths(tree):
         node = tree.nearest(*path)
         tree = put(tree, path, node.giving(normpath(folder / node.value)))
     return _respelt(tree, job), []
@@ -46,9 +46,7 @@ def with_absolute_paths(job: Job, root: Path) -> Node:
     tree, settings = job.tree, job.workspace.srtslurm or job.tree.giving({})
 
     def absolute(path: str) -> str:
-        is_relative = not path.startswith(("/", "~", "$", "hf:")) and "{" not in path
-        is_meant = is_relative and (path.startswith(("./", "../")) or lexists(root / path))
-        return normpath(root / path) if is_meant else path
+        return normpath(root / path) if "{" not in path and starts_at_project(path, root) else path
 
     for key, table in (("path", "model_paths"), ("container", "containers")):
         node = tree["model"][key]
@@ -65,7 +63,14 @@ def with_absolute_paths(job: Job, root: Path) -> Node:
     return tree
 
 
-def _relative_paths(tree: Node) -> list[KeyPath]:
+def starts_at_project(path: str, root: Path) -> bool:
+    """Whether a recipe's path is a relative one, and not a name or an alias."""
+    return not path.startswith(("/", "~", "$", "hf:")) and (
+        path.startswith(("./", "../")) or lexists(root / path)
+    )
+
+
+def relative_paths(tree: Node) -> list[KeyPath]:
     """Where the file has a path that depends on the working directory."""
     paths: list[KeyPath] = []
     for key in ("srtctl_root", "output_dir"):

@@ -9,9 +9,10 @@ from functools import cached_property
 from itertools import dropwhile
 
 from ...catalog.flags.store import FOLDER as CATALOG
+from ...check.rules.setup import script_folders
 from ...compile.load.recipes import RecipeFile
 from ...compile.resolve.expand import kind
-from ...files.read.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
+from ...files.read.layout import BASELINE, CHANGELOG, CLUSTERS, NATIVE, REFUSALS, SETTINGS, is_master
 from ...files.read.parse import Document
 from ...files.read.schema import is_allowed
 from ...files.write.writer import text_of
@@ -19,7 +20,7 @@ from ...files.write.written import Written, as_written, fresh
 from ...model.point import Kind
 from .clusters import ClusterFiles
 from .findings import Remark, repeats, where
-from .old import OldEntry, OldProject, not_among
+from .old import OldEntry, OldProject
 from .recipes import converted, lane_fragments, plain_text, read, refused_beside_telemetry, unknown_keys
 from .rows import convert_entry, row_findings, with_file_header
 
@@ -159,15 +160,22 @@ class Conversion:
             self.files[SETTINGS] = plain_text(own.root)
 
     def _left_behind(self) -> Iterator[Remark]:
-        """A finding for each file or folder of the old project that the new one does not use."""
-        old = self._old
-        used = {reference.recipe.file for entry in self._entries.values() for reference in entry.references}
-        used |= {master.file for master in old.masters}
-        recipes = set(old.recipe_files)
+        """A finding for each recipe and master of the old project that the new one does not use."""
+        old, scripts = self._old, f"{script_folders(self._old.layout)[0]}/"
+        recipes = {path for path in old.recipe_files if not path.startswith(scripts)}
         for path in dict.fromkeys(old.files.names(old.layout.masters, recursive=True) + old.recipe_files):
-            if path not in used and (is_master(path) or path in recipes):
+            if path not in self._used and (is_master(path) or path in recipes):
                 yield Remark("other-master" if is_master(path) else "unused", path)
-        folders = (old.layout.single_node, old.layout.multi_node, *old.curve_folders[:1])
-        folders += (old.layout.fragments, CLUSTERS, CATALOG)
-        accounted = {*used, *folders, old.layout.runners or "", CHANGELOG, SETTINGS}
-        yield from (Remark("not-read", path) for path in not_among(old.root, accounted))
+
+    @cached_property
+    def _used(self) -> set[str]:
+        used = {reference.recipe.file for entry in self._entries.values() for reference in entry.references}
+        return used | {master.file for master in self._old.masters}
+
+    @property
+    def accounted(self) -> set[str]:
+        """The old files and folders that are converted, or of which the findings speak already."""
+        layout = self._old.layout
+        folders = (layout.single_node, layout.multi_node, *self._old.curve_folders[:1], layout.fragments)
+        own = (CLUSTERS, CATALOG, REFUSALS, layout.runners or "", CHANGELOG, SETTINGS, BASELINE)
+        return {*self._used, *folders, *own}

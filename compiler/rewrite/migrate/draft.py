@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,6 +12,9 @@ from ...compile.build import build_jobs, eval_job
 from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...files.read.files import YAML, Files, paths_in, unreadable, whole_file
+from ...files.read.parse import decode
+from ...files.write.atomic import create_file
+from ...files.write.outline import encoded_like
 from ...model import limits
 from ...model.diagnostics import Diagnostic, collate, errors_in, failure
 from ...model.point import RowPoint, key_of
@@ -24,6 +28,9 @@ class Draft:
 
     def __init__(self, texts: Mapping[str, str], copies: Mapping[str, bytes]) -> None:
         self.contents = {**copies, **{path: text.encode() for path, text in texts.items()}}
+        self.copied = {path: path for path in copies}
+        """Where in the old project each file is from that is a copy, or an edited copy."""
+        self.links: dict[str, str] = {}
 
     def read(self, path: str) -> bytes | None:
         return self.contents.get(path)
@@ -31,11 +38,32 @@ class Draft:
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
         return paths_in(self.contents, folder, recursive=recursive, suffixes=suffixes)
 
-    def write(self, folder: Path) -> None:
+    def text(self, path: str) -> str:
+        return decode(path, self.contents[path]).text
+
+    def put(self, path: str, text: str) -> None:
+        self.contents[path] = encoded_like(self.contents.get(path, b""), text)
+
+    def copy(self, root: Path, source: str, target: str) -> None:
+        """Add a file or a link of the project at `root`, unless its place is taken."""
+        if target in self.contents:
+            return
+        if (root / source).is_symlink():
+            self.links[target] = os.path.realpath(root / source)
+        else:
+            self.contents[target], self.copied[target] = (root / source).read_bytes(), source
+
+    def write(self, folder: Path, modes: Mapping[str, int], root: Path) -> None:
+        """A link leads to the copy of what it led to, if there is one. `root` is the old project's."""
+        for parent in {(folder / path).parent for path in (*self.contents, *self.links)}:
+            parent.mkdir(parents=True, exist_ok=True)
         for path, data in self.contents.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / path).open("xb") as stream:
-                stream.write(data)
+            create_file(folder / path, data, modes[path])
+        copies = {str(root / source): folder / path for path, source in self.copied.items()}
+        for path, target in self.links.items():
+            link = folder / path
+            if not os.path.lexists(link):
+                link.symlink_to(os.path.relpath(copies[target], link.parent) if target in copies else target)
 
 
 def copies_of(files: Files, paths: Iterable[str]) -> dict[str, bytes]:

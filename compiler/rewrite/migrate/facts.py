@@ -21,6 +21,7 @@ class TopicTexts(NamedTuple):
 class SectionTexts(NamedTuple):
     title: str
     topics: Mapping[str, TopicTexts]
+    for_the_record: bool = False
 
 
 class FragmentKind(NamedTuple):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...files.read.layout import is_master
 from ...files.read.parse import Document
 from ...model.diagnostics import Diagnostic, errors_in, locate
+from ...model.secrets import without_secrets
 from ...model.tree import Node
 from ...model.values import show
 from .facts import MIGRATION
@@ -20,9 +21,6 @@ class Mention(NamedTuple):
     line: int
     column: int
 
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
-
 
 class Remark(NamedTuple):
     topic: str
@@ -33,16 +31,31 @@ class Remark(NamedTuple):
     """The entry that it concerns, if one does."""
 
 
+class Saying(NamedTuple):
+    """One text of a topic, and all that it is said of."""
+
+    text: str
+    places: dict[str, list[int]]
+    """The lines, by file."""
+    keys: list[str]
+    times: int
+
+
 class Topic(NamedTuple):
     title: str
     about: str
-    items: dict[tuple[str, Mention | None], list[str]]
-    """The entries of each distinct text and place."""
+    sayings: list[Saying]
+
+    @property
+    def total(self) -> int:
+        return sum(saying.times for saying in self.sayings)
 
 
 class TopicSection(NamedTuple):
     title: str
     topics: list[Topic]
+    is_for_the_record: bool
+    """Whether it asks nothing of its reader, so that a count can stand for a long list of entries."""
 
 
 def where(node: Node) -> Mention:
@@ -71,14 +84,29 @@ def repeats(document: Document, key: str = "") -> Iterator[Remark]:
 
 def sections(findings: Iterable[Remark]) -> dict[str, TopicSection]:
     """Every section of the report, with the topics that have something in them."""
-    items: dict[str, dict[tuple[str, Mention | None], list[str]]] = {}
+    topics: dict[str, dict[str, list[Remark]]] = {}
     for finding in dict.fromkeys(findings):
-        keys = items.setdefault(finding.topic, {}).setdefault((finding.text, finding.at), [])
-        keys += [finding.key] if finding.key else []
+        topics.setdefault(finding.topic, {}).setdefault(without_secrets(finding.text), []).append(finding)
     return {
         name: TopicSection(
             section.title,
-            [Topic(*topic, items[id]) for id, topic in section.topics.items() if id in items],
+            [
+                Topic(*topic, [_saying(text, remarks) for text, remarks in topics[id].items()])
+                for id, topic in section.topics.items()
+                if id in topics
+            ],
+            section.for_the_record,
         )
         for name, section in MIGRATION.content.sections.items()
     }
+
+
+def _saying(text: str, remarks: list[Remark]) -> Saying:
+    mentions = dict.fromkeys(remark.at for remark in remarks)
+    places: dict[str, list[int]] = {}
+    for at in mentions:
+        if at and at.file:
+            places.setdefault(at.file, []).extend([at.line] if at.line else [])
+    return Saying(
+        text, places, list(dict.fromkeys(remark.key for remark in remarks if remark.key)), len(mentions)
+    )

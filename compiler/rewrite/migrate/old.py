@@ -14,11 +14,11 @@ from ...catalog.flags.store import FOLDER as CATALOG
 from ...compile.compose.layers import fold
 from ...compile.load.master_rules import REFERENCES, Row, has_own_launcher, is_on, rows, video_rows
 from ...compile.load.recipes import RecipeFile, Variant, split_reference
-from ...compile.workspace import Workspace
-from ...files.read.files import Folder, is_listed
+from ...compile.workspace import Workspace, open_folder
+from ...files.read.files import is_listed
 from ...files.read.layout import INFERENCEX, is_master
+from ...files.read.layout import REFUSALS as RECORDS
 from ...files.read.parse import Document
-from ...files.read.root import find_root
 from ...model.diagnostics import Diagnostic, collecting, did_you_mean, failure, raise_errors
 from ...model.point import additional_settings
 from ...model.recipe import Recipe
@@ -102,9 +102,10 @@ class OldEntry:
 
 class OldProject:
     def __init__(self, folder: Path) -> None:
-        files = Folder(find_root(folder))
-        self.files, self.root = files, files.root
-        self.workspace = Workspace(files, list(filter(is_master, files.names(INFERENCEX.masters))))
+        self.root, found = open_folder(folder)
+        self.files = found.files
+        masters = list(filter(is_master, self.files.names(INFERENCEX.masters)))
+        self.workspace = Workspace(self.files, masters)
         self.reader = self.workspace.reader
         self.layout = INFERENCEX if self.workspace.master_paths else self.workspace.layout
 
@@ -195,8 +196,12 @@ class OldProject:
 
     @cached_property
     def copies(self) -> dict[str, bytes]:
-        """The project's own facts about engines and models, which the new one needs unchanged."""
-        return copies_of(self.files, self.files.names(CATALOG, recursive=True, suffixes=("",)))
+        """The project's own records of engines, models and refusals, which the new one needs unchanged."""
+        folders = (CATALOG, RECORDS)
+        paths = (
+            path for folder in folders for path in self.files.names(folder, recursive=True, suffixes=("",))
+        )
+        return copies_of(self.files, paths)
 
     def _namesake(self, path: str) -> str:
         """A fix that suggests a recipe of the same name elsewhere, since a launcher may have copied it."""

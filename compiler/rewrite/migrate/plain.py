@@ -8,30 +8,36 @@ from pathlib import Path
 from ...catalog.flags.store import FOLDER as CATALOG
 from ...compile.build import Build, build_jobs
 from ...compile.job import Job
+from ...compile.launch.users_file import with_absolute_paths
 from ...compile.plain.discovery import candidate_files
-from ...compile.workspace import Workspace, open_folder
-from ...files.read.layout import BASELINE, CHANGELOG, CLUSTERS, NATIVE, SETTINGS, SRTSLURM
-from ...model.diagnostics import Diagnostic, errors_in, raise_errors, reaching
+from ...compile.workspace import Workspace
+from ...files.read.layout import BASELINE, CHANGELOG, CLUSTERS, NATIVE, REFUSALS, SETTINGS, SRTSLURM
+from ...model.diagnostics import Diagnostic, errors_in, failure, raise_errors, reaching
 from ...model.globs import file_of_key
+from .belongings import Belongings
 from .differences import differences
 from .draft import Draft, copies_of
 from .factor import Factoring
 from .findings import Mention, Remark, repeats
-from .old import not_among
+from .old import OldProject
 from .proof import unproven
 from .report import Migration, MigrationSummary, content_lines
 from .srtctl import read_recipe
 
 
-def factor_plain(folder: Path) -> Migration:
-    root, workspace = open_folder(folder)
+def factor_plain(old: OldProject) -> tuple[Migration, list[Job]]:
+    """The new project, and the old jobs that it is proved for."""
+    workspace = old.workspace
     build = build_jobs(workspace)
     jobs = _of_sound_files(build)
     if not jobs:
         raise_errors(build.diagnostics)
     copies = _copies(workspace)
     factoring = Factoring({}, workspace, jobs)
-    _prove(jobs, build_jobs(Workspace(Draft(factoring.files, copies), sibling=workspace)))
+    new = Draft(factoring.files, copies)
+    if SRTSLURM in copies:
+        new.copied[SRTSLURM] = workspace.srtslurm_path
+    _prove(jobs, build_jobs(Workspace(new, sibling=workspace)))
 
     recipes = {job.composition.recipe.file for job in jobs}
     texts = {path: workspace.reader.text(path).text for path in recipes}
@@ -47,12 +53,30 @@ def factor_plain(folder: Path) -> Migration:
             *([Remark("needs-generate", "infx generate --output-dir DIR")] if factoring.files else []),
             *faulty,
             *_repeats(jobs, factoring),
-            *(Remark("not-read", path) for path in not_among(root, copies)),
             *factoring.findings,
         ],
         is_plain=True,
     )
-    return Migration(factoring.files, copies, summary)
+    return Migration(new, summary, copies), jobs
+
+
+def lead_paths_back(
+    old: OldProject, jobs: list[Job], belongings: Belongings, new: Draft, output: Path
+) -> None:
+    """Have each relative path lead to where it led, and raise unless that holds for every job."""
+    before = {job: with_absolute_paths(job, old.root).plain for job in jobs}
+    if all(tree == job.tree.plain for job, tree in before.items()):
+        belongings.keep_for_plain_recipes([])
+        return
+    recipes = dict.fromkeys(job.composition.recipe.file for job in jobs)
+    belongings.keep_for_plain_recipes([*recipes, *new.names(NATIVE.fragments, recursive=True)])
+    after = {job.point.id: job for job in build_jobs(Workspace(new, sibling=old.workspace)).jobs}
+    fix = "nothing was written; make that path an absolute one, and migrate again"
+    for job, tree in before.items():
+        moved = after.get(job.point.id)
+        if moved is None or with_absolute_paths(moved, output).plain != tree:
+            message = f"{job.point.id} has a relative path that would lead elsewhere from the new folder"
+            raise failure("migrate", message, job.composition.recipe.base, fix=fix)
 
 
 def _of_sound_files(build: Build) -> list[Job]:
@@ -73,7 +97,7 @@ def _of_sound_files(build: Build) -> list[Job]:
 def _copies(workspace: Workspace) -> dict[str, bytes]:
     files = workspace.files
     paths = [*candidate_files(workspace), SETTINGS, CHANGELOG, BASELINE]
-    for folder in (NATIVE.fragments, CLUSTERS, CATALOG):
+    for folder in (NATIVE.fragments, CLUSTERS, CATALOG, REFUSALS):
         paths += files.names(folder, recursive=True, suffixes=("",))
     copies = copies_of(files, [*paths, workspace.srtslurm_path])
     if workspace.srtslurm_path in copies:  # it may lie above the project, where the new one has none

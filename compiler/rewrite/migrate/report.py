@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from ...files.read.layout import CHANGELOG, CLUSTERS, NATIVE, SETTINGS, is_master
 from ...files.write.documents import render
+from .draft import Draft
 from .findings import Remark, TopicSection, sections
 
 REPORT = "MIGRATION.md"
 
+_MOST_KEYS = 3
 _NO_RECIPE = (f"{CLUSTERS}/", f"{NATIVE.acceptance}/", CHANGELOG, SETTINGS)
 
 
@@ -35,10 +37,10 @@ class MigrationSummary:
 class Migration(NamedTuple):
     """A new project, proved and not yet written."""
 
-    texts: Mapping[str, str]
-    copies: Mapping[str, bytes]
-    """Files of the old project. A text takes the place of a copy with the same path."""
+    files: Draft
     summary: MigrationSummary
+    accounted: Collection[str]
+    """The old project's files and folders that it has dealt with."""
 
 
 def content_lines(files: Mapping[str, str]) -> int:
@@ -48,4 +50,4 @@ def content_lines(files: Mapping[str, str]) -> int:
 
 
 def markdown(summary: MigrationSummary) -> str:
-    return render("migration.md.j2", summary=summary)
+    return render("migration.md.j2", summary=summary, most_keys=_MOST_KEYS)

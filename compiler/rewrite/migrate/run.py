@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...compile.workspace import Workspace
-from ...files.read.layout import SETTINGS
 from ...files.write.atomic import replacing_folder
-from ...files.write.writer import text_of
-from ...files.write.written import Written
 from ...model.diagnostics import CompileError, Diagnostic, collecting, failure, fault, raise_errors
-from ...model.values import dotted
+from .belongings import Belongings
 from .convert import Conversion, Texts
 from .draft import Draft, Jobs, compile_entries
+from .excuses import carry_excuses
 from .factor import Factoring
-from .findings import Remark, refusals, where
-from .old import OldEntry, OldProject
-from .plain import factor_plain
+from .findings import Remark, refusals
+from .old import OldEntry, OldProject, not_among
+from .plain import factor_plain, lead_paths_back
+from .privacy import modes_of
 from .proof import prove_carried, prove_same, prove_whole
-from .recipes import read
 from .report import REPORT, Migration, MigrationSummary, content_lines, markdown
-
-_CHECKOUT = ("srtctl", "checkout")
 
 
 @dataclass(frozen=True)
@@ -39,18 +34,37 @@ def migrate(folder: Path, output: Path, *, factor: bool) -> MigrationSummary:
     output = Path(os.path.realpath(output))
     inputs = (old.root, Path(os.path.realpath(folder)))
     _check_output(output, inputs)
-    if not old.workspace.is_plain:
-        texts, copies, summary = _migrate_masters(old, factor=factor)
-    elif factor:
-        texts, copies, summary = factor_plain(old.root)
-    else:
+    if old.workspace.is_plain and not factor:
         message = f"{folder} has no master, so it is a plain project and needs no converting"
         raise failure("migrate", message, fix="to move what its recipes repeat into fragments, add --factor")
-    texts = {**texts, **_settings_for(output, old, texts, summary.findings)}
+    new, summary = _migrated(old, output, factor=factor)
+    new.put(REPORT, markdown(summary))
+    modes = modes_of(new, old, [document.file for document in old.reader.documents], output)
     with replacing_folder(output) as draft:
         _check_output(output, inputs)  # again, now that no other run can be writing it
-        Draft({**texts, REPORT: markdown(summary)}, copies).write(draft)
+        new.write(draft, modes, old.root)
     return summary
+
+
+def _migrated(old: OldProject, output: Path, *, factor: bool) -> tuple[Draft, MigrationSummary]:
+    """The new project, with all else that bears on its jobs and its findings.
+
+    In memory, it is compiled as if it lay in the old folder. So the path to srtctl is the last to change.
+    """
+    migration, jobs = (
+        factor_plain(old) if old.workspace.is_plain else (_migrate_masters(old, factor=factor), [])
+    )
+    new, summary, accounted = migration
+    belongings = Belongings(old, new, output)
+    belongings.keep_scripts()
+    summary.findings.extend(carry_excuses(old, new))
+    if old.workspace.is_plain:
+        lead_paths_back(old, jobs, belongings, new, output)
+    belongings.keep_srtctl()
+    summary.findings.extend(belongings.findings)
+    others = not_among(old.root, {*accounted, *belongings.carried})
+    summary.findings.extend(Remark("not-read", path) for path in others)
+    return new, summary
 
 
 def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
@@ -81,21 +95,7 @@ def _migrate_masters(old: OldProject, *, factor: bool) -> Migration:
         lines_after=content_lines(files),
         findings=findings,
     )
-    return Migration(files, old.copies, summary)
-
-
-def _settings_for(
-    output: Path, old: OldProject, texts: Mapping[str, str], findings: list[Remark]
-) -> dict[str, str]:
-    """A srtctl checkout is not copied, so a relative path to one has to lead back to it."""
-    checkout = old.workspace.settings.get(*_CHECKOUT)
-    if checkout is None or checkout.value.startswith(("/", "~")):
-        return {}
-    path = os.path.relpath(old.root / checkout.value, output)
-    findings.append(Remark("checkout", f"{dotted(_CHECKOUT)}: {checkout.value} -> {path}", where(checkout)))
-    settings = read(texts.get(SETTINGS, checkout.source.text))
-    setting = settings.get(*_CHECKOUT) or Written(None)
-    return {SETTINGS: text_of(settings.put(_CHECKOUT, setting.holding(path)))}
+    return Migration(Draft(files, old.copies), summary, new.conversion.accounted)
 
 
 def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:

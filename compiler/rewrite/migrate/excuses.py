@@ -1,0 +1,119 @@
+"""Keeping a project's waivers and baseline in force, although the lines that they excuse move."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from ...check.baseline import baseline_text, can_be_baselined, without_baselined
+from ...check.run import Report, check
+from ...check.waivers import unwaived
+from ...compile.workspace import Workspace, open_folder
+from ...files.read.files import Edited, Files
+from ...files.read.layout import BASELINE, NATIVE, SETTINGS
+from ...files.write.rewrite import rewritten
+from ...model.diagnostics import Diagnostic
+from ...model.tree import KeyPath
+from .draft import Draft
+from .findings import Remark
+from .old import OldProject
+
+Subject = tuple[str, str, str]
+"""What stays of a finding when its line moves: its rule, its message without files' names, and one job."""
+
+
+def carry_excuses(old: OldProject, new: Draft) -> list[Remark]:
+    """Have `check` hide in the new project what it hid in the old one, and nothing else.
+
+    A waiver's `file` follows its folder. Where that is not enough, as when a line moves to a fragment, the
+    baseline takes the finding.
+    """
+    workspace = open_folder(old.root)[1]
+    waivers: list[dict[str, str]] = workspace.settings.read("waivers", default=[])
+    if not workspace.has_file(BASELINE) and not any("file" in waiver for waiver in waivers):
+        return []
+    before = _check_without_waivers(workspace, workspace.files, waivers)
+    everything = before.sweeps.unfolded(before.diagnostics)
+    left = without_baselined(replace(before, diagnostics=_unwaived(everything, waivers)), workspace)
+    shown = _subjects(before.sweeps.unfolded(left.diagnostics))
+    hidden = _subjects(everything) - shown
+
+    after = _check_without_waivers(Workspace(new, sibling=workspace), new, waivers)
+    findings = after.sweeps.unfolded(after.diagnostics)
+    moved = dict(_moved_files(old, waivers, [each for each in findings if _subjects([each]) & shown]))
+    if moved:
+        values: dict[KeyPath, Any] = {("waivers", index, "file"): file for index, file in moved.items()}
+        new.put(SETTINGS, rewritten(new.text(SETTINGS), {}, values))
+    remarks = [Remark("waiver", f"{waivers[index]['file']} -> {file}") for index, file in moved.items()]
+    waivers = [
+        each | {"file": moved[index]} if index in moved else each for index, each in enumerate(waivers)
+    ]
+
+    recorded = []
+    for finding in filter(can_be_baselined, _unwaived(findings, waivers)):
+        if (own := _subjects([finding])) <= hidden:
+            hidden.subtract(own)
+            recorded.append(finding)
+    if recorded or workspace.has_file(BASELINE):
+        new.put(BASELINE, baseline_text([*recorded, *_about_broken_files(workspace, new, before)]))
+        remarks += [Remark("baseline", f"{rule}: {count}") for rule, count in _by_rule(recorded)]
+    return remarks
+
+
+def _check_without_waivers(workspace: Workspace, files: Files, waivers: list[dict[str, str]]) -> Report:
+    if not waivers:
+        return check(workspace)
+    settings = json.dumps(workspace.settings.plain | {"waivers": []}, default=str).encode()
+    return check(workspace.revised(Edited(files, {SETTINGS: settings}), is_current=True))
+
+
+def _unwaived(findings: Iterable[Diagnostic], waivers: list[dict[str, str]]) -> list[Diagnostic]:
+    return [rest for finding in findings if (rest := unwaived(finding, waivers))]
+
+
+def _subjects(findings: Iterable[Diagnostic]) -> Counter[Subject]:
+    return Counter(
+        (finding.rule, re.sub(r"\S*\.ya?ml\S*", "", finding.message), id)
+        for finding in findings
+        for id in finding.points or ("",)
+    )
+
+
+def _moved_files(
+    old: OldProject, waivers: list[dict[str, str]], shown: list[Diagnostic]
+) -> Iterator[tuple[int, str]]:
+    """The new `file` of each waiver whose folder moves, unless it would then hide more than it did."""
+    layout = old.layout
+    folders = {
+        layout.single_node: NATIVE.single_node,
+        layout.multi_node: NATIVE.multi_node,
+        layout.acceptance: NATIVE.acceptance,
+        layout.fragments: NATIVE.fragments,
+        layout.masters: NATIVE.masters,
+    }
+    for index, waiver in enumerate(waivers):
+        file = waiver.get("file", "")
+        folder = next((folder for folder in folders if file.startswith(f"{folder}/")), None)
+        if folder and folder != folders[folder]:
+            file = folders[folder] + file.removeprefix(folder)
+            if _unwaived(shown, [waiver | {"file": file}]) == shown:
+                yield index, file
+
+
+def _about_broken_files(workspace: Workspace, new: Draft, before: Report) -> Iterator[Diagnostic]:
+    """The records that could not be judged, since their recipe has a fault and is copied as it is."""
+    broken = {error.file for error in before.diagnostics if error.stops_job} & new.copied.keys()
+    baseline = workspace.reader.load(BASELINE, "baseline")
+    for record in baseline.root.read("findings") if baseline else ():
+        if record["file"] in broken:
+            yield Diagnostic(
+                record["rule"], record["message"], "warning", record["file"], points=tuple(record["points"])
+            )
+
+
+def _by_rule(findings: list[Diagnostic]) -> list[tuple[str, int]]:
+    return sorted(Counter(finding.rule for finding in findings).items())
