@@ -64,7 +64,7 @@ def known_records(folder: Path) -> dict[str, Record]:
 def print_records(records: dict[str, Record]) -> None:
     width = max(map(len, records))
     for name, record in sorted(records.items()):
-        reason = textwrap.shorten(record.fields["reason"], max(118 - width, 40), placeholder=" ...")
+        reason = textwrap.shorten(record.fields.reason, max(118 - width, 40), placeholder=" ...")
         click.echo(printable(f"{name:<{width}}  {reason}"))
 
 

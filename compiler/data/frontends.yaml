@@ -14,8 +14,13 @@ sglang-router:
   builds:
     repository: sglang-router|sgl-model-gateway
     package: sglang-router
-    # SGLang's images build the router from source, long after its last wheel. SGLang 1.0.1's tests name this.
-    unreleased: [connect-timeout-secs]
+    # SGLang's images build the router from source, long after its last wheel. Its source has these.
+    unreleased: [bootstrap-port-annotation, connect-timeout-secs, json-log, pool-idle-timeout-secs,
+                 prefill-length-threshold, prefill-short-count, test-external-dp-routing]
+    unreleased-choices:
+      policy: &policies [bucket, consistent_hashing, grouped_threshold, prefix_hash]
+      prefill-policy: *policies
+      decode-policy: *policies
 
 vllm-router:
   title: vllm-router

@@ -174,6 +174,8 @@ class Builds(NamedTuple):
     """Arguments that choose another parser than the table's, unless they have this value."""
     unreleased: Sequence[str] = ()
     """Flags that builds from source have, and no published release does yet."""
+    unreleased_choices: Mapping[str, Sequence[str]] = {}
+    """Likewise, values of flags."""
     wrapper: Sequence[str] = ()
     """Flags that a Dynamo worker takes although no parser lists them."""
     wrapper_choices: Mapping[str, Sequence[str]] = {}

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...model.diagnostics import did_you_mean, suggest
 from ...model.values import show
-from .parser import Objection
+from .parser import Objection, passed_bound
 from .table import Flag, Table
 
 _NOUNS = {"int": "an integer", "float": "a number", "bool": "true or false"}
@@ -57,6 +57,8 @@ def _value(table: Table, key: Flag, value: Any, name: str, path: tuple[Any, ...]
     elif not _has_type(key.get("type", ""), value):
         message = f"{name} takes {_NOUNS[key['type']]} in {table.title}, not {show(value)}"
         yield Objection("value", message, path=path)
+    elif bound := passed_bound(key, value):
+        yield Objection("value", f"{name} must be {bound} in {table.title}, not {show(value)}", path=path)
 
 
 def _mapping(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -27,6 +29,12 @@ _MAY_DO = {
     "number": re.compile("|None"),
 }
 """Words that vLLM flags of a type may take in place of a number."""
+_BOUNDS = {
+    "gt": (operator.gt, "above"),
+    "ge": (operator.ge, "at least"),
+    "lt": (operator.lt, "below"),
+    "le": (operator.le, "at most"),
+}
 
 
 class Objection(NamedTuple):
@@ -119,10 +127,34 @@ def _value_objection(table: Table, name: str, flag: Flag, value: Any) -> Objecti
         if chosen not in flag.get("choices", [chosen]):
             fix = suggest(word, filter(None, flag["choices"]))
             return Objection("value", f"{name} does not take {show(word)} in {table.title}", fix)
-        if not _is_named(flag, word):
+        if bound := passed_bound(flag, word):
+            return Objection("value", f"{name} must be {bound} in {table.title}, not {word}")
+        if (flag.get("type") == "json" or "configs" in flag) and "{" not in word and not _is_json(word):
+            message = f"{name} takes JSON in {table.title}, not {show(word)}"
+            return Objection("value", message, """write a mapping as JSON text, such as '{"key": 1}'""")
+        if not _is_named(flag, chosen):
             fix = suggest(word, flag["names"])
             return Objection("name", f"{name} does not take {show(word)} in {table.title}", fix)
     return None
+
+
+def passed_bound(flag: Flag, value: Any) -> str:
+    """The bound that a number is beyond, in words. Empty if there is none."""
+    for word, (holds, phrase) in _BOUNDS.items() if "bounds" in flag else ():
+        try:
+            if word in flag["bounds"] and not holds(float(value), flag["bounds"][word]):
+                return f"{phrase} {flag['bounds'][word]:.15g}"
+        except (TypeError, ValueError, OverflowError):
+            break
+    return ""
+
+
+def _is_json(word: str) -> bool:
+    try:
+        json.loads(word)
+    except (ValueError, RecursionError):
+        return word in ("", "None")  # these leave the flag unset
+    return True
 
 
 def _is_named(flag: Flag, word: str) -> bool:

@@ -18,13 +18,15 @@ from ...files.read.files import whole_file
 from ...model import limits
 from ...model.diagnostics import CompileError, failure
 from ...model.values import show
+from .declared import SHAPE, Declarations
 from .programs import program_named, programs
 
 if TYPE_CHECKING:
     from packaging.version import Version
 
-VERSION = 2
-_ADDED_IN_2 = ("configs", "renamed_variables", "workers", "pins", "unread")
+VERSION = 3
+_LACKING = {1: ("configs", "renamed_variables", "workers", "pins", "unread", "declared"), 2: ("declared",)}
+"""The fields that each older version of the format does not have."""
 SUFFIX = ".json.gz"
 RELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:\.post\d{1,6})?"
 PRERELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:rc\d{1,6})?(?:\.post\d{1,6})?(?:\.dev\d{1,9})?"
@@ -45,7 +47,10 @@ class Flag(TypedDict, total=False):
     type: str
     """`int` or `float`; `count`, `size` or `number` for those where `None` may do, and for a size `8k` or
     `auto`; `folded` for a choice in which case and `-` against `_` do not count, or for a config whose keys
-    may have `-` for `_`. `upper` for a choice or a name in any case. A config's key may also be `bool`."""
+    may have `-` for `_`. `upper` for a choice or a name in any case. `json` for a mapping as JSON
+    text. A config's key may also be `bool`."""
+    bounds: dict[str, float]
+    """What pydantic holds a number to, under its words `gt`, `ge`, `lt` and `le`."""
     configs: list[str]
     """The classes, of the table's `configs`, that a mapping given as its value may be."""
     sets: str
@@ -87,6 +92,7 @@ class Table:
     """The release of each engine that Dynamo's wheel asks for."""
     unread: dict[str, int] = field(default_factory=dict)
     """By module, how many flags have a name that only running the source would give."""
+    declared: Declarations = field(default_factory=lambda: Declarations())
 
     @cached_property
     def worker_tables(self) -> dict[str, Table]:
@@ -230,8 +236,8 @@ def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
         raise _corrupt(file, str(error)) from None
     if not isinstance(stored, dict) or type(stored.get("version")) is not int:
         raise _corrupt(file, "it has no version")
-    if stored["version"] == 1:
-        stored |= {key: {} for key in _ADDED_IN_2}
+    if stored["version"] in _LACKING:
+        stored |= {key: {} for key in _LACKING[stored["version"]]}
     elif stored["version"] != VERSION:
         message = f"the table has format version {show(stored['version'])}, and this infx reads {VERSION}"
         raise failure("catalog", message, whole_file(file), fix="upgrade infx")
@@ -263,10 +269,14 @@ def _shape_problem(stored: dict[str, Any]) -> str:
         "workers": {str: {str: dict}},
         "pins": {str: str},
         "unread": {str: int},
+        "declared": dict,
     }
     for key, shape in shapes.items():
         if not _fits(stored.get(key), shape):
             return f"{key} is missing or malformed"
+    for key, declared in stored["declared"].items():
+        if not _fits(declared, SHAPE.get(key)):
+            return f"{show(key)} in declared is malformed"
     if stored["engine"] not in tabled_engines():
         return f"{show(stored['engine'])} is not an engine with tables"
     flag_shapes = {
@@ -275,6 +285,7 @@ def _shape_problem(stored: dict[str, Any]) -> str:
         "names": [str],
         "configs": [str],
         "removed_choices": {str: str},
+        "bounds": {str: float},
     }
     for flags in (stored["flags"], *stored["configs"].values(), *stored["workers"].values()):
         for name, flag in flags.items():
@@ -285,6 +296,8 @@ def _shape_problem(stored: dict[str, Any]) -> str:
 
 
 def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, dict) and str not in shape:
+        return type(value) is dict and all(_fits(value.get(key), part) for key, part in shape.items())
     if isinstance(shape, dict):
         return type(value) is dict and all(_fits(item, shape[str]) for item in value.values())
     if isinstance(shape, list):

@@ -56,9 +56,11 @@ class Parser:
             is_passed(value) and reaches_engine(self._program.name, key, wrapped=wrapped)
         ):
             return []
-        if key in self._program.builds.unreleased and not self._match.certain:
+        builds = self._program.builds
+        is_unreleased = key in builds.unreleased or value in builds.unreleased_choices.get(key, ())
+        if is_unreleased and not self._match.certain:
             return []
-        if wrapped and value in self._program.builds.wrapper_choices.get(key, ()):
+        if wrapped and value in builds.wrapper_choices.get(key, ()):
             return []
         if self._dynamo and (taken := self._worker_verdicts(self._dynamo, key, value)) is not None:
             return taken

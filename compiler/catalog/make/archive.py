@@ -26,7 +26,17 @@ TAR_BYTES = 512 * MB
 EXPANSION = 50
 """How many times its own size an archive may expand to, once past `_ALWAYS_ALLOWED`."""
 _ALWAYS_ALLOWED = 16 * MB
-_WANTED = (".py", ".cu", ".cuh", ".h", ".cpp", "METADATA", "PKG-INFO", "pyproject.toml")
+_WANTED = (
+    ".py",
+    ".cu",
+    ".cuh",
+    ".h",
+    ".cpp",
+    ".schema.json",
+    "METADATA",
+    "PKG-INFO",
+    "pyproject.toml",
+)
 _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,

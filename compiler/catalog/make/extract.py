@@ -107,7 +107,7 @@ def _package_files(tree: Tree, engine: str, root: str) -> list[Member]:
     """The package's source, and the files that may state its version. Kernels matter only for variables."""
     versions = re.compile("|".join(_version_places(engine, root)))
     budget = Budget(tree.name)
-    suffix = "" if READERS[engine].variable else ".py"
+    suffix = "" if READERS[engine].variable else (".py", ".json")
     paths = [
         path
         for path, size in sorted(tree.sizes.items())

@@ -35,11 +35,11 @@ class _ExampleSurroundings:
 
 def refuses_example(record: Record, catalog: Catalog) -> bool:
     """Whether the record fires on its example, in at least one of its releases."""
-    example = record.fields["example"]
+    example = record.fields.example
     known = [release for release in reversed(catalog.versions(record.engine)) if record.is_in(release)]
     for release in known or [record.releases.get("from", "0.0.0")]:
         image = record.images[0] if record.images else f"v{release}"
-        worker = example_worker(record.engine, {"image": image} | example, catalog)
+        worker = example_worker(record.engine, {"image": image, **example}, catalog)
         if record.refusing(worker, (release,)):
             return True
     return False

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...catalog.flags.abilities import model_lacks
 from ...catalog.flags.parser import flag_of
 from ...catalog.flags.table import Table
 from ...compile.job import Job
@@ -13,10 +14,9 @@ from ...model.diagnostics import Severity
 from ...model.memo import once_each
 from ...model.tree import Node
 from ..views.worker import Worker, job_workers
-from .expression import is_since
 from .own import OwnRecords
 from .record import Record
-from .store import Index, engine_facts, shipped
+from .store import Index, shipped
 
 
 class Refusal(NamedTuple):
@@ -71,15 +71,14 @@ def _possible_releases(worker: Worker, releases: tuple[str, ...]) -> tuple[str, 
         return releases
     role, model = worker.role, worker.model
     flags = tuple(flag_of(role.engine.name, name) for name in worker.passed)
-    first = model and engine_facts(role.engine.name).get("architectures", {}).get(model.architecture)
-    return _taking(worker.match.candidates, flags, first or "") or releases
+    return _taking(worker.match.candidates, flags, model.architecture if model else "") or releases
 
 
 @lru_cache(maxsize=256)
-def _taking(candidates: tuple[Table, ...], flags: tuple[str, ...], first: str) -> tuple[str, ...]:
+def _taking(candidates: tuple[Table, ...], flags: tuple[str, ...], architecture: str) -> tuple[str, ...]:
     # An image for a model's first day is built from the work that follows the release before.
-    older = [table for table in candidates if first and not is_since(table.release, first)]
-    tables = list(candidates[max(len(older) - 1, 0) :])
+    having = (at for at, table in enumerate(candidates) if model_lacks(table, architecture) is not None)
+    tables = list(candidates[max(next(having, 0) - 1, 0) :])
     for flag in flags:
         tables = [table for table in tables if flag in table.flags] or tables
     return tuple(table.release for table in tables)

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from ...catalog.flags.table import Table, release_order
 from ...compile.workspace import Workspace
+from ...data.records import read_as
 from ...files.read.layout import REFUSALS
 from ...model.diagnostics import Diagnostic, collecting, fault, raise_errors, see, suggest
 from ...model.engine import engines
 from ...model.tree import Node, drop
 from .example import refuses_example
 from .expression import ConditionError
-from .record import PLACEHOLDER, Record
+from .record import PLACEHOLDER, Record, RecordFields
 from .store import all_shipped, vocabulary
 
 RULE = "refusal-record"
@@ -66,7 +67,7 @@ class OwnRecords:
         self._places[name] = node
         raise_errors(self._workspace.checker.check("refusals#/$defs/record", node))
         raise_errors([*_expression_faults(engine, node), *_range_faults(node)])
-        record = Record(name, engine, node.plain, vocabulary(engine), path)
+        record = Record(name, engine, read_as(RecordFields, node.plain, name), vocabulary(engine), path)
         raise_errors(list(_short_flags(record, self._workspace.catalog.releases(engine), node["when"])))
         if not refuses_example(record, self._workspace.catalog):
             fix = "compare the names in when with the example's; no comparison holds for an unstated flag"

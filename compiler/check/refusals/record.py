@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import groupby, takewhile
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import yaml
 
@@ -23,19 +23,36 @@ PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 """An expression inside a reason."""
 
 
+class RecordFields(NamedTuple):
+    """A record as it is written. The schema says what each field means."""
+
+    when: Sequence[str]
+    reason: str
+    fix: str
+    example: Mapping[str, Any]
+    at: str = ""
+    severity: Severity = "error"
+    releases: Mapping[Literal["from", "before"], str] = {}
+    images: Sequence[str] = ()
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        defaults = self._field_defaults
+        return {key: value for key, value in self._asdict().items() if value != defaults.get(key)}
+
+
 class Record:
     def __init__(
-        self, name: str, engine: str, fields: Mapping[str, Any], vocabulary: Vocabulary, file: str = ""
+        self, name: str, engine: str, fields: RecordFields, vocabulary: Vocabulary, file: str = ""
     ) -> None:
         self.name = name
         self.engine = engine
         self.fields = fields
         self.file = file
         """The project's file that holds it. Empty for a record that infx ships."""
-        self.fix: str = fields["fix"]
-        self.severity: Severity = fields.get("severity", "error")
-        self.images: list[str] = fields.get("images", [])
-        self.releases: Mapping[str, str] = fields.get("releases", {})
+        self.fix, self.severity = fields.fix, fields.severity
+        self.images, self.releases = fields.images, fields.releases
         self._vocabulary = vocabulary
         self._kept: dict[tuple[str, ...], list[str]] = {}
         self._runs: dict[tuple[str, ...], list[list[str]]] = {}
@@ -43,17 +60,17 @@ class Record:
     @cached_property
     def triggers(self) -> frozenset[str] | None:
         """The record cannot fire unless one of these is stated. Only the clauses that it takes are parsed."""
-        clauses = map(self._vocabulary.parse, self.fields["when"])
+        clauses = map(self._vocabulary.parse, self.fields.when)
         return next((clause.triggers for clause in clauses if clause.triggers), None)
 
     @cached_property
     def _clauses(self) -> list[Expression]:
-        return [self._vocabulary.parse(text) for text in self.fields["when"]]
+        return [self._vocabulary.parse(text) for text in self.fields.when]
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
         """The settings that it reads. The first one that is written is where a finding points."""
-        first = [self._vocabulary.parse(self.fields["at"])] if "at" in self.fields else []
+        first = [self._vocabulary.parse(self.fields.at)] if self.fields.at else []
         return conjunction(first + self._clauses).inputs
 
     def is_in(self, release: str) -> bool:
@@ -113,10 +130,10 @@ class Record:
     def as_file(self) -> str:
         """A refusals file with only this record, and as comments the terms that it uses."""
         origin = f"in {self.file}" if self.file else "shipped with infx"
-        document = {"version": 1, "engine": self.engine, "refusals": {self.name: dict(self.fields)}}
+        document = {"version": 1, "engine": self.engine, "refusals": {self.name: self.fields.stated}}
         lines = [f"# A record of the rule startup-refusal, {origin}."]
         lines += yaml.safe_dump(document, sort_keys=False, width=110, allow_unicode=True).splitlines()
-        if terms := self._vocabulary.terms_in(" ".join(self.fields["when"])):
+        if terms := self._vocabulary.terms_in(" ".join(self.fields.when)):
             lines += ["", "# Its terms:"]
         for name, text in terms.items():
             lines += textwrap.wrap(
@@ -135,4 +152,4 @@ class Record:
             value = self._vocabulary.parse(placeholder[1]).evaluate(worker, release)
             return "unset" if value is None else "unknown" if value is UNKNOWN else as_text(value)
 
-        return PLACEHOLDER.sub(fill, " ".join(self.fields["reason"].split()))
+        return PLACEHOLDER.sub(fill, " ".join(self.fields.reason.split()))

@@ -3,44 +3,73 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Literal, NamedTuple
 
+from ...catalog.flags.declared import AttentionKind
 from ...data import FOLDER as DATA
-from ...data import facts
+from ...data import DataFolder
 from .expression import Vocabulary
-from .record import Record
+from .record import Record, RecordFields
+
+
+class Demands(NamedTuple):
+    """Which settings ask for what an engine declares, as expressions. An empty one asks for nothing."""
+
+    other_class: str = ""
+    """Whether the model is loaded by another class than the one that its architecture names."""
+    abilities: Mapping[Literal["pipeline", "lora", "replayssm", "hc-sp"], str] = {}
+    draft_method: str = ""
+    draft_model: str = ""
+    attention: Sequence[str] = ()
+    """The name of each attention backend that is used."""
+    kinds: Mapping[AttentionKind, str] = {}
+    """Whether the attention backend must serve each of these."""
+    cache: str = ""
+    block: str = ""
+    experts: str = ""
+    """The name of the MoE backend."""
+
+
+class EngineFacts(NamedTuple):
+    terms: Mapping[str, str] = {}
+    demands: Demands = Demands()
+
+
+class _RefusalsFile(NamedTuple):
+    version: Literal[1]
+    engine: str
+    refusals: Mapping[str, RecordFields]
+
 
 SHIPPED = DATA / "refusals"
-"""For each engine, a file of terms and a folder of records. The tests vouch for their form."""
+"""For each engine, a file of terms and a folder of records."""
+_FACTS = DataFolder("refusals/*", EngineFacts)
+_RECORDS = DataFolder("refusals/*/*", _RefusalsFile)
 
 
 def shipped_engines() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+    return list(_FACTS.files)
 
 
 @cache
-def engine_facts(engine: str) -> Mapping[str, Any]:
-    """An engine's `terms`, and the first release of some `architectures`."""
-    stored: Mapping[str, Any] = facts(f"refusals/{engine}") if engine in shipped_engines() else {}
-    return stored
+def engine_facts(engine: str) -> EngineFacts:
+    return _FACTS.files[engine].content if engine in _FACTS.files else EngineFacts()
 
 
 @cache
 def vocabulary(engine: str) -> Vocabulary:
-    return Vocabulary(engine_facts(engine).get("terms", {}))
+    return Vocabulary(engine_facts(engine).terms)
 
 
 @cache
 def shipped(engine: str) -> dict[str, Record]:
-    if engine not in shipped_engines():
-        return {}
-    files = [facts(f"refusals/{engine}/{path.stem}") for path in sorted((SHIPPED / engine).glob("*.yaml"))]
     return {
         name: Record(name, engine, fields, vocabulary(engine))
-        for file in files
-        for name, fields in file["refusals"].items()
+        for path, file in _RECORDS.files.items()
+        if path.startswith(f"{engine}/")
+        for name, fields in file.content.refusals.items()
     }
 
 

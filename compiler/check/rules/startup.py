@@ -8,12 +8,13 @@ from functools import partial
 from ...compile.job import Job
 from ...model.blank import BlankRead
 from ...model.diagnostics import Diagnostic, fault, see
+from ..refusals.declared import DeclaredJudge, Shortfall
 from ..refusals.judge import Refusal, RefusalJudge
 from ..refusals.own import RULE, OwnRecords
 from ..refusals.record import Record
 from ..rule import Finding, Fleet, Part, project_rule, recipe_rule
 from ..views.certainty import rated
-from ..views.worker import job_workers
+from ..views.worker import Worker, job_workers
 
 _RELATED_LINES = 4
 
@@ -21,8 +22,9 @@ _RELATED_LINES = 4
 @recipe_rule(
     "startup-refusal",
     reason="""An engine stops at start-up on some settings that are valid one by one: together, on this GPU,
-    for this model, or against the other role. Each such refusal is a record, shipped or in the project's
-    refusals folder. It is an error where the image certainly has the refusal, a warning where every release
+    for this model, or against the other role. What its models and kernels support is read from the release's
+    source into its table. Each other refusal is a record, shipped or in the project's refusals folder.
+    It is an error where the image certainly has the refusal, a warning where every release
     that the image may hold has it, and a note where only some do.""",
     fix="follow the record's fix; infx rule RECORD shows its condition and its releases",
     example="""
@@ -38,6 +40,27 @@ def startup_refusal(job: Job) -> Iterator[Finding | Part]:
                     yield _finding(job, refusal)
             except BlankRead:  # it depends on a sweep's values, and need not make the other records do so
                 yield Part(partial(_one_record, role, record))
+        for name, test in DeclaredJudge(worker, job.workspace.catalog).tests.items():
+            try:
+                yield from [_lacking(job, worker, shortfall) for shortfall in test()]
+            except BlankRead:
+                yield Part(partial(_one_declaration, role, name))
+
+
+def _one_declaration(role: str, name: str, job: Job) -> Iterator[Finding]:
+    worker = job_workers(job)[role]
+    for shortfall in DeclaredJudge(worker, job.workspace.catalog).tests[name]():
+        yield _lacking(job, worker, shortfall)
+
+
+def _lacking(job: Job, worker: Worker, shortfall: Shortfall) -> Diagnostic:
+    message, fix, lines, severity = shortfall
+    first, *others = lines or [worker.image]
+    related = [see("with", node) for node in others]
+    if first is not worker.image:
+        related.append(see("image", worker.image, worker.image.value))
+    finding = fault("", message, first, key=True, related=related, fix=fix, severity=severity)
+    return rated(finding, [worker.match], job.setup_script)
 
 
 def _one_record(role: str, record: Record, job: Job) -> Iterator[Finding]:

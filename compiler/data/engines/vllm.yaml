@@ -57,7 +57,7 @@ memory:
 builds:
   repository: vllm(-openai(-rocm)?)?
   runtime: vllm-runtime
-  read: [0.20.0, 0.35.0]
+  read: [0.20.0, 0.36.0]
   package: vllm
   git: https://github.com/vllm-project/vllm
   dotted-keys: true

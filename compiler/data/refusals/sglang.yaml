@@ -92,3 +92,16 @@ terms:
   hopper: not amd and gpu.capability == 90
   blackwell: not amd and gpu.capability >= 100
   sm100: not amd and gpu.capability // 10 == 10
+
+# What a worker asks of the things that a release's table declares.
+demands:
+  other-class: (--model-impl or 'auto') not in ['auto', 'sglang'] or $SGLANG_EXTERNAL_MODEL_PACKAGE
+  abilities:
+    pipeline: --pp-size > 1
+  # With an fp8_e5m2 cache, fa3 gives way to triton.
+  attention:
+    - unknown if certainly(prefill_backend == 'fa3' and --kv-cache-dtype == 'fp8_e5m2') else prefill_backend
+    - unknown if certainly(decode_backend == 'fa3' and --kv-cache-dtype == 'fp8_e5m2') else decode_backend
+  kinds:
+    latent: model.mla and not model.sparse
+    plain: not model.mla

@@ -1,9 +1,5 @@
 # The terms that vLLM's records share.
 
-# The first release that has each of these architectures. It narrows what an image without a version may hold.
-architectures:
-  KimiK3ForConditionalGeneration: 0.27.0
-
 terms:
   tp: --tensor-parallel-size or 1
   pp: --pipeline-parallel-size or 1
@@ -16,6 +12,7 @@ terms:
   cache_dtype: --kv-cache-dtype or 'auto'
   method: --speculative-config.method or --spec-method
   draft_tokens: --speculative-config.num_speculative_tokens or --spec-tokens
+  draft_model: --speculative-config.model or --spec-model
   speculates: --speculative-config or --spec-method or --spec-model
   capture_sizes: --cudagraph-capture-sizes or --compilation-config.cudagraph_capture_sizes
   capture_limit: --max-cudagraph-capture-size or --compilation-config.max_cudagraph_capture_size
@@ -42,3 +39,43 @@ terms:
   hopper: not amd and gpu.capability == 90
   blackwell: not amd and gpu.capability >= 100
   sm100: not amd and gpu.capability // 10 == 10
+
+  deepseek_v4: "'compressed' in model.attention"
+  # Other models with a sparse indexer need not have latent attention.
+  latent: >-
+    unknown if $VLLM_MLA_DISABLE
+    or (model.sparse and 'Deepseek' not in model.architecture and 'Glm' not in model.architecture)
+    else model.mla
+
+# What a worker asks of the things that a release's table declares.
+demands:
+  other-class: (--model-impl or 'auto') not in ['auto', 'vllm'] or --model-class-overrides or $VLLM_PLUGINS
+  abilities:
+    pipeline: --pipeline-parallel-size > 1
+    lora: --enable-lora
+    replayssm: --use-replayssm
+    hc-sp: --enable-hc-sp and tp > 1
+  draft-method: method
+  draft-model: draft_model
+  attention:
+    # DeepSeek V4 passes over any backend that is not its own. The MSA names choose a kernel of MiniMax M3.
+    - >-
+      false if not attention_backend
+      else unknown if --attention-config.backend_per_kind or 'MSA' in attention_backend or attention_backend == 'AUTO'
+      else false if certainly(deepseek_v4) and 'DSV4' not in attention_backend
+      else attention_backend
+  kinds:
+    latent: latent
+    plain: not latent
+    sparse: latent and model.sparse
+    dense: latent and not model.sparse
+    sinks: "'sinks' in model.features"
+    window: not latent and model.window > 0 and not --disable-sliding-window
+    connector: connector and not deepseek_v4
+    batch-invariance: $VLLM_BATCH_INVARIANT and not deepseek_v4
+  # On ROCm, a packed cache takes its own backend.
+  cache: >-
+    unknown if cache_dtype == 'auto' or certainly(deepseek_v4) or (amd and 'quant' in cache_dtype) else cache_dtype
+  block: --block-size if not model.hybrid and not deepseek_v4 else unknown
+  # A megakernel replaces the layer that asks for a backend. Records judge those.
+  experts: unknown if --quantization or --quantization-config or 'mega' in moe_backend else moe_backend

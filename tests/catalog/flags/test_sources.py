@@ -343,7 +343,7 @@ def test_sources_that_are_not_an_engine(tmp_path):
     ("change", "message"),
     [
         (lambda stored: [], "has no version"),
-        (lambda stored: stored | {"version": 3}, "format version 3"),
+        (lambda stored: stored | {"version": 4}, "format version 4"),
         (lambda stored: stored | {"flags": []}, "flags is missing or malformed"),
         (lambda stored: stored | {"flags": {"a": {"choices": [1]}}}, 'flag "a" is malformed'),
         (lambda stored: stored | {"release": "9.9.9"}, "does not match its contents"),

@@ -35,10 +35,10 @@ def test_files_follow_the_schema_and_repeat_no_name():
 def test_record_fires_on_its_example(name):
     record = RECORDS[name]
     assert refuses_example(record, CATALOG)
-    for text in PLACEHOLDER.findall(record.fields["reason"]):
+    for text in PLACEHOLDER.findall(record.fields.reason):
         vocabulary(record.engine).parse(text)
 
-    worker = example_worker(record.engine, {"image": "custom"} | record.fields["example"], CATALOG)
+    worker = example_worker(record.engine, {"image": "custom"} | record.fields.example, CATALOG)
     assert record in Index([record]).triggered_by(
         worker.stated, tuple(CATALOG.versions(record.engine)) or ("",)
     )

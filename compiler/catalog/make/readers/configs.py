@@ -75,7 +75,7 @@ class Configs:
         if converters:
             key = _converted(members, converters)
         elif not is_unvalidated:
-            key = _scalar(members)
+            key = _scalar(members) | bounds_of(module, field.value)
         if not is_unvalidated and not _renames_keys(converters) and (classes := self.of(members)):
             key["configs"] = classes
         options = keywords(field.value) if isinstance(field.value, ast.Call) else {}
@@ -83,6 +83,22 @@ class Configs:
             key["deprecated"] = ""
         aliases = [options[option] for option in ("alias", "validation_alias") if option in options]
         return dict.fromkeys([name, *(text for alias in aliases for text in strings_in(alias))], key)
+
+
+def bounds_of(module: Module, default: ast.expr | None) -> Flag:
+    """The bounds in a field's `Field(...)`."""
+    options = keywords(default) if isinstance(default, ast.Call) and last_name(default) == "Field" else {}
+    limits = {word: _number(module, options[word]) for word in ("gt", "ge", "lt", "le") if word in options}
+    bounds: dict[str, float] = {word: limit for word, limit in limits.items() if limit is not None}
+    return {"bounds": bounds} if bounds else {}
+
+
+def _number(module: Module, node: ast.expr) -> float | None:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        size = _number(module, node.operand)
+        return None if size is None else -size
+    value = module.constant(node)
+    return float(value) if type(value) in (int, float) and abs(value) < 2**53 else None
 
 
 def lineage(module: Module, definition: ast.ClassDef) -> list[Definition]:

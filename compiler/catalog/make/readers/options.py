@@ -115,8 +115,18 @@ def _convert(flag: Flag, converter: ast.expr) -> None:
         flag["type"] = name
     if isinstance(converter, ast.Lambda) and ast.unparse(converter).endswith(_FOLDS):
         flag["type"] = "folded"
+    elif old := _old_spelling(converter):
+        flag["choices"] = sorted({*flag["choices"], old}) if "choices" in flag else []
     elif not name or name not in _KEEPS_TEXT:
         flag.pop("choices", None)
+
+
+def _old_spelling(converter: ast.expr) -> str:
+    """`a`, for a converter such as `lambda value: "b" if value == "a" else value`."""
+    match converter:
+        case ast.Lambda(_, ast.IfExp(ast.Compare(_, [ast.Eq()], [ast.Constant(str(old))]), _, ast.Name())):
+            return old
+    return ""
 
 
 def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) -> Iterator[ValueKind]:

@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 from ...flags.table import Flag
+from .declared import sglang as declared
 from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
 from .syntax import (
     Module,
@@ -56,9 +57,43 @@ def read(package: Package) -> dict[str, Any]:
             if names and "choices" in options and (keys := _registry_keys(package, names[0])):
                 options["choices"] = ast.List([*keys, *map(ast.Constant, strings_in(options["choices"]))])
             flags |= _registered(module, names, options)
+    for name, lookup in _looked_up(package).items():
+        if name in flags and "choices" not in flags[name] and lookup["names"]:
+            flags[name] = flags[name] | lookup
     for name, advice in modules[0].advice("REMOVED_FLAGS").items():
         flags[name.removeprefix("--")] = {"removed": advice}
-    return {"flags": flags, "architectures": _architectures(package), **_variables(package)}
+    fields = {"flags": flags, "architectures": _architectures(package), "declared": declared.read(package)}
+    return fields | _variables(package)
+
+
+def _looked_up(package: Package) -> dict[str, Flag]:
+    """The values of the flags whose lists a plugin may add to."""
+    algorithms = [
+        name
+        for module in package.modules("srt/speculative/spec_info.py")
+        for definition in module.classes
+        if definition.name == "SpeculativeAlgorithm"
+        for name in (*class_constants(definition), "NEXTN")  # the old name of EAGLE
+    ]
+    samplers = [
+        text
+        for module in package.modules(MARKER, "srt/arg_groups/choices.py")
+        for node in module.nodes
+        for text in _sampler_names(node)
+    ]
+    return {
+        "speculative-algorithm": {"type": "upper", "names": sorted(algorithms)},
+        "sampling-backend": {"names": sorted(set(samplers))},
+    }
+
+
+def _sampler_names(node: ast.AST) -> list[str]:
+    """What a statement puts into a set of sampling backends."""
+    match node:
+        case ast.Assign([ast.Name(name)], value) | ast.Call(ast.Attribute(ast.Name(name), "add"), [value]):
+            is_listing = re.search("SAMPLING_BACKEND(S|_CHOICES)$", name.upper())
+            return strings_in(value) if is_listing else []
+    return []
 
 
 def _listed_classes(module: Module) -> list[tuple[Module, ast.ClassDef]]:

@@ -25,8 +25,13 @@ CONSTANT_ITEMS = 1_000_000
 class Package:
     """The modules of one package, by their paths inside it, each parsed when first needed."""
 
-    def __init__(self, name: str, files: dict[str, bytes], location: str) -> None:
+    def __init__(
+        self, name: str, files: dict[str, bytes], location: str, *, is_lenient: bool = False
+    ) -> None:
         self.name = name
+        self._is_lenient = is_lenient
+        """Whether a module that cannot be parsed counts as empty, for a reader that can do without it."""
+        self.ancestries: dict[ast.ClassDef, list[tuple[Module, ast.ClassDef]]] = {}
         self.files = files
         self.location = location
         self._modules: dict[str, Module] = {}
@@ -52,6 +57,9 @@ class Package:
     def refuse(self, message: str, path: str = "") -> CompileError:
         return failure("limit", message, self._at(path))
 
+    def unreadable(self, message: str, path: str) -> CompileError:
+        return failure("catalog", message, self._at(path))
+
     def too_deep(self, path: str = "") -> CompileError:
         return self.refuse("the source is nested deeper than the limit of Python's parser", path)
 
@@ -75,6 +83,8 @@ class Package:
             reason = getattr(error, "msg", str(error))
             if reason.startswith("too many"):
                 raise self.too_deep(path) from None
+            if self._is_lenient:
+                return ast.Module([], [])
             at = self._at(path, getattr(error, "lineno", None) or 1)
             raise failure("catalog", f"this Python cannot parse the module: {reason}", at) from None
 
@@ -110,14 +120,31 @@ class Module:
     def lookup(self, name: str) -> tuple[Module, ast.AST] | None:
         """A top-level name's value, class or function, followed through imports from the same package."""
         module, seen = self, set()
-        while isinstance(definition := module._names.get(name), ast.ImportFrom):
+        while isinstance(definition := module._definition(name), ast.ImportFrom):
             seen.add((module.path, name))
-            name = next(alias.name for alias in definition.names if (alias.asname or alias.name) == name)
+            name = _imported_name(definition, name)
             target = module._imported(definition)
             if target is None or (target.path, name) in seen:
                 return None
             module = target
         return (module, definition) if definition else None
+
+    def follow(self, statement: ast.ImportFrom, name: str) -> tuple[Module, ast.AST] | None:
+        """What one import, wherever it stands, binds to a name."""
+        target = self._imported(statement)
+        return target.lookup(_imported_name(statement, name)) if target else None
+
+    def _definition(self, name: str) -> ast.AST | None:
+        """The statement that binds a name. It may be an import of everything that another module has."""
+        if name in self._names:
+            return self._names[name]
+        sources = ((statement, self._imported(statement)) for statement in self._star_imports)
+        return next((statement for statement, source in sources if source and name in source._names), None)
+
+    @cached_property
+    def _star_imports(self) -> list[ast.ImportFrom]:
+        imports = [statement for statement in self.tree.body if isinstance(statement, ast.ImportFrom)]
+        return [statement for statement in imports if statement.names[0].name == "*"]
 
     def _imported(self, statement: ast.ImportFrom) -> Module | None:
         parts = statement.module.split(".") if statement.module else []
@@ -199,6 +226,11 @@ class Module:
     def advice(self, name: str) -> dict[str, str]:
         """A top-level mapping of names to sentences."""
         return sentences(self.constant(ast.Name(name)))
+
+
+def _imported_name(statement: ast.ImportFrom, name: str) -> str:
+    """What a name that an import binds is called where it comes from."""
+    return next((alias.name for alias in statement.names if alias.asname == name), name)
 
 
 def sentences(value: Any) -> dict[str, str]:

@@ -11,9 +11,21 @@ import re
 from typing import Any, NamedTuple
 
 from ...flags.table import Flag, with_opposites
-from .configs import Configs, Definition, extra_setting
-from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
-from .syntax import Module, Package, class_fields, entries, keywords, last_name, literal_keys, strings_in
+from .configs import Configs, Definition, bounds_of, extra_setting
+from .declared import vllm_kernels, vllm_models
+from .options import ValueKind, action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
+from .syntax import (
+    Module,
+    Package,
+    class_constants,
+    class_fields,
+    entries,
+    keywords,
+    last_name,
+    literal_keys,
+    strings_in,
+    subscript,
+)
 
 MARKER = "engine/arg_utils.py"
 VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
@@ -25,6 +37,26 @@ _REGISTRIES = {
     "tool-call-parser": ("tool_parsers/__init__.py", "_TOOL_PARSERS_TO_REGISTER"),
 }
 """Flags whose value is looked up in a mapping: its module, and its name."""
+_GUARDED = {
+    "kv-cache-dtype": ("config/cache.py", "CacheDType", "is_known_kv_cache_dtype"),
+    "moe-backend": ("config/kernel.py", "InTreeMoEBackend", "validate_moe_backend"),
+    "quantization": (
+        "model_executor/layers/quantization/__init__.py",
+        "QuantizationMethods",
+        "get_quantization_config",
+    ),
+}
+"""Flags whose value a function compares with a `Literal`: the module, the `Literal`, and the function."""
+_OPEN_FOR_PLUGINS = {
+    ("SpeculativeConfig", "method"): ("config/speculative.py", "SpeculativeMethod"),
+    ("SpeculativeConfig", "moe_backend"): ("config/kernel.py", "InTreeMoEBackend"),
+    ("SpeculativeConfig", "kv_cache_dtype"): ("config/cache.py", "CacheDType"),
+    ("EPLBConfig", "policy"): ("config/parallel.py", "EPLBPolicyOption"),
+    ("EPLBConfig", "communicator"): ("config/parallel.py", "EPLBCommunicatorBackend"),
+}
+"""Keys of config classes, each with the `Literal` that vLLM later holds its value to."""
+_OPTIONAL_CONFIGS = ("LoRAConfig", "MultiModalConfig")
+"""These are not made for every model, so their bounds need not hold."""
 
 
 class _Field(NamedTuple):
@@ -50,7 +82,29 @@ def read(package: Package) -> dict[str, Any]:
     for name, names in _looked_up(package, types.configs).items():
         if name in flags and "choices" not in flags[name]:
             flags[name] = flags[name] | names
-    return {"flags": flags, "variables": _variables(package), "configs": types.configs.classes}
+    _close_for_plugins(package, flags, types.configs)
+    return {
+        "flags": flags,
+        "variables": _variables(package),
+        "configs": types.configs.classes,
+        "declared": vllm_models.read(package) | vllm_kernels.read(package),
+    }
+
+
+def _listed(package: Package, path: str, listing: str) -> list[str]:
+    literals = [kind for module in package.modules(path) for kind in kinds(module, ast.Name(listing))]
+    return sorted({choice for literal in literals for choice in literal.choices})
+
+
+def _close_for_plugins(package: Package, flags: dict[str, Flag], configs: Configs) -> None:
+    """Give their values back to the keys whose annotation takes any text only for a plugin's sake."""
+    for (owner, key), (path, listing) in _OPEN_FOR_PLUGINS.items():
+        keys = configs.classes.get(owner, {})
+        if keys.get(key) == {} and (choices := _listed(package, path, listing)):
+            keys[key] = {"choices": choices}
+    methods = configs.classes.get("SpeculativeConfig", {}).get("method", {}).get("choices")
+    if methods and "choices" not in flags.get("spec-method", {"choices": []}):
+        flags["spec-method"] = flags["spec-method"] | {"names": methods}
 
 
 def _looked_up(package: Package, configs: Configs) -> dict[str, Flag]:
@@ -64,11 +118,10 @@ def _looked_up(package: Package, configs: Configs) -> dict[str, Flag]:
     backend = configs.classes.get("AttentionConfig", {}).get("backend", {})
     if backend.get("type") == "upper":
         flags["attention-backend"] = {"type": "upper", "names": backend["choices"]}
-    for module in package.modules("config/cache.py"):
-        if module.lookup("is_known_kv_cache_dtype"):
-            for kind in kinds(module, ast.Name("CacheDType")):
-                if kind.choices:
-                    flags["kv-cache-dtype"] = {"names": list(kind.choices)}
+    for flag, (path, listing, guard) in _GUARDED.items():
+        is_guarded = any(module.lookup(guard) for module in package.modules(path))
+        if is_guarded and (names := _listed(package, path, listing)):
+            flags[flag] = {"names": names}
     return flags
 
 
@@ -109,6 +162,8 @@ class _Types:
             return {"values": "1", "type": "number"}
         if classes := self.configs.of(members):
             return {"values": "1", "configs": classes}
+        if all(member.name == "None" or _is_mapping(member) for member in members):
+            return {"values": "1", "type": "json"}
         return {"values": "+" if "list" in names else "1"}
 
 
@@ -172,12 +227,19 @@ class _Calls:
         match self.module.lookup(field.owner):
             case (module, ast.ClassDef() as owner) if annotation := class_fields(owner).get(field.name):
                 flag = self.types.flag(module, field.name, annotation)
+                if field.owner not in _OPTIONAL_CONFIGS and "SkipValidation" not in ast.unparse(annotation):
+                    flag |= bounds_of(module, class_constants(owner).get(field.name))
                 if "choices" in flag:
                     flag["choices"] = [
                         choice for choice in flag["choices"] if (field, choice) not in self.withdrawn
                     ]
                 return flag
         return {}
+
+
+def _is_mapping(kind: ValueKind) -> bool:
+    bases = kind.definition[1].bases if kind.definition else []
+    return "dict" in (kind.name, *(subscript(base)[0] for base in bases))
 
 
 def _frontend_fields(module: Module, types: _Types) -> dict[str, Flag]:

@@ -237,3 +237,17 @@ refusals:
     fix: delete prefill-kv-cache-dequant-dtype
     releases: {from: 0.5.21}
     example: {args: {prefill-kv-cache-dequant-dtype: nvfp4}}
+
+  sglang-extra-buffer-on-amd:
+    when:
+      - amd and model.hybrid and radix_cache
+      - >-
+        extra_buffer or (since('0.5.14') and (mamba_strategy or 'auto') == 'auto'
+        and (not --disable-overlap-schedule or --page-size > 1) and (--linear-attn-backend or 'triton') == 'triton'
+        and ('Qwen3' in model.architecture or 'NemotronH' in model.architecture))
+    reason: the state cache's strategy extra_buffer, which from 0.5.14 is the default under overlap or pages, is refused on ROCm
+    fix: |-
+      set mamba-radix-cache-strategy (before 0.5.14, mamba-scheduler-strategy) to no_buffer,
+      with disable-overlap-schedule and page-size 1; or use 0.5.16 or later
+    releases: {before: 0.5.16}
+    example: {gpu: mi355x, model: {architecture: Qwen3NextForCausalLM, attention: [linear]}, args: {mamba-scheduler-strategy: extra_buffer}}

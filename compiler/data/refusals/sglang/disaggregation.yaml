@@ -141,3 +141,24 @@ refusals:
     fix: set those, or delete enable-pdmux
     releases: {before: 1.0.0}
     example: {args: {enable-pdmux: true}}
+
+  sglang-window-cache-across-tp:
+    when:
+      - role == 'decode' and attention_tp != prefill(attention_tp)
+      - model.window and not model.mla and not --disable-hybrid-swa-memory and not prefill(--disable-hybrid-swa-memory)
+      - >-
+        model.architecture in ['GptOssForCausalLM', 'MiMoV2FlashForCausalLM', 'MiMoV2ForCausalLM',
+        'Gemma4ForConditionalGeneration', 'Step3p5ForCausalLM']
+      - transfer_backend == 'nixl' or (transfer_backend == 'mooncake' and not since('0.5.22'))
+      - not --enable-hierarchical-cache and not prefill(--enable-hierarchical-cache) and not --speculative-algorithm
+    at: --tp-size
+    reason: >-
+      attention's TP size is {attention_tp} on decode and {prefill(attention_tp)} on prefill, and {transfer_backend}
+      cannot move a sliding-window cache between different sizes, so every transfer fails
+    fix: give both roles one tp-size, or the same size for each DP attention group
+    releases: {from: 0.5.12}
+    example:
+      role: decode
+      model: {architecture: GptOssForCausalLM, window: 128}
+      args: {tp-size: 8, disaggregation-transfer-backend: nixl}
+      prefill: {gpus: 4, args: {tp-size: 4}}

@@ -19,24 +19,6 @@ refusals:
     fix: use fa3 on Hopper, and aiter on AMD
     example: {gpu: mi355x, args: {attention-backend: trtllm_mha}}
 
-  sglang-fa3-on-blackwell:
-    when:
-      - --attention-backend == 'fa3' or --prefill-attention-backend == 'fa3' or --decode-attention-backend == 'fa3'
-      - prefill_backend == 'fa3' or decode_backend == 'fa3'
-      - blackwell and (--kv-cache-dtype or 'auto') != 'fp8_e5m2'
-    reason: the attention backend fa3 ends at Hopper, and this is {gpu.name}
-    fix: use trtllm_mla, trtllm_mha, flashinfer or fa4
-    example: {gpu: b200, args: {attention-backend: fa3}}
-
-  sglang-trtllm-backend-for-model:
-    when:
-      - --attention-backend in ['trtllm_mla', 'trtllm_mha']
-      - decode_backend == --attention-backend and not model.sparse
-      - model.mla == (--attention-backend == 'trtllm_mha')
-    reason: attention-backend {--attention-backend} is for the other kind of attention than this model's
-    fix: use trtllm_mla for a model with latent attention, and trtllm_mha for any other
-    example: {gpu: b200, model: {architecture: LlamaForCausalLM}, args: {attention-backend: trtllm_mla}}
-
   sglang-mla-cache-dtype:
     when:
       - (--decode-attention-backend or --attention-backend) in ['trtllm_mla', 'cutedsl_mla']

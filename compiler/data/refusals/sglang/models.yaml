@@ -177,3 +177,14 @@ refusals:
     reason: quantization {--quantization} has no kernels for AMD GPUs
     fix: use a checkpoint that was made for ROCm, and delete quantization
     example: {gpu: mi355x, args: {quantization: modelopt_fp4}}
+
+  sglang-v4-fp4-experts-runner:
+    when:
+      - deepseek_v4 and model.quantization == 'fp8' and model.bits == 4
+      - hopper and a2a == 'none' and not $SGLANG_DSV4_FP4_DEQUANT and not stated($SGLANG_DSV4_FP4_EXPERTS)
+      - (--moe-runner-backend or 'auto') in ['auto', 'triton']
+      - --moe-runner-backend == 'triton' or not since('0.5.19')
+    reason: without a moe-runner-backend that reads this checkpoint's FP4 experts, Triton's FP8 kernel gets them and stops
+    fix: set moe-runner-backend to marlin or flashinfer_mxfp4
+    releases: {from: 0.5.12}
+    example: {model: {architecture: DeepseekV4ForCausalLM, quantization: fp8, bits: 4}, args: {moe-runner-backend: triton}}

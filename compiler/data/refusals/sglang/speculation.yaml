@@ -179,9 +179,3 @@ refusals:
     example: {args: {speculative-use-block-verification: true}}
 
   # From 0.5.12 the parser takes any name, since a plugin may register one.
-  sglang-unknown-algorithm:
-    when: [--speculative-algorithm, "algorithm == 'MTP' or (algorithm == 'DSPARK' and not since('0.5.16'))", "not certainly(deepseek_v4)"]
-    reason: this release has no speculative-algorithm {algorithm}
-    fix: write EAGLE for a model's own MTP layers; DSPARK came in 0.5.16
-    releases: {from: 0.5.12}
-    example: {args: {speculative-algorithm: MTP}}

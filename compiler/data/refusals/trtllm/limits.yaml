@@ -53,3 +53,13 @@ refusals:
     reason: cache_transceiver_config has no backend, so this role can neither send nor receive a KV cache
     fix: set backend in cache_transceiver_config on both roles
     example: {role: decode, prefill: {args: {cache_transceiver_config: {backend: UCX}}}}
+
+  trtllm-engine-keys-on-pytorch:
+    when:
+      - >-
+        stated(--build_config) or stated(--calib_config) or stated(--enable_build_cache) or stated(--fast_build)
+        or stated(--embedding_parallel_mode) or stated(--extended_runtime_perf_knob_config) or stated(--workspace)
+      - (--backend or 'pytorch') == 'pytorch'
+    reason: build_config, calib_config and the other keys for building a TensorRT engine are refused by the PyTorch backend
+    fix: delete the key; max_batch_size, max_num_tokens and max_seq_len go at the top level
+    example: {args: {build_config: {max_batch_size: 64}}}

@@ -1,16 +1,6 @@
 version: 1
 engine: vllm
 refusals:
-  vllm-attention-backend-gpu:
-    when:
-      - attention_backend
-      - >-
-        (attention_backend in ['FLASHINFER_MLA', 'CUTLASS_MLA', 'TOKENSPEED_MLA'] and (hopper or amd))
-        or (attention_backend == 'FLASH_ATTN_MLA' and blackwell and not since('0.32.0'))
-    reason: the attention backend {attention_backend} has no kernels for {gpu.name}
-    fix: delete attention-backend, so that vLLM picks one for this GPU
-    example: {gpu: h200, args: {attention-backend: FLASHINFER_MLA}}
-
   vllm-megamoe-without-ep:
     when: ["moe_backend == 'deep_gemm_mega_moe'", not --enable-expert-parallel, "model.architecture in ['DeepseekV4ForCausalLM', 'KimiK3ForConditionalGeneration']"]
     reason: moe-backend deep_gemm_mega_moe needs enable-expert-parallel
@@ -123,19 +113,6 @@ refusals:
     releases: {from: 0.24.0}
     example: {gpu: b200, model: {architecture: DeepseekV4ForCausalLM}, args: {attention-backend: FLASHINFER_MLA_SPARSE}}
 
-  vllm-backend-block-size:
-    when:
-      - --block-size
-      - >-
-        (attention_backend == 'FLASHMLA' and --block-size % 64 != 0)
-        or (attention_backend == 'FLASHINFER_MLA' and --block-size % 32 != 0)
-        or (attention_backend == 'CUTLASS_MLA' and --block-size % 128 != 0)
-      - not model.hybrid
-    reason: block-size {--block-size} is no multiple of the block that the attention backend {attention_backend} reads
-    fix: delete block-size, or use 128
-    releases: {from: 0.20.0}
-    example: {model: {attention: [mla]}, args: {attention-backend: FLASHMLA, block-size: 16}}
-
   vllm-k3-prefill-query:
     when:
       - --kv-cache-dtype in ['fp8', 'fp8_e4m3']
@@ -146,19 +123,3 @@ refusals:
     fix: set use_prefill_query_quantization to true in attention-config
     releases: {from: 0.27.0}
     example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {kv-cache-dtype: fp8}}
-
-  vllm-moe-backend-for-unquantized:
-    when:
-      - moe_backend in ['marlin', 'cutlass', 'deep_gemm']
-      - model.moe and model.quantization == 'none' and not --quantization
-      - moe_backend != 'marlin' or not since('0.33.0')
-    reason: moe-backend {moe_backend} has no kernel for unquantized experts
-    fix: delete moe-backend, so that vLLM chooses one
-    example: {model: {experts: 128, quantization: none}, args: {moe-backend: cutlass}}
-
-  vllm-moe-backend-for-nvfp4:
-    when: ["moe_backend in ['triton', 'deep_gemm']", "model.moe and model.quantization == 'nvfp4'", not amd]
-    severity: warning
-    reason: moe-backend {moe_backend} has no kernel for the checkpoint's NVFP4 experts
-    fix: delete moe-backend, so that vLLM chooses one
-    example: {model: {experts: 128, quantization: nvfp4}, args: {moe-backend: triton}}

@@ -123,18 +123,6 @@ refusals:
     fix: set both, or neither
     example: {args: {profiler-config: '{"profiler": "torch"}'}}
 
-  vllm-memory-fraction:
-    when: [--gpu-memory-utilization <= 0 or --gpu-memory-utilization > 1]
-    reason: gpu-memory-utilization is {--gpu-memory-utilization}, and must be a fraction above 0 and at most 1
-    fix: write a fraction, such as 0.9
-    example: {args: {gpu-memory-utilization: 90}}
-
-  vllm-positive-limits:
-    when: [--max-num-seqs < 1 or --max-num-batched-tokens < 1 or --stream-interval < 1]
-    reason: max-num-seqs, max-num-batched-tokens and stream-interval must be at least 1
-    fix: delete the flag to get its default
-    example: {args: {max-num-seqs: 0}}
-
   vllm-retention-without-states:
     when:
       - --prefix-cache-retention-interval or $VLLM_PREFIX_CACHE_RETENTION_INTERVAL
@@ -156,3 +144,32 @@ refusals:
     fix: round it to a multiple of block-size
     releases: {from: 0.23.0}
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {prefix-cache-retention-interval: 1000, block-size: 256}}
+
+  vllm-retention-without-hybrid-manager:
+    when: [--disable-hybrid-kv-cache-manager, retention, "model.window and (deepseek_v4 or 'sinks' in model.features)"]
+    at: retention
+    reason: >-
+      disable-hybrid-kv-cache-manager leaves no sliding-window cache, so prefix-cache-retention-interval
+      (VLLM_PREFIX_CACHE_RETENTION_INTERVAL) is refused
+    fix: delete the interval, or disable-hybrid-kv-cache-manager
+    releases: {from: 0.23.0}
+    example: {model: {window: 128, features: [sinks]}, args: {prefix-cache-retention-interval: 4096, disable-hybrid-kv-cache-manager: true}}
+
+  vllm-retention-with-states:
+    when: [--prefix-cache-retention-interval > 0, model.hybrid]
+    reason: prefix-cache-retention-interval must be 0 or left out for a model with Mamba or linear-attention states
+    fix: delete prefix-cache-retention-interval
+    releases: {from: 0.36.0}
+    example: {model: {attention: [mamba]}, args: {prefix-cache-retention-interval: 4096}}
+
+  # A video is 32 frames of 78 tokens.
+  vllm-video-above-step:
+    when:
+      - --max-num-batched-tokens < 2496
+      - "'image-prefix' in model.features and 'Gemma4' in model.architecture and (not amd or since('0.30.0'))"
+      - not --language-model-only and not --limit-mm-per-prompt and not --media-io-kwargs and not --mm-processor-kwargs
+    reason: >-
+      this model's multimodal items cannot be cut into chunks, and its largest takes 2496 tokens, more than
+      max-num-batched-tokens {--max-num-batched-tokens}
+    fix: raise max-num-batched-tokens, or add language-model-only
+    example: {model: {architecture: Gemma4ForConditionalGeneration, features: [image-prefix]}, args: {max-num-batched-tokens: 2048}}

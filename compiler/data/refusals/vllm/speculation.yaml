@@ -126,3 +126,11 @@ refusals:
     fix: raise max-num-batched-tokens, or lower max-num-seqs
     releases: {from: 0.20.0, before: 0.28.0}
     example: {args: {max-num-batched-tokens: 2048, max-num-seqs: 512, speculative-config: '{"method": "dflash", "model": "/draft", "num_speculative_tokens": 8}'}}
+
+  vllm-dspark-below-block:
+    when: ["method == 'dspark'", not draft_model, draft_tokens < model.draft_block]
+    at: --speculative-config.num_speculative_tokens
+    reason: num_speculative_tokens {draft_tokens} is below the checkpoint's dspark_block_size, {model.draft_block}
+    fix: set num_speculative_tokens to that size or more
+    releases: {from: 0.26.0, before: 0.28.0}
+    example: {model: {draft-block: 5}, args: {speculative-config: '{"method": "dspark", "num_speculative_tokens": 2}'}}

@@ -1,0 +1,74 @@
+"""SGLang's model classes, and the guards in the functions that make its attention backends.
+
+It lists neither a backend's cache types and block sizes nor the MoE runners of a format.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ....flags.declared import CUDA, DEVICES, ROCM, AttentionLimits, Declarations
+from ..syntax import Module, Package, last_name
+from .classes import ancestry, forward_parameters, is_fully_read, names_parameter, outlines
+from .groups import by_device, grouped
+from .supposing import RAISES, Holder, Supposition
+
+_MODELS = "srt/models/"
+_MODEL_MODULE = re.compile(rf"{_MODELS}\w+\.py")
+_ATTENTION = "srt/layers/attention/attention_registry.py"
+
+
+def read(package: Package) -> Declarations:
+    classes = outlines(package, (_MODELS,))
+    paths = [path for path in sorted(classes.files) if _MODEL_MODULE.fullmatch(path)]
+    models = {}
+    for module in classes.modules(*(path for path in paths if b"EntryClass" in classes.files[path])):
+        for name in _entry_classes(module) or _mentioned_classes(package.files[module.path]):
+            lacks = ["pipeline"] if _lacks_pipeline(module, name) else []
+            models[name] = {CUDA: lacks, ROCM: lacks}
+    return {"models": grouped(models), "attention": _attention(package)} if models else {}
+
+
+def _entry_classes(module: Module) -> list[str]:
+    match module.lookup("EntryClass"):
+        case (_, ast.Name(name)):
+            return [name]
+        case (_, ast.List(items)) if all(isinstance(item, ast.Name) for item in items):
+            return list(map(last_name, items))
+    return []
+
+
+def _mentioned_classes(source: bytes) -> list[str]:
+    """Where a module works out its entry classes, any class of it may be one."""
+    return [name.decode() for name in re.findall(rb"^ *class (\w+)", source, re.MULTILINE | re.ASCII)]
+
+
+def _lacks_pipeline(module: Module, name: str) -> bool:
+    match module.lookup(name):
+        case (home, ast.ClassDef() as definition) if is_fully_read(family := ancestry(home, definition)):
+            parameters = forward_parameters(family)
+            return parameters is not None and not names_parameter(parameters, "pp_proxy_tensors")
+    return False
+
+
+def _attention(package: Package) -> dict[str, list[AttentionLimits]]:
+    source = Package(package.name, package.files, package.location, is_lenient=True)
+    backends = {}
+    for module in source.modules(_ATTENTION):
+        for function in [node for node in module.tree.body if isinstance(node, ast.FunctionDef)]:
+            for decorator in function.decorator_list:
+                match decorator:
+                    case ast.Call(ast.Name("register_attention_backend"), [ast.Constant(str(name))]):
+                        limits = {device: _limits(module, function, device) for device in DEVICES}
+                        backends[name] = by_device(limits)
+    return backends
+
+
+def _limits(module: Module, factory: ast.FunctionDef, device: str) -> AttentionLimits:
+    lacks = []
+    for kind, is_latent in (("latent", True), ("plain", False)):
+        runner = Holder((("use_mla_backend", is_latent),))
+        if all(outcome is RAISES for outcome in Supposition(device).function(module, factory, runner)):
+            lacks.append(kind)
+    return {"devices": [], "lacks": ["device"] if len(lacks) == 2 else lacks, "caches": [], "block_unit": 1}

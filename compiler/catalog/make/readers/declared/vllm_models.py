@@ -1,0 +1,156 @@
+"""vLLM's registry of architectures, the interfaces that their classes have, and the classes of drafts."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+
+from ....flags.declared import CUDA, ROCM, Declarations
+from ..configs import Definition
+from ..syntax import Module, Package, class_constants, entries, last_name, strings_in
+from .classes import ancestry, forward_parameters, is_for, is_fully_read, names_parameter, outlines
+from .groups import grouped
+
+_FLAT, _BY_PLATFORM = "model_executor/models/", "models/"
+_REGISTRY = f"{_FLAT}registry.py"
+_INTERFACES = f"{_FLAT}interfaces.py"
+_SPECULATION = "config/speculative.py"
+_MARKS = {
+    "pipeline": "supports_pp",
+    "lora": "supports_lora",
+    "replayssm": "supports_replayssm",
+    "hc-sp": "supports_hc_sp",
+}
+"""The class attribute, usually inherited from an interface, that shows each ability."""
+_OWN_BACKEND = re.compile(rb"\battn_backend=[A-Z]")
+_REFUSES_OTHER_DRAFTS = b"Unsupported speculative method"
+_DRAFT_NAMES = ("eagle3", "dflash", "dspark", "medusa")
+"""Methods whose name is part of the architecture of each of their drafts."""
+
+
+def read(package: Package) -> Declarations:
+    registered = _registered(package)
+    if not registered:
+        return {}
+    classes = outlines(package, (_FLAT, _BY_PLATFORM))
+    interfaces = package.files.get(_INTERFACES, b"")
+    marks = {ability: mark for ability, mark in _MARKS.items() if mark.encode() in interfaces}
+    models = {}
+    for architecture, (path, name) in registered.items():
+        models[architecture] = {
+            platform: _lacking(_classes(classes, path, name, platform), marks)
+            + (["backend-choice"] if _names_backend(package, path, platform) else [])
+            for platform in (CUDA, ROCM)
+        }
+    return {"models": grouped(models)} | _drafts(package, list(registered))
+
+
+def _registered(package: Package) -> dict[str, tuple[str, str]]:
+    """Each architecture's module, as a path without its ending, and class. Empty if a list is unread."""
+    registered: dict[str, tuple[str, str]] = {}
+    for module in package.modules(_REGISTRY):
+        match module.lookup("_VLLM_MODELS"):
+            case (_, ast.Dict(keys, parts)) if not any(keys):
+                for part in parts:
+                    _, listing = module.lookup(last_name(part)) or (None, None)
+                    if not isinstance(listing, ast.Dict):
+                        return {}
+                    for architecture, value in entries(listing).items():
+                        home, name = (*module.texts(value), "", "")[:2]
+                        path = home.removeprefix("vllm.") if home.startswith("vllm.") else _FLAT + home
+                        registered[architecture] = path.replace(".", "/"), name
+    return registered
+
+
+def _classes(package: Package, path: str, name: str, platform: str) -> list[Definition | None]:
+    """The classes that a registered name may be. A model's package imports one for each platform."""
+    declarations: list[tuple[Module, ast.AST] | None] = []
+    for module in package.modules(f"{path}.py", f"{path}/__init__.py"):
+        imports = [
+            node
+            for node in (module.nodes if module.path.endswith("__init__.py") else ())
+            if isinstance(node, ast.ImportFrom) and name in [item.asname or item.name for item in node.names]
+        ]
+        own = [node for node in imports if is_for(platform, (node.module or "").split("."))]
+        declarations += [module.follow(node, name) for node in own] if imports else [module.lookup(name)]
+    return [
+        (found[0], found[1]) if found and isinstance(found[1], ast.ClassDef) else None
+        for found in declarations
+    ]
+
+
+def _lacking(classes: list[Definition | None], marks: dict[str, str]) -> list[str]:
+    families = [ancestry(*definition) for definition in classes if definition]
+    if not families or len(families) < len(classes) or not all(map(is_fully_read, families)):
+        return []
+    return [
+        ability
+        for ability, mark in marks.items()
+        if not any(
+            _has(family, mark) and (ability != "pipeline" or _passes_on(family)) for family in families
+        )
+    ]
+
+
+def _has(family: list[Definition], mark: str) -> bool:
+    for _, definition in family:
+        if value := class_constants(definition).get(mark):
+            return not (isinstance(value, ast.Constant) and value.value is False)
+    return False
+
+
+def _passes_on(family: list[Definition]) -> bool:
+    """Whether `forward` may take the tensors of an earlier pipeline stage."""
+    parameters = forward_parameters(family)
+    return parameters is None or bool(parameters.kwarg) or names_parameter(parameters, "intermediate_tensors")
+
+
+def _names_backend(package: Package, path: str, platform: str) -> bool:
+    """Whether a model gives some layer a backend of its own choice, whatever the flag says."""
+    if path.startswith(_BY_PLATFORM):
+        folder = "/".join(path.split("/")[:2]) + "/"
+        paths = [name for name in package.files if name.startswith(folder)]
+    else:
+        paths = [f"{path}.py"]
+    own = [name for name in paths if is_for(platform, name.split("/"))]
+    return any(_OWN_BACKEND.search(package.files.get(name, b"")) for name in own)
+
+
+def _drafts(package: Package, architectures: list[str]) -> Declarations:
+    for module in package.modules(_SPECULATION):
+        methods = {node.name: node for node in module.nodes if isinstance(node, ast.FunctionDef)}
+        if not {"hf_config_override", "create_draft_parallel_config"} <= methods.keys():
+            continue
+        drafts = {
+            method: {"": names}
+            for method in _DRAFT_NAMES
+            if (names := sorted(name for name in architectures if method in name.lower()))
+        }
+        if _REFUSES_OTHER_DRAFTS in package.files[_SPECULATION]:
+            drafts["mtp"] = _built_in_drafts(methods["hf_config_override"], set(architectures))
+        if "DSparkDraftModel" in architectures:
+            drafts["dspark"]["deepseek_v4"] = ["DSparkDraftModel"]
+        has_pipeline = any(
+            isinstance(node, ast.keyword)
+            and node.arg == "pipeline_parallel_size"
+            and last_name(node.value) == node.arg
+            for node in ast.walk(methods["create_draft_parallel_config"])
+        )
+        return {"drafts": drafts, "draft_has_pipeline": has_pipeline}
+    return {}
+
+
+def _built_in_drafts(override: ast.FunctionDef, architectures: set[str]) -> dict[str, list[str]]:
+    """The MTP classes that the function puts in place of each target that one of its tests names.
+
+    One branch may change the model's type, and a later one give that type its class.
+    """
+    drafts: dict[str, set[str]] = defaultdict(set)
+    branches = [node for node in ast.walk(override) if isinstance(node, ast.If)]
+    for branch in sorted(branches, key=lambda node: -node.lineno):
+        written = {text for statement in branch.body for text in strings_in(statement)}
+        later = {name for text in written if "mtp" in text for name in drafts.get(text, ())}
+        for target in strings_in(branch.test):
+            drafts[target] |= (written & architectures) | later
+    return {target: sorted(names) for target, names in drafts.items() if target}
