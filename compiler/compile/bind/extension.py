@@ -8,6 +8,7 @@ from dataclasses import replace
 from ...files.read.files import Reader, whole_file
 from ...files.read.layout import SETTINGS, Layout
 from ...files.read.schema import SchemaChecker, schema
+from ...model import limits
 from ...model.diagnostics import Diagnostic, failure, fault, raise_errors, see, suggest
 from ...model.edition import Edition, editions, first_edition
 from ...model.fields import FIELDS, variable_name
@@ -96,6 +97,8 @@ def _key_faults(bindings: list[Node], edition: Edition) -> Iterator[Diagnostic]:
         if path is None or not all(isinstance(step, str) for step in path):
             message = "a bound key is a dotted path without list indexes, such as benchmark.env.DATASET"
             yield fault("settings", message, key)
+        elif len(path) > limits.NESTING:
+            yield fault("limit", f"a bound key is nested at most {limits.NESTING} deep", key)
         elif path[0] in ("schema", FRAGMENTS):
             yield fault("settings", f"{path[0]} decides how a recipe is read, so it cannot be bound", key)
         elif EVERY_ROLE in (path[:1] + path[2:] if path[0] == "roles" else path):

@@ -190,6 +190,7 @@ def test_check_compiles_the_eval_job_that_a_rule_sets_apart(tmp_path):
     ("rule", "words"),
     [
         ({"key": "roles.prefil.env.A", "value": "x"}, "no recipe has a role prefil"),
+        ({"key": ".".join("a" * 2000), "value": "x"}, "is nested at most"),
         ({"key": KEY}, "either a value or remove"),
         ({"key": KEY, "value": "x", "remove": True}, "either a value or remove"),
         ({"key": KEY, "value": "${{ point.dataset }}${{ point.mdoel }}"}, "did you mean model?"),
@@ -197,7 +198,7 @@ def test_check_compiles_the_eval_job_that_a_rule_sets_apart(tmp_path):
         ({"key": KEY, "value": "${{ point.dataset ~ pont.model }}"}, "did you mean point?"),
         ({"key": KEY, "value": "${{ point.dataset + }}"}, "cannot evaluate"),
     ],
-    ids=str,
+    ids=lambda part: part if isinstance(part, str) else "",
 )
 def test_rule_that_can_never_bind_stops_generate(tmp_path, rule, words):
     (error,) = errors(extended(tmp_path, SETTINGS | {"bind": [rule]}, row={}))
