@@ -30,6 +30,7 @@ _VERSION = 1
 class _Record(NamedTuple):
     message: str
     points: set[str]
+    is_used: bool = False
 
 
 def can_be_baselined(finding: Diagnostic) -> bool:
@@ -57,7 +58,10 @@ def baseline_text(findings: list[Diagnostic]) -> str:
 
 
 def without_baselined(report: Report, workspace: Workspace) -> Report:
-    """The report without the findings that the baseline records. Each record excuses one finding."""
+    """The report without the findings that the baseline records.
+
+    A record excuses one finding, or the several that a finer estimate makes of it, which divide its points.
+    """
     baseline = workspace.reader.load(FILE, "baseline")
     if baseline is None:
         return report
@@ -78,11 +82,13 @@ def without_baselined(report: Report, workspace: Workspace) -> Report:
             )
             if match := next(matches, None):
                 waiting.remove(match)
+                if finding.values and (rest := match.points.difference(finding.points)):
+                    waiting.append(_Record(match.message, rest, is_used=True))
             else:
                 unmatched.append(finding)
         left = unmatched
     left = report.sweeps.folded(left)
-    stale = 0 if report.partial else sum(map(len, records.values()))
+    stale = 0 if report.partial else sum(not record.is_used for group in records.values() for record in group)
     return replace(report, diagnostics=left, baselined=len(report.diagnostics) - len(left), stale=stale)
 
 
@@ -93,8 +99,12 @@ def _same_words(record: _Record, finding: Diagnostic) -> bool:
 def _same_subject(record: _Record, finding: Diagnostic) -> bool:
     """Whether the record may be this finding as another release worded it.
 
-    Both must have the same numbers, the same roles, and the same words from the line that the finding shows.
+    A record holds only a message, which must name each of the finding's values. For a finding without
+    values, both must have the same numbers, the same roles, and the same words from the line that it shows.
     """
+    if finding.values:
+        recorded = f" {' '.join(_words(record.message))} "
+        return all(f" {' '.join(_words(value))} " in recorded for value in finding.values)
     names = {*_words(finding.excerpt), *ROLES}
 
     def subject(message: str) -> set[str]:

@@ -28,6 +28,7 @@ from ..compile.build import Build
 from ..compile.job import Job
 from ..compile.workspace import Workspace
 from ..model.diagnostics import Diagnostic, fault
+from ..model.memo import Memo
 from ..model.point import RowPoint
 from .compile_errors import COMPILE_ERRORS
 
@@ -71,13 +72,11 @@ class Fleet:
         self.build = build
         self.whole = whole
         """Whether every entry is selected and compiled, so that what nothing reaches is unused."""
-        self._shared: dict[Callable[[Fleet], Any], Any] = {}
+        self._shared: Memo[Callable[[Fleet], Any], Any] = Memo()
 
     def shared(self, make: Callable[[Fleet], T]) -> T:
         """What `make` returns for this run, made once."""
-        if make not in self._shared:
-            self._shared[make] = make(self)
-        value: T = self._shared[make]
+        value: T = self._shared.get(make, lambda: make(self))
         return value
 
 

@@ -46,6 +46,11 @@ class Diagnostic:
     end_column: int = 0
     subject: str = ""
     """The key or name at fault, for code that acts on it. The message is for people."""
+    values: tuple[str, ...] = ()
+    """The parts of the message that come from the input, and so tell this fault from another of its rule.
+
+    Give them where the message also has figures that infx works out, which a later release may refine.
+    """
     stops_job: bool = True
     """Whether, as an error, it keeps a job from compiling. A pinned key and a rule's finding do not."""
 
@@ -122,13 +127,27 @@ def fault(
     fix: str = "",
     severity: Severity = "error",
     subject: str = "",
+    values: Iterable[object] = (),
     stops_job: bool = True,
 ) -> Diagnostic:
     """Make a diagnostic that points at a node, or with `key` at the node's key. It shows no secret."""
-    place = locate(at, key=key) if at else ("", 0, 0)
-    excerpt, end = (at.source.line(place[1]), locate_end(at, key=key)) if at else ("", (0, 0))
+    file, line, column = locate(at, key=key) if at else ("", 0, 0)
+    end_line, end_column = locate_end(at, key=key) if at else (0, 0)
     return Diagnostic(
-        rule, message, severity, *place, excerpt, tuple(related), fix, (), *end, subject, stops_job
+        rule,
+        message,
+        severity,
+        file,
+        line,
+        column,
+        excerpt=at.source.line(line) if at else "",
+        related=tuple(related),
+        fix=fix,
+        end_line=end_line,
+        end_column=end_column,
+        subject=subject,
+        values=tuple(map(str, values)),
+        stops_job=stops_job,
     )
 
 

@@ -203,7 +203,6 @@ def release_order(release: str) -> Version:
         return Version(numbers[0] if numbers else "0")
 
 
-@lru_cache(maxsize=1024)
 def release_numbers(release: str) -> tuple[int, int, int]:
     """Major, minor and patch. By these, a release equals its candidates and its post releases."""
     version = release_order(release)

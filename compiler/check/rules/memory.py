@@ -105,14 +105,15 @@ def _against_bound(job: Job, worker: Worker, cap: _Cap, gpu: Gpu | None) -> Find
         f"on {share.gpus} {gpu.name.upper()} of {gpu.gib:.1f} GiB"
     )
     related = [see("model", job.model)]
+    values = [worker.model_name, f"{share.gpus} {gpu.name.upper()}"]
     if floor >= 1:
         too_few = math.floor(share.whole_gib / gpu.gib)
         fix = f"give each copy of the model more than {plural(too_few, 'GPU')}"
         if share.gpus > too_few:
             fix = "spread the model over more GPUs; each also holds its own copy of what they do not split"
-        return error(f"the weights do not fit: {weights}", cap.at, related=related, fix=fix)
+        return error(f"the weights do not fit: {weights}", cap.at, related=related, fix=fix, values=values)
     message = f"{cap.name} {cap.value:g} is not above the floor {floor:.4f}: {weights}"
-    return error(message, cap.at, related=related)
+    return error(message, cap.at, related=related, values=[*values, f"{cap.name} {cap.value:g}"])
 
 
 def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | None] | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from ...catalog.flags.frontends import dynamo_source
@@ -46,7 +45,6 @@ def moving_image(job: Job) -> Iterator[Finding]:
             yield warning(f"{image.value} does not name one build", image)
 
 
-@lru_cache(maxsize=1024)
 def _moves(image: str) -> bool:
     """Whether an image's name may stand for another build tomorrow, as `latest` and `nightly` do."""
     if "@sha256:" in image or is_file(image):
@@ -174,7 +172,6 @@ def _installed_dynamo(recipe: Recipe) -> Node | None:
     return at.giving(SRTCTL.content.default_dynamo)
 
 
-@lru_cache(maxsize=1024)
 def _same_dynamo(label: str, installed: str) -> bool | None:
     """Whether a label and an installed version are one Dynamo. None if they cannot be compared."""
     left, right = label.lower(), installed.lower()

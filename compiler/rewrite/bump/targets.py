@@ -16,6 +16,7 @@ from ...catalog.flags.store import Catalog
 from ...catalog.flags.table import release_order, tabled_engines
 from ...check.preview import previewed
 from ...check.views.surroundings import gpu_labels
+from ...compile.build import source_of
 from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...data import DataFile
@@ -72,7 +73,7 @@ def _require_one_publisher(jobs: list[Job], tag: str) -> None:
 
 def unbumped_videos(workspace: Workspace, patterns: Sequence[str], image: str) -> Iterator[Diagnostic]:
     """The selected video entries that `image` may be meant for. They are not bound, so nothing is proved."""
-    for point in () if workspace.is_plain else workspace.resolver.video_points(patterns):
+    for point in source_of(workspace).never_compiled(patterns):
         old = point.fields["image"]
         is_its_own = is_alias(image.partition("@")[0]) or (
             parse_image(old.value).repository == parse_image(image).repository

@@ -5,12 +5,13 @@ import re
 import statistics
 
 import pytest
+from plain_support import recipe
 
 from infx_recipes.catalog.checkpoints.gpus import known_gpu
 from infx_recipes.catalog.checkpoints.shipped import known_model
 from infx_recipes.check.views.weights import MEMORY
 from infx_recipes.files.read.schema import SchemaChecker
-from support import CORPUS, dump, findings, infx, needs_corpus, project, tree
+from support import CORPUS, dump, findings, infx, needs_corpus, project, tree, write
 
 V4 = "deepseek-ai/DeepSeek-V4-Pro"
 R1 = "deepseek-ai/DeepSeek-R1-0528"
@@ -240,3 +241,34 @@ def test_the_floor_is_close_below_every_measured_footprint(tmp_path):
     floors = least_gib(tmp_path, cases)
     gaps = [1 - gib / row["observed"]["weights_gib"] for gib, row in zip(floors, rows, strict=True)]
     assert (len(gaps), min(gaps) >= 0, statistics.median(gaps) < 0.05) == (79, True, True)
+
+
+def test_baseline_record_excuses_each_finding_that_a_finer_estimate_makes_of_it(tmp_path):
+    swept = recipe(
+        {"tp-size": 4, "dp-size": "{dp}", "enable-dp-attention": True},
+        sweep={"dp": [2, 4]},
+        model={"path": f"hf:{R1}"},
+        resources={"gpus_per_node": 4},
+    )
+    write(tmp_path, {"a.yaml": swept})
+    infx(tmp_path, "check", "--update-baseline")
+    baseline = json.loads((tmp_path / "infx-baseline.json").read_text())
+    one, other = (record for record in baseline["findings"] if record["rule"] == "memory-floor")
+    one["points"] += other["points"]
+    baseline["findings"].remove(other)
+    (tmp_path / "infx-baseline.json").write_text(json.dumps(baseline))
+    run = infx(tmp_path, "check")
+    assert (run.code, "no longer needed" in run.out) == (0, False)
+
+
+def test_baseline_record_outlives_a_better_estimate_but_not_another_fraction(tmp_path):
+    checked(tmp_path, R1, {"mem-fraction-static": 0.1})
+    (finding,) = findings(tmp_path, rule="memory-floor")
+    message = (
+        f"mem-fraction-static 0.1 is not above the floor 0.5445: the 8-bit routed experts of {R1} "
+        "alone are 609.0 GiB, on 8 H200 of 139.8 GiB"
+    )
+    record = {key: finding[key] for key in ("rule", "file", "points")} | {"message": message}
+    (tmp_path / "infx-baseline.json").write_text(json.dumps({"version": 1, "findings": [record]}))
+    assert checked(tmp_path, R1, {"mem-fraction-static": 0.1}) == []
+    assert len(checked(tmp_path, R1, {"mem-fraction-static": 0.2})) == 1
