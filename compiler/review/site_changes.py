@@ -20,6 +20,7 @@ from ..files.read.files import whole_file
 from ..model.cluster import Cluster
 from ..model.diagnostics import CompileError, Diagnostic
 from ..model.tree import KeyPath, Node, merge, put
+from ..model.values import dotted
 from .causes import Caused
 from .changes import ValueChange, changes
 from .edited_lines import BothSidesEdits, Cause
@@ -134,9 +135,9 @@ class SiteComparison:
         site, own_variables = site_of(job, job.row, self._root), job.row.environment()
         exported = site.variables("env") | site.variables("slurm", "srt-slurm", "env")
         parts = {"env": {name: value for name, value in exported.items() if name not in own_variables}}
-        for option, argument in launch_edits(site, exported | own_variables, job.point.id).options:
-            key, _, value = argument.partition("=")
-            parts.setdefault(option.removeprefix("--"), {})[key] = value.strip('"')
+        for path, value in launch_edits(site, exported | own_variables, job.point.id).changes.items():
+            option, text = ("unset", "") if value is None else ("set", str(value))
+            parts.setdefault(option, {})[dotted(path)] = text
         return {name: part for name, part in parts.items() if part}
 
     def _cause(self, change: ValueChange, inputs: list[ValueChange]) -> Cause | None:

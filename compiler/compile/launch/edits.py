@@ -1,9 +1,10 @@
-"""What a launch changes in a recipe. The file keeps its reviewed bytes, so these are srtctl's arguments."""
+"""What a launch changes in a recipe. Where it can, the file keeps its reviewed bytes."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from shlex import join
 from typing import NamedTuple
 
 from ...model.topology.nodes import worker_gpus
@@ -20,20 +21,25 @@ _AGENTIC_VARIABLES = ("MODEL_PREFIX", "PRECISION", "DURATION", "TP", "PP_SIZE", 
 _SEGMENT = ("sbatch_directives", "segment")
 
 
+Changes = dict[KeyPath, str | int | None]
+"""New values by path. None deletes a key."""
+
+
 class LaunchEdits(NamedTuple):
-    flags: list[str]
-    """Options that any `srtctl apply` takes."""
-    options: list[list[str]]
-    """Each `--set` or `--unset`, with its value."""
+    """srtctl 2.x takes each change as an option. The older one has no `--set`, and needs other ways."""
+
+    options: list[str]
+    """For `srtctl apply`, each quoted for a shell."""
     variables: dict[str, str]
-    """The client's variables, for a srtctl that has no `--set`."""
-    left_out: list[str]
-    """The keys that such a srtctl leaves as the recipe has them."""
+    """The client's."""
+    in_recipe: Changes
+    changes: Changes
+    """All of them, whichever way they go."""
 
 
 def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> LaunchEdits:
     """`variables` are the job's, and `name` is the one that a multi-node job goes by."""
-    values: dict[KeyPath, str | int] = {}
+    values: Changes = {}
     if site.point.edition.edits_at_launch:
         values = _multi_node(site, name) if site.point.multinode else _single_node(site, variables)
     elif not site.point.multinode and _lacks_result_folder(site):
@@ -44,27 +50,19 @@ def launch_edits(site: Site, variables: Mapping[str, str], name: str) -> LaunchE
         for path, value in values.items()
         if not ((node := tree.get(*path)) and node.layer == SET_BY_USER)
     }
-    segment = tree.get(*_SEGMENT) if site.srt.read("segment-directive") is False else None
-    exported = {path[2]: str(value) for path, value in values.items() if path[:2] == ENV}
-    left_out = [dotted(path) for path in values if path[:2] != ENV]
-
+    if site.srt.read("segment-directive") is False and tree.get(*_SEGMENT):
+        values[_SEGMENT] = None
     if site.recipe.schema == 2:
-        options = [["--set", f"{dotted(path)}={json.dumps(value)}"] for path, value in values.items()]
-        if segment:
-            options.append(["--unset", dotted(_SEGMENT)])
-            left_out.append(dotted(_SEGMENT))
-        return LaunchEdits([], options, exported, left_out)
+        return LaunchEdits([_option(path, value) for path, value in values.items()], {}, {}, values)
+    exported = {path[2]: str(value) for path, value in values.items() if path[:2] == ENV}
+    in_recipe = {path: value for path, value in values.items() if path[:2] != ENV}
+    options = ["--no-preflight"] if site.srt.read("preflight") is False else []
+    return LaunchEdits(options, exported, in_recipe, values)
 
-    if segment:
-        message = (
-            f"this asks sbatch for a segment, although cluster {site.cluster.id} has segment-directive: false"
-        )
-        site.warn(message, segment, "delete it: the srtctl of a recipe without schema: 2 has no --unset")
-    if left_out:
-        message = f"the srtctl of a recipe without schema: 2 has no --set for {', '.join(left_out)}"
-        site.warn(message, site.point.reference, "set them in the recipe, or with infx bind --set")
-    return LaunchEdits(
-        ["--no-preflight"] if site.srt.read("preflight") is False else [], [], exported, left_out
+
+def _option(path: KeyPath, value: str | int | None) -> str:
+    return join(
+        ["--unset", dotted(path)] if value is None else ["--set", f"{dotted(path)}={json.dumps(value)}"]
     )
 
 
@@ -82,18 +80,18 @@ def _lacks_result_folder(site: Site) -> bool:
     return tree.read("benchmark", "type") == "custom" and not is_stated
 
 
-def _multi_node(site: Site, name: str) -> dict[KeyPath, str | int]:
-    values: dict[KeyPath, str | int] = {("name",): name}
+def _multi_node(site: Site, name: str) -> Changes:
+    values: Changes = {("name",): name}
     own, least = site.recipe.tree.get("health_check"), HEALTH_CHECK["max_attempts"]
     if own and (as_int(own.read("max_attempts")) or 0) < least:  # without its own, it takes the cluster's
         values["health_check", "max_attempts"] = least
     return values
 
 
-def _single_node(site: Site, variables: Mapping[str, str]) -> dict[KeyPath, str | int]:
+def _single_node(site: Site, variables: Mapping[str, str]) -> Changes:
     point = site.point
     # An exclusive node has idle GPUs too, which the steps must not see.
-    values: dict[KeyPath, str | int] = {("srun_options", "gpus-per-node"): str(worker_gpus(site.recipe))}
+    values: Changes = {("srun_options", "gpus-per-node"): str(worker_gpus(site.recipe))}
     for argument in site.slurm.read("srun-args", default=()):
         option, _, value = argument.removeprefix("--").partition("=")
         values["srun_options", option] = value

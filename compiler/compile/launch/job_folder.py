@@ -12,7 +12,7 @@ from ...files.write.atomic import mode_made_from, replace_file, writing
 from ...files.write.own import edited, make_way, seal_of, sealed
 from ...files.write.text import Emitter
 from ...model.diagnostics import Diagnostic
-from ...model.tree import Node, put
+from ...model.tree import Node, drop, put
 from ..job import Job
 from ..output import recipe_text
 from .containers import enroot_reference
@@ -59,14 +59,16 @@ def job_files(
     if move:
         recipe, settings = relocated(recipe, settings, move)
         workspace = Path(move(str(root))) if job.row or WORKSPACE in str(recipe.plain) else root
-    script, more_warnings = submit_script(job, workspace, settings, name or job.point.id)
+    script = submit_script(job, workspace, settings, name or job.point.id)
+    for path, change in script.in_recipe.items():
+        recipe = drop(recipe, path) if change is None else put(recipe, path, recipe.giving(change))
     emitter = Emitter()
     files = {
         SETTINGS: JobFile(f"{_HEADER}\n{emitter.mapping(settings.plain) or '{}'}".encode(), mode & 0o666),
-        SCRIPT: JobFile(script.encode(errors="surrogateescape"), mode),
+        SCRIPT: JobFile(script.text.encode(errors="surrogateescape"), mode),
         RECIPE: JobFile(recipe_text(replace(job, tree=recipe), emitter).encode(), mode & 0o666),
     }
-    return files, warnings + more_warnings
+    return files, warnings + script.warnings
 
 
 def _launched(job: Job, root: Path) -> Node:

@@ -147,15 +147,16 @@ def test_time_limit_that_sbatch_refuses_or_misreads_is_reported(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("layout", "options", "warnings"),
-    [({}, ["--unset", "sbatch_directives.segment"], 0), (OLDER, ["--no-preflight"], 1)],
+    ("layout", "options", "is_written"),
+    [({}, ["--unset", "sbatch_directives.segment"], True), (OLDER, ["--no-preflight"], False)],
 )
-def test_clusters_switches_reach_either_srtctl(tmp_path, layout, options, warnings):
+def test_clusters_switches_reach_either_srtctl(tmp_path, layout, options, is_written):
     cluster = {"slurm": {"srt-slurm": {"segment-directive": False, "preflight": False}}}
     recipe = layout | {"sbatch_directives": {"segment": "1"}}
     result = bound(project(tmp_path, row={"worker": {}}, recipe=recipe, cluster=cluster))
     result.write_job(tmp_path / "job")
-    assert (call(tmp_path / "job")[0][3:], len(result.warnings)) == (options, warnings)
+    assert (call(tmp_path / "job")[0][3:], result.warnings) == (options, [])
+    assert ("segment" in (tmp_path / "job/recipe.yaml").read_text()) == is_written
 
 
 def test_single_node_results_go_to_the_log_folder_unless_the_recipe_has_a_place(tmp_path):
@@ -203,7 +204,7 @@ def test_second_edition_multi_node_job(tmp_path):
     }
 
 
-def test_older_srtctl_gets_the_variables_and_a_word_on_the_rest(tmp_path):
+def test_older_srtctl_gets_the_variables_and_the_rest_in_its_recipe(tmp_path):
     older = OLDER | {"backend": {"sglang_config": {"aggregated": {"tensor-parallel-size": 4}}}}
     older["resources"] = {"agg_nodes": 1}
     opened = Project.open(second_edition(tmp_path, recipe=older))
@@ -211,20 +212,19 @@ def test_older_srtctl_gets_the_variables_and_a_word_on_the_rest(tmp_path):
     result.write_job(tmp_path / "job")
     arguments, environment, _ = call(tmp_path / "job")
     assert (arguments[3:], environment["RESULT_DIR"]) == ([], "/logs")
-    assert any("no --set for srun_options.gpus-per-node" in warning.message for warning in result.warnings)
+    recipe = yaml.safe_load((tmp_path / "job/recipe.yaml").read_text())
+    assert recipe["srun_options"] == {"gpus-per-node": "4"}
+    assert recipe["backend"]["sglang_config"]["aggregated"]["context-length"] == 9472
 
 
-@pytest.mark.parametrize(("usage", "code"), [("[--setup-script FILE]", 0), ("[--set KEY=VALUE]", 2)])
-def test_job_goes_without_its_edits_only_if_srtctl_has_no_set(tmp_path, usage, code):
-    bound(second_edition(tmp_path)).write_job(tmp_path / "job")
-    text = (
-        f'#!/bin/sh\ncase "$*" in *--help) echo "{usage}" ;; *--set*) exit 2 ;; *) echo $RESULT_DIR ;; esac\n'
-    )
+@pytest.mark.parametrize(("version_status", "is_told"), [(2, True), (0, False)])
+def test_older_srtctl_that_refuses_the_newer_layout_is_named(tmp_path, version_status, is_told):
+    bound(project(tmp_path)).write_job(tmp_path / "job")
+    text = f'#!/bin/sh\n[ "$1" != --version ] || exit {version_status}\nexit 7\n'
     (write(tmp_path, {"srtctl": text}) / "srtctl").chmod(0o755)
     environment = {"PATH": os.defpath, "INFX_SRTCTL": str(tmp_path / "srtctl")}
     result = subprocess.run([tmp_path / "job/submit.sh"], env=environment, capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (code, "" if code else "/logs\n")
-    assert ("has them: srun_options.gpus-per-node" in result.stderr) == (code == 0)
+    assert (result.returncode, "needs srtctl 2.x" in result.stderr) == (7, is_told)
 
 
 def test_image_folder_that_cannot_be_read_is_not_taken_for_empty(tmp_path):
