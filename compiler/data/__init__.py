@@ -8,9 +8,9 @@ A file is read when it is first asked for. Callers share the result and must not
 file by its declaration, so a misspelt key cannot turn a check off.
 """
 
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import yaml
 
@@ -44,9 +44,3 @@ class DataFolder(Generic[T]):
         paths = sorted(FOLDER.glob(f"{self._pattern}.yaml"))
         names = [path.relative_to(FOLDER).as_posix().removesuffix(".yaml") for path in paths]
         return {name[self._pattern.index("*") :]: DataFile(name, self._kind) for name in names}
-
-
-@cache
-def facts(name: str) -> Any:
-    """The contents of `<name>.yaml` in this folder. Callers share it and must not change it."""
-    return yaml.load((FOLDER / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import pytest
 
 import infx_recipes
-from infx_recipes.data import DataFile, DataFolder
+from infx_recipes.data import FOLDER, DataFile, DataFolder
 from infx_recipes.data.records import ShapeError, read_as
 
 
@@ -57,5 +57,9 @@ def declared_files():
                 yield from value.files.values()
 
 
-def test_every_shipped_file_fits_its_type():
-    assert all(file.content for file in declared_files())
+def test_every_shipped_file_is_declared_and_fits_its_type():
+    files = list(declared_files())
+    assert all(file.content for file in files)
+    shipped = {path.relative_to(FOLDER).as_posix() for path in FOLDER.rglob("*.yaml")}
+    undeclared = shipped - {f"{file.name}.yaml" for file in files}
+    assert [path for path in undeclared if not path.startswith("starter/")] == []  # that is a user's project
