@@ -56,6 +56,8 @@ class Parallelism(NamedTuple):
     """The sizes whose product a row calls `tp`."""
     dp_inside_tp: bool = False
     """Whether DP attention divides the TP group, and so adds no GPUs."""
+    may_raise_ep: str = ""
+    """An argument that can make EP equal TP, unless it is `none`. `check` knows when it does."""
     sizes_in: Sequence[str] = ()
     """Arguments that name a file of further arguments, which hides the sizes."""
     selects_by: Sequence[str] = ()

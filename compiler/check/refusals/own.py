@@ -1,4 +1,4 @@
-"""A project's own records, in `refusals/*.yaml`. A faulty one is reported, and the others still apply."""
+"""A project's own records, under `refusals/`. A faulty one is reported, and the others still apply."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class OwnRecords:
         """The shipped records that do not hold for this project's images."""
         self.faults: list[Diagnostic] = []
         with collecting(self.faults):
-            for path in workspace.files.names(REFUSALS):
+            for path in workspace.files.names(REFUSALS, recursive=True):
                 with collecting(self.faults):
                     self._read(path)
 

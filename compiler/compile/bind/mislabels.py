@@ -82,7 +82,9 @@ def _role_traits(role: Role, row: RowPoint) -> Iterator[_Trait]:
     ):
         yield trait(subject, value, value == labels.get(field), (*block, field))
     yield trait("workers", shape.workers, shape.workers == labels.get("num-worker", 1), block, "workers")
-    yield trait("EP", shape.ep, shape.ep == max(labels.get("ep", 1), 1), (*block, "ep"))
+    raising = role.arg(engine.parallelism.may_raise_ep)
+    ep = shape.tp if raising and raising.value != "none" else shape.ep
+    yield trait("EP", ep, max(labels.get("ep", 1), 1) in (ep, shape.ep), (*block, "ep"))
     yield trait("GPUs in use", "unknown" if used is None else used, used == width(labels), block)
     yield trait("GPUs for each worker", shape.gpus, shape.gpus == width(labels), block, "gpus")
     for names in engine.settings.values():  # of two spellings of one flag, the engine may take either

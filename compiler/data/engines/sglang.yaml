@@ -18,6 +18,7 @@ settings:
   attention-dp: [attn-dp-size, attention-data-parallel-size]  # replaces dp and dp-attention in 1.0
 
 parallelism:
+  may-raise-ep: moe-a2a-backend
   width: [tp, pp, dp]
   row-tp: [tp]
   dp-inside-tp: true

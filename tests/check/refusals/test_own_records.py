@@ -87,3 +87,9 @@ def test_name_is_taken_once(tmp_path):
 def test_checking_the_file_checks_every_point(tmp_path):
     checked(tmp_path, RECORDS)
     assert len(findings(tmp_path, FILE, rule="startup-refusal")) == 1
+
+
+def test_record_in_a_subfolder_applies(tmp_path):
+    checked(tmp_path, RECORDS)
+    write(tmp_path, {FILE: None, "refusals/sglang/incidents.yaml": RECORDS})
+    assert len(findings(tmp_path, rule="startup-refusal")) == 1

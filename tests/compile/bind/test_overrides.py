@@ -57,6 +57,7 @@ def test_override_may_keep_or_mend_a_multi_node_label_but_not_break_one(tmp_path
         assert bound(tmp_path, overrides=[harmless]).recipe["roles"]["decode"]["workers"] == 1
     for assignment, words in (
         ("roles.prefill.args.ep-size=4", "prefill role's EP would be 4"),
+        ("roles.decode.args.moe-a2a-backend=none", "decode role's EP would be 1"),
         ("roles.decode.workers=2", "decode role's workers would be 2"),
         ("roles.decode.args.enable-dp-attention=true", "DP attention would be true"),
     ):
