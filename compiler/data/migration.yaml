@@ -213,6 +213,9 @@ sections:
       waiver:
         title: Waivers whose folder has moved
         about: Their `file` in `infx.yaml` follows it.
+      waiver-gone:
+        title: Waivers that the baseline stands in for
+        about: Their `file` would match nothing, or would hide other findings too. They are not in `infx.yaml`.
       baseline:
         title: Findings in the baseline
         about: >-

@@ -205,12 +205,14 @@ class ClusterFiles:
                 yield Remark("partition-label", label, where(node))
 
     def _missing_facts(self, used: set[str]) -> Iterator[Remark]:
+        files: dict[str, list[str]] = {}
         for id, record in self._records.items():
             lacking = [".".join(path) for path in (*_JOB_FACTS, ("models",)) if not record.get(*path)]
             if not record.get("gpus-per-node"):
                 yield Remark("no-file", id)
             elif lacking and id in used:
-                yield Remark("facts", f"{CLUSTERS}/{id}.yaml: {', '.join(lacking)}")
+                files.setdefault(", ".join(lacking), []).append(f"{CLUSTERS}/{id}.yaml")
+        yield from (Remark("facts", f"{', '.join(files[facts])}: {facts}") for facts in files)
 
 
 def _read_runners(old: OldProject) -> Node:

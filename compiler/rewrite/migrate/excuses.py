@@ -16,11 +16,14 @@ from ...compile.workspace import Workspace, open_folder
 from ...files.read.files import Edited, Files
 from ...files.read.layout import BASELINE, NATIVE, SETTINGS
 from ...files.write.rewrite import rewritten
+from ...files.write.writer import text_of
 from ...model.diagnostics import Diagnostic
+from ...model.globs import selects
 from ...model.tree import KeyPath
 from .draft import Draft
 from .findings import Remark
 from .old import OldProject
+from .recipes import read
 
 Subject = tuple[str, str, str]
 """What stays of a finding when its line moves: its rule, its message without files' names, and one job."""
@@ -44,14 +47,10 @@ def carry_excuses(old: OldProject, new: Draft) -> list[Remark]:
 
     after = _check_without_waivers(Workspace(new, sibling=workspace), new, waivers)
     findings = after.sweeps.unfolded(after.diagnostics)
-    moved = dict(_moved_files(old, waivers, [each for each in findings if _subjects([each]) & shown]))
-    if moved:
-        values: dict[KeyPath, Any] = {("waivers", index, "file"): file for index, file in moved.items()}
-        new.put(SETTINGS, rewritten(new.text(SETTINGS), {}, values))
-    remarks = [Remark("waiver", f"{waivers[index]['file']} -> {file}") for index, file in moved.items()]
-    waivers = [
-        each | {"file": moved[index]} if index in moved else each for index, each in enumerate(waivers)
-    ]
+    still_shown = [finding for finding in findings if _subjects([finding]) & shown]
+    moved = [_moved(waiver, old, new, still_shown) for waiver in waivers]
+    remarks = list(_rewrite_waivers(new, waivers, moved))
+    waivers = [waiver for waiver in moved if waiver]
 
     recorded = []
     for finding in filter(can_be_baselined, _unwaived(findings, waivers)):
@@ -83,11 +82,13 @@ def _subjects(findings: Iterable[Diagnostic]) -> Counter[Subject]:
     )
 
 
-def _moved_files(
-    old: OldProject, waivers: list[dict[str, str]], shown: list[Diagnostic]
-) -> Iterator[tuple[int, str]]:
-    """The new `file` of each waiver whose folder moves, unless it would then hide more than it did."""
-    layout = old.layout
+def _moved(
+    waiver: dict[str, str], old: OldProject, new: Draft, shown: list[Diagnostic]
+) -> dict[str, str] | None:
+    """The waiver with its new `file`. None if that would match no file, or hide more than it did."""
+    if "file" not in waiver:
+        return waiver
+    layout, pattern = old.layout, waiver["file"]
     folders = {
         layout.single_node: NATIVE.single_node,
         layout.multi_node: NATIVE.multi_node,
@@ -95,13 +96,30 @@ def _moved_files(
         layout.fragments: NATIVE.fragments,
         layout.masters: NATIVE.masters,
     }
-    for index, waiver in enumerate(waivers):
-        file = waiver.get("file", "")
-        folder = next((folder for folder in folders if file.startswith(f"{folder}/")), None)
-        if folder and folder != folders[folder]:
-            file = folders[folder] + file.removeprefix(folder)
-            if _unwaived(shown, [waiver | {"file": file}]) == shown:
-                yield index, file
+    if folder := next((folder for folder in folders if pattern.startswith(f"{folder}/")), None):
+        pattern = folders[folder] + pattern.removeprefix(folder)
+    moved = waiver | {"file": pattern}
+    has_file = any(selects(pattern, file) for file in new.contents)
+    return moved if has_file and _unwaived(shown, [moved]) == shown else None
+
+
+def _rewrite_waivers(
+    new: Draft, before: list[dict[str, str]], after: list[dict[str, str] | None]
+) -> Iterator[Remark]:
+    values: dict[KeyPath, Any] = {}
+    for index, (waiver, moved) in enumerate(zip(before, after, strict=True)):
+        if moved is None:
+            yield Remark("waiver-gone", f"{waiver['rule']} in {waiver['file']}: {waiver['reason']}")
+        elif moved != waiver:
+            values["waivers", index, "file"] = moved["file"]
+            yield Remark("waiver", f"{waiver['file']} -> {moved['file']}")
+    if values:
+        new.put(SETTINGS, rewritten(new.text(SETTINGS), {}, values))
+    if None in after:
+        settings = read(new.text(SETTINGS))
+        listed = settings.entries["waivers"]
+        kept = [item for item, moved in zip(listed.items, after, strict=True) if moved]
+        new.put(SETTINGS, text_of(settings.put(("waivers",), listed.holding(kept))))
 
 
 def _about_broken_files(workspace: Workspace, new: Draft, before: Report) -> Iterator[Diagnostic]:

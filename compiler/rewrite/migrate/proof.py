@@ -25,7 +25,7 @@ from .srtctl import read_recipe
 _NOT_ON_A_POINT = {"scenarios", "search-space", "multinode", "dram-utilization", "num-nodes", "worker"}
 _NOT_ON_A_POINT |= {"conc-list", "conc-start", "conc-end", *REFERENCES}
 _SIZES = {"pp": 1, "dcp-size": 1, "pcp-size": 1}
-_ROUTINE = ("bound", "workflow", "old-telemetry", "environment", "idle-decode")
+_ROUTINE = ("bound", "old-telemetry", "environment", "idle-decode")
 """The topics that list a difference once, and not at each of its places."""
 
 
@@ -87,7 +87,7 @@ def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Remark]:
 
 
 def _finding(topic: str, difference: Difference, at: Node, key: str) -> Remark:
-    if topic == "respelt":
+    if topic in ("respelt", "workflow"):  # the value is the same, whichever it is
         return Remark(topic, dotted(difference.path), key=key)
     return Remark(topic, str(difference), None if topic in _ROUTINE else where(at), key)
 

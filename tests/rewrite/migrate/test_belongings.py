@@ -6,7 +6,7 @@ import os
 import pytest
 import yaml
 
-from support import MASTER, edit, findings, infx, project, write
+from support import MASTER, RECIPE, edit, findings, infx, project, write
 
 REFUSAL = """\
 version: 1
@@ -100,6 +100,18 @@ def test_waived_line_that_moves_to_a_fragment_stays_hidden(plain):
     waiver = "waivers:\n- {rule: startup-refusal, file: '?.yaml', reason: known}\n"
     new = migrated(write(plain, {"infx.yaml": waiver}))
     assert (refused(new), "page-size" in (new / "a.yaml").read_text()) == ([], False)
+
+
+def test_waiver_of_a_recipe_that_joins_a_bundle_hides_no_more_than_it_did(rows):
+    master = yaml.safe_load((rows / MASTER).read_text())
+    space = master["demo"]["scenarios"]["fixed-seq-len"][0]["search-space"]
+    space.append(space[0] | {"srt-recipe": "twin.yaml", "conc-list": [8]})
+    waiver = "waivers:\n- {rule: startup-refusal, file: recipes/demo/twin.yaml, reason: known}\n"
+    twin = (rows / RECIPE).read_text().replace("page-size: 4", "page-size: 2")
+    write(rows, {MASTER: json.dumps(master), "recipes/demo/twin.yaml": twin, "infx.yaml": waiver})
+    new = migrated(rows)
+    assert refused(new) == refused(rows) == ["demo/8k1k-tp8-c4"]
+    assert ((new / "recipes/demo/twin.yaml").exists(), findings(new, rule="unused-setting")) == (False, [])
 
 
 def test_finding_that_was_shown_for_one_recipe_is_not_hidden_with_the_others(plain):
