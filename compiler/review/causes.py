@@ -12,11 +12,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ..compile.bind.ownership import paths_overlap
+from ..compile.bind.ownership import concerns
 from ..compile.job import Job
 from ..model.diagnostics import locate
 from ..model.tree import KeyPath, Node
-from ..model.values import dotted, parse_path, same
+from ..model.values import dotted, same
 from .changes import ValueChange, changes
 from .edited_lines import BothSidesEdits, Cause, EditedLines
 from .origins import deleting_null, layer_of, named_at
@@ -138,11 +138,10 @@ class _Search:
         return (cause for change, cause in self._direct.items() if pattern.search(dotted(change.full_path)))
 
     def _binding_rules(self, path: KeyPath) -> _Suspects:
-        """The entry of the settings' `bind` list that gives or removes this key, with `_` and `-` alike."""
-        written = tuple(str(step).replace("_", "-") for step in path)
+        """The entry of the settings' `bind` list that gives or removes this key."""
         for side in (self._new, self._old):
             for rule in side.job.workspace.settings.items_at("bind"):
-                if paths_overlap(parse_path(rule.read("key").replace("_", "-")) or (), written):
+                if concerns(rule, path):
                     yield side.edited.in_value(rule)
 
     def _other_layers(self, path: KeyPath) -> _Suspects:

@@ -130,7 +130,7 @@ def _deleted(job: Job, path: KeyPath) -> str:
             if cause.is_map
             else _history(job, path, [cause, *lower], "wins")
         )
-        return "\n".join(map(printable, ["(unset)", *lines]))
+        return "\n".join(map(printable, ["(unset)", *lines, *_binder_notes(job, path)]))
     known = [dotted(steps) for steps, _ in job.tree.walk() if steps]
     near = [name for name in known if name.endswith(f".{dotted(path)}")] or closest(dotted(path), known, 3)
     fix = f"did you mean {' or '.join(near)}?" if near else "leave the path out to see the whole recipe"

@@ -71,6 +71,12 @@ def paths_overlap(one: KeyPath, other: KeyPath) -> bool:
     )
 
 
+def concerns(rule: Node, path: KeyPath) -> bool:
+    """Whether one of the project's `bind` rules may have decided the value at `path`. `_` counts as `-`."""
+    key = parse_path(rule.read("key").replace("_", "-")) or ()
+    return paths_overlap(key, tuple(str(step).replace("_", "-") for step in path))
+
+
 def _env(
     name: str,
     owned_for: Kinds,

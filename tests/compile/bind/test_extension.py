@@ -164,6 +164,7 @@ def test_rule_removes_a_flag_in_any_spelling(tmp_path, when, kept):
     jobs = in_both_jobs(with_args(tmp_path, [rule], tool_call_parser="qwen"))
     assert [list(args).count("tool_call_parser") for args in jobs] == kept
     assert findings(tmp_path, rule="unused-setting") == []
+    assert "removes this key" in infx(tmp_path, "explain", POINT, "roles.agg.args.tool_call_parser").out
     with pytest.raises(CompileError, match="--set cannot replace"):
         bound(tmp_path, overrides=["roles.agg.args.tool-call-parser=x"])
 
