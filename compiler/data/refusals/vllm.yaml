@@ -12,11 +12,21 @@ terms:
   cache_dtype: --kv-cache-dtype or 'auto'
   method: --speculative-config.method or --spec-method
   draft_tokens: --speculative-config.num_speculative_tokens or --spec-tokens
+  mtp: "'mtp' in method"
   draft_model: --speculative-config.model or --spec-model
   speculates: --speculative-config or --spec-method or --spec-model
   capture_sizes: --cudagraph-capture-sizes or --compilation-config.cudagraph_capture_sizes
   capture_limit: --max-cudagraph-capture-size or --compilation-config.max_cudagraph_capture_size
   graph_mode: upper(--compilation-config.cudagraph_mode or 'default')
+
+  microbatches: --enable-dbo or --ubatch-size > 1
+  only_tp: tp > 1 and dp == 1 and not --enable-expert-parallel
+  # From 0.35.0, microbatches may overlap TP's all-reduce in place of the experts' dispatch.
+  overlaps_all_reduce: since('0.35.0') and only_tp and (--dbo-schedule or 'all-reduce-overlap') == 'all-reduce-overlap'
+  mamba_backend: upper(--mamba-backend or 'triton')
+  kimi_linear: "'KimiK3' in model.architecture or 'KimiLinear' in model.architecture"
+  # The engine's own HTTP server checks its flags. Dynamo replaces it.
+  serves_http: frontend != 'dynamo'
 
   retention: --prefix-cache-retention-interval or ($VLLM_PREFIX_CACHE_RETENTION_INTERVAL if not since('0.30.0') else 0)
 
@@ -31,6 +41,7 @@ terms:
     --kv-transfer-config.kv_connector if --kv-transfer-config
     else 'NixlConnector' if srtctl_connector == 'nixl'
     else srtctl_connector if srtctl_connector not in ['none', 'null'] else False
+  nixl: connector in ['NixlConnector', 'NixlPullConnector'] or (connector == 'MultiConnector' and '"NixlConnector"' in --kv-transfer-config)
   nixl_handshake: >-
     connector == 'NixlConnector' and prefill(connector) == 'NixlConnector' and role == 'decode'
     and not stated(--kv-transfer-config.kv_connector_extra_config.enforce_handshake_compat)

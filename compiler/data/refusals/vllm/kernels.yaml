@@ -73,8 +73,8 @@ refusals:
     when:
       - --enable-mamba-cache-stochastic-rounding
       - >-
-        --mamba-ssm-cache-dtype not in ['auto', 'float16'] or (amd and not since('0.35.0'))
-        or (hopper and upper(--mamba-backend or 'triton') == 'TRITON')
+        --mamba-ssm-cache-dtype in ['float32', 'bfloat16'] or ((--mamba-ssm-cache-dtype or 'auto') == 'auto' and not model.hybrid)
+        or (amd and (gpu.generation == 'cdna3' or not since('0.35.0'))) or (not amd and not sm100 and mamba_backend == 'TRITON')
     reason: enable-mamba-cache-stochastic-rounding needs a float16 state cache and an NVIDIA GPU, with Triton an SM100 one
     fix: set mamba-ssm-cache-dtype to float16 and mamba-backend to flashinfer, or delete the rounding
     example: {gpu: h200, args: {enable-mamba-cache-stochastic-rounding: true, mamba-ssm-cache-dtype: float16}}
@@ -101,10 +101,15 @@ refusals:
     example: {args: {language-model-only: true, compilation-config: '{"cudagraph_mm_encoder": true}'}}
 
   vllm-quantization-against-checkpoint:
-    when: ["--quantization in ['awq', 'gptq']", "model.quantization == 'fp8'"]
-    reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quantization}
+    when:
+      - --quantization
+      - --quantization not in ['humming', 'None']
+      - >-
+        (model.quant_method == 'compressed-tensors' and --quantization != 'compressed-tensors')
+        or (model.quant_method == 'fp8' and not deepseek_v4 and --quantization not in ['fp8', 'deepseek_v4_fp8'])
+    reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quant_method}
     fix: delete quantization, so that the checkpoint decides
-    example: {model: {quantization: fp8}, args: {quantization: awq}}
+    example: {model: {quant-method: fp8}, args: {quantization: awq}}
 
   vllm-v4-attention-backend:
     when: ["attention_backend == 'FLASHINFER_MLA_SPARSE'", "model.architecture == 'DeepseekV4ForCausalLM'", not amd]
@@ -123,3 +128,84 @@ refusals:
     fix: set use_prefill_query_quantization to true in attention-config
     releases: {from: 0.27.0}
     example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {kv-cache-dtype: fp8}}
+
+  vllm-replayssm-connector:
+    when: [--use-replayssm, connector, not (speculates and kimi_linear)]
+    reason: use-replayssm excludes KV connectors, except while Kimi's linear attention speculates
+    fix: delete use-replayssm
+    releases: {from: 0.33.0}
+    example: {role: decode, args: {use-replayssm: true}}
+
+  vllm-recoverssm-company:
+    when:
+      - --use-replayssm
+      - speculates and kimi_linear
+      - pp > 1 or --enable-mamba-cache-stochastic-rounding or (mamba_backend != 'TRITON' and since('0.30.0'))
+    reason: while this model speculates, use-replayssm needs mamba-backend triton, and excludes pipeline stages and stochastic rounding
+    fix: delete use-replayssm
+    releases: {from: 0.29.0}
+    example:
+      model: {architecture: KimiK3ForConditionalGeneration}
+      args: {use-replayssm: true, pipeline-parallel-size: 2, speculative-config: '{"method": "ngram", "num_speculative_tokens": 3}'}
+
+  vllm-replayssm-kernels:
+    when:
+      - --use-replayssm
+      - mamba_backend == 'FLASHINFER' or (speculates and not kimi_linear)
+      - >-
+        pp > 1 or microbatches or (speculates and --replayssm-buffer-len <= draft_tokens)
+        or (mamba_backend == 'FLASHINFER' and --replayssm-buffer-len > 16)
+    reason: >-
+      with FlashInfer or with drafts, use-replayssm excludes pipeline stages and microbatches, and replayssm-buffer-len
+      must exceed the draft tokens (with FlashInfer, up to 16)
+    fix: delete use-replayssm, or what it excludes
+    releases: {from: 0.35.0}
+    example: {args: {use-replayssm: true, mamba-backend: flashinfer, replayssm-buffer-len: 32}}
+
+  vllm-ssu-algorithm:
+    when: [--mamba-ssu-algorithm, "--mamba-ssu-algorithm != 'None'", "mamba_backend != 'FLASHINFER'"]
+    reason: mamba-ssu-algorithm chooses among FlashInfer's kernels, so it needs mamba-backend flashinfer
+    fix: set mamba-backend to flashinfer, or delete mamba-ssu-algorithm
+    releases: {from: 0.27.0}
+    example: {args: {mamba-ssu-algorithm: auto}}
+
+  vllm-mamba-prefill-backend:
+    when: ["upper(--mamba-prefill-backend) == 'CPU' or (upper(--mamba-prefill-backend) == 'FLASHINFER' and not sm100)"]
+    reason: mamba-prefill-backend {--mamba-prefill-backend} is not available on {gpu.name}
+    fix: delete mamba-prefill-backend
+    releases: {from: 0.35.0}
+    example: {gpu: h200, args: {mamba-prefill-backend: flashinfer}}
+
+  vllm-encoder-only-backend:
+    when: ["attention_backend == 'TORCH_SDPA'"]
+    reason: TORCH_SDPA is a backend only for a multimodal encoder
+    fix: name it in mm-encoder-attn-backend, or delete it
+    example: {args: {attention-backend: TORCH_SDPA}}
+
+  vllm-moe-backend-with-own-dispatch:
+    when: ["'flashinfer_moe_ep' in moe_backend", "all2all not in ['allgather_reducescatter', 'passthrough']"]
+    reason: moe-backend {moe_backend} sends tokens to the experts itself, so it excludes all2all-backend {all2all}
+    fix: delete all2all-backend
+    releases: {from: 0.32.0}
+    example: {args: {moe-backend: flashinfer_moe_ep_cutedsl, all2all-backend: deepep_low_latency}}
+
+  vllm-passthrough-without-backend:
+    when: ["--all2all-backend == 'passthrough'", "'flashinfer_moe_ep' not in (moe_backend or 'auto')"]
+    reason: all2all-backend passthrough is only for a moe-backend that sends tokens to the experts itself
+    fix: delete all2all-backend
+    releases: {from: 0.32.0}
+    example: {args: {all2all-backend: passthrough}}
+
+  vllm-flashinfer-megamoe-model:
+    when: ["moe_backend == 'flashinfer_moe_ep_mega_deep_gemm'", "'DeepseekV4' not in model.architecture"]
+    reason: moe-backend {moe_backend} serves only DeepSeek V4
+    fix: delete moe-backend
+    releases: {from: 0.29.0}
+    example: {model: {architecture: DeepseekV3ForCausalLM}, args: {moe-backend: flashinfer_moe_ep_mega_deep_gemm}}
+
+  # The backend declares SM100 too, and then asks its kernel package.
+  vllm-flashmla-beyond-hopper:
+    when: ["attention_backend == 'FLASHMLA'", sm100 and model.mla and not model.sparse]
+    reason: FLASHMLA's kernels for dense attention run only on Hopper, and this is {gpu.name}
+    fix: delete attention-backend, so that vLLM chooses
+    example: {gpu: b200, model: {attention: [mla]}, args: {attention-backend: FLASHMLA}}

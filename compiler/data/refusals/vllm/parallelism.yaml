@@ -82,11 +82,11 @@ refusals:
 
   vllm-microbatch-backend:
     when:
-      - --enable-dbo or --ubatch-size > 1
+      - microbatches
       - all2all not in ['deepep_low_latency', 'deepep_high_throughput'] and not (all2all == 'nixl_ep' and since('0.24.0'))
+      - not since('0.33.0') or (all2all != 'mooncake_ep' and not amd and not overlaps_all_reduce)
     reason: dual-batch overlap (enable-dbo) cannot run over all2all-backend {all2all}
     fix: set all2all-backend to deepep_low_latency or deepep_high_throughput
-    releases: {before: 0.33.0}
     example: {args: {data-parallel-size: 8, enable-expert-parallel: true, enable-dbo: true}}
 
   vllm-moonep-company:
@@ -127,10 +127,9 @@ refusals:
     example: {gpus: 16, args: {tensor-parallel-size: 16, distributed-executor-backend: ray}}
 
   vllm-numa-lists:
-    when: [stated(--numa-bind-nodes) or stated(--numa-bind-cpus), not --numa-bind]
+    when: [stated(--numa-bind-nodes) or stated(--numa-bind-cpus), "--no-numa-bind if since('0.34.0') else not --numa-bind"]
     reason: numa-bind-nodes and numa-bind-cpus are refused without numa-bind
-    fix: add numa-bind
-    releases: {before: 0.34.0}
+    fix: write numa-bind
     example: {args: {numa-bind-nodes: [0, 0, 1, 1]}}
 
   vllm-hc-sp-pipeline:
@@ -139,3 +138,93 @@ refusals:
     fix: delete enable-hc-sp
     releases: {from: 0.32.0}
     example: {args: {tensor-parallel-size: 4, pipeline-parallel-size: 2, enable-hc-sp: true}}
+
+  vllm-microbatch-company:
+    when:
+      - microbatches
+      - >-
+        pp > 1 or pcp > 1 or --enable-lora or model.hybrid or graph_mode == 'PIECEWISE'
+        or ('vision' in model.features and not --language-model-only and not overlaps_all_reduce)
+    reason: dual-batch overlap excludes pipeline stages, prefill context parallelism, LoRA, piecewise graphs, and hybrid or multimodal models
+    fix: delete enable-dbo and ubatch-size
+    releases: {from: 0.34.0}
+    example: {args: {enable-dbo: true, tensor-parallel-size: 4, pipeline-parallel-size: 2}}
+
+  vllm-microbatch-thresholds:
+    when:
+      - microbatches
+      - >-
+        min(--dbo-decode-token-threshold if stated(--dbo-decode-token-threshold) else 32,
+        --dbo-prefill-token-threshold if stated(--dbo-prefill-token-threshold) else 512) < (2 if --enable-dbo else --ubatch-size)
+    reason: dbo-decode-token-threshold and dbo-prefill-token-threshold must give each microbatch a token
+    fix: raise the threshold
+    releases: {from: 0.30.0}
+    example: {args: {enable-dbo: true, dbo-decode-token-threshold: 1}}
+
+  vllm-all-reduce-overlap:
+    when: ["--dbo-schedule == 'all-reduce-overlap'", not only_tp]
+    reason: dbo-schedule all-reduce-overlap needs tensor parallelism alone, without data or expert parallelism
+    fix: delete dbo-schedule
+    releases: {from: 0.35.0}
+    example: {args: {data-parallel-size: 8, dbo-schedule: all-reduce-overlap}}
+
+  vllm-dcp-for-kv-heads:
+    when:
+      - --decode-context-parallel-size > 1
+      - pcp == 1 and not model.mla
+      - dcp > tp // model.kv_heads or (model.heads // model.kv_heads) % dcp != 0
+    reason: >-
+      without latent attention, decode-context-parallel-size {dcp} must fit in the ranks that share one of the model's
+      {model.kv_heads} KV heads, and divide that head's queries
+    fix: delete decode-context-parallel-size, or raise the TP size
+    releases: {before: 0.36.0}
+    example: {model: {heads: 64, kv-heads: 8}, args: {tensor-parallel-size: 8, decode-context-parallel-size: 2}}
+
+  vllm-port-for-each-rank:
+    when:
+      - --data-parallel-multi-port-external-lb
+      - serves_http
+      - >-
+        dp < 2 or --data-parallel-size-local < 2 or dp % --data-parallel-size-local != 0
+        or (not --data-parallel-size-local and nodes == 1) or --api-server-count > 1 or --grpc or --uds
+        or --data-parallel-external-lb or --data-parallel-hybrid-lb or stated(--data-parallel-rank)
+    reason: >-
+      data-parallel-multi-port-external-lb needs a data-parallel-size-local of 2 or more that divides data-parallel-size,
+      one HTTP server, and no other way of balancing
+    fix: set data-parallel-size-local, or delete data-parallel-multi-port-external-lb
+    releases: {from: 0.22.0}
+    example: {args: {data-parallel-multi-port-external-lb: true}}
+
+  vllm-fault-tolerance:
+    when: [--enable-fault-tolerance, serves_http, not --data-parallel-external-lb and not stated(--data-parallel-rank)]
+    reason: enable-fault-tolerance needs data-parallel-external-lb
+    fix: delete enable-fault-tolerance
+    releases: {from: 0.27.0}
+    example: {args: {enable-fault-tolerance: true}}
+
+  vllm-elastic-limit:
+    when: [--elastic-ep-max-dp-size < dp]
+    reason: elastic-ep-max-dp-size {--elastic-ep-max-dp-size} is below data-parallel-size {dp}
+    fix: raise elastic-ep-max-dp-size, or delete it
+    releases: {from: 0.30.0}
+    example: {args: {data-parallel-size: 8, elastic-ep-max-dp-size: 4}}
+
+  vllm-nsight-without-ray:
+    when: [--ray-workers-use-nsight, "(--distributed-executor-backend or 'mp') != 'ray' and (--data-parallel-backend or 'mp') != 'ray'"]
+    reason: ray-workers-use-nsight is refused unless the workers run under Ray
+    fix: delete ray-workers-use-nsight
+    example: {args: {ray-workers-use-nsight: true}}
+
+  vllm-sharded-sampling:
+    when: [--enable-batch-sharded-sampling, tp == 1 or --max-num-seqs < tp or --max-logprobs < 0 or --return-sampling-mask]
+    reason: enable-batch-sharded-sampling needs a TP size from 2 up to max-num-seqs, a limit on logprobs, and no sampling mask
+    fix: delete enable-batch-sharded-sampling
+    releases: {from: 0.29.0}
+    example: {gpus: 1, args: {enable-batch-sharded-sampling: true}}
+
+  vllm-prefill-hold:
+    when: [--enable-prefill-hold, dp == 1 or not model.moe or pp > 1 or --prefill-schedule-interval > 1]
+    reason: enable-prefill-hold needs data parallelism and a model with experts, and excludes pipeline stages and prefill-schedule-interval
+    fix: delete enable-prefill-hold
+    releases: {from: 0.36.0}
+    example: {args: {enable-prefill-hold: true}}

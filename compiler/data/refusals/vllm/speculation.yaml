@@ -8,17 +8,16 @@ refusals:
     example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 0}'}}
 
   vllm-draft-tokens-missing:
-    when: ["method in ['mtp', 'ngram', 'eagle', 'eagle3']", not stated(--speculative-config.num_speculative_tokens), not --spec-tokens, not (--speculative-config.model or --spec-model)]
+    when: [method, "mtp or method in ['ngram', 'ngram_gpu', 'eagle', 'eagle3', 'dflash', 'draft_model']", not stated(--speculative-config.num_speculative_tokens), not --spec-tokens, not draft_model]
     reason: speculative-config has no num_speculative_tokens, and no draft model to take it from
     fix: set num_speculative_tokens
-    releases: {before: 0.34.0}
     example: {args: {speculative-config: '{"method": "mtp"}'}}
 
   vllm-draft-model-missing:
-    when: ["method in ['eagle', 'eagle3', 'dflash', 'draft_model', 'medusa']", draft_tokens, not (--speculative-config.model or --spec-model)]
+    when: ["method in ['eagle', 'eagle3', 'dflash', 'draft_model', 'medusa']", draft_tokens, not draft_model]
     reason: the method {method} drafts with a model of its own, and speculative-config names none
     fix: set model in speculative-config
-    releases: {before: 0.34.0}
+    releases: {before: 0.35.0}
     example: {args: {speculative-config: '{"method": "eagle3", "num_speculative_tokens": 3}'}}
 
   vllm-speculation-twice:
@@ -47,7 +46,6 @@ refusals:
     when: [--speculative-config.prompt_lookup_min > --speculative-config.prompt_lookup_max]
     reason: prompt_lookup_min is above prompt_lookup_max in speculative-config
     fix: swap them
-    releases: {before: 0.34.0}
     example: {args: {speculative-config: '{"method": "ngram", "num_speculative_tokens": 3, "prompt_lookup_min": 5, "prompt_lookup_max": 2}'}}
 
   vllm-synthetic-length:
@@ -101,9 +99,9 @@ refusals:
     when:
       - --speculative-config.enable_adaptive_verification
       - >-
-        (method != 'dspark' and not since('0.30.0')) or (since('0.29.0') and (pp > 1 or --enforce-eager or graph_mode == 'NONE'))
+        (method != 'dspark' and not since('0.30.0')) or (since('0.29.0') and (--enable-lora or pp > 1 or --enforce-eager or graph_mode == 'NONE'))
         or (since('0.30.0') and graph_mode == 'PIECEWISE')
-    reason: enable_adaptive_verification needs full CUDA graphs and no pipeline stages, and before 0.30.0 the method dspark
+    reason: enable_adaptive_verification needs full CUDA graphs, no pipeline stages and no LoRA, and before 0.30.0 the method dspark
     fix: delete enable_adaptive_verification from this role's speculative-config
     releases: {from: 0.28.0}
     example: {args: {enforce-eager: true, speculative-config: '{"method": "dspark", "num_speculative_tokens": 5, "enable_adaptive_verification": true}'}}
@@ -134,3 +132,71 @@ refusals:
     fix: set num_speculative_tokens to that size or more
     releases: {from: 0.26.0, before: 0.28.0}
     example: {model: {draft-block: 5}, args: {speculative-config: '{"method": "dspark", "num_speculative_tokens": 2}'}}
+
+  vllm-draft-without-method:
+    when: [draft_tokens, not method, not draft_model, not --speculative-config.subfolder]
+    reason: a number of speculative tokens is given, but neither a method nor a draft model
+    fix: set method in speculative-config, such as mtp, or delete the number
+    example: {args: {speculative-config: '{"num_speculative_tokens": 3}'}}
+
+  # A warning, since the checkpoint may have the draft in a folder of the method's name.
+  vllm-draft-folder-missing:
+    when: ["method in ['eagle', 'eagle3', 'dflash', 'draft_model']", draft_tokens, not draft_model, not --speculative-config.subfolder]
+    severity: warning
+    reason: speculative-config names no model, so the checkpoint must hold the draft in a folder named {method}
+    fix: set model in speculative-config
+    releases: {from: 0.35.0}
+    example: {args: {speculative-config: '{"method": "eagle3", "num_speculative_tokens": 3}'}}
+
+  vllm-mtp-without-layers:
+    when: [method, mtp, not draft_model, not --speculative-config.subfolder, "'no-mtp' in model.features"]
+    reason: the method {method} drafts with the checkpoint's own MTP layers, and its config says that it has none
+    fix: use a method with a draft model, such as eagle3 or dspark, and set model in speculative-config
+    example:
+      model: {architecture: KimiK3ForConditionalGeneration, features: [no-mtp]}
+      args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1}'}
+
+  vllm-option-of-other-method:
+    when:
+      - >-
+        (stated(--speculative-config.dspark_draft_topk) and method != 'dspark')
+        or (stated(--speculative-config.index_share_for_mtp_iteration) and method in ['eagle', 'eagle3', 'dflash', 'dspark', 'ngram'])
+    reason: dspark_draft_topk is only for the method dspark, and index_share_for_mtp_iteration only for mtp
+    fix: delete the key from speculative-config
+    releases: {from: 0.34.0}
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "dspark_draft_topk": 8}'}}
+
+  vllm-draft-dcp-size:
+    when: ["--speculative-config.draft_decode_context_parallel_size not in [1, dcp]", "method not in ['ngram', 'ngram_gpu', 'suffix']"]
+    reason: draft_decode_context_parallel_size in speculative-config must be 1 or the target's, {dcp}
+    fix: delete draft_decode_context_parallel_size
+    releases: {from: 0.34.0}
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "draft_decode_context_parallel_size": 2}'}}
+
+  vllm-draft-context:
+    when: [--speculative-config.max_model_len > --max-model-len, --max-model-len > 0, "method not in ['ngram', 'ngram_gpu', 'suffix']"]
+    reason: max_model_len in speculative-config is above the target's max-model-len {--max-model-len}
+    fix: delete max_model_len from speculative-config
+    example: {args: {max-model-len: 8192, speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "max_model_len": 16384}'}}
+
+  vllm-fly-window:
+    when: ["--speculative-config.rejection_sample_method == 'fly'", draft_tokens < 2 or --speculative-config.fly_window_size >= draft_tokens]
+    reason: rejection_sample_method fly needs two or more speculative tokens, and a fly_window_size below their number
+    fix: raise num_speculative_tokens, or lower fly_window_size
+    releases: {from: 0.33.0}
+    example: {args: {speculative-config: '{"method": "mtp", "num_speculative_tokens": 1, "rejection_sample_method": "fly"}'}}
+
+  vllm-draft-only-fills-cache:
+    when: [--speculative-config.prefill_context_kv_only, "not connector or --kv-transfer-config.kv_role == 'kv_consumer'"]
+    reason: prefill_context_kv_only in speculative-config is for a worker that sends its KV cache to another
+    fix: delete it from this role
+    releases: {from: 0.35.0}
+    example: {args: {speculative-config: '{"method": "dspark", "num_speculative_tokens": 5, "prefill_context_kv_only": true}'}}
+
+  vllm-lora-drafts-fill-the-step:
+    when: [--enable-lora, --max-num-batched-tokens < --max-num-seqs * (draft_tokens + 1)]
+    at: --max-num-batched-tokens
+    reason: with LoRA, max-num-batched-tokens must hold {draft_tokens + 1} tokens for each of max-num-seqs {--max-num-seqs}
+    fix: raise max-num-batched-tokens, or lower max-num-seqs
+    example:
+      args: {enable-lora: true, max-num-batched-tokens: 512, max-num-seqs: 256, speculative-config: '{"method": "mtp", "num_speculative_tokens": 3}'}

@@ -110,11 +110,11 @@ refusals:
   vllm-nixl-dcp:
     when:
       - --decode-context-parallel-size > 1
-      - connector == 'NixlConnector' and pcp == 1
+      - nixl and pcp == 1
       - dcp != tp or not model.mla or (model.hybrid and not since('0.30.0'))
     reason: with NIXL, decode-context-parallel-size must equal TP, on a model with latent attention (before 0.30.0, no hybrid)
     fix: set decode-context-parallel-size to the TP size, or delete it
-    releases: {from: 0.29.0, before: 0.35.0}
+    releases: {from: 0.29.0}
     example: {role: decode, args: {tensor-parallel-size: 8, decode-context-parallel-size: 2}}
 
   vllm-nixl-pcp:
@@ -127,7 +127,9 @@ refusals:
   vllm-routed-experts-company:
     when:
       - --enable-return-routed-experts
-      - pp > 1 or (since('0.28.0') and dcp * pcp > 1) or (connector and not since('0.31.0'))
+      - >-
+        pp > 1 or (since('0.28.0') and (pcp > 1 or (dcp > 1 and not since('0.36.0'))))
+        or (connector and not since('0.31.0'))
     reason: enable-return-routed-experts excludes pipeline stages and, in this release, context parallelism or KV connectors
     fix: delete enable-return-routed-experts
     releases: {from: 0.22.0}
@@ -217,3 +219,18 @@ refusals:
       args:
         kv-transfer-config: >-
           {"kv_connector": "MooncakeStoreConnector", "kv_role": "kv_both", "kv_connector_extra_config": {"load_async": false}}
+
+  vllm-routed-experts-needs:
+    when:
+      - --enable-return-routed-experts
+      - --no-enable-prefix-caching or not model.moe or --speculative-config.enable_adaptive_verification
+    reason: enable-return-routed-experts needs prefix caching and a model with experts, and excludes adaptive verification
+    fix: delete enable-return-routed-experts, or turn prefix caching on
+    releases: {from: 0.31.0}
+    example: {args: {enable-return-routed-experts: true, no-enable-prefix-caching: true}}
+
+  vllm-encoder-connector-role:
+    when: [--ec-transfer-config.ec_connector, not --ec-transfer-config.ec_role]
+    reason: ec-transfer-config names an ec_connector but no ec_role
+    fix: add ec_role
+    example: {args: {ec-transfer-config: '{"ec_connector": "ECExampleConnector"}'}}
