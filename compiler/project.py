@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .check.refusals.record import Record
     from .check.run import Report
     from .compile.vary import Variation
+    from .results.report import Results
     from .review.comparison import Comparison, Staleness
     from .review.drawing import Drawing
     from .review.explain import Explanation
@@ -200,11 +201,22 @@ class Project:
         return submit(plan, self._root, self._lock, force, report)
 
     @staticmethod
-    def status(run_dir: StrPath) -> Status:
-        """The state of each job of a run."""
+    def status(run_dir: StrPath, *, causes: bool = True, project: StrPath | None = None) -> Status:
+        """The state of each job of a run, and with `causes` why it failed. `project` is as for `results`."""
         from .submit.status import status
 
-        return status(Path(run_dir))
+        return status(Path(run_dir), causes, None if project is None else Path(project))
+
+    @staticmethod
+    def results(path: StrPath, *, against: StrPath | None = None, project: StrPath | None = None) -> Results:
+        """What the jobs of a run, or of srtctl's own folders, measured, and why those that failed did.
+
+        `against` is another such path to compare with. `project` is a folder whose signatures also apply.
+        """
+        from .submit.results import results
+
+        other, root = (None if given is None else Path(given) for given in (against, project))
+        return results(Path(path), other, root)
 
     @staticmethod
     def cancel(run_dir: StrPath, sweep: Sweep | None = None, *, drop: bool = False) -> list[JobStatus]:

@@ -25,6 +25,7 @@ _BY_TASK = {
         "bind": "Write one job's recipe.yaml, srtslurm.yaml and submit.sh.",
         "submit": "Check the selected jobs, show their cost, and submit them through srtctl.",
         "status": "Show the state and log of each job of a run.",
+        "results": "Show what jobs measured, why they failed, and what changed since another run.",
         "cancel": "Cancel the pending and running jobs of a run, and no others.",
     },
     "Rewrite a project": {

@@ -10,7 +10,9 @@ import click
 
 from ..model.diagnostics import plural, printable
 from ..project import Project
-from ..submit.status import JobStatus, Status
+from ..results.failures import failure_panels
+from ..results.page import panel_as_text
+from ..submit.status import JobStatus
 from .common import FOLDER, format_option, print_columns, report
 from .runs import quote, tally_states
 
@@ -22,12 +24,15 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 2, 60
 @click.option("--watch", is_flag=True, help="Wait until no job is pending or running, and show each change.")
 @click.option("--require-completed", is_flag=True, help="Fail unless every job has completed.")
 @format_option("text", "json")
-def status(run_dir: Path, watch: bool, require_completed: bool, form: str) -> None:
+@click.pass_obj
+def status(project: Path, run_dir: Path, watch: bool, require_completed: bool, form: str) -> None:
     """Show the state and log of each job of a run.
 
     DIR is the --run-dir that you gave to `infx submit`.
     """
-    result = _watch(run_dir) if watch else Project.status(run_dir)
+    if watch:
+        _watch(run_dir)
+    result = Project.status(run_dir, project=project)
     report(result.warnings)
     if form == "json":
         click.echo(json.dumps(result.as_json()))
@@ -37,9 +42,9 @@ def status(run_dir: Path, watch: bool, require_completed: bool, form: str) -> No
         raise click.exceptions.Exit(1)
 
 
-def _watch(run_dir: Path) -> Status:
+def _watch(run_dir: Path) -> None:
     """Changes go to stderr. The pause grows while nothing changes, to spare the controller."""
-    pause, result = float(_FIRST_PAUSE), Project.status(run_dir)
+    pause, result = float(_FIRST_PAUSE), Project.status(run_dir, causes=False)
     changes: list[JobStatus] = []
     while not result.finished:
         if changes or pause == _FIRST_PAUSE or result.warnings:
@@ -47,12 +52,11 @@ def _watch(run_dir: Path) -> Status:
             click.echo(f"{time.strftime('%T')}  {tally_states(job.state for job in result.jobs)}", err=True)
         time.sleep(pause)
         states = {job.id: job.state for job in result.jobs}
-        result = Project.status(run_dir)
+        result = Project.status(run_dir, causes=False)
         changes = [job for job in result.jobs if job.state != states.get(job.id)]
         for job in changes:
             click.echo(f"{time.strftime('%T')}  {printable(job.id)}: {job.state}", err=True)
         pause = _FIRST_PAUSE if changes else min(pause * 1.5, _LONGEST_PAUSE)
-    return result
 
 
 def _show_status(jobs: list[JobStatus]) -> None:
@@ -65,8 +69,10 @@ def _show_status(jobs: list[JobStatus]) -> None:
         click.echo("The run has no job.")
         return
     print_columns(rows)
+    for panel in failure_panels((job.id, job.cause) for job in jobs if job.cause):
+        click.echo(f"\n{panel_as_text(panel)}")
     for job in jobs:
-        if job.state == "failed":
+        if job.state == "failed" and not job.cause:
             click.echo(
                 f"\n{printable(job.id)} failed. Its log {'ends' if job.log_tail else 'is empty or missing'}:"
             )

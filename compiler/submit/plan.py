@@ -34,11 +34,13 @@ from ..model.diagnostics import (
     reaching,
 )
 from ..model.values import canonical, show
+from ..results.jobs import Interpreter, JudgedJob
 from . import slurm
 from .canaries import choose_canaries
 from .choice import Choice
 from .record import PlannedJob, Request, RunRecord, Submission
 from .recorded import recorded
+from .results import judge_run
 from .retries import differences
 from .selection import attempts, select
 from .slurm import State
@@ -126,6 +128,7 @@ def make_plan(
     survey = Survey(record, pauses=slurm.PAUSES) if record else None
     raise_errors(survey.faults if survey else [])
     earlier = _Earlier(survey, options)
+    judged = judge_run(record, earlier.latest, Interpreter(root)) if record else {}
 
     left_alone: dict[str, State] = {}
     if record and requests and sweep.is_everything and not workspace.master_paths:
@@ -157,6 +160,8 @@ def make_plan(
         if job and not own:
             first_try = folder / earlier.first[name].folder if name in earlier.first else None
             own = _launch_faults(job, root, options, first_try)
+            if name in judged and recipe_digest(job) == earlier.latest[name].submission.recipe:
+                own += _futile_retry(judged[name])
             due += [] if errors_in(own) else [Due(name, choice, job, earlier.superseded(name))]
         diagnostics += reaching(own, choice.subject)
 
@@ -268,6 +273,14 @@ def _outdated(ids: list[str]) -> Diagnostic:
     message = f"the recipe has changed since {plural(len(ids), 'job')} went to Slurm"
     fix = "to run the new recipe there too, submit to another --run-dir"
     return reaching([fault("job-folder", message, fix=fix, severity="warning")], *ids)[0]
+
+
+def _futile_retry(job: JudgedJob) -> Iterator[Diagnostic]:
+    """For a job that is about to go again with the same recipe."""
+    if job.cause and job.cause.retry == "no":
+        message = f"a retry cannot help, and the recipe is unchanged since it failed with {job.cause.kind}"
+        remedy = "".join(f"{change.direction} {change.path}; " for change in job.cause.changes[:1])
+        yield fault("job-folder", message, fix=f"{remedy}infx status shows the cause", severity="warning")
 
 
 def _waits(outcomes: list[Outcome]) -> Iterator[Diagnostic]:

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..model.diagnostics import Diagnostic
+from ..results.causes import Cause
+from ..results.jobs import Interpreter, warnings_of
 from . import slurm
 from .outputs import last_lines
 from .record import RunRecord
+from .results import judge_run
 from .slurm import State
 from .survey import Outcome, Survey
 
@@ -29,9 +32,12 @@ class JobStatus:
     """The last lines of a failed job's log."""
     seconds: int | None = None
     """How long its latest attempt has run, where Slurm says."""
+    cause: Cause | None = None
+    """Why it failed, if its logs or results say."""
 
     def as_json(self) -> dict[str, Any]:
         values = {name.replace("_", "-"): value for name, value in vars(self).items()}
+        values["cause"] = self.cause and self.cause.as_json()
         return {name: str(value) if isinstance(value, Path) else value for name, value in values.items()}
 
 
@@ -49,7 +55,7 @@ class Status:
         return {"jobs": [job.as_json() for job in self.jobs]}
 
 
-def job_status(record: RunRecord, outcome: Outcome) -> JobStatus:
+def job_status(record: RunRecord, outcome: Outcome, cause: Cause | None = None) -> JobStatus:
     submission = outcome.submission
     return JobStatus(
         submission.id,
@@ -61,20 +67,26 @@ def job_status(record: RunRecord, outcome: Outcome) -> JobStatus:
         outcome.detail,
         last_lines(outcome.log) if outcome.state == "failed" else [],
         outcome.seconds,
+        cause,
     )
 
 
-def status(folder: Path) -> Status:
+def status(folder: Path, causes: bool = True, project: Path | None = None) -> Status:
     record = RunRecord.open(folder)
     survey = Survey(record, pauses=slurm.PAUSES[:1])
     latest = survey.latest()
+    interpreter = Interpreter(project)
+    judged = judge_run(record, latest, interpreter)
     jobs = [
-        job_status(record, latest[id]) if id in latest else JobStatus(id, "not-submitted", planned.nodes)
+        job_status(record, latest[id], judged[id].cause if causes else None)
+        if id in latest
+        else JobStatus(id, "not-submitted", planned.nodes)
         for id, planned in record.jobs().items()
     ]
     is_busy = any(outcome.is_active or is_being_submitted(outcome) for outcome in survey.outcomes)
     is_in_doubt = bool(survey.faults) and any(job.state == "unknown" for job in jobs)
     warnings = [replace(fault, severity="warning") for fault in survey.faults + survey.warnings]
+    warnings += warnings_of(list(judged.values()), interpreter)
     return Status(jobs, not (is_busy or is_in_doubt), warnings)
 
 

@@ -1,0 +1,263 @@
+"""Streaming a log, which may be huge, for the lines that could explain a failure.
+
+A log is read in blocks, and never line by line. Its lines mostly repeat each other but for their numbers, so
+a block is first boiled down to its distinct lines without those. A phrase is sought in the block itself only
+if it occurs in that essence.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..model.secrets import without_secrets
+from .signatures import UNKNOWN_EXCEPTION, LogLanguage, Signature
+
+_BLOCK_BYTES = 2**21
+_LINE_BYTES = 2**16
+"""A longer line may be split between two blocks."""
+_SHOWN_CHARACTERS = 400
+_VARYING = b"0123456789abcdef"
+"""What numbers and ids are made of."""
+
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
+_EXCEPTION = re.compile(rb"E(?:rror(?<=[A-Za-z]Error)|xception(?<![a-z] Exception))(?:: |\r?$)", re.MULTILINE)
+_HARMLESS_LEVEL = re.compile(rb"\b(DEBUG|INFO|WARN|WARNING)\b|\[[DIW]\]|Warning: |Ignore import error")
+_ERROR_LEVEL = re.compile(rb"\b(ERROR|CRITICAL)\b")
+_SOURCE_CODE = re.compile(rb"""\b(raise|except|class) [\w.]*(\(|$)|\s{4}f?"[^"]*$""")
+_FRAME = re.compile(rb'File ".*", line \d+')
+_VALIDATION = re.compile(
+    rb"\d validation errors? for .*\n(?:.*\n)??(.*(?:Value error, |Assertion failed, |\[type=))"
+)
+"""Pydantic names the exception on one line, and says what is wrong on a later one."""
+_SILENT_LINK = re.compile(rb"(?<!: )\n.*\n.*(was the direct cause of|During handling of)")
+"""What follows an exception that has no message, if the next one of its chain will have."""
+_TIME = re.compile(rb"(?<!\d)(\d\d)[-/](\d\d)(?:/\d{4})?[ T-](\d\d:\d\d:\d\d)")
+_TIME_REACH = 2**15
+"""How far before a line its time may be: a traceback has one only at its top."""
+
+
+class Clue(NamedTuple):
+    signature: Signature
+    line: int
+    text: str
+    time: bytes
+    """The month, day and time of the nearest line that has them, for comparing. Empty if none has."""
+    is_outlived: bool = False
+    """Whether the program made progress afterwards."""
+
+
+class Clues(NamedTuple):
+    found: list[Clue]
+    """In the order of their lines."""
+    was_ready: bool
+    """Whether the log says that a server came up."""
+
+
+def blocks(path: Path) -> Iterator[bytes]:
+    """A file in pieces that end with a line. Raises `OSError`."""
+    with path.open("rb") as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            yield block + stream.readline(_LINE_BYTES)
+
+
+def clues_in(path: Path, language: LogLanguage) -> Clues:
+    """The first line of each signature, and the first other exception, that the program did not survive."""
+    search, first_line = _Search(language), 1
+    for data in blocks(path):
+        block = _Block(data, first_line)
+        search.read(block)
+        first_line += block.newlines
+    found = [*search.standing.values(), *search.outlived.values()]
+    order = {name: index for index, name in enumerate(language.signatures)}
+    found.sort(key=lambda clue: (clue.line, order.get(clue.signature.name, len(order))))
+    return Clues(found, search.was_ready)
+
+
+class _Phrase(NamedTuple):
+    pattern: re.Pattern[bytes]
+    essence: bytes
+    """What its longest piece boils down to."""
+
+
+@cache
+def _phrase(text: str) -> _Phrase:
+    first, *rest = pieces = text.encode().split(b"*")
+    pattern = re.escape(first) + b"".join(b"(?>.{0,500}?%s)" % re.escape(piece) for piece in rest)
+    return _Phrase(re.compile(pattern), max((piece.translate(None, _VARYING) for piece in pieces), key=len))
+
+
+class _Block:
+    def __init__(self, data: bytes, first_line: int) -> None:
+        self.data = data
+        self._first_line = first_line
+        lines = data.translate(None, _VARYING).split(b"\n")
+        self.newlines = len(lines) - 1
+        self._essence = b"\n".join(set(lines))
+
+    def patterns(self, phrases: Iterable[str]) -> list[re.Pattern[bytes]]:
+        """The patterns of those phrases that may be here."""
+        return [phrase.pattern for phrase in map(_phrase, phrases) if phrase.essence in self._essence]
+
+    @cached_property
+    def may_have_exception(self) -> bool:
+        return b"Error" in self._essence or b"Exption" in self._essence
+
+    def first(self, phrases: Iterable[str]) -> int | None:
+        matches = (pattern.search(self.data) for pattern in self.patterns(phrases))
+        return min((match.start() for match in matches if match), default=None)
+
+    def last(self, phrases: Iterable[str], end: int) -> int:
+        """Where the last of some phrases without `*` is, before `end`. -1 if there is none."""
+        present = (phrase for phrase in phrases if _phrase(phrase).essence in self._essence)
+        return max((self.data.rfind(phrase.encode(), 0, end) for phrase in present), default=-1)
+
+    def around(self, position: int) -> tuple[int, int]:
+        """The start and end of the line at a position."""
+        end = self.data.find(b"\n", position)
+        return self.data.rfind(b"\n", 0, position) + 1, len(self.data) if end < 0 else end
+
+    def clue(self, signature: Signature, position: int) -> Clue:
+        start, end = self.around(position)
+        times = _TIME.findall(self.data, start, end)[:1] or _TIME.findall(
+            self.data, max(0, start - _TIME_REACH), start
+        )
+        line = self._first_line + self.data.count(b"\n", 0, start)
+        start = max(start, self.data.rfind(b"\r", start, position) + 1)  # a progress bar may come first
+        whole, before = (
+            _plain(self.data[start:stop]) for stop in (min(end, position + _LINE_BYTES), position)
+        )
+        skipped = max(0, len(before) - _SHOWN_CHARACTERS // 2)
+        text = without_secrets(whole)[skipped:].strip()
+        if len(text) > _SHOWN_CHARACTERS:
+            text = text[: _SHOWN_CHARACTERS - 3] + "..."
+        return Clue(signature, line, text, b" ".join(times[-1]) if times else b"")
+
+
+def _plain(data: bytes) -> str:
+    return _COLOUR.sub(b"", data).decode(errors="replace")
+
+
+class _Search:
+    """What one log has shown so far."""
+
+    def __init__(self, language: LogLanguage) -> None:
+        self._language = language
+        self.standing: dict[str, Clue] = {}
+        self.outlived: dict[str, Clue] = {}
+        self.was_ready = False
+        self._is_dying = False
+        self._is_torn_down = False
+
+    def read(self, block: _Block) -> None:
+        ready, progress = self._note_signs_of_life(block)
+        end = len(block.data)
+        teardown = 0 if self._is_torn_down else block.first(self._language.teardown)
+        self._is_torn_down = teardown is not None
+        for signature in (*self._language.signatures.values(), UNKNOWN_EXCEPTION):
+            if signature is UNKNOWN_EXCEPTION:
+                patterns = [_EXCEPTION] if block.may_have_exception else []
+            else:
+                patterns = block.patterns(signature.says)
+            if not patterns:
+                continue
+            if may_be_harmless(signature):
+                stop = end if teardown is None else teardown
+                self._seek(self.outlived, block, signature, patterns, ready, min(progress, stop))
+                self._seek(self.standing, block, signature, patterns, progress, stop)
+            else:
+                self._seek(self.standing, block, signature, patterns, ready, end)
+        self.outlived = {name: clue._replace(is_outlived=True) for name, clue in self.outlived.items()}
+
+    def _note_signs_of_life(self, block: _Block) -> tuple[int, int]:
+        """Drop or demote what the program outlived. Returns where it was last ready, and last made progress.
+
+        Once one process has said that it fails, the progress of the others means nothing.
+        """
+        if self._is_dying:
+            return 0, 0
+        death = block.first(_consequences(self._language))
+        self._is_dying = death is not None
+        end = len(block.data) if death is None else death
+        ready = block.last(self._language.ready, end)
+        progress = max(ready, block.last(self._language.progress, end))
+        if ready >= 0:
+            self.was_ready, self.standing, self.outlived = True, {}, {}
+        if progress >= 0:
+            for name in [name for name, clue in self.standing.items() if may_be_harmless(clue.signature)]:
+                self.outlived.setdefault(name, self.standing.pop(name))
+        return max(ready, 0), max(progress, 0)
+
+    def _seek(
+        self,
+        found: dict[str, Clue],
+        block: _Block,
+        signature: Signature,
+        patterns: list[re.Pattern[bytes]],
+        start: int,
+        end: int,
+    ) -> None:
+        """Add a signature's first line in a part of the block, unless there is an earlier one."""
+        if signature.name in found:
+            return
+        firsts = (self._first_report(block, signature, pattern, start, end) for pattern in patterns)
+        position = min((first for first in firsts if first is not None), default=None)
+        if position is not None:
+            validation = _VALIDATION.search(block.data, position, position + _LINE_BYTES)
+            if (
+                validation
+                and signature is UNKNOWN_EXCEPTION
+                and validation.start() < block.around(position)[1]
+            ):
+                position = validation.end()
+            found[signature.name] = block.clue(signature, position)
+
+    def _first_report(
+        self, block: _Block, signature: Signature, pattern: re.Pattern[bytes], start: int, end: int
+    ) -> int | None:
+        """Where a pattern is first on a line that reports a fault, and does not merely mention one."""
+        data, mentions = block.data, set[bytes]()
+        while match := pattern.search(data, start, end):
+            line_start, start = block.around(match.start())
+            line = data[line_start:start]
+            if (essence := line.translate(None, _VARYING)) in mentions:
+                continue
+            above = data[data.rfind(b"\n", 0, max(0, line_start - 1)) + 1 : line_start]
+            before = _COLOUR.sub(b"", data[line_start : match.start()].rpartition(b"\r")[2])[-500:]
+            is_told_otherwise = signature is UNKNOWN_EXCEPTION and (
+                _SILENT_LINK.match(data, match.end()) or _any_signature(self._language).search(line)
+            )
+            if not (is_told_otherwise or _is_mention(signature, before, above)):
+                return match.start()
+            mentions.add(essence)
+        return None
+
+
+def may_be_harmless(signature: Signature) -> bool:
+    return signature is UNKNOWN_EXCEPTION or signature.part == "suspect"
+
+
+def _is_mention(signature: Signature, before: bytes, above: bytes) -> bool:
+    """Whether a phrase is in a traceback's source code, or in a message below the level of an error."""
+    if _SOURCE_CODE.search(before) or (b"    " in before and _FRAME.search(above)):
+        return True
+    if signature.part in ("refusal", "consequence"):
+        return False
+    return bool(_HARMLESS_LEVEL.search(before)) and not _ERROR_LEVEL.search(before)
+
+
+@lru_cache(maxsize=8)
+def _consequences(language: LogLanguage) -> list[str]:
+    signatures = language.signatures.values()
+    return [
+        phrase for signature in signatures if signature.part == "consequence" for phrase in signature.says
+    ]
+
+
+@lru_cache(maxsize=8)
+def _any_signature(language: LogLanguage) -> re.Pattern[bytes]:
+    phrases = (phrase for signature in language.signatures.values() for phrase in signature.says)
+    return re.compile(b"|".join(_phrase(phrase).pattern.pattern for phrase in phrases))

@@ -1,0 +1,188 @@
+import json
+import tracemalloc
+
+import pytest
+from results_support import WORKER, job_folder, measurement, result_file, results
+
+from infx_recipes import Project
+from infx_recipes.results import logs
+from infx_recipes.results.signatures import shipped_language
+from support import CORPUS, infx, needs_corpus, write
+
+OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
+NO_ROOM = "RuntimeError: Not enough memory. Please try to increase --mem-fraction-static."
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()'
+DYING = f"[2026-05-29 15:01:00 TP0] Scheduler hit an exception: {TRACEBACK}"
+READY = "The server is fired up and ready to roll!"
+UNHEALTHY = "2026-05-29 15:09:00 [ERROR] Server did not become healthy"
+TIME_LIMIT = "slurmstepd: error: *** JOB 7 ON node1 CANCELLED AT 2026-05-29T15:30:00 DUE TO TIME LIMIT ***"
+REFUSED = "ValueError: This model's maximum context length is 4096 tokens."
+
+
+def cause(root, files, sweep=UNHEALTHY, **options):
+    files = {WORKER: files} if isinstance(files, str) else files
+    return results(root, job_folder(root / "7", files, state="failed", sweep=sweep, **options))["jobs"][0][
+        "cause"
+    ]
+
+
+# In each case the line that ends with an arrow is the cause.
+@pytest.mark.parametrize("block_bytes", [2**21, 40])
+@pytest.mark.parametrize(
+    ("kind", "lines"),
+    [
+        (
+            "gpu-oom",
+            [DYING, f"{OOM} <-", "Received sigquit from a child process.", "OSError: Address already in use"],
+        ),
+        ("gpu-oom", [TRACEBACK, "ImportError: no deep_ep", "Load weight begin.", DYING, f"{OOM} <-"]),
+        ("gpu-oom", [READY, REFUSED, "Decode batch, #running-req: 1", f"{OOM} <-", "Decode batch"]),
+        (
+            "gpu-oom",
+            [
+                "[TRT-LLM] [W] Autotuner: CUDA out of memory",
+                f"[TRT-LLM] [E] Failed to initialize executor: {OOM} <-",
+            ],
+        ),
+        (
+            "graph-oom",
+            [DYING, OOM, TRACEBACK, "Exception: Capture cuda graph failed: CUDA out of memory. <-"],
+        ),
+        (
+            "no-kv-cache",
+            [DYING, '  File "b.py", line 2', f'    raise RuntimeError("{NO_ROOM[14:]}")', f"{NO_ROOM} <-"],
+        ),
+        ("missing-module", [TRACEBACK, "ModuleNotFoundError: No module named 'dynamo' <-"]),
+        (
+            "exception",
+            [
+                DYING,
+                "AssertionError: odd <-",
+                "Load weight end.",
+                "RuntimeError: NCCL error: remote process exited",
+            ],
+        ),
+        (
+            "exception",
+            [TRACEBACK, "KeyError: 'a'", READY, "500 Internal Server Error", DYING, "KeyError: 'b' <-"],
+        ),
+        (
+            "exception",
+            ["\x1b[33mWARNING\x1b[0m KeyError: 'a'", "loading  50%\rZeroDivisionError: by zero <-"],
+        ),
+        ("exception", [TRACEBACK, "KeyError: 'a' <-", "Decode batch"]),
+        (
+            "rpc-timeout",
+            [DYING, "TimeoutError: RPC call to execute_model timed out. <-", "EngineDeadError: see above"],
+        ),
+        ("engine-died", ["Load weight begin.", "Rank 0 scheduler is dead. <-"]),
+    ],
+)
+def test_the_first_cause_and_not_its_consequence_or_a_harmless_line(
+    tmp_path, monkeypatch, block_bytes, kind, lines
+):
+    monkeypatch.setattr(logs, "_BLOCK_BYTES", block_bytes)
+    text = "\n".join(lines)
+    found = cause(tmp_path, text)
+    assert (found["kind"], found["line"]) == (kind, text[: text.index("<-")].count("\n") + 1)
+    assert found["text"].endswith("<-") and found["log"].endswith(WORKER)
+
+
+def test_pydantics_message_is_on_a_later_line(tmp_path):
+    found = cause(
+        tmp_path, "ValidationError: 1 validation error for Args\ntp_size\n  Value error, tp_size is odd\n"
+    )
+    assert (found["line"], [change["path"] for change in found["changes"]]) == (3, ["roles.agg.args.tp-size"])
+
+
+def test_the_worker_that_failed_first_comes_before_other_workers_the_client_and_the_sweep_log(tmp_path):
+    files = {
+        "a_agg_w0.out": "[2026-05-29 15:05:00] crash\nCUDA error: an illegal memory access was encountered",
+        "b_agg_w1.out": f"{DYING}\n{OOM}",
+        "benchmark.out": "2026-05-29 15:00:00 PermissionError: cache\nConnectionError: refused",
+    }
+    found = cause(tmp_path, files, f"2026-05-29 15:02:00 [ERROR]   {OOM}")
+    assert (found["log"].rpartition("/")[2], found["role"], found["retry"]) == ("b_agg_w1.out", "agg", "no")
+
+
+def test_what_a_server_survived_or_printed_when_stopped_is_no_cause(tmp_path):
+    stopped = TIME_LIMIT.replace("JOB 7", "STEP 7.1")
+    worker = "\n".join(["Permission denied", OOM, READY, REFUSED, stopped, "asyncio.CancelledError: stop"])
+    job_folder(tmp_path / "7", {WORKER: worker}, state=None, sweep=TIME_LIMIT)
+    (job,) = results(tmp_path, "7")["jobs"]
+    assert (job["state"], job["cause"]["kind"]) == ("failed", "time-limit")
+
+
+def test_refused_requests_explain_only_an_invalid_result(tmp_path):
+    worker = {
+        WORKER: f"{READY}\n{REFUSED}\nDecode batch",
+        "benchmark.out": "UserWarning: All requests failed.",
+    }
+    job_folder(tmp_path / "1", worker | {result_file(): measurement()})
+    job_folder(tmp_path / "2", worker | {result_file(): measurement(completed=0)})
+    first, second = results(tmp_path, ".")["jobs"]
+    assert (first["cause"], second["cause"]["kind"]) == (None, "context-exceeded")
+
+
+def test_the_text_groups_jobs_and_gives_opposite_fixes_for_the_two_memory_failures(tmp_path, snapshot):
+    for id, line in enumerate([OOM, NO_ROOM, OOM, "OSError: [Errno 98] Address already in use"], 1):
+        job_folder(tmp_path / str(id), {WORKER: line}, state="failed")
+    assert infx(tmp_path, "results", ".").out == snapshot
+
+
+def test_a_line_is_short_printable_and_without_secrets(tmp_path):
+    cause(tmp_path, f"{'x' * 9000} HF_TOKEN=abcdef123456 \x1b]0;title\x07{OOM}{'y' * 9000}")
+    for form in ("text", "json", "markdown"):
+        out = infx(tmp_path, "results", "7", "--format", form).out
+        assert "CUDA out of memory" in out and len(out) < 2000
+        assert "abcdef" not in out and "\x1b" not in out
+
+
+def test_a_project_adds_signatures_and_a_faulty_one_is_a_warning(tmp_path):
+    signature = (
+        "signatures:\n  xid:\n    says: ['Xid * 79']\n    retry: no\n    means: A GPU fell off the bus.\n"
+    )
+    write(tmp_path, {"infx.yaml": signature + "    change: {env.A: set}\n"})
+    found = cause(tmp_path, f"Xid (PCI) 13\nXid (PCI) 79\n{OOM}")
+    assert (found["kind"], found["line"], found["retry"]) == ("xid", 2, "no")
+    assert found["changes"][0]["path"] == "roles.agg.env.A"
+    write(tmp_path, {"infx.yaml": signature.replace("says", "say")})
+    run = infx(tmp_path, "results", "7")
+    assert (run.code, "infx.yaml:3:5" in run.err, "gpu-oom" in run.out) == (0, True, True)
+
+
+def test_every_shipped_phrase_gives_its_own_signature(tmp_path):
+    language = shipped_language()
+    for name, signature in language.signatures.items():
+        assert signature.refines in ("", *language.signatures)
+        for phrase in signature.says:
+            (tmp_path / "log").write_text(phrase.replace("*", " 1 "))
+            assert logs.clues_in(tmp_path / "log", language).found[0].signature.name == name, phrase
+
+
+def test_a_log_is_never_held_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "_BLOCK_BYTES", 2**16)
+    cause(tmp_path, OOM)
+    job_folder(
+        tmp_path / "7",
+        {WORKER: "Decode batch, #running-req: 12\n" * 50_000 + "x" * 2**22 + OOM},
+        state="failed",
+    )
+    tracemalloc.start()
+    (job,) = Project.results(tmp_path / "7").jobs
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (job.cause.line, peak < 2**21) == (50_001, True)
+
+
+@needs_corpus
+def test_each_real_log_gives_its_line_and_a_served_one_hides_no_later_cause(tmp_path):
+    folder = CORPUS / "runs/logs"
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        text = (folder / name).read_bytes().decode()
+        if expected.get("served"):
+            assert cause(tmp_path, f"{text}\n{TRACEBACK}\nKeyError: 'last'")["text"] == "KeyError: 'last'", (
+                name
+            )
+        else:
+            assert cause(tmp_path, text)["line"] == expected["line"], name
