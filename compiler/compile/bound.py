@@ -75,11 +75,12 @@ class BoundRecipe:
 
     def write_job(self, folder: str | os.PathLike[str]) -> Path:
         """Write `recipe.yaml`, `srtslurm.yaml` and `submit.sh` into a folder; return the recipe's path."""
-        from .launch.job_folder import job_files, write_job_folder
+        from .launch.job_folder import job_files, launch_of, write_job_folder
 
         with self._lock:
-            files, warnings = job_files(self._job, self._root, folder=Path(folder))
-        self.warnings = collate([*self.warnings, *warnings])
+            launch = launch_of(self._job, self._root)
+            files = job_files(self._job, self._root, launch, Path(folder))
+        self.warnings = collate([*self.warnings, *launch.warnings])
         return write_job_folder(Path(folder), files)
 
 

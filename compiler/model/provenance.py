@@ -14,7 +14,7 @@ class RecipeValue:
     """Dotted, as `--set` takes it."""
     value: Any
     file: str
-    """From the project's root. For a value that no file gave, what did, such as `--set PATH`."""
+    """From the project's root. For a value that no file gave, what did, such as `--vary PATH`."""
     line: int
     """0 if there is none."""
 

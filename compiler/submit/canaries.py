@@ -46,18 +46,16 @@ def _cost(job: Job) -> tuple[float, int, list[int]]:
 class Canaries:
     """The first job that reached Slurm with each worker."""
 
-    def __init__(self, record: RunRecord) -> None:
+    def __init__(self, record: RunRecord, proven: set[str]) -> None:
         self._record = record
         self._first_with: dict[str, int] = {}
         self._outcomes: dict[int, Outcome] = {}
-        self._proven: set[str] = set()
+        self._proven = proven
         self._looked = time.monotonic()
 
     def add(self, outcome: Outcome) -> None:
-        """A job that has already failed is none: what is sent after it is a new try."""
-        if outcome.state == "completed":
-            self._proven.update(outcome.submission.workers)
-        elif outcome.state in ("pending", "running"):
+        """A job that has already ended is none: what is sent after it is a new try."""
+        if outcome.state in ("pending", "running"):
             for worker in outcome.submission.workers:
                 if self._first_with.setdefault(worker, outcome.number) == outcome.number:
                     self._outcomes[outcome.number] = outcome

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..compile.launch.job_folder import RECIPE
+from ..model.secrets import without_secrets
 from .record import Submission, reporting
 from .slurm import State
 
@@ -55,13 +56,13 @@ def ending(log: Path | None) -> Ending:
 
 
 def last_lines(path: Path | None) -> list[str]:
-    """The end of a log, which may be huge, or not there."""
+    """The end of a log, which may be huge, or not there. Secrets are hidden."""
     with suppress(OSError):
         if path:
             with path.open("rb") as stream:
                 stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
                 lines = stream.read().decode(errors="replace").splitlines()
-            return [line.rstrip() for line in lines if line.strip()][-_SHOWN_LINES:]
+            return [without_secrets(line.rstrip()) for line in list(filter(str.strip, lines))[-_SHOWN_LINES:]]
     return []
 
 

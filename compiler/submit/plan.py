@@ -16,16 +16,10 @@ from ..check.run import check
 from ..compile.build import Progress
 from ..compile.job import Job
 from ..compile.launch.cost import Cost, allocation, cost_of
-from ..compile.launch.directives import overriding_variables
-from ..compile.launch.facts import LAUNCH
-from ..compile.launch.job_folder import job_files
-from ..compile.launch.script_text import unsafe_character
-from ..compile.launch.srtslurm import job_settings
 from ..compile.workspace import Workspace
 from ..model.diagnostics import (
     Diagnostic,
     collate,
-    collecting,
     errors_in,
     failure,
     fault,
@@ -33,15 +27,15 @@ from ..model.diagnostics import (
     raise_errors,
     reaching,
 )
-from ..model.values import canonical, show
+from ..model.values import canonical
 from ..results.jobs import Interpreter, JudgedJob
 from . import slurm
 from .canaries import choose_canaries
 from .choice import Choice
+from .obstacles import drift, launch_faults, refuse_other_clusters, refuse_unsafe_folder
 from .record import PlannedJob, Request, RunRecord, Submission
 from .recorded import recorded
 from .results import judge_run
-from .retries import differences
 from .selection import attempts, select
 from .slurm import State
 from .survey import PATIENCE_SECONDS, Outcome, Survey
@@ -77,6 +71,8 @@ class Plan:
     failed: bool
     """Whether an error stands against submitting."""
     due: list[Due] = field(repr=False)
+    proven: set[str] = field(repr=False)
+    """The workers that need no canary, since a job of the run has completed with them."""
     request: Request = field(repr=False)
     srtctl: str = field(repr=False)
 
@@ -117,11 +113,7 @@ def make_plan(
     if options.max_nodes is not None and options.max_nodes < 1:
         raise ValueError("max_nodes must be 1 or more")
     folder = Path(os.path.realpath(folder))
-    if character := unsafe_character(folder):
-        message = (
-            f"the run's path holds {show(character)}, which srtctl writes into a job's script as shell code"
-        )
-        raise failure("output", message, fix="choose another --run-dir")
+    refuse_unsafe_folder(folder)
     record = RunRecord.find(folder)
     requests = record.requests() if record else []
     options = options.continuing(requests[-1]) if requests else options
@@ -130,9 +122,9 @@ def make_plan(
     earlier = _Earlier(survey, options)
     judged = judge_run(record, earlier.latest, Interpreter(root)) if record else {}
 
+    jobs = record.jobs() if record else {}
     left_alone: dict[str, State] = {}
     if record and requests and sweep.is_everything and not workspace.master_paths:
-        jobs = record.jobs()
         left_alone = {id: state for id in jobs if (state := earlier.settled(id))}
         choices, listing = recorded(workspace, root, record, settled=left_alone)
     else:
@@ -144,24 +136,25 @@ def make_plan(
     diagnostics: list[Diagnostic] = []
     compiled = attempts(workspace, choices, None if workspace.is_plain else cluster, progress)
     for choice, (job, faults) in zip(choices, compiled, strict=True):
-        name = choice.name
-        nodes, traits = allocation(job).nodes if job else None, traits_of(workspace, choice)
-        planned.append(
-            PlannedJob(
-                name, choice.point.id, dict(choice.changes), nodes, traits, dict(choice.variation.values)
-            )
+        name, own = choice.name, errors_in(faults)
+        first_try = folder / earlier.first[name].folder if name in earlier.first else None
+        is_same_recipe = bool(
+            job and first_try and recipe_digest(job) == earlier.latest[name].submission.recipe
         )
         if state := earlier.settled(name):
             left_alone[name] = state
-            changed += [name] if job and recipe_digest(job) != earlier.latest[name].submission.recipe else []
+            as_sent = jobs.get(name) or _planned(workspace, choice, job)
+            planned.append(as_sent)
+            is_same_work = bool(as_sent.changes.get("run-eval")) == bool(choice.evaluation)
+            changed += [name] if job and first_try and not (is_same_recipe and is_same_work) else []
+            if job and first_try and is_same_recipe:
+                diagnostics += reaching(drift(job, root, first_try), choice.subject)
             continue
+        planned.append(_planned(workspace, choice, job))
         wanted.append(choice)
-        own = errors_in(faults)
         if job and not own:
-            first_try = folder / earlier.first[name].folder if name in earlier.first else None
-            own = _launch_faults(job, root, options, first_try)
-            if name in judged and recipe_digest(job) == earlier.latest[name].submission.recipe:
-                own += _futile_retry(judged[name])
+            own = launch_faults(job, root, first_try, options.max_nodes, canary=bool(options.canary))
+            own += _futile_retry(judged[name]) if is_same_recipe else []
             due += [] if errors_in(own) else [Due(name, choice, job, earlier.superseded(name))]
         diagnostics += reaching(own, choice.subject)
 
@@ -169,10 +162,13 @@ def make_plan(
     skipped = _with_errors(wanted, diagnostics) if options.skip_errors else {}
     due = [entry for entry in due if entry.id not in skipped]
     if due:
-        _refuse_other_clusters()
-    behind_canary = 0
+        refuse_other_clusters()
+    behind_canary, proven = 0, earlier.workers("completed")
     if options.canary:
-        due, behind_canary = _canaries_first(due, survey)
+        first, behind_canary = choose_canaries(
+            [entry.job for entry in due], tried=earlier.workers("pending", "running"), proven=proven
+        )
+        due = [due[index] for index in dict.fromkeys([*first, *range(len(due))])]
     if survey:
         diagnostics += [replace(fault, severity="warning") for fault in survey.warnings]
         diagnostics += _waits(survey.outcomes) if due else []
@@ -193,6 +189,7 @@ def make_plan(
         diagnostics=collate([*listing, *diagnostics]),
         failed=bool(errors),
         due=due,
+        proven=proven,
         request=Request(planned, options.max_nodes, workspace.runners_path, bool(options.canary), str(root)),
         srtctl=_srtctl(workspace, root),
     )
@@ -217,6 +214,11 @@ class _Earlier:
         last = self.latest.get(id)
         return last.state if last and self._options.leaves(last) else None
 
+    def workers(self, *states: State) -> set[str]:
+        """The workers of the jobs that are in these states."""
+        outcomes = (outcome for outcome in self.latest.values() if outcome.state in states)
+        return {worker for outcome in outcomes for worker in outcome.submission.workers}
+
     def superseded(self, id: str) -> frozenset[int]:
         """If a job's last submission is to be repeated, that one and all before it."""
         last = self.latest.get(id)
@@ -231,16 +233,15 @@ def _with_errors(choices: list[Choice], diagnostics: list[Diagnostic]) -> dict[s
     return dict.fromkeys(choice.name for choice in choices if choice.subject in ids)
 
 
-def _canaries_first(due: list[Due], survey: Survey | None) -> tuple[list[Due], int]:
-    """The jobs in the order of their submission, and how many of them wait for a canary."""
-    outcomes = survey.outcomes if survey else []
-
-    def workers(*states: State) -> set[str]:
-        return {worker for past in outcomes if past.state in states for worker in past.submission.workers}
-
-    jobs = [entry.job for entry in due]
-    first, waiting = choose_canaries(jobs, tried=workers("pending", "running"), proven=workers("completed"))
-    return [due[index] for index in dict.fromkeys([*first, *range(len(due))])], waiting
+def _planned(workspace: Workspace, choice: Choice, job: Job | None) -> PlannedJob:
+    return PlannedJob(
+        id=choice.name,
+        point=choice.point.id,
+        changes=dict(choice.changes),
+        nodes=allocation(job).nodes if job else None,
+        traits=traits_of(workspace, choice),
+        varied=dict(choice.variation.values),
+    )
 
 
 def recipe_digest(job: Job) -> str:
@@ -270,7 +271,7 @@ def _one_cluster(
 
 
 def _outdated(ids: list[str]) -> Diagnostic:
-    message = f"the recipe has changed since {plural(len(ids), 'job')} went to Slurm"
+    message = f"the recipe or its eval has changed since {plural(len(ids), 'job')} went to Slurm"
     fix = "to run the new recipe there too, submit to another --run-dir"
     return reaching([fault("job-folder", message, fix=fix, severity="warning")], *ids)[0]
 
@@ -290,43 +291,6 @@ def _waits(outcomes: list[Outcome]) -> Iterator[Diagnostic]:
                 f"an earlier srtctl may still be submitting {outcome.submission.id}, so infx waits for it"
             )
             yield fault("slurm", message, severity="note")
-
-
-def _launch_faults(job: Job, root: Path, options: Options, first_try: Path | None) -> list[Diagnostic]:
-    """What stands against writing the job's folder and sending it, and what warns."""
-    faults: list[Diagnostic] = []
-    with collecting(faults):
-        files, warnings = job_files(job, root)
-        faults += warnings
-        faults += _ignored_variables(job, root)
-        faults += differences(first_try, files, root) if first_try else []
-        faults += _dependency_faults(job, root, options) if options.max_nodes or options.canary else []
-    return faults
-
-
-def _refuse_other_clusters() -> None:
-    """srtctl would take the cluster's name for the job's id, and infx would ask the wrong queue."""
-    for name in filter(os.environ.get, LAUNCH.content.sbatch.cluster_variables):
-        message = f"{name} is set, and srtctl cannot submit to another cluster"
-        raise failure("slurm", message, fix="unset it, and submit from a login node of that cluster")
-
-
-def _ignored_variables(job: Job, root: Path) -> Iterator[Diagnostic]:
-    if any(name.startswith("SBATCH_") for name in os.environ):
-        for name in filter(os.environ.get, overriding_variables(job.tree, job_settings(job, root)[0])):
-            message = f"{name} is ignored, because it would change what the job asks of Slurm"
-            yield fault("slurm", message, fix="set it in the recipe or the cluster file", severity="warning")
-
-
-def _dependency_faults(job: Job, root: Path, options: Options) -> Iterator[Diagnostic]:
-    if options.max_nodes and (nodes := allocation(job).nodes) > options.max_nodes:
-        yield fault("cluster", f"a job of {nodes} nodes does not fit --max-nodes {options.max_nodes}")
-    default = job_settings(job, root)[0].get("default_sbatch_directives", "dependency")
-    if own := job.tree.get("sbatch_directives", "dependency") or default:
-        option = "--max-nodes" if options.max_nodes else "--canary"
-        yield fault(
-            "cluster", f"{option} sets the job's dependency, and so does this", own, fix="drop one of them"
-        )
 
 
 def _findings(workspace: Workspace, choices: list[Choice], progress: Progress) -> list[Diagnostic]:

@@ -12,8 +12,8 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..compile.job import Job
+from ..compile.launch.job_folder import launch_of
 from ..compile.launch.relocation import Mover
-from ..compile.launch.srtslurm import job_settings
 from ..compile.launch.storage import WORKSPACE
 from ..files.git.repository import GitError, Repository
 from ..files.write.atomic import mode_for_copy
@@ -50,7 +50,8 @@ class Reads:
         return text
 
     def note_job(self, job: Job) -> None:
-        settings, texts = job_settings(job, self.root)[0], f"{job.tree.plain} {job.point.environment()}"
+        settings = launch_of(job, self.root, move=self.note).settings
+        texts = f"{job.tree.plain} {job.point.environment()}"
         self.named.update(self.root / name for name in _IN_WORKSPACE.findall(texts))
         places = [
             job.tree.read("model", "path"),

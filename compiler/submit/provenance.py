@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ..compile.bind.overrides import LAYER
 from ..compile.job import Job
 from ..compile.launch.cost import allocation
-from ..compile.launch.relocation import Mover
+from ..compile.launch.job_folder import Launch
 from ..compile.launch.script import file_name
 from ..compile.launch.storage import WORKSPACE
+from ..compile.vary import OPTION
 from ..files.git.repository import GitError, Repository
 from ..model.diagnostics import CompileError
 from ..model.provenance import Provenance, RecipeValue
@@ -38,12 +39,10 @@ def checkout_of(root: Path) -> Checkout:
     return Checkout()
 
 
-def provenance_of(
-    choice: Choice, job: Job, settings: Node, root: Path, move: Mover, checkout: Checkout
-) -> Provenance:
-    """`settings` is the job's `srtslurm.yaml`, and `move` leads into the run's copy of the project."""
+def provenance_of(choice: Choice, job: Job, launch: Launch, workspace: str, checkout: Checkout) -> Provenance:
+    """`workspace` is the folder that the job sees as the project, unless its cluster mounts another."""
+    settings = launch.settings
     mounts = {str(target.value): host for host, target in settings.entries_at("default_mounts").items()}
-    workspace = str(root) if job.row else os.environ.get("INFMAX_WORKSPACE") or str(root)
     return Provenance(
         point=choice.point.id,
         labels=choice.fields,
@@ -56,7 +55,7 @@ def provenance_of(
         image=looked_up(settings, "containers", job.loaded.read("model", "container")),
         checkpoint=looked_up(settings, "model_paths", job.loaded.read("model", "path")),
         varied=choice.variation.shown,
-        mounts={target: move(host) for target, host in ({WORKSPACE: workspace} | mounts).items()},
+        mounts={WORKSPACE: workspace} | mounts,
     )
 
 
@@ -70,6 +69,8 @@ def _result_name(choice: Choice) -> str:
 
 def _values(node: Node, path: KeyPath) -> Iterator[RecipeValue]:
     if not node.entries:
-        yield RecipeValue(dotted(path), hidden(path, node.plain), node.source.file, node.line)
+        yield RecipeValue(
+            dotted(path), hidden(path, node.plain), node.source.file.replace(LAYER, OPTION), node.line
+        )
     for key, child in node.entries.items():
         yield from _values(child, (*path, key))

@@ -29,6 +29,8 @@ from .traits import Traits
 
 VERSION = 2
 """An entry of version 1 lacks the fields that have defaults here."""
+REPLY, PROSE, EXIT = "stdout", "stderr", "exit"
+"""The notes beside a submission that the shell which runs srtctl writes."""
 
 
 @dataclass(frozen=True)
@@ -172,10 +174,11 @@ class RunRecord:
     def claim(self, number: int, submission: Submission, provenance: Provenance, mode: int) -> bool:
         """Enter a submission. False if another process has taken that number.
 
-        `mode` is that of the job's own files, whose values the provenance repeats.
+        `mode` is that of the job's own files, whose values the provenance and srtctl's messages repeat.
         """
         files = {
             "submission.json": _json(asdict(submission)),
+            PROSE: JobFile(b"", mode),
             "provenance.json": _json(asdict(provenance))._replace(mode=mode),
         }
         is_claimed = publish(self.notes(number), files)

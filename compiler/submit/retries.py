@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..compile.launch.job_folder import RECIPE, SETTINGS, JobFile
+from ..compile.launch.job_folder import RECIPE, SETTINGS, Launch
 from ..files.read.parse import parse
 from ..model.diagnostics import CompileError, Diagnostic, fault
 from ..model.recipe import Recipe
@@ -14,29 +14,28 @@ from ..model.tree import Node
 from .project_copy import COPIES
 
 
-def differences(first: Path, files: dict[str, JobFile], root: Path) -> Iterator[Diagnostic]:
-    """Warn of what a job's new `files` give it, where the folder of its `first` try gave it otherwise."""
-    fix = "results of both tries stand in one run; to keep them apart, submit to another --run-dir"
-    copies = re.compile(re.escape(f"{first.parent.parent / COPIES}/") + r"[^/]+")
+def differences(first: Path, launch: Launch, root: Path) -> Iterator[Diagnostic]:
+    """Warn of what a job would get now, where the folder of its `first` try gave it otherwise."""
+    copies = re.compile(re.escape(f"{first.parent.parent / COPIES}/") + "[0-9a-f]+")
     try:
-        texts = [(first / name).read_text(encoding="utf-8") for name in (RECIPE, SETTINGS)]
-        before = _surroundings(*(copies.sub(lambda _: str(root), text).encode() for text in texts))
-    except (OSError, UnicodeError, CompileError):
-        if first.exists():
-            message = f"cannot read {first}, so the retry's image, checkpoint and mounts are not compared"
-            yield fault("job-folder", message, severity="warning")
+        recipe, settings = (
+            parse(name, (first / name).read_bytes(), name).root for name in (RECIPE, SETTINGS)
+        )
+    except (OSError, CompileError):
+        message = f"cannot read {first}, so that try's image, checkpoint and mounts are not compared"
+        yield fault("job-folder", message, severity="warning")
         return
-    after = _surroundings(files[RECIPE].data, files[SETTINGS].data)
+    before, after = _surroundings(recipe, settings), _surroundings(launch.recipe, launch.settings)
     for subject in dict.fromkeys([*before, *after]):
-        old, new = before.get(subject, "none"), after.get(subject, "none")
+        old, new = copies.sub(lambda _: str(root), before.get(subject, "none")), after.get(subject, "none")
         if old != new:
-            message = f"the retry's {subject} is {new}, and the first try's was {old}"
+            message = f"the job's {subject} is {new}, and its first try's was {old}"
+            fix = "the run's results may then not be comparable; to keep them apart, use another --run-dir"
             yield fault("job-folder", message, fix=fix, severity="warning")
 
 
-def _surroundings(recipe_text: bytes, settings_text: bytes) -> dict[str, str]:
+def _surroundings(tree: Node, settings: Node) -> dict[str, str]:
     """A job's images, checkpoint and mounts, as srtctl will look them up."""
-    tree, settings = parse(RECIPE, recipe_text, "recipe").root, parse(SETTINGS, settings_text, "cluster").root
     found = {
         "image": looked_up(settings, "containers", tree.read("model", "container")),
         "checkpoint": looked_up(settings, "model_paths", tree.read("model", "path")),
@@ -49,7 +48,9 @@ def _surroundings(recipe_text: bytes, settings_text: bytes) -> dict[str, str]:
         *(str(mount).partition(":")[::2] for mount in tree.read("extra_mount", default=[])),
         *tree.read("container_mounts", default={}).items(),
     ]
-    return found | {f"mount at {target}": str(host) for host, target in mounts}
+    # A setup script's copy is mounted only to keep it as it was.
+    own_script = f"/configs/{tree.read('setup_script')}"
+    return found | {f"mount at {target}": str(host) for host, target in mounts if target != own_script}
 
 
 def looked_up(settings: Node, table: str, name: object) -> str:

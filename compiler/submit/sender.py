@@ -17,10 +17,9 @@ from typing import Any
 
 from ..compile.launch.cost import allocation
 from ..compile.launch.directives import overriding_variables
-from ..compile.launch.job_folder import RECIPE, SCRIPT, SETTINGS, job_files
+from ..compile.launch.job_folder import RECIPE, SCRIPT, job_files, launch_of
 from ..compile.launch.relocation import Mover
 from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
-from ..compile.launch.srtslurm import job_settings
 from ..compile.launch.time_limits import job_minutes
 from ..model.diagnostics import failure, raise_errors
 from ..model.tree import Node
@@ -30,13 +29,10 @@ from .plan import Due, Plan, recipe_digest
 from .process import Process
 from .project_copy import ProjectCopy, Reads
 from .provenance import checkout_of, provenance_of
-from .record import RunRecord, Submission, publish
+from .record import EXIT, PROSE, REPLY, RunRecord, Submission, publish, reporting
 from .slots import Placement, Slots
 from .status import JobStatus, job_status
 from .survey import (
-    EXIT,
-    PROSE,
-    REPLY,
     WITHDRAWN,
     Outcome,
     blame_canaries,
@@ -110,7 +106,7 @@ class _Sender:
         self._slurm_cluster = slurm.controller().cluster
         self._cancellations = record.cancellations()
         self._slots = Slots(plan.max_nodes) if plan.max_nodes else None
-        self._canaries = Canaries(record) if plan.request.canary else None
+        self._canaries = Canaries(record, plan.proven) if plan.request.canary else None
         self._seen = 0
         """How many submissions this process knows the outcome of."""
         self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
@@ -176,12 +172,13 @@ class _Sender:
         directives = _dependencies(waits_for, [str(canary.slurm_job_id) for canary in canaries])
         move = self._copy.mover(due.job)
         with self._lock:
-            files, _ = job_files(due.job, self._root, due.id, directives, folder, move)
-            settings = job_settings(due.job, self._root)[0]
-            provenance = provenance_of(due.choice, due.job, settings, self._root, move, self._checkout)
-        outputs, options = self._outputs(settings, name)
+            launch = launch_of(due.job, self._root, due.id, directives, move)
+            files = job_files(due.job, self._root, launch, folder)
+            workspace = move(("" if due.job.row else os.environ.get(_WORKSPACE_VARIABLE)) or str(self._root))
+            provenance = provenance_of(due.choice, due.job, launch, workspace, self._checkout)
+        outputs, options = self._outputs(launch.settings, name)
         command = ["/bin/sh", str(folder / SCRIPT), "--json", "-y", *options]
-        environment = _inherited(overriding_variables(due.job.tree, settings), move) | {
+        environment = _inherited(overriding_variables(due.job.tree, launch.settings), move) | {
             # sbatch prefers this variable to the name in srtctl's script.
             "SBATCH_JOB_NAME": f"{os.environ.get('SBATCH_JOB_NAME', '')}{file_name(due.id)}.{tag}",
             "RESULT_FILENAME": provenance.result_name,
@@ -213,11 +210,14 @@ class _Sender:
         )
         signal = b""
         try:
-            if not record.claim(number, submission, provenance, files[RECIPE].mode & files[SETTINGS].mode):
+            if not record.claim(number, submission, provenance, files[RECIPE].mode):
                 return None
             # A cancel that starts after this check finds the claim, and waits for the job.
             self._stop_if_cancelled()
             publish(folder, files)
+            if options and outputs:  # srtctl copies the job's variables there, for anyone to read
+                with reporting(Path(outputs)):
+                    Path(outputs).mkdir(files[SCRIPT].mode, parents=True)
             # Behind a canary that has ended without completing, the entry only records why it is not sent.
             signal = b"go\n" if all(canary.is_active for canary in canaries) else b""
         finally:
@@ -257,7 +257,6 @@ def _reads(jobs: list[Due], root: Path) -> Reads:
     reads = Reads(root)
     reads.note(os.environ.get(_WORKSPACE_VARIABLE, ""))
     for due in jobs:
-        job_files(due.job, root, move=reads.note)
         reads.note_job(due.job)
     return reads
 

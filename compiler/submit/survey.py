@@ -19,11 +19,10 @@ from typing import Any
 from ..model.diagnostics import CompileError, Diagnostic, raise_errors
 from . import slurm
 from .outputs import Ending, ending, has_recipe, id_from_outputs, is_own_log, last_lines, log_path
-from .record import RunRecord, Submission
+from .record import EXIT, PROSE, REPLY, RunRecord, Submission
 from .slurm import ENDED, Controller, JobsByTag, SlurmJob, State
 
-# The notes beside a submission. The first three are written by the shell that runs srtctl.
-REPLY, PROSE, EXIT = "stdout", "stderr", "exit"
+# The notes that infx keeps beside a submission.
 JOB_ID, CANCELLED, WITHDRAWN = "slurm-job-id", "cancelled", "withdrawn"
 _SEEN = "end"
 """The note of what Slurm last said: its state, the seconds run, and the log's mark at that time."""

@@ -96,7 +96,12 @@ def test_dependencies_and_refusals_pass_through_srtctl(site, slurm, tmp_path):
     assert [infx(site, *submit, "--conc", conc).code for conc in (4, 8)] == [0, 0]
     first, second = sorted(slurm.jobs(tmp_path), key=int)
     shown = slurm("scontrol", "show", "job", second)
-    for expected in (f"afterany:{first}", f"afterok:{first}", "KillOInInvalidDependent=Yes", "c8.infx-"):
+    for expected in (
+        f"afterany:{first}",
+        f"afterok:{first}",
+        "KillOInInvalidDependent=Yes",
+        "JobName=demo_8k1k",
+    ):
         assert expected in shown
 
     write(site, {"recipes/demo/recipe.yaml": RECIPE + "slurm: {partition: nowhere}\n"})

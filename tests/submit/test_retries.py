@@ -39,9 +39,27 @@ def test_retry_says_what_differs_from_the_first_try(lab, slurm):
     said = " ".join(
         finding.message for finding in Project.open(lab).plan(lab / "run", retry=True).diagnostics
     )
-    assert "image is lmsysorg/sglang:v0.5.14-cu130, and the first try's was lmsysorg/sglang:v0.5.15" in said
-    assert "checkpoint is /models/demo, and the first try's was hf:acme/Demo" in said
-    assert "is /other/hub, and the first try's was /cache/hub" in said
+    assert "image is lmsysorg/sglang:v0.5.14-cu130, and its first try's was lmsysorg/sglang:v0.5.15" in said
+    assert "checkpoint is /models/demo, and its first try's was hf:acme/Demo" in said
+    assert "is /other/hub, and its first try's was /cache/hub" in said
+
+
+def test_job_that_is_left_alone_is_not_taken_for_one_with_another_mount_or_an_eval(lab, slurm):
+    slurm.hold()
+    edit(lab / MASTER, "- 1\n", "- 16\n")
+    assert infx(lab, *SUBMIT, "--conc", 16).code == 0
+    assert "or its eval has changed since 1 job" in infx(lab, *SUBMIT, "--conc", 16, "--evals").err
+    edit(lab / CLUSTER, "/cache/hub", "/other/hub")
+    assert "its first try's was /cache/hub" in infx(lab, *SUBMIT, "--point", "demo/*").err
+
+
+def test_what_srtctl_writes_of_a_private_recipe_is_private(lab, slurm):
+    slurm.hold()
+    (lab / RECIPE).chmod(0o600)
+    assert infx(lab, *SUBMIT, *ONE).code == 0
+    notes = lab / "run/record/submissions/1"
+    for path in (*(lab / "run/outputs").iterdir(), notes / "stderr", notes / "provenance.json"):
+        assert path.stat().st_mode & 0o077 == 0, path
 
 
 def test_callers_variables_cannot_change_what_was_shown(lab, slurm, monkeypatch):

@@ -35,24 +35,27 @@ class JobFile(NamedTuple):
     """Before the umask."""
 
 
-def job_files(
+class Launch(NamedTuple):
+    """What a job's files hold."""
+
+    recipe: Node
+    settings: Node
+    script: str
+    warnings: list[Diagnostic]
+
+
+def launch_of(
     job: Job,
     root: Path,
     name: str | None = None,
     directives: Mapping[str, str] | None = None,
-    folder: Path | None = None,
     move: Mover | None = None,
-) -> tuple[dict[str, JobFile], list[Diagnostic]]:
-    """A job's files by name, and what they warn of.
+) -> Launch:
+    """`name` stands for the point's id in the job's results. `directives` are further options for sbatch.
 
-    `name` stands for the point's id in the job's results. `directives` are further options for sbatch.
-    `folder` is where the files will be. They may hold tokens, so they are as private there as their sources.
     `move` gives other places for the files that the job reads on the host.
     """
     settings, warnings = job_settings(job, root)
-    own_settings = None if job.row else job.workspace.srtslurm
-    sources = job.files | ({own_settings.source.file} if own_settings else set())
-    mode = mode_made_from([root / file for file in sources], folder or root)
     for option, value in (directives or {}).items():
         settings = put(settings, ["default_sbatch_directives", option], settings.giving(value))
     recipe, workspace = _launched(job, root), root
@@ -62,13 +65,22 @@ def job_files(
     script = submit_script(job, workspace, settings, name or job.point.id)
     for path, change in script.in_recipe.items():
         recipe = drop(recipe, path) if change is None else put(recipe, path, recipe.giving(change))
+    return Launch(recipe, settings, script.text, warnings + script.warnings)
+
+
+def job_files(job: Job, root: Path, launch: Launch, folder: Path) -> dict[str, JobFile]:
+    """A job's files by name. They may hold tokens, so in `folder` they are as private as their sources."""
+    own_settings = None if job.row else job.workspace.srtslurm
+    sources = job.files | ({own_settings.source.file} if own_settings else set())
+    mode = mode_made_from([root / file for file in sources], folder)
     emitter = Emitter()
-    files = {
-        SETTINGS: JobFile(f"{_HEADER}\n{emitter.mapping(settings.plain) or '{}'}".encode(), mode & 0o666),
-        SCRIPT: JobFile(script.text.encode(errors="surrogateescape"), mode),
-        RECIPE: JobFile(recipe_text(replace(job, tree=recipe), emitter).encode(), mode & 0o666),
+    return {
+        SETTINGS: JobFile(
+            f"{_HEADER}\n{emitter.mapping(launch.settings.plain) or '{}'}".encode(), mode & 0o666
+        ),
+        SCRIPT: JobFile(launch.script.encode(errors="surrogateescape"), mode),
+        RECIPE: JobFile(recipe_text(replace(job, tree=launch.recipe), emitter).encode(), mode & 0o666),
     }
-    return files, warnings + script.warnings
 
 
 def _launched(job: Job, root: Path) -> Node:
