@@ -15,12 +15,13 @@ from .compile.output import folder_contents, write_folder
 from .compile.resolve.environment import point_from
 from .compile.workspace import open_folder
 from .files.read.files import Folder
-from .model.diagnostics import CompileError, Diagnostic, collate, raise_errors
+from .model.diagnostics import CompileError, Diagnostic, collate, failure, raise_errors
 from .model.point import Point
 from .submit.sweep import Sweep
 
 if TYPE_CHECKING:  # these are imported when first used, so that a launcher does not wait for them
     from .check.coverage import Coverage
+    from .check.engine.command import EngineCommand, EngineProgress
     from .check.refusals.record import Record
     from .check.run import Report
     from .compile.vary import Variation
@@ -121,6 +122,9 @@ class Project:
         image: str | None = None,
         baseline: bool = True,
         srtctl: StrPath | None = None,
+        engine: str | None = None,
+        models: StrPath | None = None,
+        engine_progress: EngineProgress | None = None,
         vary: Iterable[str] = (),
         progress: Progress = iter,
     ) -> Report:
@@ -129,6 +133,8 @@ class Project:
         `image` judges them as if they ran that image. `baseline` leaves the recorded findings out.
         `paths` select the points that these files, `file:selector` or folders of the project reach.
         `srtctl` is a Python interpreter, which is run to put every job through its srtctl's loader.
+        `engine` is a command that starts a Python with SGLang or vLLM, which then judges every worker. It
+        finds models' configs in `models`. `engine_progress` is told how many of how many it has answered.
         `vary` is as for a `Sweep`: each job is checked with every combination of these values.
         """
         from .check.baseline import without_baselined
@@ -139,9 +145,18 @@ class Project:
             inside = [os.path.relpath(self._root / path, self._root) for path in paths]
             python = None if srtctl is None else os.fspath(srtctl)
 
+            asked = self._engine_command(engine, models, engine_progress)
+
             def checked(variation: Variation) -> Report:
                 report = check(
-                    self._workspace, patterns, image, progress, inside, python, variation=variation
+                    self._workspace,
+                    patterns,
+                    image,
+                    progress,
+                    inside,
+                    python,
+                    variation=variation,
+                    engine=asked,
                 )
                 return without_baselined(report, self._workspace) if baseline else report
 
@@ -183,12 +198,16 @@ class Project:
         max_nodes: int | None = None,
         canary: bool | None = None,
         skip_errors: bool = False,
+        engine: str | None = None,
+        models: StrPath | None = None,
+        engine_progress: EngineProgress | None = None,
         progress: Progress = iter,
     ) -> Plan:
         """Which of a sweep's jobs the run in `run_dir` lacks, their findings and their cost."""
         from .submit.plan import Options, make_plan
 
-        options = Options(retry, retry_unknown, max_nodes, canary, skip_errors)
+        asked = self._engine_command(engine, models, engine_progress)
+        options = Options(retry, retry_unknown, max_nodes, canary, skip_errors, asked)
         with self._lock:
             return make_plan(self._workspace, self._root, Path(run_dir), sweep or Sweep(), options, progress)
 
@@ -236,6 +255,17 @@ class Project:
         raise_errors(warnings + diagnostics)
         assert job is not None
         return BoundRecipe(job, collate(warnings + diagnostics), self._root, self._lock)
+
+    def _engine_command(
+        self, command: str | None, models: StrPath | None, progress: EngineProgress | None
+    ) -> EngineCommand | None:
+        if command is None:
+            if models is not None:
+                raise failure("environment", "--models serves only --engine", fix="give --engine too")
+            return None
+        from .check.engine.command import EngineCommand
+
+        return EngineCommand(command, self._root, None if models is None else Path(models), progress)
 
     def _accept(self, diagnostics: list[Diagnostic]) -> None:
         raise_errors(diagnostics)

@@ -45,7 +45,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "not-checked": [gap._asdict() for gap in report.not_checked],
         "waived": report.waived,
         "baselined": report.baselined,
-    }
+    } | ({} if report.engine is None else {"engine": dict(report.engine)})
 
 
 def _printable(finding: Diagnostic) -> Diagnostic:

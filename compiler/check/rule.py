@@ -72,6 +72,8 @@ class Fleet:
         self.build = build
         self.whole = whole
         """Whether every entry is selected and compiled, so that what nothing reaches is unused."""
+        self.engine_findings: list[Diagnostic] = []
+        """What the engine itself refused, if `--engine` asked it."""
         self._shared: Memo[Callable[[Fleet], Any], Any] = Memo()
 
     def shared(self, make: Callable[[Fleet], T]) -> T:

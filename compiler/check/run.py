@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..compile.build import Build, Progress, build_jobs, compile_evals
 from ..compile.job import Job
@@ -27,8 +27,13 @@ from ..model.diagnostics import (
 from ..model.tree import Node
 from .preview import idle_preview, previewed
 from .rule import Finding, Fleet, JobJudge, NotChecked, Part, Rule, rules
+from .rules.engine import RULE as ENGINE_RULE
 from .sweeps import Sweeps
 from .waivers import unknown_rules, unwaived
+
+if TYPE_CHECKING:
+    from .engine.command import EngineCommand
+    from .engine.probe.protocol import Outcome
 
 
 class Gap(NamedTuple):
@@ -41,7 +46,7 @@ class Gap(NamedTuple):
 
 @dataclass
 class Report:
-    """What `Project.check` returns. `points`, `diagnostics` and `failed` are the public part."""
+    """What `Project.check` returns. `points`, `diagnostics`, `engine` and `failed` are the public part."""
 
     points: int
     diagnostics: list[Diagnostic]
@@ -52,6 +57,8 @@ class Report:
     """Records of the baseline that no longer match a finding."""
     partial: bool = False
     """Whether only some points were checked, or checked against another image."""
+    engine: Mapping[str, Outcome] | None = None
+    """If the engine was asked, what it said of each point: `refused`, `accepted` or `not-judged`."""
     sweeps: Sweeps = field(default_factory=Sweeps, repr=False, compare=False)
 
     @property
@@ -69,6 +76,7 @@ def check(
     build: Build | None = None,
     *,
     variation: Variation | None = None,
+    engine: EngineCommand | None = None,
 ) -> Report:
     """Compile the selected points, apply the rules to their jobs, and leave out what is waived.
 
@@ -77,6 +85,7 @@ def check(
     With `srtctl`, an interpreter, every job also goes through the loader of its srtctl.
     With `build`, the selected points are compiled already.
     With `variation`, the jobs get its values, and keep their ids.
+    With `engine`, each worker is also put to the engine itself.
     """
     paths = () if set(paths) == {"."} else paths
     if paths:
@@ -108,8 +117,16 @@ def check(
     faults = [fault for fault in faults if fault.rule not in preflight]
     faults += unknown_rules(settings, preflight)
 
-    groups = groups_of(previewed(job, image) for job in jobs)
-    findings, gaps = _apply_rules(preflight.values(), settings, fleet, groups, faults)
+    jobs = [previewed(job, image) for job in jobs]
+    outcomes, engine_gaps = None, []
+    if engine:
+        from .engine.ask import engine_verdicts
+
+        verdicts = engine_verdicts(engine, [point.id for point in build.points], jobs, is_preview=bool(image))
+        outcomes, fleet.engine_findings = verdicts.outcomes, verdicts.findings
+        engine_gaps = [Gap(ENGINE_RULE, reason, ids) for reason, ids in verdicts.gaps.items()]
+    findings, gaps = _apply_rules(preflight.values(), settings, fleet, groups_of(jobs), faults)
+    gaps += engine_gaps
     if paths:
         findings = _about_selection(findings, build, paths)
         gaps = [gap for gap in gaps if gap.points]  # nobody asked about the project as a whole
@@ -121,6 +138,7 @@ def check(
         gaps,
         waived=len(sweeps.folded(waived)),
         partial=is_selection or bool(image),
+        engine=outcomes,
         sweeps=sweeps,
     )
 

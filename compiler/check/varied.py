@@ -18,6 +18,8 @@ def for_each_variation(vary: Sequence[str], check: Callable[[Variation], Report]
     for variation, report in reports:
         for gap in report.not_checked:
             gaps.setdefault((gap.rule, gap.reason), []).extend(id + variation.suffix for id in gap.points)
+    asked = [(variation, report.engine) for variation, report in reports if report.engine is not None]
+    engine = {id + variation.suffix: outcome for variation, said in asked for id, outcome in said.items()}
     return Report(
         points=sum(report.points for _, report in reports),
         diagnostics=collate(
@@ -27,4 +29,5 @@ def for_each_variation(vary: Sequence[str], check: Callable[[Variation], Report]
         waived=max(report.waived for _, report in reports),
         baselined=max(report.baselined for _, report in reports),
         partial=True,
+        engine=engine if asked else None,
     )

@@ -15,6 +15,7 @@ from ..check.run import Report
 from ..check.terminal import seen_from, with_repeats_joined
 from ..model.diagnostics import Diagnostic, plural, printable
 from .common import Selection, format_option, next_step, progress, report, selecting, tally
+from .engine import EngineProgressLine, engine_options, engine_tally
 from .sweep import vary_option
 
 
@@ -31,6 +32,7 @@ from .sweep import vary_option
 @click.option("--no-baseline", is_flag=True, help="Report the findings of infx-baseline.json too.")
 @click.option("--base", metavar="REV", help="For --format github: put what is new since REV first.")
 @click.option("--srtctl", metavar="PYTHON", help="Also load every job with this interpreter's srtctl.")
+@engine_options
 @vary_option
 @selecting
 def check(
@@ -45,6 +47,8 @@ def check(
     no_baseline: bool,
     base: str | None,
     srtctl: str | None,
+    engine: str | None,
+    models: Path | None,
     vary: Sequence[str],
 ) -> None:
     """Find what would stop a job, or mislabel its result.
@@ -64,7 +68,7 @@ def check(
             "--fix takes no PATH: run it in the project's root, and select with --config-key"
         )
     is_partial = bool(paths or selection.keys or selection.config_files or image or vary)
-    if update_baseline and (is_partial or no_baseline or srtctl):
+    if update_baseline and (is_partial or no_baseline or srtctl or engine):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
     project = selection.project(will_recover=fix)
     if fix:
@@ -80,6 +84,9 @@ def check(
             image=image,
             baseline=not no_baseline,
             srtctl=srtctl,
+            engine=engine,
+            models=models,
+            engine_progress=EngineProgressLine(),
             vary=vary,
             progress=progress,
         )
@@ -128,6 +135,8 @@ def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
         ]
         lines.append("")
     lines += totals(shown)
+    if result.engine is not None:
+        lines.append(engine_tally(result.engine))
     faults = [finding for finding in result.diagnostics if finding.severity != "note"]
     lines.append(f"Checked {plural(result.points, 'point')}: {tally(faults) or 'no errors or warnings'}.")
     if faults:

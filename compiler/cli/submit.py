@@ -13,6 +13,7 @@ from ..submit.plan import Plan
 from ..submit.status import JobStatus
 from ..submit.sweep import Sweep
 from .common import FOLDER, Selection, progress, report
+from .engine import EngineProgressLine, engine_options, engine_tally
 from .runs import RETRIED, quote, tally_states
 from .sweep import paths_argument, sweeping
 
@@ -40,6 +41,7 @@ from .sweep import paths_argument, sweeping
 )
 @click.option("--retry", is_flag=True, help="Also submit the jobs that failed or were cancelled.")
 @click.option("--retry-unknown", is_flag=True, help="Also submit jobs of unknown state, which may have run.")
+@engine_options
 @sweeping
 def submit(
     selection: Selection,
@@ -53,6 +55,8 @@ def submit(
     canary: bool | None,
     retry: bool,
     retry_unknown: bool,
+    engine: str | None,
+    models: Path | None,
 ) -> None:
     """Check the selected jobs, show their cost, and submit them through srtctl.
 
@@ -72,9 +76,14 @@ def submit(
         max_nodes=max_nodes,
         canary=canary,
         skip_errors=skip_errors,
+        engine=engine,
+        models=models,
+        engine_progress=EngineProgressLine(),
         progress=progress,
     )
     report(plan.diagnostics)
+    if plan.engine:
+        click.echo(engine_tally(plan.engine), err=True)
     if plan.failed and not force:
         advice = "--skip-errors submits the jobs without an error, and --force all that compile."
         click.echo(f"Nothing is submitted. {'' if skip_errors else advice}".strip(), err=True)

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..check.baseline import without_baselined
-from ..check.run import check
+from ..check.engine.command import EngineCommand
+from ..check.rules.engine import RULE as ENGINE_RULE
+from ..check.run import Report, check
 from ..compile.build import Progress
 from ..compile.job import Job
 from ..compile.launch.cost import Cost, allocation, cost_of
@@ -70,6 +72,8 @@ class Plan:
     diagnostics: list[Diagnostic]
     failed: bool
     """Whether an error stands against submitting."""
+    engine: Mapping[str, str] | None
+    """If the engine was asked, what it said of each job that the run lacks."""
     due: list[Due] = field(repr=False)
     proven: set[str] = field(repr=False)
     """The workers that need no canary, since a job of the run has completed with them."""
@@ -89,6 +93,7 @@ class Options(NamedTuple):
     canary: bool | None = None
     """None for this, as for `max_nodes`, keeps what the run has."""
     skip_errors: bool = False
+    engine: EngineCommand | None = None
 
     def repeats(self, outcome: Outcome) -> bool:
         if outcome.state == "unknown" and not outcome.is_active:
@@ -158,7 +163,8 @@ def make_plan(
             due += [] if errors_in(own) else [Due(name, choice, job, earlier.superseded(name))]
         diagnostics += reaching(own, choice.subject)
 
-    diagnostics += _findings(workspace, wanted, progress)
+    findings, engine_outcomes = _checked(workspace, wanted, options.engine, progress)
+    diagnostics += findings
     skipped = _with_errors(wanted, diagnostics) if options.skip_errors else {}
     due = [entry for entry in due if entry.id not in skipped]
     if due:
@@ -188,6 +194,7 @@ def make_plan(
         behind_canary=behind_canary,
         diagnostics=collate([*listing, *diagnostics]),
         failed=bool(errors),
+        engine=engine_outcomes if options.engine else None,
         due=due,
         proven=proven,
         request=Request(planned, options.max_nodes, workspace.runners_path, bool(options.canary), str(root)),
@@ -293,21 +300,36 @@ def _waits(outcomes: list[Outcome]) -> Iterator[Diagnostic]:
             yield fault("slurm", message, severity="note")
 
 
-def _findings(workspace: Workspace, choices: list[Choice], progress: Progress) -> list[Diagnostic]:
-    """What `infx check` says of these jobs, less its notes."""
+def _checked(
+    workspace: Workspace, choices: list[Choice], engine: EngineCommand | None, progress: Progress
+) -> tuple[list[Diagnostic], dict[str, str]]:
+    """What `infx check` says of these jobs, less its notes, and the engine's verdict on each."""
     by_variation: dict[str, list[Choice]] = defaultdict(list)
     for choice in choices:
         by_variation[choice.variation.suffix].append(choice)
-    findings = []
+    findings: list[Diagnostic] = []
+    outcomes: dict[str, str] = {}
     for alike in by_variation.values():
         ids, variation = {choice.point.id for choice in alike}, alike[0].variation
         keys = list(dict.fromkeys(choice.point.config_key for choice in alike))
-        report = without_baselined(check(workspace, keys, progress=progress, variation=variation), workspace)
+        asked = replace(engine, only=ids) if engine else None
+        report = check(workspace, keys, progress=progress, variation=variation, engine=asked)
+        report = without_baselined(report, workspace)
+        if report.engine is not None:
+            outcomes |= {choice.name: report.engine.get(choice.point.id, "not-judged") for choice in alike}
+            findings += variation.labelled(_engine_gaps(report))
         for finding in report.diagnostics:
             own = [id for id in finding.points if id in ids]
             if finding.severity != "note" and (own or not finding.points):
                 findings += variation.labelled(reaching([finding], *own))
-    return findings
+    return findings, outcomes
+
+
+def _engine_gaps(report: Report) -> Iterator[Diagnostic]:
+    """Whoever asked for the engine's word is told where it has not been given."""
+    for gap in report.not_checked:
+        if gap.rule == ENGINE_RULE:
+            yield from reaching([fault(gap.rule, gap.reason, severity="note")], *gap.points)
 
 
 def _srtctl(workspace: Workspace, root: Path) -> str:

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from engine_support import STAND_IN, models_folder
 from infx_recipes.check.rule import rules
 from support import findings, project
 
@@ -10,7 +11,11 @@ from support import findings, project
 @pytest.mark.parametrize("name", rules())
 def test_example_is_reported_by_its_rule(tmp_path, name):
     project(tmp_path, **yaml.safe_load(rules()[name].example))
-    assert findings(tmp_path, rule=name)
+    if name == "engine-refusal":
+        asking = ["--engine", STAND_IN, "--models", models_folder(tmp_path / "configs")]
+        assert findings(tmp_path, *asking, rule=name)
+    else:
+        assert findings(tmp_path, rule=name)
 
 
 @pytest.mark.parametrize("workers", [{}, {"worker": {}}, {"prefill": {}}], ids=["single", "agg", "disagg"])

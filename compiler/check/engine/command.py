@@ -1,0 +1,62 @@
+"""The command of `--engine`, and what `{image}` in it stands for."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ...compile.launch.containers import enroot_reference
+from ...model.diagnostics import failure
+from .arguments import NotAsked
+
+IMAGE = "{image}"
+_PYXIS_OPTION = "--container-image"
+
+EngineProgress = Callable[[int, int], object]
+"""Is told how many of how many distinct workers have been answered."""
+
+
+@dataclass(frozen=True)
+class EngineCommand:
+    """How to reach the engine. Only a caller gives one: no file of a project does."""
+
+    text: str
+    root: Path
+    """The project's folder."""
+    models: Path | None = None
+    progress: EngineProgress | None = None
+    only: Collection[str] | None = None
+    """The ids of the jobs to ask about, where more than those are checked."""
+
+    def __post_init__(self) -> None:
+        if not self._words:
+            raise failure("environment", "--engine is empty", fix="give a command that starts a Python")
+        if self.models and not self.models.is_dir():
+            raise failure("path", f"--models names {self.models}, which is no folder")
+
+    @cached_property
+    def _words(self) -> list[str]:
+        try:
+            return shlex.split(self.text)
+        except ValueError as error:
+            raise failure("environment", f"--engine cannot be split into words: {error}") from None
+
+    @property
+    def runs_the_image(self) -> bool:
+        return IMAGE in self.text
+
+    def words(self, image: str, container: str) -> tuple[str, ...]:
+        """The command for one image. Pyxis gets `container`, as it does from srtctl, and others the name."""
+        if not self.runs_the_image:
+            return tuple(self._words)
+        if _PYXIS_OPTION in self.text:
+            name = enroot_reference(container)
+        else:
+            name = image.removeprefix("docker://").replace("#", "/", 1)
+        if name.startswith("-"):
+            raise NotAsked(f"the image {name} would be read as an option")
+        # A word with spaces is a script, as for `sh -c` or ssh, and a shell will split it again.
+        return tuple(word.replace(IMAGE, shlex.quote(name) if " " in word else name) for word in self._words)

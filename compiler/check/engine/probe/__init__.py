@@ -1,0 +1,5 @@
+"""The probe: a program that runs in the engine's own Python, and asks the engine what it makes of workers.
+
+`../program.py` sends these files on standard input, so they import nothing else of infx, and keep to what
+Python 3.10 has. Start reading at `main.py`.
+"""

@@ -1,0 +1,53 @@
+"""The steps of SGLang's start-up, as `sglang.launch_server` takes them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sglang
+from sglang.srt.server_args import prepare_server_args
+
+from .protocol import Question
+
+
+class SglangDriver:
+    package = sglang
+
+    def resolve(self, question: Question) -> Any:
+        arguments = prepare_server_args(question["arguments"])
+        if hasattr(arguments, "resolve_once"):  # older releases resolve as they parse
+            arguments.resolve_once()
+        arguments.check_server_args()
+        return arguments
+
+    def build(self, arguments: Any) -> None:
+        from sglang.srt import runtime_context
+        from sglang.srt.configs.load_config import LoadConfig
+        from sglang.srt.configs.model_config import ModelConfig
+        from sglang.srt.distributed import bootstrap, parallel_state
+        from sglang.srt.layers.moe.utils import initialize_moe_config
+        from sglang.srt.layers.quantization.fp4_utils import initialize_fp4_gemm_config
+        from sglang.srt.layers.quantization.fp8_utils import initialize_fp8_gemm_config
+        from sglang.srt.model_loader import loader
+
+        from . import meta
+
+        first_rank = runtime_context.SpawnRanks(world_rank=0, gpu_id=0)
+        runtime_context.publish(arguments, role="scheduler", ranks=first_rank)
+        sizes = runtime_context.get_parallel()
+        meta.be_first_rank(sizes.tp_size * sizes.pp_size, parallel_state.GroupCoordinator)
+        with meta.ToMeta():
+            bootstrap._init_parallel_groups(
+                backend="fake", dist_init_method="", server_args=arguments, gpu_id=0
+            )
+        model, load = ModelConfig.from_server_args(arguments), LoadConfig()
+        initialize_moe_config()
+        initialize_fp8_gemm_config()
+        initialize_fp4_gemm_config()
+        with meta.without_storage(model.dtype):
+            bootstrap.init_layer_runtime(model_config=model)
+            loader._initialize_model(model, load, loader._get_quantization_config(model, load))
+
+
+def load() -> SglangDriver:
+    return SglangDriver()
