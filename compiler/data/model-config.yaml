@@ -48,6 +48,9 @@ uneven-attention: >-
   (attn|attention)_(layer|idx|type|other|k_eq_v)|layer_group|kv_shared|cross_attention_layers|use_cla|block_types|_per_layer$|hybrid_layer
 uneven-layers: block_configs|per_layer_config|num_mem_blocks|num_hidden_groups
 
+# Model types in whose configs the usual keys mean something else.
+uncounted-types: [doge, hrm_text, moshi, rembert]
+
 # Activations that have a gate, and so a third matrix; and model types that have one with any activation.
 gated: [silu, swiglu, swigluoai, situ]
 gated-types: gemma

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ...model.image import parse_image
 from ...model.memo import once_each
 from ...model.recipe import Recipe
 from ...model.tree import Node
-from .images import holds
+from .images import holds, image_named
 from .match import Match
 from .programs import DYNAMO
 from .store import Catalog
@@ -57,7 +56,7 @@ def match_frontend(catalog: Catalog, program: str, recipe: Recipe, image: Node) 
     source = dynamo_source(recipe) if program == DYNAMO else None
     if source is None:
         match = catalog.match(program, image.value)
-        parsed = parse_image(image.value) if program == DYNAMO and not match.tables else None
+        parsed = image_named(image.value, DYNAMO) if program == DYNAMO and not match.tables else None
         if parsed and holds(parsed, DYNAMO) and (preview := _PREVIEW_TAG.fullmatch(parsed.tag)):
             return Match("nightly", catalog.on_the_way_to(DYNAMO, preview[1])), image
         return match, image

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...data import DataFile
-from ...model.image import Image
+from ...model.image import Image, parse_image
 from .programs import program_named
 from .table import release_pattern
 
 _DATE = re.compile(r"(?:^|[-_.])(20\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])(?:\d{4})?(?:$|[-_.])")
 """A day, which may go on with its hour and minute."""
 _COMMIT = re.compile(r"(?:^|[-_.+])g?([0-9a-f]{7,40})$")
+_SQUASHED = re.compile(r"(?:.*/)?([^/]{1,255}?)(?:[+_]sha256[+_][0-9a-f]+)?\.(?:sqsh|sqfs|squashfs)")
+_PUBLISHER = r"(?:lmsysorg|vllm|nvidia|rocm)"
 
 
 class _MovingTags(NamedTuple):
@@ -27,6 +29,27 @@ class _TagWords(NamedTuple):
 
 
 TAGS = DataFile("tags", _TagWords)
+
+
+def image_named(name: str, engine: str) -> Image:
+    """An image's name taken apart. For a squashed file, that of the image that the file is named after.
+
+    enroot and `infx bind` write `+` or `_` for each `/` and `:`. People write `-`, and often no publisher.
+    """
+    file = _SQUASHED.fullmatch(name)
+    if file is None:
+        return parse_image(name)
+    builds = program_named(engine).builds
+    repository = "|".join(filter(None, [builds.runtime, builds.repository, re.escape(engine)]))
+    for before, after in ((r".*(?<!dynamo)[+_]|.*ai-dynamo[+_]", "[+_]"), (rf"{_PUBLISHER}[-+_]", "-")):
+        pattern = rf"(?:{before})?(?P<repository>{repository}){after}(?P<tag>.+)"
+        if parts := re.fullmatch(pattern, file[1], re.IGNORECASE):
+            tag = re.sub(r"(?<!x86)_", "-", parts["tag"])
+            if parts["repository"].endswith("-runtime"):  # Dynamo's, whose version the tag gives
+                return Image(parts["repository"], tag.removeprefix("v"), "")
+            is_bare = builds.tag_prefix == "v" and re.match(r"\d+\.", tag)
+            return Image("", f"v{tag}" if is_bare else tag, "")
+    return Image(name, "", "")
 
 
 def repository_name(image: Image) -> str:

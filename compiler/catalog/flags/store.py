@@ -10,7 +10,7 @@ from ...files.read.files import Files, unreadable
 from ...model.image import Image, normalise, parse_image
 from ...model.memo import Memo
 from ...model.recipe import Role, Synonyms
-from .images import date_of, release_of, repository_name
+from .images import date_of, image_named, release_of, repository_name
 from .match import Match
 from .names import Names
 from .programs import DYNAMO, program_named
@@ -128,7 +128,7 @@ class Catalog:
         """The releases that the image's name points to, whatever is pinned to it."""
         if engine not in tabled_engines():
             return Match("missing", reason=f"{engine} has no flag tables")
-        parsed = parse_image(image)
+        parsed = image_named(image, engine)
         if release := release_of(parsed, engine):
             match = self.match_release(engine, release)
             if engine == DYNAMO and not match.tables and f"{release}.post1" in self.versions(engine):

@@ -1,4 +1,4 @@
-"""Whether requests, and an engine's limit on them, fit the model's own context."""
+"""Whether the requests, the engine's limit on their length and the model's own context suit each other."""
 
 from __future__ import annotations
 
@@ -7,12 +7,44 @@ from collections.abc import Iterator
 from ...compile.job import Job
 from ...model.diagnostics import see
 from ..refusals.conditions import values_of
-from ..rule import Finding, NotChecked, recipe_rule
+from ..rule import Finding, NotChecked, error, recipe_rule
 from ..views.sharding import ContextLimit
 from ..views.worker import Worker, job_workers
 
 _OFF = (None, 0, "", "no", "n", "off")
 """The values with which a variable does not turn something on."""
+
+
+@recipe_rule(
+    "context-length",
+    reason="""A worker refuses or cuts a request that is longer than its limit. Decode needs isl + osl, and
+    prefill more than isl. sa-bench and InferenceX's client count a chat template's tokens within isl, so no
+    margin is needed.""",
+    fix="raise the limit, or delete it",
+    example="""
+    recipe: {roles: {agg: {args: {context-length: 9000}}}}
+    """,
+)
+def context_length(job: Job) -> Iterator[Finding]:
+    workload = job.workload
+    if workload is None or workload.isl is None or workload.osl is None:
+        return
+    for worker in job_workers(job).values():
+        role, name = worker.role, worker.role.engine.limits.context
+        if not name:
+            yield NotChecked("the engine's context limit is not known")
+        node = role.arg(name)
+        if node is None:
+            continue
+        limit, needed = worker.count(name) or 0, _needed(job, worker)
+        if limit < 1:
+            yield NotChecked("the context limit is not a plain number")
+        elif limit < needed:
+            message = f"{name} is {limit}, but the {role.name} workers need {needed} tokens for each request"
+            context, fix = _context(worker), ""
+            if 0 < context < needed:
+                fix = f"shorten the requests: the model's own context is {context} tokens"
+            yield error(message, node, related=[see("isl", workload.isl), see("osl", workload.osl)], fix=fix)
 
 
 @recipe_rule(
@@ -33,16 +65,33 @@ def model_context(job: Job) -> Iterator[Finding]:
         if rule is None:
             continue
         is_stated = worker.role.arg(engine.limits.context) is not None
-        if worker.model and worker.model.positions:
-            context = int(max(values_of(worker, rule.tokens)))  # the longest, if the release is in doubt
-            yield from _stated_limit(worker, context, rule) if is_stated else _requests(job, worker, context)
+        if context := _context(worker):
+            yield from (
+                _stated_limit(job, worker, context, rule) if is_stated else _requests(job, worker, context)
+            )
         elif is_stated and isinstance(worker.loaded, NotChecked):
             yield worker.loaded
         elif is_stated:
             yield NotChecked("the model's context is not known")
 
 
-def _stated_limit(worker: Worker, context: int, rule: ContextLimit) -> Iterator[Finding]:
+def _needed(job: Job, worker: Worker) -> int:
+    """The tokens that a worker must hold of each request; 0 if the lengths are not fixed."""
+    workload = job.workload
+    if workload is None or workload.isl is None or workload.osl is None:
+        return 0
+    return int(workload.isl.value + (1 if worker.role.name == "prefill" else workload.osl.value))
+
+
+def _context(worker: Worker) -> int:
+    """The model's context after rope scaling, and the longest if the release is in doubt; 0 if not known."""
+    rule = worker.sharding.context
+    if rule is None or worker.model is None or not worker.model.positions:
+        return 0
+    return int(max(values_of(worker, rule.tokens)))
+
+
+def _stated_limit(job: Job, worker: Worker, context: int, rule: ContextLimit) -> Iterator[Finding]:
     """Report a length limit above the model's context, unless a variable allows that."""
     name, allow = worker.role.engine.limits.context, rule.allow
     node = worker.role.arg(name)
@@ -52,7 +101,10 @@ def _stated_limit(worker: Worker, context: int, rule: ContextLimit) -> Iterator[
         yield NotChecked(f"an image for AMD GPUs may set {allow}")
     else:
         message = f"{name} is {node.value}, but the context of {worker.model_name} is {context} tokens"
-        fix = f'lower it to {context}; or set {allow}: "1", if the model is known to work beyond that'
+        lower = f"lower it to {context}"
+        if _needed(job, worker) > context:
+            lower += ", and shorten the requests to fit"
+        fix = f'{lower}; or set {allow}: "1", if the model is known to work beyond that'
         yield worker.refusal(message, node, fix, [see("model", worker.around.model_line)])
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...catalog.checkpoints.record import Model
 from ...compile.job import Job
-from ...model.diagnostics import Related, plural, see
+from ...model.diagnostics import Related, plural, see, series
 from ...model.recipe import Role
 from ...model.topology.shape import used_gpus
 from ...model.tree import Node
@@ -16,6 +16,7 @@ from ..refusals.conditions import holds, value_of
 from ..rule import Finding, NotChecked, recipe_rule
 from ..views.lines import UNKNOWN_SHAPE
 from ..views.values import UNKNOWN
+from ..views.weights import least_share
 from ..views.worker import Worker, job_workers
 
 _PARTS = {"experts": "each routed expert", "shared": "the shared expert", "dense": "each dense layer"}
@@ -40,6 +41,8 @@ class _Split(NamedTuple):
     worker: Worker
     model: Model
     ranks: _Ranks
+    is_trial: bool = False
+    """Whether it only tries a size that a fix may suggest, and so needs no fix of its own."""
 
     @property
     def role(self) -> Role:
@@ -80,11 +83,36 @@ def model_shape(job: Job) -> Iterator[Finding]:
         elif name := worker.active(worker.sharding.unknown):
             yield NotChecked(f"with {name}, the engine chooses parallel sizes itself")
         else:
-            split = _Split(worker, worker.loaded, _ranks(worker))
-            yield from _heads(split)
-            yield from _experts(split)
-            yield from _blocks(split)
-            yield from _layers(split)
+            yield from _misfits(_Split(worker, worker.loaded, _ranks(worker)))
+
+
+def _misfits(split: _Split) -> Iterator[Finding]:
+    for check in (_heads, _experts, _blocks, _layers):
+        yield from check(split)
+
+
+def _other_tp(split: _Split) -> str:
+    """Advice that lists the TP sizes with which, all else equal, the model divides and its weights fit."""
+    if split.is_trial:
+        return ""
+    sizes = [size for size in _divisors(split.model.heads * split.role.size("dp")) if _suits(split, size)]
+    if not sizes:
+        return "choose other parallel sizes together: with the others as they are, no TP size suits the model"
+    return f"make TP {series(map(str, sizes), 'or')}, and give each worker the GPUs for it"
+
+
+def _suits(split: _Split, tp: int) -> bool:
+    role = split.role
+    names = role.engine.settings.get("tp")
+    stated = next((name for name in names if role.arg(name)), names[0]) if names else None
+    worker = split.worker.with_value(role.arg_path(stated) if stated else role.paths["gpus"], tp)
+    ranks, share = _ranks(worker), least_share(worker, split.model)
+    if not ranks.attention or (ranks.experts and not ranks.expert_columns):
+        return False
+    if share and any(gpu and share.gib >= gpu.gib for gpu in worker.around.gpus):
+        return False
+    trial = _Split(worker, split.model, ranks, is_trial=True)
+    return all(isinstance(finding, NotChecked) for finding in _misfits(trial))
 
 
 def _ranks(worker: Worker) -> _Ranks:
@@ -132,11 +160,6 @@ def _other_lines(role: Role, at: Node, *sizes: str) -> list[Related]:
     return [see(size.upper(), node) for size, node in nodes.items() if node and node is not at]
 
 
-def _either(sizes: list[int]) -> str:
-    *others, last = map(str, sizes)
-    return f"{', '.join(others)} or {last}" if others else last
-
-
 def _divisors(count: int) -> list[int]:
     return [size for size in range(1, _SUGGESTED_SIZES + 1) if count % size == 0]
 
@@ -147,11 +170,10 @@ def _heads(split: _Split) -> Iterator[Finding]:
     if ranks < 1:
         return
     if misfit := _misfit_heads(split, ranks):
-        sizes = [size for size in _divisors(model.heads) if not _misfit_heads(split, size)]
         message = f"{_stated(role, 'tp')} splits attention over {ranks} ranks, but {split.name} has {misfit}"
         at = _line(role, "tp")
         related = _other_lines(role, at, "dp", "attention-dp", "pcp") if ranks != _size(role, "tp") else []
-        yield split.refusal(message, at, f"split attention over {_either(sizes)} ranks", related)
+        yield split.refusal(message, at, _other_tp(split), related)
     elif "spare-ranks" in checks and model.kv_heads and role.size("dcp") > 1 and role.size("pcp") == 1:
         copies, group = max(ranks // model.kv_heads, 1), model.heads // model.kv_heads
         if role.size("dcp") > copies or group % role.size("dcp"):
@@ -161,7 +183,9 @@ def _heads(split: _Split) -> Iterator[Finding]:
             )
             sizes = [size for size in _divisors(group) if size <= copies]
             at = _line(role, "dcp")
-            yield split.refusal(message, at, f"make it {_either(sizes)}", _other_lines(role, at, "tp"))
+            yield split.refusal(
+                message, at, f"make it {series(map(str, sizes), 'or')}", _other_lines(role, at, "tp")
+            )
 
 
 def _misfit_heads(split: _Split, ranks: int) -> str:
@@ -192,6 +216,8 @@ def _experts(split: _Split) -> Iterator[Finding]:
         if redundant:
             experts += f" and the {redundant} of {setting}"
         fix = f"choose an EP that divides {routed + redundant}, or make {setting} {-routed % ranks}"
+        if "expert-parallel" in role.engine.settings and not split.worker.flag("enable-eplb"):
+            fix += " and add enable-eplb"
         size_line = _expert_size_line(role, ranks)
         at = line if line and redundant else size_line
         related = [] if at is size_line else [see("EP", size_line)]
@@ -227,9 +253,9 @@ def _blocks(split: _Split) -> Iterator[Finding]:
             f"{_stated(role, size)} cuts the {width} columns of {_PARTS[part]} of {split.name} into "
             f"{slices} shards, which are not whole {blocks} of {model.block}"
         )
-        fix = f"cut them into {_either(_divisors(max(width // model.block, 1)))} shards"
+        fix = _other_tp(split)
         if part == "experts":
-            fix += ", or use expert parallelism"
+            fix += "; or use expert parallelism"
         yield split.refusal(message, _line(role, size), fix)
         return
 

@@ -11,41 +11,10 @@ from ...model.topology.shape import batches, has_unread_size
 from ...model.tree import Node
 from ...model.values import as_text, show
 from ..refusals.judge import refused_lines
-from ..rule import Finding, NotChecked, error, note, recipe_rule, warning
+from ..rule import Finding, NotChecked, note, recipe_rule, warning
 from ..views.checks import CHECKS
 from ..views.lines import UNKNOWN_SHAPE, ratio, workers_of
 from ..views.worker import job_workers
-
-
-@recipe_rule(
-    "context-length",
-    reason="""A worker refuses or cuts a request that is longer than its limit. Decode needs isl + osl, and
-    prefill more than isl. sa-bench and InferenceX's client count a chat template's tokens within isl, so no
-    margin is needed.""",
-    fix="raise the limit, or delete it",
-    example="""
-    recipe: {roles: {agg: {args: {context-length: 9000}}}}
-    """,
-)
-def context_length(job: Job) -> Iterator[Finding]:
-    workload = job.workload
-    if workload is None or workload.isl is None or workload.osl is None:
-        return
-    isl, osl = workload.isl, workload.osl
-    for worker in job_workers(job).values():
-        role, name = worker.role, worker.role.engine.limits.context
-        if not name:
-            yield NotChecked("the engine's context limit is not known")
-        node = role.arg(name)
-        if node is None:
-            continue
-        limit = worker.count(name) or 0
-        needed = isl.value + (1 if role.name == "prefill" else osl.value)
-        if limit < 1:
-            yield NotChecked("the context limit is not a plain number")
-        elif limit < needed:
-            message = f"{name} is {limit}, but the {role.name} workers need {needed} tokens for each request"
-            yield error(message, node, related=[see("isl", isl), see("osl", osl)])
 
 
 @recipe_rule(

@@ -11,6 +11,7 @@ from ...data import DataFile
 class _CheckFacts(NamedTuple):
     synonyms: Mapping[str, str | None]
     free_copies: frozenset[str]
+    chat_tokenizers: Mapping[str, Mapping[str, str]]
 
 
 CHECKS = DataFile("checks", _CheckFacts)

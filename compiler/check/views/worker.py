@@ -16,7 +16,7 @@ from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, Related, see
 from ...model.memo import once_each
 from ...model.recipe import Role, is_passed, is_passed_node
-from ...model.tree import Node
+from ...model.tree import KeyPath, Node, put
 from ...model.values import as_int, as_text
 from ..rule import NotChecked, error
 from .certainty import rated
@@ -33,6 +33,7 @@ class Worker:
     def __init__(self, role: Role, image: Node, catalog: Catalog, around: Surroundings) -> None:
         self.role = role
         self.image = image
+        self._catalog = catalog
         self.match = catalog.match(role.engine.name, image.value)
         named = tuple(filter(None, self.match.releases))
         self.releases = named or tuple(catalog.versions(role.engine.name)) or ("",)
@@ -49,6 +50,12 @@ class Worker:
         wholes = [name.partition(".")[0] for name in self._dotted_keys]
         self.stated = frozenset([*role.spellings, *wholes, *[f"${name}" for name in self.env]])
         """The flags under all their names, and the `$VARIABLES`."""
+
+    def with_value(self, path: KeyPath, value: Any) -> Worker:
+        """The worker as it would be with one value of the recipe changed, to try a fix before offering it."""
+        recipe = self.role.recipe
+        changed = recipe.over(put(recipe.tree, path, recipe.tree.nearest(*path).giving(value)))
+        return Worker(changed.roles[self.role.name], self.image, self._catalog, self.around)
 
     @property
     def passed(self) -> list[str]:

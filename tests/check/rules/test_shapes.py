@@ -48,7 +48,7 @@ def outcomes(root, model, image, tp, args=None, *, gpu="h200", recipe=None, scen
 @pytest.mark.parametrize(
     ("model", "image", "tp", "args", "words"),
     [
-        ("meta-llama/Llama-3.1-8B", VLLM, 3, {}, "heads; split attention over 1, 2, 4, 8, 16 or 32"),
+        ("meta-llama/Llama-3.1-8B", VLLM, 3, {}, "heads; make TP 1, 2, 4, 8, 16 or 32"),
         (M25, VLLM, 6, EP, "has 8 KV heads"),
         ("nvidia/Kimi-K2.5-NVFP4", SGLANG, 24, {"dp-size": 2, "enable-dp-attention": True}, "over 12 ranks"),
         (QWEN, VLLM, 8, {"decode-context-parallel-size": 2}, "8 KV heads for TP 8; make it 1"),
@@ -60,7 +60,7 @@ def outcomes(root, model, image, tp, args=None, *, gpu="h200", recipe=None, scen
         (R1, VLLM, 8, EP | {"enable-eplb": True, "eplb-config.num_redundant_experts": 4}, "the 4 of"),
         (M25, VLLM, 8, {}, "1536 columns of each routed expert"),
         (M25, VLLM, 1, {"data-parallel-size": 8}, "data-parallel-size 8 cuts"),
-        (M25, SGLANG, 8, {}, "cut them into 1, 2, 3, 4, 6 or 12 shards, or use expert parallelism"),
+        (M25, SGLANG, 8, {}, "make TP 2 or 4, and give each worker the GPUs for it; or use expert parallelism"),
         (V4, NEW_VLLM, 16, EP, "3072 columns of the shared expert"),
         (V4, SGLANG, 16, {}, "3072 columns of the shared expert"),
         (R1, SGLANG, 32, {"moe-a2a-backend": "deepep"}, "18432 columns of each dense layer"),
@@ -174,7 +174,7 @@ def test_no_shard_may_cut_an_awq_group(tmp_path):
     record = "{version: 1, name: a/b, dense-width: 640, quantization: int4, block: 128, blocked: [dense]}"
     write(tmp_path, {"catalog/models/a--b.yaml": record})
     (text,) = outcomes(tmp_path, "a/b", VLLM, 2, {"quantization": "awq_marlin"})
-    assert "not whole AWQ groups of 128; cut them into 1 or 5 shards" in text
+    assert "not whole AWQ groups of 128; make TP 1 or 5" in text
 
 
 @pytest.mark.parametrize(("args", "count"), [({}, 1), ({"enable-dp-attention": True}, 0)])

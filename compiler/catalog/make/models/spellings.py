@@ -21,6 +21,7 @@ class _Spellings(NamedTuple):
     attention_layers: Sequence[str]
     uneven_attention: str
     uneven_layers: str
+    uncounted_types: Sequence[str]
     gated: Sequence[str]
     gated_types: str
     expert_types: Mapping[str, str]

@@ -33,7 +33,7 @@ def weights_of(
     model: Model, config: Config, text: Config, sparse: int, stored: Format
 ) -> tuple[Weights, ...]:
     """`text` is the language model's part of `config`, and `sparse` counts its layers with routed experts."""
-    if not model.bits:
+    if not model.bits or model.model_type in SPELLINGS.content.uncounted_types:
         return ()
     matrices = list(_vocabulary(config, text))
     if not _has_key(text, SPELLINGS.content.uneven_layers):

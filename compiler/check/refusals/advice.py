@@ -1,0 +1,106 @@
+"""Trying a refusal's fix on the worker before it is shown, so that it does not lead into another refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...catalog.flags.parser import objection
+from ...catalog.flags.store import Catalog
+from ..views.worker import Worker
+from .declared import DeclaredJudge, Shortfall
+from .judge import Refusal, RefusalJudge
+from .ways import Way, alternatives, ways_of
+
+_MOST_STEPS = 3
+
+
+class Obstacle(NamedTuple):
+    """One reason why the engine would not start."""
+
+    name: str
+    message: str
+    fix: str
+    written: tuple[str, ...] = ()
+    """The worker's settings that have a part in it, the most telling one first."""
+
+
+class _Trial(NamedTuple):
+    way: Way
+    worker: Worker
+    met: list[Obstacle]
+    """What refuses the changed worker, and did not refuse it before."""
+
+
+def of_record(refusal: Refusal) -> Obstacle:
+    record, worker = refusal.record, refusal.worker
+    written = tuple(
+        name
+        for kind, name, on_prefill in record.inputs
+        if kind in ("flag", "variable") and not on_prefill and worker.line_of(kind, name)
+    )
+    return Obstacle(record.name, refusal.message, record.fix, written)
+
+
+def of_shortfall(shortfall: Shortfall) -> Obstacle:
+    return Obstacle(shortfall.message, shortfall.message, shortfall.fix)
+
+
+class Adviser:
+    def __init__(self, judge: RefusalJudge, catalog: Catalog) -> None:
+        self._judge = judge
+        self._catalog = catalog
+
+    def fix_for(self, worker: Worker, obstacle: Obstacle, passed: tuple[str, ...] = ()) -> str:
+        """The fix without the ways that lead to another refusal. If all do, one of them and what must follow.
+
+        `passed` names the obstacles that earlier steps have removed.
+        """
+        kept: list[str] = []
+        blocked: list[_Trial] = []
+        for alternative in alternatives(obstacle.fix):
+            trials = self.trials(worker, obstacle, alternative)
+            stopped = [trial for trial in trials if trial.met]
+            kept += [trial.way.text for trial in trials if not trial.met] if stopped else [alternative]
+            blocked += stopped
+        if not blocked:
+            return obstacle.fix
+        if kept:
+            return ", or ".join(kept)
+        onward = [trial for trial in blocked if all(met.fix and met.name not in passed for met in trial.met)]
+        if not onward or len(passed) + 1 == _MOST_STEPS:
+            way, _, met = blocked[0]
+            return f"change more than this setting: if you {way.text}, {met[0].message}"
+        way, changed, met = min(onward, key=lambda trial: len(trial.met))
+        steps = [
+            f"then {each.message}, so also {self.fix_for(changed, each, (*passed, obstacle.name))}" for each in met
+        ]
+        return "; ".join([way.text, *steps])
+
+    def trials(self, worker: Worker, obstacle: Obstacle, alternative: str) -> list[_Trial]:
+        """Each way to follow one alternative. None if one leaves the obstacle, since it was then misread."""
+        ways = ways_of(alternative, worker, obstacle.written)
+        before = {each.name for each in self.obstacles(worker)} if ways else set()
+        trials = []
+        for way in ways:
+            changed = way.followed(worker)
+            after = list(self.obstacles(changed))
+            if any(each.name == obstacle.name for each in after):
+                return []
+            trials.append(_Trial(way, changed, [each for each in after if each.name not in before]))
+        return trials
+
+    def obstacles(self, worker: Worker) -> Iterator[Obstacle]:
+        for record in self._judge.records_for(worker):
+            if (refusal := self._judge.verdict(worker, record)) and refusal.severity != "note":
+                yield of_record(refusal)
+        for test in DeclaredJudge(worker, self._catalog).tests.values():
+            yield from map(of_shortfall, test())
+        if worker.role.engine.passing.file:
+            return
+        for name in worker.passed:
+            value = worker.role.args[worker.role.keys[name]].plain
+            problems = (objection(table, name, value) for table in worker.match.tables)
+            stopping = [problem for problem in problems if problem and problem.stops]
+            if stopping and len(stopping) == len(worker.match.tables):
+                yield Obstacle(name, stopping[0].message, "")
