@@ -21,8 +21,9 @@ import yaml
 from packaging.version import Version
 
 TARGET = Path(__file__).parents[1] / "compiler/data/dynamo-imports.yaml"
-HEADER = """# Made by scripts/dynamo_imports.py. For each engine: the releases of it and of Dynamo that were read, and each
-# name that the workers of some Dynamo releases import as they start, and that some of the engine's lack.
+HEADER = """\
+# Made by scripts/dynamo_imports.py. For each engine: its releases and those of Dynamo that were read. Each
+# import is made by some Dynamo workers as they start, and some releases of the engine lack it.
 """
 
 

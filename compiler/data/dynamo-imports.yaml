@@ -1,5 +1,5 @@
-# Made by scripts/dynamo_imports.py. For each engine: the releases of it and of Dynamo that were read, and each
-# name that the workers of some Dynamo releases import as they start, and that some of the engine's lack.
+# Made by scripts/dynamo_imports.py. For each engine: its releases and those of Dynamo that were read. Each
+# import is made by some Dynamo workers as they start, and some releases of the engine lack it.
 sglang:
   read: [0.5.8, 0.5.8.post1, 0.5.9, 0.5.10, 0.5.10.post1, 0.5.11, 0.5.12, 0.5.12.post1, 0.5.13, 0.5.13.post1,
     0.5.14, 0.5.15, 0.5.15.post1, 0.5.16, 0.5.17, 0.5.18, 0.5.19, 0.5.20, 0.5.21, 0.5.22, 0.5.23, 1.0.1]

@@ -51,11 +51,18 @@ class Adviser:
         self._judge = judge
         self._catalog = catalog
 
-    def fix_for(self, worker: Worker, obstacle: Obstacle, passed: tuple[str, ...] = ()) -> str:
-        """The fix without the ways that lead to another refusal. If all do, one of them and what must follow.
+    def fix_for(self, worker: Worker, obstacle: Obstacle) -> str:
+        """The fix without the ways that lead to another refusal. If all do, one, and what must follow it."""
+        fix = self._way_out(worker, obstacle, ())
+        if fix or not obstacle.fix:
+            return fix
+        way, _, met = self.trials(worker, obstacle, alternatives(obstacle.fix)[0])[0]
+        return f"change more than this setting: if you {way.text}, {met[0].message}"
 
-        `passed` names the obstacles that earlier steps have removed.
-        """
+    def _way_out(self, worker: Worker, obstacle: Obstacle, passed: tuple[str, ...]) -> str:
+        """Empty if there is none. `passed` names the obstacles that earlier steps have removed."""
+        if obstacle.name in passed or len(passed) == _MOST_STEPS:
+            return ""
         kept: list[str] = []
         blocked: list[_Trial] = []
         for alternative in alternatives(obstacle.fix):
@@ -67,15 +74,11 @@ class Adviser:
             return obstacle.fix
         if kept:
             return ", or ".join(kept)
-        onward = [trial for trial in blocked if all(met.fix and met.name not in passed for met in trial.met)]
-        if not onward or len(passed) + 1 == _MOST_STEPS:
-            way, _, met = blocked[0]
-            return f"change more than this setting: if you {way.text}, {met[0].message}"
-        way, changed, met = min(onward, key=lambda trial: len(trial.met))
-        steps = [
-            f"then {each.message}, so also {self.fix_for(changed, each, (*passed, obstacle.name))}" for each in met
-        ]
-        return "; ".join([way.text, *steps])
+        for way, changed, met in sorted(blocked, key=lambda trial: len(trial.met)):
+            fixes = {each.message: self._way_out(changed, each, (*passed, obstacle.name)) for each in met}
+            if all(fixes.values()):
+                return "; ".join([way.text, *(f"then {why}, so also {fix}" for why, fix in fixes.items())])
+        return ""
 
     def trials(self, worker: Worker, obstacle: Obstacle, alternative: str) -> list[_Trial]:
         """Each way to follow one alternative. None if one leaves the obstacle, since it was then misread."""

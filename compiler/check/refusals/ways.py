@@ -44,7 +44,9 @@ def ways_of(alternative: str, worker: Worker, written: Sequence[str]) -> list[Wa
 
     `written` are the worker's settings that have a part in the refusal, the most telling one first.
     """
-    steps = [_step(_PLACE.sub("", step), worker, written) for step in re.split(rf",? and {_VERB}", alternative)]
+    steps = [
+        _step(_PLACE.sub("", step), worker, written) for step in re.split(rf",? and {_VERB}", alternative)
+    ]
     return [
         Way(
             ", and ".join(way.text for way in ways),
@@ -65,7 +67,11 @@ def _step(step: str, worker: Worker, written: Sequence[str]) -> list[Way]:
         first, second = _switched(named[1], named.group(2, 3))
         return [Way(step, first.changes | second.changes)] if _are_settings(worker, named.group(2, 3)) else []
     if named := re.fullmatch(rf"set ({_WORD}) to ({_CHOICE})", step):
-        return _valued(named[1], _words(named[2])) if _are_settings(worker, [named[1]]) and "TP" not in step else []
+        return (
+            _valued(named[1], _words(named[2]))
+            if _are_settings(worker, [named[1]]) and "TP" not in step
+            else []
+        )
     if named := re.fullmatch(rf"(?:use|write) ({_WORD}) ({_WORD})", step):
         return _valued(named[1], [named[2]]) if _are_settings(worker, [named[1]]) else []
     if named := re.fullmatch(rf"(delete|add|use|write) ({_CHOICE})", step):
@@ -114,6 +120,10 @@ def _with_setting(worker: Worker, name: str, value: Any) -> Worker:
     flag, _, part = name.partition(".")
     whole = worker.mapping(flag) if part else None
     if whole is None:
-        return worker if value is None and worker.flag(name) is None else worker.with_value(role.arg_path(name), value)
+        return (
+            worker
+            if value is None and worker.flag(name) is None
+            else worker.with_value(role.arg_path(name), value)
+        )
     parts = {key: each for key, each in (whole | {part: value}).items() if each is not None}
     return worker.with_value(role.arg_path(flag), parts if role.engine.passing.file else json.dumps(parts))

@@ -8,6 +8,7 @@ from functools import partial
 from ...compile.job import Job
 from ...model.blank import BlankRead
 from ...model.diagnostics import Diagnostic, fault, see
+from ..refusals.advice import Adviser, of_record, of_shortfall
 from ..refusals.declared import DeclaredJudge, Shortfall
 from ..refusals.judge import Refusal, RefusalJudge
 from ..refusals.own import RULE, OwnRecords
@@ -54,13 +55,18 @@ def _one_declaration(role: str, name: str, job: Job) -> Iterator[Finding]:
 
 
 def _lacking(job: Job, worker: Worker, shortfall: Shortfall) -> Diagnostic:
-    message, fix, lines, severity = shortfall
+    message, _, lines, severity = shortfall
+    fix = _adviser(job).fix_for(worker, of_shortfall(shortfall))
     first, *others = lines or [worker.image]
     related = [see("with", node) for node in others]
     if first is not worker.image:
         related.append(see("image", worker.image, worker.image.value))
     finding = fault("", message, first, key=True, related=related, fix=fix, severity=severity)
     return rated(finding, [worker.match], job.setup_script)
+
+
+def _adviser(job: Job) -> Adviser:
+    return Adviser(job.workspace.shared(RefusalJudge), job.workspace.catalog)
 
 
 def _one_record(role: str, record: Record, job: Job) -> Iterator[Finding]:
@@ -78,7 +84,8 @@ def _finding(job: Job, refusal: Refusal) -> Diagnostic:
     ]
     if worker.image not in nodes:
         related.append(see("image", worker.image, worker.image.value))
-    fix = f"{record.fix}\nthe record: infx rule {record.name}"
+    fix = record.fix if severity == "note" else _adviser(job).fix_for(worker, of_record(refusal))
+    fix += f"\nthe record: infx rule {record.name}"
     finding = fault("", refusal.message, nodes[0], key=True, related=related, fix=fix, severity=severity)
     if record.file:  # a project knows its own setup scripts, and has read the releases that it names
         builds = [worker.match] if record.releases and not record.images else []

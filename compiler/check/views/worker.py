@@ -55,7 +55,9 @@ class Worker:
         """The worker as it would be with one value of the recipe changed, to try a fix before offering it."""
         recipe = self.role.recipe
         changed = recipe.over(put(recipe.tree, path, recipe.tree.nearest(*path).giving(value)))
-        return Worker(changed.roles[self.role.name], self.image, self._catalog, self.around)
+        worker = Worker(changed.roles[self.role.name], self.image, self._catalog, self.around)
+        worker.prefill = self.prefill
+        return worker
 
     @property
     def passed(self) -> list[str]:

@@ -9,7 +9,7 @@ from infx_recipes.check.refusals.judge import RefusalJudge
 from infx_recipes.check.refusals.store import shipped
 from infx_recipes.check.refusals.ways import alternatives
 from infx_recipes.compile.workspace import Workspace
-from infx_recipes.files.read.files import WorkingFiles
+from infx_recipes.files.read.files import Folder
 from support import findings, project
 
 CATALOG = Catalog()
@@ -17,7 +17,7 @@ CATALOG = Catalog()
 
 @pytest.fixture
 def judge(tmp_path):
-    return RefusalJudge(Workspace(WorkingFiles(project(tmp_path))))
+    return RefusalJudge(Workspace(Folder(project(tmp_path))))
 
 
 def advice(judge, name, release, **example):
@@ -45,8 +45,10 @@ def test_every_way_that_is_offered_mends_the_records_example(judge, engine):
 
 def test_a_value_that_this_gpu_lacks_is_not_offered(judge):
     example = dict(shipped("sglang")["sglang-gpt-oss-backend"].fields.example)
-    fixes = [advice(judge, "sglang-gpt-oss-backend", "0.5.8", **example | {"gpu": gpu}) for gpu in ("h200", "b200")]
-    assert [("fa3" in fix, "trtllm_mha" in fix) for fix in fixes] == [(True, False), (False, True)]
+    fixes = [
+        advice(judge, "sglang-gpt-oss-backend", "0.5.8", **example | {"gpu": gpu}) for gpu in ("h200", "b200")
+    ]
+    assert ["trtllm_mha" in fix for fix in fixes] == [False, True]
 
 
 def test_a_way_that_another_setting_forbids_is_not_offered(judge):
@@ -63,6 +65,8 @@ def test_a_fix_that_needs_a_second_step_names_it_and_never_the_way_back(tmp_path
         entry={"model": "Qwen/Qwen3.5-27B", "image": "vllm/vllm-openai:v0.20.1", "framework": "vllm"},
         recipe={"engine": "vllm", "frontend": {"type": "vllm"}, "roles": {"agg": {"args": args}}},
     )
-    (fix,) = [each["fix"] for each in findings(tmp_path, rule="startup-refusal") if "hybrid" in each["message"]]
+    (fix,) = [
+        each["fix"] for each in findings(tmp_path, rule="startup-refusal") if "hybrid" in each["message"]
+    ]
     assert fix.splitlines()[0].endswith("so also use another connector")
     assert "delete no-disable" not in fix

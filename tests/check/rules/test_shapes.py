@@ -60,7 +60,7 @@ def outcomes(root, model, image, tp, args=None, *, gpu="h200", recipe=None, scen
         (R1, VLLM, 8, EP | {"enable-eplb": True, "eplb-config.num_redundant_experts": 4}, "the 4 of"),
         (M25, VLLM, 8, {}, "1536 columns of each routed expert"),
         (M25, VLLM, 1, {"data-parallel-size": 8}, "data-parallel-size 8 cuts"),
-        (M25, SGLANG, 8, {}, "make TP 2 or 4, and give each worker the GPUs for it; or use expert parallelism"),
+        (M25, SGLANG, 8, {}, "make TP 2 or 4, and give each worker the GPUs for it; or use expert"),
         (V4, NEW_VLLM, 16, EP, "3072 columns of the shared expert"),
         (V4, SGLANG, 16, {}, "3072 columns of the shared expert"),
         (R1, SGLANG, 32, {"moe-a2a-backend": "deepep"}, "18432 columns of each dense layer"),

@@ -150,7 +150,7 @@ refusals:
       - model.architecture == 'KimiK3ForConditionalGeneration'
       - decode_backend not in ['cutedsl_mla', 'tokenspeed_mla', 'aiter']
     reason: with dcp-size, Kimi K3 cannot decode on the attention backend {decode_backend}
-    fix: set decode-attention-backend to cutedsl_mla or tokenspeed_mla
+    fix: set decode-attention-backend to cutedsl_mla or tokenspeed_mla, or delete dcp-size
     releases: {from: 0.5.17}
     example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {tp-size: 8, dcp-size: 8, attention-backend: trtllm_mla}}
 

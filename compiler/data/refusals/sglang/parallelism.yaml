@@ -10,7 +10,7 @@ refusals:
   sglang-replicas-across-nodes:
     when: [--dp-size > 1, nodes > 1, not --enable-dp-attention, not reshaped]
     reason: dp-size {dp} without DP attention makes whole replicas, and those cannot span the worker's {nodes} nodes
-    fix: add enable-dp-attention, or run the replicas as separate workers
+    fix: turn DP attention on, or run the replicas as separate workers
     example: {gpus: 16, args: {tp-size: 8, dp-size: 2}}
 
   sglang-replicas-with-attention-dp:
@@ -23,7 +23,7 @@ refusals:
   sglang-dp-lm-head:
     when: [--enable-dp-lm-head, dp > 1, not dp_attention]
     reason: enable-dp-lm-head splits the head among attention ranks, and without DP attention there are none
-    fix: add enable-dp-attention, or delete enable-dp-lm-head
+    fix: turn DP attention on, or delete enable-dp-lm-head
     example: {args: {tp-size: 4, dp-size: 2, enable-dp-lm-head: true}}
 
   sglang-lm-head-all-to-all:
