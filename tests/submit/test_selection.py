@@ -107,6 +107,15 @@ def test_base_selects_what_an_edit_changes_or_adds(fleet):
     ]
 
 
+def test_base_leaves_out_what_diff_says_needs_no_run(fleet):
+    commit(fleet)
+    edit(fleet / CLUSTER, "partition: batch", "partition: batch\n  account: another")
+    assert json.loads(infx(fleet, "diff", "--base", "HEAD", "--format=json").out)["to-rerun"] == []
+    assert rows(fleet, "--base", "HEAD") == []
+    planned = infx(fleet, *DRY_RUN, "--base", "HEAD")
+    assert (planned.out, "left out: 2 jobs" in planned.err) == ("Nothing to submit.\n", True)
+
+
 def test_cost_ends_the_table_and_keeps_out_of_the_json(fleet):
     cost = (
         "Cost on far: 2 jobs, 2 nodes, 16 GPUs, at most 64 GPU-hours\n"
