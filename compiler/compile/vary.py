@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -11,12 +11,15 @@ from itertools import product
 from math import prod
 
 from ..model import limits
-from ..model.diagnostics import Diagnostic
+from ..model.diagnostics import Diagnostic, fault, reaching, series
+from ..model.point import Point
+from ..model.recipe import ROLES, Role
 from ..model.secrets import hidden
 from ..model.tree import KeyPath
 from ..model.values import dotted, parse_path
 from .bind.overrides import LAYER
 from .build import attempt_job
+from .job import Attempt, Job
 from .source import Build, Progress
 from .workspace import Workspace
 
@@ -92,11 +95,31 @@ def variations(options: Sequence[str]) -> list[Variation]:
     return [Variation(dict(zip(axes, values, strict=True))) for values in product(*axes.values())]
 
 
+def varied_attempt(workspace: Workspace, point: Point, cluster: str | None, variation: Variation) -> Attempt:
+    """Compile one point with a combination's values. It keeps its id."""
+    job, faults = attempt_job(workspace, point, cluster, variation.overrides)
+    idle = reaching(_idle_values(job, variation), point.id) if job and variation else []
+    return Attempt(None if idle else job, faults + idle)
+
+
+def _idle_values(job: Job, variation: Variation) -> Iterator[Diagnostic]:
+    """A value for a role that has no workers would label a result, and change nothing."""
+    working = [role.name for role in job.recipe.working]
+    for name in (name for name in ROLES if name not in working):
+        places = [("roles", name), *(Role(job.recipe, name).paths[part] for part in ("args", "env"))]
+        for path in map(_steps, variation.values):
+            if any(path[: len(place)] == place for place in places):
+                fix = f"select other jobs, or vary a value of {series(working, 'or')}"
+                yield fault(
+                    "set", f"the job has no {name} worker to get this value", job.tree.nearest(*path), fix=fix
+                )
+
+
 def varied_build(workspace: Workspace, build: Build, variation: Variation, progress: Progress) -> Build:
     """The build's points again, with a combination's values. They keep their ids."""
     jobs, faults = [], [fault for fault in build.diagnostics if not fault.points]
     for point in progress(build.points):
-        job, diagnostics = attempt_job(workspace, point, None, variation.overrides)
+        job, diagnostics = varied_attempt(workspace, point, None, variation)
         jobs += [job] if job else []
         faults += diagnostics
     return build._replace(jobs=jobs, diagnostics=faults)

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..compile.build import attempt_job
 from ..compile.job import Attempt, Job
 from ..compile.resolve.points import eval_only
 from ..compile.resolve.video import VideoPoint
-from ..compile.vary import Variation
+from ..compile.vary import Variation, varied_attempt
 from ..compile.workspace import Workspace
 from ..model.point import Point, RowPoint
 from ..model.tree import drop, put
@@ -82,7 +81,7 @@ class Choice:
 
     def attempt(self, workspace: Workspace, cluster: str | None) -> Attempt:
         point = self._row(self.point) if isinstance(self.point, RowPoint) else self.point
-        job, diagnostics = attempt_job(workspace, point, cluster, self.variation.overrides)
+        job, diagnostics = varied_attempt(workspace, point, cluster, self.variation)
         if job and job.row is None and "conc" in self.changes:
             job = _with_concurrencies(job, self.concurrencies)
         return Attempt(job, self.variation.labelled(diagnostics))

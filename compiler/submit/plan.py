@@ -36,7 +36,7 @@ from .canaries import choose_canaries
 from .choice import Choice
 from .obstacles import drift, launch_faults, refuse_other_clusters, refuse_unsafe_folder
 from .record import PlannedJob, Request, RunRecord, Submission
-from .recorded import recorded
+from .recorded import meant, recorded
 from .results import judge_run
 from .selection import attempts, select
 from .slurm import State
@@ -129,9 +129,12 @@ def make_plan(
 
     jobs = record.jobs() if record else {}
     left_alone: dict[str, State] = {}
-    if record and requests and sweep.is_everything and not workspace.master_paths:
-        left_alone = {id: state for id in jobs if (state := earlier.settled(id))}
-        choices, listing = recorded(workspace, root, record, settled=left_alone)
+    own_jobs = None
+    if record and requests and not workspace.master_paths:
+        own_jobs = meant(record, sweep, is_retry=options.retry or options.retry_unknown)
+    if record and own_jobs is not None:
+        left_alone = {id: state for id in own_jobs if (state := earlier.settled(id))}
+        choices, listing = recorded(workspace, root, record, own_jobs.values(), settled=left_alone)
     else:
         choices, listing = select(workspace, root, sweep, progress)
     choices = [choice for choice in choices if not choice.is_video]  # a note says so
@@ -165,7 +168,7 @@ def make_plan(
 
     findings, engine_outcomes = _checked(workspace, wanted, options.engine, progress)
     diagnostics += findings
-    skipped = _with_errors(wanted, diagnostics) if options.skip_errors else {}
+    skipped = _with_errors(wanted, diagnostics, listing) if options.skip_errors else {}
     due = [entry for entry in due if entry.id not in skipped]
     if due:
         refuse_other_clusters()
@@ -234,10 +237,13 @@ class _Earlier:
         return frozenset(number for number in self._numbers[id] if number <= last.number)
 
 
-def _with_errors(choices: list[Choice], diagnostics: list[Diagnostic]) -> dict[str, None]:
-    """The names of the jobs that an error reaches, in order."""
+def _with_errors(
+    choices: list[Choice], diagnostics: list[Diagnostic], listing: list[Diagnostic]
+) -> dict[str, None]:
+    """The names of the jobs that an error reaches, in order. Those of `listing` never became choices."""
     ids = {id for error in errors_in(diagnostics) for id in error.points}
-    return dict.fromkeys(choice.name for choice in choices if choice.subject in ids)
+    unlisted = [id for error in errors_in(listing) for id in error.points]
+    return dict.fromkeys([*(choice.name for choice in choices if choice.subject in ids), *unlisted])
 
 
 def _planned(workspace: Workspace, choice: Choice, job: Job | None) -> PlannedJob:

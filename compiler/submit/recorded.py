@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..compile.build import find_point
@@ -28,14 +29,33 @@ from .sweep import Sweep
 from .traits import Traits, unused_values
 
 
-def recorded(workspace: Workspace, root: Path, record: RunRecord, settled: Collection[str]) -> Selected:
-    """The run's jobs, as the project describes them now. Nothing is said of a `settled` one that it lacks."""
+def meant(record: RunRecord, sweep: Sweep, *, is_retry: bool) -> dict[str, PlannedJob] | None:
+    """The run's own jobs, if it is they that a `submit` asks for, and not the project's.
+
+    So it is without a selection, and where the selection would otherwise lose what `--vary` gave them.
+    """
+    if sweep.is_everything:
+        return record.jobs()
+    if sweep.needs_project or sweep.vary:
+        return None
+    with suppress(CompileError):  # the project may have what the run lacks
+        jobs = matching(record, sweep)
+        is_by_name = any(id != job.point and id in sweep.points for id, job in jobs.items())
+        if is_by_name or (is_retry and any(job.varied for job in jobs.values())):
+            return jobs
+    return None
+
+
+def recorded(
+    workspace: Workspace, root: Path, record: RunRecord, jobs: Iterable[PlannedJob], settled: Collection[str]
+) -> Selected:
+    """Jobs of the run, as the project describes them now. A `settled` one that it lacks is passed over."""
     last = record.requests()[-1]
     if last.runner_config and not workspace.runners_path:
         message = f"this run was submitted with --runner-config {last.runner_config}"
         raise failure("project", message, fix="give it again")
     selected, gone = Selected([], []), []
-    for planned in record.jobs().values():
+    for planned in jobs:
         try:
             point = find_point(workspace, planned.point)
         except CompileError as error:

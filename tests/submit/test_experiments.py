@@ -67,7 +67,10 @@ def test_each_combination_is_checked_like_any_job(tmp_path):
     )
 
 
-@pytest.mark.parametrize("option", ["model.container=a,b", "roles.agg.args.tensor-parallel-size=4,8"])
+@pytest.mark.parametrize(
+    "option",
+    ["model.container=a,b", "roles.agg.args.tensor-parallel-size=4,8", "roles.decode.args.page-size=1,64"],
+)
 def test_vary_cannot_mislabel_a_row(tmp_path, option):
     project(tmp_path)
     for command in (["matrix"], ["check"], ["submit", "--dry-run", "--run-dir=run"]):
@@ -82,6 +85,8 @@ def test_plain_recipes_are_varied_and_selected_by_path(tmp_path):
     assert [(row["id"], row["varied"], row["conc"]) for row in json.loads(run.out)] == [
         (f"a/one/one+mem-fraction-static={value}", {path: value}, [8]) for value in ("0.8", "0.9")
     ]
+    idle = infx(tmp_path, "check", "a", "--vary", "backend.decode_environment.A=1,2")
+    assert (idle.code, "the job has no decode worker" in idle.out) == (1, True)
 
 
 def test_path_selects_the_rows_that_it_reaches(tmp_path):
@@ -101,6 +106,8 @@ def test_varied_jobs_have_names_of_their_own_and_keep_their_values_in_a_retry(la
     write(lab, {"hooks/before": 'echo "$RESULT_FILENAME" >>"$HOOKS/names"\n'})
     assert infx(lab, *SUBMIT, *ONE, "--vary", f"{FRACTION}=0.8,0.85").code == 0
     assert infx(lab, "cancel", "run", "--vary", f"{FRACTION}=0.85").out.endswith("Cancelled 1 job.\n")
+    for sweep in (Sweep(), Sweep(concurrencies=[1]), Sweep(points=[status(lab)[1]["id"]])):
+        assert Project.open(lab).plan(lab / "run", sweep, retry=True).jobs == [status(lab)[1]["id"]]
     assert infx(lab, *SUBMIT, "--retry").code == 0
     assert [job["id"].partition("+")[2] for job in status(lab)] == [
         f"mem-fraction-static={v}" for v in (0.8, 0.85)

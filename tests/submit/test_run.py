@@ -134,6 +134,8 @@ def submit_until(step, opened, plan):
 
     def strike(event, arguments):
         creates = event == "open" and arguments[2] & os.O_CREAT
+        if "/project/" in str(arguments[:1]) and not str(arguments[0]).endswith(RECIPE):
+            return  # one file of the project's copy stands for all
         if (creates or event in ("os.rename", "subprocess.Popen")) and next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
