@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -39,6 +40,9 @@ class EditedLines:
     def __init__(self, edits: LineEdits, *, deleted: bool) -> None:
         self._edits = edits
         self._deleted = deleted
+        # Thousands of jobs may come from one file, and each asks about the same lines.
+        self._merge_keys: dict[tuple[str, int, int], Cause | None] = {}
+        self._with_content: dict[str, list[int]] = {}
 
     def in_value(self, node: Node | None) -> Cause | None:
         """The first edited line of a value, of its key, or of anything inside it."""
@@ -55,6 +59,12 @@ class EditedLines:
             return None
         if node.key_line in numbers:
             return self._cause(node, node.key_line)
+        start = (node.source.file, node.line, node.column)
+        if start not in self._merge_keys:
+            self._merge_keys[start] = self._merge_key(node, numbers)
+        return self._merge_keys[start]
+
+    def _merge_key(self, node: Node, numbers: set[int]) -> Cause | None:
         lines = node.source.lines
         for number in range(node.line, len(lines) + 1) if node.line else ():
             text = lines[number - 1]
@@ -69,10 +79,14 @@ class EditedLines:
         """The edited line of a file that is closest to `line`. Comments and blank lines change nothing."""
         edits = self._edits.of(file)
         lines = edits.old_lines if self._deleted else edits.new_lines
-        numbers = [number for number in self._numbers(file) if _has_content(lines[number - 1])]
+        if file not in self._with_content:
+            edited = sorted(self._numbers(file))
+            self._with_content[file] = [number for number in edited if _has_content(lines[number - 1])]
+        numbers = self._with_content[file]
         if not numbers:
             return None
-        number = min(numbers, key=lambda number: (abs(number - line), number))
+        index = bisect_left(numbers, line)
+        number = min(numbers[max(index - 1, 0) : index + 1], key=lambda number: abs(number - line))
         return Cause(file, number, _first_column(lines[number - 1]), self._deleted)
 
     def _numbers(self, file: str) -> set[int]:

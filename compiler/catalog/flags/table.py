@@ -305,5 +305,5 @@ def _fits(value: Any, shape: Any) -> bool:
 
 
 def _corrupt(file: str, reason: str) -> CompileError:
-    fix = "delete it, or make it again with infx catalog add"
+    fix = "delete it, and make it again with infx catalog add"
     return failure("catalog", f"the table is corrupt: {reason}", whole_file(file), fix=fix)

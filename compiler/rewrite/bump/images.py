@@ -11,6 +11,7 @@ from ...catalog.flags.frontends import dynamo_source
 from ...catalog.flags.images import release_of
 from ...catalog.flags.programs import DYNAMO
 from ...compile.job import Job
+from ...compile.load.selectors import Selector
 from ...model.diagnostics import CompileError, Diagnostic, failure, locate, reaching
 from ...model.image import parse_image
 from ...model.tree import KeyPath, Node
@@ -153,12 +154,13 @@ def _place(
     """
     blocks = sharing.blocks[job]
     top = max(index for index, block in enumerate(blocks) if block.tree.get(*path))
-    block, winner = blocks[top], job.composition.tree.nearest(*path)
+    block, variant = blocks[top], job.composition.variant
     if in_place and not sharing.is_unjudged(block.file):
-        items = [locate(item) for item in block.tree.items_at(*path)]  # those of a zip group
-        return block.file, (*block.path, *path, *([items.index(locate(winner))] if items else []))
+        items = block.tree.items_at(*path)  # a zip group has one for each variant, or one for all
+        item = Selector.of(variant.name or "").item if len(items) > 1 else 0
+        return block.file, (*block.path, *path, *([item] if items else []))
     for index, own in sharing.own_blocks(job, agrees):
         if index >= top:
             return own.file, (*own.path, *path)
     message = "these jobs are not bumped, because they share this line with jobs that keep their image"
-    raise failure("bump", message, winner, fix="select those jobs too")
+    raise failure("bump", message, job.composition.tree.nearest(*path), fix="select those jobs too")

@@ -329,6 +329,14 @@ def test_plain_recipe_takes_the_image_itself(tmp_path):
     assert [(tmp_path / name).read_text() for name in ("a.yaml", "b.yaml")] == [renamed, text]
 
 
+@pytest.mark.parametrize("containers", [1, 3])
+def test_each_image_of_a_zip_group_is_set_where_it_stands(tmp_path, containers):
+    group = {"name": ["a", "b", "c"], "model": {"container": [image("0.5.15")] * containers}}
+    text = json.dumps({"base": plain_recipe(image("0.5.12")), "zip_override_a": group})
+    assert infx(write(tmp_path, {"a.yaml": text}), "bump", image("0.5.20")).code == 0
+    assert (tmp_path / "a.yaml").read_text() == text.replace("0.5.15", "0.5.20")
+
+
 def test_plain_recipes_that_cannot_be_bumped_are_listed_and_the_rest_is_done(tmp_path):
     recipes = {
         "good": plain_recipe(image("0.5.15")),
