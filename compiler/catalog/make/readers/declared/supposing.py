@@ -233,6 +233,9 @@ class Supposition:
                 return OPEN if OPEN in values else values
             case ast.Attribute(owner, name):
                 return self._attribute(self._value(owner, frame), name, frame)
+            case ast.Subscript(whole, ast.Constant(int(place))):
+                parts = self._value(whole, frame)
+                return parts[place] if isinstance(parts, tuple) and place < len(parts) else OPEN
             case ast.UnaryOp(ast.Not(), operand):
                 value = self._value(operand, frame)
                 return value if value is OPEN else not value
