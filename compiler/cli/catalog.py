@@ -26,6 +26,7 @@ from ..model.diagnostics import (
     suggest,
 )
 from .catalog_model import model, record_rows
+from .catalog_run import run
 from .catalog_sync import store_table, sync
 from .common import FOLDER, format_option, print_columns
 
@@ -36,6 +37,7 @@ def catalog() -> None:
 
 
 catalog.add_command(model)
+catalog.add_command(run)
 catalog.add_command(sync)
 
 

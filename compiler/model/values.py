@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Any
 
 from .tree import KeyPath
@@ -21,6 +22,11 @@ def canonical(value: Any) -> str:
     if type(value) is list:
         return "[" + ",".join([canonical(child) for child in value]) + "]"
     return ascii(value)
+
+
+def digest(value: Any) -> str:
+    """A short name for a value, which does not show it. Projects store these, so it must not change."""
+    return sha256(canonical(value).encode()).hexdigest()[:16]
 
 
 def same(left: Any, right: Any) -> bool:

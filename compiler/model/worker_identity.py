@@ -5,12 +5,11 @@ Projects store these digests, so what goes into one must not change.
 
 from __future__ import annotations
 
-from hashlib import sha256
 from typing import Any
 
 from .image import parse_image
 from .recipe import Recipe, Role, is_passed
-from .values import as_text, canonical
+from .values import as_text, digest
 
 
 def worker_identities(recipe: Recipe) -> dict[str, str]:
@@ -18,10 +17,10 @@ def worker_identities(recipe: Recipe) -> dict[str, str]:
 
     It comes from the recipe alone, so a compiled job and the copy in a job's folder give the same.
     """
-    return {role.name: _digest(role) for role in recipe.working}
+    return {role.name: _identity(role) for role in recipe.working}
 
 
-def _digest(role: Role) -> str:
+def _identity(role: Role) -> str:
     tree = role.recipe.tree
     image = role.container.value if role.container else tree.read("model", "container", default="")
     variables = tree.entries_at("environment") | role.env
@@ -41,7 +40,7 @@ def _digest(role: Role) -> str:
         "setup-script": tree.read("setup_script"),
         "dynamo": tree.read("dynamo", default={}) if role.recipe.has_dynamo_workers else None,
     }
-    return sha256(canonical(parts).encode()).hexdigest()[:16]
+    return digest(parts)
 
 
 def _engine_options(role: Role) -> dict[Any, Any]:

@@ -57,8 +57,12 @@ class Cause:
     changes: tuple[Remedy, ...] = ()
     is_vague: bool = False
     """Whether the line shows only that something failed, or is one that the program outlived."""
-    is_at_startup: bool = False
-    """Whether a worker's own settings stopped it before any load, so that an identical one stops too."""
+    is_workers_own: bool = False
+    """Whether the worker's own settings decide it, as its signature says."""
+    is_under_load: bool = False
+    """Whether the server had come up."""
+    deciding_paths: tuple[KeyPath, ...] = ()
+    """Every value that the signature names, set or not."""
 
     def as_json(self) -> dict[str, Any]:
         values = {
@@ -76,7 +80,8 @@ class _Candidate(NamedTuple):
 
 
 def cause_in_logs(job: JobFolder, language: LogLanguage) -> Cause | None:
-    candidates, was_ready = [], False
+    candidates = []
+    came_up: list[Path] = []
     has_workers = any(map(role_of, job.logs))
     for log in job.logs:
         try:
@@ -84,9 +89,7 @@ def cause_in_logs(job: JobFolder, language: LogLanguage) -> Cause | None:
         except OSError as error:
             job.cannot_read(log, error)
             continue
-        was_ready |= clues.was_ready and (
-            log == job.sweep_log or not has_workers or len(job.recipe.working) < 2
-        )
+        came_up += [log] * clues.was_ready
         role = role_of(log)
         if ranked := [
             (_rank(clue, bool(role) or not has_workers), clue) for clue in _unprovoked(clues.found)
@@ -98,6 +101,7 @@ def cause_in_logs(job: JobFolder, language: LogLanguage) -> Cause | None:
         return None
     rank, clue, log, role = _earliest(candidates, job)
     signature, is_vague = clue.signature, rank >= _RANKS.index("outlived")
+    roles = [job.recipe.roles[role]] if role in job.recipe.roles else job.recipe.working
     return Cause(
         signature.name,
         log,
@@ -108,9 +112,11 @@ def cause_in_logs(job: JobFolder, language: LogLanguage) -> Cause | None:
         if clue.is_outlived
         else signature.means,
         role,
-        () if is_vague else _remedies(job, clue, role),
+        () if is_vague else _remedies(job, clue, roles),
         is_vague,
-        is_at_startup=bool(role) and rank == 0 and signature.is_workers_own and not was_ready,
+        signature.is_workers_own,
+        is_under_load=log in came_up or job.sweep_log in came_up,
+        deciding_paths=tuple(path for each in roles for path, _ in _paths_to_change(signature, each)),
     )
 
 
@@ -151,10 +157,9 @@ def _earliest(candidates: list[_Candidate], job: JobFolder) -> _Candidate:
     return tied[0]
 
 
-def _remedies(job: JobFolder, clue: Clue, role_name: str | None) -> tuple[Remedy, ...]:
+def _remedies(job: JobFolder, clue: Clue, roles: list[Role]) -> tuple[Remedy, ...]:
     """The values that the signature names and the recipe sets, and its first even if that is not set."""
     recipe, signature = job.recipe, clue.signature
-    roles = [recipe.roles[role_name]] if role_name in recipe.roles else recipe.working
     remedies: dict[str, Remedy] = {}
     for role in roles:
         named = _named_arguments(role, clue.text) if signature.names_arguments else []

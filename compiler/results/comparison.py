@@ -49,7 +49,7 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def benchmark_of(result: Result) -> Benchmark:
-    return Benchmark(result.job.model, result.job.gpu, result.is_agentic, result.isl, result.osl)
+    return Benchmark(result.job.model, result.job.folder.gpu, result.is_agentic, result.isl, result.osl)
 
 
 def position_of(result: Result) -> tuple[float, float] | None:
@@ -132,15 +132,13 @@ def movement_of(result: Result) -> Movement | None:
 def differences(job: JudgedJob, other: JudgedJob) -> Iterator[ValueDifference]:
     """What a job's recipe has that the other's has not, and what the cluster gave the two under one name."""
     paths = set()
-    for change in changes(other.folder.recipe.tree, job.folder.recipe.tree):
+    for change in changes(other.folder.written, job.folder.written):
         if change.path != ("name",):
             old, new = (node and hidden(change.full_path, node.plain) for node in (change.old, change.new))
             source = job.folder.source_of(change.path) or other.folder.source_of(change.path)
             paths.add(change.path)
             yield ValueDifference(dotted(change.full_path), old, new, source)
-    known, other_known = job.folder.provenance, other.folder.provenance
-    if known and other_known:
-        for name, path in (("image", ("model", "container")), ("checkpoint", ("model", "path"))):
-            old, new = (hidden((), getattr(side, name)) for side in (other_known, known))
-            if old != new and path not in paths:
-                yield ValueDifference(f"the {name} on the cluster", old, new, None)
+    for name, path in (("image", ("model", "container")), ("checkpoint", ("model", "path"))):
+        old, new = (hidden((), getattr(side.folder, name)) for side in (other, job))
+        if old and new and old != new and path not in paths:
+            yield ValueDifference(f"the {name} on the cluster", old, new, None)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..files.read.files import unreadable
 from ..files.read.layout import SRTSLURM
@@ -19,12 +18,14 @@ from ..model.diagnostics import Diagnostic, collecting
 from ..model.provenance import Provenance
 from ..model.recipe import Recipe
 from ..model.topology.nodes import job_nodes
-from ..model.tree import KeyPath, Node, Source
-from ..model.values import as_int, dotted
+from ..model.tree import KeyPath, Node, Source, drop, put
+from ..model.values import as_int, dotted, parse_path
 
 _EDGE_BYTES = 16_384
 _DEPTH = 3
 """How far below a folder its jobs are sought."""
+MOUNTS = ("extra_mount", "container_mounts")
+_RELOCATED = (*MOUNTS, "host_setup")
 _CLOSING_BANNER = re.compile(r"Sweep (completed successfully|failed).*\s+End: (.*)\s+=+\s*\Z")
 _STOPPED = re.compile(r"\*\*\* JOB \d+ ON \S+ CANCELLED AT \S+( DUE TO (?!JOB REQUEUE)| \*\*\*)")
 _START = re.compile(r"^Start: (.*)", re.MULTILINE)
@@ -66,12 +67,50 @@ class JobFolder:
         if tree.get("resources", "gpus_per_node"):
             return Recipe(tree)
         return Recipe(
-            tree, as_int(self._metadata.get("gpus_per_node") or self._settings.read("gpus_per_node"))
+            tree,
+            as_int(self._metadata.read("resources", "gpus_per_node") or self._settings.read("gpus_per_node")),
         )
+
+    @cached_property
+    def written(self) -> Node:
+        """The recipe as the project has it. A run points these keys at its own copy of the project."""
+        tree = self.recipe.tree
+        if self.provenance is None or tree.entries.keys().isdisjoint(_RELOCATED):
+            return tree
+        for key in _RELOCATED:
+            tree = drop(tree, [key])
+        for value in self.provenance.values:
+            if value.path.startswith(_RELOCATED) and (path := parse_path(value.path)):
+                tree = put(tree, path, tree.giving(value.value))
+        return tree
 
     @property
     def name(self) -> str:
         return str(self.recipe.tree.read("name", default=""))
+
+    @property
+    def gpu(self) -> str:
+        stated = self.recipe.tree.read("resources", "gpu_type") or self._metadata.read(
+            "resources", "gpu_type"
+        )
+        return str(stated or (self.provenance.labels.get("runner", "") if self.provenance else ""))
+
+    @property
+    def image(self) -> str:
+        """This and the checkpoint are as the job got them from its cluster. Empty if that is not known."""
+        return (
+            self.provenance.image
+            if self.provenance
+            else str(self._metadata.read("model", "container", default=""))
+        )
+
+    @property
+    def checkpoint(self) -> str:
+        return (
+            self.provenance.checkpoint
+            if self.provenance
+            else str(self._metadata.read("model", "path", default=""))
+        )
 
     @cached_property
     def logs(self) -> list[Path]:
@@ -158,7 +197,7 @@ class JobFolder:
 
     def source_of(self, path: KeyPath) -> SourceLine | None:
         """The line that set a value, or the first value of a block. None if the recipe does not have it."""
-        node = self.recipe.tree.get(*path)
+        node = self.written.get(*path)
         if node is None:
             return None
         if not self.provenance:
@@ -189,13 +228,10 @@ class JobFolder:
         return {value.path: SourceLine(value.file, value.line) for value in values}
 
     @cached_property
-    def _metadata(self) -> dict[str, Any]:
-        """The resources as srtctl resolved them. They only fill in what the recipe leaves to the cluster."""
+    def _metadata(self) -> Node:
+        """What srtctl resolved. It only fills in what the recipe leaves to the cluster."""
         name = next((name for name in self._names if re.fullmatch(r"\d+\.json", name)), None)
-        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            if name and self.path:
-                return dict(json.loads((self.path / name).read_bytes())["resources"])
-        return {}
+        return self._mapping(self.path / name if self.path and name else None)
 
     @cached_property
     def _settings(self) -> Node:

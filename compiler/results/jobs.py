@@ -145,13 +145,9 @@ class JudgedJob:
         varied = self.folder.provenance.varied if self.folder.provenance else {}
         return {path: hidden(parse_path(path) or (path,), text) for path, text in varied.items()}
 
-    @property
+    @cached_property
     def model(self) -> str:
         return str(self.folder.recipe.tree.read("model", "path", default="")).removeprefix("hf:")
-
-    @property
-    def gpu(self) -> str:
-        return str(self.folder.recipe.tree.read("resources", "gpu_type", default=""))
 
     @cached_property
     def facts(self) -> dict[str, Any]:

@@ -13,7 +13,10 @@ from ...model.image import parse_image
 from ...model.recipe import Role
 from ...model.speculation import speculation
 from ...model.tree import Node
+from ...model.values import digest
+from ...results.footprints import parallel_sizes, weight_arguments
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
+from ..views.lessons import RunRecords, has_same_checkpoint
 from ..views.surroundings import gpu_labels
 from ..views.weights import MEMORY, least_share
 from ..views.worker import Worker, job_workers
@@ -121,29 +124,45 @@ def _footprint(job: Job, role: Role, gpu: str) -> tuple[dict[str, Any], Node | N
 
     The project's own footprints come first, so they win a tie with the shipped ones.
     """
-    own = [(node.plain, node) for node in job.workspace.settings.items_at("footprints")]
+    own = [
+        (node.plain, node) for node in (*job.workspace.settings.items_at("footprints"), *_recorded(job, role))
+    ]
     shipped = [(footprint, None) for footprint in MEMORY.content.footprints]
     matching = [
         (footprint, line) for footprint, line in own + shipped if _describes(footprint, job, role, gpu)
     ]
     image = job.image_of(role).value
-    return max(matching, key=lambda pair: _likeness(pair[0]["image"], image), default=None)
+    drafts = bool(matching) and _loads_own_draft(role)
+    return max(
+        matching,
+        key=lambda pair: (_likeness(pair[0]["image"], image), drafts and "draft-gib" in pair[0]),
+        default=None,
+    )
+
+
+def _recorded(job: Job, role: Role) -> Iterator[Node]:
+    """The footprints of `infx catalog run` that were measured with the role's other arguments."""
+    for record in job.workspace.shared(RunRecords).footprints:
+        if _is_of_model(record["footprint"].plain, job) and has_same_checkpoint(record, job):
+            arguments = digest(weight_arguments(role))
+            if record.read("arguments", default=arguments) == arguments:
+                yield record["footprint"]
+
+
+def _is_of_model(footprint: dict[str, Any], job: Job) -> bool:
+    """A run knows a plain recipe's model only by its path, which may be an alias."""
+    names = (job.model.value, job.tree.read("model", "path"))
+    return footprint["model"].lower() in (str(name).lower() for name in names)
 
 
 def _describes(footprint: dict[str, Any], job: Job, role: Role, gpu: str) -> bool:
     """Whether a footprint was measured with this model, engine, GPU and parallel sizes."""
-    if (footprint["model"].lower(), footprint["engine"]) != (job.model.value.lower(), role.engine.name):
-        return False
-    sizes = {size: role.size(size) for size in ("tp", "pp", "dp", "ep")}
-    if role.switch("expert-parallel"):
-        sizes["ep"] = sizes["tp"] * sizes["dp"]
-    dp_attention = role.switch("dp-attention") or role.size("attention-dp") > 1
-    sizes["dp"] = max(sizes["dp"], role.size("attention-dp"))
     return (
-        footprint["gpu"].lower() == gpu
-        and all(footprint.get(size, 1) == count for size, count in sizes.items())
-        and (
-            "dp-attention" not in role.engine.settings or footprint.get("dp-attention", False) == dp_attention
+        _is_of_model(footprint, job)
+        and (footprint["engine"], footprint["gpu"].lower()) == (role.engine.name, gpu)
+        and all(
+            footprint.get(key, False if key == "dp-attention" else 1) == value
+            for key, value in parallel_sizes(role).items()
         )
     )
 
@@ -180,7 +199,7 @@ def _against_footprint(
         return error(message, cap.at, related=related)
     fix = (
         "raise the fraction; or, as builds lay weights out differently,\n"
-        "record what this image takes under footprints in infx.yaml"
+        "record what this image takes, with infx catalog run or under footprints in infx.yaml"
     )
     return warning(message, cap.at, related=related, fix=fix)
 

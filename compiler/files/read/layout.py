@@ -10,6 +10,7 @@ RUNNERS = "configs/runners.yaml"
 SUBFOLDER = "inferencex-e2e"
 CLUSTERS = "clusters"
 REFUSALS = "refusals"
+RUN_RECORDS = "catalog/runs"
 SETTINGS = "infx.yaml"
 SRTSLURM = "srtslurm.yaml"
 SRTSLURM_PLACES = (SRTSLURM, f"../{SRTSLURM}", f"../../{SRTSLURM}")
