@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import cache, cached_property
 
 from ...data import FOLDER as DATA
@@ -62,9 +63,12 @@ class Catalog:
     def _read(self, path: str) -> Table:
         assert self._files is not None
         try:
-            return decode(path, self._files.read(path) or b"")
+            table = decode(path, self._files.read(path) or b"")
         except OSError as error:
             raise unreadable(path, error) from None
+        if not table.declared and table.file_name in shipped_names():  # it has an older format
+            return replace(table, declared=_shipped(table.file_name).declared)
+        return table
 
     def versions(self, engine: str) -> list[str]:
         """The versions of an engine that have a table, oldest first."""
