@@ -14,8 +14,7 @@ from ...compile.job import Job
 from ...data import DataFile
 from ...model.diagnostics import see
 from ...model.tree import Node
-from ..rule import Finding, error, note, recipe_rule
-from ..views.certainty import rated
+from ..rule import Finding, note, recipe_rule, warning
 from ..views.worker import Worker, job_workers
 
 
@@ -38,9 +37,9 @@ _IMPORTS = DataFile("dynamo-imports", dict[str, _EngineImports])
 @recipe_rule(
     "dynamo-engine",
     reason="""srtctl installs Dynamo over the image and leaves the engine as it is. A Dynamo worker imports
-    inner modules of SGLang and vLLM, which move between releases, and it stops if one is missing. This is an
-    error where both releases are exact, and a warning where every pair that the job may run has the fault. An
-    engine that is older than the one that Dynamo's wheel asks for is a note.""",
+    inner modules of SGLang and vLLM, which move between releases, and it stops if one is missing. This is a
+    warning, where every pair of releases that the job may run has the fault, as read from their wheels.
+    An engine that is older than the one that Dynamo's wheel asks for is a note.""",
     fix="install a Dynamo release that was built for this engine release",
     example="""
     entry: {framework: dynamo-sglang, image: "lmsysorg/sglang:v0.5.17"}
@@ -59,7 +58,7 @@ def dynamo_engine(job: Job) -> Iterator[Finding]:
         engine = worker.role.engine
         versions = tuple(table.release for table in dynamo.candidates)
         if name := _missing(engine.name, versions, worker.releases):
-            yield _refusal(job, worker, dynamo, source.version, name)
+            yield _refusal(job, worker, source.version, name)
         elif _is_older_than_pinned(worker, dynamo):
             pinned = dynamo.tables[0].pins[engine.name]
             message = (
@@ -89,15 +88,13 @@ def _is_older_than_pinned(worker: Worker, dynamo: Match) -> bool:
     return bool(pinned and is_named and release_numbers(worker.releases[-1]) < release_numbers(pinned))
 
 
-def _refusal(job: Job, worker: Worker, dynamo: Match, version: Node, name: str) -> Finding:
+def _refusal(job: Job, worker: Worker, version: Node, name: str) -> Finding:
     engine = worker.role.engine
-    known = _IMPORTS.content[engine.name]
     first, *later = worker.releases
     holding = f"{first} to {later[-1]}" if later else first
     message = f"a worker of Dynamo {version.value} imports {name}, which {engine.title} {holding} lacks"
     related = [see("image", worker.image, worker.image.value)]
-    finding = error(message, version, related=related, fix=_advice(job, worker, known))
-    return rated(rated(finding, [dynamo], None), [worker.match], job.setup_script, read=known.read)
+    return warning(message, version, related=related, fix=_advice(job, worker, _IMPORTS.content[engine.name]))
 
 
 def _advice(job: Job, worker: Worker, known: _EngineImports) -> str:

@@ -95,15 +95,15 @@ def test_a_model_without_a_chat_template_needs_a_tokenizer(tmp_path, image, toke
 @pytest.mark.parametrize(
     ("version", "image", "severities"),
     [
-        ("0.8.1", SGLANG, ["error"]),
+        ("0.8.1", SGLANG, ["warning"]),
         ("0.8.1", "lmsysorg/sglang:v0.5.8", []),
         ("1.3.1", SGLANG, []),
         ("1.4.2", "lmsysorg/sglang:nightly-dev-20260910-b4155233", ["warning"]),
         ("1.4.2", "lmsysorg/sglang:v1.2.0", ["warning"]),
         ("0.8.1", "acme/patched:mine", []),
-        ("1.6.1", "lmsysorg/sglang:v0.5.9", ["error"]),
+        ("1.6.1", "lmsysorg/sglang:v0.5.9", ["warning"]),
         ("1.6.1", SGLANG, ["note"]),
-        ("1.0.2", VLLM, ["error"]),
+        ("1.0.2", VLLM, ["warning"]),
     ],
 )
 def test_dynamo_must_find_what_it_imports_from_the_engine(tmp_path, version, image, severities):
