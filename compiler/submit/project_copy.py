@@ -52,7 +52,9 @@ class Reads:
     def note_job(self, job: Job) -> None:
         settings = launch_of(job, self.root, move=self.note).settings
         texts = f"{job.tree.plain} {job.point.environment()}"
-        self.named.update(self.root / name for name in _IN_WORKSPACE.findall(texts))
+        # What earlier jobs left in the result folder would pass for this job's.
+        results = _IN_WORKSPACE.findall(str(_variables(job).get("RESULT_DIR")))
+        self.named.update(self.root / name for name in _IN_WORKSPACE.findall(texts) if name not in results)
         places = [
             job.tree.read("model", "path"),
             job.tree.read("model", "container"),
@@ -60,7 +62,7 @@ class Reads:
         ]
         for table in ("model_paths", "containers"):
             places += settings.read(table, default={}).values()
-        self.data.update(self.root / str(place) for place in places if place)
+        self.data.update(self.root / str(place) for place in (*places, *results) if place)
 
     @cached_property
     def ignored(self) -> set[Path]:
@@ -146,10 +148,15 @@ class ProjectCopy:
         return os.path.relpath(destination, link.parent) if _inside(self._root, destination) else destination
 
 
+def _variables(job: Job) -> dict[str, object]:
+    """Those that the job's client gets."""
+    stated = job.tree.read("environment", default={}) | job.tree.read("benchmark", "env", default={})
+    return {**job.point.environment(), **stated}
+
+
 def _writes_to_workspace(job: Job) -> bool:
     """Evals do, and a client whose result folder is there."""
-    client = job.tree.read("benchmark", "env", default={})
-    variables = job.point.environment() | job.tree.read("environment", default={}) | client
+    variables = _variables(job)
     is_eval = (
         str(variables.get("RUN_EVAL")).lower() == "true" or job.tree.read("benchmark", "type") == "lm-eval"
     )

@@ -266,13 +266,16 @@ def _locate(outcome: Outcome, job_id: str, log: Path | None = None) -> None:
 
 def blame_canaries(outcome: Outcome, canaries: Iterable[Outcome]) -> None:
     """Say why a job did not run, if that is because a job that it waited for did not complete."""
-    lost = next((canary for canary in canaries if canary.state in ("failed", "cancelled")), None)
-    if lost is None or outcome.is_active or outcome.is_hidden or outcome.may_be_submitting:
+    lost = [canary for canary in canaries if not canary.is_active and canary.state != "completed"]
+    if not lost or outcome.is_active or outcome.is_hidden or outcome.may_be_submitting:
         return
+    canary = min(lost, key=lambda canary: canary.state not in ENDED)
     has_run = outcome.state in ("completed", "failed") or outcome.seconds or ending(outcome.log).mark
-    if not has_run:
-        how = "failed" if lost.state == "failed" else "was cancelled"
-        outcome.state, outcome.detail = "cancelled", f"its canary {lost.submission.id} {how}"
+    if canary.state in ENDED and not has_run:
+        how = "failed" if canary.state == "failed" else "was cancelled"
+        outcome.state, outcome.detail = "cancelled", f"its canary {canary.submission.id} {how}"
+    elif outcome.state == "not-submitted":
+        outcome.detail = f"nothing shows how its canary {canary.submission.id} ended"
 
 
 def was_confirmed(record: RunRecord, number: int) -> bool:

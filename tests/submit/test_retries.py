@@ -9,6 +9,7 @@ import yaml
 from runs_support import ONE, SUBMIT, states, status
 
 from infx_recipes import Project
+from infx_recipes.submit.record import RunRecord
 from support import CLUSTER, MASTER, RECIPE, edit, infx, write
 
 
@@ -138,6 +139,20 @@ def plain(lab):
     )
     (root / "results").mkdir()
     return root
+
+
+def test_results_that_lie_in_the_project_are_not_copied(plain, slurm):
+    slurm.hold()
+    recipe = yaml.safe_load((plain / "one.yaml").read_text())
+    recipe["benchmark"] = {
+        "type": "custom",
+        "command": "true",
+        "env": {"RESULT_DIR": "/infmax-workspace/LOGS"},
+    }
+    write(plain, {"one.yaml": yaml.safe_dump(recipe), "LOGS/old.json": "{}"})
+    assert infx(plain, *SUBMIT).code == 0
+    workspace = Path(RunRecord.open(plain / "run").provenance(1).mounts["/infmax-workspace"])
+    assert [(workspace / name).exists() for name in ("notes", "LOGS", "weights")] == [True, False, False]
 
 
 def test_plain_job_gets_a_copy_of_its_mounts_and_setup_script_alone(plain, slurm):
