@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -39,6 +40,12 @@ def can_be_baselined(finding: Diagnostic) -> bool:
 
 
 def write_baseline(root: Path, report: Report) -> None:
+    """One that a merge has broken is replaced, but not a file of another kind or of a later release."""
+    with suppress(OSError, ValueError, RecursionError):
+        present = json.loads((root / FILE).read_bytes())
+        if present and not (isinstance(present, dict) and present.get("version") == _VERSION):
+            message = f"this is no baseline of version {_VERSION}, so infx does not replace it"
+            raise failure("baseline", message, whole_file(FILE), fix="upgrade infx, or move the file away")
     write_file(root / FILE, baseline_text(report.sweeps.unfolded(report.diagnostics)).encode())
 
 

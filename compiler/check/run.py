@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -77,6 +77,7 @@ def check(
     *,
     variation: Variation | None = None,
     engine: EngineCommand | None = None,
+    only_rules: Collection[str] = (),
 ) -> Report:
     """Compile the selected points, apply the rules to their jobs, and leave out what is waived.
 
@@ -86,6 +87,7 @@ def check(
     With `build`, the selected points are compiled already.
     With `variation`, the jobs get its values, and keep their ids.
     With `engine`, each worker is also put to the engine itself.
+    With `only_rules`, no other rule is applied.
     """
     paths = () if set(paths) == {"."} else paths
     if paths:
@@ -125,7 +127,8 @@ def check(
         verdicts = engine_verdicts(engine, [point.id for point in build.points], jobs, is_preview=bool(image))
         outcomes, fleet.engine_findings = verdicts.outcomes, verdicts.findings
         engine_gaps = [Gap(ENGINE_RULE, reason, ids) for reason, ids in verdicts.gaps.items()]
-    findings, gaps = _apply_rules(preflight.values(), settings, fleet, groups_of(jobs), faults)
+    applied = [rule for name, rule in preflight.items() if not only_rules or name in only_rules]
+    findings, gaps = _apply_rules(applied, settings, fleet, groups_of(jobs), faults)
     gaps += engine_gaps
     if paths:
         findings = _about_selection(findings, build, paths)

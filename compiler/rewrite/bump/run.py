@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -16,7 +16,16 @@ from ...compile.source import Build
 from ...compile.workspace import Workspace
 from ...files.write.outline import Place
 from ...files.write.rewrite import NewKey
-from ...model.diagnostics import CompileError, Diagnostic, collate, errors_in, fault, raise_errors, reaching
+from ...model.diagnostics import (
+    CompileError,
+    Diagnostic,
+    collate,
+    errors_in,
+    fault,
+    raise_errors,
+    reaching,
+    stoppers_in,
+)
 from ...model.point import key_of
 from ...model.tree import KeyPath, Source
 from ...model.values import dotted
@@ -200,15 +209,18 @@ def _new_findings(before: Uses, after: Uses, keys: list[str], listed: list[Diagn
         return refused
     if all(finding.points for finding in others):  # only these entries need checking as they were
         keys = sorted({key_of(id) for finding in others for id in finding.points})
-    known = {subject(old) for old in _findings(before, keys) if old.severity != "note"}
+    # A fault that stopped a rule does not bear that rule's name.
+    names = {finding.rule for finding in others} if not stoppers_in(others) else set()
+    known = {subject(old) for old in _findings(before, keys, names) if old.severity != "note"}
     return refused + [finding for finding in others if subject(finding) not in known]
 
 
-def _findings(uses: Uses, keys: list[str]) -> list[Diagnostic]:
+def _findings(uses: Uses, keys: list[str], only_rules: Collection[str] = ()) -> list[Diagnostic]:
     """What the rules say of some entries that compile."""
     wanted = set(keys)
     jobs = [job for job in uses.build.jobs if job.point.config_key in wanted]
-    return check(uses.workspace, keys, build=Build([job.point for job in jobs], jobs, [])).diagnostics
+    build = Build([job.point for job in jobs], jobs, [])
+    return check(uses.workspace, keys, build=build, only_rules=only_rules).diagnostics
 
 
 def _at_their_new_lines(diagnostics: list[Diagnostic], change: Change) -> list[Diagnostic]:

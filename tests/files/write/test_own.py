@@ -9,7 +9,7 @@ import pytest
 from infx_recipes.files.write.atomic import write_file
 from infx_recipes.files.write.own import write_own_file
 from infx_recipes.model.diagnostics import CompileError
-from support import contents, infx
+from support import contents, infx, project
 
 FORMS = {
     "a.yaml": (lambda size: f"size: {size}\n".encode(), lambda data: data.replace(b"size", b"rank")),
@@ -76,3 +76,12 @@ def test_replaced_file_keeps_its_mode_unless_one_is_given(tmp_path):
     assert path.stat().st_mode & 0o777 == 0o600
     write_file(path, b"3", 0o700)
     assert path.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"),
+    [('{"mine": 1}', True), ('{"version": 2, "findings": []}', True), ("<<<<<<< HEAD", False)],
+)
+def test_update_baseline_replaces_only_a_baseline(tmp_path, text, is_kept):
+    (path := project(tmp_path) / "infx-baseline.json").write_text(text)
+    assert (infx(tmp_path, "check", "--update-baseline").code, path.read_text() == text) == (is_kept, is_kept)
