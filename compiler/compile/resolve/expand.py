@@ -65,11 +65,17 @@ def expand(row: Row, layout: Layout, clusters: Clusters, edition: Edition) -> It
 
 def _stated(table: Iterable[RowField], *holders: Node) -> Fields:
     """The table's fields from the first holder that states each, or else their defaults."""
+    written = {
+        name: node
+        for holder in reversed(holders)
+        for name, node in holder.entries.items()
+        if node.value is not None
+    }
     fields = {}
     for field in table:
         if field.derived:
             continue
-        node = next(filter(None, (given(holder, field.name) for holder in holders)), None)
+        node = written.get(field.name)
         if node is None and field.default is not None:
             node = holders[0].giving(field.default)
         if node and (typed := _typed(field, node)):

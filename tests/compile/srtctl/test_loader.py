@@ -69,7 +69,7 @@ def test_a_refusal_is_reported_once_at_its_line(tmp_path, starts, complaint, mes
 
 
 def test_the_loader_runs_only_when_asked_and_imports_nothing_from_the_project(tmp_path, starts):
-    project(tmp_path, recipe={"sweep": {"n": [1, 2]}}, files={"srtctl.py": "raise SystemExit(3)"})
+    project(tmp_path, files={"srtctl.py": "raise SystemExit(3)"})
     assert infx(tmp_path, "check").code == 0
     assert not starts.exists()
     assert not Project.open(tmp_path).check(srtctl=sys.executable).failed
