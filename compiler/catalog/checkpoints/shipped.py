@@ -83,6 +83,7 @@ def publishers() -> frozenset[str]:
 
 
 def _in_other_format(model: Model, bits: float) -> Model:
+    model = model._replace(features=tuple(feature for feature in model.features if feature != "bfloat16"))
     return model.narrowed(bits)._replace(quantization="", quant_method="", block=0, blocked=())
 
 

@@ -63,6 +63,8 @@ builds:
   dotted-keys: true
   variables: [VLLM_]
   wrapper: [config]
+  unreleased-choices:
+    moe-backend: [deep_gemm_amxf4_mega_moe]  # in the builds that InferenceX's DeepSeek V4 recipes name
   registries:
     reasoning-parser:
       unless: [reasoning-parser-plugin, tool-parser-plugin, config, VLLM_USE_RUST_FRONTEND, VLLM_PLUGINS]

@@ -24,6 +24,7 @@ blocked:
 bits: 8
 quant-method: fp8
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 926679040, bits: 16}

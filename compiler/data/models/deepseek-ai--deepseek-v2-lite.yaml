@@ -17,6 +17,8 @@ rope-factor: 40
 rope-original: 4096
 quantization: none
 bits: 16
+features:
+- bfloat16
 weights:
   embedding: {parameters: 209715200, bits: 16}
   head: {parameters: 209715200, bits: 16}

@@ -22,6 +22,7 @@ bits: 4
 quant-method: fp8
 window: 128
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 529530880, bits: 16}

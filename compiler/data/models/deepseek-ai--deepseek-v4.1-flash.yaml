@@ -23,6 +23,7 @@ quant-method: fp8
 window: 128
 features:
 - vision
+- bfloat16
 - mtp
 draft-block: 5
 weights:

@@ -14,6 +14,8 @@ rope-factor: 16.0
 rope-original: 8192
 quantization: none
 bits: 16
+features:
+- bfloat16
 weights:
   embedding: {parameters: 1034485760, bits: 16}
   experts: {parameters: 96636764160, bits: 16}

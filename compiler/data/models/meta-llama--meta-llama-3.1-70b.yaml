@@ -13,6 +13,8 @@ rope-factor: 8.0
 rope-original: 8192
 quantization: none
 bits: 16
+features:
+- bfloat16
 weights:
   embedding: {parameters: 1050673152, bits: 16}
   head: {parameters: 1050673152, bits: 16}

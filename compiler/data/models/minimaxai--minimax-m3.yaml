@@ -14,6 +14,7 @@ positions: 1048576
 quantization: none
 bits: 16
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 1229193216, bits: 16}

@@ -11,6 +11,8 @@ expert-width: 14336
 positions: 32768
 quantization: none
 bits: 16
+features:
+- bfloat16
 weights:
   embedding: {parameters: 131072000, bits: 16}
   head: {parameters: 131072000, bits: 16}

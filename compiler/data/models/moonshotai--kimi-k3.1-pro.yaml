@@ -19,6 +19,7 @@ bits: 4
 quant-method: compressed-tensors
 features:
 - vision
+- bfloat16
 - no-mtp
 weights:
   embedding: {parameters: 1174405120, bits: 16}

@@ -18,6 +18,7 @@ rope-original: 4096
 quantization: nvfp4
 bits: 4
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 926679040, bits: 16}

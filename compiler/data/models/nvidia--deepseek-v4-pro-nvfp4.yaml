@@ -20,6 +20,7 @@ bits: 4
 quant-method: fp8
 window: 128
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 926679040, bits: 16}

@@ -15,6 +15,7 @@ positions: 202752
 quantization: nvfp4
 bits: 4
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 951582720, bits: 16}

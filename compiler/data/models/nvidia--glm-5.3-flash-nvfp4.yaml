@@ -19,6 +19,7 @@ bits: 4
 quant-method: modelopt
 features:
 - vision
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 634388480, bits: 16}

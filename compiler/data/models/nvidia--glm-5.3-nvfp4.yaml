@@ -16,6 +16,7 @@ quantization: nvfp4
 bits: 4
 quant-method: modelopt
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 951582720, bits: 16}

@@ -13,6 +13,7 @@ quantization: nvfp4
 bits: 4
 quant-method: modelopt
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 614596608, bits: 16}

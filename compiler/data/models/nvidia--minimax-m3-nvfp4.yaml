@@ -16,6 +16,7 @@ bits: 4
 quant-method: modelopt
 features:
 - vision
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 1229193216, bits: 16}

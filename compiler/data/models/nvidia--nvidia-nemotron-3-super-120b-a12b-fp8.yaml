@@ -16,6 +16,8 @@ positions: 262144
 quantization: fp8
 bits: 8
 features:
+- bfloat16
+- float32-states
 - mtp
 weights:
   embedding: {parameters: 536870912, bits: 16}

@@ -16,6 +16,8 @@ positions: 262144
 quantization: nvfp4
 bits: 4
 features:
+- bfloat16
+- float32-states
 - mtp
 weights:
   embedding: {parameters: 536870912, bits: 16}

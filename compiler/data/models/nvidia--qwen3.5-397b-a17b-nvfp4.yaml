@@ -18,6 +18,8 @@ bits: 4
 quant-method: modelopt
 features:
 - vision
+- bfloat16
+- float32-states
 - mtp
 weights:
   embedding: {parameters: 1017118720, bits: 16}

@@ -10,6 +10,8 @@ dense-width: 18944
 positions: 32768
 quantization: none
 bits: 16
+features:
+- bfloat16
 weights:
   embedding: {parameters: 544997376, bits: 16}
   head: {parameters: 544997376, bits: 16}

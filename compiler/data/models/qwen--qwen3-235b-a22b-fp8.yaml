@@ -15,6 +15,8 @@ blocked:
 - experts
 bits: 8
 quant-method: fp8
+features:
+- bfloat16
 weights:
   embedding: {parameters: 622329856, bits: 16}
   head: {parameters: 622329856, bits: 16}

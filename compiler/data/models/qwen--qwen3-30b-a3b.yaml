@@ -11,6 +11,8 @@ expert-width: 768
 positions: 40960
 quantization: none
 bits: 16
+features:
+- bfloat16
 weights:
   embedding: {parameters: 311164928, bits: 16}
   head: {parameters: 311164928, bits: 16}

@@ -14,6 +14,8 @@ blocked:
 - dense
 bits: 8
 quant-method: fp8
+features:
+- bfloat16
 weights:
   embedding: {parameters: 777912320, bits: 16}
   head: {parameters: 777912320, bits: 16}

@@ -10,6 +10,8 @@ dense-width: 12288
 positions: 40960
 quantization: none
 bits: 16
+features:
+- bfloat16
 weights:
   embedding: {parameters: 622329856, bits: 16}
   head: {parameters: 622329856, bits: 16}

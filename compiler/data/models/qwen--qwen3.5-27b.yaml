@@ -15,6 +15,8 @@ quantization: none
 bits: 16
 features:
 - vision
+- bfloat16
+- float32-states
 - mtp
 weights:
   embedding: {parameters: 1271398400, bits: 16}

@@ -17,6 +17,8 @@ quantization: none
 bits: 16
 features:
 - vision
+- bfloat16
+- float32-states
 - mtp
 weights:
   embedding: {parameters: 1017118720, bits: 16}

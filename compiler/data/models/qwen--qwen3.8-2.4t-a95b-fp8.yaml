@@ -20,6 +20,8 @@ blocked:
 bits: 8
 quant-method: fp8
 features:
+- bfloat16
+- float32-states
 - mtp
 weights:
   embedding: {parameters: 2034237440, bits: 16}

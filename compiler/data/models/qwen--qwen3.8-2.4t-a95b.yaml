@@ -16,6 +16,8 @@ positions: 262144
 quantization: none
 bits: 16
 features:
+- bfloat16
+- float32-states
 - mtp
 weights:
   embedding: {parameters: 2034237440, bits: 16}

@@ -21,6 +21,7 @@ blocked:
 bits: 8
 quant-method: fp8
 features:
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 951582720, bits: 16}

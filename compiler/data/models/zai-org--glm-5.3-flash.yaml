@@ -24,6 +24,7 @@ bits: 8
 quant-method: fp8
 features:
 - vision
+- bfloat16
 - mtp
 weights:
   embedding: {parameters: 634388480, bits: 16}

@@ -9,6 +9,9 @@ terms:
   all2all: --all2all-backend or 'allgather_reducescatter'
   moe_backend: --moe-backend or --kernel-config.moe_backend
   attention_backend: upper(--attention-backend or --attention-config.backend)
+  dtype: >-
+    ('bfloat16' if 'bfloat16' in model.features else unknown) if (--dtype or 'auto') == 'auto'
+    else 'float16' if --dtype == 'half' else 'float32' if --dtype == 'float' else --dtype
   cache_dtype: --kv-cache-dtype or 'auto'
   method: --speculative-config.method or --spec-method
   draft_tokens: --speculative-config.num_speculative_tokens or --spec-tokens

@@ -258,3 +258,22 @@ def test_the_shipped_records_are_what_the_published_configs_give():
 def test_a_gpu_has_a_generation(label, expected):
     gpu = known_gpu(label)
     assert (gpu.generation, gpu.capability, gpu.cuda) == expected
+
+
+@pytest.mark.parametrize(
+    ("config", "window", "features"),
+    [
+        ({"model_type": "gpt_oss", "sliding_window": 128}, 128, ("sinks",)),
+        ({"sliding_window": 4096, "use_sliding_window": False}, 0, ()),
+        ({"sliding_window": 4096, "layer_types": ["full_attention"]}, 0, ()),
+        ({"torch_dtype": "bfloat16", "num_nextn_predict_layers": 1}, 0, ("bfloat16", "mtp")),
+        (
+            {"vision_config": {"depth": 1}, "text_config": {"num_nextn_predict_layers": 0}},
+            0,
+            ("vision", "no-mtp"),
+        ),
+    ],
+)
+def test_features_are_what_the_config_plainly_shows(config, window, features):
+    model = derive("example", config)
+    assert (model.window, model.features) == (window, features)

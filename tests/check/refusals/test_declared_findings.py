@@ -112,6 +112,12 @@ def test_deepseek_v4_passes_over_a_backend_that_is_not_its_own(tmp_path):
     assert reported(tmp_path, "v0.35.0", V4, "h200", FP8 | {"attention-backend": "FLASHINFER_MLA"}) == []
 
 
+def test_a_value_that_builds_from_source_have_is_refused_only_by_a_release(tmp_path):
+    args = FP8 | {"moe-backend": "deep_gemm_amxf4_mega_moe"}
+    assert reported(tmp_path, "day-zero", V4, "b200", args) == []
+    assert [finding["severity"] for finding in reported(tmp_path, "v0.36.0", V4, "b200", args)] == ["error"]
+
+
 def test_an_unregistered_architecture_is_a_warning_that_names_the_releases(tmp_path):
     (finding,) = reported(tmp_path, "v0.22.1", M3, "b200", {})
     assert (finding["severity"], "0.24.0" in finding["fix"]) == ("warning", True)

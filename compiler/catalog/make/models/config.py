@@ -95,6 +95,8 @@ def _features(config: Config, text: Config) -> tuple[str, ...]:
         "sinks": stated.get("model_type") == "gpt_oss" or stated.get("add_swa_attention_sink_bias") is True,
         "vision": bool(mapping_in(config, "vision_config")),
         "image-prefix": stated.get("use_bidirectional_attention") == "vision",
+        "bfloat16": (stated.get("dtype") or stated.get("torch_dtype")) == "bfloat16",
+        "float32-states": (stated.get("mamba_ssm_dtype") or stated.get("mamba_ssm_cache_dtype")) == "float32",
         "mtp": any(map(count_of, draft_layers)),
         "no-mtp": 0 in draft_layers and not any(draft_layers),
     }

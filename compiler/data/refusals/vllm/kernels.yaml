@@ -36,8 +36,8 @@ refusals:
     example: {model: {attention: [mla]}, args: {kv-cache-dtype: nvfp4}}
 
   vllm-float-cache-dtype:
-    when: ["--kv-cache-dtype in ['float16', 'bfloat16']", "--dtype in ['float16', 'bfloat16']", --kv-cache-dtype != --dtype, gpu.capability < 120]
-    reason: kv-cache-dtype {--kv-cache-dtype} cannot hold the values of dtype {--dtype}
+    when: ["--kv-cache-dtype in ['float16', 'bfloat16']", "dtype in ['float16', 'bfloat16']", --kv-cache-dtype != dtype, gpu.capability < 120]
+    reason: kv-cache-dtype {--kv-cache-dtype} cannot hold the values of dtype {dtype}
     fix: delete kv-cache-dtype
     releases: {from: 0.33.0}
     example: {args: {dtype: bfloat16, kv-cache-dtype: float16}}
@@ -73,7 +73,8 @@ refusals:
     when:
       - --enable-mamba-cache-stochastic-rounding
       - >-
-        --mamba-ssm-cache-dtype in ['float32', 'bfloat16'] or ((--mamba-ssm-cache-dtype or 'auto') == 'auto' and not model.hybrid)
+        --mamba-ssm-cache-dtype in ['float32', 'bfloat16'] or ((--mamba-ssm-cache-dtype or 'auto') == 'auto'
+        and (not model.hybrid or 'float32-states' in model.features or (kimi_linear and since('0.35.0'))))
         or (amd and (gpu.generation == 'cdna3' or not since('0.35.0'))) or (not amd and not sm100 and mamba_backend == 'TRITON')
     reason: enable-mamba-cache-stochastic-rounding needs a float16 state cache and an NVIDIA GPU, with Triton an SM100 one
     fix: set mamba-ssm-cache-dtype to float16 and mamba-backend to flashinfer, or delete the rounding
@@ -209,3 +210,12 @@ refusals:
     reason: FLASHMLA's kernels for dense attention run only on Hopper, and this is {gpu.name}
     fix: delete attention-backend, so that vLLM chooses
     example: {gpu: b200, model: {attention: [mla]}, args: {attention-backend: FLASHMLA}}
+
+  vllm-dtype-for-quantization:
+    when:
+      - --dtype
+      - model.quant_method in ['fp8', 'modelopt', 'mxfp4']
+      - dtype == 'float32' or (dtype == 'float16' and model.quant_method == 'mxfp4')
+    reason: the kernels for this checkpoint's {model.quantization} weights do not compute in dtype {--dtype}
+    fix: delete dtype
+    example: {model: {quantization: fp8, quant-method: fp8}, args: {dtype: float32}}

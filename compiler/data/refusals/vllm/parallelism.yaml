@@ -203,11 +203,11 @@ refusals:
     example: {args: {enable-fault-tolerance: true}}
 
   vllm-elastic-limit:
-    when: [--elastic-ep-max-dp-size < dp]
+    when: [--elastic-ep-max-dp-size < dp, --enable-elastic-ep]
     reason: elastic-ep-max-dp-size {--elastic-ep-max-dp-size} is below data-parallel-size {dp}
     fix: raise elastic-ep-max-dp-size, or delete it
     releases: {from: 0.30.0}
-    example: {args: {data-parallel-size: 8, elastic-ep-max-dp-size: 4}}
+    example: {args: {data-parallel-size: 8, enable-elastic-ep: true, elastic-ep-max-dp-size: 4}}
 
   vllm-nsight-without-ray:
     when: [--ray-workers-use-nsight, "(--distributed-executor-backend or 'mp') != 'ray' and (--data-parallel-backend or 'mp') != 'ray'"]
@@ -228,3 +228,19 @@ refusals:
     fix: delete enable-prefill-hold
     releases: {from: 0.36.0}
     example: {args: {enable-prefill-hold: true}}
+
+  # Only for a Dynamo worker does srtctl give ranks and local sizes.
+  vllm-balancer-without-ranks:
+    when:
+      - --data-parallel-external-lb or --data-parallel-hybrid-lb
+      - frontend == 'vllm' and nodes == 1 and not stated(--data-parallel-rank)
+      - --data-parallel-external-lb or not (stated(--data-parallel-size-local) or --data-parallel-multi-port-external-lb)
+    reason: data-parallel-external-lb needs data-parallel-rank, and data-parallel-hybrid-lb needs data-parallel-size-local
+    fix: delete the flag, so that vLLM balances its own ranks
+    example: {args: {data-parallel-size: 8, data-parallel-hybrid-lb: true}}
+
+  vllm-rank-outside-size:
+    when: [stated(--data-parallel-rank), "frontend == 'vllm'", dp == 1 or --data-parallel-rank >= dp]
+    reason: data-parallel-rank {--data-parallel-rank} needs a data-parallel-size above it, and above 1
+    fix: delete data-parallel-rank
+    example: {args: {data-parallel-rank: 2}}

@@ -173,3 +173,10 @@ refusals:
       max-num-batched-tokens {--max-num-batched-tokens}
     fix: raise max-num-batched-tokens, or add language-model-only
     example: {model: {architecture: Gemma4ForConditionalGeneration, features: [image-prefix]}, args: {max-num-batched-tokens: 2048}}
+
+  vllm-context-without-window:
+    when: [--disable-sliding-window, --max-model-len > model.window * model.rope_factor, not $VLLM_ALLOW_LONG_MAX_MODEL_LEN]
+    reason: disable-sliding-window cuts the context to the window of {model.window} tokens, below max-model-len {--max-model-len}
+    fix: delete disable-sliding-window
+    releases: {from: 0.35.0}
+    example: {model: {window: 128}, args: {disable-sliding-window: true, max-model-len: 8192}}
