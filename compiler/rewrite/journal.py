@@ -182,7 +182,7 @@ def _unsettled(files: Folder, journal: _Journal, command: str) -> list[str]:
     settled = [file for file, step in journal.steps.items() if now[file] == step.settled]
     unsettled = [file for file, step in journal.steps.items() if now[file] == step.unsettled]
     written, waiting = (settled, unsettled) if journal.goes_forward else (unsettled, settled)
-    if not written or (not waiting and (command != journal.command or len(written) < len(now))):
+    if not written or (len(written) == len(now) and command != journal.command):
         return []  # it was undone or never begun, or nothing of it is missing
     changed = now.keys() - {*written, *waiting}
     if journal.goes_forward:  # it wrote in order, so an earlier file that waits has been put back by someone

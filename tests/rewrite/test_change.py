@@ -179,8 +179,9 @@ def test_change_that_a_person_has_undone_is_not_revived(tmp_path):
     assert (recovered(root, "add"), IMAGE in (root / MASTER).read_text(), leftovers(root)) == ("", False, [])
 
 
-def test_half_written_change_with_an_edit_since_is_left_to_its_owner(tmp_path):
-    edit((root := half_written(tmp_path)) / MASTER, "- 4", "- 8")
+@pytest.mark.parametrize("others", [{}, {NEW_FILE: "name: mine\n"}])
+def test_half_written_change_with_an_edit_since_is_left_to_its_owner(tmp_path, others):
+    edit((root := write(half_written(tmp_path), others)) / MASTER, "- 4", "- 8")
     files = [root / name for name in (CHANGELOG, MASTER, JOURNAL)]
     before, run = [file.read_text() for file in files], infx(root, "check", "--fix")
     assert (run.code, "has changed since `infx add` was interrupted" in run.err) == (1, True)
