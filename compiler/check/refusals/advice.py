@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...catalog.flags.parser import objection
@@ -10,6 +11,7 @@ from ...catalog.flags.store import Catalog
 from ..views.worker import Worker
 from .declared import DeclaredJudge, Shortfall
 from .judge import Refusal, RefusalJudge
+from .record import Record
 from .ways import Way, alternatives, ways_of
 
 _MOST_STEPS = 3
@@ -82,28 +84,36 @@ class Adviser:
 
     def trials(self, worker: Worker, obstacle: Obstacle, alternative: str) -> list[_Trial]:
         """Each way to follow one alternative. None if one leaves the obstacle, since it was then misread."""
-        ways = ways_of(alternative, worker, obstacle.written)
-        before = {each.name for each in self.obstacles(worker)} if ways else set()
         trials = []
-        for way in ways:
+        for way in ways_of(alternative, worker, obstacle.written):
             changed = way.followed(worker)
-            after = list(self.obstacles(changed))
+            after = list(self._obstacles(changed, way))
             if any(each.name == obstacle.name for each in after):
                 return []
+            before = {each.name for each in self._obstacles(worker, way)} if after else set()
             trials.append(_Trial(way, changed, [each for each in after if each.name not in before]))
         return trials
 
-    def obstacles(self, worker: Worker) -> Iterator[Obstacle]:
+    def _obstacles(self, worker: Worker, way: Way) -> Iterator[Obstacle]:
+        """Those that a way may bring or remove, because they rest on a setting that it changes."""
+        role = worker.role
+        flags = [name.partition(".")[0] for name in way.changes]
+        changed = {*flags, *(name for flag in flags for name in role.full_names(flag))}
         for record in self._judge.records_for(worker):
+            if changed.isdisjoint(_settings_of(record)):
+                continue
             if (refusal := self._judge.verdict(worker, record)) and refusal.severity != "note":
                 yield of_record(refusal)
         for test in DeclaredJudge(worker, self._catalog).tests.values():
             yield from map(of_shortfall, test())
-        if worker.role.engine.passing.file:
-            return
-        for name in worker.passed:
-            value = worker.role.args[worker.role.keys[name]].plain
-            problems = (objection(table, name, value) for table in worker.match.tables)
-            stopping = [problem for problem in problems if problem and problem.stops]
-            if stopping and len(stopping) == len(worker.match.tables):
-                yield Obstacle(name, stopping[0].message, "")
+        for name, value in way.changes.items():
+            if name in role.keys and worker.flag(name) == value and value is not None:
+                problems = [objection(table, name, value) for table in worker.match.tables]
+                stopping = [problem for problem in problems if problem and problem.stops]
+                if stopping and len(stopping) == len(problems):
+                    yield Obstacle(name, stopping[0].message, "")
+
+
+@lru_cache(maxsize=1024)
+def _settings_of(record: Record) -> frozenset[str]:
+    return frozenset(setting.name.partition(".")[0] for setting in record.inputs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...catalog.checkpoints.record import Model, WeightPart
@@ -68,7 +69,13 @@ def _as_loaded(worker: Worker, model: Model) -> Model | None:
 
 
 def _turns_on(worker: Worker, pattern: str) -> bool:
-    return any(worker.variable(name) for name in map(str, worker.env) if re.search(pattern, name))
+    return any(map(worker.variable, _variables_like(pattern, worker.stated)))
+
+
+@lru_cache(maxsize=1024)  # recipes repeat each other's keys
+def _variables_like(pattern: str, stated: frozenset[str]) -> list[str]:
+    search = re.compile(pattern).search
+    return [name[1:] for name in stated if name.startswith("$") and search(name)]
 
 
 def _layout(worker: Worker, model: Model) -> tuple[int, dict[WeightPart, float]]:

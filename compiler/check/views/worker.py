@@ -39,7 +39,7 @@ class Worker:
         self.releases = named or tuple(catalog.versions(role.engine.name)) or ("",)
         """Those that the image may hold, oldest first. An engine without tables has one, with no name."""
         self.around = around
-        self.sharding = SHARDING.content.get(role.engine.name, Sharding())
+        self.sharding = SHARDING.content.get(role.engine.name) or Sharding()
         self.prefill: Worker | None = None
         """For decode, the prefill role, if it runs the same engine."""
         self.env = role.env | role.recipe.tree.entries_at("environment")
@@ -47,9 +47,11 @@ class Worker:
         """The values of terms and facts, by name and, where it matters, by release."""
         self._flags: dict[str, Any] = {}
         self._dotted_keys = _dotted_keys(role)
-        wholes = [name.partition(".")[0] for name in self._dotted_keys]
-        self.stated = frozenset([*role.spellings, *wholes, *[f"${name}" for name in self.env]])
+
+    @cached_property
+    def stated(self) -> frozenset[str]:
         """The flags under all their names, and the `$VARIABLES`."""
+        return _stated(tuple(self.role.spellings), tuple(self._dotted_keys), tuple(self.env))
 
     def with_value(self, path: KeyPath, value: Any) -> Worker:
         """The worker as it would be with one value of the recipe changed, to try a fix before offering it."""
@@ -88,7 +90,7 @@ class Worker:
 
     def active(self, patterns: Iterable[str]) -> str | None:
         """The name of a flag that matches one of these shell patterns, and is not off, 0, -1 or empty."""
-        names = _matching(tuple(self.role.spellings), tuple(patterns))
+        names = _matching(self.stated, *patterns)
         return next((name for name in names if self.flag(name) and self.flag(name) != -1), None)
 
     def _read_flag(self, path: str) -> Any:
@@ -147,10 +149,10 @@ class Worker:
             return NO_RECORD
         if name := self.active(engine.other_model):
             return NotChecked(f"{name} may change the model's config")
-        if name := self.active([engine.overrides]):
-            changes = self.mapping(name)
+        if engine.overrides in self.stated and self.flag(engine.overrides):
+            changes = self.mapping(engine.overrides)
             changed = None if changes is None else overridden(model, changes)
-            return changed or NotChecked(f"{name} may change the model's config")
+            return changed or NotChecked(f"{engine.overrides} may change the model's config")
         return model
 
     @property
@@ -183,10 +185,21 @@ def job_workers(job: Job) -> dict[str, Worker]:
     return workers
 
 
-@lru_cache(maxsize=1024)  # recipes repeat each other's keys
-def _matching(names: tuple[str, ...], patterns: tuple[str, ...]) -> list[str]:
-    any_of = re.compile("|".join(map(translate, patterns)))
-    return list(filter(any_of.match, names)) if patterns else []
+@lru_cache(maxsize=4096)  # recipes repeat each other's keys
+def _matching(names: frozenset[str], *patterns: str) -> list[str]:
+    return sorted(filter(_any_of(*patterns).match, names))
+
+
+@lru_cache(maxsize=64)
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)) or "(?!)")
+
+
+@lru_cache(maxsize=1024)
+def _stated(flags: tuple[str, ...], dotted: tuple[str, ...], variables: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(
+        [*flags, *(name.partition(".")[0] for name in dotted), *(f"${name}" for name in variables)]
+    )
 
 
 def _dotted_keys(role: Role) -> dict[str, Any]:
