@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...compile.job import Job
 from ...model.diagnostics import see
 from ...model.speculation import speculation
-from ..rule import Finding, error, recipe_rule, warning
+from ..rule import Finding, error, note, recipe_rule, warning
 from ..views.checks import CHECKS
 from ..views.surroundings import model_of
 
@@ -16,8 +16,8 @@ from ..views.surroundings import model_of
     "chat-template",
     reason="""Draft models are trained on chat text. Without the template their acceptance rate is unlike real
     use, so a speculative fixed-sequence score cannot be compared with others. A plain recipe gets a
-    warning. So does any recipe that leaves the template on for a model without one, such as DeepSeek V4, and
-    names no custom_tokenizer: sa-bench stops on it.""",
+    warning. A model such as DeepSeek V4 is published without a template, and sa-bench stops on it unless the
+    recipe names a custom_tokenizer. That is a note, since your copy of the model may have been given one.""",
     fix="delete use_chat_template; it is on by default",
     example="""
     row: {spec-decoding: mtp}
@@ -33,9 +33,9 @@ def chat_template(job: Job) -> Iterator[Finding]:
     tokenizer = _needed_tokenizer(job)
     if recipe.is_on(*path, default=True):
         if tokenizer:
-            message = f"{job.model.value} has no chat template, so sa-bench stops once the model is up"
+            message = f"{job.model.value} is published without a chat template, which sa-bench needs here"
             fix = f"set benchmark.custom_tokenizer: {tokenizer}"
-            yield warning(message, recipe.tree.nearest(*path), related=[see("model", job.model)], fix=fix)
+            yield note(message, recipe.tree.nearest(*path), related=[see("model", job.model)], fix=fix)
     elif spec := next(filter(None, map(speculation, recipe.working)), None):
         message = "the recipe speculates with the chat template off"
         fix = f"delete use_chat_template, and set custom_tokenizer: {tokenizer}" if tokenizer else ""
