@@ -15,6 +15,7 @@ from typing import NamedTuple
 import click
 import yaml
 from synthetic import make_fleet, make_plain, multiply, save
+from synthetic_jobs import make_failed_job, make_jobs
 
 import infx_recipes
 from infx_recipes import CompileError, Project
@@ -124,6 +125,20 @@ def plan_plain(project: Path, scratch: Path, srtctl: str | None) -> dict[str, Wo
     }
 
 
+def plan_results(scratch: Path) -> dict[str, Work]:
+    """A failed job's huge log, against a loop over its lines; and folders of many jobs."""
+    log = make_failed_job(scratch / "failed/1", 200)
+    few, many = (make_jobs(scratch / f"jobs-{count}", count) for count in (500, 5000))
+    loop = "import sys\nfor line in open(sys.argv[1], 'rb'): pass"
+    return {
+        "a loop over 200 MB": Work([sys.executable, "-c", loop, log]),
+        "results, a log of 200 MB": Work([INFX, "results", scratch / "failed"], "a loop over 200 MB"),
+        "results, 500 jobs": Work([INFX, "results", few]),
+        "results, 5,000 jobs": Work([INFX, "results", many], "results, 500 jobs"),
+        "results --against, 500 jobs": Work([INFX, "results", few, "--against", few], "results, 500 jobs"),
+    }
+
+
 def _edited(root: Path, recipes: list[str]) -> Path:
     """Commit the project, then change a value in each of these recipes."""
     identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
@@ -150,6 +165,7 @@ def main(project: Path | None, rounds: int, times: int, srtctl: str | None) -> N
         if project is None:
             works = plan(make_fleet(scratch / "synthetic"), scratch, times)
             works |= plan_plain(make_plain(scratch / "plain"), scratch, srtctl)
+            works |= plan_results(scratch)
         elif open_folder(project)[1].is_plain:
             works = plan_plain(project, scratch, srtctl)
         else:
