@@ -49,7 +49,9 @@ def make_failed_job(folder: Path, megabytes: int) -> Path:
 def _worker_lines(count: int) -> str:
     numbers = random.Random(0)
     return "".join(
-        f"[2026-05-29 15:10:{line % 60:02} {numbers.choice(_LINES).format(*numbers.sample(range(10**5), 4))}\n"
+        f"[2026-05-29 15:10:{line % 60:02} {numbers.choice(_LINES)}\n".format(
+            *numbers.sample(range(10**5), 4)
+        )
         for line in range(count)
     )
 

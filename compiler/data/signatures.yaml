@@ -117,13 +117,17 @@ signatures:
     means: The engine refuses an argument's value.
     names-arguments: true
   backend-unsupported:
-    says: [is not supported for, is only supported with, is not valid for this configuration, MoE backend supports]
+    says:
+      - "Error: *is not supported for"
+      - "Error: *is only supported with"
+      - "Error: *is not valid for this configuration"
+      - "Error: *MoE backend supports"
     part: suspect
     retry: "no"
     means: The engine does not support this combination of model, GPU and arguments.
     names-arguments: true
   not-divisible:
-    says: [is not divisible by, must be divisible by]
+    says: ["Error: *is not divisible by", "Error: *must be divisible by", "Value error, *must be divisible by"]
     part: suspect
     retry: "no"
     means: A dimension of the model cannot be split over this many GPUs.
@@ -167,7 +171,7 @@ signatures:
     means: This image's engine does not know the model's architecture.
     change: {model.container: check}
   missing-module:
-    says: ["ModuleNotFoundError:", "ImportError:", ": No module named", Error while finding module specification]
+    says: ["ModuleNotFoundError:", "ImportError:", "python3: No module named", Error while finding module specification]
     part: suspect
     retry: "no"
     means: The image lacks a Python module, or has another version of it.
@@ -241,7 +245,7 @@ signatures:
     means: vLLM's processes did not start in time.
     change: {env.VLLM_ENGINE_READY_TIMEOUT_S: raise}
   watchdog:
-    says: ["atchdog timeout (", "Hang detected after"]
+    says: ["watchdog timeout (", "Watchdog timeout (", "Hang detected after"]
     part: symptom
     retry: once
     means: The engine made no step for so long that its watchdog stopped it.
@@ -363,7 +367,7 @@ signatures:
     change: {sbatch_directives.mem: raise, srun_options.mem: raise, sglang.hicache-ratio: lower, sglang.hicache-size: lower}
     is-workers-own: false
   port-in-use:
-    says: [ddress already in use, EADDRINUSE]
+    says: [Address already in use, address already in use, EADDRINUSE]
     retry: "yes"
     means: Another process had a port that the job needs.
   disk-full:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,6 @@ _VARYING = b"0123456789abcdef"
 """What numbers and ids are made of."""
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
-_EXCEPTION = re.compile(rb"E(?:rror(?<=[A-Za-z]Error)|xception(?<![a-z] Exception))(?:: |\r?$)", re.MULTILINE)
 _HARMLESS_LEVEL = re.compile(rb"\b(DEBUG|INFO|WARN|WARNING)\b|\[[DIW]\]|Warning: |Ignore import error")
 _ERROR_LEVEL = re.compile(rb"\b(ERROR|CRITICAL)\b")
 _SOURCE_CODE = re.compile(rb"""\b(raise|except|class) [\w.]*(\(|$)|\s{4}f?"[^"]*$""")
@@ -90,24 +89,34 @@ def _phrase(text: str) -> _Phrase:
     return _Phrase(re.compile(pattern), max((piece.translate(None, _VARYING) for piece in pieces), key=len))
 
 
+_EXCEPTIONS = [
+    _Phrase(re.compile(pattern, re.MULTILINE), word.translate(None, _VARYING))
+    for word, pattern in (
+        (b"Error", rb"Error(?<=[A-Za-z]Error)(?:: |\r?$)"),
+        (b"Exception", rb"Exception(?<![a-z] Exception)(?:: |\r?$)"),
+    )
+]
+"""The end of an exception's name, with or without a message."""
+
+
 class _Block:
     def __init__(self, data: bytes, first_line: int) -> None:
         self.data = data
         self._first_line = first_line
         lines = data.translate(None, _VARYING).split(b"\n")
         self.newlines = len(lines) - 1
-        self._essence = b"\n".join(set(lines))
+        self._distinct = set(lines)
+        self._essence = b"\n".join(self._distinct)
 
-    def patterns(self, phrases: Iterable[str]) -> list[re.Pattern[bytes]]:
-        """The patterns of those phrases that may be here."""
-        return [phrase.pattern for phrase in map(_phrase, phrases) if phrase.essence in self._essence]
+    def possible(self, phrases: Iterable[_Phrase]) -> list[_Phrase]:
+        return [phrase for phrase in phrases if phrase.essence in self._essence]
 
-    @cached_property
-    def may_have_exception(self) -> bool:
-        return b"Error" in self._essence or b"Exption" in self._essence
+    def lines_with(self, phrase: _Phrase) -> set[bytes]:
+        """What the lines that may have a phrase boil down to."""
+        return {line for line in self._distinct if phrase.essence in line}
 
     def first(self, phrases: Iterable[str]) -> int | None:
-        matches = (pattern.search(self.data) for pattern in self.patterns(phrases))
+        matches = (phrase.pattern.search(self.data) for phrase in self.possible(map(_phrase, phrases)))
         return min((match.start() for match in matches if match), default=None)
 
     def last(self, phrases: Iterable[str], end: int) -> int:
@@ -158,18 +167,17 @@ class _Search:
         teardown = 0 if self._is_torn_down else block.first(self._language.teardown)
         self._is_torn_down = teardown is not None
         for signature in (*self._language.signatures.values(), UNKNOWN_EXCEPTION):
-            if signature is UNKNOWN_EXCEPTION:
-                patterns = [_EXCEPTION] if block.may_have_exception else []
-            else:
-                patterns = block.patterns(signature.says)
-            if not patterns:
+            phrases = block.possible(
+                _EXCEPTIONS if signature is UNKNOWN_EXCEPTION else map(_phrase, signature.says)
+            )
+            if not phrases:
                 continue
             if may_be_harmless(signature):
                 stop = end if teardown is None else teardown
-                self._seek(self.outlived, block, signature, patterns, ready, min(progress, stop))
-                self._seek(self.standing, block, signature, patterns, progress, stop)
+                self._seek(self.outlived, block, signature, phrases, ready, min(progress, stop))
+                self._seek(self.standing, block, signature, phrases, progress, stop)
             else:
-                self._seek(self.standing, block, signature, patterns, ready, end)
+                self._seek(self.standing, block, signature, phrases, ready, end)
         self.outlived = {name: clue._replace(is_outlived=True) for name, clue in self.outlived.items()}
 
     def _note_signs_of_life(self, block: _Block) -> tuple[int, int]:
@@ -196,14 +204,14 @@ class _Search:
         found: dict[str, Clue],
         block: _Block,
         signature: Signature,
-        patterns: list[re.Pattern[bytes]],
+        phrases: list[_Phrase],
         start: int,
         end: int,
     ) -> None:
         """Add a signature's first line in a part of the block, unless there is an earlier one."""
         if signature.name in found:
             return
-        firsts = (self._first_report(block, signature, pattern, start, end) for pattern in patterns)
+        firsts = (self._first_report(block, signature, phrase, start, end) for phrase in phrases)
         position = min((first for first in firsts if first is not None), default=None)
         if position is not None:
             validation = _VALIDATION.search(block.data, position, position + _LINE_BYTES)
@@ -216,14 +224,14 @@ class _Search:
             found[signature.name] = block.clue(signature, position)
 
     def _first_report(
-        self, block: _Block, signature: Signature, pattern: re.Pattern[bytes], start: int, end: int
+        self, block: _Block, signature: Signature, phrase: _Phrase, start: int, end: int
     ) -> int | None:
-        """Where a pattern is first on a line that reports a fault, and does not merely mention one."""
-        data, mentions = block.data, set[bytes]()
-        while match := pattern.search(data, start, end):
+        """Where a phrase is first on a line that reports a fault, and does not merely mention one."""
+        data, unseen = block.data, block.lines_with(phrase)
+        while unseen and (match := phrase.pattern.search(data, start, end)):
             line_start, start = block.around(match.start())
             line = data[line_start:start]
-            if (essence := line.translate(None, _VARYING)) in mentions:
+            if (essence := line.translate(None, _VARYING)) not in unseen:
                 continue
             above = data[data.rfind(b"\n", 0, max(0, line_start - 1)) + 1 : line_start]
             before = _COLOUR.sub(b"", data[line_start : match.start()].rpartition(b"\r")[2])[-500:]
@@ -232,7 +240,7 @@ class _Search:
             )
             if not (is_told_otherwise or _is_mention(signature, before, above)):
                 return match.start()
-            mentions.add(essence)
+            unseen.remove(essence)
         return None
 
 

@@ -52,6 +52,7 @@ def cause(root, files, sweep=UNHEALTHY, **options):
             "no-kv-cache",
             [DYING, '  File "b.py", line 2', f'    raise RuntimeError("{NO_ROOM[14:]}")', f"{NO_ROOM} <-"],
         ),
+        ("exception", ["[15:00:00] Mixed chunk is not supported for this model.", "ValueError: odd <-"]),
         ("missing-module", [TRACEBACK, "ModuleNotFoundError: No module named 'dynamo' <-"]),
         (
             "exception",
