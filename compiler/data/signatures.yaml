@@ -349,7 +349,8 @@ signatures:
     change: {model.path: check, model.container: check}
     is-workers-own: false
   schema:
-    says: ["['Unknown field.']"]
+    says: [Unknown field]
+    part: suspect
     retry: "no"
     means: This srtctl does not know a key of the recipe.
     is-workers-own: false

@@ -20,7 +20,8 @@ _RETRY = {
     "unknown": "Whether a retry helps is not known.",
 }
 _LISTED = 8
-_EXCEPTION = re.compile(r"\w*(Error|Exception)\b.{0,60}")
+_EXCERPTS = 3
+_MESSAGE = re.compile(r"(\w*Error|\w*Exception|error): .*")
 
 
 def failure_panels(failed: Iterable[tuple[str, Cause]]) -> list[Panel]:
@@ -30,17 +31,23 @@ def failure_panels(failed: Iterable[tuple[str, Cause]]) -> list[Panel]:
 
 
 def _gist(cause: Cause) -> tuple[str, str, str]:
-    """Exceptions that no signature knows are one cause if they begin alike, but for their numbers."""
-    exception = _EXCEPTION.search(cause.text) if cause.kind == "exception" else None
-    return cause.kind, cause.means, re.sub(r"\d+", "", exception[0])[:40] if exception else ""
+    """Exceptions that no signature knows are one cause only if they say the same."""
+    return cause.kind, cause.means, _message(cause) if cause.kind == "exception" else ""
+
+
+def _message(cause: Cause) -> str:
+    """The start of what a line says, without its prefix and its numbers."""
+    message = _MESSAGE.search(cause.text)
+    return re.sub(r"[\d.]+", "", message[0] if message else cause.text)[:70]
 
 
 def _panel(jobs: list[tuple[str, Cause]]) -> Panel:
     first = jobs[0][1]
     title = sentence(f"{plural(len(jobs), 'job')} failed: ", code(first.kind), f". {_RETRY[first.retry]}")
-    place = short_path(first.log) + (f":{first.line}" if first.line else "")
     panel = Panel(title, [sentence(printable(first.means))], is_failure=True)
-    panel.parts.append(Excerpt(printable(place), printable(first.text)))
+    for cause, *_ in list(grouped((cause for _, cause in jobs), _message).values())[:_EXCERPTS]:
+        place = short_path(cause.log) + (f":{cause.line}" if cause.line else "")
+        panel.parts.append(Excerpt(printable(place), printable(cause.text)))
     remedies = {
         (remedy.path, remedy.file, remedy.line, show(remedy.value)): remedy
         for _, cause in jobs

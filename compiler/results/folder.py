@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..files.read.files import unreadable
 from ..files.read.layout import SRTSLURM
@@ -176,9 +176,7 @@ class JobFolder:
         """How the job ended, by its own log: `completed`, `failed`, `cancelled` or `unknown`."""
         if stopped := _STOPPED.search(self._edges[1]):
             return "failed" if "DUE TO" in stopped[1] else "cancelled"
-        if banner := _CLOSING_BANNER.search(self._edges[1]):
-            return "failed" if banner[1] == "failed" else "completed"
-        return "unknown"
+        return closing_state(self._edges[1]) or "unknown"
 
     @cached_property
     def logged_seconds(self) -> float | None:
@@ -262,6 +260,12 @@ class JobFolder:
             self.cannot_read(self.sweep_log, error)
             return "", ""
         return head.decode(errors="replace"), (tail or head).decode(errors="replace")
+
+
+def closing_state(log_end: str) -> Literal["completed", "failed"] | None:
+    """What the banner that closes a sweep log says, if the log ends with one."""
+    banner = _CLOSING_BANNER.search(log_end)
+    return None if banner is None else "failed" if banner[1] == "failed" else "completed"
 
 
 def edges(path: Path, size: int) -> tuple[bytes, bytes]:

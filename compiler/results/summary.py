@@ -136,7 +136,7 @@ def _difference_row(difference: ValueDifference) -> list[Span]:
 
 
 def _change_row(result: Result) -> list[Span]:
-    row = [code(result.job.id), _count(result.conc)]
+    row = [code(_label(result.job)), _count(result.conc)]
     for figure in (THROUGHPUT, result.interactivity, _TTFT):
         share = change_in(result, figure)
         change = Span("-" if share is None else _percent(share), "number")
@@ -189,7 +189,7 @@ def _row(result: Result, paths: list[str], *, is_tied: bool) -> list[Span]:
     job = result.job
     marks = ["frontier"] * result.pareto + ["tied for best" if is_tied else "best"] * bool(result.best)
     return [
-        code(contest_of(result)[0] if job.folder.provenance else label_of(job)),
+        code(contest_of(result)[0] if job.folder.provenance else _label(job)),
         *(code(job.varied.get(path, "")) for path in paths),
         _count(result.conc),
         _count(sum(job.gpus.values())),
@@ -198,7 +198,7 @@ def _row(result: Result, paths: list[str], *, is_tied: bool) -> list[Span]:
     ]
 
 
-def label_of(job: JudgedJob) -> str:
+def _label(job: JudgedJob) -> str:
     """srtctl's folders are numbers, which say little without the recipe's name."""
     return f"{job.id} {job.folder.name}".strip() if job.id.isdecimal() else job.id
 
@@ -213,7 +213,7 @@ def _leftovers(report: Results) -> Iterator[Panel]:
     alone = [result for result in report.results if report.against and not result.against]
     for title, results in (("Only in this run", alone), ("Only in the other run", report.unmatched)):
         rows = [
-            [code(label_of(job)), Span(f"concurrency {', '.join(str(result.conc or '?') for result in own)}")]
+            [code(_label(job)), Span(f"concurrency {', '.join(str(result.conc or '?') for result in own)}")]
             for job, own in grouped(results, lambda result: result.job).items()
         ]
         if rows:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -11,12 +10,12 @@ from typing import NamedTuple
 
 from ..compile.launch.job_folder import RECIPE
 from ..model.secrets import without_secrets
+from ..results.folder import closing_state
 from .record import Submission, reporting
 from .slurm import State
 
 _SHOWN_LINES = 20
 _TAIL_BYTES = 16_384
-_CLOSING_BANNER = re.compile(r"^. Sweep (completed successfully|failed).*\nEnd: .*\n=+\Z", re.MULTILINE)
 _RECIPE_LINE = b"Config: "
 """Each attempt starts its log with this, and the path of the recipe that was submitted."""
 
@@ -50,9 +49,7 @@ def ending(log: Path | None) -> Ending:
     text = "\n".join(last_lines(log))
     if not text:
         return Ending()
-    banner = _CLOSING_BANNER.search(text)
-    state: State | None = None if banner is None else "failed" if banner[1] == "failed" else "completed"
-    return Ending(state, sha256(text.encode()).hexdigest()[:16])
+    return Ending(closing_state(text), sha256(text.encode()).hexdigest()[:16])
 
 
 def last_lines(path: Path | None) -> list[str]:

@@ -91,3 +91,15 @@ def test_a_job_that_slurm_calls_completed_fails_by_its_result_and_is_retried(lab
         "completed",
         500,
     )
+
+
+def test_a_job_without_a_valid_result_is_no_proof_as_a_canary(lab, slurm):
+    write(
+        lab, {"hooks/job": JOB.replace("${requests}", "40"), "hooks/result.json": measurement(1, completed=0)}
+    )
+    assert infx(lab, *SUBMIT, "--conc", "1").code == 0
+    slurm.drain()
+    slurm.hold()
+    assert infx(lab, *SUBMIT, "--canary", "--min-conc", "2").code == 0
+    canary, twin = slurm.waiting(lab)
+    assert f"afterok:{canary}" in slurm("scontrol", "show", "job", twin)

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from results_support import measurement, results
 
 from support import infx, project, write
 
@@ -107,3 +108,44 @@ def test_dependencies_and_refusals_pass_through_srtctl(site, slurm, tmp_path):
     write(site, {"recipes/demo/recipe.yaml": RECIPE + "slurm: {partition: nowhere}\n"})
     refused = infx(site, *submit, "--point", "demo/*")
     assert (refused.code, "invalid partition specified: nowhere" in refused.err) == (1, True), refused
+
+
+def test_an_experiment_goes_from_a_failure_to_a_comparison(site, slurm, tmp_path):
+    flag = "backend.vllm_config.aggregated.max-num-seqs"
+    recipe = RECIPE.replace(
+        "tensor-parallel-size: 8", "tensor-parallel-size: 8, gpu-memory-utilization: 0.99"
+    )
+    client = 'cp "$(dirname "$0")/result.json" "$(dirname "$(readlink /proc/$$/fd/1)")"\n'
+    files = {"recipes/demo/recipe.yaml": recipe, "result.json": measurement()}
+    write(site, files | {"client.sh": client})
+
+    def run(name):
+        options = ("--conc", 4, "--vary", f"{flag}=16,64", "--max-nodes", 1)  # the ports are fixed
+        sent = infx(site, "submit", "--run-dir", tmp_path / name, "--yes", *options)
+        assert sent.code == 0, sent
+        slurm.drain()
+
+    run("first")
+    passed, failed = results(site, tmp_path / "first")["jobs"]
+    assert (passed["state"], failed["state"], failed["cause"]["kind"]) == ("completed", "failed", "gpu-oom")
+    assert failed["cause"]["log"].endswith("_agg_w0.out")
+    change = failed["cause"]["changes"][0]
+    assert (change["direction"], change["value"], change["file"]) == (
+        "lower",
+        0.99,
+        "recipes/demo/recipe.yaml",
+    )
+
+    write(
+        site,
+        {"recipes/demo/recipe.yaml": recipe.replace("0.99", "0.9"), "result.json": measurement(total=4400.0)},
+    )
+    run("mended")
+    report = results(site, tmp_path / "mended", "--against", tmp_path / "first")
+    assert [(each["tput_per_gpu"], each["verdict"]) for each in report["results"]] == [
+        (550, "faster"),
+        (550, None),
+    ]
+    own_folders = results(site, tmp_path / "first/outputs")["jobs"]
+    assert [job["cause"] and job["cause"]["kind"] for job in own_folders] == [None, "gpu-oom"]
+    assert all(job["gpu_hours"] for job in own_folders)
