@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from .point import key_of
+from .secrets import without_secrets
 from .tree import Node
 
 Severity = Literal["error", "warning", "note"]
@@ -133,20 +134,21 @@ def fault(
     """Make a diagnostic that points at a node, or with `key` at the node's key. It shows no secret."""
     file, line, column = locate(at, key=key) if at else ("", 0, 0)
     end_line, end_column = locate_end(at, key=key) if at else (0, 0)
+    censored = at.source.censored if at else without_secrets
     return Diagnostic(
         rule,
-        message,
+        censored(message),
         severity,
         file,
         line,
         column,
-        excerpt=at.source.line(line) if at else "",
+        excerpt=censored(at.source.line(line)) if at else "",
         related=tuple(related),
-        fix=fix,
+        fix=censored(fix),
         end_line=end_line,
         end_column=end_column,
         subject=subject,
-        values=tuple(map(str, values)),
+        values=tuple(censored(str(value)) for value in values),
         stops_job=stops_job,
     )
 

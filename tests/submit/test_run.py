@@ -330,3 +330,11 @@ def test_terminal_is_asked(lab, slurm, monkeypatch, capsys, answer, jobs):
         monkeypatch.setattr(sys, "stdin", stdin)
         cli(["-C", str(lab), "submit", f"--run-dir={lab}/run", *ONE])
     assert ("Submit 1 job with srtctl?" in capsys.readouterr().out, len(slurm.jobs(lab))) == (True, jobs)
+
+
+@pytest.mark.parametrize(("error", "is_told"), [("{'schema': ['Unknown field.']}", True), ("no", False)])
+def test_older_srtctl_that_refuses_the_newer_layout_is_named(lab, slurm, error, is_told):
+    reply = json.dumps({"status": "error", "error": f"Invalid config in recipe.yaml: {error}"})
+    write(lab, {"hooks/reply": reply, "hooks/before": 'cat "$HOOKS/reply"; exit 1\n'})
+    run = infx(lab, *SUBMIT, *ONE)
+    assert (run.code, "needs srtctl 2.x" in str(run)) == (1, is_told)

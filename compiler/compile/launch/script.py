@@ -24,6 +24,8 @@ from .storage import WORKSPACE
 SRTCTL_VARIABLE = "INFX_SRTCTL"
 NOTICE = "submit.sh: "
 """What the script's own messages start with."""
+NEEDS_NEWER = "a recipe with schema: 2 needs srtctl 2.x; an older one calls schema an unknown field"
+"""The script cannot see why srtctl failed. With --json its caller can, so it leaves this to the caller."""
 _SRTCTL = f'"${{{SRTCTL_VARIABLE}:-srtctl}}"'
 _APPLY = f"{_SRTCTL} apply -f recipe.yaml"
 _NAME_LENGTH = 120
@@ -106,12 +108,9 @@ def _call(job: Job, options: list[str]) -> list[str]:
     command = " \\\n  ".join([_APPLY, *options, '"$@"'])
     if job.recipe.schema == 1:
         return [f"exec {command}"]
-    reason = f"{NOTICE}this recipe has schema: 2, which needs srtctl 2.x, and this srtctl is older"
     return [
         f"{command} && exit || status=$?",
-        "",
-        "# Only srtctl 2.x has --version. An older one ends with status 2, for a usage error.",
-        f"{_SRTCTL} --version >/dev/null 2>&1 || [ $? != 2 ] || echo {quote(reason)} >&2",
+        f'case " $* " in *" --json "*) ;; *) echo {quote(NOTICE + NEEDS_NEWER)} >&2 ;; esac',
         'exit "$status"',
     ]
 

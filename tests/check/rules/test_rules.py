@@ -14,6 +14,11 @@ from support import CORPUS, MASTER, RECIPE, edit, needs_corpus, project
 
 ENGINE_RULES = ("engine-flag", "deprecated-flag", "engine-variable", "memory-floor", "prefill-graphs")
 
+ANNEX = """
+gpus-per-node: SIZE
+labels: [h200]
+slurm: {partition: batch, exclusive: true, srt-slurm: {network-interface: eth0}}
+"""
 AGG = "row: {worker: {}}"
 DISAGG = "row: {prefill: {}}"
 AGENTX = "row: {kv-offloading: none}"
@@ -137,7 +142,7 @@ FAULTS = {
     "error cluster-gpus: takes 8 GPUs on each node, but lab has 4": ["cluster: {gpus-per-node: 4}"],
     "error cluster-gpus: for h200, but b200-east has b200": [
         "entry: {runner: h200}",
-        {"files": {"clusters/b200-east.yaml": "{gpus-per-node: 8, labels: [h200]}"}},
+        {"files": {"clusters/b200-east.yaml": ANNEX.replace("SIZE", "8")}},
     ],
     "error cluster-capacity: 3145728 MiB": ["recipe: {srun_options: {mem: 3T}}"],
     "error cluster-capacity: 160 CPUs": [
@@ -454,7 +459,7 @@ UNKNOWN = {
     "gpu-count: sizes cannot be read": [AGG, args("config: /configs/engine.yaml")],
     "worker-nodes: GPUs of a node": [
         "entry: {runner: h200}\nrecipe: {resources: {gpus_per_node: null}}",
-        {"files": {"clusters/annex.yaml": "{gpus-per-node: 4, labels: [h200]}"}},
+        {"files": {"clusters/annex.yaml": ANNEX.replace("SIZE", "4")}},
     ],
     "cluster-gpus: no gpu key": ["cluster: {gpu: null}"],
     "cluster-capacity: no cpus-per-node": ["recipe: {sbatch_directives: {cpus-per-task: '9999'}}"],

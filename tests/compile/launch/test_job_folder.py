@@ -217,14 +217,17 @@ def test_older_srtctl_gets_the_variables_and_the_rest_in_its_recipe(tmp_path):
     assert recipe["backend"]["sglang_config"]["aggregated"]["context-length"] == 9472
 
 
-@pytest.mark.parametrize(("version_status", "is_told"), [(2, True), (0, False)])
-def test_older_srtctl_that_refuses_the_newer_layout_is_named(tmp_path, version_status, is_told):
+@pytest.mark.parametrize(("option", "is_told"), [("-y", True), ("--json", False)])
+def test_older_srtctl_that_refuses_the_newer_layout_is_named(tmp_path, option, is_told):
     bound(project(tmp_path)).write_job(tmp_path / "job")
-    text = f'#!/bin/sh\n[ "$1" != --version ] || exit {version_status}\nexit 7\n'
+    text = "#!/bin/sh\necho called\nexit 7\n"
     (write(tmp_path, {"srtctl": text}) / "srtctl").chmod(0o755)
     environment = {"PATH": os.defpath, "INFX_SRTCTL": str(tmp_path / "srtctl")}
-    result = subprocess.run([tmp_path / "job/submit.sh"], env=environment, capture_output=True, text=True)
-    assert (result.returncode, "needs srtctl 2.x" in result.stderr) == (7, is_told)
+    result = subprocess.run(
+        [tmp_path / "job/submit.sh", option], env=environment, capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout) == (7, "called\n")
+    assert ("needs srtctl 2.x" in result.stderr) == is_told
 
 
 def test_image_folder_that_cannot_be_read_is_not_taken_for_empty(tmp_path):
