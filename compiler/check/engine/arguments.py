@@ -178,7 +178,8 @@ def _data_parallel_nodes(role: Role) -> dict[str, Any]:
         replica *= as_int(_stated(role, f"{size}-parallel-size")) or 1
     local = len(local_gpus(role))
     if replica > local:
-        return _several_nodes(role) | _DP_LEADER
+        port = _stated(role, "data-parallel-rpc-port")
+        return _several_nodes(role) | _DP_LEADER | ({"data-parallel-rpc-port": port} if port else {})
     ranks = {"data-parallel-size-local": local // replica, "data-parallel-start-rank": 0}
     return {**ranks, **_DP_LEADER, "data-parallel-hybrid-lb": True}
 

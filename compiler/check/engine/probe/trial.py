@@ -24,7 +24,10 @@ _SOMETHING_MISSING = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """An engine refuses as firmly what only this machine lacks: a package, a file, or a launcher's variable."""
-_UNKNOWN_MODEL = re.compile("architecture|model.type|trust.remote.code", re.IGNORECASE)
+_UNKNOWN_MODEL = re.compile(
+    "not supported for now|no SGLang implementation|find model module|not recognize|trust.remote.code"
+)
+"""An engine that does not know a model might have loaded it by the checkpoint's own code."""
 _CRASHES = (TypeError, ValueError, ZeroDivisionError)
 """What a bad value causes in code that did not expect it."""
 
