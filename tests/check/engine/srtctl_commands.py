@@ -14,7 +14,7 @@ LOOPBACK = "127.0.0.1"
 
 def commands(file):
     config = load_config(file)
-    names = tuple(["localhost", *(f"node{number}" for number in range(1, 500))])
+    names = ("localhost", *(f"node{number}" for number in range(1, 500)))
     runtime = RuntimeContext(
         job_id="1",
         run_name="demo",
