@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..compile.job import Job
-from ..compile.load.sweep import sweep_points
+from ..compile.launch.script import NEEDS_NEWER, is_from_older_srtctl
 from ..compile.srtctl.loader import LoadRequest, load_all, located
 from ..files.read.files import whole_file
 from ..files.read.layout import SRTSLURM
 from ..files.write.text import Emitter
 from ..model.cluster import node_size
-from ..model.diagnostics import CompileError, Diagnostic, reaching
+from ..model.diagnostics import CompileError, Diagnostic, fault, reaching
 from ..model.tree import Node
 
 
@@ -22,9 +22,9 @@ def loader_faults(python: str, jobs: Sequence[Job]) -> list[Diagnostic]:
     for job in jobs:
         cluster_file = _cluster_file(job)
         cluster_text = emitter.mapping(cluster_file.plain) if cluster_file.is_map else ""
-        for point in sweep_points(job.tree):
-            request = LoadRequest(emitter.mapping(point.tree.plain), cluster_text)
-            loads.append((job.point.id, point.tree, cluster_file, request))
+        loads.append(
+            (job.point.id, job.tree, cluster_file, LoadRequest(emitter.mapping(job.tree.plain), cluster_text))
+        )
     try:
         answers = load_all(python, [request for *_, request in loads])
     except CompileError as error:
@@ -33,7 +33,11 @@ def loader_faults(python: str, jobs: Sequence[Job]) -> list[Diagnostic]:
     faults: list[Diagnostic] = []
     for point_id, recipe, cluster_file, request in loads:
         for refusal in answers[request].recipe:
-            faults += reaching(located(refusal, recipe, "srtctl refuses the recipe"), point_id)
+            if is_from_older_srtctl(refusal):
+                message, fix = "this srtctl is older than 2.x", NEEDS_NEWER
+                faults += reaching([fault("srtctl", message, recipe.nearest("schema"), fix=fix)], point_id)
+            else:
+                faults += reaching(located(refusal, recipe, "srtctl refuses the recipe"), point_id)
         for refusal in answers[request].cluster_file:
             faults += reaching(located(refusal, cluster_file, f"srtctl ignores all of {SRTSLURM}"), point_id)
     return faults

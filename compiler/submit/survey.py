@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -17,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..compile.launch.script import NEEDS_NEWER
+from ..compile.launch.script import NEEDS_NEWER, is_from_older_srtctl
 from ..model.diagnostics import CompileError, Diagnostic, raise_errors
 from . import slurm
 from .outputs import Ending, ending, has_recipe, id_from_outputs, is_own_log, last_lines, log_path
@@ -26,7 +25,6 @@ from .slurm import ENDED, Controller, JobsByTag, SlurmJob, State
 
 # The notes that infx keeps beside a submission.
 JOB_ID, CANCELLED, WITHDRAWN = "slurm-job-id", "cancelled", "withdrawn"
-_OLDER_SRTCTL = re.compile(r"'schema': \['Unknown field")
 _SEEN = "end"
 """The note of what Slurm last said: its state, the seconds run, and the log's mark at that time."""
 _NEVER = "NOT_SUBMITTED"
@@ -234,7 +232,7 @@ class Survey:
         lines = last_lines(self._record.notes(outcome.number) / PROSE)
         error = str(_reply(self._record, outcome.number).get("error", ""))
         lines += [line for line in error.splitlines() if line not in lines]
-        return [*lines, NEEDS_NEWER] if _OLDER_SRTCTL.search(error) else lines
+        return [*lines, NEEDS_NEWER] if is_from_older_srtctl(error) else lines
 
     @cached_property
     def _controller(self) -> Controller:

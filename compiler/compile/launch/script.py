@@ -45,6 +45,11 @@ class SubmitScript(NamedTuple):
     warnings: list[Diagnostic]
 
 
+def is_from_older_srtctl(error: str) -> bool:
+    """Whether an error of srtctl's is its refusal of a recipe's `schema` key."""
+    return "'schema': ['Unknown field" in error
+
+
 def file_name(job_name: str) -> str:
     """A job's name as one word that is safe in paths."""
     word = re.sub(r"[^A-Za-z0-9_.-]+", "_", job_name).lstrip(".-")[-_NAME_LENGTH:].lstrip(".-")

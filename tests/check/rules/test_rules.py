@@ -413,7 +413,7 @@ CONVENTIONS = {
     ],
     "the node size comes from clusters that agree": [
         "entry: {runner: h200}\nrecipe: {resources: {gpus_per_node: null}}",
-        {"files": {"clusters/annex.yaml": "{gpus-per-node: 8, labels: [h200]}"}},
+        {"files": {"clusters/annex.yaml": ANNEX.replace("SIZE", "8")}},
     ],
     "mem 0 is all the memory": ["recipe: {sbatch_directives: {mem: '0'}}"],
     "a dated nightly is one build": ["entry: {image: 'acme/engine:nightly-dev-cu13-20260707-b4155233'}"],

@@ -115,3 +115,9 @@ def test_the_real_loader_refuses_a_key_that_only_later_revisions_have(tmp_path):
     (finding,) = refusals(write(tmp_path, {"demo.yaml": recipe}), os.environ["SRTCTL_PYTHON"])
     assert finding["message"] == "srtctl refuses the recipe: resources.agg_critical: Unknown field."
     assert finding["line"] == 7
+
+
+def test_older_srtctl_is_named_once_in_place_of_each_newer_key(tmp_path, starts):
+    complaint = "{'roles': ['Unknown field.'], 'schema': ['Unknown field.']}"
+    (finding,) = refusals(project(tmp_path, recipe={"setup_script": complaint}))
+    assert finding["message"] == "this srtctl is older than 2.x"
