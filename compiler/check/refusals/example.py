@@ -50,7 +50,9 @@ def example_worker(engine: str, example: Mapping[str, Any], catalog: Catalog) ->
     roles = {name: example}
     if "prefill" in example:
         roles["prefill"] = {"image": example["image"]} | example["prefill"]
-    recipe = Recipe(_ORIGIN.giving(_recipe(engine, example, roles)), None, catalog.synonyms(example["image"]))
+    recipe = Recipe(
+        _ORIGIN.giving(example_recipe(engine, example, roles)), None, catalog.synonyms(example["image"])
+    )
     around = _ExampleSurroundings(example)
     workers = {
         role: Worker(recipe.roles[role], _ORIGIN.giving(own["image"]), catalog, around)
@@ -61,7 +63,7 @@ def example_worker(engine: str, example: Mapping[str, Any], catalog: Catalog) ->
     return workers[name]
 
 
-def _recipe(engine: str, example: Mapping[str, Any], roles: Mapping[str, Any]) -> dict[str, Any]:
+def example_recipe(engine: str, example: Mapping[str, Any], roles: Mapping[str, Any]) -> dict[str, Any]:
     """The example as a recipe, in the layout that it asks for."""
     frontend = example.get("frontend", engine if "agg" in roles else "dynamo")
     resources: dict[str, Any] = {"gpus_per_node": _GPUS_PER_NODE}

@@ -34,6 +34,7 @@ class RecordFields(NamedTuple):
     severity: Severity = "error"
     releases: Mapping[Literal["from", "before"], str] = {}
     images: Sequence[str] = ()
+    confirmed: Sequence[str] = ()
 
     @property
     def stated(self) -> dict[str, Any]:
@@ -132,6 +133,12 @@ class Record:
         origin = f"in {self.file}" if self.file else "shipped with infx"
         document = {"version": 1, "engine": self.engine, "refusals": {self.name: self.fields.stated}}
         lines = [f"# A record of the rule startup-refusal, {origin}."]
+        if self.fields.confirmed:
+            lines.append(
+                "# In each release under confirmed, the engine refused the example and took a near miss."
+            )
+        else:
+            lines.append("# The engine itself has not confirmed it.")
         lines += yaml.safe_dump(document, sort_keys=False, width=110, allow_unicode=True).splitlines()
         if terms := self._vocabulary.terms_in(" ".join(self.fields.when)):
             lines += ["", "# Its terms:"]

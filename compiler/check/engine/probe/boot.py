@@ -1,10 +1,10 @@
 """The start of the text that the engine's Python reads. The call of `start` follows it."""
 
-# ruff: noqa: E402 - nothing else is imported until the path is safe
 import sys
 
 # A Python that reads standard input looks for modules in the working directory, which may be a project.
-sys.path[:] = [folder for folder in sys.path if folder not in ("", ".")]
+if __name__ == "__main__":
+    sys.path[:] = [folder for folder in sys.path if folder not in ("", ".")]
 
 import importlib.abc
 import importlib.machinery

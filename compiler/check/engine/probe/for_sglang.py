@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-import sglang
-from sglang.srt.server_args import prepare_server_args
-
 from .protocol import Question
 
 
 class SglangDriver:
-    package = sglang
+    def __init__(self) -> None:
+        import sglang.srt.server_args
+
+        self.package = sglang
 
     def resolve(self, question: Question) -> Any:
-        arguments = prepare_server_args(question["arguments"])
+        arguments = self.package.srt.server_args.prepare_server_args(question["arguments"])
         if hasattr(arguments, "resolve_once"):  # older releases resolve as they parse
             arguments.resolve_once()
         arguments.check_server_args()
@@ -36,7 +36,7 @@ class SglangDriver:
         runtime_context.publish(arguments, role="scheduler", ranks=first_rank)
         sizes = runtime_context.get_parallel()
         meta.be_first_rank(sizes.tp_size * sizes.pp_size, parallel_state.GroupCoordinator)
-        with meta.ToMeta():
+        with meta.gpus_as_meta():
             bootstrap._init_parallel_groups(
                 backend="fake", dist_init_method="", server_args=arguments, gpu_id=0
             )

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import torch
-
 from .device import give_answers
 from .protocol import Question
 from .stand_ins import after_import, stand_in
@@ -37,6 +35,7 @@ class VllmDriver:
         return engine_arguments.create_engine_config(usage_context=UsageContext.OPENAI_API_SERVER)
 
     def build(self, config: Any) -> None:
+        import torch
         from vllm.config import set_current_vllm_config
         from vllm.distributed import parallel_state
         from vllm.model_executor.model_loader.utils import initialize_model
@@ -80,6 +79,8 @@ def load() -> VllmDriver:
 
 def _stand_in_for_operators() -> None:
     """Let each compiled operator exist by name. Those that say what a GPU supports say yes."""
+    import torch
+
     namespace_class = torch._ops._OpNamespace
     look_up, register_fake = namespace_class.__getattr__, torch.library.register_fake
     seen: set[str] = set()

@@ -3,46 +3,48 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from unittest.mock import MagicMock
-
-import torch
 
 from .device import give_answers
 from .stand_ins import StandIn
 
 
-class ToMeta(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
-    """Sends to the meta device whatever is meant for a GPU."""
+def gpus_as_meta() -> Any:
+    """A context in which whatever is meant for a GPU goes to the meta device."""
+    import torch
 
-    def __torch_function__(
-        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        options = {name: value for name, value in (kwargs or {}).items() if name != "pin_memory"}
-        if _is_gpu(options.get("device")) or type(options.get("device")) is int:
-            options["device"] = "meta"
-        if function is torch.Tensor.cuda:
-            return args[0].to("meta")
-        if function is torch.Tensor.to:
-            args = ["meta" if _is_gpu(argument) else argument for argument in args]
-        return function(*args, **options)
+    def is_gpu(value: object) -> bool:
+        return isinstance(value, (str, torch.device)) and str(value).startswith("cuda")
 
+    class ToMeta(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            options = {name: value for name, value in (kwargs or {}).items() if name != "pin_memory"}
+            if is_gpu(options.get("device")) or type(options.get("device")) is int:
+                options["device"] = "meta"
+            if function is torch.Tensor.cuda:
+                return args[0].to("meta")
+            if function is torch.Tensor.to:
+                args = ["meta" if is_gpu(argument) else argument for argument in args]
+            return function(*args, **options)
 
-def _is_gpu(value: object) -> bool:
-    return isinstance(value, (str, torch.device)) and str(value).startswith("cuda")
+    return ToMeta()
 
 
 @contextmanager
 def without_storage(dtype: Any) -> Iterator[None]:
+    import torch
+
     torch.set_default_dtype(dtype)
-    with ToMeta(), torch.device("meta"):
+    with gpus_as_meta(), torch.device("meta"):
         yield
 
 
 def be_first_rank(ranks: int, coordinator: Any) -> None:
     """Join a world of `ranks` whose other members do not exist. `coordinator` is the class of a group."""
+    import torch
     from torch.testing._internal.distributed.fake_pg import FakeStore
 
     torch.distributed.init_process_group("fake", rank=0, world_size=ranks, store=FakeStore())
