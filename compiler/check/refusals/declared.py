@@ -60,6 +60,8 @@ class Shortfall(NamedTuple):
     lines: list[Node]
     """The settings that ask for it, the most telling one first."""
     severity: Severity = "error"
+    values: tuple[object, ...] = ()
+    """As `Diagnostic.values`."""
 
 
 class DeclaredJudge:
@@ -240,7 +242,10 @@ class DeclaredJudge:
         # A model without a record may be one that passes over the flag.
         severity: Severity = "error" if self._worker.model else "warning"
         message = f"in {self._title}, the attention backend {name} {phrase}"
-        return Shortfall(message, fix, self._lines(text, cause), severity)
+        decisive = {"device": gpu.name, "cache": needs.cache, "block": needs.block}.get(lack)
+        return Shortfall(
+            message, fix, self._lines(text, cause), severity, (name, decisive) if decisive else ()
+        )
 
     def _experts(self) -> Iterator[Shortfall]:
         backend = self._value(self._demands.experts)

@@ -55,13 +55,13 @@ def _one_declaration(role: str, name: str, job: Job) -> Iterator[Finding]:
 
 
 def _lacking(job: Job, worker: Worker, shortfall: Shortfall) -> Diagnostic:
-    message, _, lines, severity = shortfall
+    message, _, lines, severity, values = shortfall
     fix = _adviser(job).fix_for(worker, of_shortfall(shortfall))
     first, *others = lines or [worker.image]
     related = [see("with", node) for node in others]
     if first is not worker.image:
         related.append(see("image", worker.image, worker.image.value))
-    finding = fault("", message, first, key=True, related=related, fix=fix, severity=severity)
+    finding = fault("", message, first, key=True, related=related, fix=fix, severity=severity, values=values)
     return rated(finding, [worker.match], job.setup_script)
 
 
