@@ -50,6 +50,8 @@ def test_slip_is_an_error_and_not_a_check_turned_off(data, message):
 
 def declared_files():
     for module in pkgutil.walk_packages(infx_recipes.__path__, "infx_recipes."):
+        if ".engine.probe" in module.name:  # these run in an engine's Python, and import the engine
+            continue
         for value in vars(importlib.import_module(module.name)).values():
             if isinstance(value, DataFile):
                 yield value
