@@ -35,7 +35,7 @@ def status(project: Path, run_dir: Path, watch: bool, require_completed: bool, f
     result = Project.status(run_dir, project=project)
     report(result.warnings)
     if form == "json":
-        click.echo(json.dumps(result.as_json()))
+        click.echo(json.dumps(result.as_json(), default=str))
     else:
         _show_status(result.jobs)
     if require_completed and {job.state for job in result.jobs} != {"completed"}:

@@ -26,7 +26,6 @@ progress:
 
 teardown:
   - CANCELLED AT
-  - "[INFO] Cleanup"
 
 signatures:
   # GPU memory. The first group is mended by a lower fraction, and the second by a higher one.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..model.engine import engines
 from ..model.recipe import Role
-from ..model.secrets import hidden
+from ..model.secrets import hidden, secrets_in, without_secrets
 from ..model.tree import KeyPath
 from ..model.values import dotted, parse_path
 from .folder import JobFolder
@@ -23,6 +23,7 @@ _RANKS = (
     "cause",
     "worker's exception",
     "symptom",
+    "worker's death",
     "other suspect",
     "refusal",
     "other exception",
@@ -30,6 +31,7 @@ _RANKS = (
     "consequence",
 )
 """What explains a failure, best first. The client and the front end fail whenever a worker does."""
+_ENGINE_DIED = "engine-died"
 _REMEDIES = 3
 
 
@@ -91,22 +93,19 @@ def cause_in_logs(job: JobFolder, language: LogLanguage) -> Cause | None:
             continue
         came_up += [log] * clues.was_ready
         role = role_of(log)
-        if ranked := [
-            (_rank(clue, bool(role) or not has_workers), clue) for clue in _unprovoked(clues.found)
-        ]:
-            rank, clue = min(ranked, key=lambda pair: pair[0])
-            finer = (other for other in clues.found if other.signature.refines == clue.signature.name)
-            candidates.append(_Candidate(rank, next(finer, clue), log, role))
+        if clues.found:
+            candidates.append(_Candidate(*_best(clues.found, bool(role) or not has_workers), log, role))
     if not candidates:
         return None
-    rank, clue, log, role = _earliest(candidates, job)
-    signature, is_vague = clue.signature, rank >= _RANKS.index("outlived")
+    _, clue, log, role = _earliest(candidates, job)
+    signature = clue.signature
+    is_vague = clue.is_outlived or signature.part == "consequence"
     roles = [job.recipe.roles[role]] if role in job.recipe.roles else job.recipe.working
     return Cause(
         signature.name,
         log,
         clue.line,
-        clue.text,
+        without_secrets(clue.text, secrets_in(job.recipe.tree.source.text)),
         "unknown" if is_vague else signature.retry,
         "The program went on after this line, but no log has a better one."
         if clue.is_outlived
@@ -123,6 +122,16 @@ def cause_in_logs(job: JobFolder, language: LogLanguage) -> Cause | None:
 def role_of(log: Path) -> str | None:
     match = _WORKER_LOG.search(log.name)
     return match[1] if match else None
+
+
+def _best(clues: list[Clue], is_workers: bool) -> tuple[int, Clue]:
+    """One log's best clue, with its rank. A worker's death explains more than requests that it refused."""
+    clues = _unprovoked(clues)
+    has_died = is_workers and any(clue.signature.name == _ENGINE_DIED for clue in clues)
+    rivals = [clue for clue in clues if not (has_died and clue.signature.part == "refusal")]
+    best = min(rivals, key=lambda clue: _rank(clue, is_workers))
+    rank = min(_rank(best, is_workers), _RANKS.index("worker's death") if has_died else len(_RANKS))
+    return rank, next((clue for clue in clues if clue.signature.refines == best.signature.name), best)
 
 
 def _rank(clue: Clue, is_workers: bool) -> int:

@@ -21,12 +21,12 @@ _ALLOWED_FAILURES = {"fixed-sequence": 0.05, "aggregate": 0.10, "requests": 0.10
 """The share of requests that InferenceX lets fail."""
 _WHOLE_BYTES = 2**18
 """Of a larger file, only this much is read at each end, until its form is known."""
-_MARKS: dict[Form, re.Pattern[bytes]] = {
-    "aggregate": re.compile(rb'"(request_accounting|num_requests_successful|request_metrics)"\s*:'),
-    "summary": re.compile(rb'"(request_throughput|request_count|error_request_count)"\s*:\s*\{\s*"unit"'),
-    "requests": re.compile(rb'\A\s*\{\s*"metadata"\s*:\s*\{[^\n]*"request_start_ns"[^\n]*"metrics"'),
-    "fixed-sequence": re.compile(rb'\A\s*\{[^{]*"(num_prompts|max_concurrency|total_token_throughput)"\s*:'),
+_TELLING_KEYS: dict[Form, tuple[str, ...]] = {
+    "aggregate": ("num_requests_successful",),
+    "fixed-sequence": ("num_prompts", "total_token_throughput"),
+    "summary": ("request_count", "error_request_count"),
 }
+_TELLING = re.compile(b'"(%s)"' % "|".join(key for keys in _TELLING_KEYS.values() for key in keys).encode())
 _NUMBER = re.compile(rb'[{,]\s*"([\w.]+)"\s*:\s*(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)(?=\s*[,}])')
 _LATENCY = re.compile(r"(mean|median|std|p[\d.]+)_(ttft|tpot|itl|e2el)_ms")
 _AIPERF_NAMES = {"time_to_first_token": "ttft", "inter_token_latency": "itl", "request_latency": "e2el"}
@@ -75,44 +75,63 @@ class Reading:
 def read_result(file: Path, named_as: Form | None = None) -> Reading | None:
     """None for a file of another kind. `named_as` is the form that its name promises. Raises `OSError`."""
     head, tail = edges(file, _WHOLE_BYTES)
-    head = head.removeprefix(b"\xef\xbb\xbf")
-    form = next((form for form, mark in _MARKS.items() if mark.search(head)), None)
-    if form is None:
-        is_cut = named_as and not tail and _parsed(head) is None
-        return Reading(file, named_as, damage=_CUT_SHORT) if named_as and is_cut else None
-    if (form == "requests") != (file.suffix == ".jsonl"):
+    if file.suffix == ".jsonl":
+        is_requests = b'"request_start_ns"' in head and b'"metrics"' in head
+        return _filled(Reading(file, "requests"), {}) if is_requests else None
+    if not (named_as or _TELLING.search(head)):
         return None
-    reading = Reading(file, form)
+    values = _values(file, head, tail)
+    if values is None:
+        values = _numbers(head)
+        form = named_as or _form_of(values)
+        conc = _count(values.get("conc" if form == "aggregate" else "max_concurrency"))
+        return Reading(file, form, conc, damage=_CUT_SHORT) if form else None
+    form = _form_of(values) if isinstance(values, dict) else None
+    is_settings = form == "fixed-sequence" and values.keys().isdisjoint(("completed", "output_throughput"))
+    return _filled(Reading(file, form), values) if form and not is_settings else None
+
+
+def _values(file: Path, head: bytes, tail: bytes) -> Any:
+    """None if the file is no whole JSON.
+
+    sa-bench puts every request's text and timings between its figures, so its files are read at the ends.
+    """
+    if not tail:
+        return _parsed(head)
+    if not tail.rstrip().endswith((b"}", b"]")):
+        return None
+    first, last = _numbers(head), _numbers(tail)
+    if (
+        "total_token_throughput" in first
+        and tail.rstrip().endswith(b"}")
+        and any(map(_LATENCY.fullmatch, last))
+    ):
+        return first | last
+    return _parsed(file.read_bytes())
+
+
+def _form_of(values: Mapping[str, Any]) -> Form | None:
+    """Where a fixed-sequence client has a number, aiperf has a mapping of statistics."""
+    for form, keys in _TELLING_KEYS.items():
+        if any(key in values and isinstance(values[key], dict) == (form == "summary") for key in keys):
+            return form
+    return None
+
+
+def _filled(reading: Reading, values: Mapping[str, Any]) -> Reading:
     try:
-        if form == "fixed-sequence":
-            return reading if _fixed_sequence(reading, head, tail) else None
-        if form == "requests":
+        if reading.form == "requests":
             _requests(reading)
-        elif (values := _parsed(file.read_bytes() if tail else head)) is None:
-            reading.conc, reading.damage = _count(_numbers(head).get("conc")), _CUT_SHORT
         else:
-            (_aggregate if form == "aggregate" else _summary)(reading, values)
+            readers = {"fixed-sequence": _fixed_sequence, "aggregate": _aggregate, "summary": _summary}
+            readers[reading.form](reading, values)
     except _DAMAGE:
         reading.damage = "the file lacks what its client writes"
     return reading
 
 
-def _fixed_sequence(reading: Reading, head: bytes, tail: bytes) -> bool:
-    """False if the file only looks like a result at its start, as a list of settings may.
-
-    sa-bench puts every request's text and timings between the figures, so a large file is read at its ends.
-    """
-    if tail:
-        values: Any = _numbers(head) | _numbers(tail)
-        is_whole = tail.rstrip().endswith(b"}") and any(map(_LATENCY.fullmatch, _numbers(tail)))
-        is_whole = is_whole or _parsed(reading.file.read_bytes()) is not None
-    else:
-        values = _parsed(head)
-        is_whole, values = values is not None, values or _numbers(head)
+def _fixed_sequence(reading: Reading, values: Mapping[str, Any]) -> None:
     reading.conc = _count(values.get("max_concurrency"))
-    if not is_whole:
-        reading.damage = _CUT_SHORT
-        return True
     reading.requests, reading.succeeded = _count(values.get("num_prompts")), _count(values.get("completed"))
     reading.total_rate = _number(values.get("total_token_throughput"))
     reading.output_rate = _number(values.get("output_throughput"))
@@ -121,7 +140,6 @@ def _fixed_sequence(reading: Reading, head: bytes, tail: bytes) -> bool:
             reading.figures[name.removesuffix("_ms")] = milliseconds / 1000
             if latency[2] == "tpot" and milliseconds:
                 reading.figures[f"{latency[1]}_intvty"] = 1000 / milliseconds
-    return "completed" in values or "total_token_throughput" in values
 
 
 def _aggregate(reading: Reading, values: Mapping[str, Any]) -> None:

@@ -69,9 +69,7 @@ def _read(job: JobFolder, files: Sequence[Path], top: Path) -> list[Reading]:
         if file.suffix == ".jsonl":
             summary = next((other for other in readings if other.file == file.with_name(_SUMMARY)), None)
             conc = summary.conc if summary else conc
-            if any(
-                other.form == "aggregate" and other.conc == conc and not other.damage for other in readings
-            ):
+            if any(other.form == "aggregate" and other.conc == conc for other in readings):
                 continue
         try:
             reading = read_result(file, _promised_form(job, file))
@@ -110,7 +108,7 @@ def _is_named_for(job: JobFolder, file: Path) -> bool:
 
 
 def _best(readings: list[Reading], job: JobFolder) -> list[Reading]:
-    """AgentX tells of one measurement in up to three files. Keep the best that is whole."""
+    """AgentX tells of one measurement in up to three files. Keep the best."""
     kept = [reading for reading in readings if reading.form == "fixed-sequence"]
     agentic = [reading for reading in readings if reading.form != "fixed-sequence"]
     agentic.sort(key=lambda reading: (reading.conc is None, get_args(Form).index(reading.form)))
@@ -122,13 +120,17 @@ def _best(readings: list[Reading], job: JobFolder) -> list[Reading]:
 
 def _is_same_measurement(reading: Reading, other: Reading) -> bool:
     if reading.form == other.form:
-        return reading.form == "aggregate" and reading.conc == other.conc
+        return reading.conc == other.conc and (
+            reading.form == "aggregate" or reading.succeeded == other.succeeded
+        )
     if reading.conc is None:
         return reading.file.parent == other.file.parent or reading.succeeded == other.succeeded
     return reading.conc == other.conc
 
 
 def _shared_readings(job: JobFolder, listings: Listings) -> Iterator[Reading]:
+    if job.logged_state == "failed" and not any(log.name == "benchmark.out" for log in job.logs):
+        return  # its client never started
     places = {job.variable("RESULT_DIR"): _DEPTH}
     if not any(job.lengths):
         places.setdefault(job.variable("AGENTIC_OUTPUT_DIR") or _WORKSPACE, 0)
@@ -143,6 +145,8 @@ def _shared_readings(job: JobFolder, listings: Listings) -> Iterator[Reading]:
         written = listing[bisect_left(listing, (start,)) : bisect_left(listing, (end,))]
         files = [file for _, file in written if file not in seen and _may_be_own(job, file, depth)]
         seen.update(files)
+        if listing and depth and not written and job.logged_state == "completed":
+            _leave_out(job, folder, f"none was written while job {job.path and job.path.name} ran")
         for reading in _read(job, files, folder):
             if not job.concurrencies or reading.conc in job.concurrencies:
                 yield reading

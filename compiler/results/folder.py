@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from ..files.read.files import unreadable
 from ..files.read.layout import SRTSLURM
@@ -268,11 +269,16 @@ def closing_state(log_end: str) -> Literal["completed", "failed"] | None:
     return None if banner is None else "failed" if banner[1] == "failed" else "completed"
 
 
+def open_file(path: Path) -> BinaryIO:
+    """Raises `OSError` for a pipe too, which could block for ever."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError("it is not a file")
+    return path.open("rb")
+
+
 def edges(path: Path, size: int) -> tuple[bytes, bytes]:
     """A file's first and last `size` bytes. The last are empty if the first are the whole file."""
-    if not path.is_file():
-        raise OSError("it is not a file")
-    with path.open("rb") as stream:
+    with open_file(path) as stream:
         length = os.fstat(stream.fileno()).st_size
         head = stream.read(min(size, length))
         stream.seek(length - size if length > size else length)
@@ -285,6 +291,8 @@ def job_folders(path: Path, depth: int = _DEPTH) -> list[Path]:
         with os.scandir(path) as listing:
             entries = {entry.name: entry.is_dir() for entry in listing}
     except OSError as error:
+        if depth < _DEPTH:
+            return [path]  # such as someone else's job, which is then reported as unreadable
         raise unreadable(str(path), error) from None
     has_logs = entries.get("logs") and ("config.yaml" in entries or any(path.glob("logs/sweep_*.log")))
     if has_logs or "sbatch_script.sh" in entries or {f"{path.name}.json", "config.yaml"} <= entries.keys():

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..model.secrets import without_secrets
+from .folder import open_file
 from .signatures import UNKNOWN_EXCEPTION, LogLanguage, Signature
 
 _BLOCK_BYTES = 2**21
@@ -58,7 +59,7 @@ class Clues(NamedTuple):
 
 def blocks(path: Path) -> Iterator[bytes]:
     """A file in pieces that end with a line. Raises `OSError`."""
-    with path.open("rb") as stream:
+    with open_file(path) as stream:
         while block := stream.read(_BLOCK_BYTES):
             yield block + stream.readline(_LINE_BYTES)
 

@@ -24,7 +24,8 @@ def results(path: Path, against: Path | None, project: Path | None) -> Results:
 def judge_run(
     record: RunRecord, latest: Mapping[str, Outcome], interpreter: Interpreter
 ) -> dict[str, JudgedJob]:
-    """Each job that has reached Slurm. An outcome that is completed without its results becomes failed."""
+    """Each job that has completed or failed. An outcome that completed without its results becomes failed."""
+    latest = {id: outcome for id, outcome in latest.items() if outcome.state in ("completed", "failed")}
     known = [_known_job(record, outcome) for outcome in latest.values()]
     jobs = {job.id: job for job in judge(known, interpreter)}
     for id, outcome in latest.items():

@@ -78,7 +78,7 @@ def status(folder: Path, causes: bool = True, project: Path | None = None) -> St
     interpreter = Interpreter(project)
     judged = judge_run(record, latest, interpreter)
     jobs = [
-        job_status(record, latest[id], judged[id].cause if causes else None)
+        job_status(record, latest[id], judged[id].cause if causes and id in judged else None)
         if id in latest
         else JobStatus(id, "not-submitted", planned.nodes)
         for id, planned in record.jobs().items()

@@ -106,6 +106,24 @@ def test_the_worker_that_failed_first_comes_before_other_workers_the_client_and_
     assert (found["log"].rpartition("/")[2], found["role"], found["retry"]) == ("b_agg_w1.out", "agg", "no")
 
 
+def test_a_worker_that_died_in_silence_explains_more_than_the_clients_exception(tmp_path):
+    files = {WORKER: f"{REFUSED}\nRank 0 scheduler is dead.", "benchmark.out": "ConnectionError: refused"}
+    assert cause(tmp_path, files)["kind"] == "engine-died"
+
+
+def test_without_the_workers_logs_their_copy_in_the_sweep_log_counts(tmp_path):
+    copied = ["[INFO] Cleanup", "[ERROR] FAILURE DETAILS", "[ERROR]   KeyError: 'a'"]
+    assert cause(tmp_path, {}, "\n".join([UNHEALTHY, *copied]))["text"].endswith("KeyError: 'a'")
+
+
+def test_a_recipes_secret_is_hidden_wherever_a_log_repeats_it(tmp_path):
+    recipe = {"environment": {"API_KEY": "made-up-value"}}
+    assert (
+        cause(tmp_path, "ValueError: bad made-up-value", recipe=recipe)["text"]
+        == f"ValueError: bad {'*' * 13}"
+    )
+
+
 def test_what_a_server_survived_or_printed_when_stopped_is_no_cause(tmp_path):
     stopped = TIME_LIMIT.replace("JOB 7", "STEP 7.1")
     worker = "\n".join(["Permission denied", OOM, READY, REFUSED, stopped, "asyncio.CancelledError: stop"])

@@ -48,6 +48,18 @@ def test_a_result_is_known_by_its_content_and_counted_over_the_recipes_gpus(tmp_
     assert (job["state"], job["cause"], job["gpu_hours"]) == ("completed", None, 4)
 
 
+def test_files_that_only_resemble_results_fail_no_job(tmp_path):
+    nested = json.dumps({"outcome": {"status": "passed"}} | json.loads(measurement()))
+    others = {
+        "slices.json": '{"timeslices": [{"request_count": {"unit": "requests", "avg": 1}}]}',
+        "settings.json": '{"num_prompts": 8, "max_concurrency": 4}',
+        "r.pytorch.json": f"[{measurement()}]",
+        "broken.json": '{"runs": [',
+    }
+    job, result = only_result(tmp_path, {"r.json": nested} | others)
+    assert (job["state"], result["tput_per_gpu"]) == ("completed", 1000)
+
+
 def test_output_counts_over_the_decode_gpus_and_input_over_the_prefill(tmp_path):
     roles = {
         "agg": None,
