@@ -199,7 +199,7 @@ qwen3.8-fp8-gb300-dynamo-sglang-agentic-mtp:
   runner: cluster:gb300-nv
   multinode: true
   disagg: true
-  router: {name: dynamo-router, version: "1.3.1"}
+  router: {name: dynamo-router, version: "1.5.1"}
   kv-p2p-transfer: nixl
   srt-recipe-dir: qwen3.8/sglang/gb300-fp8
   scenarios:

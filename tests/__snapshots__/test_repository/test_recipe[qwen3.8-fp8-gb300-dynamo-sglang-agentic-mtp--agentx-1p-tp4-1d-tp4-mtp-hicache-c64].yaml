@@ -55,7 +55,7 @@ frontend:
   enable_multiple_frontends: false
 dynamo:
   source:
-    pypi: '1.3.1'
+    pypi: '1.5.1'
 resources:
   gpus_per_node: 4
   gpu_type: gb300
