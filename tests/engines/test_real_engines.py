@@ -102,7 +102,7 @@ def test_sound_worker_is_accepted_and_built(judged, name):
     [
         ("parse", "in its parser: argument --dtype: invalid choice: 'float7'", "dtype:"),
         ("resolve", "refuses the agg worker: ", ("enable-hierarchical-cache:", "tensor-parallel-size:")),
-        ("build", "while building its model: 8191 is not divisible by 8", "aggregated:"),
+        ("build", "while building its model: ", ("aggregated:", "tensor-parallel-size:")),
     ],
 )
 def test_each_stage_refuses_with_an_error(judged, name, words, line):

@@ -83,8 +83,13 @@ def local_gpus(role: Role) -> list[str]:
 
 def takes_device_ids(role: Role) -> bool:
     """Whether a flag chooses the GPUs, and not a variable."""
-    by_variable = "set_visible_devices" if role.recipe.schema == 2 else "set_cuda_visible_devices"
-    return role.engine.name == "vllm" and not role.recipe.is_on(*role.engine_path, by_variable)
+    return role.engine.name == "vllm" and not role.recipe.is_on(
+        *role.engine_path, visible_devices_option(role)
+    )
+
+
+def visible_devices_option(role: Role) -> str:
+    return "set_visible_devices" if role.recipe.schema == 2 else "set_cuda_visible_devices"
 
 
 def _sglang(role: Role, model: str, name: str) -> Flags:

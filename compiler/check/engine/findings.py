@@ -11,11 +11,13 @@ from ...model.tree import Node
 from ..rule import error
 from ..views.certainty import rated
 from ..views.worker import Worker
+from .arguments import visible_devices_option
 from .probe.protocol import Answer
 
 _RELATED_LINES = 3
 _LONGEST_WORDS = 700
 _SHORTEST_VALUE = 4
+_ONLY_DEVICE_IDS = re.compile(r"unrecognized arguments: --device-ids [\d,]+")
 _STAGES = {"parse": " in its parser", "build": " while building its model"}
 
 
@@ -29,6 +31,10 @@ def finding_of(worker: Worker, answer: Answer, *, ran_the_image: bool) -> Diagno
     related = [see("with", node) for node in others[:_RELATED_LINES]]
     fix = f"the engine's check is at {role.engine.name}/{answer['site']}" if answer["site"] else ""
     finding = error(message, at, key=True, related=related, fix=fix)
+    if answer["stage"] == "parse" and _ONLY_DEVICE_IDS.fullmatch(words) and "device-ids" not in role.keys:
+        fix = f"srtctl adds that flag, unless you set {visible_devices_option(role)}: true beside the type"
+        # A recipe in the older layout may be meant for a srtctl from before that flag.
+        finding = replace(finding, fix=fix, severity="error" if role.recipe.schema == 2 else "warning")
     if ran_the_image or _is_release_of_image(worker, answer["version"]):
         return rated(finding, [], worker.around.setup_script)
     doubt = see("its build may differ", worker.image, worker.image.value)

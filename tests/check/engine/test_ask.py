@@ -11,6 +11,7 @@ from plain_support import recipe, values
 from engine_support import STAND_IN, models_folder
 from infx_recipes import CompileError, Project
 from infx_recipes.check.engine import session
+from infx_recipes.check.engine.probe.protocol import MARK
 from support import dump, infx, project, write
 
 RULE = "engine-refusal"
@@ -264,6 +265,15 @@ def test_worker_that_takes_too_long_costs_only_its_own_verdict(tmp_path, monkeyp
     checked = Checked(tmp_path, {"a": misbehaving("hang"), "b": recipe({"page-siez": 1})})
     assert checked.verdicts == {"a": "not-judged", "b": "refused"}
     assert checked.reasons["a"] == "not judged: the engine gave no answer in 1 seconds"
+
+
+def test_flag_that_srtctl_adds_is_not_blamed_on_a_recipe_for_an_older_srtctl(tmp_path):
+    answer = {"outcome": "refused", "stage": "parse", "site": "", "version": "0.20.1"}
+    reply = {"number": 0, "answer": answer | {"text": "unrecognized arguments: --device-ids 0,1"}}
+    wrapper = script(tmp_path, f"echo {shlex.quote(MARK + json.dumps(reply))}")
+    finding = Checked(tmp_path, {"a": of_engine("vllm")}, engine=f"{wrapper} {{image}}").findings["a"]
+    assert finding["severity"] == "warning"
+    assert "set_cuda_visible_devices: true" in finding["fix"]
 
 
 def test_varied_jobs_have_verdicts_of_their_own(tmp_path):

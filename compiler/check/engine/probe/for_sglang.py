@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from .protocol import Question
@@ -12,6 +14,8 @@ class SglangDriver:
         import sglang.srt.server_args
 
         self.package = sglang
+        if find_spec("sglang.srt.plugins"):  # an image's plugins may add flags and values
+            import_module("sglang.srt.plugins").load_plugins()
 
     def resolve(self, question: Question) -> Any:
         arguments = self.package.srt.server_args.prepare_server_args(question["arguments"])

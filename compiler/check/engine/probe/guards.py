@@ -76,6 +76,7 @@ def confine(scratch: Path) -> None:
     """Shut the network, and point every cache at the scratch folder, in which no checkpoint has code."""
     os.chdir(scratch)
     os.environ.update(_OFFLINE)
+    os.environ["OMP_NUM_THREADS"] = "1"  # a pool of threads does not survive a fork
     for name in _CACHES:
         (scratch / name).mkdir()
         os.environ[name] = str(scratch / name)
