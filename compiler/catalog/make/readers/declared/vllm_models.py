@@ -94,10 +94,8 @@ def _lacking(classes: list[Definition | None], marks: dict[str, str]) -> list[st
 
 
 def _has(family: list[Definition], mark: str) -> bool:
-    for _, definition in family:
-        if value := class_constants(definition).get(mark):
-            return not (isinstance(value, ast.Constant) and value.value is False)
-    return False
+    """Whether the attribute is there at all. vLLM's test of an interface does not look at its value."""
+    return any(mark in class_constants(definition) for _, definition in family)
 
 
 def _passes_on(family: list[Definition]) -> bool:
