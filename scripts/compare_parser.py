@@ -128,7 +128,7 @@ class StandInModule(types.ModuleType):
 def written_constant(module: str, name: str) -> Any:
     """A string, list or `Literal` that a module which is not run defines. Choices are often kept so."""
     path = Source.root / module.replace(".", "/")
-    for file in filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")):
+    for file in filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py", path / "types.py")):
         pattern = rf'^{name}(?:: \w+)? = ("[^"\n]*"|(?:Literal)?\[[^][()]*\])$'
         if written := re.search(pattern, file.read_text(), re.MULTILINE):
             names = {name: written_constant(module, name) for name in re.findall(r"[A-Z]\w+", written[1])}

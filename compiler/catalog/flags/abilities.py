@@ -12,8 +12,10 @@ from .table import Table
 _KINDS_OF_MODEL = ("latent", "plain", "sparse", "dense")
 _READ_BY_ORACLES = {
     "none": ("",),
-    "fp8": ("fp8", "modelopt", ""),
-    "nvfp4": ("modelopt", "fp8", ""),
+    "fp8": ("fp8", "modelopt", "compressed-tensors", ""),
+    "mxfp8": ("modelopt", "compressed-tensors"),
+    "nvfp4": ("modelopt", "fp8", "compressed-tensors", ""),
+    "int4": ("compressed-tensors",),
     "mxfp4": ("mxfp4", "fp8"),
 }
 """For each format, the values of `quant_method` under which the engine's list of MoE backends decides."""
@@ -25,6 +27,7 @@ class AttentionNeeds(NamedTuple):
     """In the words of `AttentionLimits.lacks`."""
     cache: str = ""
     block: int = 0
+    has_own_backends: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -46,7 +49,10 @@ def attention_lack(table: Table, backend: str, needs: AttentionNeeds) -> str:
     """The first need that a backend does not meet. Without a name, one that stops every default."""
     if backend:
         return next(iter(_unmet(table, backend, needs)), "")
-    defaults = table.declared.get("default_attention", {}).get(DEVICES[needs.device][0], ())
+    platform = DEVICES[needs.device][0]
+    defaults = table.declared.get("default_attention", {}).get(platform, [])
+    if needs.has_own_backends:
+        defaults = defaults + table.declared.get("models_attention", {}).get(platform, [])
     # Of a backend that could not be read, only the name tells whether it serves latent attention.
     unmet = [
         _unmet(table, name, needs)

@@ -56,6 +56,8 @@ class Declarations(TypedDict, total=False):
     attention: dict[str, list[AttentionLimits]]
     default_attention: dict[str, list[str]]
     """By platform, the backends among which the engine chooses."""
+    models_attention: dict[str, list[str]]
+    """By platform, the backends that live with a model, which chooses among them itself."""
     experts: dict[str, dict[str, list[str]]]
     """By the format of the experts' weights, each MoE backend that takes it, and the devices it lacks."""
 
@@ -66,6 +68,7 @@ SHAPE = {
     "draft_has_pipeline": bool,
     "attention": {str: [{"devices": [str], "lacks": [str], "caches": [str], "block_unit": int}]},
     "default_attention": {str: [str]},
+    "models_attention": {str: [str]},
     "experts": {str: {str: [str]}},
 }
 """`Declarations`, for the test of a table that a project stores."""

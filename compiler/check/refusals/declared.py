@@ -215,7 +215,11 @@ class DeclaredJudge:
         kinds = frozenset(kind for kind, text in demands.kinds.items() if holds(self._worker, text) is True)
         cache, block = self._value(demands.cache), self._value(demands.block)
         return AttentionNeeds(
-            _device(gpu), kinds, cache if isinstance(cache, str) else "", block if type(block) is int else 0
+            _device(gpu),
+            kinds,
+            cache if isinstance(cache, str) else "",
+            block if type(block) is int else 0,
+            self._value(demands.own_backends) is not False,
         )
 
     def _attention_shortfall(
@@ -259,7 +263,9 @@ class DeclaredJudge:
             place = f" on {gpu.name}" if gpu and lacks[-1] == "device" else ""
             message = f"in {self._title}, {flag} {backend} has no kernel for {weights} experts{place}"
             fix = f"delete {flag}, so that the engine chooses"
-            yield Shortfall(message, fix, self._lines(self._demands.experts))
+            # Where only a file beside the config names the format, the engine may not take it up.
+            severity: Severity = "error" if stored == "none" or model.quant_method else "warning"
+            yield Shortfall(message, fix, self._lines(self._demands.experts), severity)
 
 
 def _device(gpu: Gpu) -> str:

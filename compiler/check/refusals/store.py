@@ -26,6 +26,8 @@ class Demands(NamedTuple):
     """The name of each attention backend that is used."""
     kinds: Mapping[AttentionKind, str] = {}
     """Whether the attention backend must serve each of these."""
+    own_backends: str = ""
+    """Whether the model chooses among backends of its own."""
     cache: str = ""
     block: str = ""
     experts: str = ""

@@ -87,9 +87,13 @@ demands:
     window: not latent and model.window > 0 and not --disable-sliding-window
     connector: connector and not deepseek_v4
     batch-invariance: $VLLM_BATCH_INVARIANT and not deepseek_v4
+  own-backends: deepseek_v4 or not latent
   # On ROCm, a packed cache takes its own backend.
   cache: >-
     unknown if cache_dtype == 'auto' or certainly(deepseek_v4) or (amd and 'quant' in cache_dtype) else cache_dtype
   block: --block-size if not model.hybrid and not deepseek_v4 else unknown
   # A megakernel replaces the layer that asks for a backend. Records judge those.
-  experts: unknown if --quantization or --quantization-config or 'mega' in moe_backend else moe_backend
+  # Integer weights have two kernels of their own, outside that list.
+  experts: >-
+    unknown if --quantization or --quantization-config or 'mega' in moe_backend
+    or (moe_backend in ['flydsl', 'cutlass'] and certainly(model.quantization == 'int4')) else moe_backend

@@ -306,6 +306,14 @@ def test_sglang_declares_pipelines_by_a_parameter_and_backends_by_guards(tmp_pat
     assert table.flags["speculative-algorithm"]["names"] == ["EAGLE", "NEXTN"]
 
 
+def test_constants_that_multiply_each_other_meet_a_limit(tmp_path):
+    lists = "".join(f"{name} = [{f'{inner}, ' * 200}]\n" for name, inner in ("AB", "BC", "CD"))
+    factory = '@register_attention_backend("x")\ndef create(runner):\n    return A\n'
+    write(tmp_path, SGLANG | {"sglang/srt/layers/attention/attention_registry.py": lists + factory})
+    with pytest.raises(CompileError, match="limit of 200,000 steps"):
+        extract(tmp_path, release="9.0.0")
+
+
 def test_declarations_are_stored_and_their_shape_is_tested(vllm):
     assert decode(vllm.file_name, encode(vllm)).declared == vllm.declared
     stored = json.loads(gzip.decompress(encode(vllm)))

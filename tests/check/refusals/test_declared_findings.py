@@ -72,6 +72,7 @@ def reported(root, tag, model, gpu, args, engine="vllm"):
             "16",
             {"block-size": 128},
         ),
+        ("v0.35.0", "zai-org/GLM-5-FP8", "b200", {"block-size": 16}, "block-size 16", {"block-size": 64}),
         ("v0.20.1", V4, "l40s", FP8, "no attention backend", {"gpu": "h200"}),
         ("v0.27.1", KIMI, "b200", {"moe-backend": "deep_gemm"}, "nvfp4 experts", {"model": R1}),
         ("v0.36.0", R1, "h200", {"moe-backend": "flashinfer_trtllm"}, "on h200", {"gpu": "gb300"}),

@@ -95,11 +95,11 @@ refusals:
     example: {args: {pipeline-parallel-size: 2, attention-config: '{"hisparse_config": {}}'}}
 
   vllm-encoder-graphs-without-encoder:
-    when: [--language-model-only, --compilation-config.cudagraph_mm_encoder]
+    when: [--language-model-only, --compilation-config.cudagraph_mm_encoder, "'vision' in model.features"]
     reason: cudagraph_mm_encoder captures the encoder that language-model-only leaves out
     fix: delete cudagraph_mm_encoder from compilation-config
     releases: {from: 0.29.0}
-    example: {args: {language-model-only: true, compilation-config: '{"cudagraph_mm_encoder": true}'}}
+    example: {model: {features: [vision]}, args: {language-model-only: true, compilation-config: '{"cudagraph_mm_encoder": true}'}}
 
   vllm-quantization-against-checkpoint:
     when:
@@ -184,18 +184,11 @@ refusals:
     example: {args: {attention-backend: TORCH_SDPA}}
 
   vllm-moe-backend-with-own-dispatch:
-    when: ["'flashinfer_moe_ep' in moe_backend", "all2all not in ['allgather_reducescatter', 'passthrough']"]
+    when: ["'flashinfer_moe_ep' in moe_backend", "all2all != 'allgather_reducescatter'"]
     reason: moe-backend {moe_backend} sends tokens to the experts itself, so it excludes all2all-backend {all2all}
     fix: delete all2all-backend
     releases: {from: 0.32.0}
     example: {args: {moe-backend: flashinfer_moe_ep_cutedsl, all2all-backend: deepep_low_latency}}
-
-  vllm-passthrough-without-backend:
-    when: ["--all2all-backend == 'passthrough'", "'flashinfer_moe_ep' not in (moe_backend or 'auto')"]
-    reason: all2all-backend passthrough is only for a moe-backend that sends tokens to the experts itself
-    fix: delete all2all-backend
-    releases: {from: 0.32.0}
-    example: {args: {all2all-backend: passthrough}}
 
   vllm-flashinfer-megamoe-model:
     when: ["moe_backend == 'flashinfer_moe_ep_mega_deep_gemm'", "'DeepseekV4' not in model.architecture"]
@@ -219,3 +212,14 @@ refusals:
     reason: the kernels for this checkpoint's {model.quantization} weights do not compute in dtype {--dtype}
     fix: delete dtype
     example: {model: {quantization: fp8, quant-method: fp8}, args: {dtype: float32}}
+
+  vllm-block-of-own-backend:
+    when:
+      - --block-size
+      - >-
+        (model.architecture == 'DeepseekV4ForCausalLM' and --block-size % 256 != 0)
+        or ('MiniMaxM3Sparse' in model.architecture and --block-size % 128 != 0)
+    reason: this model's own attention backend reads blocks of {256 if deepseek_v4 else 128} tokens, which block-size {--block-size} cannot be cut into
+    fix: set block-size to that size
+    releases: {before: 0.28.0}
+    example: {model: {architecture: DeepseekV4ForCausalLM}, args: {block-size: 128}}

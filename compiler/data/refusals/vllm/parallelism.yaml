@@ -130,7 +130,7 @@ refusals:
     when: [stated(--numa-bind-nodes) or stated(--numa-bind-cpus), "--no-numa-bind if since('0.34.0') else not --numa-bind"]
     reason: numa-bind-nodes and numa-bind-cpus are refused without numa-bind
     fix: write numa-bind
-    example: {args: {numa-bind-nodes: [0, 0, 1, 1]}}
+    example: {args: {numa-bind-nodes: [0, 0, 1, 1], no-numa-bind: true}}
 
   vllm-hc-sp-pipeline:
     when: [--enable-hc-sp, tp > 1, pp > 1]

@@ -19,6 +19,8 @@ from .classes import ancestry
 
 OPEN: Any = object()
 RAISES: Any = object()
+STEPS = 200_000
+"""The expressions that may be worked out for one kind of GPU."""
 _DEEPEST_CALL = 4
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
@@ -122,6 +124,7 @@ class Supposition:
         self.capability = ComputeCapability(*DEVICES[device][1:])
         self._questions = _device_questions(device)
         self._known: dict[tuple[Any, ...], list[Any]] = {}
+        self._steps = 0
 
     def method(self, owner: SourceClass, name: str, **arguments: Any) -> list[Any]:
         """The outcomes of a class's method, given the arguments that are known."""
@@ -221,6 +224,10 @@ class Supposition:
         return bool(ends)
 
     def _value(self, node: ast.AST, frame: _Frame) -> Any:
+        self._steps += 1
+        if self._steps > STEPS:
+            message = f"working out what the source supports takes more than the limit of {STEPS:,} steps"
+            raise frame.module.package.refuse(message, frame.module.path)
         match node:
             case ast.Constant(value):
                 return value

@@ -18,8 +18,20 @@ from .supposing import OPEN, EnumMember, SourceClass, Supposition, is_never, sol
 _REGISTRY = "v1/attention/backends/registry.py"
 _BASE = "v1/attention/backend.py"
 _ORACLES = "model_executor/layers/fused_moe/oracle/"
-_FORMATS = {"unquantized": "none", "fp8": "fp8", "nvfp4": "nvfp4", "mxfp4": "mxfp4"}
+_FORMATS = {
+    "unquantized": "none",
+    "fp8": "fp8",
+    "mxfp8": "mxfp8",
+    "nvfp4": "nvfp4",
+    "mxfp4": "mxfp4",
+    "int_wna16": "int4",
+}
 """The module that chooses the experts' kernel for each format, and the format's name in a model record."""
+_MAPPINGS = ("mapping", "_BACKEND_NAME_MAP")
+_INT4_METHOD = (
+    "model_executor/layers/quantization/compressed_tensors/"
+    "compressed_tensors_moe/compressed_tensors_moe_wna16.py"
+)
 _QUESTIONS = {
     "sinks": "supports_sink",
     "window": "supports_sliding_window",
@@ -50,7 +62,18 @@ def read(package: Package) -> Declarations:
         for module in source.modules(f"{_ORACLES}{stem}.py")
         if (taken := _expert_backends(module, suppositions))
     }
-    return {"attention": attention, "default_attention": _defaults(source, backends), "experts": experts}
+    if b"select_wna16_moe_backend(" not in package.files.get(_INT4_METHOD, b""):
+        experts.pop("int4", None)  # the oracle is there, and the checkpoints' own code does not ask it yet
+    own = {
+        platform: sorted(name for name, backend in backends.items() if _is_models(backend, platform))
+        for platform in (CUDA, ROCM)
+    }
+    return {
+        "attention": attention,
+        "default_attention": _defaults(source),
+        "models_attention": own,
+        "experts": experts,
+    }
 
 
 def _attention_backends(package: Package) -> Iterator[tuple[str, SourceClass]]:
@@ -65,17 +88,14 @@ def _attention_backends(package: Package) -> Iterator[tuple[str, SourceClass]]:
                         yield name, SourceClass(home, definition)
 
 
-def _defaults(package: Package, backends: dict[str, SourceClass]) -> dict[str, list[str]]:
-    """Those that each platform tries, and those that live with the model that uses them."""
+def _defaults(package: Package) -> dict[str, list[str]]:
     defaults = {}
     for platform in (CUDA, ROCM):
         for module in package.modules(f"platforms/{platform}.py"):
             if priorities := module.lookup("_get_backend_priorities"):
                 members = [node for node in ast.walk(priorities[1]) if isinstance(node, ast.Attribute)]
                 names = {node.attr for node in members if last_name(node.value) == "AttentionBackendEnum"}
-                defaults[platform] = sorted(
-                    names | {name for name, backend in backends.items() if _is_models(backend, platform)}
-                )
+                defaults[platform] = sorted(names)
     return defaults
 
 
@@ -143,7 +163,7 @@ def _expert_backends(oracle: Module, suppositions: dict[str, Supposition]) -> di
         node.value
         for node in oracle.nodes
         if isinstance(node, ast.Assign | ast.AnnAssign)
-        and last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target) == "mapping"
+        and last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target) in _MAPPINGS
     ]
     if len(mappings) != 1 or not isinstance(mappings[0], ast.Dict) or not all(mappings[0].keys):
         return {}
@@ -163,7 +183,9 @@ def _lacks_device(on: Supposition, oracle: Module, mapped: ast.expr) -> bool:
     value = on.value(oracle, mapped)
     members = value if isinstance(value, tuple) else (value,)
     _, function = oracle.lookup("backend_to_kernel_cls") or (None, None)
-    if not isinstance(function, ast.FunctionDef) or not all(isinstance(one, EnumMember) for one in members):
+    if not isinstance(function, ast.FunctionDef) or function not in oracle.tree.body:
+        return False
+    if not all(isinstance(one, EnumMember) for one in members):
         return False
     outcomes = [outcome for member in members for outcome in on.function(oracle, function, member)]
     kernels = [

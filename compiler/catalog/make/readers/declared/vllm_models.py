@@ -36,11 +36,12 @@ def read(package: Package) -> Declarations:
     classes = outlines(package, (_FLAT, _BY_PLATFORM))
     interfaces = package.files.get(_INTERFACES, b"")
     marks = {ability: mark for ability, mark in _MARKS.items() if mark.encode() in interfaces}
+    choosing = {platform: _naming_backends(package, platform) for platform in (CUDA, ROCM)}
     models = {}
     for architecture, (path, name) in registered.items():
         models[architecture] = {
             platform: _lacking(_classes(classes, path, name, platform), marks)
-            + (["backend-choice"] if _names_backend(package, path, platform) else [])
+            + (["backend-choice"] if _home(path) in choosing[platform] else [])
             for platform in (CUDA, ROCM)
         }
     return {"models": grouped(models)} | _drafts(package, list(registered))
@@ -104,15 +105,20 @@ def _passes_on(family: list[Definition]) -> bool:
     return parameters is None or bool(parameters.kwarg) or names_parameter(parameters, "intermediate_tensors")
 
 
-def _names_backend(package: Package, path: str, platform: str) -> bool:
-    """Whether a model gives some layer a backend of its own choice, whatever the flag says."""
-    if path.startswith(_BY_PLATFORM):
-        folder = "/".join(path.split("/")[:2]) + "/"
-        paths = [name for name in package.files if name.startswith(folder)]
-    else:
-        paths = [f"{path}.py"]
-    own = [name for name in paths if is_for(platform, name.split("/"))]
-    return any(_OWN_BACKEND.search(package.files.get(name, b"")) for name in own)
+def _naming_backends(package: Package, platform: str) -> set[str]:
+    """The models that give some layer a backend of their own choice, whatever the flag says."""
+    return {
+        _home(path.removesuffix(".py"))
+        for path, source in package.files.items()
+        if path.startswith((_FLAT, _BY_PLATFORM))
+        and is_for(platform, path.split("/"))
+        and _OWN_BACKEND.search(source)
+    }
+
+
+def _home(path: str) -> str:
+    """The module, or the package, that holds the whole of one model."""
+    return "/".join(path.split("/")[:2]) if path.startswith(_BY_PLATFORM) else path
 
 
 def _drafts(package: Package, architectures: list[str]) -> Declarations:
