@@ -27,12 +27,17 @@ def run(folder: Path, path: Path) -> None:
     results = Project.results(path, project=folder)
     report(results.warnings)
     faults: list[Diagnostic] = []
-    written, deleted = store(lessons_of(results), target, faults)
+    lessons = lessons_of(results)
+    written, deleted = store(lessons, target, faults)
     if written:
         click.echo(printable(f"Wrote {plural(len(written), 'record')} to {short_path(target)}:"))
         print_columns([f"  {lesson.file_name}", lesson.summary] for lesson in written)
-    elif not faults:
+    elif not (faults or lessons.doubted):
         click.echo("Nothing to record: no log has a footprint, or a failure that a retry cannot help.")
+    for lesson in lessons.doubted:
+        click.echo(
+            printable(f"Not recorded: {lesson.summary}, but an identical worker served in another job.")
+        )
     for file in deleted:
         click.echo(printable(f"Deleted {short_path(file)}: an identical worker has served."))
     raise_errors(faults)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_CHARTS = 40
 _MOST_LABELS = 14
+_LABEL_WIDTH = 36
 _THIS_RUN, _OTHER_RUN = "#0b62c4", "#c2610a"
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, in the page's font
@@ -111,11 +112,19 @@ def _draw_run(axes: Axes, results: Sequence[Result], label: str, colour: str, *,
     if is_own:
         labels = dict(zip(line, best, strict=True))
         for position in list(labels)[:: len(labels) // _MOST_LABELS + 1]:
-            result = labels[position]
-            text = printable(" ".join([f"c{result.conc or '?'}", *result.job.varied.values()]))[:30]
+            text = _label(labels[position], names_job=len({result.job for result in results}) > 1)
             axes.annotate(
                 text, position, xytext=(6, 5), textcoords="offset points", color=colour, fontsize=8.5
             )
+
+
+def _label(result: Result, *, names_job: bool) -> str:
+    """The concurrency, after the end of the job's id where that is needed and does not say it already."""
+    conc, name = f"c{result.conc or '?'}", result.job.id.rpartition("/")[2]
+    if not names_job:
+        return conc
+    text = printable(name if re.search(rf"-{re.escape(conc)}\b", name) else f"{name} {conc}")
+    return text if len(text) <= _LABEL_WIDTH else f"...{text[3 - _LABEL_WIDTH :]}"
 
 
 def _short(report: Results) -> str:

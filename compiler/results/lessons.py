@@ -39,6 +39,8 @@ class Lesson(NamedTuple):
 
 class Lessons(NamedTuple):
     learnt: list[Lesson]
+    doubted: list[Lesson]
+    """Failures at start-up of workers that came up in another job."""
     disproved: list[str]
     """The names of the records of start-up failures whose workers came up in this run."""
 
@@ -51,12 +53,12 @@ def lessons_of(report: Results) -> Lessons:
         if any(result.valid for result in job.results)
         for role in job.gpus
     }
-    learnt = {}
+    lessons = {}
     for job in report.jobs:
         for lesson in (*_footprints(job, report.path), *_failures(job, report.path)):
-            if lesson.file_name not in served:
-                learnt[lesson.file_name] = lesson
-    return Lessons(list(learnt.values()), sorted(served))
+            lessons[lesson.file_name] = lesson
+    learnt = [lesson for name, lesson in lessons.items() if name not in served]
+    return Lessons(learnt, [lesson for name, lesson in lessons.items() if name in served], sorted(served))
 
 
 def store(lessons: Lessons, folder: Path, faults: list[Diagnostic]) -> tuple[list[Lesson], list[Path]]:

@@ -47,7 +47,7 @@ def summarise(report: Results) -> Page:
     return Page(_headline(report), remarks, panels)
 
 
-def title_of(benchmark: Benchmark) -> Sentence:
+def _title(benchmark: Benchmark) -> Sentence:
     load = f"{benchmark.isl} in, {benchmark.osl} out" if benchmark.isl else "lengths not stated"
     gpu: list[str | Span] = [" on ", code(benchmark.gpu)] if benchmark.gpu else []
     return sentence(
@@ -119,7 +119,7 @@ def _comparisons(report: Results) -> Iterator[Panel]:
             )
         figures = ("tok/s/GPU", "change", "tok/s/user", "change", "TTFT s", "change")
         panel.parts.append(
-            Grid(sentence("job", "conc", *figures, "verdict"), list(map(_change_row, results)))
+            _by_job(sentence("job", "conc", *figures, "verdict"), list(map(_change_row, results)))
         )
         yield panel
 
@@ -169,7 +169,7 @@ def _contests(report: Results) -> Iterator[Panel]:
         rows.append([code(id), _count(top.conc), code(values), _figure(top, THROUGHPUT), Span(lead)])
     if rows:
         header = sentence("job", "conc", "values", "tok/s/GPU", "")
-        yield Panel(sentence("The varied values with the most throughput"), [Grid(header, rows)])
+        yield Panel(sentence("The varied values with the most throughput"), [_by_job(header, rows)])
 
 
 def _tables(report: Results) -> Iterator[Panel]:
@@ -182,7 +182,7 @@ def _tables(report: Results) -> Iterator[Panel]:
         header = sentence("job", *map(code, _column_names(paths)), "conc", "GPUs", *figures, "")
         rivals = Counter(contest_of(result) for result in results if result.best)
         rows = [_row(result, paths, is_tied=rivals[contest_of(result)] > 1) for result in results]
-        yield Panel(title_of(benchmark), [Grid(header, rows)], chart_of=benchmark)
+        yield Panel(_title(benchmark), [_by_job(header, rows)], chart_of=benchmark)
 
 
 def _row(result: Result, paths: list[str], *, is_tied: bool) -> list[Span]:
@@ -201,6 +201,15 @@ def _row(result: Result, paths: list[str], *, is_tied: bool) -> list[Span]:
 def _label(job: JudgedJob) -> str:
     """srtctl's folders are numbers, which say little without the recipe's name."""
     return f"{job.id} {job.folder.name}".strip() if job.id.isdecimal() else job.id
+
+
+def _by_job(header: Sentence, rows: list[list[Span]]) -> Grid:
+    """A table whose first column is of ids. A config key that several share moves into its heading."""
+    keys = {job.text.rpartition("/")[0] for job, *_ in rows}
+    if len(rows) < 2 or len(keys) > 1 or not (key := keys.pop()):
+        return Grid(header, rows)
+    shortened = [[code(job.text.removeprefix(f"{key}/")), *rest] for job, *rest in rows]
+    return Grid([code(f"{key}/"), *header[1:]], shortened)
 
 
 def _column_names(paths: list[str]) -> list[str]:

@@ -95,6 +95,15 @@ def test_a_worker_that_serves_after_all_loses_its_record_and_an_edited_record_st
     assert reported(root) == [("warning", 2)]
 
 
+def test_a_failure_is_not_the_workers_if_its_twin_served(root):
+    job_folder(root.parent / "jobs/1", {WORKER: OOM}, state="failed")
+    job_folder(root.parent / "jobs/2", {result_file(): measurement()})
+    assert infx(root, "catalog", "run", root.parent / "jobs").out.startswith(
+        "Not recorded: 1 failed with gpu-oom"
+    )
+    assert not (root / "catalog").exists()
+
+
 def test_a_faulty_record_is_reported_at_its_line(root):
     write(root, {"catalog/runs/a.yaml": "version: 1\njob: a\nlog: b\nfailur: {}\n"})
     assert [(each["file"], each["line"]) for each in findings(root, rule="failed-before")] == [
