@@ -29,6 +29,7 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .review.comparison import Comparison, Staleness
     from .review.drawing import Drawing
     from .review.explain import Explanation
+    from .rewrite.add.run import Addition, AddRequest
     from .rewrite.bump.run import Bump
     from .rewrite.change import Change
     from .rewrite.pins.fix import PinFix
@@ -301,6 +302,13 @@ class CommandProject(Project):
 
         with self._lock:
             return plan_bump(self._workspace, image, patterns, progress)
+
+    def plan_add(self, request: AddRequest, progress: Progress = iter) -> Addition:
+        """A change that takes whole recipes into the project, as rows."""
+        from .rewrite.add.run import plan_add
+
+        with self._lock:
+            return plan_add(self._workspace, request, progress)
 
     def recover(self, command: str, *, dry_run: bool = False) -> str:
         """Put right what a killed run left half edited, and return what to say of that, if anything."""

@@ -29,6 +29,7 @@ _BY_TASK = {
         "cancel": "Cancel the pending and running jobs of a run, and no others.",
     },
     "Rewrite a project": {
+        "add": "Take recipes into the project, each job as a row of a master.",
         "bump": "Move the selected entries to another image, and rename flags to suit it.",
         "migrate": "Convert an older project to infx's layout, or share what its recipes repeat.",
     },

@@ -1,7 +1,7 @@
 # The faults that compilation itself finds, for `infx rule`. Examples are as in check/rule.py.
 
 # Faults of the command line or the machine, whose message says all there is to say.
-unexplained: [project, path, config-key, point, output, file, set, environment, git, catalog, migrate, settings, baseline, changelog, job-folder, slurm, bump]
+unexplained: [project, path, config-key, point, output, file, set, environment, git, catalog, migrate, settings, baseline, changelog, job-folder, slurm, bump, add]
 
 rules:
   yaml:

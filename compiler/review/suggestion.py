@@ -14,7 +14,7 @@ from .renames import renamed_keys
 from .reruns import is_measured
 from .sides import MATRIX
 
-_PLACEHOLDER = "XXX"
+NO_LINK_YET = "XXX"
 """The one `pr-link` that InferenceX's CI takes before the pull request has a number."""
 _REPEATED = {(MATRIX, field) for field in ("image", "model", "precision", "exp-name")}
 """Changes that the bound recipe shows already."""
@@ -38,7 +38,7 @@ def suggested_entries(missing: dict[str, set[str]], diff: Diff, *, append_only: 
             entry["scenario-type"] = list(limit)
         if append_only:
             entry["append-only"] = True
-        entries.append(entry | {"description": _description(set(keys), diff), "pr-link": _PLACEHOLDER})
+        entries.append(entry | {"description": _description(set(keys), diff), "pr-link": NO_LINK_YET})
     return dump(entries) if entries else ""
 
 

@@ -132,8 +132,7 @@ def sbatch_directive(job: Job) -> Iterator[Finding]:
     own = job.loaded.entries_at("sbatch_directives")
     sites = _sites(job)
     for site in sites:
-        extra = site.srt.entries_at("extra", "default_sbatch_directives")
-        yield from directives.directive_faults(cluster_directives(site) | extra | own)
+        yield from directives.directive_faults(cluster_directives(site) | own)
     if not sites:
         yield from directives.directive_faults(own)
 

@@ -121,10 +121,14 @@ def container_alias(job: Job, row: RowPoint) -> Iterator[Finding]:
         if not records or None in records.values():
             yield NotChecked("the cluster's srt-slurm settings are not known")
         for name, record in records.items():
-            if record and image.value not in (aliases := record.read("container-aliases", default=[])):
+            if record and image.value not in (aliases := _aliases(record)):
                 related = [see("cluster", record.nearest("container-aliases"))]
                 message = f"{name} defines no container alias {image.value}"
                 yield error(message, image, related=related, fix=suggest(image.value, aliases))
+
+
+def _aliases(srt: Node) -> list[str]:
+    return [*srt.read("container-aliases", default=[]), *srt.entries_at("extra", "containers")]
 
 
 @recipe_rule(
@@ -203,7 +207,8 @@ def checkpoint(job: Job, row: RowPoint) -> Iterator[Finding]:
             yield NotChecked("the cluster lists no checkpoints")
             continue
         site = Site(row, cluster, job.recipe, Path())
-        if not model_paths(site) and site.warnings:  # with no warning, a rule chose the Hub
+        model_paths(site)
+        if site.warnings:  # a rule that chooses the Hub gives none
             model = row.fields["model"]
             message = f"{cluster.id} has no checkpoint of {model.value}"
             yield note(message, model, related=[see("cluster", entries)])

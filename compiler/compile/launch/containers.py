@@ -66,7 +66,7 @@ def enroot_reference(image: str) -> str:
 
 def respellings(*trees: Node) -> dict[str, str]:
     """Aliases that give Pyxis each image of these trees in enroot's spelling, where that is another."""
-    names = [node.value for tree in trees for node in _images_in(tree)]
+    names = [node.value for tree in trees for node in images_in(tree)]
     return {name: enroot_reference(name) for name in names if enroot_reference(name) != name}
 
 
@@ -79,7 +79,9 @@ def containers(site: Site) -> dict[str, str]:
     table |= _exporter(site)
     if prefill := site.setting("PREFILL_IMAGE"):
         table[prefill.value] = _staged(site, prefill, location)
-    for node in _images_in(site.recipe.tree):
+    own = site.srt.read("extra", "containers", default={})
+    table |= {alias: enroot_reference(target) for alias, target in own.items()}
+    for node in images_in(site.recipe.tree):
         if node.value not in table and is_alias(node.value) and not is_file(node.value):
             message = (
                 f"cluster {site.cluster.id} has no alias {node.value}, so srun looks for it on Docker Hub"
@@ -89,13 +91,13 @@ def containers(site: Site) -> dict[str, str]:
     return table | {name: spelling for name, spelling in others.items() if name not in table}
 
 
-def _images_in(tree: Node) -> Iterator[Node]:
+def images_in(tree: Node) -> Iterator[Node]:
     """The images that a recipe or an `srtslurm.yaml` names: its workers', services', frontend's and so on."""
     for key, node in tree.entries.items() or enumerate(tree.items):
         if key in _IMAGE_KEYS and node.value and isinstance(node.value, str):
             yield node
         elif key not in _NO_IMAGES:
-            yield from _images_in(node)
+            yield from images_in(node)
 
 
 def _nginx(site: Site, taken: dict[str, str]) -> dict[str, str]:

@@ -21,6 +21,8 @@ from .time_limits import cluster_limit, limit_faults
 from .users_file import users_settings
 
 HEALTH_CHECK = {"max_attempts": 720, "interval_seconds": 10}
+_TAKEN_FROM_EXTRA = ("model_paths", "containers", "default_sbatch_directives", "default_health_check")
+"""The keys that `extra` may have although infx writes them. It adds to the tables, and replaces the last."""
 
 
 def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
@@ -53,7 +55,7 @@ def _srtslurm(site: Site, partition: str | None) -> Node:
         "network_interface": srt.read("network-interface"),
         "output_dir": outputs and expanduser(outputs),
         "model_paths": model_paths(site) or None,
-        "default_health_check": HEALTH_CHECK,
+        "default_health_check": srt.get("extra", "default_health_check") or HEALTH_CHECK,
         "containers": containers(site),
         "default_mounts": mounts(site) or None,
         "use_gpus_per_node_directive": srt.read("gpus-per-node-directive"),
@@ -99,12 +101,13 @@ def cluster_directives(site: Site) -> dict[str, Node]:
     slurm = site.slurm
     directives = {"exclude": ",".join(slurm.read("exclude", default=()))}
     directives |= {key: str(slurm.read(key, default="")) for key in ("cpus-per-gpu", "cpus-per-task", "mem")}
-    asks_otherwise = site.recipe.tree.entries_at("sbatch_directives").keys() & rivals_of("mem")
+    extra = site.srt.entries_at("extra", "default_sbatch_directives")
+    asks_otherwise = {*site.recipe.tree.entries_at("sbatch_directives"), *extra} & {*rivals_of("mem")}
     if site.point.edition.sizes_from_row and not directives["mem"] and not asks_otherwise:
         directives["mem"] = _memory(site)
     if site.srt.read("gpus-per-node-directive") is False:
         directives["gres"] = slurm.read("gres", default="").replace("{gpus}", str(site.cluster.gpus_per_node))
-    return {key: slurm.nearest(key).holding(value) for key, value in directives.items() if value}
+    return {key: slurm.nearest(key).holding(value) for key, value in directives.items() if value} | extra
 
 
 def _memory(site: Site) -> str:
@@ -124,6 +127,8 @@ def _extra(site: Site, written: dict[str, Node]) -> dict[str, Node]:
     )
     entries = {}
     for key, node in site.srt.entries_at("extra").items():
+        if key in _TAKEN_FROM_EXTRA:
+            continue
         if key in written:
             raise failure(
                 "cluster", f"extra repeats {key}, which the cluster's own fields give", node, key=True

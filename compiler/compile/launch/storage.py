@@ -16,10 +16,16 @@ WORKSPACE = "/infmax-workspace"
 
 
 def model_paths(site: Site) -> dict[str, str]:
+    """The aliases that the cluster spells out, and the row's model."""
+    own: dict[str, str] = site.srt.read("extra", "model_paths", default={})
+    hub_id = f"hf:{site.point.read('model')}"
+    if site.point.multinode and (stated := site.setting("MODEL_PATH")):
+        return own | {hub_id: stated.value}
+    return own if hub_id in own else own | _served(site, hub_id)
+
+
+def _served(site: Site, hub_id: str) -> dict[str, str]:
     point = site.point
-    hub_id = f"hf:{point.read('model')}"
-    if point.multinode and (stated := site.setting("MODEL_PATH")):
-        return {hub_id: stated.value}
     wants_staged = point.multinode or site.srt.read("single-node-models") == "staged"
     if wants_staged and (path := _checkpoint(site)):
         return {hub_id: path}

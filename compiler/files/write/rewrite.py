@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...model.tree import KeyPath
 from .outline import Place, Span, Splice, newline_of, quick_outline, spliced
 from .text import dump
+from .writer import lines_of
+from .written import Written
 
 
 class UnreachableError(Exception):
@@ -39,6 +41,28 @@ def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, 
     if needed := _without_aliases_that_follow(document, values):
         splices += _assignments(text, document, needed)
     return spliced(text, splices)  # of two insertions at one place, the inner mapping's comes first
+
+
+def extended(text: str, additions: Mapping[KeyPath, Written]) -> str:
+    """`text` with more items or entries at the end of the list or mapping at each path."""
+    document = next(iter(quick_outline(text).children), None)
+    splices = []
+    for path in sorted(additions, key=len, reverse=True):  # of two that end at one place, the inner is first
+        span, added = document, additions[path]
+        for step in path:
+            span = span and span.by_step.get(step)
+        if span and span.kind.endswith("Start") and span.event.flow_style:
+            splices.append(_in_brackets(span, added.plain))
+        elif span and span.kind.endswith("Start"):
+            end = span.end if path else len(text)
+            splices.append(_lines_after(text, end, span.place[1] - 1, lines_of(added)))
+        elif not text.strip():
+            return "\n".join(lines_of(added)).lstrip("\n") + "\n"
+        elif document is None and not path:
+            splices.append(_lines_after(text, len(text), 0, lines_of(added)))
+        else:
+            raise UnreachableError
+    return spliced(text, splices)
 
 
 def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
@@ -123,13 +147,21 @@ def _inline(value: Any) -> str:
 def _insertion(text: str, mapping: Span, entries: dict[Any, Any]) -> Splice:
     """New entries after a mapping's last one."""
     if mapping.event.flow_style:
-        end = mapping.children[-1].end if mapping.children else mapping.end - 1
-        return end, end, ", " * bool(mapping.children) + _inline(entries)[1:-1]
+        return _in_brackets(mapping, entries)
+    return _lines_after(text, mapping.end, mapping.children[0].place[1] - 1, _block_lines(entries))
+
+
+def _in_brackets(span: Span, added: Any) -> Splice:
+    end = span.children[-1].end if span.children else span.end - 1
+    return end, end, ", " * bool(span.children) + _inline(added)[1:-1]
+
+
+def _lines_after(text: str, offset: int, indent: int, lines: Iterable[str]) -> Splice:
+    """New lines under the one that ends at or after `offset`."""
     newline = newline_of(text)
-    indent = " " * (mapping.children[0].place[1] - 1)
-    lines = "".join(f"{indent}{line}{newline}" for line in _block_lines(entries))
-    end = text.find("\n", mapping.end - 1) + 1
-    return (end, end, lines) if end else (len(text), len(text), newline + lines)
+    added = "".join((" " * indent + line if line else "") + newline for line in lines)
+    end = text.find("\n", offset - 1) + 1
+    return (end, end, added) if end else (len(text), len(text), newline + added)
 
 
 def _block_lines(entries: dict[Any, Any]) -> Iterator[str]:

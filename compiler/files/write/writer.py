@@ -24,6 +24,12 @@ def text_of(file: Written) -> str:
     return "\n".join(lines).lstrip("\n") + "\n"
 
 
+def lines_of(value: Written) -> list[str]:
+    """The entries of a mapping or the items of a list, which have no anchors, without indentation."""
+    writer = _Writer(())
+    return writer.file(value) if value.is_map else writer.items(value)
+
+
 class _Writer:
     def __init__(self, needed: Collection[str]) -> None:
         self._needed = needed
@@ -73,7 +79,7 @@ class _Writer:
             yield " ".join(filter(None, (lead, mark, first))) + beside
             yield from rest
         else:
-            lines = list(self._mapping(node)) if node.is_map else self._list(node)
+            lines = list(self._mapping(node)) if node.is_map else self.items(node)
             if lead == "-" and not mark and not beside:
                 start = next(at for at, line in enumerate(lines) if line.lstrip()[:1] not in ("", "#"))
                 yield from (*lines[:start], f"- {lines[start]}", *_deeper(lines[start + 1 :]))
@@ -82,7 +88,7 @@ class _Writer:
                 yield from _deeper(lines) if node.is_map or node.indented or lead == "-" else lines
         yield from node.below
 
-    def _list(self, node: Written) -> list[str]:
+    def items(self, node: Written) -> list[str]:
         return [line for item in node.items for line in self._entry("-", item)]
 
     def _mark(self, node: Written) -> str:

@@ -111,7 +111,9 @@ def _owned(difference: Difference, field: str) -> str:
 def _field(path: KeyPath, point: RowPoint) -> str | None:
     """For an owned key, the row's field that decides it, or "" if none does. None for any other key."""
     fields = (
-        owned.field or _ROW_FIELDS.get(path[-1], "") for owned in owned_for(point.kind) if owned.path == path
+        owned.field or _ROW_FIELDS.get(path[-1], "")
+        for owned in owned_for(point.kind, point.edition)
+        if owned.path == path
     )
     return next(fields, None)
 

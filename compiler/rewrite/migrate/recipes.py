@@ -29,6 +29,7 @@ from ...files.write.outline import Place
 from ...files.write.writer import text_of
 from ...files.write.written import Written, as_written, fresh
 from ...model.diagnostics import CompileError, did_you_mean
+from ...model.edition import Edition
 from ...model.point import DCGM_TELEMETRY, Kind
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath, Node, drop, put
@@ -87,20 +88,29 @@ def refused_telemetry(tree: Node) -> list[KeyPath]:
     return [PROVIDER, JOIN_TIMEOUT] if is_short else [PROVIDER]
 
 
-def converted(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]) -> str:
-    """The text of a whole recipe as a fragment for these kinds of point."""
+def converted(
+    recipe: RecipeFile,
+    kinds: Collection[Kind],
+    fragments: Mapping[str, Written],
+    edition: Edition | None = None,
+) -> str:
+    """The text of a whole recipe as a fragment for these kinds of point. The default edition is 1."""
     # Comments and layout are costly to read, and matter only if the file has to be written anew.
-    wanted = _as_fragment(fresh(recipe.root.plain), recipe, kinds, fragments)
+    wanted = _as_fragment(fresh(recipe.root.plain), recipe, kinds, fragments, edition)
     return _by_deletion(recipe, wanted) or text_of(
-        _as_fragment(as_written(recipe.root), recipe, kinds, fragments)
+        _as_fragment(as_written(recipe.root), recipe, kinds, fragments, edition)
     )
 
 
 def _as_fragment(
-    file: Written, recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str, Written]
+    file: Written,
+    recipe: RecipeFile,
+    kinds: Collection[Kind],
+    fragments: Mapping[str, Written],
+    edition: Edition | None,
 ) -> Written:
     base: KeyPath = ("base",) if recipe.is_bundle else ()
-    pins = {pin.path: None for point_kind in kinds for pin in recipe_pins(recipe, point_kind)}
+    pins = {pin.path: None for point_kind in kinds for pin in recipe_pins(recipe, point_kind, edition)}
     for block in (base, *((key,) for key in recipe.blocks)):
         paths = [path[len(block) :] for path in pins if path[: len(block)] == block]
         paths += _telemetry(recipe, block, kinds, fragments[NATIVE.fragment(DCGM_TELEMETRY)])

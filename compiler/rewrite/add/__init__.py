@@ -1,0 +1,1 @@
+"""Taking whole recipes into a project, as rows of its masters."""

@@ -1,0 +1,153 @@
+"""Planning `infx add`: read the recipes, derive their rows, draft the files, and prove the draft."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...compile.build import Progress
+from ...compile.workspace import Workspace
+from ...model.diagnostics import Diagnostic, collate, collecting, errors_in, failure, raise_errors
+from ...review.suggestion import NO_LINK_YET
+from ..change import Change
+from ..changelog import append_entries
+from .clusters import Staging, provide_cluster
+from .copies import Copies
+from .derive import Deriver, NewRow
+from .entries import Target, Targets
+from .given import Given
+from .proof import Proof
+from .sources import SourceFile, Sources, named_files
+
+_DESCRIBED = 3
+
+
+class AddRequest(NamedTuple):
+    recipes: Sequence[str]
+    runner: str
+    config_key: str | None
+    facts: Mapping[str, Any]
+    """The values of `given.OPTIONS`."""
+    srtslurm: Path | None
+
+
+@dataclass
+class Addition:
+    """A change that takes in every recipe but the `refused` ones."""
+
+    change: Change
+    refused: dict[Path, list[Diagnostic]]
+    jobs: dict[Path, list[str]] = field(default_factory=dict)
+    """The ids of each recipe's jobs, be they new or not."""
+    entries: list[Target] = field(default_factory=list)
+    """Those that gain rows."""
+    remarks: list[str] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+
+def plan_add(workspace: Workspace, request: AddRequest, progress: Progress = iter) -> Addition:
+    planner = _Planner(workspace, request, progress)
+    while True:  # a recipe that is refused must leave no trace, so the others are drafted anew
+        refused = len(planner.refused)
+        addition = planner.draft()
+        if len(planner.refused) == refused:
+            return addition
+
+
+class _Planner:
+    def __init__(self, workspace: Workspace, request: AddRequest, progress: Progress) -> None:
+        self._request = request
+        self._progress = progress
+        self._change = change = Change(workspace)
+        if change.before.is_plain:
+            message = f"{change.root} has no master to add a row to"
+            fix = "name a project with -C DIR, or start one with: infx init DIR --srtslurm FILE"
+            raise failure("project", message, fix=fix)
+        raise_errors(change.before.with_every_master().masters.diagnostics)  # a fault may hide an entry
+        self._copies = Copies(change.before)
+        self.refused: dict[Path, list[Diagnostic]] = {}
+        self._sources: list[SourceFile] = []
+        reader = Sources(change.before, request.srtslurm)
+        for path, selectors in named_files(request.recipes, change.root).items():
+            faults: list[Diagnostic] = []
+            with collecting(faults):
+                self._sources.append(reader.read(path, selectors))
+            self._refuse(path, faults)
+
+    def _refuse(self, path: Path, faults: list[Diagnostic]) -> None:
+        if errors := errors_in(faults):
+            self.refused[path] = collate(errors)
+
+    def draft(self) -> Addition:
+        """Draft the change for the recipes that are not refused so far. It is void if that refuses more."""
+        change, runner, refused = self._change, self._request.runner, len(self.refused)
+        change.revert(change.contents)
+        addition = Addition(change, self.refused)
+        sources = [source for source in self._sources if source.path not in self.refused]
+        if not sources:
+            return addition
+        addition.remarks += provide_cluster(change, runner, sources)
+        workspace = change.after()
+        clusters = workspace.clusters.reach(runner)
+        given, targets = Given(self._request.facts), Targets(workspace, self._request.config_key)
+        joined = workspace.with_every_master().masters.entries.get(self._request.config_key or "")
+        deriver = Deriver(workspace, runner, clusters, given, joined)
+
+        rows: list[NewRow] = []
+        for source in sources:
+            faults: list[Diagnostic] = []
+            with collecting(faults):
+                rows += self._placed([deriver.row(source, job) for job in source.jobs], targets)
+            self._refuse(source.path, faults)
+        if len(self.refused) > refused:
+            return addition
+
+        for row in rows:
+            targets.add(row)
+        targets.write(change)
+        staging = Staging(workspace, clusters)
+        staging.take(rows)
+        staging.write(change)
+        append_entries(change, [_changelog_entry(target) for target in targets.gaining])
+        self._prove(rows, addition)
+        raise_errors([] if self.refused else given.unused())
+        addition.entries = targets.gaining
+        return addition
+
+    def _placed(self, rows: list[NewRow], targets: Targets) -> list[NewRow]:
+        """Give the rows of one recipe their entries, and a copy of it in each entry's folder."""
+        by_folder = defaultdict(list)
+        for row in rows:
+            target = targets.target(row)
+            row.key = target.key
+            by_folder[targets.folder(target)].append(row)
+        for folder, together in by_folder.items():
+            self._copies.place(self._change, folder, together)
+        return rows
+
+    def _prove(self, rows: list[NewRow], addition: Addition) -> None:
+        proof = Proof(self._change.after().with_every_master(), self._change.root, rows, self._progress)
+        faults: dict[Path, list[Diagnostic]] = defaultdict(list)
+        for row in rows:
+            faults[row.source.path] += proof.faults(row)
+            addition.jobs.setdefault(row.source.path, []).extend(proof.ids(row))
+        for path, own in faults.items():
+            self._refuse(path, own)
+        addition.warnings += proof.warnings.values()
+        if proof.added_keys:
+            addition.remarks.append(f"The project also gives the jobs: {', '.join(proof.added_keys)}.")
+
+
+def _changelog_entry(target: Target) -> dict[str, Any]:
+    """It asks for a run of the scenarios that gain a row."""
+    names = list(dict.fromkeys(fields["srt-recipe"].partition(":")[0] for _, fields in target.new_rows))
+    lines = [f"Add {name}" for name in names[:_DESCRIBED]]
+    lines += [f"And {len(names) - _DESCRIBED} more recipes"] if names[_DESCRIBED:] else []
+    entry: dict[str, Any] = {"config-keys": [target.key]}
+    gaining = sorted({row.scenario_type for row, _ in target.new_rows})
+    if target.present and target.present["scenarios"].entries.keys() - gaining:
+        entry["scenario-type"] = gaining
+    return entry | {"description": lines, "pr-link": NO_LINK_YET}
