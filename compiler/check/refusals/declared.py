@@ -37,6 +37,7 @@ _ABILITIES = {
     "replayssm": "ReplaySSM",
     "hc-sp": "sequence parallelism of hyper-connections",
 }
+_WITHOUT_STAGES = "delete {} and multiply the TP size by it"
 _ATTENTION_LACKS = {
     "device": "has no kernels for {gpu}",
     "latent": "cannot serve this model's latent attention (MLA)",
@@ -131,16 +132,13 @@ class DeclaredJudge:
 
     def _architecture(self) -> Iterator[Shortfall]:
         model = self._model
-        if (
-            not model
-            or not self._worker.match.tables
-            or not _none_registers(self._tables, model.architecture)
-        ):
+        if not model or not self._worker.match.tables:
+            return
+        if not _none_registers(self._tables, model.architecture):
             return
         releases = self._catalog.releases(self._tables[0].engine)
-        if having := releases_where(
-            releases, (model_lacks(one, model.architecture) is not None for one in releases)
-        ):
+        registering = (model_lacks(table, model.architecture) is not None for table in releases)
+        if having := releases_where(releases, registering):
             yield Shortfall(
                 f"{self._title} has no class for the architecture {model.architecture}, "
                 "so it starts only if Transformers can stand in",
@@ -154,14 +152,20 @@ class DeclaredJudge:
             if not self._value(condition) or not (model := self._model):
                 continue
             if self._all_lack(lambda _: [model.architecture], ability):
-                lines = self._lines(condition)
-                message = (
-                    f"{self._title}'s class for {model.architecture} does not support {_ABILITIES[ability]}"
+                subject = f"{self._title}'s class for {model.architecture}"
+                fix = _WITHOUT_STAGES if ability == "pipeline" else "delete {}"
+                yield Shortfall(
+                    f"{subject} does not support {_ABILITIES[ability]}",
+                    fix.format(self._flag(condition)),
+                    self._lines(condition),
                 )
-                yield Shortfall(message, f"delete {self._flag(condition)}", lines)
 
     def _flag(self, text: str) -> str:
-        return vocabulary(self._worker.role.engine.name).parse(text).inputs[0].name
+        """The name of the first setting of an expression that the recipe has."""
+        settings = vocabulary(self._worker.role.engine.name).parse(text).inputs
+        return next(
+            (name for kind, name, _ in settings if self._worker.line_of(kind, name)), settings[0].name
+        )
 
     def _draft(self) -> Iterator[Shortfall]:
         method = self._value(self._demands.draft_method)
@@ -185,7 +189,7 @@ class DeclaredJudge:
                 f"{self._title} gives the draft the target's {self._flag(condition)}, "
                 f"and its class for the method {method} does not support pipeline parallelism"
             )
-            fix = f"delete {self._flag(condition)} and raise the TP size, or do not speculate"
+            fix = f"{_WITHOUT_STAGES.format(self._flag(condition))}, or do not speculate"
             yield Shortfall(message, fix, self._lines(condition, self._demands.draft_method))
 
     def _attention(self) -> Iterator[Shortfall]:
@@ -241,7 +245,9 @@ class DeclaredJudge:
         able = [other for other in defaults if other in newest.declared["attention"]]
         able = [other for other in able if not attention_lack(newest, other, needs)]
         fix = f"delete {self._flag(text)}, so that the engine chooses"
-        if able and self._worker.model:
+        if cause and defaults and not able:
+            fix = f"change {self._flag(cause)}"
+        elif able and self._worker.model:
             fix += f"; nothing is declared against {series(able, 'or')}"
         # A model without a record may be one that passes over the flag.
         severity: Severity = "error" if self._worker.model else "warning"

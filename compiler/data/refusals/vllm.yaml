@@ -69,7 +69,7 @@ demands:
     lora: --enable-lora
     replayssm: --use-replayssm
     hc-sp: --enable-hc-sp and tp > 1
-  draft-method: method
+  draft-method: "'mtp' if certainly(mtp) else method"
   draft-model: draft_model
   attention:
     # DeepSeek V4 passes over any backend that is not its own. The MSA names choose a kernel of MiniMax M3.

@@ -109,6 +109,11 @@ def test_what_sglang_lacks(tmp_path, model, gpu, args, words):
     assert [words in finding["message"] for finding in found] == ([True] if words else [])
 
 
+def test_the_fix_names_the_flag_that_the_recipe_has(tmp_path):
+    (finding,) = reported(tmp_path, "v0.5.23", R1, "b200", {"attention-backend": "fa3"}, "sglang")
+    assert finding["fix"].startswith("delete attention-backend,")
+
+
 def test_deepseek_v4_passes_over_a_backend_that_is_not_its_own(tmp_path):
     assert reported(tmp_path, "v0.35.0", V4, "h200", FP8 | {"attention-backend": "FLASHINFER_MLA"}) == []
 
