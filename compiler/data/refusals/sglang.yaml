@@ -39,6 +39,28 @@ terms:
   ragged_verify: ($SGLANG_RAGGED_VERIFY_MODE or 'static') != 'static'
 
   deepseek_v4: model.architecture == 'DeepseekV4ForCausalLM'
+  dsa_model: model.architecture in ['DeepseekV32ForCausalLM', 'GlmMoeDsaForCausalLM']
+  deepseek_v3: model.architecture in ['DeepseekV3ForCausalLM', 'KimiK25ForConditionalGeneration']
+  # Models that take only text, and keep no linear-attention or Mamba state.
+  plain_text_model: >-
+    model.architecture in ['DeepseekV2ForCausalLM', 'DeepseekV3ForCausalLM', 'DeepseekV32ForCausalLM',
+    'DeepseekV4ForCausalLM', 'Glm4MoeForCausalLM', 'GlmMoeDsaForCausalLM', 'GptOssForCausalLM', 'LlamaForCausalLM',
+    'MiniMaxM2ForCausalLM', 'MixtralForCausalLM', 'Qwen2ForCausalLM', 'Qwen3ForCausalLM', 'Qwen3MoeForCausalLM']
+  # On SM100, SGLang takes the flag's value from the checkpoint for these families, before it checks the MoE runner.
+  quantization: >-
+    --quantization or (model.quant_method if sm100 and model.quant_method == 'fp8' and (deepseek_v3 or dsa_model
+    or model.architecture in ['Qwen3MoeForCausalLM', 'Qwen3_5MoeForConditionalGeneration']) else unknown)
+  lora: --enable-lora or --lora-paths
+  deterministic: --enable-deterministic-inference or --rl-on-policy-target
+
+  # What attention-backend holds once the model has had its say, whatever is stated for one phase.
+  main_backend: >-
+    'dsv4' if certainly(deepseek_v4)
+    else --attention-backend if --attention-backend
+    else unknown if --prefill-attention-backend or --decode-attention-backend or amd
+    else 'dsa' if dsa_model
+    else 'trtllm_mla' if deepseek_v3 and sm100
+    else unknown
   # DeepSeek V4 always runs its own attention backend.
   prefill_backend: unknown if certainly(deepseek_v4) else --prefill-attention-backend or --attention-backend
   decode_backend: unknown if certainly(deepseek_v4) else --decode-attention-backend or --attention-backend
@@ -57,8 +79,8 @@ terms:
     else unknown
   # The page size, or a number that divides every size that SGLang may put in its place.
   page_unit: >-
-    256 if certainly(deepseek_v4 and not since('0.5.21'))
-    else 64 if certainly((deepseek_v4 or model.sparse) and not amd)
+    256 if certainly(deepseek_v4)
+    else 64 if certainly(model.sparse and not amd)
     else page if certainly(page)
     else --page-size if certainly(model.hybrid and --disable-radix-cache and keeps_page)
     else unknown if certainly(model.sparse or (model.hybrid and not --disable-radix-cache and not extra_buffer))

@@ -29,7 +29,12 @@ refusals:
     example: {model: {architecture: LlamaForCausalLM}, args: {enable-hierarchical-cache: true, hicache-ratio: 0.5}}
 
   sglang-hicache-buffer-only:
-    when: ["--hicache-host-memory-mode == 'buffer_only'", --enable-hierarchical-cache, "not --hicache-storage-backend or role == 'decode'"]
+    when:
+      - --hicache-host-memory-mode == 'buffer_only'
+      - >-
+        --enable-hierarchical-cache or (role == 'decode' and since('0.5.21') and
+        (--disaggregation-decode-retraction-backup or 'host_pool') == 'host_pool')
+      - not --hicache-storage-backend or role == 'decode'
     reason: hicache-host-memory-mode buffer_only needs a hicache-storage-backend, and is not for decode workers
     fix: set hicache-storage-backend, or delete the mode
     releases: {from: 0.5.19}
@@ -57,9 +62,9 @@ refusals:
     example: {args: {enable-unified-cache-external-linker: true, enable-hierarchical-cache: true}}
 
   sglang-linker-without-radix:
-    when: [--enable-unified-cache-external-linker, --disable-radix-cache, "role != 'decode'"]
-    reason: enable-unified-cache-external-linker attaches to the radix cache, which disable-radix-cache removes
-    fix: delete one of the two
+    when: [--enable-unified-cache-external-linker, not radix_cache or --radix-cache-backend]
+    reason: enable-unified-cache-external-linker attaches to the built-in radix cache, which this worker does not run
+    fix: delete the flag, or turn the radix cache on
     releases: {from: 0.5.23}
     example: {args: {enable-unified-cache-external-linker: true, disable-radix-cache: true}}
 
@@ -171,14 +176,11 @@ refusals:
     example: {model: {attention: [mamba]}, args: {mamba-radix-cache-strategy: extra_buffer_lazy, disable-overlap-schedule: true}}
 
   sglang-extra-buffer-without-states:
-    when:
-      - mamba_strategy in ['extra_buffer', 'extra_buffer_lazy']
-      - radix_cache
-      - model.architecture in ['DeepseekV3ForCausalLM', 'LlamaForCausalLM', 'Qwen3ForCausalLM', 'Qwen3MoeForCausalLM']
+    when: ["mamba_strategy in ['extra_buffer', 'extra_buffer_lazy']", radix_cache, plain_text_model]
     reason: the mamba strategy {mamba_strategy} is refused for {model.architecture}, which has no such states
     fix: delete the strategy
     releases: {from: 0.5.21}
-    example: {model: {architecture: Qwen3MoeForCausalLM}, args: {mamba-radix-cache-strategy: extra_buffer}}
+    example: {model: {architecture: Qwen3ForCausalLM}, args: {mamba-radix-cache-strategy: extra_buffer}}
 
   sglang-mamba-states-per-path:
     when: [--mamba-max-states-per-path == 0 or --mamba-max-states-per-path < -1]
@@ -251,3 +253,179 @@ refusals:
       with disable-overlap-schedule and page-size 1; or use 0.5.16 or later
     releases: {before: 0.5.16}
     example: {gpu: mi355x, model: {architecture: Qwen3NextForCausalLM, attention: [linear]}, args: {mamba-scheduler-strategy: extra_buffer}}
+
+  sglang-no-cache-setup:
+    when:
+      - --prefill-only-disable-kv-cache
+      - >-
+        not --is-embedding or (--chunked-prefill-size or 0) != -1 or not --disable-radix-cache or --enable-hisparse or
+        --enable-prefill-cp or attention_cp > 1
+      - not --enable-mis
+    reason: >-
+      prefill-only-disable-kv-cache is for an embedding server (is-embedding) without chunked prefill, a radix cache,
+      HiSparse or CP
+    fix: delete prefill-only-disable-kv-cache
+    releases: {from: 0.5.12}
+    example: {args: {prefill-only-disable-kv-cache: true}}
+
+  sglang-tlru-without-threshold:
+    when: [--radix-eviction-policy == 'tlru', not --radix-eviction-policy-config]
+    reason: radix-eviction-policy tlru needs a threshold, which has no default
+    fix: set threshold in radix-eviction-policy-config, or use another policy
+    releases: {from: 0.5.21}
+    example: {args: {radix-eviction-policy: tlru}}
+
+  sglang-linker-dedup:
+    when:
+      - --enable-linker-mla-dedup
+      - not --enable-unified-cache-external-linker or --unified-cache-external-linker-backend != 'mooncake'
+    reason: enable-linker-mla-dedup is for the external linker with its Mooncake backend
+    fix: delete enable-linker-mla-dedup
+    releases: {from: 0.5.21}
+    example: {args: {enable-linker-mla-dedup: true}}
+
+  sglang-host-memory-fraction:
+    when: [--hicache-host-memory-fraction <= 0 or --hicache-host-memory-fraction > 1]
+    reason: hicache-host-memory-fraction {--hicache-host-memory-fraction} is not above 0 and at most 1
+    fix: give a fraction in that range
+    releases: {from: 0.5.21}
+    example: {args: {hicache-host-memory-fraction: 2}}
+
+  sglang-sharding-role:
+    when: [--enable-kv-cache-sharding, role != 'prefill']
+    reason: enable-kv-cache-sharding is for prefill workers only
+    fix: delete enable-kv-cache-sharding from this role
+    releases: {from: 0.5.22}
+    example: {args: {enable-kv-cache-sharding: true}}
+
+  sglang-sharding-company:
+    when:
+      - --enable-kv-cache-sharding
+      - role == 'prefill'
+      - >-
+        --enable-hisparse or --enable-lmcache or --enable-flexkv or --enable-unified-memory or
+        --enable-streaming-session or --enable-session-radix-cache or --enable-two-batch-overlap or dcp > 1 or
+        $SGLANG_DISAGG_STAGING_BUFFER or (--speculative-algorithm and model.architecture != 'GlmMoeDsaForCausalLM')
+    reason: >-
+      enable-kv-cache-sharding takes no other cache layer, sessions, staging buffer, two-batch overlap or DCP, and
+      speculation only for GLM
+    fix: delete enable-kv-cache-sharding, or the other feature
+    releases: {from: 0.5.22}
+    example: {role: prefill, args: {enable-kv-cache-sharding: true, enable-streaming-session: true}}
+
+  sglang-sharding-layout:
+    when:
+      - --enable-kv-cache-sharding
+      - role == 'prefill' and not --enable-prefill-cp and attention_cp == 1
+      - not model.mla or dp_attention or tp == 1 or model.sparse
+    reason: >-
+      enable-kv-cache-sharding splits the cache among CP ranks, or among the TP ranks of a dense MLA model without DP
+      attention, and this worker has neither
+    fix: turn prefill CP on, or delete enable-kv-cache-sharding
+    releases: {from: 0.5.22}
+    example: {role: prefill, model: {architecture: LlamaForCausalLM}, args: {enable-kv-cache-sharding: true}}
+
+  sglang-unified-memory-backend:
+    when:
+      - --enable-unified-memory
+      - not --prefill-attention-backend or not --decode-attention-backend
+      - >-
+        main_backend not in ['triton', 'fa3', 'fa4', 'flashinfer', 'flashmla', 'trtllm_mla', 'trtllm_mha',
+        'cutedsl_mla', 'tokenspeed_mla', 'aiter']
+      - not since('1.0.1') or main_backend not in ['dsa', 'nsa']
+    reason: the attention backend {main_backend} cannot read the cache layout of enable-unified-memory
+    fix: delete enable-unified-memory
+    releases: {from: 0.5.19}
+    example: {args: {enable-unified-memory: true, attention-backend: torch_native}}
+
+  sglang-unified-memory-speculation:
+    when:
+      - --enable-unified-memory
+      - >-
+        algorithm in ['NGRAM', 'STANDALONE'] or --speculative-eagle-topk > 1 or (eagle and
+        (--enable-hierarchical-cache or deepseek_v3 or dsa_model or model.architecture in ['LlamaForCausalLM',
+        'Qwen3ForCausalLM', 'Qwen3MoeForCausalLM']))
+    reason: >-
+      enable-unified-memory takes no NGRAM, standalone or tree draft, and EAGLE only on a model with windows or
+      states, without the hierarchical cache
+    fix: delete enable-unified-memory, or the speculation
+    releases: {from: 0.5.22}
+    example: {args: {enable-unified-memory: true, speculative-algorithm: NGRAM}}
+
+  sglang-encoder-replay-model:
+    when:
+      - --enable-encoder-swa-bounded-replay
+      - (plain_text_model and not deepseek_v4) or model.hybrid or (deepseek_v4 and role == 'decode')
+    reason: enable-encoder-swa-bounded-replay is for DeepSeek V4.1, and not for its decode workers
+    fix: delete enable-encoder-swa-bounded-replay
+    releases: {from: 0.5.21}
+    example: {model: {architecture: LlamaForCausalLM}, args: {enable-encoder-swa-bounded-replay: true}}
+
+  sglang-fp4-cache-backend:
+    when:
+      - --kv-cache-dtype in ['fp4_e2m1', 'fp4_mx_block16']
+      - not --prefill-attention-backend and not --decode-attention-backend
+      - >-
+        --attention-backend == 'fa3' or (--attention-backend == 'flashinfer' and not model.mla) or
+        (--attention-backend == 'triton' and model.mla)
+    reason: attention-backend {--attention-backend} cannot read this model's cache as {--kv-cache-dtype}
+    fix: use trtllm_mla for latent attention, and otherwise triton or trtllm_mha
+    example: {args: {kv-cache-dtype: fp4_mx_block16, attention-backend: fa3}}
+
+  sglang-nvfp4-cache-prefill-backend:
+    when:
+      - --kv-cache-dtype == 'nvfp4'
+      - (--prefill-kv-cache-dequant-dtype or 'auto') == 'auto'
+      - (--prefill-attention-backend or main_backend) not in ['flashinfer', 'trtllm_mha']
+    reason: >-
+      with kv-cache-dtype nvfp4, prefill must use flashinfer or trtllm_mha, not {--prefill-attention-backend or
+      main_backend}
+    fix: use another cache type, or one of those backends
+    releases: {from: 0.5.21}
+    example: {gpu: b200, args: {kv-cache-dtype: nvfp4, attention-backend: triton}}
+
+  sglang-nvfp4-cache-company:
+    when:
+      - --kv-cache-dtype == 'nvfp4'
+      - sm100
+      - >-
+        role != 'agg' or --enable-hierarchical-cache or --enable-lmcache or --enable-unified-memory or algorithm in
+        ['DFLASH', 'DSPARK', 'STANDALONE']
+    reason: >-
+      on SM100, a cache of nvfp4 cannot be sent to another worker or to host memory, and takes only EAGLE or NGRAM
+      drafts
+    fix: use kv-cache-dtype fp8_e4m3
+    releases: {from: 0.5.21}
+    example: {gpu: b200, role: prefill, args: {kv-cache-dtype: nvfp4}}
+
+  sglang-weight-versions-company:
+    when:
+      - --enable-prefill-weight-versions
+      - >-
+        role != 'agg' or --enable-hierarchical-cache or --enable-lmcache or --enable-unified-memory or
+        --enable-unified-cache-external-linker or algorithm in ['DSPARK', 'NGRAM', 'STANDALONE']
+    reason: >-
+      enable-prefill-weight-versions is for an aggregated worker whose cache stays on the GPU, with no draft but EAGLE
+      or DFLASH
+    fix: delete enable-prefill-weight-versions
+    releases: {from: 1.0.1}
+    example: {args: {enable-prefill-weight-versions: true, enable-hierarchical-cache: true}}
+
+  sglang-unified-keys-company:
+    when:
+      - --hicache-storage-key-scheme == 'unified'
+      - --enable-hierarchical-cache
+      - --speculative-algorithm or not --hicache-storage-backend or dcp > 1
+    reason: hicache-storage-key-scheme unified needs a storage backend, and takes no speculation or DCP
+    fix: delete the key scheme
+    releases: {from: 1.0.1}
+    example: {args: {enable-hierarchical-cache: true, hicache-storage-key-scheme: unified}}
+
+  sglang-hisparse-adaptive:
+    when: [--enable-hisparse, --speculative-adaptive and --speculative-algorithm]
+    reason: enable-hisparse sizes its buffers for one draft length, which speculative-adaptive would vary
+    fix: delete one of the two
+    releases: {from: 0.5.22}
+    example:
+      model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
+      args: {enable-hisparse: true, disable-radix-cache: true, speculative-algorithm: EAGLE, speculative-adaptive: true}

@@ -162,3 +162,51 @@ refusals:
       model: {architecture: GptOssForCausalLM, window: 128}
       args: {tp-size: 8, disaggregation-transfer-backend: nixl}
       prefill: {gpus: 4, args: {tp-size: 4}}
+
+  sglang-late-allocation-setup:
+    when:
+      - --disaggregation-decode-allocation-policy == 'prefill_complete'
+      - >-
+        role == 'agg' or --enable-hisparse or --enable-pd-role-switch or attention_cp > 1 or transfer_backend not in
+        ['mooncake', 'nixl'] or (not since('1.0.1') and (transfer_backend == 'nixl' or pp > 1 or dcp > 1 or
+        attention_tp > 1))
+    reason: >-
+      the allocation policy prefill_complete is for prefill and decode over Mooncake, without CP, HiSparse or role
+      switching; before 1.0 it also needs attention TP 1 and no pipeline stages
+    fix: delete disaggregation-decode-allocation-policy
+    releases: {from: 0.5.22}
+    example: {args: {disaggregation-decode-allocation-policy: prefill_complete}}
+
+  sglang-role-switch-company:
+    when:
+      - --enable-pd-role-switch
+      - role != 'agg'
+      - --speculative-algorithm or a2a != 'none' or ep > 1 or pp > 1 or dcp > 1
+    reason: enable-pd-role-switch cannot rebuild speculation, expert parallelism, pipeline stages or DCP
+    fix: delete enable-pd-role-switch
+    releases: {from: 0.5.21}
+    example: {role: prefill, args: {tp-size: 8, ep-size: 8, enable-pd-role-switch: true}}
+
+  sglang-host-receive-threshold:
+    when: [--disaggregation-decode-host-receive-threshold < 0 or --disaggregation-decode-host-receive-threshold > 1]
+    reason: disaggregation-decode-host-receive-threshold is a fraction, from 0 to 1
+    fix: give a fraction in that range
+    releases: {from: 0.5.21}
+    example: {role: decode, args: {disaggregation-decode-host-receive-threshold: 2}}
+
+  sglang-prompt-only-cache:
+    when: [--disaggregation-decode-radix-cache-prompt-only, role != 'decode' or not radix_cache]
+    reason: disaggregation-decode-radix-cache-prompt-only is for a decode worker that has a radix cache
+    fix: set disaggregation-decode-enable-radix-cache on decode, or delete the flag
+    releases: {from: 1.0.1}
+    example: {role: decode, args: {disaggregation-decode-radix-cache-prompt-only: true}}
+
+  sglang-v4-cache-checksum:
+    when: [--disaggregation-enable-kv-checksum, role != 'agg', deepseek_v4]
+    reason: disaggregation-enable-kv-checksum cannot read DeepSeek V4's cache
+    fix: delete the flag
+    releases: {from: 1.0.1}
+    example:
+      role: prefill
+      model: {architecture: DeepseekV4ForCausalLM}
+      args: {disaggregation-enable-kv-checksum: true}

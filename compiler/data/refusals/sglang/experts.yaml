@@ -222,19 +222,20 @@ refusals:
   sglang-cutlass-runner-quantization:
     when:
       - --moe-runner-backend == 'flashinfer_cutlass'
-      - --quantization not in ['modelopt', 'modelopt_fp4', 'modelopt_fp8', 'modelopt_mixed', 'mxfp8', 'mxfp4', 'unquant']
-    reason: moe-runner-backend flashinfer_cutlass serves ModelOpt and unquantized weights, not quantization {--quantization}
+      - quantization not in ['modelopt', 'modelopt_fp4', 'modelopt_fp8', 'modelopt_mixed', 'mxfp8', 'mxfp4', 'unquant']
+    reason: moe-runner-backend flashinfer_cutlass serves ModelOpt and unquantized weights, not quantization {quantization}
     fix: use another runner
     example: {args: {moe-runner-backend: flashinfer_cutlass, quantization: fp8}}
 
   sglang-trtllm-runner-quantization:
     when:
-      - --moe-runner-backend in ['flashinfer_trtllm', 'flashinfer_trtllm_routed']
+      - --moe-runner-backend in ['flashinfer_trtllm', 'flashinfer_trtllm_routed', 'experimental_sgl_trtllm']
       - >-
-        --quantization in ['awq', 'awq_marlin', 'gptq', 'gptq_marlin', 'w4afp8', 'w8a8_fp8', 'w8a8_int8', 'moe_wna16']
-        or (runner == 'flashinfer_trtllm_routed' and (--quantization in ['modelopt_fp8', 'compressed-tensors']
-        or (--quantization == 'modelopt_fp4' and not since('0.5.11'))
-        or (--quantization == 'modelopt_mixed' and not since('0.5.16'))))
+        --quantization not in ['fp8', 'mxfp8', 'mxfp4', 'modelopt', 'modelopt_fp4', 'modelopt_fp8', 'modelopt_mixed',
+        'nvfp4_online', 'minimax_m3_nvfp4', 'compressed-tensors', 'unquant'] or (--quantization in ['mxfp4',
+        'modelopt'] and since('0.5.21') and model.architecture != 'GptOssForCausalLM') or (runner ==
+        'flashinfer_trtllm_routed' and (--quantization in ['modelopt_fp8', 'compressed-tensors'] or (--quantization ==
+        'modelopt_fp4' and not since('0.5.11')) or (--quantization == 'modelopt_mixed' and not since('0.5.16'))))
     reason: moe-runner-backend {--moe-runner-backend} has no kernel for quantization {--quantization}
     fix: use another runner
     example: {gpu: b200, args: {moe-runner-backend: flashinfer_trtllm, quantization: w4afp8}}
@@ -243,26 +244,28 @@ refusals:
     when:
       - --moe-runner-backend == 'flashinfer_cutedsl'
       - --quantization in ['fp8', 'modelopt_fp8', 'compressed-tensors', 'w4afp8', 'awq', 'gptq']
-      - not since('0.5.15') or not deepseek_v4
+      - not since('0.5.15') or not deepseek_v4 or model.quantization == 'fp8'
     reason: moe-runner-backend flashinfer_cutedsl serves NVFP4 experts, not quantization {--quantization}
     fix: use another runner
     releases: {from: 0.5.11}
-    example: {model: {architecture: DeepseekV3ForCausalLM}, args: {moe-runner-backend: flashinfer_cutedsl, quantization: fp8}}
+    example:
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {moe-runner-backend: flashinfer_cutedsl, quantization: fp8}
 
   sglang-cutedsl-runner-a2a:
     when:
       - --moe-runner-backend == 'flashinfer_cutedsl'
       - runner == 'flashinfer_cutedsl'
-      - --moe-a2a-backend in ['mooncake', 'nixl', 'mori', 'megamoe']
+      - --moe-a2a-backend in ['mooncake', 'nixl', 'mori', 'megamoe', 'pplx', 'ascend_fuseep', 'ascend_tp']
     reason: moe-runner-backend flashinfer_cutedsl cannot be fed by moe-a2a-backend {--moe-a2a-backend}
     fix: use deepep, or no all-to-all backend
     releases: {from: 0.5.11}
     example: {args: {moe-runner-backend: flashinfer_cutedsl, moe-a2a-backend: mooncake}}
 
   sglang-cutlass-fp8-ep:
-    when: ["--moe-runner-backend == 'cutlass'", "--quantization in ['fp8', 'mxfp8']", --ep-size > 1]
-    reason: moe-runner-backend cutlass serves FP8 experts only without expert parallelism
-    fix: delete ep-size, or use another runner
+    when: [--moe-runner-backend == 'cutlass', "quantization in ['fp8', 'mxfp8']", --ep-size > 1]
+    reason: moe-runner-backend cutlass serves {quantization} experts only without expert parallelism
+    fix: set ep-size to 1, or use another runner
     example: {args: {tp-size: 8, ep-size: 8, moe-runner-backend: cutlass, quantization: fp8}}
 
   sglang-draft-runner-trtllm:
@@ -307,10 +310,68 @@ refusals:
 
   sglang-flashinfer-a2a-default-runner:
     when:
-      - --moe-a2a-backend == 'flashinfer'
-      - a2a == 'flashinfer' and (--moe-runner-backend or 'auto') == 'auto' and (--quantization or '') != 'mxfp8'
-      - model.architecture in ['DeepseekV3ForCausalLM', 'Qwen3MoeForCausalLM']
-    reason: moe-a2a-backend flashinfer needs a stated moe-runner-backend, since none is chosen beside it
-    fix: set moe-runner-backend to flashinfer_cutlass
-    releases: {from: 0.5.9, before: 0.5.15}
-    example: {gpu: b200, model: {architecture: DeepseekV3ForCausalLM}, args: {moe-a2a-backend: flashinfer}}
+      - --moe-a2a-backend in ['flashinfer', 'flashinfer_nvlink_one_sided']
+      - a2a == --moe-a2a-backend and (--moe-runner-backend or 'auto') == 'auto'
+      - (--quantization or '') not in ['mxfp8', 'nvfp4_online'] and (hopper or sm100)
+      - >-
+        deepseek_v3 or dsa_model or (deepseek_v4 and model.quantization == 'fp8') or model.architecture in
+        ['Qwen3MoeForCausalLM', 'Qwen3_5MoeForConditionalGeneration']
+    reason: moe-a2a-backend {--moe-a2a-backend} needs a stated moe-runner-backend, since none is chosen beside it
+    fix: set moe-runner-backend to one of FlashInfer's that serves the checkpoint
+    releases: {from: 0.5.9}
+    example:
+      gpu: b200
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: flashinfer}
+
+  sglang-cutedsl-runner-checkpoint:
+    when: [--moe-runner-backend == 'flashinfer_cutedsl', not --quantization, "model.quantization in ['fp8', 'none']"]
+    reason: moe-runner-backend flashinfer_cutedsl serves NVFP4 experts, which this checkpoint does not have
+    fix: use another runner, or an NVFP4 checkpoint
+    releases: {from: 0.5.19}
+    example:
+      gpu: b200
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {moe-runner-backend: flashinfer_cutedsl}
+
+  sglang-experimental-marlin-a2a:
+    when: [--moe-runner-backend == 'experimental_sgl_marlin', a2a != 'none' and tp > 1]
+    reason: moe-runner-backend experimental_sgl_marlin cannot be fed by moe-a2a-backend {a2a}
+    fix: delete moe-a2a-backend, or use another runner
+    releases: {from: 0.5.16}
+    example: {args: {tp-size: 8, moe-a2a-backend: deepep, moe-runner-backend: experimental_sgl_marlin}}
+
+  sglang-flashinfer-megamoe-model:
+    when:
+      - --moe-a2a-backend == 'flashinfer_megamoe'
+      - a2a == 'flashinfer_megamoe'
+      - >-
+        'Qwen3_5' in model.architecture or (--quantization or model.quantization) in ['fp8', 'none'] and not
+        deepseek_v4
+    reason: moe-a2a-backend flashinfer_megamoe needs FP4 or MXFP8 experts, and is not offered for Qwen3.5
+    fix: use another all-to-all backend
+    releases: {from: 0.5.20}
+    example:
+      gpu: b200
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: flashinfer_megamoe}
+
+  sglang-flashinfer-dispatch-format:
+    when:
+      - --flashinfer-a2a-dispatch-type == 'mxfp8'
+      - a2a in ['flashinfer', 'flashinfer_nvlink_one_sided']
+      - --quantization != 'mxfp8' or model.quantization == 'nvfp4'
+    reason: flashinfer-a2a-dispatch-type mxfp8 needs quantization mxfp8
+    fix: delete the dispatch type
+    releases: {from: 0.5.20}
+    example:
+      gpu: b200
+      args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: flashinfer, moe-runner-backend: flashinfer_trtllm_routed,
+        quantization: fp8, flashinfer-a2a-dispatch-type: mxfp8}
+
+  sglang-paged-experts-options:
+    when: [--paged-experts-enable-disk or --paged-experts-host-memory-gb, not --enable-paged-experts]
+    reason: the options for paged experts are refused without enable-paged-experts
+    fix: set enable-paged-experts, or delete the option
+    releases: {from: 1.0.1}
+    example: {args: {paged-experts-enable-disk: true}}

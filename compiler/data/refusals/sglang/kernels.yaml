@@ -112,10 +112,14 @@ refusals:
 
   sglang-linear-flashinfer-state:
     when:
-      - (--linear-attn-decode-backend or --linear-attn-backend) == 'flashinfer'
+      - >-
+        (--linear-attn-decode-backend or --linear-attn-backend) == 'flashinfer' or --linear-attn-verify-backend ==
+        'flashinfer'
       - blackwell
-      - --mamba-ssm-dtype != 'bfloat16' or (not --mamba-ssm-dtype and not since('1.0.1') and 'Qwen3' in model.architecture)
-    reason: on Blackwell, FlashInfer's linear-attention decode needs mamba-ssm-dtype bfloat16
+      - >-
+        --mamba-ssm-dtype != 'bfloat16' or (not --mamba-ssm-dtype and (plain_text_model or (not since('1.0.1') and
+        'Qwen3' in model.architecture)))
+    reason: on Blackwell, FlashInfer's linear-attention decode and verify kernels need mamba-ssm-dtype bfloat16
     fix: set mamba-ssm-dtype to bfloat16
     releases: {from: 0.5.10}
     example: {gpu: b200, args: {linear-attn-decode-backend: flashinfer, mamba-ssm-dtype: float32}}
@@ -128,9 +132,12 @@ refusals:
     example: {args: {linear-attn-decode-backend: flashkda}}
 
   sglang-deterministic-backend:
-    when: [--enable-deterministic-inference, "--attention-backend in ['trtllm_mla', 'flashmla', 'cutlass_mla', 'torch_native']"]
-    reason: attention-backend {--attention-backend} cannot serve enable-deterministic-inference
-    fix: use fa3 or triton
+    when:
+      - deterministic
+      - main_backend not in ['ascend', 'fa3', 'fa4', 'flashinfer', 'intel_xpu', 'triton']
+      - --attention-backend or since('0.5.17')
+    reason: the attention backend {main_backend} cannot serve deterministic inference
+    fix: use fa3 or triton, if the model allows it
     example: {args: {enable-deterministic-inference: true, attention-backend: flashmla}}
 
   sglang-npu-option:
@@ -146,3 +153,58 @@ refusals:
     fix: delete one of the two
     releases: {from: 0.5.12}
     example: {args: {disable-cuda-graph-padding: true, enable-torch-compile: true}}
+
+  sglang-deterministic-deepseek:
+    when:
+      - deterministic
+      - model.architecture in ['DeepseekV2ForCausalLM', 'DeepseekV3ForCausalLM', 'DeepseekV32ForCausalLM']
+      - --attention-backend == 'flashinfer' or (--attention-backend == 'fa4' and hopper)
+    reason: >-
+      attention-backend {--attention-backend} cannot serve deterministic inference of DeepSeek's latent attention on
+      {gpu.name}
+    fix: use fa3 or triton
+    example:
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {enable-deterministic-inference: true, attention-backend: flashinfer}
+
+  sglang-sparse-triton-on-cuda:
+    when:
+      - >-
+        (--dsa-prefill-backend or --nsa-prefill-backend) == 'triton' or (--dsa-decode-backend or --nsa-decode-backend)
+        == 'triton'
+      - dsa_model and not amd
+    reason: the sparse-attention backend triton is for AMD GPUs only
+    fix: delete the backend, so that SGLang chooses one
+    releases: {from: 0.5.20}
+    example:
+      model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
+      args: {tp-size: 8, dsa-decode-backend: triton}
+
+  sglang-tilelang-one-phase:
+    when:
+      - >-
+        (--dsa-prefill-backend or --nsa-prefill-backend) == 'tilelang' or (--dsa-decode-backend or
+        --nsa-decode-backend) == 'tilelang'
+      - dsa_model and not amd and (--kv-cache-dtype == 'fp8_e4m3' or (sm100 and not --kv-cache-dtype))
+      - >-
+        (--dsa-prefill-backend or --nsa-prefill-backend or '') != (--dsa-decode-backend or --nsa-decode-backend or '')
+        or dcp > 1 or --enable-hisparse
+    reason: on an FP8 cache, tilelang must serve both prefill and decode, without DCP or HiSparse
+    fix: set both DSA backends to tilelang, or neither
+    releases: {from: 0.5.22}
+    example:
+      model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
+      args: {tp-size: 8, kv-cache-dtype: fp8_e4m3, dsa-decode-backend: tilelang}
+
+  sglang-replayssm-decode-backend:
+    when:
+      - --enable-linear-replayssm
+      - >-
+        (--linear-attn-decode-backend or --linear-attn-backend) in ['cutedsl', 'flashinfer'] or (sm100 and
+        --mamba-ssm-dtype == 'bfloat16' and not --linear-attn-decode-backend and not --linear-attn-backend)
+    reason: >-
+      enable-linear-replayssm needs Triton or Helion for linear-attention decode, and on SM100 bfloat16 states choose
+      FlashInfer
+    fix: set linear-attn-decode-backend to triton
+    releases: {from: 0.5.18}
+    example: {args: {enable-linear-replayssm: true, disable-radix-cache: true, linear-attn-decode-backend: cutedsl}}

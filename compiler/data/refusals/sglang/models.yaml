@@ -155,7 +155,7 @@ refusals:
     example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {tp-size: 8, dcp-size: 8, attention-backend: trtllm_mla}}
 
   sglang-language-model-only:
-    when: [--language-model-only, "role != 'agg'", "not since('0.5.22') or 'Deepseek' not in model.architecture"]
+    when: [--language-model-only, role != 'agg', not since('0.5.22') or 'Deepseek' not in model.architecture]
     reason: language-model-only is refused on prefill and decode workers
     fix: delete language-model-only
     releases: {from: 0.5.18}
@@ -163,14 +163,14 @@ refusals:
 
   sglang-quantization-against-checkpoint:
     when:
-      - --quantization
-      - >-
-        (model.quantization == 'fp8' and --quantization in ['awq', 'gptq', 'mxfp4'])
-        or (model.quantization == 'fp8' and --quantization == 'modelopt_fp4' and not since('0.5.18'))
-    severity: warning
-    reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quantization}
+      - --quantization not in ['fp8', 'humming', 'quark_mxfp4', 'nvfp4_online', 'unquant']
+      - model.quant_method == 'fp8' and model.quantization == 'fp8'
+      - --quantization != 'modelopt_fp4' or not since('0.5.18')
+    reason: quantization {--quantization} contradicts the checkpoint, whose config says fp8
     fix: delete quantization, so that the checkpoint decides
-    example: {model: {quantization: fp8}, args: {quantization: awq}}
+    example:
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {quantization: awq}
 
   sglang-quantization-on-amd:
     when: ["--quantization in ['modelopt_fp4', 'modelopt_fp8', 'awq_marlin', 'gptq_marlin', 'w4afp8']", amd]
@@ -188,3 +188,22 @@ refusals:
     fix: set moe-runner-backend to marlin or flashinfer_mxfp4
     releases: {from: 0.5.12}
     example: {model: {architecture: DeepseekV4ForCausalLM, quantization: fp8, bits: 4}, args: {moe-runner-backend: triton}}
+
+  sglang-v4-cp-a2a:
+    when: [--enable-prefill-cp, deepseek_v4, "--moe-a2a-backend not in ['none', 'deepep', 'megamoe', 'mori']"]
+    reason: DeepSeek V4's prefill CP cannot run with moe-a2a-backend {--moe-a2a-backend}
+    fix: use deepep or megamoe
+    releases: {from: 0.5.19}
+    example:
+      model: {architecture: DeepseekV4ForCausalLM}
+      args: {tp-size: 8, enable-prefill-cp: true, cp-strategy: interleave, moe-a2a-backend: mooncake}
+
+  sglang-sparse-layer-split-model:
+    when: [--enable-dsa-cache-layer-split, not model.sparse and not deepseek_v4]
+    reason: enable-dsa-cache-layer-split is for models with sparse attention, which {model.architecture} lacks
+    fix: delete enable-dsa-cache-layer-split
+    releases: {from: 0.5.16}
+    example:
+      role: prefill
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {tp-size: 8, enable-prefill-cp: true, cp-strategy: interleave, enable-dsa-cache-layer-split: true}

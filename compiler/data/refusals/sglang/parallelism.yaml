@@ -254,3 +254,98 @@ refusals:
     fix: set elastic-ep-backend, or delete the option
     releases: {from: 0.5.16}
     example: {args: {max-ep-size: 16}}
+
+  sglang-interleaved-cp-divides-tp:
+    when: [--cp-strategy == 'interleave', --enable-prefill-cp and dsa_model, tp % --attn-cp-size != 0]
+    reason: attn-cp-size {attention_cp} does not divide tp-size {tp}
+    fix: delete attn-cp-size, so that it follows TP
+    releases: {from: 0.5.22}
+    example:
+      model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
+      args: {tp-size: 4, attn-cp-size: 8, enable-prefill-cp: true, cp-strategy: interleave}
+
+  sglang-interleaved-cp-ep:
+    when:
+      - --cp-strategy == 'interleave'
+      - --enable-prefill-cp and (dsa_model or deepseek_v4)
+      - (--moe-a2a-backend or 'none') == 'none' and not --enable-waterfill
+      - tp % --ep-size != 0
+    reason: ep-size {--ep-size} does not divide tp-size {tp}, whose ranks it reuses
+    fix: lower ep-size to the TP size, or to a divisor of it
+    releases: {from: 0.5.22}
+    example:
+      model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
+      args: {tp-size: 8, ep-size: 16, enable-prefill-cp: true, cp-strategy: interleave}
+
+  sglang-cp-decode-tp-model:
+    when: [--enable-cp-decode-attn-tp, not deepseek_v4 and not model.sparse]
+    reason: enable-cp-decode-attn-tp is for DeepSeek V4 and GLM-5, not {model.architecture}
+    fix: delete enable-cp-decode-attn-tp
+    releases: {from: 0.5.17}
+    example: {model: {architecture: LlamaForCausalLM}, args: {enable-cp-decode-attn-tp: true}}
+
+  sglang-sequence-parallel-model:
+    when:
+      - --enable-layernorm-sp
+      - >-
+        (plain_text_model and model.architecture != 'Qwen3ForCausalLM') or 'Qwen3_5' in model.architecture or
+        'KimiK25' in model.architecture or 'NemotronH' in model.architecture
+    reason: enable-layernorm-sp is not offered for {model.architecture}
+    fix: delete enable-layernorm-sp
+    releases: {from: 0.5.19}
+    example: {model: {architecture: LlamaForCausalLM}, args: {tp-size: 8, enable-layernorm-sp: true}}
+
+  sglang-sequence-parallel-sizes:
+    when: [--enable-layernorm-sp, tp == 1 or (since('0.5.22') and (dp_attention or pp > 1))]
+    reason: enable-layernorm-sp needs a TP above 1, without DP attention or pipeline stages
+    fix: delete enable-layernorm-sp
+    releases: {from: 0.5.19}
+    example: {gpus: 1, model: {architecture: Qwen3ForCausalLM}, args: {enable-layernorm-sp: true}}
+
+  sglang-sequence-parallel-options:
+    when: [--enable-megamoe-for-layernorm-sp or --layernorm-sp-min-tokens, not --enable-layernorm-sp]
+    reason: enable-megamoe-for-layernorm-sp and layernorm-sp-min-tokens are refused without enable-layernorm-sp
+    fix: delete the option
+    releases: {from: 0.5.23}
+    example: {args: {enable-megamoe-for-layernorm-sp: true}}
+
+  sglang-shared-experts-model:
+    when:
+      - --shared-experts-tp-size or --dense-dwdp-size or --shared-experts-dwdp-size
+      - plain_text_model or 'Qwen' in model.architecture or 'KimiK25' in model.architecture
+    reason: a size of their own for shared experts or dense layers is offered for Kimi K3, not {model.architecture}
+    fix: delete the size
+    releases: {from: 0.5.21}
+    example:
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {tp-size: 8, shared-experts-tp-size: 2}
+
+  sglang-head-parallel-size:
+    when: [--lm-head-vp-size > 1, tp % --lm-head-vp-size != 0 or 'DeepseekV4' not in model.architecture]
+    reason: lm-head-vp-size is for DeepSeek V4, and must divide tp-size
+    fix: delete lm-head-vp-size
+    releases: {from: 1.0.1}
+    example: {model: {architecture: LlamaForCausalLM}, args: {tp-size: 8, lm-head-vp-size: 2}}
+
+  sglang-dcp-query-copies:
+    when: [--dcp-replicate-q-proj, dcp > 1, --dcp-comm-backend == 'ag_rs']
+    reason: dcp-replicate-q-proj is for dcp-comm-backend a2a or fi_a2a
+    fix: delete dcp-replicate-q-proj
+    releases: {from: 0.5.17}
+    example: {args: {tp-size: 8, dcp-size: 2, dcp-comm-backend: ag_rs, dcp-replicate-q-proj: true}}
+
+  sglang-elastic-scaling-options:
+    when:
+      - --elastic-ep-initial-size or --elastic-ep-join-rank-offset or --elastic-ep-reuse-cuda-graph
+      - not --elastic-ep-backend
+    reason: the options for a group that grows are refused without elastic-ep-backend
+    fix: set elastic-ep-backend, or delete the option
+    releases: {from: 0.5.16}
+    example: {args: {tp-size: 8, elastic-ep-initial-size: 8}}
+
+  sglang-nemotron-cp:
+    when: [--attn-cp-size > 1, model.architecture == 'NemotronHForCausalLM']
+    reason: Nemotron-H cannot split attention by context
+    fix: delete attn-cp-size
+    releases: {from: 0.5.21}
+    example: {model: {architecture: NemotronHForCausalLM}, args: {tp-size: 8, attn-cp-size: 2}}

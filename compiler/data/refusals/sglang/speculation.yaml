@@ -25,11 +25,14 @@ refusals:
     when:
       - --speculative-eagle-topk > 1
       - eagle and page_unit > 1
-      - --attention-backend not in ['flashinfer', 'fa3', 'trtllm_mha']
-      - --attention-backend != 'triton' or not since('0.5.13')
-    reason: attention-backend {--attention-backend} cannot verify a tree (speculative-eagle-topk above 1) on pages of several tokens
+      - main_backend not in ['flashinfer', 'fa3', 'trtllm_mha']
+      - main_backend != 'triton' or not since('0.5.13')
+    reason: >-
+      the attention backend {main_backend} cannot verify a tree (speculative-eagle-topk above 1) on pages of several
+      tokens
     fix: set speculative-eagle-topk to 1, or use flashinfer or fa3
-    example: {args: {attention-backend: flashmla, speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 4}}
+    example:
+      args: {attention-backend: flashmla, speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 4}
 
   sglang-tree-under-spec-v2:
     when: [$SGLANG_ENABLE_SPEC_V2, eagle, --speculative-eagle-topk > 1]
@@ -179,3 +182,38 @@ refusals:
     example: {args: {speculative-use-block-verification: true}}
 
   # From 0.5.12 the parser takes any name, since a plugin may register one.
+  sglang-draft-window-size:
+    when: [--speculative-draft-window-size < 1 or --speculative-draft-sink-size < 0]
+    reason: speculative-draft-window-size must be at least 1, and its sink cannot be negative
+    fix: delete the flag to let the draft see everything
+    releases: {from: 0.5.12}
+    example:
+      args: {speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 1, speculative-num-draft-tokens: 4,
+        speculative-draft-window-size: 0}
+
+  sglang-ngram-tree-with-pages:
+    when:
+      - algorithm == 'NGRAM'
+      - (--speculative-ngram-max-bfs-breadth or 10) > 1 and page_unit > 1
+      - main_backend != 'flashinfer'
+    reason: NGRAM drafts a tree, which the attention backend {main_backend} cannot verify on pages of several tokens
+    fix: set speculative-ngram-max-bfs-breadth to 1, or use flashinfer
+    example: {args: {speculative-algorithm: NGRAM, attention-backend: fa3, page-size: 64}}
+
+  sglang-uno-setup:
+    when:
+      - algorithm == 'UNO'
+      - >-
+        --speculative-draft-model-path or not --uno-lora-path or tp > 1 or pp > 1 or amd or not
+        --speculative-num-draft-tokens
+    reason: UNO runs on one NVIDIA GPU, needs uno-lora-path and speculative-num-draft-tokens, and takes no draft model
+    fix: set it up that way, or use another algorithm
+    releases: {from: 0.5.20}
+    example: {args: {speculative-algorithm: UNO}}
+
+  sglang-dfly-company:
+    when: [algorithm == 'DFLY', role != 'agg' or dp_attention or pp > 1 or attention_cp > 1 or --enable-lora or amd]
+    reason: DFLY is for an aggregated worker on NVIDIA GPUs, without DP attention, CP, pipeline stages or LoRA
+    fix: use another algorithm
+    releases: {from: 1.0.1}
+    example: {role: prefill, args: {speculative-algorithm: DFLY}}
