@@ -127,6 +127,7 @@ class Project:
         models: StrPath | None = None,
         engine_progress: EngineProgress | None = None,
         vary: Iterable[str] = (),
+        processes: int = 1,
         progress: Progress = iter,
     ) -> Report:
         """Compile the matching points and apply every rule. Faults are in the report, not raised.
@@ -137,6 +138,7 @@ class Project:
         `engine` is a command that starts a Python with SGLang or vLLM, which then judges every worker. It
         finds models' configs in `models`. `engine_progress` is told how many of how many it has answered.
         `vary` is as for a `Sweep`: each job is checked with every combination of these values.
+        `processes` lets up to so many share a large folder of plain recipes, unless this one has threads.
         """
         from .check.baseline import without_baselined
         from .check.run import check
@@ -158,6 +160,7 @@ class Project:
                     python,
                     variation=variation,
                     engine=asked,
+                    processes=processes,
                 )
                 return without_baselined(report, self._workspace) if baseline else report
 
@@ -276,12 +279,12 @@ class Project:
 class CommandProject(Project):
     """What the commands need of a project beyond the library. It is not exported, so it may change."""
 
-    def update_baseline(self, progress: Progress = iter) -> Report:
+    def update_baseline(self, processes: int = 1, progress: Progress = iter) -> Report:
         """Record the whole project's findings in the baseline, and report what is left."""
         from .check.baseline import without_baselined, write_baseline
 
         with self._lock:
-            report = self.check(baseline=False, progress=progress)
+            report = self.check(baseline=False, processes=processes, progress=progress)
             write_baseline(self._root, report)
             self._reread()
             return without_baselined(report, self._workspace)

@@ -6,7 +6,9 @@ and `NotChecked(...)` for whatever it had to leave open. Its decorator says what
 - `@recipe_rule` judges a recipe, and gets every job: a row's, a row's eval job, and a plain recipe.
 - `@row_rule` compares a recipe with its row, and gets both. An eval recipe may differ from the row's labels,
   so such a rule gets eval jobs only with `evals=True`.
-- `@project_rule` gets the whole `Fleet`, once.
+- `@project_rule` gets a `Fleet`: many jobs at once, and the files that were read for them. A large folder of
+  plain recipes is divided into several fleets, so it must not draw conclusions from what it does not see.
+- `@whole_rule` looks for what nothing uses. It gets the `WholeFleet`, once.
 
 Its `example` is YAML that the tests run, and that `infx rule` shows. It holds only what causes the
 finding, under these keys, each merged over a small sound project: `entry`, `scenario`, `row`, `recipe`,
@@ -22,7 +24,7 @@ from functools import cache, partial
 from importlib import import_module
 from pkgutil import iter_modules
 from textwrap import dedent
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from ..compile.build import Build
 from ..compile.job import Job
@@ -31,6 +33,7 @@ from ..model.diagnostics import Diagnostic, fault
 from ..model.memo import Memo
 from ..model.point import RowPoint
 from .compile_errors import COMPILE_ERRORS
+from .in_use import InUse
 
 T = TypeVar("T")
 
@@ -65,21 +68,29 @@ JobJudge = Callable[[Job], Iterable[Finding | Part]]
 
 
 class Fleet:
-    """One run of `check`, as a project rule sees it."""
+    """The jobs that one process checks, as a project rule sees them."""
 
-    def __init__(self, workspace: Workspace, build: Build, *, whole: bool) -> None:
+    def __init__(self, workspace: Workspace, build: Build) -> None:
         self.workspace = workspace
         self.build = build
-        self.whole = whole
-        """Whether every entry is selected and compiled, so that what nothing reaches is unused."""
         self.engine_findings: list[Diagnostic] = []
         """What the engine itself refused, if `--engine` asked it."""
-        self._shared: Memo[Callable[[Fleet], Any], Any] = Memo()
+        self._shared: Memo[Callable[[Any], Any], Any] = Memo()
 
-    def shared(self, make: Callable[[Fleet], T]) -> T:
+    def shared(self, make: Callable[[Self], T]) -> T:
         """What `make` returns for this run, made once."""
         value: T = self._shared.get(make, lambda: make(self))
         return value
+
+
+class WholeFleet(Fleet):
+    """One run of `check`. `build` may lack plain jobs, which other processes hold; `in_use` covers all."""
+
+    def __init__(self, workspace: Workspace, build: Build, in_use: InUse, *, whole: bool) -> None:
+        super().__init__(workspace, build)
+        self.in_use = in_use
+        self.whole = whole
+        """Whether every entry is selected and compiled, so that what nothing reaches is unused."""
 
 
 @dataclass(frozen=True)
@@ -91,12 +102,13 @@ class Rule:
     on_recipe: JobJudge | None = None
     on_row: Callable[[Job, RowPoint], Iterable[Finding]] | None = None
     on_project: Callable[[Fleet], Iterable[Finding]] | None = None
+    on_whole: Callable[[WholeFleet], Iterable[Finding]] | None = None
     evals: bool = False
 
     @property
     def is_preflight(self) -> bool:
         """False for the errors of compilation itself, which no setting can turn off."""
-        return bool(self.on_recipe or self.on_row or self.on_project)
+        return bool(self.on_recipe or self.on_row or self.on_project or self.on_whole)
 
 
 _REGISTRY: dict[str, Rule] = {}
@@ -121,6 +133,7 @@ def _registering(scope: str) -> Callable[..., Callable[[T], T]]:
 recipe_rule = _registering("on_recipe")
 row_rule = _registering("on_row")
 project_rule = _registering("on_project")
+whole_rule = _registering("on_whole")
 
 
 @cache

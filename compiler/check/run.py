@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..compile.build import Build, Progress, build_jobs, compile_evals
-from ..compile.job import Job
-from ..compile.plain.sharing import SweepGroup, groups_of
 from ..compile.reach import build_reached
 from ..compile.vary import Variation, varied_build
 from ..compile.workspace import Workspace
 from ..files.read.layout import SETTINGS
 from ..model.diagnostics import (
-    CompileError,
     Diagnostic,
     collate,
     collecting,
@@ -25,8 +20,9 @@ from ..model.diagnostics import (
     stoppers_in,
 )
 from ..model.tree import Node
+from .examine import Examination, Found, examine, found_in
 from .preview import idle_preview, previewed
-from .rule import Finding, Fleet, JobJudge, NotChecked, Part, Rule, rules
+from .rule import Fleet, NotChecked, Rule, WholeFleet, rules
 from .rules.engine import RULE as ENGINE_RULE
 from .sweeps import Sweeps
 from .waivers import unknown_rules, unwaived
@@ -78,6 +74,7 @@ def check(
     variation: Variation | None = None,
     engine: EngineCommand | None = None,
     only_rules: Collection[str] = (),
+    processes: int = 1,
 ) -> Report:
     """Compile the selected points, apply the rules to their jobs, and leave out what is waived.
 
@@ -88,37 +85,41 @@ def check(
     With `variation`, the jobs get its values, and keep their ids.
     With `engine`, each worker is also put to the engine itself.
     With `only_rules`, no other rule is applied.
+    With `processes`, up to so many share a large selection of plain recipes.
     """
     paths = () if set(paths) == {"."} else paths
+    is_selection = bool(patterns or paths or workspace.master_paths or variation)
+    unusable_settings: list[Diagnostic] = []
+    applied: list[Rule] = []
+    with collecting(unusable_settings):
+        applied = _applied_rules(workspace.settings, only_rules)
+
+    needs_every_job = image or srtctl is not None or build or variation or engine
+    if processes > 1 and workspace.is_plain and not (needs_every_job or unusable_settings):
+        from .shares import examine_in_shares
+
+        if seen := examine_in_shares(workspace, patterns, paths, applied, processes, progress):
+            is_whole = not (is_selection or stoppers_in(seen.faults))
+            whole = WholeFleet(workspace, Build([], [], []), seen.in_use, whole=is_whole)
+            return replace(_report(seen, whole, applied, paths), partial=is_selection)
+
     if paths:
         build = build_reached(workspace, paths, patterns, progress)
     elif build is None:
         build = build_jobs(workspace, patterns, progress)
     if variation:
         build = varied_build(workspace, build, variation, progress)
-    # Faults stop a job or the check itself, and no setting can waive them. Findings are the rules'.
     faults = list(build.diagnostics)
-    try:
-        settings = workspace.settings
-    except CompileError as error:
-        return Report(len(build.points), collate([*faults, *error.diagnostics]))
+    if unusable_settings:
+        return Report(len(build.points), collate([*faults, *unusable_settings]))
 
-    is_selection = bool(patterns or paths or workspace.master_paths or variation)
-    all_compiled = not stoppers_in(faults)
+    is_whole = not (is_selection or stoppers_in(faults))
     jobs = [*build.jobs, *compile_evals(workspace, build, faults)]
     if srtctl is not None:
         from .loader import loader_faults
 
         faults += loader_faults(srtctl, jobs)
-    fleet = Fleet(
-        workspace, build._replace(diagnostics=collate(faults)), whole=all_compiled and not is_selection
-    )
-    faults += idle_preview(build, image)
-    preflight = {name: rule for name, rule in rules().items() if rule.is_preflight}
-    # A repeated key warns in compilation, and its rule reports it again with a severity of its own.
-    faults = [fault for fault in faults if fault.rule not in preflight]
-    faults += unknown_rules(settings, preflight)
-
+    fleet = Fleet(workspace, build._replace(diagnostics=collate([*faults, *idle_preview(build, image)])))
     jobs = [previewed(job, image) for job in jobs]
     outcomes, engine_gaps = None, []
     if engine:
@@ -127,55 +128,74 @@ def check(
         verdicts = engine_verdicts(engine, [point.id for point in build.points], jobs, is_preview=bool(image))
         outcomes, fleet.engine_findings = verdicts.outcomes, verdicts.findings
         engine_gaps = [Gap(ENGINE_RULE, reason, ids) for reason, ids in verdicts.gaps.items()]
-    applied = [rule for name, rule in preflight.items() if not only_rules or name in only_rules]
-    findings, gaps = _apply_rules(applied, settings, fleet, groups_of(jobs), faults)
-    gaps += engine_gaps
-    if paths:
-        findings = _about_selection(findings, build, paths)
-        gaps = [gap for gap in gaps if gap.points]  # nobody asked about the project as a whole
-    kept, waived = _split_by_waivers(findings, settings)
-    sweeps = Sweeps(build.points)
+    seen = examine(fleet, jobs, applied)
+    report = _report(seen, WholeFleet(workspace, build, seen.in_use, whole=is_whole), applied, paths)
+    report.not_checked += engine_gaps
+    return replace(report, partial=is_selection or bool(image), engine=outcomes)
+
+
+def _preflight_rules() -> dict[str, Rule]:
+    return {name: rule for name, rule in rules().items() if rule.is_preflight}
+
+
+def _applied_rules(settings: Node, only_rules: Collection[str]) -> list[Rule]:
+    chosen = [rule for name, rule in _preflight_rules().items() if not only_rules or name in only_rules]
+    off = ("off", False)  # YAML 1.1 reads a bare off as false
+    return [rule for rule in chosen if settings.read("rules", rule.name) not in off]
+
+
+def _report(seen: Examination, whole: WholeFleet, applied: list[Rule], paths: Sequence[str]) -> Report:
+    """Apply the rules about the whole project, and then the settings."""
+    settings, preflight = whole.workspace.settings, _preflight_rules()
+    # Faults stop a job or the check itself, and no setting can waive them. Findings are the rules'.
+    # A repeated key warns in compilation, and its rule reports it again with a severity of its own.
+    faults = [fault for fault in seen.faults if fault.rule not in preflight]
+    faults += unknown_rules(settings, preflight)
+    findings, gaps = [], []
+    for rule in applied:
+        found = found_in(rule.on_whole(whole)) if rule.on_whole else seen.by_rule[rule.name]
+        findings += _findings(rule, found, settings)
+        gaps += _gaps(rule, found)
+        for fault, ids in found.faults.items():
+            faults += reaching([fault], *ids)
+    if paths:  # other files were read for other points, and nobody asked about the project as a whole
+        files = {*seen.in_use.files, *paths, SETTINGS, ""}
+        findings = [finding for finding in findings if finding.points or finding.file in files]
+        gaps = [gap for gap in gaps if gap.points]
+    kept, waived = _split_by_waivers(collate(findings), settings)
+    sweeps = Sweeps(seen.sweeps)
     return Report(
-        len(build.points),
+        len(seen.ids),
         collate(sweeps.folded([*collate(faults), *kept])),
         gaps,
         waived=len(sweeps.folded(waived)),
-        partial=is_selection or bool(image),
-        engine=outcomes,
         sweeps=sweeps,
     )
 
 
-def _apply_rules(
-    preflight: Iterable[Rule],
-    settings: Node,
-    fleet: Fleet,
-    groups: list[SweepGroup],
-    faults: list[Diagnostic],
-) -> tuple[list[Diagnostic], list[Gap]]:
-    """What the rules find, at the severities of the settings, and what they leave open."""
-    findings, gaps = [], []
-    for rule in preflight:
-        level = settings.read("rules", rule.name)
-        if level in ("off", False):  # YAML 1.1 reads a bare off as false
-            continue
-        for finding, points in _apply(rule, fleet, groups, faults).items():
-            ids = list(dict.fromkeys(points))
-            if isinstance(finding, NotChecked):
-                gaps.append(Gap(rule.name, finding.reason, ids))
-            else:
-                severity, fix = level or finding.severity, finding.fix or rule.fix
-                findings.append(
-                    replace(
-                        finding,
-                        rule=rule.name,
-                        severity=severity,
-                        fix=fix,
-                        points=tuple(ids),
-                        stops_job=False,
-                    )
-                )
-    return collate(findings), gaps
+def _findings(rule: Rule, found: Found, settings: Node) -> list[Diagnostic]:
+    """A rule's findings under its name, at the severity that the settings give it."""
+    level = settings.read("rules", rule.name)
+    return [
+        replace(
+            finding,
+            rule=rule.name,
+            severity=level or finding.severity,
+            fix=finding.fix or rule.fix,
+            points=tuple(dict.fromkeys(ids)),
+            stops_job=False,
+        )
+        for finding, ids in found.findings.items()
+        if isinstance(finding, Diagnostic)
+    ]
+
+
+def _gaps(rule: Rule, found: Found) -> list[Gap]:
+    return [
+        Gap(rule.name, finding.reason, list(dict.fromkeys(ids)))
+        for finding, ids in found.findings.items()
+        if isinstance(finding, NotChecked)
+    ]
 
 
 def _split_by_waivers(
@@ -190,73 +210,3 @@ def _split_by_waivers(
         else:
             waived.append(finding)
     return kept, waived
-
-
-def _about_selection(findings: list[Diagnostic], build: Build, paths: Sequence[str]) -> list[Diagnostic]:
-    """Without the findings about files that were read for other points than the selected ones."""
-    files = {point.fields.source.file for point in build.points} | set(paths) | {SETTINGS, ""}
-    for job in build.jobs:
-        files.update(layer.vertex.file for layer in job.composition.layers)
-        files.update(file for cluster in job.clusters for file in cluster.sources)
-    return [finding for finding in findings if finding.points or finding.file in files]
-
-
-def _apply(
-    rule: Rule, fleet: Fleet, groups: list[SweepGroup], faults: list[Diagnostic]
-) -> dict[Finding, list[str]]:
-    """A rule's findings, each with its points. A fault that stops the rule goes to `faults`."""
-    points: dict[Finding, list[str]] = defaultdict(list)
-    if rule.on_project:
-        with collecting(faults):
-            for finding in rule.on_project(fleet):
-                points[finding] += getattr(finding, "points", ())
-        return points
-    if rule.on_row and fleet.workspace.is_plain:
-        return points
-    for group in groups:
-        if rule.on_recipe and len(group.jobs) > 1:  # a row is never part of a sweep
-            _apply_to_sweep(rule.on_recipe, group, points, faults)
-            continue
-        try:
-            for result in _on_job(rule, group.jobs[0]):
-                assert not isinstance(result, Part)  # only a sweep has blanks
-                points[result] += group.ids
-        except CompileError as error:
-            faults += reaching(error.diagnostics, *group.ids)
-    return points
-
-
-def _on_job(rule: Rule, job: Job) -> Iterable[Finding | Part]:
-    if rule.on_recipe:
-        return rule.on_recipe(job)
-    row = job.row
-    if rule.on_row is None or row is None or (row.is_eval and not rule.evals):
-        return ()
-    return rule.on_row(job, row)
-
-
-def _apply_to_sweep(
-    rule_judge: JobJudge, sweep: SweepGroup, points: dict[Finding, list[str]], faults: list[Diagnostic]
-) -> None:
-    """Add to `points` and `faults`. A rule may hand back a part of its work, which then waits its turn."""
-    waiting = [(rule_judge, sweep)]
-    while waiting:
-        judge, group = waiting.pop()
-        for (results, stopping_faults), subgroup in group.map(partial(_run, judge)):
-            for result in results:
-                if isinstance(result, Part):
-                    waiting.append((result.judge, subgroup))
-                else:
-                    points[result] += subgroup.ids
-            if stopping_faults:
-                faults += reaching(stopping_faults, *subgroup.ids)
-
-
-def _run(judge: JobJudge, job: Job) -> tuple[list[Finding | Part], Sequence[Diagnostic]]:
-    """What a rule yields for one job, and the faults that stopped it before its end."""
-    results: list[Finding | Part] = []
-    try:
-        results.extend(judge(job))
-    except CompileError as error:
-        return results, error.diagnostics
-    return results, ()

@@ -25,14 +25,46 @@ _VALUE = re.compile(r'(?<![\w.-])([0-9]+(?:\.[0-9]+)?|"[^"]*")(?![\w-]|\.[0-9])'
 _LISTED_BOXES = 12
 
 
+class SweptRecipe(NamedTuple):
+    """What a folded finding may say of one recipe's or variant's sweep."""
+
+    values: dict[str, Values]
+    """By the id of each point."""
+    axes: dict[str, Related]
+    """Each parameter's line in the sweep."""
+    placeholders: dict[str, set[tuple[str, int]]]
+    """The files and lines that use each parameter."""
+
+
+def swept_recipes(points: Iterable[Point], reached: set[str]) -> list[SweptRecipe]:
+    """The sweeps that have one of the points with these ids."""
+    members: dict[Composition, list[PlainPoint]] = defaultdict(list)
+    for point in points:
+        if isinstance(point, PlainPoint) and point.sweep:
+            members[point.composition].append(point)
+    return [_swept(group) for group in members.values() if any(point.id in reached for point in group)]
+
+
+def _swept(points: list[PlainPoint]) -> SweptRecipe:
+    template = points[0].composition.tree
+    axes = {str(name): see(SWEEP, axis) for name, axis in template[SWEEP].entries.items()}
+    texts = [node for _, node in template.walk() if type(node.value) is str and "{" in node.value]
+    placeholders = {
+        name: {
+            (node.source.file, node.key_line or node.line) for node in texts if f"{{{name}}}" in node.value
+        }
+        for name in axes
+    }
+    return SweptRecipe({point.id: point.sweep_texts for point in points}, axes, placeholders)
+
+
 class Sweeps:
     """Waivers and the baseline see findings unfolded, so that narrowing a sweep brings none back."""
 
-    def __init__(self, points: Iterable[Point] = ()) -> None:
-        self._points = {point.id: point for point in points if isinstance(point, PlainPoint) and point.sweep}
-        self._members: dict[Composition, list[PlainPoint]] = defaultdict(list)
-        for point in self._points.values():
-            self._members[point.composition].append(point)
+    def __init__(self, recipes: Sequence[SweptRecipe] = ()) -> None:
+        self._recipes = recipes
+        self._points = {id: index for index, recipe in enumerate(recipes) for id in recipe.values}
+        """Where each point's recipe is in `_recipes`."""
         self._parts: dict[Diagnostic, list[Diagnostic]] = {}
 
     def folded(self, findings: Sequence[Diagnostic]) -> list[Diagnostic]:
@@ -56,24 +88,22 @@ class Sweeps:
     def _fold(self, parts: list[Diagnostic]) -> Diagnostic:
         parts = sorted(parts, key=lambda part: [(len(text), text) for text in _VALUE.findall(part.message)])
         ids = {id for part in parts for id in part.points}
-        compositions = {self._points[id].composition for id in ids}
-        members = [point for key, points in self._members.items() if key in compositions for point in points]
+        recipes = [self._recipes[index] for index in sorted({self._points[id] for id in ids})]
+        members = {id: values for recipe in recipes for id, values in recipe.values.items()}
         if len(members) == 1:
             return parts[0]
-        faulty = [point for point in members if point.id in ids]
-        whose = "the sweep's" if len(compositions) == 1 else "the sweeps'"
+        faulty = [id for id in members if id in ids]
+        whose = "the sweep's" if len(recipes) == 1 else "the sweeps'"
         message, related = _one_message([part.message for part in parts]), parts[0].related
         if len(faulty) == len(members):
             message += f" (all {len(members)} of {whose} points)"
         else:
-            sound = [point for point in members if point.id not in ids]
-            cause = _cause(faulty, sound)
+            sound = [values for id, values in members.items() if id not in ids]
+            cause = _cause(recipes, [members[id] for id in faulty], sound)
             which = f": {_describe(cause)}" if cause else ""
             message += f" ({len(faulty)} of {whose} {len(members)} points{which})"
-            related = _with_sweep_lines(related, faulty[0], cause.names) if cause else related
-        folded = replace(
-            parts[0], message=message, related=related, points=tuple(point.id for point in faulty)
-        )
+            related = _with_sweep_lines(related, recipes[0], cause.names) if cause else related
+        folded = replace(parts[0], message=message, related=related, points=tuple(faulty))
         self._parts[folded] = parts
         return folded
 
@@ -108,12 +138,12 @@ class _Cause(NamedTuple):
         return _Cause(self.names[:index] + self.names[index + 1 :], faulty, sound)
 
 
-def _cause(faulty: list[PlainPoint], sound: list[PlainPoint]) -> _Cause | None:
+def _cause(recipes: list[SweptRecipe], faulty: list[Values], sound: list[Values]) -> _Cause | None:
     """None where it is not the sweep's values that decide, but the variant."""
-    names = list(faulty[0].sweep)
-    if any(list(point.sweep) != names for point in (*faulty, *sound)):
+    names = list(recipes[0].axes)
+    if any(list(recipe.axes) != names for recipe in recipes):
         return None
-    cause = _Cause(names, [point.sweep_texts for point in faulty], [point.sweep_texts for point in sound])
+    cause = _Cause(names, faulty, sound)
     if not cause.decides:
         return None
     for index in reversed(range(len(names))):
@@ -158,14 +188,10 @@ def _product_bound(faulty: Collection[Values], sound: Collection[Values]) -> str
     return f"below {min(good)}" if max(bad) < min(good) else None
 
 
-def _with_sweep_lines(related: Iterable[Related], point: PlainPoint, names: list[str]) -> tuple[Related, ...]:
+def _with_sweep_lines(
+    related: Iterable[Related], recipe: SweptRecipe, names: list[str]
+) -> tuple[Related, ...]:
     """A related line that holds a placeholder tells of one point only, so the sweep's lines replace it."""
-    template = point.composition.tree
-    swept = {
-        (node.source.file, node.key_line or node.line)
-        for _, node in template.walk()
-        if type(node.value) is str and any(f"{{{name}}}" in node.value for name in names)
-    }
-    axes = {str(name): axis for name, axis in template[SWEEP].entries.items()}
+    swept = {line for name in names for line in recipe.placeholders[name]}
     kept = [line for line in related if (line.file, line.line) not in swept]
-    return (*kept, *(see(SWEEP, axes[name]) for name in names))
+    return (*kept, *(recipe.axes[name] for name in names))

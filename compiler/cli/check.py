@@ -11,6 +11,7 @@ import click
 
 from ..check import formats
 from ..check.formats import totals
+from ..check.processes import usable_cores
 from ..check.run import Report
 from ..check.terminal import seen_from, with_repeats_joined
 from ..model.diagnostics import Diagnostic, plural, printable
@@ -76,7 +77,7 @@ def check(
 
         make_fixes(project, selection, deprecated=fix_deprecated)
     if update_baseline:
-        result = project.update_baseline(progress)
+        result = project.update_baseline(usable_cores(), progress)
     else:
         result = project.check(
             *selection.keys,
@@ -88,6 +89,7 @@ def check(
             models=models,
             engine_progress=EngineProgressLine(),
             vary=vary,
+            processes=usable_cores(),
             progress=progress,
         )
     _print(result, form, project.root, base, notes=notes, folder=Path.cwd() if is_here else project.root)

@@ -124,9 +124,7 @@ def progress(items: Sequence[T]) -> Iterator[T]:
     if len(items) < _QUICK_RUN or not sys.stderr.isatty():
         yield from items
         return
-    with click.progressbar(
-        items, label="Compiling", file=sys.stderr, show_pos=True, update_min_steps=10
-    ) as bar:
+    with click.progressbar(items, label="Compiling", file=sys.stderr, update_min_steps=10) as bar:
         yield from bar
 
 

@@ -142,7 +142,7 @@ class JobSource(ABC):
             _ = self.workspace.settings  # their faults are reported even if no point is selected
         jobs = self.jobs(progress(points), faults)
         failed = frozenset(point.id for point in points) - {job.point.id for job in jobs}
-        diagnostics = collate(_without_repeated_warnings(faults))
+        diagnostics = collate(without_repeated_warnings(faults))
         return Build(points, jobs, diagnostics, selection.unfinished._replace(ids=failed))
 
 
@@ -170,7 +170,7 @@ def if_accepted(job: Job, verdict: LoadVerdict) -> Job | None:
     return replace(job, doubts=verdict.doubts) if verdict.doubts else job
 
 
-def _without_repeated_warnings(diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
+def without_repeated_warnings(diagnostics: list[Diagnostic]) -> Iterator[Diagnostic]:
     """What one point only warns of may stop another. It is then reported once, as the error."""
     errors = {(error.file, error.line, error.column, error.message) for error in errors_in(diagnostics)}
     for fault in diagnostics:

@@ -19,15 +19,14 @@ from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...model.diagnostics import CompileError, suggest
 from ...model.globs import selects, selects_key
-from ...model.point import key_of
 from ...model.tree import KeyPath, Node
-from ..rule import Finding, Fleet, NotChecked, error, project_rule, rules, warning
+from ..rule import Finding, NotChecked, WholeFleet, error, rules, warning, whole_rule
 
 _FOR_ROWS = ("row-fields", "bind", "installers", "curves")
 _JUDGED_BY_JOBS = ("bind", "installers", "curves", "footprints", "waivers")
 
 
-@project_rule(
+@whole_rule(
     "unused-setting",
     reason="""A setting that can never apply is most often misspelt, and its author believes that it is in
     force. Whether a bind rule, installer, curve rule, footprint or waiver reaches any job is judged only when
@@ -37,7 +36,7 @@ _JUDGED_BY_JOBS = ("bind", "installers", "curves", "footprints", "waivers")
     settings: {bind: [{key: environment.A, value: x, when: {model-prefix: [dmeo]}}]}
     """,
 )
-def unused_setting(fleet: Fleet) -> Iterator[Finding]:
+def unused_setting(fleet: WholeFleet) -> Iterator[Finding]:
     workspace, settings = fleet.workspace, fleet.workspace.settings
     yield from _allowances(settings)
     yield from _rule_settings(workspace)
@@ -51,7 +50,7 @@ def unused_setting(fleet: Fleet) -> Iterator[Finding]:
         return
     jobs = [*fleet.build.jobs, *compile_evals(workspace, fleet.build, [])]
     yield from _waivers(fleet)
-    yield from _footprints(settings, jobs)
+    yield from _footprints(settings, fleet.in_use.models)
     if not workspace.is_plain:
         yield from _bind_rules(settings, jobs)
         yield from _installers(workspace, jobs)
@@ -87,9 +86,9 @@ def _rule_settings(workspace: Workspace) -> Iterator[Finding]:
             yield error(f"{name} is turned off under rules, so there is nothing to waive", node)
 
 
-def _waivers(fleet: Fleet) -> Iterator[Finding]:
+def _waivers(fleet: WholeFleet) -> Iterator[Finding]:
     workspace = fleet.workspace
-    keys = {*source_of(workspace).keys(), *(key_of(point.id) for point in fleet.build.points)}
+    keys = fleet.in_use.keys.union(() if workspace.is_plain else source_of(workspace).keys())
     for waiver in workspace.settings.items_at("waivers"):
         pattern = waiver.get("config-key")
         if pattern and not any(selects_key(pattern.value, key) for key in keys):
@@ -106,8 +105,8 @@ def _files(workspace: Workspace) -> Iterator[str]:
     yield from workspace.files.names("", recursive=True, suffixes=("",))
 
 
-def _footprints(settings: Node, jobs: list[Job]) -> Iterator[Finding]:
-    models = {str(job.model.value).lower() for job in jobs}
+def _footprints(settings: Node, names: set[str]) -> Iterator[Finding]:
+    models = {name.lower() for name in names}
     for model in (footprint["model"] for footprint in settings.items_at("footprints")):
         if model.value.lower() not in models:
             yield error(f"no job runs {model.value}", model, fix=suggest(model.value.lower(), models))
@@ -169,7 +168,7 @@ def _curve_rules(workspace: Workspace, jobs: list[Job]) -> Iterator[Finding]:
             yield error(message, rule, fix=fix)
 
 
-@project_rule(
+@whole_rule(
     "unread-record",
     reason="""A model's record is found by the name of its file, so one under another name is never read, and
     the checks that need it stay off.""",
@@ -179,7 +178,7 @@ def _curve_rules(workspace: Workspace, jobs: list[Job]) -> Iterator[Finding]:
       catalog/models/demo.yaml: "{version: 1, name: acme/Demo}"
     """,
 )
-def unread_record(fleet: Fleet) -> Iterator[Finding]:
+def unread_record(fleet: WholeFleet) -> Iterator[Finding]:
     workspace = fleet.workspace
     for path in workspace.files.names(MODEL_RECORDS, recursive=True):
         try:
@@ -195,9 +194,7 @@ def unread_record(fleet: Fleet) -> Iterator[Finding]:
             yield error(f"nothing reads this record of {name.plain}", name, fix=f"move it to {wanted}")
 
 
-def _records_asked_for(fleet: Fleet) -> set[str]:
+def _records_asked_for(fleet: WholeFleet) -> set[str]:
     """The records that the jobs look for, by their models' names and by their recipes' paths."""
-    names = {
-        str(node.plain) for job in fleet.build.jobs for node in (job.model, job.tree.nearest("model", "path"))
-    }
+    names = fleet.in_use.models | fleet.in_use.model_paths
     return {f"{MODEL_RECORDS}/{file_name(name.removeprefix(HUB_PREFIX))}" for name in names}

@@ -17,7 +17,7 @@ from ...files.read.schema import schema
 from ...model.diagnostics import CompileError, closest
 from ...model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY
 from ...model.tree import Node
-from ..rule import Finding, Fleet, NotChecked, project_rule, warning
+from ..rule import Finding, Fleet, NotChecked, WholeFleet, project_rule, warning, whole_rule
 
 _RETIRED = "deprecated"
 _VIDEO_LANE = "video"
@@ -28,7 +28,7 @@ _OLDER_REFERENCE = re.compile(r"(?:EVAL_)?CONFIG_FILE=(?:recipes/)?(.+)")
 class _Usage:
     """What the rows select, those of deprecated masters too."""
 
-    def __init__(self, fleet: Fleet) -> None:
+    def __init__(self, fleet: WholeFleet) -> None:
         self._layout = fleet.workspace.layout
         self._parsed = {document.file: document.root for document in fleet.workspace.reader.documents}
         self._reader = Reader(fleet.workspace.files)  # other rules must not see what only this reads
@@ -38,11 +38,12 @@ class _Usage:
         """Why the usage is not fully known, if it is not. Nothing can be called unused then."""
         if self.gap:
             return
+        for file, variant in fleet.in_use.variants:
+            self.selectors[file].add(variant)
         for job in fleet.build.jobs:
-            self.selectors[job.composition.recipe.file].add(job.composition.variant.name)
             if job.row and (reference := job.row.read("eval-srt-recipe")):
                 self._add(reference)
-        self.active = list(self.selectors)
+        self.active = sorted(self.selectors)
         """The recipe files that compiled jobs select, as their own or as their eval recipe."""
         if fleet.workspace.is_plain:
             return
@@ -108,7 +109,7 @@ def _recipe_keys() -> set[str]:
     return {*schema("recipe-v1")["properties"], *schema("recipe-v2")["properties"]}
 
 
-@project_rule(
+@whole_rule(
     "orphan-recipe",
     reason="""A recipe that nothing selects is never compiled or run, yet people copy it and bulk edits change
     it. Rows' eval recipes count as selected, and so do the recipes of masters in a deprecated/ folder.""",
@@ -118,7 +119,7 @@ def _recipe_keys() -> set[str]:
       recipes/demo/old.yaml: "name: old"
     """,
 )
-def orphan_recipe(fleet: Fleet) -> Iterator[Finding]:
+def orphan_recipe(fleet: WholeFleet) -> Iterator[Finding]:
     if fleet.workspace.is_plain:  # every recipe is a job there
         return
     usage, layout = fleet.shared(_Usage), fleet.workspace.layout
@@ -132,7 +133,7 @@ def orphan_recipe(fleet: Fleet) -> Iterator[Finding]:
                 yield warning("no row selects this recipe", whole_file(path))
 
 
-@project_rule(
+@whole_rule(
     "unused-variant",
     reason="""A variant that no point takes is never compiled, so its faults stay hidden, and it may be the
     one that a row was meant to select.""",
@@ -149,7 +150,7 @@ def orphan_recipe(fleet: Fleet) -> Iterator[Finding]:
         override_big: {roles: {agg: {args: {max-running-requests: 512}}}}
     """,
 )
-def unused_variant(fleet: Fleet) -> Iterator[Finding]:
+def unused_variant(fleet: WholeFleet) -> Iterator[Finding]:
     if fleet.workspace.is_plain:  # every variant is a job there
         return
     usage = fleet.shared(_Usage)
@@ -173,7 +174,7 @@ def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Findin
             yield warning(f"no point takes {key}{items}", recipe.blocks[key], key=True)
 
 
-@project_rule(
+@whole_rule(
     "unused-fragment",
     reason="""A shared fragment applies only where a recipe names it, so an edit to an unnamed one changes
     nothing. The lane and telemetry fragments are brought in by rows, and are never reported.""",
@@ -183,13 +184,14 @@ def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Findin
       fragments/tuning.yaml: "environment: {NCCL_DEBUG: WARN}"
     """,
 )
-def unused_fragment(fleet: Fleet) -> Iterator[Finding]:
+def unused_fragment(fleet: WholeFleet) -> Iterator[Finding]:
     usage, layout = fleet.shared(_Usage), fleet.workspace.layout
     if usage.gap:
         yield usage.gap
         return
-    named = usage.named_fragments()
-    for path in usage.files(layout.fragments):
+    in_no_job = [path for path in usage.files(layout.fragments) if path not in fleet.in_use.files]
+    named = usage.named_fragments() if in_no_job else set()
+    for path in in_no_job:
         if path not in named and not path.startswith(f"{layout.acceptance}/"):
             yield warning("no recipe in use names this fragment", whole_file(path))
 

@@ -36,6 +36,7 @@ from .site import UserSettings
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+=@-]+")
 _NAME_CHARACTERS = 200
+TOO_MANY_POINTS = fault("limit", f"more than {limits.POINTS:,} points")
 
 
 class Listing(NamedTuple):
@@ -80,7 +81,7 @@ class PlainProject:
     def joined(self, listings: Sequence[Listing]) -> Listing:
         points = list({point.id: point for listing in listings for point in listing.points}.values())
         if len(points) > limits.POINTS:
-            return Listing([], [fault("limit", f"more than {limits.POINTS:,} points")])
+            return Listing([], [TOO_MANY_POINTS])
         listings = [*listings, *map(self.listing, possible_masters(self._workspace))]
         faults = [diagnostic for listing in listings for diagnostic in listing.diagnostics]
         return Listing(points, self.site.diagnostics + faults)

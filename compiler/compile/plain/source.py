@@ -55,9 +55,27 @@ class PlainSource(JobSource):
 
     def _listed(self, files: Iterable[str], patterns: Sequence[str]) -> dict[str, Listing]:
         """By config key, the points and faults of those files that match."""
-        by_key = {key_of_file(file): file for file in files}
-        keys = (key for key in by_key if not patterns or any(selects_key(each, key) for each in patterns))
-        return {key: self._project.listing(by_key[key]) for key in keys}
+        return {key_of_file(file): self._project.listing(file) for file in _matching(files, patterns)}
+
+    def files_by_choice(self, targets: Sequence[Target], patterns: Sequence[str]) -> list[list[str]]:
+        """The files that each target selects, or without targets each pattern. None of them is parsed.
+
+        The result is empty if only the recipes themselves can tell.
+        """
+        if not targets:
+            files = candidate_files(self.workspace)
+            return [_matching(files, [pattern]) for pattern in patterns] or [files]
+        if not all(map(self._takes_whole_files, targets)):
+            return []
+        return [_matching(self._candidates(target), patterns) for target in targets]
+
+    def of_files(self, files: Sequence[str]) -> Selection:
+        """Every point of these files."""
+        return self._joined(list(self._listed(files, ()).items()))
+
+    def _joined(self, listings: list[tuple[str, Listing]]) -> Selection:
+        points, faults = self._project.joined([listing for _, listing in listings])
+        return Selection(points, faults, _unlisted(listings))
 
     def find(self, point_id: str) -> Point:
         return self._project.find(point_id)
@@ -90,8 +108,7 @@ class PlainSource(JobSource):
             listings += reached.items()
             if not any(listing.points or errors_in(listing.diagnostics) for listing in reached.values()):
                 empty_targets.append(target)
-        points, faults = self._project.joined([listing for _, listing in listings])
-        return self.build(Selection(points, faults, _unlisted(listings)), progress), empty_targets
+        return self.build(self._joined(listings), progress), empty_targets
 
     def reaches_nothing(self, target: Target) -> Diagnostic:
         """That is usual here, since `infx check *` names every file."""
@@ -99,22 +116,39 @@ class PlainSource(JobSource):
 
     def _reached(self, target: Target, patterns: Sequence[str]) -> dict[str, Listing]:
         """By config key, the points and faults of each file that a target reaches."""
-        workspace = self.workspace
-        if target.has_settings or target.overlaps(workspace.srtslurm_path):
-            return self._listed(candidate_files(workspace), patterns)
-        if target.overlaps(workspace.layout.fragments):
-            # Only a recipe can tell which fragments it names, so all are listed first.
-            listings = self._listed(candidate_files(workspace), patterns)
-            ids = target.ids_reached(workspace)
-            return {key: _with_only(listing, ids, target) for key, listing in listings.items()}
-        if target.is_folder:
-            return self._listed(candidate_files(workspace, target.path), patterns)
-        listings = {} if is_project_file(workspace, target.path) else self._listed([target.path], patterns)
-        if target.variants is None:
+        listings = self._listed(self._candidates(target), patterns)
+        if self._takes_whole_files(target):
             return listings
+        if target.variants is None or target.overlaps(self.workspace.layout.fragments):
+            # Only a recipe can tell which fragments it names, so all are listed first.
+            ids = target.ids_reached(self.workspace)
+            return {key: _with_only(listing, ids, target) for key, listing in listings.items()}
         if target.variants == {"base"}:
             return {key: self._project.listing(target.path, "base") for key in listings}
         return {key: _with_variants(listing, target.variants) for key, listing in listings.items()}
+
+    def _candidates(self, target: Target) -> list[str]:
+        """The files that may hold what a target reaches."""
+        workspace = self.workspace
+        if self._bears_on_all(target) or target.overlaps(workspace.layout.fragments):
+            return candidate_files(workspace)
+        if target.is_folder:
+            return candidate_files(workspace, target.path)
+        return [] if is_project_file(workspace, target.path) else [target.path]
+
+    def _takes_whole_files(self, target: Target) -> bool:
+        """Whether a target reaches every point of its candidates."""
+        is_partial = target.variants is not None or target.overlaps(self.workspace.layout.fragments)
+        return self._bears_on_all(target) or not is_partial
+
+    def _bears_on_all(self, target: Target) -> bool:
+        return target.has_settings or target.overlaps(self.workspace.srtslurm_path)
+
+
+def _matching(files: Iterable[str], patterns: Sequence[str]) -> list[str]:
+    if not patterns:
+        return list(files)
+    return [file for file in files if any(selects_key(pattern, key_of_file(file)) for pattern in patterns)]
 
 
 def _unlisted(listings: Iterable[tuple[str, Listing]]) -> Unfinished:

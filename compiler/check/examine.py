@@ -1,0 +1,113 @@
+"""Applying the rules to compiled jobs. The result is plain data, so another process can send it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from ..compile.job import Job
+from ..compile.plain.sharing import SweepGroup, groups_of
+from ..model.diagnostics import CompileError, Diagnostic
+from .in_use import InUse, in_use_by
+from .rule import Finding, Fleet, JobJudge, Part, Rule
+from .sweeps import SweptRecipe, swept_recipes
+
+
+class Found(NamedTuple):
+    """What one rule gave, each with the ids of the points that it holds for."""
+
+    findings: dict[Finding, list[str]]
+    faults: dict[Diagnostic, list[str]]
+    """What stopped the rule before its end."""
+
+
+class Examination(NamedTuple):
+    """All that is known of some points, before the settings and the baseline have their say."""
+
+    ids: list[str]
+    faults: list[Diagnostic]
+    """Those of compilation."""
+    by_rule: dict[str, Found]
+    in_use: InUse
+    sweeps: list[SweptRecipe]
+    """Those that a fault or a finding reaches."""
+
+
+def examine(fleet: Fleet, jobs: Sequence[Job], rules: Iterable[Rule]) -> Examination:
+    """`jobs` are the fleet's, with any eval jobs and as `--image` previews them."""
+    build, groups = fleet.build, groups_of(jobs)
+    by_rule = {rule.name: _apply(rule, fleet, groups) for rule in rules if not rule.on_whole}
+    reached = {id for fault in build.diagnostics for id in fault.points}
+    for found in by_rule.values():
+        for finding, ids in (*found.findings.items(), *found.faults.items()):
+            if isinstance(finding, Diagnostic):
+                reached.update(ids)
+    return Examination(
+        [point.id for point in build.points],
+        build.diagnostics,
+        by_rule,
+        in_use_by(build),
+        swept_recipes(build.points, reached),
+    )
+
+
+def found_in(results: Iterable[Finding]) -> Found:
+    """Run a rule that names the points of its findings itself."""
+    found = Found(defaultdict(list), defaultdict(list))
+    try:
+        for finding in results:
+            if isinstance(finding, Diagnostic):
+                found.findings[replace(finding, points=())] += finding.points
+            else:
+                found.findings[finding] = []
+    except CompileError as error:
+        for fault in error.diagnostics:
+            found.faults[replace(fault, points=())] += fault.points
+    return found
+
+
+def _apply(rule: Rule, fleet: Fleet, groups: list[SweepGroup]) -> Found:
+    if rule.on_project:
+        return found_in(rule.on_project(fleet))
+    found = Found(defaultdict(list), defaultdict(list))
+    if rule.on_row and fleet.workspace.is_plain:
+        return found
+    judge = rule.on_recipe or partial(_on_row, rule)
+    for group in groups:
+        _apply_to_group(judge, group, found)
+    return found
+
+
+def _on_row(rule: Rule, job: Job) -> Iterable[Finding]:
+    row = job.row
+    if rule.on_row is None or row is None or (row.is_eval and not rule.evals):
+        return ()
+    return rule.on_row(job, row)
+
+
+def _apply_to_group(rule_judge: JobJudge, whole_group: SweepGroup, found: Found) -> None:
+    """Add to `found`. A rule may hand back a part of its work, which then waits its turn."""
+    waiting = [(rule_judge, whole_group)]
+    while waiting:
+        judge, group = waiting.pop()
+        for (results, stopping_faults), subgroup in group.map(partial(_run, judge)):
+            for result in results:
+                if isinstance(result, Part):
+                    waiting.append((result.judge, subgroup))
+                else:
+                    found.findings[result] += subgroup.ids
+            for fault in stopping_faults:
+                found.faults[fault] += subgroup.ids
+
+
+def _run(judge: JobJudge, job: Job) -> tuple[list[Finding | Part], Sequence[Diagnostic]]:
+    """What a rule yields for one job, and the faults that stopped it before its end."""
+    results: list[Finding | Part] = []
+    try:
+        results.extend(judge(job))
+    except CompileError as error:
+        return results, error.diagnostics
+    return results, ()
