@@ -12,16 +12,22 @@ from engine_trials import Bench, Case, described
 
 from infx_recipes.catalog.checkpoints.record import encode
 from infx_recipes.check.engine.probe.protocol import Answer
+from infx_recipes.check.refusals.declared import DeclaredJudge
 from infx_recipes.check.refusals.example import example_worker
 from infx_recipes.check.refusals.record import Record
 from infx_recipes.check.refusals.store import Index, shipped
 from infx_recipes.check.views.values import from_json
+from infx_recipes.check.views.worker import Worker
 
-_OUTCOMES = ("confirmed", "accepted", "near miss refused too", "flag gone", "not judged", "not tried")
-"""Of the trials on several models, the earliest outcome in this list counts."""
+_OUTCOMES = ("confirmed", "accepted", "unclear", "flag gone", "not judged", "not tried")
+"""Of a record's trials on several models, the earliest outcome in this list counts.
+
+It is unclear if the near miss is refused too, or if the example may have been refused for another reason.
+"""
 _FLAG_GONE = re.compile("unrecognized arguments|invalid choice|ambiguous option")
 _OTHER_SURROUNDINGS = ({"gpu": "h200"}, {"gpu": "b200"}, {"role": "agg"}, {"role": "decode"}, {"gpus": 8})
-_MOST_MODELS = 4
+_MOST_MODELS = 3
+_DECLARED = "what the engine declares"
 
 
 class RecordTrial(NamedTuple):
@@ -37,15 +43,18 @@ class Pair(NamedTuple):
     example: Case
     near_miss: Case
     change: str
+    rivals: set[str]
+    """What else infx holds against the example: other records, or `_DECLARED`."""
 
 
 def try_all_records(bench: Bench, records: Sequence[Record]) -> list[RecordTrial]:
     """Each record is tried on its smallest fitting model, and on other kinds if that does not confirm it."""
-    maker = PairMaker(bench)
+    maker, sites = PairMaker(bench), dict[str, str]()
     pairs = {record.name: maker.pairs(record) for record in records}
-    trials = _tried(bench, [own[0] for own in pairs.values() if own])
+    trials = _tried(bench, [own[0] for own in pairs.values() if own], sites)
     settled = {trial.record.name for trial in trials if trial.outcome in ("confirmed", "flag gone")}
-    trials += _tried(bench, [pair for name, own in pairs.items() if name not in settled for pair in own[1:]])
+    further = [pair for name, own in pairs.items() if name not in settled for pair in own[1:]]
+    trials += _tried(bench, further, sites)
     why = "it compares two roles, names an image, or fits none of the models"
     trials += [RecordTrial(record, "not tried", [why]) for record in records]
     best = {each.record.name: each for each in sorted(trials, key=_rank)[::-1]}
@@ -56,19 +65,24 @@ def _rank(trial: RecordTrial) -> int:
     return _OUTCOMES.index(trial.outcome)
 
 
-def _tried(bench: Bench, pairs: Sequence[Pair]) -> list[RecordTrial]:
+def _tried(bench: Bench, pairs: Sequence[Pair], sites: dict[str, str]) -> list[RecordTrial]:
+    """`sites` gathers the line of the engine at which each record's first example is refused."""
     answers = bench.answers([case for pair in pairs for case in (pair.example, pair.near_miss)])
-    return [
-        RecordTrial(
-            pair.record,
-            _outcome(example, near_miss),
-            [
-                f"example on {pair.example['model']}: {described(example)}",
-                f"{pair.change}: {described(near_miss)}",
-            ],
-        )
-        for pair, example, near_miss in zip(pairs, answers[::2], answers[1::2], strict=True)
-    ]
+    for pair, example in zip(pairs, answers[::2], strict=True):
+        sites.setdefault(pair.record.name, example["site"])
+    trials = []
+    for pair, example, near_miss in zip(pairs, answers[::2], answers[1::2], strict=True):
+        outcome = _outcome(example, near_miss)
+        details = [
+            f"example on {pair.example['model']}: {described(example)}",
+            f"{pair.change}: {described(near_miss)}",
+        ]
+        rivals = [name for name in pair.rivals if name == _DECLARED or sites.get(name) == example["site"]]
+        if outcome == "confirmed" and rivals:
+            outcome = "unclear"
+            details.append(f"that may be {min(rivals)}")
+        trials.append(RecordTrial(pair.record, outcome, details))
+    return trials
 
 
 def _outcome(example: Answer, near_miss: Answer) -> str:
@@ -80,7 +94,7 @@ def _outcome(example: Answer, near_miss: Answer) -> str:
         return "not judged"
     # A near miss that fails only when it is built has passed the check that stopped the example.
     is_later = near_miss["stage"] == "build" != example["stage"]
-    return "confirmed" if near_miss["outcome"] == "accepted" or is_later else "near miss refused too"
+    return "confirmed" if near_miss["outcome"] == "accepted" or is_later else "unclear"
 
 
 class PairMaker:
@@ -96,13 +110,14 @@ class PairMaker:
             return []
         architecture = example.get("model", {}).get("architecture")
         models = sorted(self._bench.models.values(), key=lambda model: model.architecture != architecture)
-        cases: dict[tuple[bool, tuple[str, ...]], Case] = {}
+        cases: dict[object, Case] = {}
         for model in models:
-            kind, case = (model.experts > 0, model.attention), {**example, "model": model.name}
+            kind = model.model_type if architecture else (model.experts > 0, model.attention)
+            case = {**example, "model": model.name}
             if kind not in cases and self._fires(record, case):
                 cases[kind] = case
-        pairs = [self._with_near_miss(record, case) for case in sorted(cases.values(), key=self._refusals)]
-        return list(filter(None, pairs))[:_MOST_MODELS]
+        fitting = sorted(cases.values(), key=self._refusals)[:_MOST_MODELS]
+        return list(filter(None, (self._with_near_miss(record, case) for case in fitting)))
 
     def _with_near_miss(self, record: Record, case: Case) -> Pair | None:
         """The smallest change that gets past the record, and past as many others as it can."""
@@ -110,7 +125,7 @@ class PairMaker:
         if not missing:
             return None
         change, near_miss = min(missing, key=lambda neighbour: self._refusals(neighbour[1]))
-        return Pair(record, case, near_miss, change)
+        return Pair(record, case, near_miss, change, self._objections(case) - {record.name})
 
     def _neighbours(self, case: Case) -> Iterator[tuple[str, Case]]:
         for make in (_with_other_numbers, _without_one):
@@ -119,19 +134,23 @@ class PairMaker:
         yield from ((f"with {other}", {**case, **other}) for other in _OTHER_SURROUNDINGS)
         yield from ((f"on {name}", {**case, "model": name}) for name in self._bench.models)
 
-    def _worker(self, case: Case) -> Any:
+    def _worker(self, case: Case) -> Worker:
         example = {**case, "image": self._bench.image, "model": self._stored[case["model"]]}
         return example_worker(self._bench.engine, example, self._bench.catalog)
 
     def _fires(self, record: Record, case: Case) -> bool:
         return bool(record.refusing(self._worker(case), (self._bench.release,)))
 
-    def _refusals(self, case: Case) -> int:
+    def _objections(self, case: Case) -> set[str]:
         worker, releases = self._worker(case), (self._bench.release,)
-        return sum(
-            bool(each.refusing(worker, releases))
-            for each in self._index.triggered_by(worker.stated, releases)
-        )
+        records = self._index.triggered_by(worker.stated, releases)
+        names = {record.name for record in records if record.refusing(worker, releases)}
+        if any(list(test()) for test in DeclaredJudge(worker, self._bench.catalog).tests.values()):
+            names.add(_DECLARED)
+        return names
+
+    def _refusals(self, case: Case) -> int:
+        return len(self._objections(case))
 
 
 def _with_other_numbers(settings: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
