@@ -6,8 +6,8 @@ agentic-client: agentic
 # Speculation with one of these in its method's name is `mtp`, even where it names a draft model.
 own-draft-methods: [mtp, nextn]
 
-# Words of a model's name that its `model-prefix` shortens.
-short-names: {deepseek: ds}
+# Words of a model's name that its `model-prefix` shortens or leaves out.
+short-names: {deepseek: ds, pro: '', instruct: '', chat: '', awq: '', gptq: ''}
 
 # The values of `kv-p2p-transfer`. The first that a transfer argument mentions is taken.
 transfers: [nixl, mooncake, mori, ucx, mpi]

@@ -18,6 +18,7 @@ from ..model.diagnostics import CompileError, Diagnostic, fault
 from ..model.point import DCGM_TELEMETRY
 from ..model.secrets import hidden
 from ..model.topology.nodes import whole_nodes
+from ..model.tree import Node
 from ..model.values import as_int
 from .cluster_file import Srtslurm, cluster_text, read_srtslurm
 
@@ -26,6 +27,7 @@ DEMO_MASTER = "recipes/demo-master.yaml"
 _CLUSTER = "clusters/my-cluster.yaml"
 _FRAGMENT = "fragments/sglang-h200.yaml"
 _DISAGG = "recipes/qwen3/disagg.yaml"
+_DEMO_KEYS = ("qwen3-fp8-h200-sglang", "qwen3-fp8-h200-dynamo-sglang")
 _DEMO_LABEL = "h200"
 _DEMO_GPUS = 8
 """The GPUs of one of the demo's nodes, which each of its disaggregated roles fills."""
@@ -43,6 +45,11 @@ class Started(NamedTuple):
     runner: str
     """A label of the project's cluster."""
     warnings: list[Diagnostic]
+
+
+def is_demo(key: str, entry: Node) -> bool:
+    """Whether an entry is one of the starter's, which nobody's results depend on."""
+    return entry.source.file == DEMO_MASTER and key in _DEMO_KEYS
 
 
 def placeholder_cluster(gpu: str, gpus_per_node: int) -> str:

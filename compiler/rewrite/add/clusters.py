@@ -13,17 +13,20 @@ from ...compile.resolve.runners import label_advice
 from ...compile.workspace import Workspace
 from ...files.read.layout import CLUSTERS, NATIVE
 from ...files.write.atomic import mode_made_from
-from ...files.write.text import dump
-from ...model.cluster import Cluster
-from ...model.diagnostics import Diagnostic, failure, fault, see
+from ...files.write.writer import text_of
+from ...files.write.written import Written
+from ...model.cluster import Cluster, sole_cluster
+from ...model.diagnostics import CompileError, Diagnostic, failure, fault, see
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath
 from ..change import Change
 from ..cluster_file import EXTRA, cluster_text
-from ..starter import placeholder_cluster
+from ..starter import is_demo, placeholder_cluster
 from .aliases import HUB, IMAGES, MODELS
 from .derive import NewRow
 from .sources import RULE, SourceFile
+
+_PORT = ("slurm", "srt-slurm", "power-exporter-port")
 
 
 def provide_cluster(change: Change, runner: str, sources: Sequence[SourceFile]) -> list[str]:
@@ -55,20 +58,31 @@ def provide_cluster(change: Change, runner: str, sources: Sequence[SourceFile]) 
     return [f"{file} is made from {srtslurm.path}."]
 
 
+def provide_power(change: Change, clusters: list[Cluster], rows: Iterable[NewRow]) -> list[str]:
+    """Let a recipe go on measuring power, on a cluster whose file is silent on that. Returns what to say."""
+    measuring = next((row for row in rows if row.fields.get("power")), None)
+    workspace, cluster = change.before, sole_cluster(clusters)
+    if not (measuring and cluster) or workspace.layout != NATIVE or workspace.edition.power_by_default:
+        return []
+    if cluster.record.get("lanes") or cluster.record.get(*_PORT):
+        return []
+    port = measuring.job.tree.read("telemetry", "dcgm_exporter", "port")
+    if port is None:
+        return []
+    change.edit(cluster.file, {}, {("lanes",): [{"power": [{}]}], _PORT: port})
+    return [f"Cluster {cluster.id} allows power: true, with the exporter on port {port}."]
+
+
 class Staging:
     """The aliases that the clusters gain, so that a row's job runs the checkpoint and images that it did."""
 
     def __init__(self, workspace: Workspace, clusters: list[Cluster]) -> None:
         self._clusters = clusters
         self._added: dict[tuple[str, str], str] = {}
-        self._in_use: dict[tuple[str, str], str] = {}
-        labels = {
-            label for label in workspace.clusters.labels if {*workspace.clusters.reach(label)} & {*clusters}
-        }
+        self._in_use: set[tuple[str, str]] = set()
         for key, entry in workspace.masters.entries.items():
-            if str(entry.read("runner")) in labels:
-                self._in_use[MODELS, f"{HUB}{entry.read('model')}"] = key
-                self._in_use[IMAGES, str(entry.read("image"))] = key
+            if not is_demo(key, entry) and _may_reach(workspace, str(entry.read("runner")), clusters):
+                self._in_use |= {(MODELS, f"{HUB}{entry.read('model')}"), (IMAGES, str(entry.read("image")))}
 
     def take(self, rows: Iterable[NewRow]) -> None:
         """Plan the aliases of these rows, but none that would change a job that the project has."""
@@ -77,19 +91,30 @@ class Staging:
                 if name not in self._in_use:
                     self._added.setdefault(name, target)
 
-    def write(self, change: Change) -> None:
+    def write(self, change: Change) -> list[str]:
+        """Returns what to say."""
+        remarks = []
         for cluster in self._clusters:
-            values: dict[KeyPath, str] = {
-                (*EXTRA, *name): target
-                for name, target in self._added.items()
-                if not cluster.record.get(*EXTRA, *name)
+            added = {
+                name: file for name, file in self._added.items() if not cluster.record.get(*EXTRA, *name)
             }
-            if values and not change.text(cluster.file):  # its record is in runners.yaml
-                change.create(
-                    cluster.file, dump({"slurm": {"srt-slurm": {"extra": {MODELS: {}, IMAGES: {}}}}})
-                )
-            if values:
+            values: dict[KeyPath, str] = {(*EXTRA, *name): file for name, file in added.items()}
+            if values and change.text(cluster.file):
                 change.edit(cluster.file, {}, values)
+            elif values:  # its record is in runners.yaml
+                record = Written({})
+                for path, file in values.items():
+                    record = record.put(path, Written(file))
+                change.create(cluster.file, text_of(record))
+            remarks += [f"On {cluster.id}, {name} is {file}." for (_, name), file in added.items()]
+        return remarks
+
+
+def _may_reach(workspace: Workspace, label: str, clusters: list[Cluster]) -> bool:
+    try:
+        return any(cluster in clusters for cluster in workspace.clusters.reach(label))
+    except CompileError:  # a fault in another cluster's file
+        return True
 
 
 def staging_faults(row: NewRow, site: Site) -> Iterator[Diagnostic]:

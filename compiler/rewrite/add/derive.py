@@ -102,17 +102,17 @@ class Deriver:
         aliases = Aliases(source.srtslurm, self._clusters)
         model, image = aliases.model(Recipe(tree)), aliases.image(tree)
         _require_workers(Recipe(tree))
-        hub_name = given.fact("model", model.name, tree["model"]["path"], joined.read("model"))
-        image_name = given.fact(
-            "image", image.name, tree["model"]["container"], joined.read("image") or image.file
-        )
-        synonyms = self._workspace.catalog.synonyms(str(image_name or ""))
-        recipe = Recipe(tree, node_size(self._clusters), synonyms)
-        scenario, fields = self._workload(recipe)
-        transfer = recipe.disaggregated and given.fact(
-            TRANSFER, _transfer(recipe), recipe.working[0].at("args"), joined.read(TRANSFER)
-        )
-        given.require_all()
+        with given.asking():
+            hub_name = given.name("model", model.name, tree["model"]["path"], joined.read("model"))
+            image_name = given.name(
+                "image", image.name, tree["model"]["container"], joined.read("image") or image.file
+            )
+            synonyms = self._workspace.catalog.synonyms(str(image_name or ""))
+            recipe = Recipe(tree, node_size(self._clusters), synonyms)
+            scenario, fields = self._workload(recipe)
+            transfer = recipe.disaggregated and given.fact(
+                TRANSFER, _transfer(recipe), recipe.working[0].at("args"), joined.read(TRANSFER)
+            )
 
         prefix = joined.read("model-prefix") or self._prefixes.get(hub_name) or short_name(hub_name)
         cluster = sole_cluster(self._clusters)
@@ -203,10 +203,14 @@ class Deriver:
         pcp = role.size("pcp") if "pcp" in role.engine.parallelism.width else 1
         others = {"pp": shape.pp, "dcp-size": shape.dcp, "pcp-size": pcp}
         sizes |= {name: size for name, size in others.items() if size != _DEFAULT_SIZES[name]}
-        # Replicas inside one worker show in no other field. InferenceX's first form lacks this one.
-        has_replicas = role.gpus == used_gpus(role) != width(_DEFAULT_SIZES | sizes)
-        if self._workspace.edition.sizes_from_row or (has_replicas and self._workspace.layout == NATIVE):
+        # Replicas inside one worker have no field. Results are divided by the row's GPUs, so those must
+        # count them: in gpus-per-worker, which InferenceX's first form lacks, or else in tp, as for vLLM.
+        used, counted = used_gpus(role), width(_DEFAULT_SIZES | sizes)
+        can_state_gpus = used == role.gpus and self._workspace.layout == NATIVE
+        if self._workspace.edition.sizes_from_row or (used != counted and can_state_gpus):
             sizes["gpus-per-worker"] = role.gpus
+        elif used and used % counted == 0:
+            sizes["tp"] *= used // counted
         return sizes
 
 
@@ -237,12 +241,15 @@ def _transfer(recipe: Recipe) -> str | None:
 
 
 def short_name(model: str) -> str:
-    """A model's family and version, as InferenceX writes them: `dsr1`, `qwen3.5`, `gptoss`."""
+    """A model's family, version and variant, as InferenceX writes them: `dsr1`, `qwen3.8next`, `gptoss`."""
     publisher, _, name = model.lower().rpartition("/")
     words = re.findall(r"[a-z0-9.]+", name)
+    if words[:1] == [publisher] and "".join(words[1:2]).isalpha():
+        words = words[1:]
     short = ""
-    for word in words[1:] if words[:1] == [publisher] and words[1:] and words[1].isalpha() else words:
-        if short and (re.fullmatch(r"[0-9.x]+[bm]", word) or re.search("[0-9]", short)):
+    for word in words:
+        is_size = re.fullmatch(r"[0-9.x]+[bm]", word)
+        if short and (is_size or (re.search("[0-9]", short) and not word.isalpha())):
             break
         short += _LABELS.content.short_names.get(word, word)
     return short or "model"

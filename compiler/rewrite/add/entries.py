@@ -20,11 +20,12 @@ from ...files.write.atomic import mode_made_from
 from ...files.write.rewrite import UnreachableError, extended
 from ...files.write.written import Written, fresh
 from ...model.diagnostics import CompileError, failure, raise_errors, see
-from ...model.image import parse_image, same_image
+from ...model.image import same_image
+from ...model.point import AGENTIC
 from ...model.tree import KeyPath, Node
 from ...model.values import as_int, as_text, digest, owned_copy, same
 from ..change import Change
-from ..starter import DEMO_MASTER
+from ..starter import DEMO_MASTER, is_demo
 from .derive import TRANSFER, NewRow
 from .sources import RULE
 
@@ -59,11 +60,27 @@ class Targets:
             for entry in self._masters.entries.values()
             if entry.source.file != DEMO_MASTER
         }
+        self._alike: dict[tuple[str, bool, str], dict[str, None]] = defaultdict(dict)
+        """The project's keys, by the model, the kind of scenario and the speculation of a row of theirs."""
+        for key, entry in self._masters.entries.items():
+            for row in rows(entry) if not is_demo(key, entry) else ():
+                speculation = str(row.node.read("spec-decoding", default="none"))
+                self._alike[str(entry.read("model")), row.agentic, speculation][key] = None
+        self._chosen: dict[str, Target] = {}
         self.by_key: dict[str, Target] = {}
 
     def target(self, row: NewRow) -> Target:
-        """The entry that `--config-key` names, or else the first of the row's usual keys that fits it."""
-        for key in [self._config_key] if self._config_key else _keys(row):
+        """The entry that `--config-key` names, or else one with rows like this, or else a new one."""
+        likeness = (row.entry["model"], row.scenario_type == AGENTIC, row.fields.get("spec-decoding", "none"))
+        question = repr((row.entry, likeness, _gpu(row)))
+        if question not in self._chosen:
+            alike = [key for key in self._alike.get(likeness, ()) if not self._masters.faults(key)]
+            keys = [self._config_key] if self._config_key else [*alike, *_keys(row)]
+            self._chosen[question] = self._first_that_fits(keys, row)
+        return self._chosen[question]
+
+    def _first_that_fits(self, keys: list[str], row: NewRow) -> Target:
+        for key in keys:
             target = self.by_key.get(key) or self._present(key) or self._new(key, row)
             if not (differences := list(self._differences(target, row))):
                 return self.by_key.setdefault(key, target)
@@ -172,8 +189,7 @@ def _keys(row: NewRow) -> list[str]:
     words += ["agg"] if entry["multinode"] and not entry.get("disagg") else []
     words += [] if "isl" in row.scenario else ["agentic"]
     stem = safe_name("-".join(words)).lower()
-    tag = safe_name(parse_image(entry["image"]).tag)[:24].strip("-.")
-    return [stem, *([f"{stem}-{tag}"] if tag else []), f"{stem}-{digest(entry)[:6]}"]
+    return [stem, *(f"{stem}-{number}" for number in range(2, 10)), f"{stem}-{digest(entry)[:6]}"]
 
 
 def _scenario_name(scenario: dict[str, Any]) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ...model.diagnostics import Diagnostic, failure, fault, series
+from ...model.diagnostics import Diagnostic, failure, fault, see, series
 from ...model.tree import Node
 from ...model.values import as_text
 from .sources import RULE
@@ -40,6 +41,7 @@ class Given:
         self._used: set[str] = set()
         self._stated: dict[str, Any] = {}
         self._missing: dict[str, Node] = {}
+        self._aliases: dict[str, Node] = {}
 
     def fact(self, field: str, stated: Any, at: Node, fallback: Any = None) -> Any:
         """The recipe's value, else the option's, else `fallback`. With none, the option is missing."""
@@ -51,9 +53,20 @@ class Given:
             self._missing[field] = at
         return value
 
-    def require_all(self) -> None:
-        """Raise if an option has been missing since the last call."""
-        missing, self._missing = self._missing, {}
+    def name(self, field: str, stated: str | None, written: Node, fallback: Any) -> Any:
+        """As `fact`, for a model or an image. One option cannot stand for two aliases."""
+        if not stated and field in self._values:
+            first = self._aliases.setdefault(field, written)
+            if first.value != written.value:
+                message = f"--{field} stands for {first.value}, and this recipe has {written.value}"
+                raise failure(RULE, message, written, related=[see("other", first)], fix="add it separately")
+        return self.fact(field, stated, written, fallback)
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """Raise at the end of the block, with every option that was missing in it."""
+        missing = self._missing = {}
+        yield
         if missing:
             options = " ".join(f"--{field} {OPTIONS[field].metavar}" for field in missing)
             meanings = [f"--{field}: {OPTIONS[field].about}" for field in missing]

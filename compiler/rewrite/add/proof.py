@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...check.rules.capacity import cluster_gpus
+from ...check.rule import rules
 from ...compile.bind.ownership import keys_of
 from ...compile.build import Progress, build_jobs
 from ...compile.job import Job
 from ...compile.launch.site import Site
 from ...compile.workspace import Workspace
-from ...model.diagnostics import Diagnostic, errors_in, fault
+from ...model.diagnostics import Diagnostic, errors_in, fault, see
 from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.secrets import hidden
@@ -29,6 +29,8 @@ _HARMLESS = ("bound", "respelt", "workflow", "old-telemetry", "client")
 """The topics of `classify` under which the job gets what it got, or what it lacked."""
 _NAMES = (("model", "path"), ("model", "container"))
 _AROUND_THE_SERVER = ("benchmark", "telemetry", "identity")
+_RULES_OF_ROWS = ("cluster-gpus", "chat-template")
+"""The rules that can find an error in a row where they found none in its recipe."""
 _JobName = tuple[str, str, object, object, tuple[int, ...]]
 
 
@@ -64,7 +66,7 @@ class Proof:
                 continue
             for error in errors or [fault(RULE, "it gives no job")]:
                 message = f"as a row, the recipe would not compile: {error.message}"
-                yield fault(RULE, message, row.job.tree, fix=error.fix)
+                yield fault(RULE, message, row.job.tree, related=error.related, fix=error.fix)
 
     def _differences(self, row: NewRow, job: Job) -> Iterator[Diagnostic]:
         point, tree = row_of(job), job.unforced or job.tree
@@ -73,16 +75,21 @@ class Proof:
         for difference in differences(row.job.as_srtctl_reads_it, tree.plain):
             difference = with_replacement(difference, point)
             if not self._is_accounted_for(difference, row, job):
-                yield _unproven(difference, row)
+                yield _unproven(difference, row, job)
         before, after = _own_size(row), Recipe(tree, job.recipe.gpus_per_node)
         for role in after.working:
             if (old := before.roles[role.name].gpus) != role.gpus:
-                yield _unproven(Difference(role.paths["gpus"], old, role.gpus), row)
+                yield _unproven(Difference(role.paths["gpus"], old, role.gpus), row, job)
         for cluster in job.clusters:
             yield from staging_faults(row, Site(point, cluster, job.recipe, self._root))
-        for error in (finding for finding in cluster_gpus(job) if isinstance(finding, Diagnostic)):
-            fix = f"infx check refuses this; correct the cluster's file, or the runner of {row.key}"
-            self.warnings[error.message] = fault("cluster-gpus", error.message, fix=fix, severity="warning")
+        for name in _RULES_OF_ROWS:
+            rule = rules()[name]
+            assert rule.on_recipe is not None
+            for finding in rule.on_recipe(job):
+                if isinstance(finding, Diagnostic) and finding.severity == "error":
+                    message = f"infx check will refuse a row of {row.key}: {finding.message}"
+                    warning = fault(name, message, fix=finding.fix or rule.fix, severity="warning")
+                    self.warnings[message] = warning
 
     def _is_accounted_for(self, difference: Difference, row: NewRow, job: Job) -> bool:
         path, point = difference.path, row_of(job)
@@ -120,9 +127,12 @@ def _is_size(path: KeyPath, recipe: Recipe) -> bool:
     return any(path == role.paths["gpus"] for role in recipe.working)
 
 
-def _unproven(difference: Difference, row: NewRow) -> Diagnostic:
+def _unproven(difference: Difference, row: NewRow, job: Job) -> Diagnostic:
     path = difference.path
     old, new = (value if value is ABSENT else hidden(path, value) for value in difference[1:3])
     message = f"as a row, the job would differ in {difference._replace(old=old, new=new)}"
     fix = "if the second value is right, write it in the recipe or delete the key"
-    return fault(RULE, message, row.job.tree.nearest(*path), fix=fix)
+    related = []
+    if (node := job.tree.get(*path)) and node.layer == "fragment":
+        related, fix = [see("fragment", node)], "if that value is right, write it in the recipe too"
+    return fault(RULE, message, row.job.tree.nearest(*path), related=related, fix=fix)

@@ -14,7 +14,7 @@ from ...model.diagnostics import Diagnostic, collate, collecting, errors_in, fai
 from ...review.suggestion import NO_LINK_YET
 from ..change import Change
 from ..changelog import append_entries
-from .clusters import Staging, provide_cluster
+from .clusters import Staging, provide_cluster, provide_power
 from .copies import Copies
 from .derive import Deriver, NewRow
 from .entries import Target, Targets
@@ -110,7 +110,7 @@ class _Planner:
         targets.write(change)
         staging = Staging(workspace, clusters)
         staging.take(rows)
-        staging.write(change)
+        addition.remarks += staging.write(change) + provide_power(change, clusters, rows)
         append_entries(change, [_changelog_entry(target) for target in targets.gaining])
         self._prove(rows, addition)
         raise_errors([] if self.refused else given.unused())
