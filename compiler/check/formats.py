@@ -1,4 +1,4 @@
-"""A check's findings as JSON, GitHub annotations and SARIF, and their order and totals in text."""
+"""A check's findings as JSON, GitHub annotations and SARIF."""
 
 from __future__ import annotations
 
@@ -12,25 +12,9 @@ from typing import Any
 from urllib.parse import quote
 
 from ..files.read.layout import SETTINGS
-from ..model.diagnostics import SEVERITIES, Diagnostic, Related, plural, printable
+from ..model.diagnostics import Diagnostic, Related, printable
 from .rule import rules
 from .run import Report
-
-
-def errors_last(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """The order for a terminal, where the end of the output is what stays in view."""
-    return sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))
-
-
-def totals(findings: Sequence[Diagnostic]) -> list[str]:
-    """A table of how many findings each rule has, errors first. One finding needs none."""
-    if len(findings) < 2:
-        return []
-    counts = Counter((finding.severity, finding.rule) for finding in findings)
-    rows = sorted(counts.most_common(), key=lambda row: SEVERITIES.index(row[0][0]))
-    width = max(len(rule) for _, rule in counts)
-    lines = [f"  {rule:<{width}}  {plural(count, severity)}" for (severity, rule), count in rows]
-    return ["By rule:", *lines, ""]
 
 
 def as_json(report: Report) -> dict[str, Any]:

@@ -61,6 +61,18 @@ class Report:
     def failed(self) -> bool:
         return bool(errors_in(self.diagnostics))
 
+    def of_rules(self, names: Collection[str]) -> Report:
+        """The part that these rules report. Errors of compilation stay: no rule sees a job that they stop."""
+        others = {name for name, rule in rules().items() if rule.is_preflight}.difference(names)
+        kept = [
+            finding
+            for finding in self.diagnostics
+            if finding.rule in names or (finding.severity == "error" and finding.rule not in others)
+        ]
+        return replace(
+            self, diagnostics=kept, not_checked=[gap for gap in self.not_checked if gap.rule in names]
+        )
+
 
 def check(
     workspace: Workspace,

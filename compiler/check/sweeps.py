@@ -96,14 +96,16 @@ class Sweeps:
         whose = "the sweep's" if len(recipes) == 1 else "the sweeps'"
         message, related = _one_message([part.message for part in parts]), parts[0].related
         if len(faulty) == len(members):
-            message += f" (all {len(members)} of {whose} points)"
+            extent = f" (all {len(members)} of {whose} jobs)"
         else:
             sound = [values for id, values in members.items() if id not in ids]
             cause = _cause(recipes, [members[id] for id in faulty], sound)
             which = f": {_describe(cause)}" if cause else ""
-            message += f" ({len(faulty)} of {whose} {len(members)} points{which})"
+            extent = f" ({len(faulty)} of {whose} {len(members)} jobs{which})"
             related = _with_sweep_lines(related, recipes[0], cause.names) if cause else related
-        folded = replace(parts[0], message=message, related=related, points=tuple(faulty))
+        folded = replace(
+            parts[0], message=message + extent, sweep_extent=extent, related=related, points=tuple(faulty)
+        )
         self._parts[folded] = parts
         return folded
 

@@ -1,41 +1,108 @@
-"""A check's findings as a person reads them in a terminal."""
+"""Findings as a person reads them in a terminal."""
 
 from __future__ import annotations
 
 import os
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
-from ..model.diagnostics import Diagnostic, Related
+from ..model.diagnostics import SEVERITIES, Diagnostic, Related, Severity, plural, position, printable
 
-_FEWEST_REPEATS = 5
-"""Fewer findings than this are easier to read one by one."""
+Detail = Literal["full", "short", "shortest"]
+"""How much is said of a rule's findings. A finding that several places share is always shown once.
+
+`full` shows each finding whole, with all its places. `short` gives one line to each after the first few.
+`shortest`, in a long report, also counts most places of a shared warning or note, and does not list them.
+"""
+
+_SHOWN_WHOLE = 3
+"""How many findings of one rule and severity are shown whole."""
+_LONG_REPORT = 40
+"""With more findings than this in all, one of each rule is shown whole."""
+_OTHER_PLACES = 2
+"""How many other places of a shared warning or note are listed, where the rest are counted."""
 
 
-def with_repeats_joined(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """A warning or note that many places share word for word is shown once, with a line for each other place.
+def paragraphs(findings: Sequence[Diagnostic], detail: Detail) -> Iterator[tuple[Severity, str]]:
+    """The findings rule by rule. Errors are last, since the end of the output is what stays in view."""
+    by_rule: dict[tuple[Severity, str], list[Diagnostic]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)):
+        by_rule[finding.severity, finding.rule].append(finding)
+    is_long = len(findings) > _LONG_REPORT
+    for (severity, _), of_rule in by_rule.items():
+        groups = _repeats(of_rule)
+        is_counted = is_long and detail == "shortest" and severity != "error"
+        whole = groups if detail == "full" else groups[: 1 if is_long else _SHOWN_WHOLE]
+        for group in whole:
+            has_related = detail == "full" or (len(group) <= _SHOWN_WHOLE and not is_long)
+            yield severity, str(_joined(group, is_counted=is_counted, has_related=has_related))
+        if rest := groups[len(whole) :]:
+            shown_fixes = {group[0].fix for group in whole}
+            yield severity, "\n".join(_one_line_each(rest, shown_fixes, is_counted=is_counted))
 
-    An error is always shown whole, and so is a finding that has related lines of its own.
-    """
-    repeats: dict[object, list[Diagnostic]] = defaultdict(list)
+
+def _repeats(findings: Sequence[Diagnostic]) -> list[list[Diagnostic]]:
+    """The findings in groups, each of which shares its words."""
+    groups: dict[object, list[Diagnostic]] = defaultdict(list)
     for finding in findings:
-        stands_alone = finding.severity == "error" or finding.related or not finding.file
-        wording = (finding.rule, finding.severity, finding.message, finding.fix)
-        repeats[finding if stands_alone else wording].append(finding)
-    stand_ins: dict[Diagnostic, list[Diagnostic]] = {}
-    for first, *others in repeats.values():
-        if 1 + len(others) >= _FEWEST_REPEATS:
-            stand_ins |= {other: [] for other in others} | {first: [joined(first, others)]}
-    return [shown for finding in findings for shown in stand_ins.get(finding, [finding])]
+        wording = (finding.message.removesuffix(finding.sweep_extent), finding.fix)
+        groups[wording if finding.file else finding].append(finding)
+    return list(groups.values())
 
 
-def joined(first: Diagnostic, others: list[Diagnostic]) -> Diagnostic:
-    """`first`, standing for `others` too: it gains their points, and a related line for each of them."""
-    places = [Related("also", other.file, other.line, other.column, "") for other in others]
-    points = dict.fromkeys(point for finding in (first, *others) for point in finding.points)
-    return replace(first, related=(*first.related, *places), points=tuple(points))
+def _joined(group: list[Diagnostic], *, is_counted: bool, has_related: bool) -> Diagnostic:
+    """The first finding, standing for the others too: it gains their jobs and their places."""
+    first, *others = group
+    counted = others[_OTHER_PLACES:] if is_counted and len(others) > _OTHER_PLACES + 1 else []
+    lines = dict.fromkeys(first.related)
+    for other in others[: len(others) - len(counted)]:
+        lines[Related("also", other.file, other.line, other.column, other.sweep_extent.strip())] = None
+        lines |= dict.fromkeys(other.related if has_related else ())
+    if counted:
+        more = f"{len(counted)} more places, which infx check --rule {first.rule} lists"
+        lines[Related("also", "", 0, 0, more)] = None
+    points = dict.fromkeys(point for finding in group for point in finding.points)
+    return replace(first, related=tuple(lines), points=tuple(points))
+
+
+def _one_line_each(
+    groups: list[list[Diagnostic]], shown_fixes: set[str], *, is_counted: bool
+) -> Iterator[str]:
+    """A heading, and a line for each finding. It has the fix too, unless that has been shown whole."""
+    example = groups[0][0]
+    advice = f"; infx check --rule {example.rule} shows them whole" if is_counted else ""
+    yield f"{example.severity}[{example.rule}]: {sum(map(len, groups))} more{advice}"
+    for first, *others in groups:
+        line = f"{position(first.file, first.line, first.column)}  {first.message}".strip()
+        if others and is_counted:
+            line += f"; likewise in {plural(len(others), 'more place')}"
+        if first.fix and first.fix not in shown_fixes:
+            line += f"  (fix: {'; '.join(first.fix.splitlines())})"
+        yield f"  {printable(line)}"
+        for other in () if is_counted else others:
+            yield printable(
+                f"  {position(other.file, other.line, other.column)}  likewise{other.sweep_extent}"
+            )
+
+
+def concise(finding: Diagnostic) -> str:
+    """One line as compilers write it, for editors and grep. A fault of a whole file stands at its start."""
+    place = position(finding.file, finding.line or 1, finding.column or 1) if finding.file else "infx"
+    return printable(f"{place}: {finding.severity}[{finding.rule}]: {finding.message}")
+
+
+def totals(findings: Sequence[Diagnostic]) -> list[str]:
+    """A table of how many findings each rule has, errors first. One finding needs none."""
+    if len(findings) < 2:
+        return []
+    counts = Counter((finding.severity, finding.rule) for finding in findings)
+    rows = sorted(counts.most_common(), key=lambda row: SEVERITIES.index(row[0][0]))
+    width = max(len(rule) for _, rule in counts)
+    lines = [f"  {rule:<{width}}  {plural(count, severity)}" for (severity, rule), count in rows]
+    return ["By rule:", *lines, ""]
 
 
 def seen_from(folder: Path, root: Path, finding: Diagnostic) -> Diagnostic:

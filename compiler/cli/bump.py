@@ -10,8 +10,7 @@ from pathlib import Path
 
 import click
 
-from ..check.terminal import joined
-from ..model.diagnostics import Diagnostic, plural, printable
+from ..model.diagnostics import plural, printable
 from ..project import CommandProject
 from ..review.render import as_text
 from ..review.summary import summarize_comparison
@@ -54,7 +53,7 @@ def make_fixes(project: CommandProject, selection: Selection, *, deprecated: boo
         renamed = project.plan_bump(None, *selection.keys)
         with project.applying(renamed.change, command):
             _print_edits(renamed, err=True)
-            report(renamed.left, summary=False)
+            report(renamed.left, summary=False, detail="full")
 
 
 def _options(selection: Selection) -> list[str]:
@@ -81,16 +80,8 @@ def _print(result: Bump, *, dry_run: bool) -> None:
         )
     if result.left:
         click.echo("", err=True)
-        report(_by_message(result.left), summary=False)
+        report(result.left, summary=False, detail="full")
         click.echo(f"{plural(len(result.left), 'line')} left for you to decide.", err=True)
-
-
-def _by_message(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """One flag may stand in a hundred recipes. It is explained once, with all its lines."""
-    groups: dict[tuple[str, str, str], list[Diagnostic]] = {}
-    for diagnostic in diagnostics:
-        groups.setdefault((diagnostic.severity, diagnostic.rule, diagnostic.message), []).append(diagnostic)
-    return [joined(first, others) for first, *others in groups.values()]
 
 
 def _print_edits(result: Bump, *, dry_run: bool = False, err: bool = False) -> None:

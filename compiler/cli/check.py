@@ -4,31 +4,54 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from ..check import formats
-from ..check.formats import totals
+from ..check.compile_errors import COMPILE_ERRORS
 from ..check.processes import usable_cores
+from ..check.rule import rules
 from ..check.run import Report
-from ..check.terminal import seen_from, with_repeats_joined
-from ..model.diagnostics import Diagnostic, plural, printable
-from .common import Selection, format_option, next_step, progress, report, selecting, tally
-from .engine import EngineProgressLine, engine_options, engine_tally
+from ..check.terminal import concise, seen_from
+from ..model.diagnostics import Diagnostic, printable, suggest
+from .check_summary import summary
+from .common import Selection, format_option, progress, report, selecting
+from .engine import EngineProgressLine, engine_options
+from .rule import rule_names
 from .sweep import vary_option
+
+
+def _known_rules(ctx: click.Context, parameter: click.Parameter, names: Sequence[str]) -> Sequence[str]:
+    known = [*rules(), *COMPILE_ERRORS.content.unexplained] if names else []
+    for name in names:
+        if name not in known:
+            raise click.BadParameter(
+                printable(f"there is no rule {name} (infx rule lists them); {suggest(name, known)}")
+            )
+    return names
 
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
-@format_option("text", "json", "github", "sarif")
+@format_option("text", "concise", "json", "github", "sarif")
+@click.option(
+    "--rule",
+    "only_rules",
+    multiple=True,
+    metavar="NAME",
+    callback=_known_rules,
+    shell_complete=rule_names,
+    help="Report this rule only, in full, and errors of compilation. Repeatable.",
+)
 @click.option("--fix", is_flag=True, help="First delete the recipe keys that repeat what the row gives.")
 @click.option(
     "--fix-deprecated", is_flag=True, help="As --fix, and rename the flags that have a certain successor."
 )
 @click.option("--image", metavar="TAG", help="Preview a bump: check as if the selected jobs had this image.")
-@click.option("--notes", is_flag=True, help="Show notes too. JSON always has them.")
+@click.option("--notes", is_flag=True, help="Show notes, and what was not checked. JSON always has them.")
 @click.option("--update-baseline", is_flag=True, help="Accept the present findings, in infx-baseline.json.")
 @click.option("--no-baseline", is_flag=True, help="Report the findings of infx-baseline.json too.")
 @click.option("--base", metavar="REV", help="For --format github: put what is new since REV first.")
@@ -40,6 +63,7 @@ def check(
     selection: Selection,
     paths: Sequence[str],
     form: str,
+    only_rules: Sequence[str],
     fix: bool,
     fix_deprecated: bool,
     image: str | None,
@@ -55,9 +79,10 @@ def check(
     """Find what would stop a job, or mislabel its result.
 
     A PATH is a recipe, file:selector or a folder, and needs no master or set-up. In a project with
-    masters, it selects the jobs that depend on it. Exits with 1 if there is an error.
+    masters, it selects the jobs that depend on it. Exits with 1 if it reports an error.
     """
     fix = fix or fix_deprecated
+    again = _command_again(selection, paths, image, vary)
     is_here = selection.folder == Path()
     has_paths = bool(paths)
     selection, paths = selection.around(paths)
@@ -69,7 +94,7 @@ def check(
             "--fix takes no PATH: run it in the project's root, and select with --config-key"
         )
     is_partial = bool(paths or selection.keys or selection.config_files or image or vary)
-    if update_baseline and (is_partial or no_baseline or srtctl or engine):
+    if update_baseline and (is_partial or only_rules or no_baseline or srtctl or engine):
         raise click.UsageError("--update-baseline records the whole project as it is; drop the other options")
     project = selection.project(will_recover=fix)
     if fix:
@@ -92,69 +117,49 @@ def check(
             processes=usable_cores(),
             progress=progress,
         )
-    _print(result, form, project.root, base, notes=notes, folder=Path.cwd() if is_here else project.root)
+    asked = result.of_rules(only_rules) if only_rules else result
+    is_detailed = notes or bool(only_rules)
+    shown = [finding for finding in asked.diagnostics if is_detailed or finding.severity != "note"]
+    if form in ("text", "concise"):
+        folder = Path.cwd() if is_here else project.root
+        _print_for_people([seen_from(folder, project.root, each) for each in shown], form, only_rules)
+    else:
+        _print_for_programs(asked, shown, form, project.root, base)
+    if form not in ("json", "sarif"):
+        lines = summary(result, asked, shown, detail_command=None if is_detailed else f"{again} --notes")
+        click.echo("\n".join(lines), err=form == "concise")
     if fix and any(finding.rule == "bound-key" for finding in result.diagnostics):
         reasons = (
             "differ from a row's value, share an anchor with other keys, or are in a file with other errors"
         )
         click.echo(f"--fix left the pinned keys that {reasons}.", err=True)
-    raise click.exceptions.Exit(int(result.failed))
+    raise click.exceptions.Exit(int(asked.failed))
 
 
-def _print(result: Report, form: str, root: Path, base: str | None, *, notes: bool, folder: Path) -> None:
-    """Text names files from `folder`. The other formats are read by programs, and name them from the root."""
-    shown = [finding for finding in result.diagnostics if notes or finding.severity != "note"]
+def _command_again(selection: Selection, paths: Sequence[str], image: str | None, vary: Sequence[str]) -> str:
+    """The command that checks the same jobs, and changes no file."""
+    options = [*(["--image", image] if image else []), *(word for each in vary for word in ("--vary", each))]
+    return printable(shlex.join(["infx", *selection.arguments("check"), *paths, *options]))
+
+
+def _print_for_people(shown: list[Diagnostic], form: str, only_rules: Sequence[str]) -> None:
+    if form == "concise":
+        click.echo("".join(f"{concise(finding)}\n" for finding in shown), nl=False)
+    else:
+        report(shown, err=False, summary=False, detail="full" if only_rules else "shortest")
+
+
+def _print_for_programs(
+    result: Report, shown: list[Diagnostic], form: str, root: Path, base: str | None
+) -> None:
+    """These formats name files from the root."""
     if form == "json":
         click.echo(json.dumps(formats.as_json(result)))
     elif form == "sarif":
         click.echo(json.dumps(formats.as_sarif(shown, formats.repository_prefix(root))))
     else:
-        if form == "github":
-            from ..check.own_findings import own_first
+        from ..check.own_findings import own_first
 
-            shown = own_first(shown, root, base, os.environ)
-            click.echo(
-                "".join(
-                    f"{line}\n" for line in formats.as_annotations(shown, formats.repository_prefix(root))
-                ),
-                nl=False,
-            )
-        else:
-            joined = with_repeats_joined(formats.errors_last(shown))
-            report([seen_from(folder, root, finding) for finding in joined], err=False, summary=False)
-        click.echo("\n".join(_summary(result, shown)))
-
-
-def _summary(result: Report, shown: list[Diagnostic]) -> list[str]:
-    lines = []
-    gaps: dict[tuple[str, int], list[str]] = {}
-    for gap in result.not_checked:
-        gaps.setdefault((printable(gap.reason), len(gap.points)), []).append(gap.rule)
-    if gaps:
-        lines.append("Not checked:")
-        lines += [
-            f"  {', '.join(rules)}: {reason}{_points(count)}" for (reason, count), rules in gaps.items()
-        ]
-        lines.append("")
-    lines += totals(shown)
-    if result.engine is not None:
-        lines.append(engine_tally(result.engine))
-    faults = [finding for finding in result.diagnostics if finding.severity != "note"]
-    lines.append(f"Checked {plural(result.points, 'point')}: {tally(faults) or 'no errors or warnings'}.")
-    if faults:
-        lines[-1] = f"{lines[-1]} {next_step(faults)}".strip()
-    if hidden := len(result.diagnostics) - len(shown):
-        lines.append(f"{plural(hidden, 'note')} hidden; show with --notes.")
-    if result.waived:
-        lines.append(f"{plural(result.waived, 'finding')} waived in infx.yaml.")
-    if result.baselined:
-        lines.append(f"{plural(result.baselined, 'finding')} in the baseline; show with --no-baseline.")
-    if result.stale:
-        lines.append(
-            f"{plural(result.stale, 'baseline record')} no longer needed; drop with --update-baseline."
-        )
-    return lines
-
-
-def _points(count: int) -> str:
-    return f" ({plural(count, 'point')})" if count else ""
+        ordered = own_first(shown, root, base, os.environ)
+        annotations = formats.as_annotations(ordered, formats.repository_prefix(root))
+        click.echo("".join(f"{line}\n" for line in annotations), nl=False)

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import click
 
 from ..check.compile_errors import COMPILE_ERRORS
+from ..check.terminal import Detail, paragraphs
 from ..files.read.arguments import locate
 from ..files.read.layout import JOURNAL
 from ..model.diagnostics import SEVERITIES, Diagnostic, errors_in, plural, printable
@@ -134,12 +135,14 @@ def print_columns(rows: Iterable[Iterable[str]]) -> None:
     click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
 
 
-def report(diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool = True) -> None:
+def report(
+    diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool = True, detail: Detail = "short"
+) -> None:
     """Print diagnostics, and after any errors a count and the next step."""
     findings = list(diagnostics)
-    for finding in findings:
-        label, colon, rest = str(finding).partition(":")
-        click.echo(f"{click.style(label, fg=_COLOURS[finding.severity], bold=True)}{colon}{rest}\n", err=err)
+    for severity, paragraph in paragraphs(findings, detail):
+        label, colon, rest = paragraph.partition(":")
+        click.echo(f"{click.style(label, fg=_COLOURS[severity], bold=True)}{colon}{rest}\n", err=err)
     if summary and errors_in(findings):
         click.echo(f"{tally(findings)}. {next_step(findings)}".strip(), err=err)
 

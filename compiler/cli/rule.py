@@ -17,12 +17,12 @@ from ..model.diagnostics import failure, printable, suggest
 from ..project import CommandProject
 
 
-def _rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
+def rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
     return [name for name in rules() if name.startswith(start)]
 
 
 @click.command()
-@click.argument("name", required=False, shell_complete=_rule_names)
+@click.argument("name", required=False, shell_complete=rule_names)
 @click.option("--records", is_flag=True, help="List the records of start-up refusals instead.")
 @click.pass_obj
 def rule(folder: Path, name: str | None, records: bool) -> None:

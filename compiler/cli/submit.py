@@ -81,7 +81,7 @@ def submit(
         engine_progress=EngineProgressLine(),
         progress=progress,
     )
-    report(plan.diagnostics)
+    report(plan.diagnostics, detail="shortest")
     if plan.engine:
         click.echo(engine_tally(plan.engine), err=True)
     if plan.failed and not force:

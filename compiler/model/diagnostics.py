@@ -54,6 +54,8 @@ class Diagnostic:
     """
     stops_job: bool = True
     """Whether, as an error, it keeps a job from compiling. A pinned key and a rule's finding do not."""
+    sweep_extent: str = ""
+    """The end of the message, where that says which jobs of a sweep have the fault."""
 
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.rule}]: {self.message}"]
@@ -271,5 +273,5 @@ def _reach(points: Sequence[str]) -> str:
     if len(points) == 1:
         return points[0]
     keys = list(dict.fromkeys(map(key_of, points)))
-    more = f" and {len(keys) - 2} more entries" if len(keys) > 3 else ""
-    return f"{len(points)} recipes of {', '.join(keys[:2] if more else keys)}{more}"
+    more = f" and {len(keys) - 2} more" if len(keys) > 3 else ""
+    return f"{len(points)} jobs of {', '.join(keys[:2] if more else keys)}{more}"

@@ -28,7 +28,7 @@ def test_sizes_that_do_not_fit_are_one_finding_that_names_them(tmp_path):
     (error,) = errors_of(sweeping(tmp_path))
     assert error["message"] == (
         "each agg worker is given 8 GPUs, but its engine uses 16, 32 or 64 "
-        "(12 of the sweep's 32 points: tp=2 pp=8; tp=4 pp=4|8; tp=8 pp=2|4|8)"
+        "(12 of the sweep's 32 jobs: tp=2 pp=8; tp=4 pp=4|8; tp=8 pp=2|4|8)"
     )
     assert error["points"][:2] == ["a/demo_tp2_pp8_page1", "a/demo_tp2_pp8_page64"]
     assert [line["text"] for line in error["related"]] == ["tp:", "pp:"]
@@ -39,8 +39,7 @@ def test_many_sizes_are_named_by_their_product(tmp_path):
     write(tmp_path, {"a.yaml": recipe(args, sweep=dict.fromkeys(("tp", "pp", "dp"), SIZES))})
     (error,) = errors_of(tmp_path)
     assert (
-        "(44 of the sweep's 64 points: wherever tp*pp*dp is above 8, as for tp=1 pp=2 dp=8)"
-        in error["message"]
+        "(44 of the sweep's 64 jobs: wherever tp*pp*dp is above 8, as for tp=1 pp=2 dp=8)" in error["message"]
     )
 
 
@@ -50,13 +49,13 @@ def test_two_numbers_that_vary_are_not_listed_as_if_every_pair_failed(tmp_path):
     (finding,) = findings(tmp_path, rule="attention-ranks")
     assert finding["message"] == (
         "4 attention ranks do not divide TP 2, and likewise for other values "
-        "(3 of the sweep's 4 points: tp=2 dp=4|8; tp=4 dp=8)"
+        "(3 of the sweep's 4 jobs: tp=2 dp=4|8; tp=4 dp=8)"
     )
 
 
 def test_fault_of_every_point_has_only_a_count(tmp_path):
     (error,) = errors_of(sweeping(tmp_path, tp=[16], pp=[1]))
-    assert error["message"].endswith("uses 16 (all 2 of the sweep's points)")
+    assert error["message"].endswith("uses 16 (all 2 of the sweep's jobs)")
 
 
 def test_no_value_is_blamed_where_the_variant_decides(tmp_path):
@@ -72,7 +71,7 @@ def test_baseline_outlives_a_narrowed_sweep_and_shows_only_what_a_wider_one_adds
     assert json.loads(infx(tmp_path, "check", "--format", "json").out)["baselined"] == 2
     assert errors_of(sweeping(tmp_path, pp=[1, 2], page=[1, 16, 64])) == []
     (error,) = errors_of(sweeping(tmp_path, pp=[*SIZES, 16]))
-    assert error["message"].endswith("uses 128 (2 of the sweep's 40 points: tp=8 pp=16)")
+    assert error["message"].endswith("uses 128 (2 of the sweep's 40 jobs: tp=8 pp=16)")
 
 
 @pytest.mark.parametrize("scope", ["config-key: b200/*", "file: b200/*.yaml"])
@@ -159,7 +158,7 @@ def test_sharing_keeps_each_points_own_load(tmp_path):
 def test_refusal_by_srtctl_says_which_values_cause_it(tmp_path):
     text = recipe(resources={"gpus_per_node": "{size}"}, sweep={"size": [0, 8], "run": [1, 2]})
     (finding,) = findings(write(tmp_path, {"a.yaml": text}), rule="srtctl")
-    assert finding["message"].endswith("(2 of the sweep's 4 points: size=0)")
+    assert finding["message"].endswith("(2 of the sweep's 4 jobs: size=0)")
 
 
 def test_admitted_word_for_nodes_is_not_counted_as_none(tmp_path):
