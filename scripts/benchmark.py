@@ -1,186 +1,323 @@
-"""Time whole infx processes against the floor, in alternation, and report median ratios."""
+"""Time each infx command and library call as a whole process, and compare it with related work.
+
+PROJECT, which may be a folder of plain recipes, takes the place of the made-up inputs.
+"""
 
 import compileall
 import os
 import pickle
+import shlex
 import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import click
-import yaml
-from synthetic import make_fleet, make_plain, multiply, save
-from synthetic_jobs import make_failed_job, make_jobs
+import synthetic
+import synthetic_jobs
+import synthetic_shapes
+from synthetic import edit_recipes, multiply
 
 import infx_recipes
-from infx_recipes import CompileError, Project
 from infx_recipes.compile.build import build_jobs
 from infx_recipes.compile.workspace import open_folder
 
-INFX = str(Path(sys.executable).with_name("infx"))
-SGLANG_IMAGE = "lmsysorg/sglang:v0.5.20-cu130"
+SCRIPTS = Path(__file__).parent
+PROGRAMS = {
+    "infx": Path(sys.executable).with_name("infx"),
+    "python": sys.executable,
+    "scripts": SCRIPTS,
+}
+LIBRARY = "import sys; from infx_recipes import *; project = Project.open(sys.argv[1]); "
 LOADER = "srtctl's loader"
 
 
-class Work(NamedTuple):
-    command: list[str | Path]
+class Row(NamedTuple):
+    """A piece of work. The `{names}` in its command are those of `PROGRAMS` and `Inputs`."""
+
+    name: str
+    command: str
     against: str | None = None
-    """The work whose time this one's is divided by."""
-    env: dict[str, str] | None = None
-    edits: Path | None = None
-    """A project that the command changes. Each run gets a fresh copy of it, as its output folder."""
+    """The row whose time this one's is divided by."""
+    grows: bool = True
+    """Whether it is also timed on a larger input."""
 
 
-def run(work: Work, out: Path) -> tuple[float, float]:
-    """Seconds of wall time, and peak memory in MB, which is never below this process's own."""
-    shutil.rmtree(out, ignore_errors=True)
-    if work.edits:
-        shutil.copytree(work.edits, out)
+def call(name: str, code: str, against: str, project: str = "{project}", values: str = "") -> Row:
+    """A library call. `values` are its `sys.argv[2:]`."""
+    return Row(f"Project.{name}", f"{{python}} -c {shlex.quote(LIBRARY + code)} {project} {values}", against)
+
+
+ON_NOTHING = [
+    Row("python", "{python} -c pass", grows=False),
+    *(
+        Row(words, f"{{infx}} {words}", "python", grows=False)
+        for words in ("--help", "check --help", "submit --help", "status --help", "rule", "catalog list")
+    ),
+    Row(
+        "completion", "env _INFX_COMPLETE=bash_complete COMP_WORDS='infx ge' COMP_CWORD=1 {infx}", grows=False
+    ),
+    Row("init", "{infx} init {out}", "python", grows=False),
+]
+ON_MASTERS = [
+    Row("floor", "{python} {scripts}/floor.py {floor} {out}"),
+    Row("generate", "{infx} -C {project} generate --output-dir {out}", "floor"),
+    Row("bind", "{infx} -C {project} bind {id} --output-dir {out}", "floor"),
+    Row("bind --from-env", "env {variables} {infx} -C {project} bind --from-env --output-dir {out}", "floor"),
+    Row("check", "{infx} -C {project} check", "generate"),
+    Row("diff of one recipe", "{infx} -C {one_edited} diff --base HEAD", "generate"),
+    Row("diff of every recipe", "{infx} -C {all_edited} diff --base HEAD", "generate"),
+    Row("explain", "{infx} -C {project} explain {id}", "generate"),
+    Row("graph", "{infx} -C {project} graph", "generate"),
+    Row("matrix", "{infx} -C {project} matrix", "generate"),
+    Row(
+        "submit --dry-run",
+        "{infx} -C {project} submit --dry-run --run-dir {out} --cluster {cluster}",
+        "check",
+    ),
+    Row(
+        "submit --max-nodes",
+        "{infx} -C {project} submit --dry-run --run-dir {out} --cluster {cluster} --max-nodes 72",
+        "check",
+    ),
+    Row("bump", "{infx} -C {copy} bump {image}", "generate"),
+    Row("schemas", "{infx} -C {copy} schemas", grows=False),
+    call("generate", "project.generate(sys.argv[2])", "generate", values="{out}"),
+    call("bind", "project.bind(project.point(sys.argv[2])).to_yaml()", "bind", values="{id}"),
+    call("check", "project.check()", "check"),
+    call("diff", "project.diff('HEAD').as_json()", "diff of one recipe", project="{one_edited}"),
+    call("explain", "project.explain(sys.argv[2])", "explain", values="{id}"),
+    call("matrix", "project.matrix()", "matrix"),
+    call(
+        "plan",
+        "project.plan(sys.argv[2], Sweep(cluster=sys.argv[3]), max_nodes=72)",
+        "submit --max-nodes",
+        values="{out} {cluster}",
+    ),
+]
+ON_PLAIN = [
+    Row(LOADER, "{srtctl} {scripts}/srtctl_loader.py {recipe_list}", grows=False),
+    Row("check", "{infx} check {project}", LOADER),
+    Row("check of one file", "{infx} check {one_recipe}", grows=False),
+    Row("generate", "{infx} -C {project} generate --output-dir {out}", LOADER, grows=False),
+    call("check", "project.check()", "check")._replace(grows=False),
+]
+ON_SHAPES = [
+    Row("generate", "{infx} -C {project} generate --output-dir {out}"),
+    Row("check", "{infx} -C {project} check", "generate"),
+]
+REWRITES = [
+    Row("add", "{infx} -C {starter} add {project} --runner h200 --skip-errors"),
+    Row("migrate --factor", "{infx} -C {project} migrate --factor --output-dir {out}"),
+]
+ON_JOBS = [
+    Row("results", "{infx} results {project}"),
+    Row("results --against", "{infx} results {project} --against {project}", "results"),
+    Row(
+        "Project.results",
+        "{python} -c 'import sys, infx_recipes as i; i.Project.results(sys.argv[1])' {project}",
+    ),
+]
+ON_A_LOG = [
+    Row(
+        "a loop", """{python} -c 'import sys\nfor line in open(sys.argv[1], "rb"): pass' {log}""", grows=False
+    ),
+    Row("results", "{infx} results {project}", "a loop", grows=False),
+]
+
+Maker = Callable[[Path, int], Path]
+"""Writes an input into a folder, at so many times its usual size."""
+
+
+def groups(project: Path | None) -> Iterator[tuple[str, Maker, list[Row]]]:
+    if project and open_folder(project)[1].is_plain:
+        yield "plain", partial(multiply, project), ON_PLAIN
+        yield "no sweeps", partial(synthetic.without_sweeps, project), ON_PLAIN[:2]
+        return
+    if project:
+        yield "fleet", partial(multiply, project), ON_MASTERS
+        return
+    yield "start", lambda folder, _: folder, ON_NOTHING
+    yield "starter", synthetic.make_starter, [row._replace(grows=False) for row in ON_MASTERS]
+    yield "fleet", synthetic.make_fleet, ON_MASTERS
+    yield "plain", synthetic.make_plain, ON_PLAIN
+    yield "no sweeps", partial(synthetic.make_plain, has_sweeps=False), ON_PLAIN[:2]
+    yield "recipes", synthetic_shapes.some_recipes, REWRITES
+    for name, make in synthetic_shapes.SHAPES.items():
+        yield name, make, ON_SHAPES
+    yield "jobs", lambda folder, times: synthetic_jobs.make_jobs(folder, 500 * times), ON_JOBS
+    yield (
+        "a log of 200 MB",
+        lambda folder, _: synthetic_jobs.make_failed_job(folder, 200).parents[2],
+        ON_A_LOG,
+    )
+
+
+class Inputs:
+    """One input at one size, and what the commands need of it. Each part is made when it is first named."""
+
+    def __init__(self, scratch: Path, make: Maker, times: int, srtctl: str | None) -> None:
+        self._scratch = scratch
+        self._make = partial(make, scratch / "project", times)
+        self._parts: dict[str, object] = PROGRAMS | {"srtctl": srtctl}
+        self._build = cache(self._built)
+
+    def __getitem__(self, name: str) -> str:
+        """As words of a shell command. The folders that a command changes are made afresh each time."""
+        if name not in self._parts or name in ("out", "copy", "starter"):
+            self._parts[name] = getattr(self, name)()
+        part = self._parts[name]
+        return shlex.join(map(str, part if isinstance(part, list) else [part]))
+
+    def project(self) -> Path:
+        if "project" not in self._parts:
+            self._scratch.mkdir()
+            self._parts["project"] = self._make()
+        return self._parts["project"]
+
+    def _built(self):
+        workspace = open_folder(self.project())[1]
+        build = build_jobs(workspace)
+        if build.failed:
+            raise click.ClickException("the project does not compile; see infx generate")
+        return workspace, build.jobs, build.jobs[len(build.jobs) // 2]
+
+    def _recipes(self) -> list[str]:
+        return list(dict.fromkeys(job.composition.recipe.file for job in self._build()[1]))
+
+    def out(self) -> Path:
+        self.project()
+        shutil.rmtree(self._scratch / "out", ignore_errors=True)
+        return self._scratch / "out"
+
+    def copy(self) -> Path:
+        return shutil.copytree(self.project(), self.out())
+
+    def starter(self) -> Path:
+        return synthetic.make_starter(self.out(), 1)
+
+    def id(self) -> str:
+        return self._build()[2].point.id
+
+    def variables(self) -> list[str]:
+        """Without the workflow's PYTHON* variables: they turn bytecode caching off."""
+        environment = self._build()[2].point.environment()
+        return [f"{name}={value}" for name, value in environment.items() if not name.startswith("PYTHON")]
+
+    def cluster(self) -> str:
+        """The one with the most jobs."""
+        return Counter(cluster.id for job in self._build()[1] for cluster in job.clusters).most_common(1)[0][
+            0
+        ]
+
+    def image(self) -> str:
+        has_sglang = any(job.recipe.generating_engine.name == "sglang" for job in self._build()[1])
+        return "lmsysorg/sglang:v0.5.20-cu130" if has_sglang else "another-tag"
+
+    def floor(self) -> Path:
+        workspace, jobs, _ = self._build()
+        files = [str(self.project() / document.file) for document in workspace.reader.documents]
+        path = self._scratch / "floor.pickle"
+        path.write_bytes(pickle.dumps((files, [job.tree.plain for job in jobs])))
+        return path
+
+    def one_edited(self) -> Path:
+        return edit_recipes(self.project(), self._scratch / "one", [self._build()[2].composition.recipe.file])
+
+    def all_edited(self) -> Path:
+        return edit_recipes(self.project(), self._scratch / "all", self._recipes())
+
+    def one_recipe(self) -> Path:
+        return self.project() / self._build()[2].composition.recipe.file
+
+    def recipe_list(self) -> Path:
+        path = self._scratch / "recipes.txt"
+        path.write_text("\n".join(str(self.project() / file) for file in self._recipes()), "utf-8")
+        return path
+
+    def log(self) -> Path:
+        return next(self.project().rglob("*_w0.out"))
+
+
+class Timing(NamedTuple):
+    wall: float
+    cpu: float
+    """With that of its children."""
+    exit_code: int
+
+
+def run(command: str) -> Timing:
     start = time.perf_counter()
-    process = subprocess.Popen(
-        work.command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ | (work.env or {})
-    )
-    assert process.stderr is not None
-    said = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    has_found_something = "check" in work.command or b"left for you to decide" in said
-    if status and not has_found_something:
-        raise click.ClickException(f"{work.command} failed:\n{said.decode()}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    with subprocess.Popen(shlex.split(command), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        said = process.stderr.read().decode()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1) or "Traceback" in said:  # findings give 1, and the table shows it
+        raise click.ClickException(f"{command} failed:\n{said}")
+    return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, process.returncode)
 
 
-def plan(project: Path, scratch: Path, times: int) -> dict[str, Work]:
-    root, workspace = open_folder(project)
-    build = build_jobs(workspace)
-    if build.failed:
-        raise click.ClickException("the project does not compile; see infx generate")
-    inputs = [str(root / document.file) for document in workspace.reader.documents]
-    (scratch / "job.pickle").write_bytes(
-        pickle.dumps((inputs, [each.recipe.tree.plain for each in build.jobs]))
-    )
-    middle = build.jobs[len(build.jobs) // 2]
-    print(f"{len(build.jobs)} points from {len(inputs)} files")
-
-    out = scratch / "out"
-    # The workflow's PYTHON* variables turn bytecode caching off, and that would time Python's compiler.
-    job = {name: value for name, value in middle.point.environment().items() if not name.startswith("PYTHON")}
-    infx: list[str | Path] = [INFX, "-C", root]
-    completion = {"_INFX_COMPLETE": "bash_complete", "COMP_WORDS": "infx ge", "COMP_CWORD": "1"}
-    one = _edited(multiply(root, scratch / "one", 1), [middle.composition.recipe.file])
-    every = _edited(
-        multiply(root, scratch / "every", 1), list({e.composition.recipe.file for e in build.jobs})
-    )
-    has_sglang = any(each.recipe.generating_engine.name == "sglang" for each in build.jobs)
-    image = SGLANG_IMAGE if has_sglang else "another-tag"
-    bump: list[str | Path] = [INFX, "-C", out, "bump", image]
-    works = {
-        "python": Work([sys.executable, "-c", ""]),
-        "--help": Work([INFX, "--help"]),
-        "completion": Work([INFX], env=completion),
-        "floor": Work([sys.executable, Path(__file__).with_name("floor.py"), scratch / "job.pickle", out]),
-        "generate": Work([*infx, "generate", "--output-dir", out], "floor"),
-        "bind POINT": Work([*infx, "bind", middle.point.id, "--output-dir", out], "floor"),
-        "bind --from-env": Work([*infx, "bind", "--from-env", "--output-dir", out], "floor", job),
-        "check": Work([*infx, "check"], "generate"),
-        "diff, one recipe edited": Work([INFX, "-C", one, "diff", "--base", "HEAD"], "generate"),
-        "diff, every recipe edited": Work([INFX, "-C", every, "diff", "--base", "HEAD"], "generate"),
-        "bump": Work(bump, "generate", edits=multiply(root, scratch / "bumped", 1)),
-    }
-    try:
-        Project.open(root).bind(middle.point).srtslurm()
-    except CompileError:
-        print(f"bind is left out: the project lacks the cluster facts for {middle.point.id}")
-        works = {name: work for name, work in works.items() if not name.startswith("bind")}
-    if times > 1:
-        large = multiply(root, scratch / "large", times)
-        works[f"generate, {times} times the project"] = Work(
-            [INFX, "-C", large, "generate", "--output-dir", out], "generate"
-        )
-        works[f"bump, {times} times the project"] = Work(bump, "bump", edits=large)
-    return works
+def measure(rows: list[Row], inputs: Inputs, rounds: int, seconds: float) -> dict[str, Timing]:
+    """The median of each row. They run in alternation, each until it has had its rounds or its seconds."""
+    runs: dict[str, list[Timing]] = {row.name: [] for row in rows}
+    for _ in range(rounds):
+        for row in rows:
+            if sum(timing.wall for timing in runs[row.name]) < seconds:
+                runs[row.name].append(run(row.command.format_map(inputs)))
+    return {name: Timing(*map(median, zip(*timings, strict=True))) for name, timings in runs.items()}
 
 
-def plan_plain(project: Path, scratch: Path, srtctl: str | None) -> dict[str, Work]:
-    """A folder of plain recipes. `check` is compared with the loader of srtctl's Python, if there is one."""
-    root, workspace = open_folder(project)
-    jobs = build_jobs(workspace).jobs
-    files = list(dict.fromkeys(str(root / job.composition.recipe.file) for job in jobs))
-    print(f"{len(jobs)} plain jobs from {len(files)} files")
-    works = {}
-    if srtctl:
-        (scratch / "recipes.txt").write_text("\n".join(files), "utf-8")
-        loader = Path(__file__).with_name("srtctl_loader.py")
-        works[LOADER] = Work([srtctl, loader, scratch / "recipes.txt"])
-    against = LOADER if srtctl else None
-    return works | {
-        "check, plain": Work([INFX, "check", root], against),
-        "check, one plain file": Work([INFX, "check", files[len(files) // 2]]),
-        "generate, plain": Work([INFX, "-C", root, "generate", "--output-dir", scratch / "out"], against),
-    }
+def line(row: Row, usual: dict[str, Timing], large: dict[str, Timing], clock: str) -> str:
+    def ratio(timing: Timing, other: Timing) -> float:
+        return getattr(timing, clock) / getattr(other, clock)
 
-
-def plan_results(scratch: Path) -> dict[str, Work]:
-    """A failed job's huge log, against a loop over its lines; and folders of many jobs."""
-    log = make_failed_job(scratch / "failed/1", 200)
-    few, many = (make_jobs(scratch / f"jobs-{count}", count) for count in (500, 5000))
-    loop = "import sys\nfor line in open(sys.argv[1], 'rb'): pass"
-    return {
-        "a loop over 200 MB": Work([sys.executable, "-c", loop, log]),
-        "results, a log of 200 MB": Work([INFX, "results", scratch / "failed"], "a loop over 200 MB"),
-        "results, 500 jobs": Work([INFX, "results", few]),
-        "results, 5,000 jobs": Work([INFX, "results", many], "results, 500 jobs"),
-        "results --against, 500 jobs": Work([INFX, "results", few, "--against", few], "results, 500 jobs"),
-    }
-
-
-def _edited(root: Path, recipes: list[str]) -> Path:
-    """Commit the project, then change a value in each of these recipes."""
-    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
-    for arguments in (["init"], ["add", "."], ["commit", "--message", "base"]):
-        subprocess.run(["git", "-C", root, *identity, *arguments], check=True, capture_output=True)
-    for path in (root / recipe for recipe in recipes):
-        recipe = yaml.load(path.read_bytes(), yaml.CSafeLoader)
-        recipe.get("base", recipe).setdefault("environment", {})["EDITED"] = path.name
-        save(path, recipe)
-    return root
+    own = usual[row.name]
+    growth = f"{ratio(large[row.name], own):.1f} x" if row.name in large else ""
+    text = f"  {row.name:<24}{own.wall * 1000:8.0f}{own.cpu * 1000:8.0f}{growth:>10}"
+    if row.against in usual:
+        share = ratio(own, usual[row.against])
+        text += f"  {1 / share:.1f} times as fast as" if row.against == LOADER else f"  {share:.2f} x"
+        text += f" {row.against}"
+    return text + ("  (exit 1)" if own.exit_code or large.get(row.name, own).exit_code else "")
 
 
 @click.command(help=__doc__)
 @click.argument("project", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option("--rounds", default=9, show_default=True)
-@click.option(
-    "--times", default=10, show_default=True, help="How many copies make the large project; 1 for none."
-)
+@click.option("--only", multiple=True, metavar="GLOB", help="Such rows, as 'fleet: check'. Repeatable.")
+@click.option("--rounds", default=5, show_default=True, help="The most runs of a row.")
+@click.option("--seconds", default=2.0, show_default=True, help="A row that has run so long is not repeated.")
+@click.option("--times", default=10, show_default=True, help="The size of the larger input; 1 for none.")
+@click.option("--clock", type=click.Choice(["wall", "cpu"]), default="wall", help="Which time is compared.")
 @click.option("--srtctl", metavar="PYTHON", help="Compare plain recipes with this interpreter's srtctl.")
-def main(project: Path | None, rounds: int, times: int, srtctl: str | None) -> None:
+def main(
+    project: Path | None,
+    only: tuple[str, ...],
+    rounds: int,
+    seconds: float,
+    times: int,
+    clock: str,
+    srtctl: str | None,
+) -> None:
     compileall.compile_dir(Path(infx_recipes.__file__).parent, quiet=1)  # as pip does for a wheel
-    with TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        if project is None:
-            works = plan(make_fleet(scratch / "synthetic"), scratch, times)
-            works |= plan_plain(make_plain(scratch / "plain"), scratch, srtctl)
-            works |= plan_results(scratch)
-        elif open_folder(project)[1].is_plain:
-            works = plan_plain(project, scratch, srtctl)
-        else:
-            works = plan(project, scratch, times)
-        results = [
-            {name: run(work, scratch / "out") for name, work in works.items()} for _ in range(rounds + 1)
-        ][1:]
-    for name, work in works.items():
-        seconds, memory = (median(each[name][part] for each in results) for part in (0, 1))
-        line = f"{name:<32} {seconds * 1000:7.0f} ms  within {memory:4.0f} MB"
-        if work.against:
-            line += (
-                f"  {median(each[name][0] / each[work.against][0] for each in results):5.2f} x {work.against}"
-            )
-        print(line)
+    print(f"{'':<26}{'wall ms':>8}{'CPU ms':>8}{f'{times} x input':>12}")
+    for group, make, every_row in groups(project):
+        rows = [row for row in every_row if srtctl or row.name != LOADER]
+        rows = [row for row in rows if any(fnmatchcase(f"{group}: {row.name}", glob) for glob in only or "*")]
+        if not rows:
+            continue
+        with TemporaryDirectory() as scratch:
+            usual = measure(rows, Inputs(Path(scratch, "usual"), make, 1, srtctl), rounds, seconds)
+            growing = [row for row in rows if row.grows and times > 1]
+            large = measure(growing, Inputs(Path(scratch, "large"), make, times, srtctl), rounds, seconds)
+        print(group, *(line(row, usual, large, clock) for row in rows), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

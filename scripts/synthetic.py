@@ -1,7 +1,10 @@
 """Projects to measure with: a made-up fleet, and any project several times over."""
 
 import random
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +27,17 @@ def save(path: Path, value: Any) -> None:
     path.write_text(yaml.dump(value, Dumper=yaml.CSafeDumper, sort_keys=False), "utf-8")
 
 
-def make_fleet(root: Path) -> Path:
+def make_starter(root: Path, times: int) -> Path:
+    assert times == 1
+    subprocess.run([sys.executable, "-m", "infx_recipes", "init", root], check=True, capture_output=True)
+    return root
+
+
+def make_fleet(root: Path, times: int = 1) -> Path:
     """A native project shaped like a real fleet: a recipe of about 150 lines for each disaggregated row."""
     chance = random.Random(0)
     master = {}
-    for number in range(ENTRIES):
+    for number in range(ENTRIES * times):
         rows = []
         for workers in range(1, ROWS + 1):
             side = {"tp": 8, "ep": 1, "dp-attn": False}
@@ -74,10 +83,10 @@ def _role(chance: random.Random, workers: int) -> dict[str, Any]:
     return {"nodes": workers, "workers": workers, "env": env, "args": {"tensor_parallel_size": 8, **args}}
 
 
-def make_plain(root: Path) -> Path:
+def make_plain(root: Path, times: int, *, has_sweeps: bool = True) -> Path:
     """Recipes with no master, shaped like a real collection: a sixth are sweeps, which give most jobs."""
     chance = random.Random(0)
-    for number in range(ENTRIES * ROWS):
+    for number in range(ENTRIES * ROWS * times):
         role = _role(chance, 1)
         recipe = {
             "name": f"m{number}",
@@ -94,7 +103,7 @@ def make_plain(root: Path) -> Path:
             },
             "benchmark": {"type": "sa-bench", "isl": 8192, "osl": 1024, "concurrencies": [4, 16, 64]},
         }
-        if number % ROWS == 0:
+        if has_sweeps and number % ROWS == 0:
             role["args"] |= {
                 "tensor_parallel_size": "{tp}",
                 "pipeline_parallel_size": "{pp}",
@@ -116,7 +125,9 @@ def multiply(project: Path, root: Path, times: int) -> Path:
     for document in workspace.reader.documents:
         for copy in range(1, times):
             value = _distinct(document.root.plain, copy)
-            if document.root.layer == "master":
+            if workspace.is_plain and document.root.layer == "recipe":
+                save(root / f"copy{copy}" / document.file, value)
+            elif document.root.layer == "master":
                 for entry in (entry for entry in value.values() if "srt-recipe-dir" in entry):
                     entry["srt-recipe-dir"] = f"copy{copy}/{entry['srt-recipe-dir']}"
                 renamed = {f"{key}-copy{copy}": entry for key, entry in value.items()}
@@ -124,6 +135,27 @@ def multiply(project: Path, root: Path, times: int) -> Path:
             elif document.root.layer == "recipe":
                 top = layout.recipes(multinode=document.file.startswith(layout.multi_node))
                 save(root / top / f"copy{copy}" / Path(document.file).relative_to(top), value)
+    return root
+
+
+def without_sweeps(project: Path, root: Path, times: int) -> Path:
+    """As `multiply`, for those plain recipes that have no sweep."""
+    for path in list(multiply(project, root, times).rglob("*.yaml")):
+        if re.search(rb"^sweep:", path.read_bytes(), re.MULTILINE):
+            path.unlink()
+    return root
+
+
+def edit_recipes(project: Path, root: Path, recipes: list[str]) -> Path:
+    """A copy of `project` in git, in which each of these recipes has changed since the commit."""
+    shutil.copytree(project, root)
+    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+    for arguments in (["init"], ["add", "."], ["commit", "--message", "base"]):
+        subprocess.run(["git", "-C", root, *identity, *arguments], check=True, capture_output=True)
+    for path in (root / recipe for recipe in recipes):
+        recipe = yaml.load(path.read_bytes(), yaml.CSafeLoader)
+        recipe.get("base", recipe).setdefault("environment", {})["EDITED"] = path.name
+        save(path, recipe)
     return root
 
 
