@@ -30,7 +30,8 @@ from ..model.diagnostics import (
     reaching,
 )
 from ..model.values import canonical
-from ..results.jobs import Interpreter, JudgedJob
+from ..results.causes import Cause
+from ..results.jobs import Interpreter
 from . import slurm
 from .canaries import choose_canaries
 from .choice import Choice
@@ -162,7 +163,9 @@ def make_plan(
         wanted.append(choice)
         if job and not own:
             own = launch_faults(job, root, first_try, options.max_nodes, canary=bool(options.canary))
-            own += _futile_retry(judged[name]) if is_same_recipe else []
+            if is_same_recipe and name in judged:
+                last_try = folder / earlier.latest[name].submission.folder
+                own += _futile_retry(judged[name].cause, job, root, last_try)
             due += [] if errors_in(own) else [Due(name, choice, job, earlier.superseded(name))]
         diagnostics += reaching(own, choice.subject)
 
@@ -289,11 +292,11 @@ def _outdated(ids: list[str]) -> Diagnostic:
     return reaching([fault("job-folder", message, fix=fix, severity="warning")], *ids)[0]
 
 
-def _futile_retry(job: JudgedJob) -> Iterator[Diagnostic]:
-    """For a job that is about to go again with the same recipe."""
-    if job.cause and job.cause.retry == "no":
-        message = f"a retry cannot help, and the recipe is unchanged since it failed with {job.cause.kind}"
-        remedy = "".join(f"{change.direction} {change.path}; " for change in job.cause.changes[:1])
+def _futile_retry(cause: Cause | None, job: Job, root: Path, last_try: Path) -> Iterator[Diagnostic]:
+    """For a job that is about to go again with the same recipe. The cluster may give it another image."""
+    if cause and cause.retry == "no" and not drift(job, root, last_try):
+        message = f"a retry cannot help, and the recipe is unchanged since it failed with {cause.kind}"
+        remedy = "".join(f"{change.direction} {change.path}; " for change in cause.changes[:1])
         yield fault("job-folder", message, fix=f"{remedy}infx status shows the cause", severity="warning")
 
 
