@@ -20,12 +20,15 @@ terms:
     unknown if reshaped or --enable-waterfill or --enable-deepep-waterfill
     else 'megamoe' if $SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE and not since('0.5.18') and since('0.5.12')
     else unknown if $SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE and not since('0.5.12')
+    else 'megamoe' if certainly(--moe-runner-backend == 'megamoe')
     else --moe-a2a-backend or 'none'
   # An all-to-all backend raises EP to TP. The rules for a model's shape and a row's labels read this too.
   ep: (--ep-size or 1) if a2a == 'none' else unknown if a2a == 'customized' else tp
   # With mxfp8, a runner that cannot serve it is swapped for one that can.
   runner: unknown if (--quantization or '') == 'mxfp8' or $SGLANG_CUTLASS_MOE else --moe-runner-backend
-  rank_chunk: --chunked-prefill-size // attention_dp
+  # The default follows the GPU's memory.
+  chunk: --chunked-prefill-size or (16384 if sm100 else 8192 if hopper else unknown)
+  rank_chunk: chunk // attention_dp
 
   algorithm: upper(--speculative-algorithm)
   # A Gemma 4 draft turns EAGLE into another algorithm.
@@ -82,6 +85,7 @@ terms:
     256 if certainly(deepseek_v4)
     else 64 if certainly(model.sparse and not amd)
     else page if certainly(page)
+    else 64 if certainly(decode_backend == 'trtllm_mha' and not --page-size)
     else --page-size if certainly(model.hybrid and --disable-radix-cache and keeps_page)
     else unknown if certainly(model.sparse or (model.hybrid and not --disable-radix-cache and not extra_buffer))
     else gcd(--page-size, 64)
@@ -107,6 +111,11 @@ terms:
     else unknown if --speculative-algorithm or deepseek_v4 else 2048
   graph_tokens: min(graph_batch, rank_requests) * tokens_per_request // attention_tp
   deepep_buffer: $SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 128
+  # These models have no other kernel to fall back on when a batch outgrows MegaMoE's buffer.
+  only_megamoe: >-
+    deepseek_v4 or (since('0.5.21') and (model.quantization == 'nvfp4' and --quantization == 'modelopt_fp4'
+    or model.architecture in ['Qwen3MoeForCausalLM', 'Qwen3NextForCausalLM', 'Qwen3_5MoeForCausalLM',
+    'Qwen3_5MoeForConditionalGeneration']))
   megamoe_buffer: >-
     $SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK or (8192 if since('0.5.18') else 1024)
 

@@ -353,9 +353,7 @@ refusals:
     example: {args: {enable-unified-memory: true, speculative-algorithm: NGRAM}}
 
   sglang-encoder-replay-model:
-    when:
-      - --enable-encoder-swa-bounded-replay
-      - (plain_text_model and not deepseek_v4) or model.hybrid or (deepseek_v4 and role == 'decode')
+    when: [--enable-encoder-swa-bounded-replay, model.architecture != 'DeepseekV41ForCausalLM' or role == 'decode']
     reason: enable-encoder-swa-bounded-replay is for DeepSeek V4.1, and not for its decode workers
     fix: delete enable-encoder-swa-bounded-replay
     releases: {from: 0.5.21}

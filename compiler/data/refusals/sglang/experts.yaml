@@ -61,9 +61,12 @@ refusals:
     example: {args: {moe-a2a-backend: deepep_v2, enable-two-batch-overlap: true}}
 
   sglang-deepep-v2-draft:
-    when: ["--speculative-moe-a2a-backend == 'deepep_v2'", --speculative-algorithm]
-    reason: speculative-moe-a2a-backend may not be deepep_v2
-    fix: give the draft another all-to-all backend
+    when:
+      - (--speculative-moe-a2a-backend or --moe-a2a-backend) == 'deepep_v2'
+      - algorithm != 'NGRAM' and not reshaped
+      - algorithm != 'DSPARK' or not since('1.0.1') or deepseek_v4
+    reason: a draft cannot use the all-to-all backend deepep_v2, which it takes from the target unless it has its own
+    fix: set speculative-moe-a2a-backend to another backend
     releases: {from: 0.5.19}
     example: {args: {speculative-algorithm: EAGLE, speculative-moe-a2a-backend: deepep_v2}}
 
@@ -88,7 +91,7 @@ refusals:
     when:
       - --moe-a2a-backend == 'deepep_v2'
       - a2a == 'deepep_v2' and role != 'decode'
-      - --chunked-prefill-size // tp > ($SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 128)
+      - chunk // tp > ($SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK or 128)
     reason: chunked-prefill-size gives each rank more tokens than SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK allows
     fix: raise the variable, whose default is 128, or lower chunked-prefill-size
     releases: {from: 0.5.19}
@@ -199,22 +202,27 @@ refusals:
 
   sglang-megamoe-chunk:
     when:
-      - --chunked-prefill-size
-      - a2a == 'megamoe' and role != 'decode' and deepseek_v4
+      - --moe-a2a-backend == 'megamoe' or --moe-runner-backend == 'megamoe' or $SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE
+      - a2a == 'megamoe' and role != 'decode' and only_megamoe
       - not (pp > 1 and --enable-dynamic-chunking) and not (amd and since('0.5.21'))
-      - --chunked-prefill-size < 1 or rank_chunk > megamoe_buffer
+      - chunk < 1 or rank_chunk > megamoe_buffer
+    at: --chunked-prefill-size
     reason: >-
       MegaMoE needs chunked-prefill-size to give each attention rank between 1 token and the {megamoe_buffer} of
       SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK, and it gives {rank_chunk}
     fix: raise the variable, or lower chunked-prefill-size
     releases: {from: 0.5.17}
-    example: {model: {architecture: DeepseekV4ForCausalLM}, args: {tp-size: 8, moe-a2a-backend: megamoe, chunked-prefill-size: 16384}}
+    example:
+      model: {architecture: DeepseekV4ForCausalLM}
+      args: {tp-size: 8, moe-a2a-backend: megamoe, chunked-prefill-size: 16384}
 
   sglang-flashinfer-runner-ep:
     when:
       - --moe-runner-backend in ['flashinfer_cutlass', 'flashinfer_cutedsl']
-      - --ep-size not in [1, tp] and a2a == 'none'
-      - runner == 'flashinfer_cutlass' or (runner == 'flashinfer_cutedsl' and since('0.5.11') and not since('1.0.1'))
+      - --ep-size not in [1, tp] and not reshaped
+      - >-
+        runner == 'flashinfer_cutlass' or (runner == 'flashinfer_cutedsl' and since('0.5.11') and (a2a != 'none' or
+        not since('1.0.1')))
     reason: moe-runner-backend {runner} takes an ep-size of 1 or of the TP size {tp}, not {--ep-size}
     fix: set ep-size to 1 or to TP
     example: {args: {tp-size: 8, ep-size: 4, moe-runner-backend: flashinfer_cutlass}}
@@ -375,3 +383,35 @@ refusals:
     fix: set enable-paged-experts, or delete the option
     releases: {from: 1.0.1}
     example: {args: {paged-experts-enable-disk: true}}
+
+  sglang-megamoe-decode-tokens:
+    when:
+      - --moe-a2a-backend == 'megamoe'
+      - a2a == 'megamoe' and decode_graphs and not amd and only_megamoe
+      - min(graph_batch, rank_requests) * tokens_per_request > megamoe_buffer
+    reason: >-
+      the largest decode batch holds {min(graph_batch, rank_requests) * tokens_per_request} tokens on each rank, more
+      than the {megamoe_buffer} of SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK
+    fix: raise the variable, or lower cuda-graph-max-bs-decode
+    releases: {from: 0.5.21}
+    example:
+      gpu: b200
+      role: decode
+      model: {architecture: DeepseekV4ForCausalLM}
+      args: {tp-size: 8, moe-a2a-backend: megamoe, cuda-graph-max-bs-decode: 512, max-running-requests: 512}
+      env: {SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK: 256}
+
+  sglang-deepep-v2-model:
+    when:
+      - --moe-a2a-backend == 'deepep_v2'
+      - a2a == 'deepep_v2'
+      - >-
+        model.architecture in ['GptOssForCausalLM', 'KimiK25ForConditionalGeneration', 'MiniMaxM2ForCausalLM',
+        'Qwen3_5MoeForConditionalGeneration']
+    reason: moe-a2a-backend deepep_v2 is not offered for {model.architecture}
+    fix: use deepep
+    releases: {from: 0.5.19}
+    example:
+      role: decode
+      model: {architecture: Qwen3_5MoeForConditionalGeneration}
+      args: {tp-size: 8, moe-a2a-backend: deepep_v2, cuda-graph-max-bs-decode: 64}

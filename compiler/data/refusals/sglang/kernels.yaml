@@ -21,12 +21,15 @@ refusals:
 
   sglang-mla-cache-dtype:
     when:
-      - (--decode-attention-backend or --attention-backend) in ['trtllm_mla', 'cutedsl_mla']
+      - --kv-cache-dtype in ['fp8_e5m2', 'mxfp8', 'nvfp4', 'fp4_mx_block16', 'bfloat16']
+      - (--decode-attention-backend or main_backend) in ['trtllm_mla', 'cutedsl_mla']
       - >-
-        --kv-cache-dtype in ['fp8_e5m2', 'mxfp8', 'nvfp4']
-        or (--kv-cache-dtype == 'bfloat16' and decode_backend == 'trtllm_mla' and not model.sparse)
-    at: --kv-cache-dtype
-    reason: the attention backend {--decode-attention-backend or --attention-backend} does not take kv-cache-dtype {--kv-cache-dtype}
+        --kv-cache-dtype != 'bfloat16' or ((--decode-attention-backend or main_backend) == 'trtllm_mla' and not
+        model.sparse)
+      - --kv-cache-dtype != 'fp4_mx_block16' or since('0.5.21')
+    reason: >-
+      the attention backend {--decode-attention-backend or main_backend} does not take kv-cache-dtype
+      {--kv-cache-dtype}
     fix: write fp8_e4m3 or bf16
     example: {gpu: b200, args: {attention-backend: trtllm_mla, kv-cache-dtype: fp8_e5m2}}
 

@@ -155,16 +155,17 @@ refusals:
     example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {tp-size: 8, dcp-size: 8, attention-backend: trtllm_mla}}
 
   sglang-language-model-only:
-    when: [--language-model-only, role != 'agg', not since('0.5.22') or 'Deepseek' not in model.architecture]
+    when: [--language-model-only, role != 'agg', not since('0.5.22') or model.architecture != 'DeepseekV41ForCausalLM']
     reason: language-model-only is refused on prefill and decode workers
     fix: delete language-model-only
     releases: {from: 0.5.18}
-    example: {role: prefill, model: {architecture: Qwen3_5MoeForConditionalGeneration}, args: {language-model-only: true}}
+    example: {role: prefill, model: {architecture: DeepseekV4ForCausalLM}, args: {language-model-only: true}}
 
   sglang-quantization-against-checkpoint:
     when:
       - --quantization not in ['fp8', 'humming', 'quark_mxfp4', 'nvfp4_online', 'unquant']
-      - model.quant_method == 'fp8' and model.quantization == 'fp8'
+      - model.quant_method == 'fp8'
+      - model.quantization == 'fp8' or 'modelopt' not in --quantization
       - --quantization != 'modelopt_fp4' or not since('0.5.18')
     reason: quantization {--quantization} contradicts the checkpoint, whose config says fp8
     fix: delete quantization, so that the checkpoint decides
@@ -207,3 +208,22 @@ refusals:
       role: prefill
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
       args: {tp-size: 8, enable-prefill-cp: true, cp-strategy: interleave, enable-dsa-cache-layer-split: true}
+
+  sglang-online-nvfp4-checkpoint:
+    when: [--quantization == 'nvfp4_online', model.quantization == 'nvfp4' and not deepseek_v4]
+    reason: quantization nvfp4_online converts weights while they load, and this checkpoint is in NVFP4 already
+    fix: delete quantization, so that the checkpoint decides
+    releases: {from: 0.5.14}
+    example:
+      gpu: b200
+      model: {architecture: Qwen3_5MoeForConditionalGeneration, quantization: nvfp4}
+      args: {quantization: nvfp4_online}
+
+  sglang-v4-mega-attention:
+    when:
+      - --dsv4-attn-backend == 'flashmla_mega'
+      - deepseek_v4 or (model.architecture == 'DeepseekV41ForCausalLM' and not sm100)
+    reason: dsv4-attn-backend flashmla_mega is for DeepSeek V4.1 on SM100
+    fix: delete dsv4-attn-backend
+    releases: {from: 0.5.23}
+    example: {model: {architecture: DeepseekV4ForCausalLM}, args: {dsv4-attn-backend: flashmla_mega}}
