@@ -99,7 +99,7 @@ def _on_cluster(contents: dict[str, str], settings: Srtslurm, id: str) -> dict[s
         f"{CLUSTERS}/{id}.yaml": cluster_text(settings, facts | {"gpus-per-node": size}),
         DEMO_MASTER: contents[DEMO_MASTER]
         .replace(f"runner: {_DEMO_LABEL}", f"runner: {PREFIX}{id}")
-        .replace("The paths in clusters/ are placeholders.", "Delete this file when you have your own."),
+        .replace(" The paths in clusters/ are placeholders.", ""),
         _FRAGMENT: text_of(fragment.put(("resources",), Written({}, beside="# the cluster's GPUs"))),
         _DISAGG: contents[_DISAGG].replace("nodes: 1", f"nodes: {nodes}"),
     }

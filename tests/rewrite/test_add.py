@@ -336,6 +336,13 @@ def test_bind_gives_back_every_setting_of_the_users_srtslurm(home):
     settings = settings_of(home / "q", "*dynamo*")
     del settings["containers"]["lmsysorg/sglang:v0.5.17-cu130"]
     assert settings == yaml.safe_load(SRTSLURM)
+    write(home, {"one.yaml": ALIASED.replace("h200, gpus_per_node: 8", "gb300, gpus_per_node: 4")})
+    add("one.yaml", "--model", "acme/Demo-8B", runner="gb300", project="q")
+    settings = settings_of(home / "q", "demo-*")
+    assert (settings["default_account"], settings["model_paths"]["hf:acme/Demo-8B"]) == (
+        "team",
+        "/models/demo",
+    )
     assert infx("-C", "q", "check").exit_code == 0
 
 

@@ -38,24 +38,31 @@ def provide_cluster(change: Change, runner: str, sources: Sequence[SourceFile]) 
     jobs = [(source, Recipe(job.tree)) for source in sources for job in source.jobs]
     types = [str(recipe.tree.read("resources", "gpu_type", default="")).lower() for _, recipe in jobs]
     on_gpu = [job for job, own in zip(jobs, types, strict=True) if own == gpu.lower()]
-    if not on_gpu or workspace.layout != NATIVE or safe_name(gpu) != gpu or gpu in clusters.ids:
+    can_make = bool(on_gpu) and workspace.layout == NATIVE and safe_name(gpu) == gpu
+    size = max((recipe.gpus_per_node for _, recipe in on_gpu), default=0)
+    only = clusters[clusters.ids[0]] if can_make and len(clusters.ids) == 1 else None
+    if only and runner == gpu and _is_open_to(only, size):
+        change.edit(only.file, {}, {("labels",): [gpu]})
+        return [f"Cluster {only.id} has the label {gpu}."]
+    if not can_make or gpu in clusters.ids:
         fix = label_advice(runner, clusters)
-        if types[0] and workspace.layout == NATIVE and types[0] not in clusters.labels:
+        if types[0] and not on_gpu and workspace.layout == NATIVE and types[0] not in clusters.labels:
             fix += f"\nwith --runner {types[0]}, the recipe's GPU, infx makes that label"
         raise failure("cluster", f"no cluster has the label {runner}", fix=fix)
 
-    only = clusters[clusters.ids[0]] if len(clusters.ids) == 1 else None
-    if only and runner == gpu and not only.record.get("gpu") and not only.record.get("labels"):
-        change.edit(only.file, {}, {("labels",): [gpu]})
-        return [f"Cluster {only.id} has the label {gpu}."]
     file, srtslurm = f"{CLUSTERS}/{gpu}.yaml", on_gpu[0][0].srtslurm
-    size = max(recipe.gpus_per_node for _, recipe in on_gpu)
     if srtslurm is None:
         change.create(file, placeholder_cluster(gpu, size))
         return [f"The account, partition and paths in {file} are placeholders."]
     text = cluster_text(srtslurm, {"labels": [gpu], "gpu": gpu, "gpus-per-node": size})
     change.create(file, text, mode_made_from([srtslurm.path], change.root / CLUSTERS) & 0o666)
     return [f"{file} is made from {srtslurm.path}."]
+
+
+def _is_open_to(cluster: Cluster, gpus_per_node: int) -> bool:
+    """Whether a cluster's file names no GPU, and its nodes are large enough."""
+    names_gpu = cluster.record.get("gpu") or cluster.record.get("labels")
+    return not names_gpu and gpus_per_node <= cluster.gpus_per_node
 
 
 def provide_power(change: Change, clusters: list[Cluster], rows: Iterable[NewRow]) -> list[str]:

@@ -176,7 +176,8 @@ class Deriver:
     def _is_single_node(self, recipe: Recipe, framework: str, levels: list[int]) -> bool:
         """Whether a single-node row describes the job. Such a row has a job for each concurrency."""
         tree, joined = recipe.tree, self._joined
-        wants = not is_on(joined, "multinode") if joined.value else not recipe.has_dynamo_workers
+        is_usual = not recipe.has_dynamo_workers or tree.get("benchmark", "env", "CONC")
+        wants = not is_on(joined, "multinode") if joined.value else is_usual
         takes_one_level = recipe.client != "custom" or not tree.get("benchmark", "env", "CONC_LIST")
         if not (wants and takes_one_level and job_nodes(recipe) == 1 and len(set(levels)) == len(levels)):
             return False

@@ -64,6 +64,15 @@ class Proof:
             if id in self._jobs and not errors:
                 yield from self._differences(row, self._jobs[id])
                 continue
+            if (
+                row.recipe.schema == 1
+                and self._after.edition.power_by_default
+                and _is_projects_key(errors, row)
+            ):
+                message = "this project measures every job's power, with keys that the older layout lacks"
+                fix = "convert the recipe with srtctl migrate, which srtctl 2.x has"
+                yield fault(RULE, message, row.job.tree, fix=fix)
+                continue
             for error in errors or [fault(RULE, "it gives no job")]:
                 message = f"as a row, the recipe would not compile: {error.message}"
                 yield fault(RULE, message, row.job.tree, related=error.related, fix=error.fix)
@@ -108,6 +117,11 @@ class Proof:
             self.added_keys[dotted(path[:1] if path[0] == "telemetry" else path)] = None
             return True
         return False
+
+
+def _is_projects_key(errors: list[Diagnostic], row: NewRow) -> bool:
+    """Whether the schema refuses something that the project, and not the recipe, brings."""
+    return any(error.rule == "schema" and not row.reference.startswith(error.file) for error in errors)
 
 
 def _name(point: RowPoint) -> _JobName:

@@ -145,7 +145,7 @@ def _changelog_entry(target: Target) -> dict[str, Any]:
     """It asks for a run of the scenarios that gain a row."""
     names = list(dict.fromkeys(fields["srt-recipe"].partition(":")[0] for _, fields in target.new_rows))
     lines = [f"Add {name}" for name in names[:_DESCRIBED]]
-    lines += [f"And {len(names) - _DESCRIBED} more recipes"] if names[_DESCRIBED:] else []
+    lines += [f"And {len(names) - _DESCRIBED} more"] if names[_DESCRIBED:] else []
     entry: dict[str, Any] = {"config-keys": [target.key]}
     gaining = sorted({row.scenario_type for row, _ in target.new_rows})
     if target.present and target.present["scenarios"].entries.keys() - gaining:
