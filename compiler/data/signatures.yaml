@@ -271,7 +271,7 @@ signatures:
     means: The KV cache did not get from prefill to decode. If that repeats, look at the transfer backend and its variables.
     change: &transfer {sglang.disaggregation-transfer-backend: check, vllm.kv-transfer-config: check}
   crash:
-    says: ["Fatal Python error: ", Segmentation fault, Segfault encountered, "what():  ", "' panicked at "]
+    says: ["Fatal Python error: ", Segmentation fault, Segfault encountered, "what():  ", " panicked at "]
     part: symptom
     retry: once
     means: A process crashed outside Python.

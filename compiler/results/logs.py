@@ -1,15 +1,14 @@
 """Streaming a log, which may be huge, for the lines that could explain a failure.
 
-A log is read in blocks, and never line by line. Its lines mostly repeat each other but for their numbers, so
-a block is first boiled down to its distinct lines without those. A phrase is sought in the block itself only
-if it occurs in that essence.
+A log is read in blocks, and never line by line. One pass of RE2 over a block says which of all the phrases it
+has, and only those are then sought in it.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +21,6 @@ _LINE_BYTES = 2**16
 """A longer line may be split between two blocks."""
 _SHOWN_CHARACTERS = 400
 _VARYING = b"0123456789abcdef"
-"""What numbers and ids are made of."""
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 _HARMLESS_LEVEL = re.compile(rb"\b(DEBUG|INFO|WARN|WARNING)\b|\[[DIW]\]|Warning: |Ignore import error")
@@ -68,9 +66,8 @@ def clues_in(path: Path, language: LogLanguage) -> Clues:
     """The first line of each signature, and the first other exception, that the program did not survive."""
     search, first_line = _Search(language), 1
     for data in blocks(path):
-        block = _Block(data, first_line)
-        search.read(block)
-        first_line += block.newlines
+        search.read(_Block(data, first_line, _sieve(language)))
+        first_line += data.count(b"\n")
     found = [*search.standing.values(), *search.outlived.values()]
     order = {name: index for index, name in enumerate(language.signatures)}
     found.sort(key=lambda clue: (clue.line, order.get(clue.signature.name, len(order))))
@@ -79,42 +76,67 @@ def clues_in(path: Path, language: LogLanguage) -> Clues:
 
 class _Phrase(NamedTuple):
     pattern: re.Pattern[bytes]
-    essence: bytes
-    """What its longest piece boils down to."""
+    piece: bytes
+    """The longest text that every match holds."""
 
 
 @cache
 def _phrase(text: str) -> _Phrase:
     first, *rest = pieces = text.encode().split(b"*")
     pattern = re.escape(first) + b"".join(b"(?>.{0,500}?%s)" % re.escape(piece) for piece in rest)
-    return _Phrase(re.compile(pattern), max((piece.translate(None, _VARYING) for piece in pieces), key=len))
+    return _Phrase(re.compile(pattern), max(pieces, key=len))
 
 
 _EXCEPTIONS = [
-    _Phrase(re.compile(pattern, re.MULTILINE), word.translate(None, _VARYING))
-    for word, pattern in (
-        (b"Error", rb"Error(?<=[A-Za-z]Error)(?:: |\r?$)"),
-        (b"Exception", rb"Exception(?<![a-z] Exception)(?:: |\r?$)"),
-    )
+    _Phrase(re.compile(rb"Error(?<=[A-Za-z]Error)(?:: |\r?$)", re.MULTILINE), b"Error"),
+    _Phrase(re.compile(rb"Exception(?<![a-z] Exception)(?:: |\r?$)", re.MULTILINE), b"Exception"),
 ]
 """The end of an exception's name, with or without a message."""
 
 
+class _Sieve:
+    """Tells in one pass which of a language's phrases a text may have."""
+
+    def __init__(self, language: LogLanguage) -> None:
+        import re2
+
+        signatures = language.signatures.values()
+        self._said = {_phrase(text) for signature in signatures for text in signature.says}
+        signs = map(_phrase, (*language.ready, *language.progress, *language.teardown))
+        self._phrases = [*self._said, *signs, *_EXCEPTIONS]
+        options = re2.Options()
+        options.literal, options.encoding = True, re2.Options.Encoding.LATIN1  # any bytes
+        self._pieces = re2.Set.SearchSet(options)
+        for phrase in self._phrases:
+            self._pieces.Add(phrase.piece)
+        self._pieces.Compile()
+
+    def possible(self, text: bytes) -> set[_Phrase]:
+        return {self._phrases[index] for index in self._pieces.Match(text) or ()}
+
+    def has_signature(self, line: bytes) -> bool:
+        return any(phrase.pattern.search(line) for phrase in self.possible(line) if phrase in self._said)
+
+
+_sieve = lru_cache(maxsize=8)(_Sieve)
+
+
 class _Block:
-    def __init__(self, data: bytes, first_line: int) -> None:
+    def __init__(self, data: bytes, first_line: int, sieve: _Sieve) -> None:
         self.data = data
         self._first_line = first_line
-        lines = data.translate(None, _VARYING).split(b"\n")
-        self.newlines = len(lines) - 1
-        self._distinct = set(lines)
-        self._essence = b"\n".join(self._distinct)
+        self._possible = sieve.possible(data)
 
     def possible(self, phrases: Iterable[_Phrase]) -> list[_Phrase]:
-        return [phrase for phrase in phrases if phrase.essence in self._essence]
+        return [phrase for phrase in phrases if phrase in self._possible]
 
-    def lines_with(self, phrase: _Phrase) -> set[bytes]:
-        """What the lines that may have a phrase boil down to."""
-        return {line for line in self._distinct if phrase.essence in line}
+    def kinds_of_line_with(self, phrase: _Phrase) -> set[bytes]:
+        essence = _kind(phrase.piece)
+        return {line for line in self._kinds_of_line if essence in line}
+
+    @cached_property
+    def _kinds_of_line(self) -> set[bytes]:
+        return set(_kind(self.data).split(b"\n"))
 
     def first(self, phrases: Iterable[str]) -> int | None:
         matches = (phrase.pattern.search(self.data) for phrase in self.possible(map(_phrase, phrases)))
@@ -122,8 +144,8 @@ class _Block:
 
     def last(self, phrases: Iterable[str], end: int) -> int:
         """Where the last of some phrases without `*` is, before `end`. -1 if there is none."""
-        present = (phrase for phrase in phrases if _phrase(phrase).essence in self._essence)
-        return max((self.data.rfind(phrase.encode(), 0, end) for phrase in present), default=-1)
+        present = self.possible(map(_phrase, phrases))
+        return max((self.data.rfind(phrase.piece, 0, end) for phrase in present), default=-1)
 
     def around(self, position: int) -> tuple[int, int]:
         """The start and end of the line at a position."""
@@ -145,6 +167,11 @@ class _Block:
         if len(text) > _SHOWN_CHARACTERS:
             text = text[: _SHOWN_CHARACTERS - 3] + "..."
         return Clue(signature, line, text, b" ".join(times[-1]) if times else b"")
+
+
+def _kind(text: bytes) -> bytes:
+    """What is left without numbers and ids. Most lines of a log are of a few kinds."""
+    return text.translate(None, _VARYING)
 
 
 def _plain(data: bytes) -> str:
@@ -228,34 +255,36 @@ class _Search:
         self, block: _Block, signature: Signature, phrase: _Phrase, start: int, end: int
     ) -> int | None:
         """Where a phrase is first on a line that reports a fault, and does not merely mention one."""
-        data, unseen = block.data, block.lines_with(phrase)
-        while unseen and (match := phrase.pattern.search(data, start, end)):
+        data, unseen = block.data, None
+        while match := phrase.pattern.search(data, start, end):
             line_start, start = block.around(match.start())
-            line = data[line_start:start]
-            if (essence := line.translate(None, _VARYING)) not in unseen:
-                continue
-            above = data[data.rfind(b"\n", 0, max(0, line_start - 1)) + 1 : line_start]
-            before = _COLOUR.sub(b"", data[line_start : match.start()].rpartition(b"\r")[2])[-500:]
-            is_told_otherwise = signature is UNKNOWN_EXCEPTION and (
-                _SILENT_LINK.match(data, match.end()) or _any_signature(self._language).search(line)
-            )
-            if not (is_told_otherwise or _is_mention(signature, before, above)):
-                return match.start()
-            unseen.remove(essence)
+            kind = _kind(data[line_start:start])
+            if unseen is None or kind in unseen:
+                if self._is_report(signature, match, line_start, start):
+                    return match.start()
+                unseen = unseen or block.kinds_of_line_with(phrase)  # one line stands for all of its kind
+                unseen.discard(kind)
+                if not unseen:
+                    break
         return None
+
+    def _is_report(self, signature: Signature, match: re.Match[bytes], start: int, end: int) -> bool:
+        """False in a message below the level of an error, and in a traceback's source code."""
+        data = match.string
+        before = _COLOUR.sub(b"", data[start : match.start()].rpartition(b"\r")[2])[-500:]
+        may_be_quiet = signature.part in ("refusal", "consequence")
+        if not may_be_quiet and _HARMLESS_LEVEL.search(before) and not _ERROR_LEVEL.search(before):
+            return False
+        if signature is UNKNOWN_EXCEPTION and (
+            _sieve(self._language).has_signature(data[start:end]) or _SILENT_LINK.match(data, match.end())
+        ):
+            return False
+        above = data[data.rfind(b"\n", 0, max(0, start - 1)) + 1 : start]
+        return not (_SOURCE_CODE.search(before) or (b"    " in before and _FRAME.search(above)))
 
 
 def may_be_harmless(signature: Signature) -> bool:
     return signature is UNKNOWN_EXCEPTION or signature.part == "suspect"
-
-
-def _is_mention(signature: Signature, before: bytes, above: bytes) -> bool:
-    """Whether a phrase is in a traceback's source code, or in a message below the level of an error."""
-    if _SOURCE_CODE.search(before) or (b"    " in before and _FRAME.search(above)):
-        return True
-    if signature.part in ("refusal", "consequence"):
-        return False
-    return bool(_HARMLESS_LEVEL.search(before)) and not _ERROR_LEVEL.search(before)
 
 
 @lru_cache(maxsize=8)
@@ -264,9 +293,3 @@ def _consequences(language: LogLanguage) -> list[str]:
     return [
         phrase for signature in signatures if signature.part == "consequence" for phrase in signature.says
     ]
-
-
-@lru_cache(maxsize=8)
-def _any_signature(language: LogLanguage) -> re.Pattern[bytes]:
-    phrases = (phrase for signature in language.signatures.values() for phrase in signature.says)
-    return re.compile(b"|".join(_phrase(phrase).pattern.pattern for phrase in phrases))
