@@ -28,7 +28,7 @@ def previewed(job: Job, image: str | None) -> Job:
 def idle_preview(build: Build, image: str | None) -> Iterator[Diagnostic]:
     if image and build.jobs and not any(_previews(image, job) for job in build.jobs):
         named = " or ".join(engine.name for engine in _engines_named(image))
-        message = f"no selected point runs {named}, so none would take {image}"
+        message = f"no selected job runs {named}, so none would take {image}"
         yield fault("point", message, fix="select entries of that engine, or give --image one for these")
 
 

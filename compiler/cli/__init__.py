@@ -16,9 +16,9 @@ _BY_TASK = {
     },
     "Compile and review": {
         "generate": "Write one complete recipe for each job, and a manifest.",
-        "diff": "Show what changed in the bound recipes, grouped by cause.",
-        "explain": "Show where a point's values came from.",
-        "graph": "Draw what the entries depend on, or list the points that FILE reaches.",
+        "diff": "Show what changed in the jobs, grouped by cause.",
+        "explain": "Show where a job's values came from.",
+        "graph": "Draw what the entries depend on, or list the jobs that FILE reaches.",
     },
     "Run jobs": {
         "matrix": "List the jobs, and what they cost.",

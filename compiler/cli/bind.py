@@ -17,9 +17,9 @@ from .common import (
 
 
 @click.command()
-@click.argument("point", required=False)
+@click.argument("point", metavar="[JOB]", required=False)
 @click.option(
-    "--from-env", is_flag=True, help="Take the point from the workflow's variables, and not from POINT."
+    "--from-env", is_flag=True, help="Take the job from the workflow's variables, and not from JOB."
 )
 @click.option("--output-dir", type=FOLDER, required=True, metavar="DIR", help="The job's folder.")
 @click.option("--cluster", metavar="ID", help="The cluster, when the runner label spans several.")
@@ -41,10 +41,10 @@ def bind(
 ) -> None:
     """Write one job's recipe.yaml, srtslurm.yaml and submit.sh.
 
-    POINT is an id from `infx matrix`. Nothing is submitted until you run submit.sh.
+    JOB is an id from `infx matrix`, or a part of one. Nothing is submitted until you run submit.sh.
     """
     if from_env == (point is not None):
-        raise click.UsageError("give a POINT or --from-env, and not both")
+        raise click.UsageError("give a JOB or --from-env, and not both")
     project = selection.project()
     if point is None:
         bound = project.bind_environment(os.environ, cluster=cluster, overrides=overrides)

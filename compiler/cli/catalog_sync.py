@@ -33,7 +33,7 @@ class _Item(NamedTuple):
 
     @property
     def line(self) -> str:
-        return printable(f"{self.title} ({plural(self.points, 'point')}), from {self.source}")
+        return printable(f"{self.title} ({plural(self.points, 'job')}), from {self.source}")
 
 
 @click.command()
@@ -72,13 +72,13 @@ def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> No
         click.echo("Still lacking:")
     for item in sorted(left, key=lambda item: -item.points):
         reason = failures.get(item.title, item.reason)
-        click.echo(printable(f"  {item.title} ({plural(item.points, 'point')}): {reason}"))
+        click.echo(printable(f"  {item.title} ({plural(item.points, 'job')}): {reason}"))
         click.echo(printable(f"    {item.by_hand}"))
     if not items:
         click.echo("No table or model record is lacking.")
     levels = lacking.levels
     click.echo(
-        f"Engine flags of {plural(levels.total(), 'point')}: {levels['exact']} judged exactly, "
+        f"Engine flags of {plural(levels.total(), 'job')}: {levels['exact']} judged exactly, "
         f"{levels['warnings']} with warnings only, {levels['none']} not at all."
     )
     if errors_in(lacking.diagnostics):

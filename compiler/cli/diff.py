@@ -24,7 +24,7 @@ from .common import Selection, format_option, progress, report, selecting
 @click.option(
     "--require-changelog", is_flag=True, help="Fail unless new changelog entries rerun every change."
 )
-@click.option("--recipes", is_flag=True, help="In text, list every recipe and line.")
+@click.option("--recipes", is_flag=True, help="In text, list every job and line.")
 @selecting
 def diff(
     selection: Selection,
@@ -34,7 +34,7 @@ def diff(
     require_changelog: bool,
     recipes: bool,
 ) -> None:
-    """Show what changed in the bound recipes, grouped by cause.
+    """Show what changed in the jobs, grouped by cause.
 
     Compares the project with a git revision, or two folders that `generate` wrote.
     """
@@ -55,7 +55,7 @@ def diff(
         click.echo(json.dumps(comparison.as_json()))
         report(comparison.hints)
     elif form == "text":
-        advice = "List every recipe with --recipes. For a pull request, add --format markdown."
+        advice = "List every job with --recipes. For a pull request, add --format markdown."
         click.echo(render.as_text(summary, everything=recipes, advice=advice))
     else:
         click.echo(

@@ -9,13 +9,14 @@ from .common import Selection, for_one_point, report
 
 
 @click.command()
-@click.argument("point")
+@click.argument("point", metavar="JOB")
 @click.argument("path", required=False)
 @for_one_point
 def explain(selection: Selection, point: str, path: str | None) -> None:
-    """Show where a point's values came from.
+    """Show where a job's values came from.
 
-    PATH is dotted, as in roles.decode.args.tp-size. Without it, the whole recipe is annotated.
+    JOB is an id from `infx matrix`, or a part of one. PATH is dotted, as in roles.decode.args.tp-size.
+    Without it, the whole recipe is annotated.
     """
     explanation = selection.project().explain(point, path)
     click.echo(explanation.text)

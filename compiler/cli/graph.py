@@ -14,10 +14,10 @@ from .common import Selection, format_option, progress, report, selecting
 @format_option("tree", "dot", "mermaid")
 @selecting
 def graph(selection: Selection, file: str | None, form: str) -> None:
-    """Draw what the entries depend on, or list the points that FILE reaches."""
+    """Draw what the entries depend on, or list the jobs that FILE reaches."""
     drawing = selection.project().graph(*selection.keys, file=file, progress=progress)
     if drawing.file and not drawing.point_ids:
-        click.echo(f"{drawing.file} reaches no point.", err=True)
+        click.echo(f"{drawing.file} reaches no job.", err=True)
     draw = {"tree": as_tree, "dot": as_dot, "mermaid": as_mermaid}[form]
     lines = map(printable, drawing.point_ids) if file and form == "tree" else draw(drawing.edges)
     click.echo("".join(f"{line}\n" for line in lines), nl=False)

@@ -24,7 +24,7 @@ _GITHUB_JOBS = 256
 @click.command()
 @paths_argument
 @format_option("table", "json")
-@click.option("--env", is_flag=True, help="With JSON, add each point's job variables as `env`.")
+@click.option("--env", is_flag=True, help="With JSON, add each job's variables as `env`.")
 @sweeping
 def matrix(selection: Selection, sweep: Sweep, form: str, env: bool) -> None:
     """List the jobs, and what they cost.

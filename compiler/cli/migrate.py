@@ -23,12 +23,12 @@ def migrate(folder: Path, output_dir: Path, factor: bool) -> None:
     The model, image and workload leave each recipe, because the master's rows give them. A folder of
     recipes with no master keeps those: there, --factor only moves what they repeat into shared fragments.
 
-    Every point is compared with its original before anything is written. The old project is only read.
+    Every job is compared with its original before anything is written. The old project is only read.
     """
     summary = run(folder, output_dir, factor=factor)
-    total = plural(summary.entries + summary.skipped, "recipe file" if summary.is_plain else "entry")
+    total = plural(summary.entries + summary.skipped, "recipe" if summary.is_plain else "entry")
     done = "Factored" if summary.is_plain else "Converted"
-    click.echo(f"{done} {summary.entries} of {total}, {plural(summary.points, 'point')}, into {output_dir}")
+    click.echo(f"{done} {summary.entries} of {total}, {plural(summary.points, 'job')}, into {output_dir}")
     click.echo(f"Recipes and fragments: {summary.lines_before:,} content lines, now {summary.lines_after:,}")
     for section in (each for each in summary.sections.values() if each.topics and not each.is_for_the_record):
         click.echo(f"\n{section.title}")

@@ -203,7 +203,7 @@ def _need_for_one_cluster(row: RowPoint) -> str | None:
     if row.power:
         return "power: true"
     if row.kind == "MA":
-        return "a multi-node AgentX point"
+        return "a multi-node AgentX job"
     if row.read("cpu-power"):
         return "cpu-power: true"
     if row.edition.sizes_from_row and (row.agentic or row.runner is None):

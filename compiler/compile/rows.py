@@ -121,7 +121,7 @@ class RowSource(JobSource):
         return _restricted(build, selected), empty_targets
 
     def reaches_nothing(self, target: Target) -> Diagnostic:
-        return fault("path", f"{target.path or 'the project'} reaches no selected point", severity="warning")
+        return fault("path", f"{target.path or 'the project'} reaches no selected job", severity="warning")
 
     def _is_shared(self, target: Target) -> bool:
         """Whether the target takes in a file that a row may depend on without naming it."""

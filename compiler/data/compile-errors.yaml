@@ -13,7 +13,7 @@ rules:
         recipes/demo/recipe.yaml: "name: demo\n\troles: {}"
   limit:
     reason: >-
-      Input has bounds on its size, nesting, aliases, points and variants, so that a slip gets a quick
+      Input has bounds on its size, nesting, aliases, jobs and variants, so that a slip gets a quick
       answer instead of using up the machine.
     fix: Correct the value, or split the file.
     example: |
@@ -32,7 +32,7 @@ rules:
       recipe:
         frontend: {type: sglang, enable_multiple_frontends: true}
   master:
-    reason: The fields of a master entry contradict each other, so it does not expand into points.
+    reason: The fields of a master entry contradict each other, so it does not expand into jobs.
     fix: Change one of the lines that the message shows.
     example: |
       row: {conc-list: [4], conc-start: 4, conc-end: 64}
@@ -51,7 +51,7 @@ rules:
           zip_override_size: {name: [a, b], setup_script: [x.sh, y.sh, z.sh]}
   variant:
     reason: >-
-      A single-node point runs the one variant whose topology, speculation and labels agree with its row.
+      A single-node job runs the one variant whose topology, speculation and labels agree with its row.
       With any other, the result would be published under the wrong labels.
     fix: Correct the row or the recipe. Tell variants apart with a benchmark.env.CONC label.
     example: |
@@ -80,7 +80,7 @@ rules:
         fragments/a.yaml: "health_check: {max_attempts: 100}"
         fragments/b.yaml: "health_check: {max_attempts: 200}"
   expression:
-    reason: An expression or reference must give a value for every point that uses its recipe.
+    reason: An expression or reference must give a value for every job that uses its recipe.
     fix: Correct the name or the syntax.
     example: |
       recipe:
@@ -94,7 +94,7 @@ rules:
       recipe:
         model: {container: "lmsysorg/sglang:v0.5.8"}
   cluster:
-    reason: The point needs a fact about its cluster that the project does not have, or has in two ways.
+    reason: The job needs a fact about its cluster that the project does not have, or has in two ways.
     fix: Correct the row's runner, or the cluster's file.
     example: |
       entry: {runner: "cluster:nowhere"}
@@ -113,7 +113,7 @@ rules:
         roles: {agg: {args: {speculative-algorithm: EAGLE, speculative-algo: NEXTN}}}
   acceptance:
     reason: >-
-      In a project with golden curves, a speculating AgentX point runs at the committed acceptance length.
+      In a project with golden curves, a speculating AgentX job runs at the committed acceptance length.
       Without one, its number could not be compared with the others.
     fix: Add the curve, or the draft length, to the acceptance folder.
     example: |

@@ -19,10 +19,10 @@ sections:
       acceptance:
         title: Another acceptance length
         about: >-
-          These points will score differently. The old length is the one that the row's settings or the recipe
-          forced. With curves in `fragments/acceptance/`, an AgentX throughput point takes its curve's length,
-          whatever the recipe says, and no other point is forced. Without curves, only a recipe forces one.
-          Correct the curve or the recipe's draft length, or rerun these points before you compare scores.
+          These jobs will score differently. The old length is the one that the row's settings or the recipe
+          forced. With curves in `fragments/acceptance/`, an AgentX throughput job takes its curve's length,
+          whatever the recipe says, and no other job is forced. Without curves, only a recipe forces one.
+          Correct the curve or the recipe's draft length, or rerun these jobs before you compare scores.
       acceptance-keys:
         title: Acceptance options that the curves set or clear
         about: What the engine gets in place of what the recipe and its old launcher gave it.
@@ -62,7 +62,7 @@ sections:
       curves:
         title: Golden curves now apply
         about: >-
-          They were carried over, and now decide the acceptance length of every AgentX throughput point that
+          They were carried over, and now decide the acceptance length of every AgentX throughput job that
           speculates. Each length that this changes is under Drift.
       synthetic-acceptance:
         title: Synthetic acceptance settings are gone
@@ -86,7 +86,7 @@ sections:
       environment:
         title: The client gets another value
         about: >-
-          These variables now come from the kind of point and from its cluster's lanes and mounts, and no
+          These variables now come from the kind of job and from its cluster's lanes and mounts, and no
           recipe may set them. Check that your client script takes the new value.
       power:
         title: Power is measured differently
@@ -227,7 +227,7 @@ sections:
     topics:
       moved:
         title: Recipes that became variants
-        about: Paths are under `recipes/`. Each point's id and bound recipe are the same as without `--factor`.
+        about: Paths are under `recipes/`. Each job's id and bound recipe are the same as without `--factor`.
       shared:
         title: Shared fragments
         about: Each holds what all the recipes of one kind had, and an edit to it reaches them all.

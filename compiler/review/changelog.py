@@ -149,10 +149,10 @@ def _append_only_faults(
         messages.append("append-only entries cannot be mixed with ordinary ones")
     for earlier in dropped_points(diff):
         if _covers(entry, earlier.key, earlier.scenario):
-            messages.append(f"an append-only entry cannot drop points, and {earlier.id} is gone")
+            messages.append(f"an append-only entry cannot drop jobs, and {earlier.id} is gone")
     is_compared = any(_covers(entry, version.key, version.scenario) for version in diff.new.versions.values())
     if is_compared and not any(_covers(entry, rerun.key, rerun.scenario) for rerun in reruns):
-        messages.append("this append-only entry has no new point to run")
+        messages.append("this append-only entry has no new job to run")
     return (fault("changelog", message, entry["append-only"], key=True) for message in messages)
 
 

@@ -59,7 +59,7 @@ def _edges_under(graph: Graph, point_ids: Iterable[str]) -> Edges:
     counts = Counter(map(key_of, ids))
     edges: dict[Vertex, dict[Vertex, None]] = {}
     for id in ids:
-        entry = Vertex("point", f"{key_of(id)} ({plural(counts[key_of(id)], 'point')})")
+        entry = Vertex("point", f"{key_of(id)} ({plural(counts[key_of(id)], 'job')})")
         lowers = graph.dependencies(Vertex("point", id))
         implied = {Vertex("recipe", lower.file) for lower in lowers if lower.kind == "variant"}
         edges.setdefault(entry, {}).update(dict.fromkeys(lower for lower in lowers if lower not in implied))

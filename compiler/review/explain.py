@@ -70,7 +70,7 @@ def explain(job: Job, text: str) -> str:
     closing = _selected_by(job)
     if node.layer != "binder":
         sharing = sum(_gives(other, node) for other in build_jobs(job.workspace).jobs)
-        closing += f" Editing the winner changes {plural(sharing, 'recipe')}."
+        closing += f" Editing the winner changes {plural(sharing, 'job')}."
     return "\n".join(map(printable, [*lines, closing]))
 
 

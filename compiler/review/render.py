@@ -50,9 +50,9 @@ def _section(section: Section, limit: int | None) -> Iterator[str]:
                 yield from (f"  {paths}", f"    {change}")
         yield from _table(edit.former_images, inner_limit, "    ", "more images")
     rows = section.entries if limit else [(id, "") for id in section.points]
-    yield from _table(rows, limit, "      ", "more entries") if rows else ["      changes no existing recipe"]
+    yield from _table(rows, limit, "      ", "more entries") if rows else ["      changes no existing job"]
     for kept in (kept for edit in section.edits for kept in edit.kept):
-        lead = f"  not reached: {plural(len(kept.points), 'recipe')} keep{'s' * (len(kept.points) == 1)}"
+        lead = f"  not reached: {plural(len(kept.points), 'job')} keep{'s' * (len(kept.points) == 1)}"
         if len(kept.lines) == 1:
             yield f"{lead} {kept.value}, set at {kept.lines[0][0]}"
             yield from _table([(id, "") for id in kept.points], inner_limit, "      ")

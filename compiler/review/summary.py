@@ -57,7 +57,7 @@ class Edit:
     kept: list[Kept]
     points: list[str]
     former_images: list[tuple[str, str]] = field(default_factory=list)
-    """For a bump from several images to one, each old image and how many recipes ran it."""
+    """For a bump from several images to one, each old image and how many jobs ran it."""
 
 
 @dataclass
@@ -143,7 +143,7 @@ def summarize(diff: Diff, old_name: str = "The base revision") -> Summary:
 def _headline(diff: Diff, edits: list[Edit], added: int, removed: int) -> str:
     reaching = sum(bool(edit.points) for edit in edits)
     changed = len({id for group in diff.groups for id in group.points})
-    total = plural(len(diff.new.versions), "recipe")
+    total = plural(len(diff.new.versions), "job")
     lead = (
         f"{plural(reaching, 'edit')} change{'s' * (reaching == 1)} {changed} of {total}"
         if changed
@@ -226,7 +226,7 @@ def _fold_bump(edit: Edit, groups: list[Group]) -> None:
     others = [group for group in groups if not any(group is same for same in folded)]
     bump = ShownValue(list(paths), plural(len(recipes), "image"), _shown(_IMAGE, None, image)[1], "")
     edit.values = [bump, *_values(others, len(edit.points))]
-    edit.former_images = [(f"was {old}", plural(count, "recipe")) for old, count in recipes.most_common()]
+    edit.former_images = [(f"was {old}", plural(count, "job")) for old, count in recipes.most_common()]
 
 
 def _is_about_point(group: Group) -> bool:

@@ -87,7 +87,7 @@ def matching(record: RunRecord, sweep: Sweep) -> dict[str, PlannedJob]:
     """The run's jobs that pass a sweep's filters, as they were when they were submitted."""
     if sweep.needs_project:
         raise ValueError(
-            "only filters select among a run's jobs; give the names of `matrix(sweep)` as points"
+            "only filters select among a run's jobs; give the names of `matrix(sweep)` as `points`"
         )
     jobs = record.jobs()
     keys = dict.fromkeys(key_of(job.point) for job in jobs.values())

@@ -107,7 +107,7 @@ def test_baseline_of_a_sweep_that_another_process_checked(folder):
     )
     report = both_ways(folder)
     (new,) = [finding for finding in report.diagnostics if finding.severity == "error"]
-    assert new.message.endswith("uses 32 (2 of the sweep's 4 points: tp=32)")
+    assert new.message.endswith("uses 32 (2 of the sweep's 4 jobs: tp=32)")
 
 
 def test_limit_counts_the_jobs_of_all_shares(folder, monkeypatch):

@@ -155,7 +155,7 @@ def test_reformatting_and_moving_values_change_nothing(root):
     master["demo"]["scenarios"]["agentic-coding"][0]["search-space"].reverse()
     write(root, {MASTER: yaml.dump(master), RECIPE: yaml.dump(yaml.safe_load((root / RECIPE).read_text()))})
     run = infx(root, "diff", "--base", "HEAD", "--require-changelog")
-    assert run == (0, "None of 8 recipes changed; none added, none removed.\n", "")
+    assert run == (0, "None of 8 jobs changed; none added, none removed.\n", "")
 
 
 def test_work_tree_and_index_are_left_alone(root):
@@ -342,9 +342,9 @@ def test_dropping_concurrencies_needs_no_entry(root):
     [
         ([("[4, 8]", "[4, 8, 16]"), ("[1, 2]", "[1, 2, 4]")], None),
         ([("[4, 8]", "[4, 8, 16]"), ("engine:1", "engine:2")], "no new entry"),
-        ([("[4, 8]", "[4, 16]")], "cannot drop points"),
-        ([("[1, 2]", "[1, 4]")], "cannot drop points"),
-        ([], "no new point"),
+        ([("[4, 8]", "[4, 16]")], "cannot drop jobs"),
+        ([("[1, 2]", "[1, 4]")], "cannot drop jobs"),
+        ([], "no new job"),
         (
             [
                 (
@@ -434,7 +434,7 @@ def test_renumbered_zip_variants_are_blamed_on_the_list_and_need_no_rerun(tmp_pa
 def test_renaming_an_entry_changes_no_recipe(root):
     edit(root / MASTER, "twin:", "double:")
     assert infx(root, "diff", "--base", "HEAD").out.startswith(
-        "None of 8 recipes changed; none added, none removed, 4 renamed."
+        "None of 8 jobs changed; none added, none removed, 4 renamed."
     )
 
 

@@ -100,7 +100,7 @@ def test_ignored_file_that_a_job_reads_equals_itself_and_fails_the_gate(top, pat
     git(top, "rm", "-r", "--cached", f"p/{path}")
     commit(write(top, {".gitignore": f"p/{path}\n"}))
     run = gate(top / "p")
-    assert (run.code, run.out.startswith("None of 1 recipe changed; none added")) == (1, True)
+    assert (run.code, run.out.startswith("None of 1 job changed; none added")) == (1, True)
     assert f"git keeps no history of {path}" in run.err
 
 
@@ -110,7 +110,7 @@ def test_ignored_file_that_no_job_reads_and_converted_line_ends_are_no_change(to
     git(top, "restore", "p")
     shutil.copy(top / "p" / CLUSTER, top / "p/clusters/mine.yaml")
     assert b"\r\n" in (top / "p" / CHANGELOG).read_bytes()
-    assert gate(top / "p") == (0, "None of 1 recipe changed; none added, none removed.\n", "")
+    assert gate(top / "p") == (0, "None of 1 job changed; none added, none removed.\n", "")
 
 
 def test_master_that_a_sparse_checkout_lacks_does_not_pass_for_removed(top):
@@ -142,7 +142,7 @@ def test_linked_folder_or_submodule_equals_itself_and_shows_its_edits(top, tmp_p
         (root / folder).rename(root / "real")
         (root / folder).symlink_to("../" * folder.count("/") + "real" if kind == "link" else root / "real")
         commit(top)
-    assert gate(root) == (0, "None of 1 recipe changed; none added, none removed.\n", "")
+    assert gate(root) == (0, "None of 1 job changed; none added, none removed.\n", "")
     edit(root / CLUSTER, "eth0", "eth1") if folder == "clusters" else rename_model(root)
     assert changed(root) == [POINT]
 

@@ -73,7 +73,7 @@ def gpu_count(job: Job, row: RowPoint) -> Iterator[Finding]:
 @row_rule(
     "parallel-label",
     reason="""Results are grouped by the row's ep, dp-attn and dcp-size, so a label that the engine's
-    arguments do not bear out puts a point on the wrong curve. A wrong dcp-size is a warning. So is a wrong
+    arguments do not bear out puts a job on the wrong curve. A wrong dcp-size is a warning. So is a wrong
     tp or pp beside gpus-per-worker, where they are only labels.""",
     fix="correct the row's label, or the recipe's argument",
     example="""

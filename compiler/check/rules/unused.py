@@ -135,7 +135,7 @@ def orphan_recipe(fleet: WholeFleet) -> Iterator[Finding]:
 
 @whole_rule(
     "unused-variant",
-    reason="""A variant that no point takes is never compiled, so its faults stay hidden, and it may be the
+    reason="""A variant that no job takes is never compiled, so its faults stay hidden, and it may be the
     one that a row was meant to select.""",
     fix="delete the variant, or add the row or concurrency that should select it",
     example="""
@@ -171,7 +171,7 @@ def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Findin
         idle = [] if key in used else [name for name in selectors if name not in used]
         if idle:
             items = "" if idle == selectors else ", ".join(name.removeprefix(key) for name in idle)
-            yield warning(f"no point takes {key}{items}", recipe.blocks[key], key=True)
+            yield warning(f"no job takes {key}{items}", recipe.blocks[key], key=True)
 
 
 @whole_rule(

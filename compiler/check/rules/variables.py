@@ -25,7 +25,7 @@ _SETTING = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
     "workflow-variable",
     reason="""The workflow derives MODEL, CONC and their like from the row. A copy in a role's or the
     frontend's env, or in environment, does not follow the row. It is a warning where it contradicts the
-    point, and a note where it only repeats it.""",
+    row, and a note where it only repeats it.""",
     fix="delete the copy; if a process needs the value, derive it, as in ${{ point.conc }}",
     example="""
     recipe: {roles: {agg: {env: {CONC: "64"}}}}

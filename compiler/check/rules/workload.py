@@ -20,7 +20,7 @@ from ..views.worker import job_workers
 @recipe_rule(
     "decode-slots",
     reason="""With three times as many requests in flight as the decode workers can batch, most of them wait,
-    and the point measures the queue. Up to twice the slots is common practice, since the next request is
+    and the job measures the queue. Up to twice the slots is common practice, since the next request is
     prefilled while one decodes; between the two is a note. An AgentX session pauses between requests, so
     there this is never more than a note.""",
     fix="lower the concurrency or raise the batch limit; waive the rule if the queue is the subject",

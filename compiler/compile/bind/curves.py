@@ -56,7 +56,7 @@ class Curves:
         role = recipe.generator
         spec, methods = identified(role, point), point.edition.single_node_methods
         if spec and not point.multinode and spec.method not in methods:
-            message = f"a single-node point cannot speculate with {show(spec.method)}"
+            message = f"a single-node job cannot speculate with {show(spec.method)}"
             raise failure(LAYER, message, spec.at, fix=suggest(spec.method, methods))
         if role is None or spec is None or not needs_golden_length(point):
             return None

@@ -129,7 +129,7 @@ _SECOND_EDITION = (
         KINDS,
         (*SINGLE_NODE, "MA"),
         power.client_requires,
-        "`1` with `require-power`, else `0`; on a single-node point only with telemetry",
+        "`1` with `require-power`, else `0`; on a single-node job only with telemetry",
         "require-power",
     ),
     _env("ENABLE_AGENTX_POWER", AGENTX, AGENTX, power.client_measures, "`1` with telemetry, else `0`"),
@@ -233,7 +233,7 @@ TABLE = (
         KINDS,
         KINDS,
         lambda binding: binding.concurrencies() if binding.point.telemetry or binding.native_client else None,
-        "the point's list, with telemetry or one of srt-slurm's own clients",
+        "the job's list, with telemetry or one of srt-slurm's own clients",
         "conc",
     ),
     *(
@@ -250,7 +250,7 @@ TABLE = (
     _env("ISL", FIXED_LENGTH, FIXED_LENGTH, lambda binding: binding.text("isl"), "the scenario's", "isl"),
     _env("OSL", FIXED_LENGTH, FIXED_LENGTH, lambda binding: binding.text("osl"), "the scenario's", "osl"),
     _env("MODEL", KINDS, SINGLE_NODE, lambda binding: binding.text("model"), "the `model`", "model"),
-    _env("CONC", KINDS, SINGLE_NODE, lambda binding: binding.text("conc"), "the point's concurrency", "conc"),
+    _env("CONC", KINDS, SINGLE_NODE, lambda binding: binding.text("conc"), "the job's concurrency", "conc"),
     _env(
         "RANDOM_RANGE_RATIO",
         FIXED_LENGTH,

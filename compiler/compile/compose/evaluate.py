@@ -118,7 +118,7 @@ class _Values:
         total = self._point.fields.get("total-cpu-dram-gb")
         if total is None or not total.value:
             fix = "use it only in recipes or variants of rows with kv-offloading: dram"
-            raise failure("expression", f"@dram.{field} is used by a point with no DRAM budget", at, fix=fix)
+            raise failure("expression", f"@dram.{field} is used by a job with no DRAM budget", at, fix=fix)
         amount = total.value * (10**9 if field.endswith("bytes") else 1)
         return total.giving(amount // self._gpus_sharing_dram(at) if field.startswith("per-gpu") else amount)
 
@@ -211,7 +211,7 @@ class _Values:
                     return f"{message}: the row does not set it"
                 return f"{message}: {variable.name} is not set"
         if path == ("dram",) and not known:
-            return f"{message}: the point has no DRAM budget"
+            return f"{message}: the job has no DRAM budget"
         if path[0] in ("cluster", "fabric") and len(self._clusters) != 1:
             return f"{message}: the runner label does not name one cluster"
         return f"{message}; {suggest(name, known)}" if known else message

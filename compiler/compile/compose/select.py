@@ -110,7 +110,7 @@ def choose(
     subject = (
         f"no variant of {recipe.file} agrees" if len(compositions) > 1 else f"{recipe.file} does not agree"
     )
-    fix = "correct the row or the recipe, or add a variant for this point"
+    fix = "correct the row or the recipe, or add a variant for this job"
     raise CompileError([fault("variant", f"{subject} with this row", reference, related=related, fix=fix)])
 
 

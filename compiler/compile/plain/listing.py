@@ -36,7 +36,7 @@ from .site import UserSettings
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+=@-]+")
 _NAME_CHARACTERS = 200
-TOO_MANY_POINTS = fault("limit", f"more than {limits.POINTS:,} points")
+TOO_MANY_POINTS = fault("limit", f"more than {limits.POINTS:,} jobs")
 
 
 class Listing(NamedTuple):
@@ -106,7 +106,7 @@ class PlainProject:
         fix = near_ids(key_of_file(point_id), [point.id for point in candidates or points])
         if candidates:
             raise failure("point", f"{point_id} gives {plural(len(candidates), 'job')}: name one", fix=fix)
-        raise failure("point", f"no point has the id {point_id}", fix=fix)
+        raise failure("point", f"no job has the id {point_id}", fix=fix)
 
     def listing(self, path: str, only: str | None = None) -> Listing:
         """The points that srtctl makes of a file, or with `only="base"` those of a bundle's base."""
@@ -127,7 +127,7 @@ class PlainProject:
                 jobs += [_Expanded(composition, sweep, swept) for swept in sweep.points()]
                 faults += _empty_axes(composition.tree)
             if len(jobs) > limits.POINTS:
-                raise failure("limit", f"more than {limits.POINTS:,} points", whole_file(recipe.file))
+                raise failure("limit", f"more than {limits.POINTS:,} jobs", whole_file(recipe.file))
 
         key = key_of_file(recipe.file)
         taken = [point.id.rpartition("/")[2] for point in self.listing(recipe.file).points] if only else []

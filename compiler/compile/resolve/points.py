@@ -46,7 +46,7 @@ class Resolver:
             for row in rows(masters.entries[key]):
                 total += count(row)
                 if total > limits.POINTS:
-                    return Resolved([], [fault("limit", f"more than {limits.POINTS:,} points", row.node)])
+                    return Resolved([], [fault("limit", f"more than {limits.POINTS:,} jobs", row.node)])
         keys, faults = masters.select(patterns)
         points = [point for key in keys for point in self._named(key, faults)]
         if points and not patterns:  # the whole project is selected, so check even unused labels
@@ -81,7 +81,7 @@ class Resolver:
                 raise CompileError([video.skipped("error")])
         raise_errors(faults)
         ids = [point.id for point in points]
-        raise failure("point", f"no point has the id {point_id}", fix=near_ids(point_id, ids))
+        raise failure("point", f"no job has the id {point_id}", fix=near_ids(point_id, ids))
 
     def _named(self, key: str, faults: list[Diagnostic]) -> list[RowPoint]:
         """Expand and name the points of an entry's faultless rows. What fails is added to `faults`."""

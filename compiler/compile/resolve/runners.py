@@ -19,7 +19,7 @@ def candidates(point: RowPoint, clusters: Clusters, chosen: str | None = None) -
         return reached
     choices = [cluster.id for cluster in reached] or clusters.ids
     if chosen not in choices:
-        message = f"{chosen} is not a cluster that this point can run on"
+        message = f"{chosen} is not a cluster that this job can run on"
         raise failure("cluster", message, label, fix=suggest(chosen, choices))
     return [clusters[chosen]]
 

@@ -21,7 +21,7 @@ class VideoPoint(Point):
     """One row of a `video-generation` scenario."""
 
     def skipped(self, severity: Severity = "note") -> Diagnostic:
-        message = f"{self.config_key} is skipped: infx lists {VIDEO} points, and does not bind them"
+        message = f"{self.config_key} is skipped: infx lists {VIDEO} jobs, and does not bind them"
         return fault("skipped", message, self.fields["scenario-type"], severity=severity)
 
 

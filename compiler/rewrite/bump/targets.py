@@ -79,7 +79,7 @@ def unbumped_videos(workspace: Workspace, patterns: Sequence[str], image: str) -
             parse_image(old.value).repository == parse_image(image).repository
         )
         if is_its_own and old.value != image:
-            message = f"{point.config_key} is not bumped, because infx does not bind video points"
+            message = f"{point.config_key} is not bumped, because infx does not bind video jobs"
             yield fault("bump", message, old, fix="set the image by hand if it is meant", severity="warning")
 
 

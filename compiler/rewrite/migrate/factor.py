@@ -78,7 +78,7 @@ class Factoring:
         findings = [Remark("moved", move) for move in moves]
         for fragment in self._shared:
             jobs = [job for holder in fragment.holders for job in holder.users]
-            text = f"{NATIVE.fragment(fragment.name)}: {plural(len(fragment.holders), 'recipe file')}"
+            text = f"{NATIVE.fragment(fragment.name)}: {plural(len(fragment.holders), 'recipe')}"
             keys = dict.fromkeys(job.point.config_key for job in jobs)
             findings += [Remark("shared", text, key=key) for key in keys]
         return findings

@@ -32,7 +32,7 @@ _ROUTINE = ("bound", "old-telemetry", "environment", "idle-decode")
 def prove_same(before: Jobs, after: Jobs, at: Node) -> None:
     """Raise unless the points and their bound recipes are equal, but for where the recipes are kept."""
     if len(before) != len(after):
-        raise_errors([unproven(f"{len(before)} points became {len(after)}", at)])
+        raise_errors([unproven(f"{len(before)} jobs became {len(after)}", at)])
     faults: list[Diagnostic] = []
     for old, new in zip(before, after, strict=True):
         errors = [unproven(str(change), at) for change in differences(_essence(old), _essence(new))]
@@ -64,7 +64,7 @@ def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Remark]:
     """Every difference from the entry's rows and whole recipes. Raises if one has no explanation."""
     rows = [(old, index) for old in entry.rows for index in range(count(old.row))]
     if len(rows) != len(jobs):
-        raise_errors([unproven(f"{len(rows)} points became {len(jobs)}", entry.node)])
+        raise_errors([unproven(f"{len(rows)} jobs became {len(jobs)}", entry.node)])
     findings, faults = list[Remark](), list[Diagnostic]()
     for (old, index), job in zip(rows, jobs, strict=True):
         point = row_of(job["srt-recipe"])

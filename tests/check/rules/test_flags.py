@@ -183,7 +183,7 @@ def test_a_bump_can_be_previewed(tmp_path):
 @pytest.mark.parametrize("image", ["vllm/vllm-openai:v0.27.1", "nvcr.io/nvidia/tensorrt-llm/release:1.2.1"])
 def test_previewing_an_engine_that_no_point_runs_is_an_error(tmp_path, image):
     run = infx(project(tmp_path), "check", "--image", image)
-    assert (run.code, "no selected point runs" in run.out) == (1, True)
+    assert (run.code, "no selected job runs" in run.out) == (1, True)
 
 
 @pytest.mark.parametrize(

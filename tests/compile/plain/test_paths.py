@@ -189,7 +189,7 @@ def test_recipe_that_no_row_selects_does_not_pass(tmp_path):
     assert infx(tmp_path, "check", "recipes/demo/old.yaml").code == 1
     run = infx(tmp_path, "check", "recipes/demo/old.yaml", MASTER)
     assert run.code == 0
-    assert "warning[path]: recipes/demo/old.yaml reaches no selected point" in run.out
+    assert "warning[path]: recipes/demo/old.yaml reaches no selected job" in run.out
 
 
 @pytest.mark.parametrize("command", [["generate"], ["matrix"], ["graph"], ["schemas"]])

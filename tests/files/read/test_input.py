@@ -148,7 +148,7 @@ def test_file_in_another_encoding_is_named(tmp_path):
     ("row", "message"),
     [
         ({"conc-list": None, "conc-start": 1, "conc-end": 10**30}, "at most 1,000,000"),
-        ({"conc-list": list(range(1, 100_002))}, "more than 100,000 points"),
+        ({"conc-list": list(range(1, 100_002))}, "more than 100,000 jobs"),
     ],
 )
 def test_too_much_concurrency(tmp_path, row, message):
@@ -168,7 +168,7 @@ def test_symlink_within_the_project_is_followed(tmp_path):
     (project(tmp_path) / RECIPE).rename(tmp_path / "recipes/real.yaml")
     (tmp_path / RECIPE).symlink_to("../real.yaml")
     assert infx(commit(tmp_path), "diff", "--base", "HEAD").out.startswith(
-        "None of 1 recipe changed; none added"
+        "None of 1 job changed; none added"
     )
 
 

@@ -159,7 +159,7 @@ def test_what_all_recipes_of_a_model_have_is_written_once(tmp_path):
     assert load(fragments[f"{name}.yaml"])["roles"]["decode"]["env"] == ENV
     assert sum(path.read_text().count("NCCL_OPTION_A") for path in new.rglob("*.yaml")) == 1
     assert (
-        f"`fragments/{name}.yaml: 3 recipe files`\n  - in `a`, `b`, `c`" in (new / "MIGRATION.md").read_text()
+        f"`fragments/{name}.yaml: 3 recipes`\n  - in `a`, `b`, `c`" in (new / "MIGRATION.md").read_text()
     )
 
 

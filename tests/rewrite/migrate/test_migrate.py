@@ -168,7 +168,7 @@ def test_whole_recipe_loses_its_owned_keys_and_nothing_else(old):
         "isl": 8192,
         "osl": 1024,
     }
-    assert "Converted 1 of 1 entry, 1 point" in new.run.out
+    assert "Converted 1 of 1 entry, 1 job" in new.run.out
     assert not new.section("Drift")
 
 

@@ -56,7 +56,7 @@ def migrate(old, *options):
 def test_recipes_name_a_fragment_and_give_the_jobs_that_they_gave(old):
     before = contents(old)
     run, new = migrate(old, "--factor")
-    assert "Factored 3 of 3 recipe files, 5 points" in run.out
+    assert "Factored 3 of 3 recipes, 5 jobs" in run.out
     assert (jobs(new), contents(old)) == (jobs(old), before)
     text = (new / "h200/one.yaml").read_text()
     assert text.startswith("# Tuned for one.\nname: one\nfragments: [models/demo-fp8-h200-sglang-agg]\n")
@@ -70,7 +70,7 @@ def test_other_files_are_copied_or_listed(old):
     write(old.parent, {"srtslurm.yaml": "model_paths: {demo: /models/demo}\n"})
     broken = RECIPE.replace("agg_workers", "agg_wrokers")
     run, new = migrate(write(old, {"broken.yaml": broken}), "--factor")
-    assert "Factored 3 of 4 recipe files" in run.out
+    assert "Factored 3 of 4 recipes" in run.out
     assert (new / "broken.yaml").read_text() == broken
     assert (new / "ci.yaml").is_file() and (new / "srtslurm.yaml").is_file()
     report = (new / "MIGRATION.md").read_text()
