@@ -10,7 +10,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
 from .compile.bound import BoundRecipe
-from .compile.build import Progress, attempt_job, build_jobs, find_point, list_points
+from .compile.build import Progress, attempt_job, build_jobs, list_points, named_point
 from .compile.output import folder_contents, write_folder
 from .compile.resolve.environment import point_from
 from .compile.workspace import open_folder
@@ -88,8 +88,9 @@ class Project:
             return points
 
     def point(self, id: str) -> Point:
+        """The point with this id, or the only one that has it as a part of its id."""
         with self._lock:
-            return find_point(self._workspace, id)
+            return named_point(self._workspace, id)
 
     def bind(self, point: Point, *, cluster: str | None = None, overrides: Iterable[str] = ()) -> BoundRecipe:
         """The complete recipe of a point.
@@ -178,7 +179,7 @@ class Project:
         from .review.explain import Explanation, annotated, explain
 
         with self._lock:
-            job, diagnostics = attempt_job(self._workspace, find_point(self._workspace, id))
+            job, diagnostics = attempt_job(self._workspace, named_point(self._workspace, id))
             if job is None:
                 raise CompileError(diagnostics)
             return Explanation(

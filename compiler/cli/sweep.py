@@ -46,7 +46,7 @@ paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=cli
 
 _OPTIONS = (
     click.option("--base", metavar="REV", help="Only the jobs that infx diff says need a run."),
-    _filter("--point", "points", metavar="GLOB", about="Only the jobs whose id matches."),
+    _filter("--point", "points", metavar="JOB", about="Only this job: its id, a part of it, or a glob."),
     click.option("--cluster", metavar="ID", help="Only the jobs that can run on this cluster."),
     _filter("--runner", "--runner-type", "runners", metavar="LABEL", about="Only this label or cluster."),
     _filter("--framework", "frameworks", metavar="NAME", about="Only this framework."),

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..model.diagnostics import Diagnostic
+from ..model.diagnostics import CompileError, Diagnostic
 from ..model.point import Point, RowPoint
 from .job import Attempt, Job
 from .plain.source import PlainSource
-from .resolve.points import eval_only
+from .resolve.points import eval_only, id_with_part
 from .rows import RowSource
 from .source import Build as Build
 from .source import JobSource
@@ -28,6 +28,20 @@ def list_points(workspace: Workspace, patterns: Sequence[str] = ()) -> tuple[lis
 
 def find_point(workspace: Workspace, point_id: str) -> Point:
     return source_of(workspace).find(point_id)
+
+
+def named_point(workspace: Workspace, name: str) -> Point:
+    """The point that someone means: by its id, or by a part that no other id has."""
+    source = source_of(workspace)
+    try:
+        return source.find(name)
+    except CompileError as error:
+        if any(fault.rule != "point" for fault in error.diagnostics):
+            raise
+        whole_id = id_with_part(name, [point.id for point in source.select([]).points])
+        if whole_id is None:
+            raise
+    return source.find(whole_id)
 
 
 def build_jobs(workspace: Workspace, patterns: Sequence[str] = (), progress: Progress = iter) -> Build:

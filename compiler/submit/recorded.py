@@ -26,7 +26,7 @@ from .choice import Choice
 from .record import PlannedJob, RunRecord
 from .selection import Selected
 from .sweep import Sweep
-from .traits import Traits, unused_values
+from .traits import Traits, unused_values, with_whole_ids
 
 
 def meant(record: RunRecord, sweep: Sweep, *, is_retry: bool) -> dict[str, PlannedJob] | None:
@@ -40,7 +40,9 @@ def meant(record: RunRecord, sweep: Sweep, *, is_retry: bool) -> dict[str, Plann
         return None
     with suppress(CompileError):  # the project may have what the run lacks
         jobs = matching(record, sweep)
-        is_by_name = any(id != job.point and id in sweep.points for id, job in jobs.items())
+        is_by_name = any(
+            name in id and name not in job.point for id, job in jobs.items() for name in sweep.points
+        )
         if is_by_name or (is_retry and any(job.varied for job in jobs.values())):
             return jobs
     return None
@@ -95,6 +97,7 @@ def matching(record: RunRecord, sweep: Sweep) -> dict[str, PlannedJob]:
         if not any(selects_key(pattern, key) for key in keys):
             raise failure("point", f"no job has the config key {pattern}", fix=suggest(pattern, keys))
     traits = {id: job.traits or _ids_only(job, sweep) for id, job in jobs.items()}
+    sweep = with_whole_ids(list(traits.values()), sweep)
     raise_errors(unused_values(list(traits.values()), sweep))
     variations = [variation.values.items() for variation in sweep.variations]
     return {

@@ -15,12 +15,13 @@ from ..compile.vary import Variation
 from ..compile.workspace import Workspace
 from ..model import limits
 from ..model.diagnostics import Diagnostic, errors_in, failure, fault, plural, raise_errors
+from ..model.globs import is_glob
 from ..model.point import Point, RowPoint
 from ..model.values import canonical
 from . import evals
 from .choice import Choice
 from .sweep import Sweep
-from .traits import traits_of, unused_values
+from .traits import traits_of, unused_values, with_whole_ids
 
 
 class Selected(NamedTuple):
@@ -36,6 +37,7 @@ def select(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress = 
     choices = [Choice(point) for point in points]
     if not sweep.is_everything:
         traits = [traits_of(workspace, choice) for choice in choices]
+        sweep = with_whole_ids(traits, sweep)
         if not errors_in(diagnostics):
             raise_errors(unused_values(traits, sweep))
         choices = [choice for choice, own in zip(choices, traits, strict=True) if own.passes(sweep)]
@@ -117,7 +119,9 @@ def _keys_of(workspace: Workspace, ids: Sequence[str]) -> list[str]:
     """The config keys that these id patterns are within, so that a fault elsewhere stops nothing."""
     if workspace.is_plain or not all("/" in pattern for pattern in ids):
         return []
-    return list(dict.fromkeys(pattern.partition("/")[0] for pattern in ids))
+    keys = list(dict.fromkeys(pattern.partition("/")[0] for pattern in ids))
+    are_whole = all(is_glob(key) or key in workspace.masters.entries for key in keys)
+    return keys if are_whole else []  # a part of an id may start within its key
 
 
 def _narrowed(choice: Choice, sweep: Sweep) -> Choice:

@@ -19,7 +19,7 @@ class Sweep:
     paths: Sequence[str] = ()
     """Files, `file:selector` or folders, from the project's root: only the jobs that they reach."""
     points: Sequence[str] = ()
-    """Ids, or globs over them."""
+    """Ids, parts that only one id has, or globs."""
     base: str | None = None
     """A git revision: only the jobs that need a run since, as `diff` says."""
     cluster: str | None = None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..compile.load.clusters import PREFIX
 from ..compile.plain.points import PlainPoint
+from ..compile.resolve.points import id_with_part
 from ..compile.workspace import Workspace
 from ..model.diagnostics import Diagnostic, fault, suggest
-from ..model.globs import selects
+from ..model.globs import is_glob, selects
 from ..model.point import FIXED, Point, RowPoint
 from ..model.recipe import Recipe
 from .choice import Choice
@@ -67,6 +68,19 @@ def traits_of(workspace: Workspace, choice: Choice) -> Traits:
 def reached_clusters(workspace: Workspace, point: Point) -> list[str]:
     label = point.read("runner")
     return [cluster.id for cluster in workspace.clusters.reach(label)] if label else []
+
+
+def with_whole_ids(jobs: Sequence[Traits], sweep: Sweep) -> Sweep:
+    """The sweep, with the whole id for each part of one that it names."""
+    plain_ids = dict.fromkeys(job.texts["id"][0] for job in jobs)
+    varied_ids = dict.fromkeys(job.texts["id"][-1] for job in jobs)
+
+    def whole(name: str) -> str:
+        if is_glob(name) or name in plain_ids or name in varied_ids:
+            return name
+        return id_with_part(name, plain_ids) or id_with_part(name, varied_ids) or name
+
+    return replace(sweep, points=[whole(name) for name in sweep.points]) if sweep.points else sweep
 
 
 def unused_values(jobs: Sequence[Traits], sweep: Sweep) -> Iterator[Diagnostic]:

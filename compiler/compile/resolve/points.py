@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -106,13 +107,31 @@ class Resolver:
         ]
 
 
-def near_ids(typed: str, ids: list[str]) -> str:
-    near = [point_id for point_id in ids if typed in point_id] or closest(typed, ids, 5, cutoff=0.3)
-    if not near:
-        return "infx matrix lists the ids"
-    lines = ["did you mean one of these?", *near[:_IDS_SHOWN]]
-    if len(near) > _IDS_SHOWN:
-        lines.append(f"and {len(near) - _IDS_SHOWN} more; infx matrix lists them")
+def id_with_part(part: str, ids: Collection[str]) -> str | None:
+    """The one id that has this part, or None. Raises if there are several, and lists them.
+
+    A number counts only as a whole, so that `c4` never stands for the job at `c48`.
+    """
+    before = r"(?<!\d)" if part[:1].isdigit() else ""
+    after = r"(?!\d)" if part[-1:].isdigit() else ""
+    pattern = re.compile(before + re.escape(part) + after)
+    matches = [id for id in ids if pattern.search(id)] if part else []
+    if len(matches) > 1:
+        message = f"{part} is part of the ids of {len(matches)} jobs"
+        raise failure("point", message, fix=_listed("name one of them:", matches))
+    return matches[0] if matches else None
+
+
+def near_ids(typed: str, ids: Collection[str]) -> str:
+    """The fix for an id that no job has."""
+    near = [id for id in ids if typed in id] or closest(typed, ids, 5, cutoff=0.3)
+    return _listed("did you mean one of these?", near) if near else "infx matrix lists the ids"
+
+
+def _listed(heading: str, ids: list[str]) -> str:
+    lines = [heading, *ids[:_IDS_SHOWN]]
+    if len(ids) > _IDS_SHOWN:
+        lines.append(f"and {len(ids) - _IDS_SHOWN} more; infx matrix lists them")
     return "\n".join(lines)
 
 

@@ -158,9 +158,7 @@ def test_what_all_recipes_of_a_model_have_is_written_once(tmp_path):
     assert load(new / "recipes/b/only.yaml")["fragments"] == [name]
     assert load(fragments[f"{name}.yaml"])["roles"]["decode"]["env"] == ENV
     assert sum(path.read_text().count("NCCL_OPTION_A") for path in new.rglob("*.yaml")) == 1
-    assert (
-        f"`fragments/{name}.yaml: 3 recipes`\n  - in `a`, `b`, `c`" in (new / "MIGRATION.md").read_text()
-    )
+    assert f"`fragments/{name}.yaml: 3 recipes`\n  - in `a`, `b`, `c`" in (new / "MIGRATION.md").read_text()
 
 
 def test_values_go_to_the_fragment_of_what_they_are_about(tmp_path):
