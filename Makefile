@@ -31,7 +31,7 @@ format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-docs: $(READY)  ## rewrite what is generated from the code: the editor schemas and the reference tables
+docs: $(READY)  ## rewrite what is generated from the code: the editor schemas and parts of the manual
 	$(BIN)/python scripts/regenerate.py
 
 snapshots: $(READY)  ## accept new snapshots; read their diff before you commit it

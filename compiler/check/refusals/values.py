@@ -1,4 +1,4 @@
-"""What the values of a condition mean. docs/startup.md describes them for those who write records.
+"""What the values of a condition mean. docs/reference/records.md describes them.
 
 A setting that is not stated is None. What infx cannot tell is `UNKNOWN`, and so is any result that depends
 on it, or on the default of a setting that is not stated. A record fires only on what is true.

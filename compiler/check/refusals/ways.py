@@ -1,4 +1,4 @@
-"""The plain forms in which a fix says what to change. docs/startup.md lists them for those who write records.
+"""The plain forms in which a fix says what to change. docs/reference/records.md lists them.
 
 A fix in any other words is shown as it stands.
 """

@@ -98,7 +98,7 @@ def _finding(job: Job, refusal: Refusal) -> Diagnostic:
     RULE,
     reason="""A record in the project's refusals folder that cannot be read, or that does not fire on its own
     example, protects nothing. The other records still apply.""",
-    fix="correct the record; docs/startup.md describes the form",
+    fix="correct the record; docs/reference/records.md describes the form",
     example="""
     files:
       refusals/incidents.yaml: |

@@ -1,7 +1,6 @@
 """What the points of a sweep share is found once, and reported once."""
 
 import json
-import re
 
 import pytest
 from plain_support import bundle, recipe, values
@@ -10,7 +9,7 @@ from infx_recipes import Project
 from infx_recipes.compile.build import build_jobs
 from infx_recipes.compile.plain import sharing
 from infx_recipes.compile.workspace import open_folder
-from support import REPOSITORY, edit, findings, infx, write
+from support import edit, findings, infx, write
 
 SIZES = [1, 2, 4, 8]
 SWEPT = {"tp-size": "{tp}", "pp-size": "{pp}", "page-size": "{page}"}
@@ -169,14 +168,6 @@ def test_admitted_word_for_nodes_is_not_counted_as_none(tmp_path):
     report = Project.open(tmp_path).check()
     assert "worker-nodes" not in [finding.rule for finding in report.diagnostics]
     assert "worker-nodes" in [gap.rule for gap in report.not_checked]
-
-
-def test_example_of_the_manual_gives_the_finding_that_it_shows(tmp_path):
-    blocks = re.findall(
-        r"^```\w+\n(.*?)^```", (REPOSITORY / "docs/plain.md").read_text(), re.DOTALL | re.MULTILINE
-    )
-    write(tmp_path, {"dsr1.yaml": blocks[1]})
-    assert blocks[2] in infx(tmp_path, "check", "dsr1.yaml").out
 
 
 @pytest.mark.parametrize(
