@@ -67,7 +67,7 @@ def add(
     by_field = {name.replace("_", "-"): value for name, value in facts.items()}
     addition = project.plan_add(AddRequest(recipes, runner, key, by_field, selection.srtslurm), progress)
 
-    report([fault for faults in addition.refused.values() for fault in faults], summary=False)
+    report([fault for faults in addition.refused.values() for fault in faults], summary=False, detail="full")
     if addition.refused:
         total = plural(len(addition.refused) + len(addition.jobs), "recipe")
         click.echo(f"{len(addition.refused)} of {total} cannot be added.", err=True)
@@ -75,7 +75,7 @@ def add(
         click.echo("Nothing was written." + " --skip-errors adds the others." * bool(addition.jobs), err=True)
         raise click.exceptions.Exit(1)
     with nullcontext() if dry_run else project.applying(addition.change, command):
-        report(addition.warnings)
+        report(addition.warnings, detail="full")
         _print(addition, selection, project.root, dry_run=dry_run)
 
 
