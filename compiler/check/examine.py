@@ -77,7 +77,16 @@ def _apply(rule: Rule, fleet: Fleet, groups: list[SweepGroup]) -> Found:
         return found
     judge = rule.on_recipe or partial(_on_row, rule)
     for group in groups:
-        _apply_to_group(judge, group, found)
+        if len(group.jobs) > 1:
+            _apply_to_sweep(judge, group, found)
+            continue
+        try:
+            for result in judge(group.jobs[0]):
+                assert not isinstance(result, Part)  # only a sweep has blanks
+                found.findings[result] += group.ids
+        except CompileError as error:
+            for fault in error.diagnostics:
+                found.faults[fault] += group.ids
     return found
 
 
@@ -88,9 +97,9 @@ def _on_row(rule: Rule, job: Job) -> Iterable[Finding]:
     return rule.on_row(job, row)
 
 
-def _apply_to_group(rule_judge: JobJudge, whole_group: SweepGroup, found: Found) -> None:
+def _apply_to_sweep(rule_judge: JobJudge, sweep: SweepGroup, found: Found) -> None:
     """Add to `found`. A rule may hand back a part of its work, which then waits its turn."""
-    waiting = [(rule_judge, whole_group)]
+    waiting = [(rule_judge, sweep)]
     while waiting:
         judge, group = waiting.pop()
         for (results, stopping_faults), subgroup in group.map(partial(_run, judge)):

@@ -29,7 +29,7 @@ _HARMLESS_NAME = re.compile(
 )
 """Where a secret is kept, a token of a model's vocabulary, and switches."""
 
-_MAY_HOLD_ONE = re.compile(r"(?i)token(?![a-z]{2})|pass|secret|key|auth|credential|pat\b|://|hf_")
+_MAY_HOLD_ONE = re.compile(r"token(?![a-z]{2})|pass|secret|key|auth|credential|pat\b|://|hf_")
 _NAMED = re.compile(
     r"""(?<![\w.-])(?:
         (?P<name>[\w.-]{1,200}) \\?["']? (?:[ \t]*[:=][ \t]*)
@@ -76,7 +76,7 @@ def without_secrets(text: str, known: Iterable[str] = ()) -> str:
         if value[:_TELLING_START] in text:  # a message may have cut a long one short
             pattern = rf"""{re.escape(value)}|{re.escape(value[:_TELLING_START])}[^\s"']*"""
             text = re.sub(pattern, lambda match: "*" * len(match[0]), text)
-    if not _MAY_HOLD_ONE.search(text):
+    if not _may_hold_one(text):
         return text
     lines = []
     for line in text.splitlines(keepends=True):
@@ -89,15 +89,18 @@ def without_secrets(text: str, known: Iterable[str] = ()) -> str:
 
 def secrets_in(text: str) -> list[str]:
     """The secret values of a YAML file, which need not parse. The longest come first."""
-    if not _MAY_HOLD_ONE.search(text):
-        return []
     values: set[str] = set()
     lines = text.splitlines()
     for number, line in enumerate(lines):
-        if _MAY_HOLD_ONE.search(line):
+        if _may_hold_one(line):
             values.update(line[start:end] for start, end in _spans(line))
             values.update(_values_elsewhere(lines, number, text))
     return sorted((value for value in values if len(value) >= _SHORTEST_KNOWN), key=len, reverse=True)
+
+
+@lru_cache(maxsize=16384)  # recipes repeat each other's lines
+def _may_hold_one(text: str) -> bool:
+    return bool(_MAY_HOLD_ONE.search(text.lower()))
 
 
 def _spans(line: str) -> Iterator[tuple[int, int]]:

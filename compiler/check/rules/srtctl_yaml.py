@@ -13,7 +13,9 @@ from ...model.diagnostics import CompileError, Diagnostic, reaching
 from ...model.tree import Node, Source
 from ..rule import Finding, Fleet, error, project_rule
 
-_DOUBTFUL = re.compile(r"\t|\?|![\s,\]}]|[|>][-+0-9]*#|^%", re.MULTILINE)
+_DOUBTFUL = [
+    re.compile(pattern) for pattern in ("\t", r"\?", r"![\s,\]}]", r"\|[-+0-9]*#", ">[-+0-9]*#", "\n%")
+]
 """What the two parsers are known to read differently. Python's is slow, so it gets only files with these."""
 _ANCHOR = re.compile(r"&([\w-]+)")
 
@@ -48,7 +50,9 @@ def srtctl_yaml(fleet: Fleet) -> Iterator[Finding]:
 
 def _refusal(source: Source) -> Iterator[Diagnostic]:
     anchors = _ANCHOR.findall(source.text)
-    if len(set(anchors)) == len(anchors) and not _DOUBTFUL.search(source.text):
+    if len(set(anchors)) == len(anchors) and not any(
+        pattern.search(f"\n{source.text}") for pattern in _DOUBTFUL
+    ):
         return
     try:
         yaml.safe_load(source.text)

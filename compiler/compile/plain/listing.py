@@ -114,6 +114,7 @@ class PlainProject:
             listing = self._listings[path, only] = Listing([], [])
             with collecting(listing.diagnostics):
                 if holds_recipe(self._scout, path, listing.diagnostics):
+                    self._workspace.reader.adopt(self._scout, path)
                     self._list(self._workspace.recipes.load(path), only, listing)
         return self._listings[path, only]
 

@@ -37,21 +37,22 @@ class Folder:
     def __init__(self, root: Path, outside: frozenset[str] = frozenset()) -> None:
         self.root = Path(os.path.realpath(root))
         self.outside = outside
+        self._prefix = f"{self.root}/".replace("//", "/")
 
     def read(self, path: str) -> bytes | None:
         if "\0" in path:
             return None
-        real = os.path.realpath(f"{self.root}/{path}")
-        if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self.outside:
+        real = os.path.realpath(self._prefix + path)
+        if not real.startswith(self._prefix) and path not in self.outside:
             raise PermissionError("it leads outside the project")
         try:
-            status = Path(real).stat()
+            status = os.stat(real)  # noqa: PTH116 - a Path costs more than reading a recipe
         except (FileNotFoundError, NotADirectoryError):
             self._refuse_broken_link(path)
             return None
         if not stat.S_ISREG(status.st_mode):
             raise OSError("it is not a file")
-        with Path(real).open("rb") as stream:
+        with open(real, "rb") as stream:  # noqa: PTH123
             return stream.read(min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES) + 1)
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
@@ -149,6 +150,10 @@ class Reader:
         `layer` is the kind of file, such as `recipe`. `named_by` is the line to blame if it cannot be read.
         """
         return self._documents.get(path, lambda: self._parse(path, layer, named_by))
+
+    def adopt(self, other: Reader, path: str) -> None:
+        """Take a file as another reader of this revision has loaded it, without reading it again."""
+        self._documents.get(path, lambda: other._documents.get(path, lambda: None))
 
     def text(self, path: str) -> Source:
         """A file that is not to be parsed; empty if it does not exist."""

@@ -102,7 +102,8 @@ class Validator:
     def misfits(self, tree: Node, *, brief: bool = False) -> list[Misfit]:
         if self._quick.of(self.root)(sketch(tree)):  # so a sweep of engine arguments is judged once
             return []
-        return misfits_from(self._thorough.iter_errors(tree.plain), tree, brief=brief)
+        plain = tree.plain  # reading a sweep's blank ends the attempt here, before jsonschema is imported
+        return misfits_from(self._thorough.iter_errors(plain), tree, brief=brief)
 
     @cached_property
     def _thorough(self) -> Any:
