@@ -139,7 +139,7 @@ class Project:
         `engine` is a command that starts a Python with SGLang or vLLM, which then judges every worker. It
         finds models' configs in `models`. `engine_progress` is told how many of how many it has answered.
         `vary` is as for a `Sweep`: each job is checked with every combination of these values.
-        `processes` lets up to so many share a large folder of plain recipes, unless this one has threads.
+        `processes` lets up to so many share a large project, unless this one has threads.
         """
         from .check.baseline import without_baselined
         from .check.run import check

@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from ..compile.build import Build, compile_evals
 from ..compile.job import Job
 from ..compile.plain.sharing import SweepGroup, groups_of
-from ..model.diagnostics import CompileError, Diagnostic
+from ..compile.workspace import Workspace
+from ..model.diagnostics import CompileError, Diagnostic, collate, stoppers_in
 from .in_use import InUse, in_use_by
 from .rule import Finding, Fleet, JobJudge, Part, Rule
 from .sweeps import SweptRecipe, swept_recipes
@@ -30,28 +32,47 @@ class Examination(NamedTuple):
     ids: list[str]
     faults: list[Diagnostic]
     """Those of compilation."""
+    is_compiled: bool
+    """Whether every point gave a job."""
     by_rule: dict[str, Found]
     in_use: InUse
     sweeps: list[SweptRecipe]
     """Those that a fault or a finding reaches."""
 
 
-def examine(fleet: Fleet, jobs: Sequence[Job], rules: Iterable[Rule]) -> Examination:
-    """`jobs` are the fleet's, with any eval jobs and as `--image` previews them."""
-    build, groups = fleet.build, groups_of(jobs)
-    by_rule = {rule.name: _apply(rule, fleet, groups) for rule in rules if not rule.on_whole}
-    reached = {id for fault in build.diagnostics for id in fault.points}
-    for found in by_rule.values():
+class Examiner:
+    """The jobs of a build with their eval jobs. A caller may add faults, or change the jobs, at first."""
+
+    def __init__(self, workspace: Workspace, build: Build) -> None:
+        self._workspace, self._build = workspace, build
+        self.faults = list(build.diagnostics)
+        order = {point.id: index for index, point in enumerate(build.points)}
+        jobs = [*build.jobs, *compile_evals(workspace, build, self.faults)]
+        self.jobs = sorted(jobs, key=lambda job: order[job.point.id])
+        self.engine_findings: list[Diagnostic] = []
+
+    def examine(self, rules: Iterable[Rule]) -> Examination:
+        build = self._build._replace(diagnostics=collate(self.faults))
+        fleet, groups = Fleet(self._workspace, build, self.engine_findings), groups_of(self.jobs)
+        by_rule = {rule.name: _apply(rule, fleet, groups) for rule in rules if not rule.on_whole}
+        return Examination(
+            ids=[point.id for point in build.points],
+            faults=build.diagnostics,
+            is_compiled=not stoppers_in(self._build.diagnostics),
+            by_rule=by_rule,
+            in_use=in_use_by(build),
+            sweeps=swept_recipes(build.points, _reached(build.diagnostics, by_rule.values())),
+        )
+
+
+def _reached(faults: list[Diagnostic], found_by_rules: Iterable[Found]) -> set[str]:
+    """The ids of the points that have a fault or a finding."""
+    reached = {id for fault in faults for id in fault.points}
+    for found in found_by_rules:
         for finding, ids in (*found.findings.items(), *found.faults.items()):
             if isinstance(finding, Diagnostic):
                 reached.update(ids)
-    return Examination(
-        [point.id for point in build.points],
-        build.diagnostics,
-        by_rule,
-        in_use_by(build),
-        swept_recipes(build.points, reached),
-    )
+    return reached
 
 
 def found_in(results: Iterable[Finding]) -> Found:

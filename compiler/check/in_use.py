@@ -15,6 +15,8 @@ class InUse(NamedTuple):
     """The masters, recipes, fragments and cluster files."""
     variants: set[tuple[str, str | None]]
     """Each job's recipe file and variant."""
+    eval_recipes: set[str]
+    """As rows name them."""
     models: set[str]
     model_paths: set[str]
     """`model.path` as it is written."""
@@ -32,6 +34,7 @@ def in_use_by(build: Build) -> InUse:
         keys={point.config_key for point in build.points} | build.unfinished.unlisted_keys,
         files=files,
         variants={(composition.recipe.file, composition.variant.name) for composition in compositions},
+        eval_recipes={name for job in build.jobs if job.row and (name := job.row.read("eval-srt-recipe"))},
         models={str(job.model.plain) for job in build.jobs},
         model_paths={str(job.tree.nearest("model", "path").plain) for job in build.jobs},
     )

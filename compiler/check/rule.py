@@ -6,8 +6,8 @@ and `NotChecked(...)` for whatever it had to leave open. Its decorator says what
 - `@recipe_rule` judges a recipe, and gets every job: a row's, a row's eval job, and a plain recipe.
 - `@row_rule` compares a recipe with its row, and gets both. An eval recipe may differ from the row's labels,
   so such a rule gets eval jobs only with `evals=True`.
-- `@project_rule` gets a `Fleet`: many jobs at once, and the files that were read for them. A large folder of
-  plain recipes is divided into several fleets, so it must not draw conclusions from what it does not see.
+- `@project_rule` gets a `Fleet`: many jobs at once, and the files that were read for them. A large project
+  is divided into several fleets, so it must not draw conclusions from what it does not see.
 - `@whole_rule` looks for what nothing uses. It gets the `WholeFleet`, once.
 
 Its `example` is YAML that the tests run, and that `infx rule` shows. It holds only what causes the
@@ -20,13 +20,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib import import_module
 from pkgutil import iter_modules
 from textwrap import dedent
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ..compile.build import Build
+from ..compile.build import Build, build_jobs, compile_evals
 from ..compile.job import Job
 from ..compile.workspace import Workspace
 from ..model.diagnostics import Diagnostic, fault
@@ -70,27 +70,35 @@ JobJudge = Callable[[Job], Iterable[Finding | Part]]
 class Fleet:
     """The jobs that one process checks, as a project rule sees them."""
 
-    def __init__(self, workspace: Workspace, build: Build) -> None:
+    def __init__(self, workspace: Workspace, build: Build, engine_findings: list[Diagnostic]) -> None:
         self.workspace = workspace
         self.build = build
-        self.engine_findings: list[Diagnostic] = []
+        self.engine_findings = engine_findings
         """What the engine itself refused, if `--engine` asked it."""
-        self._shared: Memo[Callable[[Any], Any], Any] = Memo()
+        self._shared: Memo[Callable[[Fleet], Any], Any] = Memo()
 
-    def shared(self, make: Callable[[Self], T]) -> T:
+    def shared(self, make: Callable[[Fleet], T]) -> T:
         """What `make` returns for this run, made once."""
         value: T = self._shared.get(make, lambda: make(self))
         return value
 
 
-class WholeFleet(Fleet):
-    """One run of `check`. `build` may lack plain jobs, which other processes hold; `in_use` covers all."""
+@dataclass
+class WholeFleet:
+    """One run of `check`, as a rule about the whole project sees it."""
 
-    def __init__(self, workspace: Workspace, build: Build, in_use: InUse, *, whole: bool) -> None:
-        super().__init__(workspace, build)
-        self.in_use = in_use
-        self.whole = whole
-        """Whether every entry is selected and compiled, so that what nothing reaches is unused."""
+    workspace: Workspace
+    in_use: InUse
+    whole: bool
+    """Whether every entry is selected and compiled, so that what nothing reaches is unused."""
+    build: Build | None
+    """None if other processes hold some of the jobs."""
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """Every job and eval job of a `whole` fleet. This may compile them again, so prefer `in_use`."""
+        build = self.build or build_jobs(self.workspace)
+        return [*build.jobs, *compile_evals(self.workspace, build, [])]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..compile.build import Build, Progress, build_jobs, compile_evals
+from ..compile.build import Build, Progress, build_jobs
 from ..compile.reach import build_reached
 from ..compile.vary import Variation, varied_build
 from ..compile.workspace import Workspace
@@ -17,12 +17,11 @@ from ..model.diagnostics import (
     collecting,
     errors_in,
     reaching,
-    stoppers_in,
 )
 from ..model.tree import Node
-from .examine import Examination, Found, examine, found_in
+from .examine import Examination, Examiner, Found, found_in
 from .preview import idle_preview, previewed
-from .rule import Fleet, NotChecked, Rule, WholeFleet, rules
+from .rule import NotChecked, Rule, WholeFleet, rules
 from .rules.engine import RULE as ENGINE_RULE
 from .sweeps import Sweeps
 from .waivers import unknown_rules, unwaived
@@ -97,7 +96,7 @@ def check(
     With `variation`, the jobs get its values, and keep their ids.
     With `engine`, each worker is also put to the engine itself.
     With `only_rules`, no other rule is applied.
-    With `processes`, up to so many share a large selection of plain recipes.
+    With `processes`, up to so many share a large selection.
     """
     paths = () if set(paths) == {"."} else paths
     is_selection = bool(patterns or paths or workspace.master_paths or variation)
@@ -107,12 +106,11 @@ def check(
         applied = _applied_rules(workspace.settings, only_rules)
 
     needs_every_job = image or srtctl is not None or build or variation or engine
-    if processes > 1 and workspace.is_plain and not (needs_every_job or unusable_settings):
-        from .shares import examine_in_shares
+    if processes > 1 and not (needs_every_job or unusable_settings):
+        from .shares import Sharer
 
-        if seen := examine_in_shares(workspace, patterns, paths, applied, processes, progress):
-            is_whole = not (is_selection or stoppers_in(seen.faults))
-            whole = WholeFleet(workspace, Build([], [], []), seen.in_use, whole=is_whole)
+        if seen := Sharer(workspace, applied, processes, progress).examine(patterns, paths):
+            whole = WholeFleet(workspace, seen.in_use, seen.is_compiled and not is_selection, None)
             return replace(_report(seen, whole, applied, paths), partial=is_selection)
 
     if paths:
@@ -121,27 +119,27 @@ def check(
         build = build_jobs(workspace, patterns, progress)
     if variation:
         build = varied_build(workspace, build, variation, progress)
-    faults = list(build.diagnostics)
     if unusable_settings:
-        return Report(len(build.points), collate([*faults, *unusable_settings]))
+        return Report(len(build.points), collate([*build.diagnostics, *unusable_settings]))
 
-    is_whole = not (is_selection or stoppers_in(faults))
-    jobs = [*build.jobs, *compile_evals(workspace, build, faults)]
+    examiner = Examiner(workspace, build)
     if srtctl is not None:
         from .loader import loader_faults
 
-        faults += loader_faults(srtctl, jobs)
-    fleet = Fleet(workspace, build._replace(diagnostics=collate([*faults, *idle_preview(build, image)])))
-    jobs = [previewed(job, image) for job in jobs]
+        examiner.faults += loader_faults(srtctl, examiner.jobs)
+    examiner.faults += idle_preview(build, image)
+    examiner.jobs = [previewed(job, image) for job in examiner.jobs]
     outcomes, engine_gaps = None, []
     if engine:
         from .engine.ask import engine_verdicts
 
-        verdicts = engine_verdicts(engine, [point.id for point in build.points], jobs, is_preview=bool(image))
-        outcomes, fleet.engine_findings = verdicts.outcomes, verdicts.findings
+        point_ids = [point.id for point in build.points]
+        verdicts = engine_verdicts(engine, point_ids, examiner.jobs, is_preview=bool(image))
+        outcomes, examiner.engine_findings = verdicts.outcomes, verdicts.findings
         engine_gaps = [Gap(ENGINE_RULE, reason, ids) for reason, ids in verdicts.gaps.items()]
-    seen = examine(fleet, jobs, applied)
-    report = _report(seen, WholeFleet(workspace, build, seen.in_use, whole=is_whole), applied, paths)
+    seen = examiner.examine(applied)
+    whole = WholeFleet(workspace, seen.in_use, seen.is_compiled and not is_selection, build)
+    report = _report(seen, whole, applied, paths)
     report.not_checked += engine_gaps
     return replace(report, partial=is_selection or bool(image), engine=outcomes)
 

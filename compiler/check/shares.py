@@ -1,75 +1,102 @@
-"""Dividing a large folder of plain recipes among processes, and joining what they find.
+"""Dividing a large project among processes, and joining what they find.
 
-No recipe depends on another, so each process lists, compiles and examines its own files. The joined result
-is the one that a single process gives, in the same order.
+No job depends on another, so each process compiles and examines its own. The joined result is the one that a
+single process gives, in the same order.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+from ..compile.build import source_of
 from ..compile.plain.listing import TOO_MANY_POINTS
 from ..compile.plain.source import PlainSource
 from ..compile.reach import target_of
-from ..compile.source import Progress, without_repeated_warnings
+from ..compile.rows import RowSource
+from ..compile.source import Progress, Selection, without_repeated_warnings
 from ..compile.workspace import Workspace
 from ..model import limits
 from ..model.diagnostics import CompileError, Diagnostic, collate
 from ..model.globs import key_of_file
 from ..model.point import key_of
-from .examine import Examination, Found, examine
+from .examine import Examination, Examiner, Found
 from .in_use import InUse
 from .processes import side_by_side
-from .rule import Fleet, Rule
+from .rule import Rule
 
 T = TypeVar("T")
+_Rank = Callable[[str], int]
+"""The place of a point in the whole selection, by its id. One share has all the points of a place."""
 
 _FEWEST_FILES = 20
+_FEWEST_ROWS = 50
 """For fewer, a process costs more than it saves."""
 
 
-def examine_in_shares(
-    workspace: Workspace,
-    patterns: Sequence[str],
-    paths: Sequence[str],
-    rules: Sequence[Rule],
-    processes: int,
-    progress: Progress,
-) -> Examination | None:
-    """None leaves the work to one process: the selection is small, cannot be divided, or is at fault.
+class Sharer:
+    """Examines a selection with up to so many processes.
 
     The shares are about equal, so `progress` gets the points of this process's own.
     """
-    # Nothing is read into the caller's workspace, so that it is untouched if it must do the work after all.
-    source = PlainSource(workspace.revised(workspace.files, is_current=True))
-    try:
-        targets = [target_of(source.workspace, path) for path in dict.fromkeys(paths)]
-        selected = source.files_by_choice(targets, patterns)
-    except CompileError:
-        return None
-    files = list(dict.fromkeys(file for choice in selected for file in choice))
-    count = min(processes, len(files) // _FEWEST_FILES)
-    if count < 2:
-        return None
 
-    def examined(share: list[str], progress: Progress = iter) -> Examination:
-        build = source.build(source.of_files(share), progress)
-        return examine(Fleet(source.workspace, build), build.jobs, rules)
+    def __init__(
+        self, workspace: Workspace, rules: Sequence[Rule], processes: int, progress: Progress
+    ) -> None:
+        self._workspace = workspace
+        self._rules = rules
+        self._processes = processes
+        self._progress = progress
 
-    own, *others = _dealt(files, count)
-    parts = side_by_side(partial(examined, own, progress), [partial(examined, share) for share in others])
-    if parts is None:
-        return None
-    whole = _Joiner(files).joined(parts)
-    is_idle = [whole.in_use.keys.isdisjoint(map(key_of_file, choice)) for choice in selected]
-    is_past_limit = len(whole.ids) > limits.POINTS or TOO_MANY_POINTS in whole.faults
-    if is_past_limit or not whole.ids or (any(is_idle) and not targets):
-        return None
-    remarks = [source.reaches_nothing(target) for target, idle in zip(targets, is_idle, strict=False) if idle]
-    return whole._replace(faults=collate([*whole.faults, *remarks]))
+    def examine(self, patterns: Sequence[str], paths: Sequence[str]) -> Examination | None:
+        """None leaves the work to one process: the selection is small, cannot be divided, or is at fault."""
+        try:
+            if self._workspace.is_plain:
+                return self._plain_files(patterns, paths)
+            return None if paths else self._rows(patterns)
+        except CompileError:
+            return None
+
+    def _rows(self, patterns: Sequence[str]) -> Examination | None:
+        """Each share is a run of rows, since neighbours have recipes and tables in common."""
+        selection = RowSource(self._workspace).select(patterns)
+        points = selection.points
+        count = min(self._processes, len(points) // _FEWEST_ROWS)
+        runs = [points[len(points) * at // count : len(points) * (at + 1) // count] for at in range(count)]
+        ranks = {point.id: rank for rank, point in enumerate(points)}
+        return self._joined(runs, lambda run: selection._replace(points=run), ranks.__getitem__)
+
+    def _plain_files(self, patterns: Sequence[str], paths: Sequence[str]) -> Examination | None:
+        source = PlainSource(self._workspace)
+        targets = [target_of(self._workspace, path) for path in dict.fromkeys(paths)]
+        choices = source.files_by_choice(targets, patterns)
+        files = list(dict.fromkeys(file for choice in choices for file in choice))
+        shares = _dealt(files, min(self._processes, len(files) // _FEWEST_FILES) or 1)
+        ranks = {key_of_file(file): rank for rank, file in enumerate(files)}
+        seen = self._joined(shares, source.of_files, lambda id: ranks[key_of(id)])
+        if seen is None or not 0 < len(seen.ids) <= limits.POINTS or TOO_MANY_POINTS in seen.faults:
+            return None
+        idle = [
+            at for at, choice in enumerate(choices) if seen.in_use.keys.isdisjoint(map(key_of_file, choice))
+        ]
+        if idle and not targets:
+            return None
+        remarks = [source.reaches_nothing(targets[at]) for at in idle]
+        return seen._replace(faults=collate([*seen.faults, *remarks]))
+
+    def _joined(self, shares: list[T], select: Callable[[T], Selection], rank: _Rank) -> Examination | None:
+        def examined(share: T, progress: Progress = iter) -> Examination:
+            build = source_of(self._workspace).build(select(share), progress)
+            return Examiner(self._workspace, build).examine(self._rules)
+
+        if len(shares) < 2:
+            return None
+        others = [partial(examined, share) for share in shares[1:]]
+        parts = side_by_side(partial(examined, shares[0], self._progress), others)
+        return _Joiner(rank).joined(parts) if parts else None
 
 
 def _dealt(files: list[str], count: int) -> list[list[str]]:
@@ -81,10 +108,10 @@ def _dealt(files: list[str], count: int) -> list[list[str]]:
 
 
 class _Joiner:
-    """Puts what the shares found in the order of the files. Within a file, one share has all, in order."""
+    """Puts what the shares found in the order of the points."""
 
-    def __init__(self, files: list[str]) -> None:
-        self._ranks = {key_of_file(file): rank for rank, file in enumerate(files)}
+    def __init__(self, rank: _Rank) -> None:
+        self._rank = rank
 
     def joined(self, parts: list[Examination]) -> Examination:
         sweeps = [sweep for part in parts for sweep in part.sweeps]
@@ -92,6 +119,7 @@ class _Joiner:
         return Examination(
             ids=self._ordered(id for part in parts for id in part.ids),
             faults=self._faults([fault for part in parts for fault in part.faults]),
+            is_compiled=all(part.is_compiled for part in parts),
             by_rule={name: self._found([part.by_rule[name] for part in parts]) for name in parts[0].by_rule},
             in_use=InUse(*(set[Any]().union(*uses) for uses in uses_by_field)),
             sweeps=sorted(sweeps, key=lambda sweep: self._first(sweep.values)),
@@ -118,7 +146,4 @@ class _Joiner:
 
     def _first(self, ids: Iterable[str]) -> int:
         """What reaches no point comes last."""
-        return next(map(self._rank, ids), len(self._ranks))
-
-    def _rank(self, id: str) -> int:
-        return self._ranks[key_of(id)]
+        return next(map(self._rank, ids), sys.maxsize)

@@ -1,4 +1,4 @@
-"""Several processes that share a folder of plain recipes report what one does, and none is left behind."""
+"""Several processes that share a project report what one does, and none is left behind."""
 
 import json
 import os
@@ -113,6 +113,22 @@ def test_baseline_of_a_sweep_that_another_process_checked(folder):
 def test_limit_counts_the_jobs_of_all_shares(folder, monkeypatch):
     monkeypatch.setattr(limits, "POINTS", 20)
     assert both_ways(folder).diagnostics[0].rule == "limit"
+
+
+@pytest.mark.parametrize("patterns", [[], ["*-sglang"], ["nothing"]])
+def test_rows_of_masters(tmp_path, monkeypatch, forks, patterns):
+    monkeypatch.setattr(shares, "_FEWEST_ROWS", 1)
+    infx(tmp_path, "init", "demo")
+    root = tmp_path / "demo"
+    bind = [
+        {"key": "environment.A", "value": "1", "when": {"framework": [name]}}
+        for name in ("dynamo-sglang", "x")
+    ]
+    write(root, {"infx.yaml": json.dumps({"bind": bind}), "recipes/qwen3/old.yaml": "name: old"})
+    found = [finding.rule for finding in both_ways(root, *patterns).diagnostics]
+    if not patterns:
+        assert len(forks) == 2
+        assert (found.count("unused-setting"), found.count("orphan-recipe")) == (1, 1)
 
 
 def test_caller_with_threads_is_not_forked(folder, forks):

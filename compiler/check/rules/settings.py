@@ -13,17 +13,19 @@ from ...compile.bind.identity import identified
 from ...compile.bind.installers import callers
 from ...compile.bind.own_keys import bound_paths, removed_paths, removes
 from ...compile.bind.ownership import binds_versions, project_keys
-from ...compile.build import compile_evals, source_of
+from ...compile.build import source_of
 from ...compile.compose.evaluate import substitute
 from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...model.diagnostics import CompileError, suggest
 from ...model.globs import selects, selects_key
+from ...model.memo import once_each
 from ...model.tree import KeyPath, Node
 from ..rule import Finding, NotChecked, WholeFleet, error, rules, warning, whole_rule
 
-_FOR_ROWS = ("row-fields", "bind", "installers", "curves")
-_JUDGED_BY_JOBS = ("bind", "installers", "curves", "footprints", "waivers")
+_FOR_JOBS_OF_ROWS = ("bind", "installers", "curves")
+_FOR_ROWS = ("row-fields", *_FOR_JOBS_OF_ROWS)
+_JUDGED_BY_JOBS = (*_FOR_JOBS_OF_ROWS, "footprints", "waivers")
 
 
 @whole_rule(
@@ -48,13 +50,12 @@ def unused_setting(fleet: WholeFleet) -> Iterator[Finding]:
     if not fleet.whole:
         yield NotChecked("not every entry was selected and compiled")
         return
-    jobs = [*fleet.build.jobs, *compile_evals(workspace, fleet.build, [])]
     yield from _waivers(fleet)
     yield from _footprints(settings, fleet.in_use.models)
-    if not workspace.is_plain:
-        yield from _bind_rules(settings, jobs)
-        yield from _installers(workspace, jobs)
-        yield from _curve_rules(workspace, jobs)
+    if not workspace.is_plain and any(map(settings.read, _FOR_JOBS_OF_ROWS)):
+        yield from _bind_rules(settings, fleet.jobs)
+        yield from _installers(workspace, fleet.jobs)
+        yield from _curve_rules(workspace, fleet.jobs)
 
 
 def _allowances(settings: Node) -> Iterator[Finding]:
@@ -92,7 +93,9 @@ def _waivers(fleet: WholeFleet) -> Iterator[Finding]:
     for waiver in workspace.settings.items_at("waivers"):
         pattern = waiver.get("config-key")
         if pattern and not any(selects_key(pattern.value, key) for key in keys):
-            yield error(f"no config key matches {pattern.value}", pattern, fix=suggest(pattern.value, keys))
+            yield error(
+                f"no config key matches {pattern.value}", pattern, fix=suggest(pattern.value, sorted(keys))
+            )
         pattern = waiver.get("file")
         if pattern and not any(selects(pattern.value, file) for file in _files(workspace)):
             fix = "give its path from the project's root, in which * matches anything"
@@ -106,7 +109,7 @@ def _files(workspace: Workspace) -> Iterator[str]:
 
 
 def _footprints(settings: Node, names: set[str]) -> Iterator[Finding]:
-    models = {name.lower() for name in names}
+    models = sorted({name.lower() for name in names})
     for model in (footprint["model"] for footprint in settings.items_at("footprints")):
         if model.value.lower() not in models:
             yield error(f"no job runs {model.value}", model, fix=suggest(model.value.lower(), models))
@@ -190,10 +193,11 @@ def unread_record(fleet: WholeFleet) -> Iterator[Finding]:
             continue
         if not fleet.whole:  # a job may name a copy of the model as the file does
             yield NotChecked("not every entry was selected and compiled")
-        elif path not in fleet.shared(_records_asked_for):
+        elif path not in _records_asked_for(fleet):
             yield error(f"nothing reads this record of {name.plain}", name, fix=f"move it to {wanted}")
 
 
+@once_each
 def _records_asked_for(fleet: WholeFleet) -> set[str]:
     """The records that the jobs look for, by their models' names and by their recipes' paths."""
     names = fleet.in_use.models | fleet.in_use.model_paths

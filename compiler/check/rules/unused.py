@@ -15,12 +15,13 @@ from ...files.read.files import Reader, whole_file
 from ...files.read.layout import LANES, is_master
 from ...files.read.schema import schema
 from ...model.diagnostics import CompileError, closest
+from ...model.memo import once_each
 from ...model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY
 from ...model.tree import Node
 from ..rule import Finding, Fleet, NotChecked, WholeFleet, project_rule, warning, whole_rule
 
 _RETIRED = "deprecated"
-_VIDEO_LANE = "video"
+_BROUGHT_BY_ROWS = (*LANES.values(), DCGM_TELEMETRY, NATIVE_TELEMETRY, "video")
 _REFERENCES = ("srt-recipe", "eval-srt-recipe")
 _OLDER_REFERENCE = re.compile(r"(?:EVAL_)?CONFIG_FILE=(?:recipes/)?(.+)")
 
@@ -40,9 +41,8 @@ class _Usage:
             return
         for file, variant in fleet.in_use.variants:
             self.selectors[file].add(variant)
-        for job in fleet.build.jobs:
-            if job.row and (reference := job.row.read("eval-srt-recipe")):
-                self._add(reference)
+        for reference in fleet.in_use.eval_recipes:
+            self._add(reference)
         self.active = sorted(self.selectors)
         """The recipe files that compiled jobs select, as their own or as their eval recipe."""
         if fleet.workspace.is_plain:
@@ -89,8 +89,7 @@ class _Usage:
 
     def named_fragments(self) -> set[str]:
         """The fragments that rows bring, and all that those and the selected files name."""
-        brought = (*LANES.values(), DCGM_TELEMETRY, NATIVE_TELEMETRY, _VIDEO_LANE)
-        named = {self._layout.fragment(name) for name in brought}
+        named = set(map(self._layout.fragment, _BROUGHT_BY_ROWS))
         waiting = [*named, *self.selectors]
         for path in waiting:
             root = self.root(path)
@@ -103,6 +102,9 @@ class _Usage:
                         named.add(fragment)
                         waiting.append(fragment)
         return named
+
+
+_usage_of = once_each(_Usage)
 
 
 def _recipe_keys() -> set[str]:
@@ -122,7 +124,7 @@ def _recipe_keys() -> set[str]:
 def orphan_recipe(fleet: WholeFleet) -> Iterator[Finding]:
     if fleet.workspace.is_plain:  # every recipe is a job there
         return
-    usage, layout = fleet.shared(_Usage), fleet.workspace.layout
+    usage, layout = _usage_of(fleet), fleet.workspace.layout
     if usage.gap:
         yield usage.gap
         return
@@ -153,7 +155,7 @@ def orphan_recipe(fleet: WholeFleet) -> Iterator[Finding]:
 def unused_variant(fleet: WholeFleet) -> Iterator[Finding]:
     if fleet.workspace.is_plain:  # every variant is a job there
         return
-    usage = fleet.shared(_Usage)
+    usage = _usage_of(fleet)
     if usage.gap:
         yield usage.gap
         return
@@ -185,14 +187,16 @@ def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Findin
     """,
 )
 def unused_fragment(fleet: WholeFleet) -> Iterator[Finding]:
-    usage, layout = fleet.shared(_Usage), fleet.workspace.layout
+    usage, layout = _usage_of(fleet), fleet.workspace.layout
     if usage.gap:
         yield usage.gap
         return
-    in_no_job = [path for path in usage.files(layout.fragments) if path not in fleet.in_use.files]
-    named = usage.named_fragments() if in_no_job else set()
-    for path in in_no_job:
-        if path not in named and not path.startswith(f"{layout.acceptance}/"):
+    used = fleet.in_use.files.union(map(layout.fragment, _BROUGHT_BY_ROWS))
+    curves = f"{layout.acceptance}/"
+    others = [path for path in usage.files(layout.fragments) if not (path in used or path.startswith(curves))]
+    named = usage.named_fragments() if others else set()
+    for path in others:
+        if path not in named:
             yield warning("no recipe in use names this fragment", whole_file(path))
 
 

@@ -37,13 +37,12 @@ class Folder:
     def __init__(self, root: Path, outside: frozenset[str] = frozenset()) -> None:
         self.root = Path(os.path.realpath(root))
         self.outside = outside
-        self._prefix = f"{self.root}/".replace("//", "/")
 
     def read(self, path: str) -> bytes | None:
         if "\0" in path:
             return None
-        real = os.path.realpath(self._prefix + path)
-        if not real.startswith(self._prefix) and path not in self.outside:
+        real = os.path.realpath(f"{self.root}/{path}")
+        if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self.outside:
             raise PermissionError("it leads outside the project")
         try:
             status = os.stat(real)  # noqa: PTH116 - a Path costs more than reading a recipe
