@@ -8,7 +8,7 @@ cpus-per-node: 128
 available-cpu-dram-mib: 2047536
 
 # The first lane that matches is used, and only its power rules count. The first three are the
-# points that InferenceX launches natively here; they share one set of rules.
+# jobs that InferenceX launches natively here; they share one set of rules.
 lanes:
   - when: {model-prefix: [dsv4, kimik3, glm5.2], precision: [fp4], framework: [dynamo-vllm]}
     power: &native-power

@@ -1,5 +1,5 @@
 # What to benchmark on NVIDIA GPUs. An entry owns the image, the model and the workload; its rows name
-# the recipes that hold the tuning. `infx matrix` lists the points.
+# the recipes that hold the tuning. `infx matrix` lists the jobs.
 #
 # These entries are examples. The tuning is illustrative and has not run on a GPU, and the paths in
 # clusters/ are placeholders.

@@ -1,4 +1,4 @@
-# Rows name this file without a selector: each point takes the one variant that agrees with it.
+# Rows name this file without a selector: each job takes the one variant that agrees with it.
 schema: 2
 base:
   name: dsv4-fp4-b300-agentic
