@@ -63,12 +63,14 @@ refusals:
   sglang-deepep-v2-draft:
     when:
       - (--speculative-moe-a2a-backend or --moe-a2a-backend) == 'deepep_v2'
-      - algorithm != 'NGRAM' and not reshaped
-      - algorithm != 'DSPARK' or not since('1.0.1') or deepseek_v4
+      - --speculative-moe-a2a-backend or (algorithm != 'NGRAM' and (not reshaped or --cp-strategy == 'interleave'))
+      - not since('1.0.1') or 'Ergo' not in model.architecture
     reason: a draft cannot use the all-to-all backend deepep_v2, which it takes from the target unless it has its own
     fix: set speculative-moe-a2a-backend to another backend
     releases: {from: 0.5.19}
-    example: {args: {speculative-algorithm: EAGLE, speculative-moe-a2a-backend: deepep_v2}}
+    example:
+      model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
+      args: {speculative-algorithm: EAGLE, speculative-moe-a2a-backend: deepep_v2}
 
   sglang-deepep-v2-direct:
     when: ["--deepep-v2-mode == 'direct'", "a2a == 'deepep_v2'", nodes > 1]
