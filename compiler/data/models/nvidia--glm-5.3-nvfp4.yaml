@@ -17,6 +17,7 @@ bits: 4
 quant-method: modelopt
 features:
 - bfloat16
+- shared-index
 - mtp
 weights:
   embedding: {parameters: 951582720, bits: 16}

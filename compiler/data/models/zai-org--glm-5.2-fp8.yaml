@@ -22,6 +22,7 @@ bits: 8
 quant-method: fp8
 features:
 - bfloat16
+- shared-index
 - mtp
 weights:
   embedding: {parameters: 951582720, bits: 16}

@@ -267,6 +267,8 @@ def test_a_gpu_has_a_generation(label, expected):
         ({"sliding_window": 4096, "use_sliding_window": False}, 0, ()),
         ({"sliding_window": 4096, "layer_types": ["full_attention"]}, 0, ()),
         ({"torch_dtype": "bfloat16", "num_nextn_predict_layers": 1}, 0, ("bfloat16", "mtp")),
+        ({"index_topk_freq": 4}, 0, ("shared-index",)),
+        ({"index_topk_freq": 1}, 0, ()),
         (
             {"vision_config": {"depth": 1}, "text_config": {"num_nextn_predict_layers": 0}},
             0,

@@ -97,6 +97,7 @@ def _features(config: Config, text: Config) -> tuple[str, ...]:
         "image-prefix": stated.get("use_bidirectional_attention") == "vision",
         "bfloat16": (stated.get("dtype") or stated.get("torch_dtype")) == "bfloat16",
         "float32-states": (stated.get("mamba_ssm_dtype") or stated.get("mamba_ssm_cache_dtype")) == "float32",
+        "shared-index": count_of(stated.get("index_topk_freq")) > 1,
         "mtp": any(map(count_of, draft_layers)),
         "no-mtp": 0 in draft_layers and not any(draft_layers),
     }

@@ -64,7 +64,7 @@ refusals:
     when:
       - (--speculative-moe-a2a-backend or --moe-a2a-backend) == 'deepep_v2'
       - --speculative-moe-a2a-backend or (algorithm != 'NGRAM' and (not reshaped or --cp-strategy == 'interleave'))
-      - not since('1.0.1') or 'Ergo' not in model.architecture
+      - not since('1.0.1') or not certainly('Ergo' in model.architecture)
     reason: a draft cannot use the all-to-all backend deepep_v2, which it takes from the target unless it has its own
     fix: set speculative-moe-a2a-backend to another backend
     releases: {from: 0.5.19}
@@ -241,11 +241,12 @@ refusals:
     when:
       - --moe-runner-backend in ['flashinfer_trtllm', 'flashinfer_trtllm_routed', 'experimental_sgl_trtllm']
       - >-
-        --quantization not in ['fp8', 'mxfp8', 'mxfp4', 'modelopt', 'modelopt_fp4', 'modelopt_fp8', 'modelopt_mixed',
-        'nvfp4_online', 'minimax_m3_nvfp4', 'compressed-tensors', 'unquant'] or (--quantization in ['mxfp4',
-        'modelopt'] and since('0.5.21') and model.architecture != 'GptOssForCausalLM') or (runner ==
-        'flashinfer_trtllm_routed' and (--quantization in ['modelopt_fp8', 'compressed-tensors'] or (--quantization ==
-        'modelopt_fp4' and not since('0.5.11')) or (--quantization == 'modelopt_mixed' and not since('0.5.16'))))
+        --quantization in ['awq', 'awq_marlin', 'gptq', 'gptq_marlin', 'w4afp8', 'w8a8_fp8', 'w8a8_int8', 'moe_wna16']
+        or (--quantization not in ['fp8', 'mxfp8', 'modelopt_fp4', 'modelopt_fp8', 'modelopt_mixed', 'nvfp4_online',
+        'compressed-tensors', 'unquant'] and since('0.5.21') and (deepseek_v3 or deepseek_v4 or dsa_model or 'Qwen' in
+        model.architecture)) or (runner == 'flashinfer_trtllm_routed' and (--quantization in ['modelopt_fp8',
+        'compressed-tensors'] or (--quantization == 'modelopt_fp4' and not since('0.5.11')) or (--quantization ==
+        'modelopt_mixed' and not since('0.5.16'))))
     reason: moe-runner-backend {--moe-runner-backend} has no kernel for quantization {--quantization}
     fix: use another runner
     example: {gpu: b200, args: {moe-runner-backend: flashinfer_trtllm, quantization: w4afp8}}
@@ -270,7 +271,7 @@ refusals:
     reason: moe-runner-backend flashinfer_cutedsl cannot be fed by moe-a2a-backend {--moe-a2a-backend}
     fix: use deepep, or no all-to-all backend
     releases: {from: 0.5.11}
-    example: {args: {moe-runner-backend: flashinfer_cutedsl, moe-a2a-backend: mooncake}}
+    example: {gpu: b200, args: {quantization: modelopt_fp4, moe-runner-backend: flashinfer_cutedsl, moe-a2a-backend: mooncake}}
 
   sglang-cutlass-fp8-ep:
     when: [--moe-runner-backend == 'cutlass', "quantization in ['fp8', 'mxfp8']", --ep-size > 1]

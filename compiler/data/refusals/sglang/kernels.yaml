@@ -211,3 +211,10 @@ refusals:
     fix: set linear-attn-decode-backend to triton
     releases: {from: 0.5.18}
     example: {args: {enable-linear-replayssm: true, disable-radix-cache: true, linear-attn-decode-backend: cutedsl}}
+
+  sglang-sparse-fp4-indexer-gpu:
+    when: [--enable-dsa-fp4-indexer, not amd]
+    reason: enable-dsa-fp4-indexer is for AMD's gfx950, and this is {gpu.name}
+    fix: delete enable-dsa-fp4-indexer
+    releases: {from: 1.0.1}
+    example: {args: {enable-dsa-fp4-indexer: true}}

@@ -227,3 +227,12 @@ refusals:
     fix: delete dsv4-attn-backend
     releases: {from: 0.5.23}
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {dsv4-attn-backend: flashmla_mega}}
+
+  sglang-shared-index-overlap:
+    when: [--enable-two-batch-overlap, dsa_model and 'shared-index' in model.features]
+    reason: enable-two-batch-overlap cannot pass the selected tokens on to the layers of this model that reuse them
+    fix: delete enable-two-batch-overlap
+    releases: {from: 0.5.13}
+    example:
+      model: {architecture: GlmMoeDsaForCausalLM, features: [shared-index]}
+      args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, enable-two-batch-overlap: true}
