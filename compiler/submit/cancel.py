@@ -11,6 +11,7 @@ from ..model.diagnostics import failure, plural
 from . import slurm
 from .record import RunRecord
 from .recorded import matching
+from .slots import Slots
 from .status import JobStatus, is_being_submitted, job_status
 from .survey import CANCELLED, Outcome, Survey, settled_survey
 from .sweep import Sweep
@@ -32,6 +33,8 @@ def cancel(folder: Path, sweep: Sweep, *, drop: bool) -> list[JobStatus]:
     survey = settled_survey(record)
     outcomes = [outcome for outcome in survey.outcomes if ids is None or outcome.submission.id in ids]
     active = [outcome for outcome in outcomes if outcome.is_active]
+    if ids is not None and (max_nodes := record.requests()[-1].max_nodes):
+        _keep_bound(survey.outcomes, ids, max_nodes)
     # The last first, so that no job starts because one that it waits for has gone.
     slurm.cancel([str(outcome.slurm_job_id) for outcome in reversed(active)])
     for outcome in active:
@@ -53,6 +56,23 @@ def cancel(folder: Path, sweep: Sweep, *, drop: bool) -> list[JobStatus]:
         ]
         _drop(record, ids)
     return statuses
+
+
+def _keep_bound(outcomes: list[Outcome], leaving: Collection[str], max_nodes: int) -> None:
+    """A job that stays may name only jobs that leave. Make it wait for those that stay before it."""
+    as_sent, staying = Slots(max_nodes), Slots(max_nodes)
+    for outcome in outcomes:
+        id, submission = outcome.slurm_job_id, outcome.submission
+        if id is None:
+            continue
+        slots = submission.slots
+        if outcome.is_active and submission.id not in leaving:
+            if outcome.state == "pending" and not staying.last_holders(slots) <= {*as_sent.in_the_way(slots)}:
+                canaries = [outcomes[number - 1] for number in submission.canaries]
+                unproven = [str(canary.slurm_job_id) for canary in canaries if canary.state != "completed"]
+                slurm.change_dependency(id, slurm.dependency(staying.in_the_way(slots), unproven))
+            staying.hold(id, slots, submission.minutes, submission.canaries)
+        as_sent.hold(id, slots, submission.minutes, submission.canaries)
 
 
 def _refuse_if_any_may_run(outcomes: list[Outcome]) -> None:

@@ -153,7 +153,7 @@ class _Sender:
         self._seen = outcome.number
         self._outcomes[submission.id].append(outcome)
         if self._slots and outcome.slurm_job_id and (outcome.is_active or outcome.is_hidden):
-            self._slots.hold(outcome.slurm_job_id, submission.slots, submission.minutes)
+            self._slots.hold(outcome.slurm_job_id, submission.slots, submission.minutes, submission.canaries)
         if self._canaries:
             self._canaries.add(outcome)
 
@@ -169,7 +169,7 @@ class _Sender:
         nodes, minutes, workers = allocation(due.job).nodes, job_minutes(due.job), workers_of(due.job)
         slots, waits_for = self._slots.place(nodes) if self._slots else Placement([], [])
         canaries = self._canaries.of(workers) if self._canaries else []
-        directives = _dependencies(waits_for, [str(canary.slurm_job_id) for canary in canaries])
+        directives = _directives(waits_for, canaries)
         move = self._copy.mover(due.job)
         with self._lock:
             launch = launch_of(due.job, self._root, due.id, directives, move)
@@ -261,10 +261,7 @@ def _reads(jobs: list[Due], root: Path) -> Reads:
     return reads
 
 
-def _dependencies(ended: list[str], completed: list[str]) -> dict[str, str]:
-    """The directives of a job that starts when the first jobs have ended, and the others have completed."""
-    conditions = [
-        ":".join([kind, *ids]) for kind, ids in (("afterany", ended), ("afterok", completed)) if ids
-    ]
-    directives = {"dependency": ",".join(conditions)} if conditions else {}
-    return directives | ({"kill-on-invalid-dep": "yes"} if completed else {})
+def _directives(waits_for: list[str], canaries: list[Outcome]) -> dict[str, str]:
+    dependency = slurm.dependency(waits_for, [str(canary.slurm_job_id) for canary in canaries])
+    directives = {"dependency": dependency} if dependency else {}
+    return directives | ({"kill-on-invalid-dep": "yes"} if canaries else {})

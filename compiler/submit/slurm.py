@@ -132,6 +132,16 @@ def cancel(ids: Collection[str], *, only_pending: bool = False) -> None:
         _run("scancel", *(["--state=PENDING"] if only_pending else []), *ids, pauses=PAUSES)
 
 
+def dependency(ended: Sequence[str], completed: Sequence[str]) -> str:
+    """That of a job that starts when the first jobs have ended, and the others have completed."""
+    conditions = (("afterany", ended), ("afterok", completed))
+    return ",".join(":".join([kind, *ids]) for kind, ids in conditions if ids)
+
+
+def change_dependency(id: str, text: str) -> None:
+    _run("scontrol", "update", f"jobid={id}", f"dependency={text}", pauses=PAUSES[:2])
+
+
 def _listing(text: str, *, has_reason: bool) -> JobsByTag:
     """A history lists a job's attempts oldest first, so a later row replaces an earlier one."""
     parts: dict[str, dict[str, SlurmJob]] = {}

@@ -67,6 +67,17 @@ def test_each_combination_is_checked_like_any_job(tmp_path):
     )
 
 
+def test_reports_for_github_do_not_give_a_varied_value_as_a_file(tmp_path):
+    project(tmp_path)
+    option = "roles.agg.args.kv-cache-dtype=fp7"
+    annotations = infx(tmp_path, "check", "--format=github", "--vary", option).out
+    assert f"::error title=engine-flag::--vary {option}: " in annotations
+    log = json.loads(infx(tmp_path, "check", "--format=sarif", "--vary", option).out)
+    (error,) = (result for result in log["runs"][0]["results"] if result["level"] == "error")
+    assert error["locations"] == [{"physicalLocation": {"artifactLocation": {"uri": "infx.yaml"}}}]
+    assert error["message"]["text"].startswith(f"--vary {option}: ")
+
+
 @pytest.mark.parametrize(
     "option",
     ["model.container=a,b", "roles.agg.args.tensor-parallel-size=4,8", "roles.decode.args.page-size=1,64"],

@@ -105,6 +105,16 @@ def test_max_nodes_holds_even_when_a_waiting_job_is_cancelled(lab, slurm):
     slurm.until(lambda: states(lab) == ["completed", "cancelled", "running"])
 
 
+def test_cancel_of_all_that_a_job_waits_for_keeps_the_bound(lab, slurm, monkeypatch):
+    slurm.hold()
+    monkeypatch.setattr("infx_recipes.submit.slots._NAMED", 1)
+    assert infx(lab, *SUBMIT, "--max-nodes", 1).code == 0
+    first, second, third = (job["slurm-job-id"] for job in status(lab))
+    assert slurm("squeue", "-h", "-j", third, "-o", "%E") == f"afterany:{second}(unfulfilled)\n"
+    assert infx(lab, "cancel", "run", "--conc", 2).code == 0
+    assert slurm("squeue", "-h", "-j", third, "-o", "%E") == f"afterany:{first}(unfulfilled)\n"
+
+
 def test_refusal_shows_sbatchs_reason_and_the_next_submit_takes_the_runs_own_jobs(lab, slurm):
     edit(lab / CLUSTER, "partition: batch", "partition: nowhere")
     refused = infx(lab, *SUBMIT, *ONE)

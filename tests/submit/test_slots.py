@@ -26,6 +26,12 @@ def test_job_takes_free_slots_and_waits_for_one_from_outside_the_bound():
     assert holding(4, ("1", [], 60)).place(1).waits_for == ["1"]
 
 
+def test_job_names_few_of_many_holders_but_some_that_outlive_a_failed_canary():
+    twins = [(f"twin {number}", [0], 60, [1]) for number in range(5000)]
+    waits_for = holding(1, ("canary", [0], 60), ("other", [0], 60), *twins).place(1).waits_for
+    assert (len(waits_for), {"other", "twin 4999"} <= {*waits_for}) == (102, True)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_jobs_that_may_run_together_fit_the_bound(seed):
     chance, slots, placed = random.Random(seed), Slots(6), {}
