@@ -72,7 +72,7 @@ def _show_status(jobs: list[JobStatus]) -> None:
     for panel in failure_panels((job.id, job.cause) for job in jobs if job.cause):
         click.echo(f"\n{panel_as_text(panel)}")
     for job in jobs:
-        if job.state == "failed" and not job.cause:
+        if job.state == "failed" and (job.cause is None or job.cause.is_vague):
             click.echo(
                 f"\n{printable(job.id)} failed. Its log {'ends' if job.log_tail else 'is empty or missing'}:"
             )

@@ -111,7 +111,7 @@ signatures:
     means: This image's engine does not know an argument.
     names-arguments: true
   bad-value:
-    says: ["error: argument -", "Error: Invalid value for"]
+    says: ["error: argument -", "error: the following arguments are required", "Error: Invalid value for"]
     retry: "no"
     means: The engine refuses an argument's value.
     names-arguments: true

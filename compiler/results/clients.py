@@ -63,9 +63,11 @@ class Reading:
         """Why this is no valid result. Empty if it is one."""
         if self.damage:
             return self.damage
+        if self.succeeded == 0 and not self.requests:
+            return "no request succeeded"
         if self.requests is not None and self.succeeded is not None:
             allowed = _ALLOWED_FAILURES[self.form]
-            if not self.succeeded or self.requests - self.succeeded > round(allowed * self.requests, 6):
+            if self.requests - self.succeeded > round(allowed * self.requests, 6):
                 return f"{self.succeeded} of {self.requests} requests succeeded, and {allowed:.0%} may fail"
         if self.total_rate is None or self.output_rate is None:
             return "the file has no throughput"
@@ -78,7 +80,7 @@ def read_result(file: Path, named_as: Form | None = None) -> Reading | None:
     if file.suffix == ".jsonl":
         is_requests = b'"request_start_ns"' in head and b'"metrics"' in head
         return _filled(Reading(file, "requests"), {}) if is_requests else None
-    if not (named_as or _TELLING.search(head)):
+    if not (named_as or _TELLING.search(head) or _TELLING.search(tail)):
         return None
     values = _values(file, head, tail)
     if values is None:

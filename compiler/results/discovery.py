@@ -39,7 +39,7 @@ def readings_of(jobs: Sequence[JobFolder]) -> list[list[Reading]]:
     found = []
     for job, readings in zip(jobs, shared, strict=True):
         own = _read(job, _files(job, job.path, _DEPTH), job.path) if job.path else []
-        best = _best([*own, *(reading for reading in readings if claims[reading.file] == 1)], job)
+        best = _best([*own, *(reading for reading in readings if claims[reading.file] == 1)])
         measured = {reading.conc for reading in best}
         for reading in readings:
             if claims[reading.file] > 1 and reading.conc not in measured:
@@ -79,6 +79,8 @@ def _read(job: JobFolder, files: Sequence[Path], top: Path) -> list[Reading]:
         if reading:
             reading.conc = reading.conc or conc
             if reading.form == "requests" and not reading.damage:
+                if summary and (reading.succeeded or 0) < (summary.succeeded or 0):
+                    continue  # it was cut between two lines, and the summary has the whole run
                 reading.damage = summary.damage if summary else _unfinished(job)
             readings.append(reading)
     return readings
@@ -107,9 +109,10 @@ def _is_named_for(job: JobFolder, file: Path) -> bool:
     return _result_name(job) in (file.stem, re.sub(r"_conc\d+$", "", file.stem))
 
 
-def _best(readings: list[Reading], job: JobFolder) -> list[Reading]:
-    """AgentX tells of one measurement in up to three files. Keep the best."""
-    kept = [reading for reading in readings if reading.form == "fixed-sequence"]
+def _best(readings: list[Reading]) -> list[Reading]:
+    """AgentX tells of one measurement in up to three files, and a link may repeat any. Keep the best."""
+    fixed = (reading for reading in reversed(readings) if reading.form == "fixed-sequence")
+    kept = list({os.path.realpath(reading.file): reading for reading in fixed}.values())
     agentic = [reading for reading in readings if reading.form != "fixed-sequence"]
     agentic.sort(key=lambda reading: (reading.conc is None, get_args(Form).index(reading.form)))
     for reading in agentic:

@@ -22,13 +22,16 @@ from ..model.topology.nodes import job_nodes
 from ..model.tree import KeyPath, Node, Source, drop, put
 from ..model.values import as_int, dotted, parse_path
 
-_EDGE_BYTES = 16_384
+_EDGE_BYTES = 2**18
+"""srtctl may log this much after Slurm has said why it stops the job."""
 _DEPTH = 3
 """How far below a folder its jobs are sought."""
 MOUNTS = ("extra_mount", "container_mounts")
 _RELOCATED = (*MOUNTS, "host_setup")
-_CLOSING_BANNER = re.compile(r"Sweep (completed successfully|failed).*\s+End: (.*)\s+=+\s*\Z")
-_STOPPED = re.compile(r"\*\*\* JOB \d+ ON \S+ CANCELLED AT \S+( DUE TO (?!JOB REQUEUE)| \*\*\*)")
+_CLOSING_BANNER = re.compile(r"\n(?:\S+ )?Sweep (completed successfully|failed).*(?:\s+End: (.*))?")
+_STOPPED = re.compile(r"\*\*\* JOB \d+ ON \S+ CANCELLED AT \S+ ([^*\n]*)")
+_OPENING = re.compile(r"\n(?:Job ID|Config|Start): ")
+"""With these each attempt begins. Some clusters append a requeued job's log to that of the attempt before."""
 _START = re.compile(r"^Start: (.*)", re.MULTILINE)
 
 
@@ -175,16 +178,14 @@ class JobFolder:
     @cached_property
     def logged_state(self) -> str:
         """How the job ended, by its own log: `completed`, `failed`, `cancelled` or `unknown`."""
-        if stopped := _STOPPED.search(self._edges[1]):
-            return "failed" if "DUE TO" in stopped[1] else "cancelled"
         return closing_state(self._edges[1]) or "unknown"
 
     @cached_property
     def logged_seconds(self) -> float | None:
         """How long the job ran, by the dates at the two ends of its log."""
-        start, end = _START.search(self._edges[0]), _CLOSING_BANNER.search(self._edges[1])
+        start, end = _START.search(self._edges[0]), _CLOSING_BANNER.search(_last_attempt(self._edges[1]))
         with suppress(ValueError):
-            if start and end:
+            if start and end and end[2]:
                 return max(0.0, (_date(end[2]) - _date(start[1])).total_seconds())
         return None
 
@@ -263,10 +264,20 @@ class JobFolder:
         return head.decode(errors="replace"), (tail or head).decode(errors="replace")
 
 
-def closing_state(log_end: str) -> Literal["completed", "failed"] | None:
-    """What the banner that closes a sweep log says, if the log ends with one."""
-    banner = _CLOSING_BANNER.search(log_end)
-    return None if banner is None else "failed" if banner[1] == "failed" else "completed"
+def closing_state(log_end: str) -> Literal["completed", "failed", "cancelled"] | None:
+    """How a job's last attempt ended, if Slurm or srtctl has said so in the sweep log."""
+    text = _last_attempt(log_end)
+    if stopped := _STOPPED.search(text):
+        if "REQUEUE" in stopped[1]:
+            return None
+        return "failed" if stopped[1].startswith("DUE TO") else "cancelled"
+    if banner := _CLOSING_BANNER.search(text):
+        return "failed" if banner[1] == "failed" else "completed"
+    return None
+
+
+def _last_attempt(log_end: str) -> str:
+    return "\n" + _OPENING.split(f"\n{log_end}")[-1]
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -299,7 +310,9 @@ def job_folders(path: Path, depth: int = _DEPTH) -> list[Path]:
         return [path]
     names = [name for name, is_folder in entries.items() if is_folder and depth and not name.startswith(".")]
     names.sort(key=lambda name: (len(name) if name.isdecimal() else 0, name))
-    return [job for name in names for job in job_folders(path / name, depth - 1)]
+    links = {name for name in names if (path / name).is_symlink()}
+    twins = {name for name in links if (path / name).resolve().parent == path.resolve()}  # such as `latest`
+    return [job for name in names if name not in twins for job in job_folders(path / name, depth - 1)]
 
 
 def _date(text: str) -> datetime:

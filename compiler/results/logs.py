@@ -23,7 +23,10 @@ _SHOWN_CHARACTERS = 400
 _VARYING = b"0123456789abcdef"
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
-_HARMLESS_LEVEL = re.compile(rb"\b(DEBUG|INFO|WARN|WARNING)\b|\[[DIW]\]|Warning: |Ignore import error")
+_HARMLESS_LEVEL = re.compile(
+    rb"\b(DEBUG|INFO|(?<!NCCL )WARN|WARNING)\b|\[[DIW]\]|Warning: |Ignore import error"
+)
+"""NCCL has no higher level for its errors."""
 _ERROR_LEVEL = re.compile(rb"\b(ERROR|CRITICAL)\b")
 _SOURCE_CODE = re.compile(rb"""\b(raise|except|class) [\w.]*(\(|$)|\s{4}f?"[^"]*$""")
 _FRAME = re.compile(rb'File ".*", line \d+')
@@ -87,9 +90,17 @@ def _phrase(text: str) -> _Phrase:
     return _Phrase(re.compile(pattern), max(pieces, key=len))
 
 
+def _name_ending(word: bytes, after: bytes) -> _Phrase:
+    return _Phrase(re.compile(rb"%s(?%s%s)(?:: |\r?$)" % (word, after, word), re.MULTILINE), word)
+
+
 _EXCEPTIONS = [
-    _Phrase(re.compile(rb"Error(?<=[A-Za-z]Error)(?:: |\r?$)", re.MULTILINE), b"Error"),
-    _Phrase(re.compile(rb"Exception(?<![a-z] Exception)(?:: |\r?$)", re.MULTILINE), b"Exception"),
+    _name_ending(b"Error", after=rb"<=[A-Za-z]"),
+    _name_ending(b"Exception", after=rb"<![a-z] "),
+    *(
+        _name_ending(word, after=rb"<=[a-z][a-z.]")
+        for word in b"Failed Expired Timeout NotFound Unsupported OutOfResources Empty".split()
+    ),
 ]
 """The end of an exception's name, with or without a message."""
 

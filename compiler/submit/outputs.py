@@ -24,7 +24,7 @@ class Ending(NamedTuple):
     """How a log ends."""
 
     state: State | None = None
-    """What its closing banner says, if it has one."""
+    """What Slurm's or srtctl's closing words say, if it has any."""
     mark: str = ""
     """Changes when another attempt writes the log. Empty if nothing is written."""
 

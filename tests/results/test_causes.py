@@ -2,7 +2,7 @@ import json
 import tracemalloc
 
 import pytest
-from results_support import WORKER, job_folder, measurement, result_file, results
+from results_support import WORKER, job_folder, measurement, result_file, results, sweep_log
 
 from infx_recipes import Project
 from infx_recipes.results import logs
@@ -76,6 +76,9 @@ def cause(root, files, sweep=UNHEALTHY, **options):
             "rpc-timeout",
             [DYING, "TimeoutError: RPC call to execute_model timed out. <-", "EngineDeadError: see above"],
         ),
+        ("exception", [DYING, "triton.runtime.errors.OutOfResources: out of resource: shared memory <-"]),
+        ("exception", ["Connecting...Failed", TRACEBACK, "subprocess.TimeoutExpired: ninja <-"]),
+        ("gpu-oom", ["NCCL WARN Cuda failure 2 'out of memory' <-", "RuntimeError: NCCL error: unhandled"]),
         ("engine-died", ["Load weight begin.", "Rank 0 scheduler is dead. <-"]),
     ],
 )
@@ -130,6 +133,25 @@ def test_what_a_server_survived_or_printed_when_stopped_is_no_cause(tmp_path):
     job_folder(tmp_path / "7", {WORKER: worker}, state=None, sweep=TIME_LIMIT)
     (job,) = results(tmp_path, "7")["jobs"]
     assert (job["state"], job["cause"]["kind"]) == ("failed", "time-limit")
+
+
+@pytest.mark.parametrize(
+    ("log", "state"),
+    [
+        (sweep_log("failed") + "The cluster's epilog has a word to say.\n", "failed"),
+        ("✓ Sweep completed successfully\n", "completed"),
+        (f"{TIME_LIMIT.replace('TIME LIMIT', 'NODE FAILURE')}\n{sweep_log()}", "completed"),
+        (sweep_log("failed") + sweep_log(None), "unknown"),
+        (TIME_LIMIT.replace("TIME LIMIT", "JOB REQUEUE") + sweep_log("failed").partition("\n")[2], "unknown"),
+        (TIME_LIMIT.replace("DUE TO TIME LIMIT ", ""), "cancelled"),
+        (TIME_LIMIT + "\n[ERROR] one of the last lines of a worker" * 1000, "failed"),
+    ],
+    ids=["epilog", "bare", "requeued", "running-again", "to-be-requeued", "cancelled", "long-cleanup"],
+)
+def test_the_state_in_a_log_is_that_of_its_last_attempt(tmp_path, log, state):
+    job_folder(tmp_path / "7")
+    write(tmp_path, {"7/logs/sweep_7.log": log})
+    assert results(tmp_path, "7")["jobs"][0]["state"] == state
 
 
 def test_refused_requests_explain_only_an_invalid_result(tmp_path):

@@ -84,6 +84,7 @@ def test_a_variant_is_read_from_the_recipe_that_ran(tmp_path):
         ("\ufeff" + measurement().replace(", ", ",\r\n"), None),
         (measurement(completed=94), "94 of 100 requests succeeded, and 5% may fail"),
         (measurement(completed=0, total=0.0, tpot=0.0), "0 of 100 requests succeeded, and 5% may fail"),
+        (measurement(completed=0, num_prompts=None), "no request succeeded"),
         (measurement(output_throughput=0), "no token was generated"),
         (measurement(total=float("nan")), "the file has no throughput"),
         (measurement()[:-20], "the file is cut short"),
@@ -131,6 +132,24 @@ def test_agentx_requests_count_without_warmup_and_errors_and_p90_is_the_slow_tai
     _, result = only_result(tmp_path, {f"{ARTIFACTS}/profile_export.jsonl": "\n".join(lines)}, recipe=AGENTX)
     assert (result["conc"], result["valid"], result["tput_per_gpu"]) == (2, True, 250)
     assert result["p90_intvty"] == pytest.approx(1000 / 19)
+
+
+def test_requests_that_were_cut_between_two_lines_yield_to_the_summary(tmp_path):
+    totals = {"request_count": 2, "total_isl": 700, "total_osl": 100, "benchmark_duration": 2}
+    summary = json.dumps({name: {"avg": value} for name, value in totals.items()})
+    logs = {
+        f"{ARTIFACTS}/profile_export.jsonl": request(0),
+        f"{ARTIFACTS}/profile_export_aiperf.json": summary,
+    }
+    _, result = only_result(tmp_path, logs, recipe=AGENTX)
+    assert (result["succeeded"], result["tput_per_gpu"]) == (2, 100)
+
+
+def test_a_link_repeats_no_job_and_no_result(tmp_path):
+    folder = job_folder(tmp_path / "7", {result_file(): measurement()})
+    (tmp_path / "latest").symlink_to("7")
+    (folder / "logs/results").symlink_to(result_file().partition("/")[0])
+    assert [result["job"] for result in results(tmp_path, ".")["results"]] == ["7"]
 
 
 @pytest.mark.parametrize(("succeeded", "is_valid"), [(90, True), (89, False)])
