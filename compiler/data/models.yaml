@@ -1,7 +1,7 @@
 # Names that reach the shipped records in models/, besides each record's own.
 #
 # The last part of a name is one of a family's `names`, then any number of suffixes. Case does not count, nor
-# do - and _. Anything else, such as a distilled or pruned relative, is an unknown model and is not checked.
+# do - _ and dots. Anything else, such as a distilled or pruned relative, is an unknown model and is not checked.
 #
 #   record        the record that gives the family's sizes
 #   names         models that have those sizes and that context
@@ -23,10 +23,10 @@ methods: [quark, gptq, dynamic, static, block]
 publishers: [amd, redhatai, radixark, inferact, unsloth]
 
 # Suffixes of a revision, which keeps the sizes but may change the context.
-revisions: 'v\d|\d{4}|preview'
+revisions: 'v\d|\d{4}|preview|hf'
 
 families:
-  - {record: deepseek-ai/DeepSeek-R1, names: [deepseek-r1, deepseek-r1-0528, dsr1, dsr1-0528]}
+  - {record: deepseek-ai/DeepSeek-R1, names: [deepseek-r1, deepseek-r1-0528, dsr1, dsr1-0528], relatives: [deepseek-v3]}
   - {record: nvidia/DeepSeek-V3.1-NVFP4, names: [deepseek-v3.1]}
   - {record: deepseek-ai/DeepSeek-V4-Pro, names: [deepseek-v4-pro, dsv4-pro]}
   - {record: deepseek-ai/DeepSeek-V4-Flash, names: [deepseek-v4-flash, dsv4-flash]}
@@ -39,9 +39,9 @@ families:
     relatives: [qwen3-30b-a3b-instruct, qwen3-30b-a3b-thinking]
   - record: Qwen/Qwen3-235B-A22B-FP8
     names: [qwen3-235b-a22b]
-    relatives: [qwen3-235b-a22b-instruct, qwen3-235b-a22b-thinking]
+    relatives: [qwen3-235b, qwen3-235b-a22b-instruct, qwen3-235b-a22b-thinking]
   - {record: Qwen/Qwen3-32B-FP8, names: [qwen3-32b]}
-  - {record: Qwen/Qwen3.5-397B-A17B, names: [qwen3.5-397b-a17b]}
+  - {record: Qwen/Qwen3.5-397B-A17B, names: [qwen3.5-397b-a17b, qwen3.5-397b]}
   - {record: Qwen/Qwen3.5-27B, names: [qwen3.5-27b], relatives: [qwen3.6-27b]}
   - {record: Qwen/Qwen3.8-2.4T-A95B, names: [qwen3.8-2.4t-a95b]}
   # The record was made from the sizes that other programs' tests quote from the config.
@@ -65,7 +65,9 @@ families:
     relatives: [llama-3.3-70b-instruct]
   - {record: meta-llama/Llama-4-Scout-17B-16E-Instruct, names: [llama-4-scout-17b-16e-instruct]}
   - {record: mistralai/Mixtral-8x7B-v0.1, names: [mixtral-8x7b-v0.1, mixtral-8x7b-instruct-v0.1]}
-  - {record: nvidia/NVIDIA-Nemotron-3-Super-120B-A12B-FP8, names: [nvidia-nemotron-3-super-120b-a12b]}
-  - {record: nvidia/NVIDIA-Nemotron-3-Ultra-550B-A55B-NVFP4, names: [nvidia-nemotron-3-ultra-550b-a55b]}
+  - record: nvidia/NVIDIA-Nemotron-3-Super-120B-A12B-FP8
+    names: [nvidia-nemotron-3-super-120b-a12b, nemotron-3-super-120b-a12b, nemotron-3-super-120b]
+  - record: nvidia/NVIDIA-Nemotron-3-Ultra-550B-A55B-NVFP4
+    names: [nvidia-nemotron-3-ultra-550b-a55b, nemotron-3-ultra-550b-a55b, nemotron-3-ultra-550b]
   - {record: openai/gpt-oss-120b, names: [gpt-oss-120b]}
   - {record: openai/gpt-oss-20b, names: [gpt-oss-20b]}

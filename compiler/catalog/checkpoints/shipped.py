@@ -76,10 +76,16 @@ def in_unknown_format(name: str) -> Model | None:
     return _in_other_format(model, min((parts.formats or NAMES.content.formats).values()))
 
 
+def without_marks(name: str) -> str:
+    """People write `-`, `_` and `.` for each other, or leave them out."""
+    return re.sub(r"[-_.]", "", name)
+
+
 @cache
-def publishers() -> frozenset[str]:
-    """The known publishers, in lower case."""
-    return frozenset([*NAMES.content.publishers, *(file.partition("--")[0] for file in shipped_files())])
+def publishers() -> dict[str, str]:
+    """The known publishers in lower case, by their names without marks."""
+    names = [*NAMES.content.publishers, *(file.partition("--")[0] for file in shipped_files())]
+    return {without_marks(name): name for name in names}
 
 
 def _in_other_format(model: Model, bits: float) -> Model:
@@ -94,7 +100,11 @@ def _from_family(parts: _Name) -> Model:
     assert own is not None
     if (parts.publisher, parts.formats) != (own.publisher, own.formats):
         model = _in_other_format(model, min(parts.formats.values(), default=model.bits))
-    return model if parts.has_same_context else model._replace(positions=0)
+    if parts.has_same_context:
+        return model
+    # A revision may also bring draft layers, or other ones.
+    features = tuple(feature for feature in model.features if feature != "no-mtp")
+    return model._replace(positions=0, draft_block=0, features=features)
 
 
 def _parse(name: str) -> _Name | None:
@@ -102,7 +112,7 @@ def _parse(name: str) -> _Name | None:
     publisher, _, last = name.lower().rstrip("/").rpartition("/")
     words = re.split(r"[-_]", last, maxsplit=_MOST_WORDS)
     for length in range(len(words), 0, -1):
-        if known := _families().get("".join(words[:length])):
+        if known := _families().get(without_marks("".join(words[:length]))):
             return _with_suffixes(_Name(known[0], publisher, {}, known[1]), words[length:])
     return None
 
@@ -126,9 +136,9 @@ def _with_suffixes(name: _Name, suffixes: list[str]) -> _Name | None:
 
 @cache
 def _families() -> dict[str, tuple[_ModelFamily, bool]]:
-    """By each name without its dashes, the family, and whether the name has the record's context."""
+    """By each name without its marks, the family, and whether the name has the record's context."""
     return {
-        name.replace("-", ""): (family, name in family.names)
+        without_marks(name): (family, name in family.names)
         for family in NAMES.content.families
         for name in (*family.names, *family.relatives)
     }

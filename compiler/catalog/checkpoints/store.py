@@ -10,12 +10,12 @@ from ...files.read.schema import SchemaChecker
 from ...model.diagnostics import raise_errors
 from ...model.memo import Memo
 from .record import FOLDER, Model, decode, file_name
-from .shipped import in_unknown_format, known_model, publishers
+from .shipped import in_unknown_format, known_model, publishers, without_marks
 
 HUB_PREFIX = "hf:"
 """What srtctl puts before a name on the Hub."""
-_HUB_CACHE = re.compile(r"(?<![^/])models--([^/]+)(?:/snapshots/[^/]+)?$")
-"""The end of a checkpoint's path in the Hub's cache."""
+_AROUND_NAME = re.compile(r"(?<![^/])models--|/(snapshots/[^/]+|main|hf)$")
+"""What the Hub's cache and other download tools put before and after a checkpoint's name."""
 _LONGEST_FILE_NAME = 255
 
 
@@ -28,11 +28,15 @@ def is_hub_name(name: str) -> bool:
 def _readings(folder: str) -> list[tuple[str, str, bool]]:
     """The ways to read a folder as a publisher and a model, each with whether that is surely a publisher."""
     *_, parent, last = f"/{folder}".split("/")
-    readings = [(parent, last, parent in publishers())] if parent else []
-    for mark in re.finditer(r"--|__|[-_+]", last[:_LONGEST_FILE_NAME]):
-        start = last[: mark.start()]
-        if mark[0] != "-" or start in publishers():
-            readings.append((start, last[mark.end() :], mark[0] == "--" or start in publishers()))
+    splits = [(parent, "/", last)] if parent else []
+    for mark in re.finditer(r"--|__|[-_+.:]", last[:_LONGEST_FILE_NAME]):
+        splits.append((last[: mark.start()], mark[0], last[mark.end() :]))
+    readings = []
+    for start, between, rest in splits:
+        if publisher := publishers().get(without_marks(start)):
+            readings.append((publisher, rest, True))
+        elif between not in ("-", "."):
+            readings.append((start, rest, between == "--"))
     return readings
 
 
@@ -59,7 +63,7 @@ class Models:
             return model
         if name != path and is_hub_name(name) and (model := known_model(name)):
             return model
-        folder = _HUB_CACHE.sub(r"\1", name.rstrip("/")).lower()
+        folder = _AROUND_NAME.sub("", name.rstrip("/")).lower()
         for publisher, rest, is_certain in _readings(folder):
             hub_name = f"{publisher}/{rest}"
             if model := self.own(hub_name) or (known_model(hub_name) if is_certain else None):

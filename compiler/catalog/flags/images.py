@@ -14,8 +14,8 @@ from .table import release_pattern
 _DATE = re.compile(r"(?:^|[-_.])(20\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])(?:\d{4})?(?:$|[-_.])")
 """A day, which may go on with its hour and minute."""
 _COMMIT = re.compile(r"(?:^|[-_.+])g?([0-9a-f]{7,40})$")
-_SQUASHED = re.compile(r"(?:.*/)?([^/]{1,255}?)(?:[+_]sha256[+_][0-9a-f]+)?\.(?:sqsh|sqfs|squashfs)")
-_PUBLISHER = r"(?:lmsysorg|vllm|nvidia|rocm)"
+_SQUASHED = re.compile(r"(?:.*/)?([^/]{1,255}?)(?:[-+_@]sha256[-+_:][0-9a-f]+)?\.(?:sqsh|sqfs|squashfs)")
+_SEPARATORS = re.compile(r"(?:[-+:#]|(?<!x86)_|\.(?=[a-z])(?!post|dev|rc))+")
 
 
 class _MovingTags(NamedTuple):
@@ -26,6 +26,8 @@ class _MovingTags(NamedTuple):
 class _TagWords(NamedTuple):
     moving: _MovingTags
     platform_suffix: str
+    publishers: str
+    other_builds: str
 
 
 TAGS = DataFile("tags", _TagWords)
@@ -34,22 +36,27 @@ TAGS = DataFile("tags", _TagWords)
 def image_named(name: str, engine: str) -> Image:
     """An image's name taken apart. For a squashed file, that of the image that the file is named after.
 
-    enroot and `infx bind` write `+` or `_` for each `/` and `:`. People write `-`, and often no publisher.
+    enroot and `infx bind` write `+` or `_` for each `/` and `:`. People write any mark, or no publisher.
     """
     file = _SQUASHED.fullmatch(name)
     if file is None:
         return parse_image(name)
-    builds = program_named(engine).builds
-    repository = "|".join(filter(None, [builds.runtime, builds.repository, re.escape(engine)]))
-    for before, after in ((r".*(?<!dynamo)[+_]|.*ai-dynamo[+_]", "[+_]"), (rf"{_PUBLISHER}[-+_]", "-")):
-        pattern = rf"(?:{before})?(?P<repository>{repository}){after}(?P<tag>.+)"
-        if parts := re.fullmatch(pattern, file[1], re.IGNORECASE):
-            tag = re.sub(r"(?<!x86)_", "-", parts["tag"])
-            if parts["repository"].endswith("-runtime"):  # Dynamo's, whose version the tag gives
-                return Image(parts["repository"], tag.removeprefix("v"), "")
-            is_bare = builds.tag_prefix == "v" and re.match(r"\d+\.", tag)
-            return Image("", f"v{tag}" if is_bare else tag, "")
-    return Image(name, "", "")
+    builds, stem = program_named(engine).builds, file[1].lower()
+    known = "|".join(filter(None, [builds.runtime, builds.repository, re.escape(engine)]))
+    pattern = rf"((?:.*?-)??(?:(?:{known})-)*)(?P<repository>{known})(?:[-.]|(?=v?\d))(?P<tag>.+)"
+    parts = re.fullmatch(pattern, _SEPARATORS.sub("-", stem))
+    if parts is None:
+        return Image(name, "", "")
+    before, repository = parts[1], parts["repository"]
+    tag = re.sub(r"^(v?\d)-(\d+)-(\d+)", r"\1.\2.\3", parts["tag"]).replace("-post", ".post")
+    if repository == builds.runtime:  # Dynamo's, whose version the tag gives
+        return Image(repository, tag.removeprefix("v"), "")
+    has_publisher = re.fullmatch(rf"((.*-)?({TAGS.content.publishers}|{known})-)?", before)
+    is_imported = re.search(rf"[+_]{repository}[+_]", stem)
+    if re.search(TAGS.content.other_builds, before) or not (has_publisher or is_imported):
+        return Image(name, "", "")
+    is_bare = builds.tag_prefix == "v" and re.match(r"\d+\.", tag)
+    return Image("", f"v{tag}" if is_bare else tag, "")
 
 
 def repository_name(image: Image) -> str:
