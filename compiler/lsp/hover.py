@@ -18,6 +18,7 @@ from ..compile.load.selectors import ZIP
 from ..files.write.documents import code_span
 from ..model.diagnostics import locate, plural
 from ..model.point import Point, key_of
+from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
 from ..model.values import show
 from ..rewrite.bump.places import KeySite
@@ -125,8 +126,8 @@ def _about_layers(reach: Reach, file: str, path: KeyPath, node: Node, takings: l
     unknown = f", and perhaps {plural(failed, 'job')} that an error keeps from compiling" if failed else ""
     yield _reach_of(job.point for job in jobs) + unknown
     if not node.is_map:
-        yield from _bullets("Overrides", _counted(_lower(taken) for taken in takings))
-        yield from _bullets("Overridden by", _counted(_higher(taken, node) for taken in takings))
+        yield from _bullets("Overrides", _counted(path, map(_lower, takings)))
+        yield from _bullets("Overridden by", _counted(path, (_higher(taken, node) for taken in takings)))
     winning = [taken for taken in takings if not _higher(taken, node)] if _varies(node) else []
     if any(job.tree.read(*own_path) != node.plain for job, _, own_path in winning):
         yield from _bullets("Values", _values(winning))
@@ -177,8 +178,8 @@ def _varies(node: Node) -> bool:
     return has_substitutions(text) or is_zipped or bool(re.search(r"\{\w+\}", text))
 
 
-def _counted(nodes: Iterable[Node | None]) -> Iterator[str]:
-    counts = Counter((show(node.plain, 60), *locate(node)[:2]) for node in nodes if node)
+def _counted(path: KeyPath, nodes: Iterable[Node | None]) -> Iterator[str]:
+    counts = Counter((show(hidden(path, node.plain), 60), *locate(node)[:2]) for node in nodes if node)
     for (value, file, line), count in counts.items():
         yield f"{code_span(value)} at {code_span(f'{file}:{line}')}, in {plural(count, 'job')}"
 
@@ -186,7 +187,8 @@ def _counted(nodes: Iterable[Node | None]) -> Iterator[str]:
 def _values(takings: Iterable[_Taken]) -> Iterator[str]:
     names = defaultdict(list)
     for job, _, path in takings:
-        names[show(job.tree.read(*path), 60)].append(code_span(job.point.id.rpartition("/")[2]))
+        value = show(hidden(path, job.tree.read(*path)), 60)
+        names[value].append(code_span(job.point.id.rpartition("/")[2]))
     return (f"{code_span(value)} for {some(own, 2)}" for value, own in names.items())
 
 

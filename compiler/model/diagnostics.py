@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from .point import key_of
-from .secrets import without_secrets
+from .secrets import without_quoted_secrets, without_secrets
 from .tree import Node
 
 Severity = Literal["error", "warning", "note"]
@@ -139,12 +139,12 @@ def fault(
     censored = at.source.censored if at else without_secrets
     return Diagnostic(
         rule,
-        censored(message),
+        without_quoted_secrets(censored(message)),
         severity,
         file,
         line,
         column,
-        excerpt=censored(at.source.line(line)) if at else "",
+        excerpt=at.source.excerpt(line) if at else "",
         related=tuple(related),
         fix=censored(fix),
         end_line=end_line,
@@ -172,7 +172,7 @@ def see(label: str, node: Node, text: str | None = None) -> Related:
     """Make a related place for a diagnostic. Without `text` it quotes the node's line."""
     file, line, column = locate(node, key=True)
     if text is None:
-        text = node.source.censored(node.source.line(line)).strip()
+        text = node.source.excerpt(line).strip()
         text = text if len(text) <= _EXCERPT_WIDTH else text[: _EXCERPT_WIDTH - 3] + "..."
     return Related(label, file, line, column, node.source.censored(text))
 

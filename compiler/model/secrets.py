@@ -37,13 +37,23 @@ _NAMED = re.compile(
     )""",
     re.VERBOSE,
 )
-_QUOTED = re.compile(r"""(?:[&!]\S+[ \t]+)*(?:\\"(.*?)\\"|"((?:\\.|[^"\\])*)"?|'((?:''|[^'])*)'?)""")
-_TO_END_OF_LINE = re.compile(r"(?:[&!]\S+(?:[ \t]+|$))*(.*?)(?:[ \t]+#.*)?$")
-_WORD = re.compile(r"""(?:[&!]\S+[ \t]+)*(?:Bearer |Basic )?(\[[^\]]*|[^\s,}\]"']*)""")
+_MARKS = re.compile(r"(?:&[\w-]{1,200}(?:[ \t]+|$)|!!\w{1,20}[ \t]+){0,2}")
+"""An anchor and a standard tag before a value. Any other tag is a password that lacks its quotes."""
+_QUOTED = re.compile(r"""\\"(.*?)(?:\\"|$)|"((?:\\.|[^"\\]++)*+)"?|'((?:''|[^']++)*+)'?""")
+_TO_END_OF_LINE = re.compile(r"(?!#)((?:\S++|\s++(?=[^#]))*+)")
+_WORD = re.compile(r"""(?:Bearer |Basic )?(\[[^\]]*|[^\s,}\]"']*)""")
+_KEY = re.compile(r"""(\s*+(?:- )*+)["']?([\w.-]++)["']?\s*:\s*(?:\*([\w-]+))?""")
+_ANCHORED = re.compile(r"""&([\w-]++)\s*+["']?([^\s"',}\]&]*)""")
+_NAME_FIELD = re.compile(r"""\b(?:key|name)["']?: *+["']?([\w.*-]{1,200})""")
+_VALUE_FIELD = re.compile(r"""\bvalue["']?: *+""")
+"""With `_NAME_FIELD`, a pair such as a `bind` rule: `{key: environment.HF_TOKEN, value: ...}`."""
+_IDENTIFIER_OR_TEXT = re.compile(r'"((?:\\.|[^"\\]++)*+)"?|([\w.-]++)')
 _SELF_EVIDENT = re.compile(r"://[^\s/:@]*:([^\s/@]+)@|\b(hf_[A-Za-z0-9]{30,})|\bBearer ([\w.~+/=-]{8,})")
 """A password in a URL, a Hugging Face token, and a header's token."""
 _NOT_A_VALUE = re.compile(r"(?i)|true|false|null|none|~|\$\w+|\$\{\w+\}?|[|>][-+0-9]*|\*[\w-]+")
 _TELLING_START = 24
+_MOST_KNOWN = 200
+"""Past so many in one file, a secret is hidden only beside its name, so that a report stays quick."""
 _SHORTEST_KNOWN = 6
 """A shorter value is hidden only beside its name: elsewhere it may be any number or word."""
 
@@ -60,7 +70,7 @@ def hidden(path: Sequence[Any], value: Any) -> Any:
     if isinstance(value, dict):
         return {key: hidden((*path, key), child) for key, child in value.items()}
     if isinstance(value, list):
-        flags = [item if str(item).startswith("--") else None for item in value]
+        flags = [item if isinstance(item, str) and item.startswith("--") else None for item in value]
         return [hidden((*path, flag), item) for flag, item in zip([None, *flags], value, strict=False)]
     if any(isinstance(step, str) and is_secret(step) for step in path):
         return value if _NOT_A_VALUE.fullmatch(str(value)) else HIDDEN
@@ -74,28 +84,52 @@ def without_secrets(text: str, known: Iterable[str] = ()) -> str:
     """
     for value in known:
         if value[:_TELLING_START] in text:  # a message may have cut a long one short
-            pattern = rf"""{re.escape(value)}|{re.escape(value[:_TELLING_START])}[^\s"']*"""
-            text = re.sub(pattern, lambda match: "*" * len(match[0]), text)
+            start = rf"""{re.escape(value[:_TELLING_START])}[^\s"']*"""
+            text = re.sub(start, lambda match: "*" * len(match[0]), text.replace(value, "*" * len(value)))
     if not _may_hold_one(text):
         return text
-    lines = []
-    for line in text.splitlines(keepends=True):
-        characters = list(line)
-        for start, end in _spans(line.rstrip("\r\n")):
-            characters[start:end] = "*" * (end - start)
-        lines.append("".join(characters))
-    return "".join(lines)
+    lines = text.splitlines(keepends=True)
+    return "".join(_starred(line, _spans(line.rstrip("\r\n"))) for line in lines)
+
+
+def without_quoted_secrets(message: str) -> str:
+    """A message that names a secret's key, with stars for the values that it quotes, from whatever file."""
+    if '"' not in message or not _may_hold_one(message):
+        return message
+    parts = list(_IDENTIFIER_OR_TEXT.finditer(message))
+    names = (part[2].rstrip(".") for part in parts if part[2])
+    if not any(is_secret(name) for name in names if name.isupper() or not name.isalpha()):  # not a plain word
+        return message
+    return _starred(message, (part.span(1) for part in parts if part[1]))
 
 
 def secrets_in(text: str) -> list[str]:
     """The secret values of a YAML file, which need not parse. The longest come first."""
-    values: set[str] = set()
     lines = text.splitlines()
+    values, anchors, read_to = set[str](), dict(_ANCHORED.findall(text)), 0
     for number, line in enumerate(lines):
-        if _may_hold_one(line):
-            values.update(line[start:end] for start, end in _spans(line))
-            values.update(_values_elsewhere(lines, number, text))
-    return sorted((value for value in values if len(value) >= _SHORTEST_KNOWN), key=len, reverse=True)
+        if number < read_to or not _may_hold_one(line):
+            continue
+        values.update(line[start:end] for start, end in _spans(line))
+        values.update(_paired_values(lines, number))
+        if (key := _KEY.match(line)) and is_secret(key[2]):
+            below = _block_below(lines, number, len(key[1]))
+            read_to = number + 1 + len(below)
+            values.update(each.strip().removeprefix("- ").strip("\"'") for each in below)
+            values.update(each[start:end] for each in below for start, end in _spans(each))
+            if alias := str(key[3] or ""):  # an alias of nothing is a password that starts with a star
+                values.add(anchors.get(alias, alias))
+    telling = (value for value in values if len(value) >= _SHORTEST_KNOWN)
+    return sorted(telling, key=lambda value: (-len(value), value))[:_MOST_KNOWN]
+
+
+def _starred(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if end > done:
+            pieces += [text[done:start], "*" * (end - max(start, done))]
+            done = end
+    return "".join(pieces) + text[done:]
 
 
 @lru_cache(maxsize=16384)  # recipes repeat each other's lines
@@ -104,28 +138,42 @@ def _may_hold_one(text: str) -> bool:
 
 
 def _spans(line: str) -> Iterator[tuple[int, int]]:
-    """Where a line has secret values."""
+    """Where a line has secret values. No part of it is read twice for a name."""
     for match in _SELF_EVIDENT.finditer(line):
         if not _NOT_A_VALUE.fullmatch(match[match.lastindex or 0]):
             yield match.span(match.lastindex or 0)
-    for named in _NAMED.finditer(line):
-        if not is_secret(named["name"] or named["flag"]):
-            continue
-        is_block_key = named["name"] and ":" in named[0] and not line[: named.start()].strip(" \t-\"'")
-        bare = _TO_END_OF_LINE if is_block_key else _WORD
-        value = _QUOTED.match(line, named.end()) or bare.match(line, named.end())
-        if value and value.lastindex and not _NOT_A_VALUE.fullmatch(value[value.lastindex]):
-            yield value.span(value.lastindex)
+    first_word, done = len(line) - len(line.lstrip(" \t-\"'")), 0
+    while named := _NAMED.search(line, done):
+        done = named.end()
+        if is_secret(named["name"] or named["flag"]):
+            is_block_key = bool(named["name"]) and ":" in named[0] and named.start() <= first_word
+            start, done = _value_span(line, done, is_block_key=is_block_key)
+            if not _NOT_A_VALUE.fullmatch(line[start:done]):
+                yield start, done
 
 
-def _values_elsewhere(lines: list[str], number: int, text: str) -> Iterator[str]:
-    """What a secret key on this line takes from an anchor, or from the deeper lines below it."""
-    key = re.match(r"""(\s*(?:- )*)["']?([\w.-]+)["']?\s*:\s*(?:\*([\w-]+))?""", lines[number])
-    if key is None or not is_secret(key[2]):
-        return
-    if key[3]:
-        yield from re.findall(rf"""&{key[3]}\s+["']?([^\s"',}}\]]+)""", text)
-    for below in range(number + 1, len(lines)):
-        if len(lines[below]) - len(lines[below].lstrip()) <= len(key[1]):
-            break
-        yield lines[below].strip().removeprefix("- ").strip("\"'")
+def _value_span(line: str, start: int, *, is_block_key: bool) -> tuple[int, int]:
+    if marks := _MARKS.match(line, start):
+        start = marks.end()
+    value = _QUOTED.match(line, start) or (_TO_END_OF_LINE if is_block_key else _WORD).match(line, start)
+    return value.span(value.lastindex or 0) if value else (start, start)
+
+
+def _block_below(lines: list[str], number: int, indent: int) -> list[str]:
+    """The lines after a key's own that are blank or deeper than it."""
+    end = number + 1
+    while end < len(lines) and not lines[end][: indent + 1].strip():
+        end += 1
+    return lines[number + 1 : end]
+
+
+def _paired_values(lines: list[str], number: int) -> Iterator[str]:
+    """The `value` that goes with a secret's `key` or `name`: on this line, or else on one beside it."""
+    if any(map(is_secret, _NAME_FIELD.findall(lines[number]))):
+        for line in (lines[number], *lines[number + 1 : number + 2], *lines[max(number - 1, 0) : number]):
+            if field := _VALUE_FIELD.search(line):
+                is_block_key = not line[: field.start()].strip(" \t-\"'")
+                start, end = _value_span(line, field.end(), is_block_key=is_block_key)
+                if not _NOT_A_VALUE.fullmatch(line[start:end]):
+                    yield line[start:end]
+                return

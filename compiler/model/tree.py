@@ -19,6 +19,7 @@ class Source:
     def __init__(self, file: str, text: str = "") -> None:
         self.file = file
         self.text = text
+        self._excerpts: dict[int, str] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -34,6 +35,12 @@ class Source:
     def censored(self, text: str) -> str:
         """Text that may quote this file, without the file's secrets."""
         return without_secrets(text, self._secrets)
+
+    def excerpt(self, number: int) -> str:
+        """A line for a report. One long line may have thousands of findings."""
+        if number not in self._excerpts:
+            self._excerpts[number] = self.censored(self.line(number))
+        return self._excerpts[number]
 
 
 class Node:

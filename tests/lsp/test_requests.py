@@ -81,6 +81,13 @@ def test_hover_gives_a_flags_releases_in_a_file_that_does_not_parse(editor, root
     assert "deprecated for --cuda-graph-max-bs-decode" in text
 
 
+def test_hover_shows_no_secret(editor, root):
+    write(root, {FRAGMENT: TUNING.replace("page-size: 16", "api-key: made-up-4711")})
+    write(root, {RECIPE: (root / RECIPE).read_text().replace("page-size", "api-key")})
+    text = editor.hover(*at(root / RECIPE, "api-key"))
+    assert ("(hidden)" in text, "4711" in text) == (True, False)
+
+
 def test_hover_keeps_a_value_as_text(editor, root):
     write(root, {FRAGMENT: TUNING.replace("16", '"` <b>[x](y)"')})
     assert '- `` "` <b>[x](y)" `` at' in editor.hover(*at(root / RECIPE, "page-size"))

@@ -4,7 +4,14 @@ import json
 
 import pytest
 
-from infx_recipes.model.secrets import HIDDEN, hidden, is_secret, secrets_in, without_secrets
+from infx_recipes.model.secrets import (
+    HIDDEN,
+    hidden,
+    is_secret,
+    secrets_in,
+    without_quoted_secrets,
+    without_secrets,
+)
 from support import CLUSTER, RECIPE, commit, edit, infx, project, write
 
 SECRET = "made-up-4711"
@@ -71,6 +78,7 @@ def test_names_of_other_things(name):
         'config: "{{\\"secret_key\\": \\"{}\\"}}"',
         "ServerArgs(api_key='{}', max_tokens=8)",
         "url: https://me:{}@example.com/x",
+        "password: !{}",
         "curl -H 'Authorization: Bearer {}'",
     ],
 )
@@ -86,7 +94,17 @@ def test_line_without_a_secret_stays(line):
     assert without_secrets(line) == line
 
 
-@pytest.mark.parametrize("text", ["token:\n  {}\nb: 1", "token: |\n  {}\n", "a: &t {}\ntoken: *t\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "token:\n  {}\nb: 1",
+        "token: |\n\n  {}\n",
+        "a: &t {}\ntoken: *t\n",
+        "password: *{}\n",
+        "bind: [{{key: environment.HF_TOKEN, value: {}}}]",
+        "- key: environment.HF_TOKEN\n  value: {}\n- key: environment.OTHER\n  value: harmless\n",
+    ],
+)
 def test_value_on_another_line_is_known(text):
     assert secrets_in(text.format(SECRET)) == [SECRET]
 
@@ -137,3 +155,15 @@ def test_fault_of_no_file_has_a_place_in_sarif(tmp_path):
 def test_long_secret_is_hidden_where_a_message_cut_it_short():
     secret = "abcdefghij" * 20
     assert without_secrets(f'"{secret[:70]}... is lost', [secret]) == f'"{"*" * 73} is lost'
+
+
+def test_finding_hides_the_value_that_another_file_gives(tmp_path):
+    recipe = {"fragments": ["shared"], "roles": {"agg": {"env": {"HF_TOKEN": "abc"}}}}
+    project(tmp_path, recipe=recipe, files={"fragments/shared.yaml": f"environment: {{HF_TOKEN: {SECRET}}}"})
+    out = infx(tmp_path, "check").out
+    assert [word in out for word in ("shadowed-variable", "abc", SECRET)] == [True, False, False]
+
+
+def test_message_that_only_uses_the_word_keeps_its_values():
+    message = 'the stop token is "end", and max_num_tokens is "8k"'
+    assert without_quoted_secrets(message) == message

@@ -41,7 +41,7 @@ def refuse_lost(before: Node, after: Node, step: str) -> None:
 
 def _apply(tree: Node, assignment: str, row: RowPoint | None) -> Node:
     target, equals, text = assignment.partition("=")
-    at = Node(None, Source(f"{LAYER} {target}"), LAYER)
+    at = Node(None, Source(f"{LAYER} {target}", assignment), LAYER)
     path = parse_path(target)
     if not equals or path is None or len(path) > limits.NESTING:
         raise failure("set", "--set takes PATH=VALUE, as in slurm.time_limit=2:00:00", at)
