@@ -75,6 +75,14 @@ class Limits(NamedTuple):
     """The limits that the engine divides among its attention ranks."""
 
 
+class LabelledKeys(NamedTuple):
+    """The arguments behind a row's `precision` and `kv-offloading`."""
+
+    quantization: str = ""
+    kv_offload: Mapping[str, str] = {}
+    """Each argument that can move the KV cache off the GPUs, with a pattern for the values that do."""
+
+
 class SpeculationKeys(NamedTuple):
     """The arguments that set speculative decoding up."""
 
@@ -215,6 +223,7 @@ class Engine:
     passing: Passing = field(default_factory=Passing)
     parallelism: Parallelism = field(default_factory=Parallelism)
     limits: Limits = field(default_factory=Limits)
+    labelled: LabelledKeys = field(default_factory=LabelledKeys)
     builds: Builds = field(default_factory=Builds)
     srtctl: SrtctlSupport = field(default_factory=SrtctlSupport)
     speculation: SpeculationKeys | None = None

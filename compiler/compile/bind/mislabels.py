@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...catalog.flags.frontends import dynamo_source
 from ...model.diagnostics import failure, see
 from ...model.image import same_image
 from ...model.point import RowPoint, width
@@ -17,6 +19,8 @@ from ...model.values import as_text
 from .overrides import LAYER
 
 _MODEL_FLAGS = ("model-path", "model")
+_PRECISIONS = {"fp4": "fp4", "fp8": "fp8", "int8": "int8", "int4": "int4|awq|gptq"}
+"""The words in a quantization method's name that tell its precision. A name such as `modelopt` has none."""
 
 
 class _Trait(NamedTuple):
@@ -57,11 +61,35 @@ def _traits(recipe: Recipe, row: RowPoint) -> Iterator[_Trait]:
     yield _Trait("its roles", " and ".join(names) or "none", names == wanted, ("disagg",))
     is_on = speculates(recipe)
     yield _Trait("speculation", "on" if is_on else "off", is_on == row.speculates, ("spec-decoding",))
+    if row.agentic:
+        is_on, label = any(map(_offloads, recipe.working)), row.read("kv-offloading", default="none")
+        yield _Trait(
+            "KV offloading", "on" if is_on else "off", is_on == (label != "none"), ("kv-offloading",)
+        )
+    yield from _frontend_traits(recipe, row)
     for role in recipe.working:
         yield from _role_traits(role, row)
     if not row.multinode:  # whatever else chose its variant
         for mismatch in (*server_mismatches(recipe, row), *label_mismatches(recipe, row)):
             yield _Trait(mismatch.subject, mismatch.actual, False, ())
+
+
+def _offloads(role: Role) -> bool:
+    return any(
+        (node := role.arg(name)) and re.search(pattern, as_text(node.plain), re.IGNORECASE)
+        for name, pattern in role.engine.labelled.kv_offload.items()
+    )
+
+
+def _frontend_traits(recipe: Recipe, row: RowPoint) -> Iterator[_Trait]:
+    is_dynamo, router = recipe.frontend == "dynamo", row.read("router", "name", default="").lower()
+    agrees = is_dynamo == ("dynamo" in f"{row.framework} {router}")
+    yield _Trait("its frontend", recipe.frontend, agrees, ("framework",), ("frontend",))
+    if is_dynamo and "dynamo" in router:
+        source = dynamo_source(recipe)
+        installed = source and (source.commit or source.version)
+        version = as_text(installed.plain) if installed else "another build"
+        yield _Trait("Dynamo", version, version == row.read("router", "version"), ("router",), ("dynamo",))
 
 
 def _role_traits(role: Role, row: RowPoint) -> Iterator[_Trait]:
@@ -90,6 +118,10 @@ def _role_traits(role: Role, row: RowPoint) -> Iterator[_Trait]:
     for names in engine.settings.values():  # of two spellings of one flag, the engine may take either
         if len(values := _values_of(names, role)) > 1:
             yield trait(names[0], " or ".join(values), False, block)
+    if method := role.arg(engine.labelled.quantization):
+        named = [name for name, words in _PRECISIONS.items() if re.search(words, as_text(method.plain))]
+        agrees = not named or any(name in row.read("precision").lower() for name in named)
+        yield trait("quantization", method.plain, agrees, ("precision",))
     if image := role.container:
         yield trait("image", image.value, same_image(image.value, row.image.value), ("image",))
     if model := role.arg(*_MODEL_FLAGS):

@@ -25,6 +25,10 @@ parallelism:
   sizes-in: [config]
   selects-by: [dp-attention, tp, ep, dp]
 
+labelled:
+  quantization: quantization
+  kv-offload: {enable-hierarchical-cache: "true", enable-lmcache: "true"}
+
 limits:
   context: context-length
   slots: max-running-requests

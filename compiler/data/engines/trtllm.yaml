@@ -18,6 +18,9 @@ parallelism:
   row-tp: [tp]
   selects-by: [dp-attention, tp, ep]
 
+labelled:
+  kv-offload: {kv_cache_config: 'host_cache_size\W*[1-9]'}
+
 limits:
   context: max_seq_len
   slots: max_batch_size

@@ -21,6 +21,13 @@ parallelism:
   sizes-in: [config]
   selects-by: [dp-attention, tp, ep, dcp]
 
+labelled:
+  quantization: quantization
+  kv-offload:
+    kv-offloading-size: "[1-9]"
+    kv-transfer-config: &stores offload|lmcache|mooncakestore|kvbm
+    connector: *stores
+
 limits:
   context: max-model-len
   slots: max-num-seqs

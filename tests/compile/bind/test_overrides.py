@@ -40,6 +40,9 @@ def test_values_are_still_yaml(bind, text, value):
         (["roles.agg.args.model-path=acme/Other"], "model would be acme/Other"),
         (["roles.agg.container=acme/other:1"], "image would be acme/other:1"),
         (["engine=vllm"], "engine would be vllm"),
+        (["roles.agg.args.quantization=modelopt_fp4"], "quantization would be modelopt_fp4"),
+        (["roles.agg.args.quantization=awq"], "quantization would be awq"),
+        (["frontend.type=dynamo"], "frontend would be dynamo"),
         (["roles.agg.nodes=2"], "nodes would be 2"),
         (["sweep.size=[1, 2]"], "cannot have a sweep"),
     ],
@@ -69,3 +72,23 @@ def test_sweep_in_a_rows_recipe_is_refused_even_where_it_hides_a_size(tmp_path):
     recipe = {"sweep": {"tp": [4, 8]}, "roles": {"agg": {"args": {"tensor-parallel-size": "{tp}"}}}}
     (error,) = errors(project(tmp_path, recipe=recipe))
     assert (error.rule, "--vary PATH=A,B,C" in error.fix) == ("row-sweep", True)
+
+
+@pytest.mark.parametrize("method", ["fp8", "w8a8_fp8", "modelopt"])
+def test_override_may_choose_a_quantization_that_fits_the_precision(bind, method):
+    recipe = bind(f"roles.agg.args.quantization={method}").recipe
+    assert recipe["roles"]["agg"]["args"]["quantization"] == method
+
+
+def test_override_cannot_change_kv_offloading_or_the_routers_version(tmp_path):
+    entry = {"router": {"name": "dynamo-router", "version": "1.3.1"}}
+    recipe = {"dynamo": {"source": {"pypi": "1.3.1"}}}
+    project(tmp_path, entry=entry, row={"worker": {}, "kv-offloading": "none"}, recipe=recipe)
+    assert bound(tmp_path, overrides=["roles.agg.args.enable-hierarchical-cache=false"]).recipe
+    for assignment, words in (
+        ("roles.agg.args.enable-hierarchical-cache=true", "KV offloading would be on"),
+        ("dynamo.source.pypi=1.4.2", "Dynamo would be 1.4.2"),
+        ("dynamo.install=false", "Dynamo would be another build"),
+    ):
+        with pytest.raises(CompileError, match=words):
+            bound(tmp_path, overrides=[assignment])
