@@ -12,10 +12,12 @@ from ..compile.launch.cost import Cost, cost_of
 from ..compile.plain.discovery import candidate_files
 from ..compile.workspace import Workspace
 from ..files.git.revision import Revision, files_at
+from ..files.read.files import YAML
 from ..files.read.layout import CHANGELOG, SETTINGS
 from ..model.diagnostics import Diagnostic, failure, fault, plural, raise_errors
 from .changelog import Gate, check_changelog
 from .diff import Diff, compare
+from .job_scripts import scripts_folder
 from .reruns import Rerun, point_reruns, skipped_reruns
 from .sides import Side, compiled_side, excuse_unmatched, folder_side
 
@@ -157,6 +159,8 @@ def _without_history(
         shared.update(file for cluster in job.clusters for file in cluster.sources)
         if job.row:
             shared.update([job.row.fields.source.file, *today.curves.files])
+    scripts = (path for path in paths if path.startswith(f"{scripts_folder(today)}/"))
+    (private if today.is_plain else shared).update(path for path in scripts if not path.endswith(YAML))
     doubts = [_no_history(path) for path in paths if path in shared]
     unseen = [path for path in paths if path in private]
     return doubts, [replace(_no_history(_some(unseen)), severity="note")] if unseen else []

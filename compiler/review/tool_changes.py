@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from hashlib import sha256
 from typing import NamedTuple
@@ -12,13 +12,14 @@ from typing import NamedTuple
 from ..compile.job import Job
 from ..compile.workspace import Workspace
 from ..files.git.revision import Revision
-from ..files.read.files import unreadable, whole_file
+from ..files.read.files import whole_file
 from ..files.read.layout import INFERENCEX_CHECKOUT, SETTINGS
-from ..model.diagnostics import Diagnostic, collecting
+from ..model.diagnostics import CompileError, Diagnostic, collecting
 from ..model.memo import Memo
 from .causes import Caused
 from .changes import ValueChange
 from .edited_lines import BothSidesEdits, Cause
+from .job_scripts import JobScripts, code_of, is_outside
 
 _SOURCE = "src/srtctl"
 _SOURCE_SUFFIXES = (".py", ".j2", ".sh")
@@ -36,14 +37,36 @@ class ToolComparison:
 
     def __init__(self, old: Workspace, new: Workspace, edits: BothSidesEdits) -> None:
         self._old, self._new, self._edits = old, new, edits
+        self._named = JobScripts(new, self._scripts_of_srtctl())
         self._scripts: Memo[str, Caused | None] = Memo()
 
     def of(self, job: Job) -> Compared:
         changes, faults = list(self._srtctl.changes), list(self._srtctl.faults)
-        for path in self._script_paths(job):
+        for path in self._named.by(job):
             with collecting(faults):
                 changes += filter(None, [self._scripts.get(path, partial(self._script, path))])
         return Compared(changes, faults)
+
+    def _scripts_of_srtctl(self) -> list[str]:
+        """The `configs/` of a srtctl that the project holds. Those of a submodule move with its commit."""
+        checkout, base = _checkout(self._new), self._old.files
+        if self._new.is_plain:
+            with suppress(CompileError):  # the jobs report it
+                site = self._new.srtslurm
+                root = site and site.read("srtctl_root")
+                checkout = posixpath.normpath(root) if isinstance(root, str) else checkout
+        if not checkout or not self._is_held(f"{checkout}/pyproject.toml"):
+            return []
+        is_submodule = isinstance(base, Revision) and base.submodule_commit(checkout)
+        return [] if is_submodule else [posixpath.normpath(f"{checkout}/configs")]
+
+    def _is_held(self, path: str) -> bool:
+        """Whether a path leads to a place in the project, and not out of it through a link."""
+        if not is_outside(path):
+            with suppress(OSError, UnicodeEncodeError):
+                self._new.files.read(path)
+                return True
+        return False
 
     @cached_property
     def _srtctl(self) -> Compared:
@@ -58,6 +81,8 @@ class ToolComparison:
         before, after = (node.value if node else "srtctl" for node in (old, new))
         if before != after:
             yield ValueChange(("srtctl", "command"), old, new), self._edits.between(old, new)
+        elif "/" in after and self._is_held(wrapper := posixpath.normpath(after)):
+            yield from filter(None, [self._script(wrapper)])
 
     def _other_checkout(self) -> Iterator[Caused]:
         """A checkout that is first named, or no longer named, says nothing of which srtctl ran before."""
@@ -65,7 +90,7 @@ class ToolComparison:
         base = self._old.files
         if old is None or new is None or not isinstance(base, Revision):
             return
-        if _is_outside(old) or _is_outside(new):
+        if is_outside(old) or is_outside(new):
             before, after = old, new
         else:
             before = base.submodule_commit(old)[:_DIGITS] or _source_digest(self._old, old)
@@ -74,16 +99,6 @@ class ToolComparison:
             place = whole_file(new if old == new else SETTINGS)
             change = ValueChange(("srtctl", "checkout"), place.giving(before), place.giving(after))
             yield change, self._edits.nearest(SETTINGS) if old != new else Cause.at(place)
-
-    def _script_paths(self, job: Job) -> Iterator[str]:
-        """Wherever in the project a script of this job may lie. Those of srtctl's checkout move with it."""
-        names = [job.setup_script.value] if job.setup_script else []
-        for service in job.tree.items_at("services"):
-            names += re.findall(r"/configs/([\w./-]+)", str(service.read("preamble", default="")))
-        folder = self._new.layout.scripts if job.row else "configs"
-        paths = [f"{folder}/{start}{name}" for name in names for start in ("", "patches/")]
-        paths += [script.value for cluster in job.clusters if (script := cluster.srt("host-setup", "script"))]
-        return (path for path in map(posixpath.normpath, paths) if not _is_outside(path))
 
     def _script(self, path: str) -> Caused | None:
         before, after = (_script_digest(side, path) for side in (self._old, self._new))
@@ -99,10 +114,6 @@ def _checkout(workspace: Workspace) -> str | None:
     return posixpath.normpath(named) if named else workspace.layout.runners and INFERENCEX_CHECKOUT
 
 
-def _is_outside(path: str) -> bool:
-    return path.startswith(("/", "~", "../")) or path == ".."
-
-
 def _source_digest(workspace: Workspace, checkout: str) -> str:
     """Of a copy of srt-slurm that the project holds as its own files. Empty if there is none."""
     folder = posixpath.normpath(f"{checkout}/{_SOURCE}")
@@ -112,14 +123,8 @@ def _source_digest(workspace: Workspace, checkout: str) -> str:
 
 
 def _script_digest(workspace: Workspace, path: str) -> str | None:
-    """Of a program's lines, without those that are blank or only a comment."""
-    try:
-        data = workspace.files.read(path)
-    except (OSError, UnicodeEncodeError) as error:
-        raise unreadable(path, error) from None
-    if data is None:
-        return None
-    return _digest(b"\n".join(line for line in data.split(b"\n") if not re.match(rb"\s*(#(?!!)|$)", line)))
+    code = code_of(workspace, path)
+    return None if code is None else _digest(code)
 
 
 def _digest(data: bytes) -> str:
