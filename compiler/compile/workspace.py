@@ -163,6 +163,10 @@ def open_folder(
     srtslurm: str | os.PathLike[str] | None = None,
 ) -> tuple[Path, Workspace]:
     """The root of the project in a folder, and its workspace. Named files may lie outside it."""
+    config_files = list(config_files)
+    for named in (folder, *config_files, runner_config or "", srtslurm or ""):
+        if "\0" in os.fspath(named):
+            raise failure("project", f"{os.fspath(named)!r} is no path: it holds a NUL character")
     root = Path(os.path.realpath(find_root(Path(folder))))
 
     def relative(path: str | os.PathLike[str]) -> str:

@@ -161,7 +161,8 @@ def recover(files: Folder, command: str, *, dry_run: bool = False) -> str:
     with take_turn(root / JOURNAL), reporting_failure(root / JOURNAL):
         if not os.path.lexists(root / JOURNAL):  # its run has just ended, or left only the lock
             return ""
-        journal = _decoded(files.read(JOURNAL) or b"")
+        # It holds many files, so it may pass the bound on one.
+        journal = _decoded((root / JOURNAL).read_bytes() if (root / JOURNAL).is_file() else b"")
         unsettled = _unsettled(files, journal, command)
         if dry_run:
             if unsettled:
@@ -206,7 +207,7 @@ def _encoded(edits: Sequence[FileEdit], folders: list[str], command: str) -> byt
 
 
 def _decoded(data: bytes) -> _Journal:
-    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, MemoryError):
         stored = json.loads(data)
         files = stored["files"].items()
         if stored["version"] == 1:

@@ -36,6 +36,9 @@ def read_edition(reader: Reader, checker: SchemaChecker, layout: Layout) -> Edit
     document = reader.load(SETTINGS, "settings")
     stated = document.root.entries if document else {}
     settings = whole_file(SETTINGS).holding({key: stated[key] for key in _KEYS if key in stated})
+    for key, most in (("bind", limits.BIND_RULES), ("row-fields", limits.ROW_FIELDS)):
+        if len(settings.items_at(key)) > most:
+            raise failure("limit", f"{key} has more than {most} items", settings[key])
     if settings.entries:
         raise_errors(checker.check("settings", settings))
     edition = _stated(settings["edition"]) if settings.get("edition") else _marked(reader, layout)

@@ -37,6 +37,8 @@ class Expansion:
         self.axes = {str(name): axis.items for name, axis in recipe.entries_at(SWEEP).items()}
         if block := recipe.get(SWEEP):
             raise_errors(_shape_faults(block))
+            if len(self.axes) > limits.SWEEP_PARAMETERS:
+                raise failure("limit", f"the sweep has more than {limits.SWEEP_PARAMETERS} parameters", block)
             if math.prod(map(len, self.axes.values())) > limits.VARIANTS:
                 raise failure("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", block)
             self._template = _Template(drop(recipe, [SWEEP]), self.axes, self._size)

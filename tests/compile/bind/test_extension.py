@@ -236,3 +236,9 @@ def test_diff_shows_a_new_rule_for_eval_jobs_at_its_line(tmp_path):
     (group,) = json.loads(infx(tmp_path, "diff", "--base", "HEAD", "--format", "json").out)["groups"]
     assert (group["path"], group["old"]) == ("eval.roles.agg.args.page-size", 64)
     assert group["origin"]["file"] == "infx.yaml"
+
+
+@pytest.mark.parametrize(("key", "item"), [("bind", {"key": KEY, "value": "x"}), ("row-fields", "a")])
+def test_too_many_settings_are_refused(tmp_path, key, item):
+    run = infx(project(tmp_path, settings={key: [item] * 501}), "generate")
+    assert f"error[limit]: {key} has more than" in run.err

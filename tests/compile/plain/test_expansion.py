@@ -103,6 +103,7 @@ def test_variant_may_bring_its_own_sweep(tmp_path):
         ([1], "sweep must be a mapping of names to lists of values"),
         ({"tp": 8}, "sweep.tp must be a list"),
         ({name: list(range(10)) for name in "abcde"}, "the sweep has more than 10,000 combinations"),
+        ({f"p{number}": [1] for number in range(101)}, "the sweep has more than 100 parameters"),
     ],
 )
 def test_malformed_sweep_is_an_error_at_its_line(tmp_path, sweep, message):

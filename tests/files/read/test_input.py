@@ -303,3 +303,9 @@ def test_damaged_environment_gives_success_or_diagnostics(tmp_path):
             opened.bind_environment(job).write_job(tmp_path / "job")
             successes += 1
     assert 0 < successes < 120
+
+
+@pytest.mark.parametrize("option", ["path", "runner_config", "srtslurm"])
+def test_path_with_a_nul_is_refused(tmp_path, option):
+    with pytest.raises(CompileError, match="NUL"):
+        Project.open(**{"path": project(tmp_path), option: "a\0b"})
