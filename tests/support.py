@@ -217,3 +217,11 @@ def contents(folder):
         for path in sorted(folder.rglob("*"))
         if path.is_file()
     }
+
+
+def generated(root):
+    """What is in the output folder, less the manifest's digests, which earlier releases did not write."""
+    files = contents(root / "generated")
+    manifest = json.loads(files["manifest.json"])
+    manifest.pop("digests", None)
+    return files | {"manifest.json": json.dumps(manifest)}

@@ -5,15 +5,17 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..files.write.atomic import mode_made_from, replacing_folder
+from ..files.write.own import digest_of
 from ..files.write.recovery import is_folder
 from ..files.write.text import Emitter
-from ..model.diagnostics import CompileError, failure, printable
+from ..model import limits
+from ..model.diagnostics import CompileError, Diagnostic, failure, fault, printable, raise_errors
 from .job import Job
 
 MANIFEST = "manifest.json"
@@ -46,25 +48,43 @@ def recipe_text(job: Job, emitter: Emitter) -> str:
 
 def folder_contents(jobs: Sequence[Job]) -> dict[str, str]:
     """The text of each file of the output folder."""
-    emitter = Emitter()
-    contents = {file_of(job.point.id): recipe_text(job, emitter) for job in jobs}
-    records = list(map(manifest_record, jobs))
-    return contents | {
-        MANIFEST: json.dumps({"version": MANIFEST_VERSION, "recipes": records}, indent=2) + "\n"
+    emitter, contents, size = Emitter(), {}, 0
+    for job in jobs:
+        text = contents[file_of(job.point.id)] = recipe_text(job, emitter)
+        if (size := size + len(text)) > limits.GENERATED_TEXT:
+            message = f"the recipes would take more than {limits.GENERATED_TEXT // 2**20} MB"
+            raise failure("limit", message, fix="select fewer with --config-key, or shorten what they repeat")
+    manifest = {
+        "version": MANIFEST_VERSION,
+        "recipes": list(map(manifest_record, jobs)),
+        "digests": {file: digest_of(text.encode()) for file, text in contents.items()},
     }
+    return contents | {MANIFEST: json.dumps(manifest, indent=2) + "\n"}
 
 
-def read_manifest(folder: Path) -> list[dict[str, Any]] | None:
-    """The records of a folder that `generate` wrote, or None for any other folder."""
+class Manifest(NamedTuple):
+    records: list[dict[str, Any]]
+    digests: dict[str, str]
+    """Of each recipe as it was written. The manifests of earlier releases have none."""
+
+    @property
+    def files(self) -> set[str]:
+        return {MANIFEST, *(record["file"] for record in self.records)}
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """That of a folder that `generate` wrote, or None for any other folder."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        records: list[dict[str, Any]] = manifest["recipes"]
-        if manifest["version"] == MANIFEST_VERSION and all(
-            record["file"] == file_of(record["id"]) for record in records
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        manifest = Manifest(stored["recipes"], dict(stored.get("digests", {})))
+        if stored["version"] == MANIFEST_VERSION and all(
+            record["file"] == file_of(record["id"]) for record in manifest.records
         ):
-            return records
+            return manifest
     except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, RecursionError):
         pass
+    except MemoryError:
+        raise failure("limit", f"{folder / MANIFEST} is too large to read") from None
     except OSError as error:
         raise failure("output", f"cannot read {folder / MANIFEST}: {error.strerror}") from None
     return None
@@ -103,6 +123,18 @@ def write_folder(folder: Path, contents: Mapping[str, str], sources: Iterable[Pa
         for part in {parent for name in added for parent in (Path(name), *Path(name).parents)}:
             if is_folder(folder / part):
                 shutil.copymode(folder / part, draft / part)
+        raise_errors(_edits_that_would_be_lost(folder, contents))  # last, so that a late save is seen too
+
+
+def _edits_that_would_be_lost(folder: Path, contents: Mapping[str, str]) -> Iterator[Diagnostic]:
+    """The recipes that are neither as they were written nor as they will be. An old manifest cannot tell."""
+    manifest = read_manifest(folder)
+    for name, written in manifest.digests.items() if manifest else ():
+        if (path := folder / name).is_file() and not path.is_symlink():
+            present = digest_of(path.read_bytes())
+            if present != written and present != digest_of(contents.get(name, "").encode()):
+                fix = "put the edit in the recipe's source, delete this file, and run the command again"
+                yield fault("output", f"{path} has been edited since infx wrote it", fix=fix)
 
 
 def _link_or_copy(source: Path, destination: Path) -> None:
@@ -115,9 +147,8 @@ def _link_or_copy(source: Path, destination: Path) -> None:
 
 def _own_files(folder: Path) -> set[str]:
     """What `generate` wrote in a folder. In one that was half deleted, the files' first lines tell."""
-    records = read_manifest(folder)
-    if records is not None:
-        return {MANIFEST, *(record["file"] for record in records)}
+    if manifest := read_manifest(folder):
+        return manifest.files
     own = set()
     for path in folder.rglob("*.yaml"):
         if path.is_file() and not path.is_symlink():
@@ -147,14 +178,14 @@ def _added_by_others(folder: Path) -> list[str]:
         raise failure(
             "output", f"{folder} is replaced as a whole, and it holds the working directory", fix=fix
         )
-    records = read_manifest(folder)
-    ours = {MANIFEST, *(record["file"] for record in records or ())}
+    manifest = read_manifest(folder)
+    ours = manifest.files if manifest else {MANIFEST}
     ours |= {str(parent) for name in ours for parent in Path(name).parents} | {""}
     added = []
     for parent, folders, files in os.walk(folder, onerror=_raise):
         prefix = f"{parent}/".removeprefix(f"{folder}/")
         links = [prefix + name for name in folders if Path(parent, name).is_symlink()]
-        if records is None and (files or links):  # folders alone are what `mkdir -p` leaves
+        if manifest is None and (files or links):  # folders alone are what `mkdir -p` leaves
             raise not_generated(folder)
         names = [prefix + name for name in files] if files or folders else [prefix.removesuffix("/")]
         added += links + [name for name in names if name not in ours]

@@ -125,11 +125,11 @@ def version_of(job: Job) -> Version:
 
 
 def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = None) -> tuple[Side, Reader]:
-    records = read_manifest(folder)
-    if records is None or not all(isinstance(record.get(MATRIX), dict) for record in records):
+    manifest = read_manifest(folder)
+    if manifest is None or not all(isinstance(record.get(MATRIX), dict) for record in manifest.records):
         raise not_generated(folder)
     side, reader = Side(), Reader(Folder(folder), sibling)
-    for record in records:
+    for record in manifest.records:
         id = record["id"]
         if patterns and not any(selects_key(pattern, key_of(id)) for pattern in patterns):
             side.unselected += 1

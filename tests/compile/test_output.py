@@ -9,10 +9,12 @@ import resource
 import signal
 import subprocess
 import sys
+from hashlib import sha256
 
 import pytest
 
 from infx_recipes import Project
+from infx_recipes.model import limits
 from interruptions import INFX, leftovers, struck
 from support import MASTER, RECIPE, contents, edit, infx, project, write
 
@@ -58,9 +60,11 @@ def test_manifest(tmp_path):
     }
     # Stored manifests and published results hold fingerprints, so this value must never move.
     fingerprint = "20784eb52881ed42b694d6b30f0da66143360d8ecced249407ea06f5f31d6fe6"
+    digest = sha256((tmp_path / "a/b" / record["file"]).read_bytes()).hexdigest()[:16]
     assert manifest == {
         "version": 1,
         "recipes": [record | {"matrix": point.matrix, "fingerprint": fingerprint}],
+        "digests": {record["file"]: digest},
     }
 
 
@@ -152,7 +156,7 @@ def test_long_run_shows_progress_on_a_terminal_only(tmp_path):
     assert infx(tmp_path, "generate").err == ""
     screen, terminal = pty.openpty()
     subprocess.run([*INFX, "generate"], cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-    assert b"120/120" in os.read(screen, 65536)
+    assert b"100%" in os.read(screen, 65536)
     os.close(screen)
     os.close(terminal)
 
@@ -169,3 +173,27 @@ def test_help_imports_none_of_the_heavy_libraries():
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout == b"set()\n"
     )
+
+
+@pytest.mark.parametrize("conc", ["4", "8"], ids=["replaced", "deleted"])
+def test_recipe_that_was_edited_by_hand_is_never_lost(stale, conc):
+    recipe = stale / "generated/demo/8k1k-tp8-c4.yaml"
+    edit(recipe, "name: demo", "name: mine")
+    edit(stale / MASTER, "- 4", f"- {conc}")
+    before = contents(stale)
+    run = infx(stale, "generate")
+    assert (run.code, f"{recipe} has been edited" in run.err, contents(stale)) == (1, True, before)
+    recipe.unlink()
+    assert infx(stale, "generate").code == 0
+
+
+@pytest.mark.parametrize("change", [("v0.5.15", "v0.5.16"), ("\n", "\r\n")], ids=["merged", "line endings"])
+def test_recipe_may_differ_from_its_digest_if_nothing_is_lost(stale, change):
+    edit(stale / "generated/demo/8k1k-tp8-c4.yaml", *change, count=-1)
+    assert infx(stale, "generate").code == 0
+
+
+def test_output_past_its_bound_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "GENERATED_TEXT", 1000)
+    run = infx(project(tmp_path, row={"conc-list": [1, 2, 3, 4]}), "generate")
+    assert (run.code, "error[limit]" in run.err, (tmp_path / "generated").exists()) == (1, True, False)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from infx_recipes import Project
-from support import contents, edit, findings, infx
+from support import contents, edit, findings, generated, infx
 
 STORED = Path(__file__).parent / "fc11ce6"
 QWEN = "qwen3-fp8-h200-sglang"
@@ -41,10 +41,10 @@ def messages(root, rule):
 
 
 def test_project_gives_the_same_bytes(root):
-    before = contents(root / "generated")
+    before = generated(root)
     assert infx(root, "generate", "--check").code == 0
     assert infx(root, "generate").code == 0
-    assert contents(root / "generated") == before
+    assert generated(root) == before
 
 
 def test_fingerprints_are_the_stored_ones(root):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import contents, edit, infx
+from support import edit, generated, infx
 
 
 @pytest.fixture(params=["3a12653"])
@@ -15,10 +15,10 @@ def stored(request, tmp_path):
 
 
 def test_project_gives_the_same_bytes_and_fingerprints(stored):
-    before = contents(stored / "generated")
+    before = generated(stored)
     assert infx(stored, "generate", "--check").code == 0
     assert infx(stored, "generate").code == 0
-    assert contents(stored / "generated") == before
+    assert generated(stored) == before
 
 
 def test_table_still_judges_its_image_and_the_baseline_still_excuses_each_finding(stored):

@@ -82,5 +82,9 @@ def _first_and_last(seals: list[re.Match[bytes]]) -> list[re.Match[bytes]]:
 
 
 def seal_of(data: bytes) -> bytes:
-    """Line endings do not count, because git may change them."""
-    return b"infx-seal " + sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16].encode()
+    return b"infx-seal " + digest_of(data).encode()
+
+
+def digest_of(data: bytes) -> str:
+    """What shows that a file is unedited. Line endings do not count, because git may change them."""
+    return sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
