@@ -12,6 +12,9 @@ from ..model.engine import Engine, engines
 from ..model.image import is_bare_word
 from ..model.topology.agree import framework_engine
 
+FIX_DEPRECATED = "infx check --fix-deprecated"
+"""The command that a fix names for a rename. It works for the present image, and not for a previewed one."""
+
 
 def previewed(job: Job, image: str | None) -> Job:
     """The job as if it ran `image`.
@@ -23,6 +26,13 @@ def previewed(job: Job, image: str | None) -> Job:
     if is_bare_word(image):
         image = f"{job.image.value.partition('@')[0].rsplit(':', 1)[0]}:{image}"
     return replace(job, image=job.image.giving(image))
+
+
+def with_bump_named(findings: list[Diagnostic], image: str | None) -> list[Diagnostic]:
+    """In a preview, it is the bump that renames a flag."""
+    if image is None:
+        return findings
+    return [replace(each, fix=each.fix.replace(FIX_DEPRECATED, f"infx bump {image}")) for each in findings]
 
 
 def idle_preview(build: Build, image: str | None) -> Iterator[Diagnostic]:

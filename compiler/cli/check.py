@@ -6,17 +6,20 @@ import json
 import os
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from ..check import formats
 from ..check.compile_errors import COMPILE_ERRORS
+from ..check.preview import with_bump_named
 from ..check.processes import usable_cores
 from ..check.rule import rules
 from ..check.run import Report
 from ..check.terminal import concise, seen_from
-from ..model.diagnostics import Diagnostic, printable, suggest
+from ..model.diagnostics import CompileError, Diagnostic, printable, suggest
+from ..project import CommandProject
 from .check_summary import summary
 from .common import Selection, format_option, progress, report, selecting
 from .engine import EngineProgressLine, engine_options
@@ -117,6 +120,10 @@ def check(
             processes=usable_cores(),
             progress=progress,
         )
+    result = replace(result, diagnostics=with_bump_named(result.diagnostics, image))
+    has_pins = any(finding.rule == "bound-key" for finding in result.diagnostics)
+    if has_pins and not fix:
+        result = _with_fix_named(result, project, selection)
     asked = result.of_rules(only_rules) if only_rules else result
     is_detailed = notes or bool(only_rules)
     shown = [finding for finding in asked.diagnostics if is_detailed or finding.severity != "note"]
@@ -128,12 +135,28 @@ def check(
     if form not in ("json", "sarif"):
         lines = summary(result, asked, shown, detail_command=None if is_detailed else f"{again} --notes")
         click.echo("\n".join(lines), err=form == "concise")
-    if fix and any(finding.rule == "bound-key" for finding in result.diagnostics):
+    if fix and has_pins:
         reasons = (
             "differ from a row's value, share an anchor with other keys, or are in a file with other errors"
         )
         click.echo(f"--fix left the pinned keys that {reasons}.", err=True)
     raise click.exceptions.Exit(int(asked.failed))
+
+
+def _with_fix_named(result: Report, project: CommandProject, selection: Selection) -> Report:
+    """The report, in which each pin that `--fix` would delete says so. The edit is tried in memory."""
+    try:
+        deleted = project.plan_pin_fix(*selection.keys).deleted
+    except CompileError:
+        return result
+    fix = "infx check --fix deletes it, since it only repeats the row"
+    findings = [
+        replace(finding, fix=fix)
+        if finding.rule == "bound-key" and (finding.line, finding.column) in deleted.get(finding.file, ())
+        else finding
+        for finding in result.diagnostics
+    ]
+    return replace(result, diagnostics=findings)
 
 
 def _command_again(selection: Selection, paths: Sequence[str], image: str | None, vary: Sequence[str]) -> str:

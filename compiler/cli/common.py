@@ -144,6 +144,8 @@ def report(
         label, colon, rest = paragraph.partition(":")
         click.echo(f"{click.style(label, fg=_COLOURS[severity], bold=True)}{colon}{rest}\n", err=err)
     if summary and errors_in(findings):
+        if any(finding.rule == "bound-key" for finding in findings):
+            click.echo("infx check --fix deletes the pinned keys that only repeat the row.", err=err)
         click.echo(f"{tally(findings)}. {next_step(findings)}".strip(), err=err)
 
 

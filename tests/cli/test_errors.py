@@ -87,7 +87,7 @@ def test_generate(tmp_path, snapshot, name):
     "command",
     [
         "generate --config-key dmeo",
-        "bind demo --output-dir job",
+        "bind dmeo/8k1k --output-dir job",
         "bind demo/8k1k-tp8-c4 --output-dir job",
         "bind demo/8k1k-tp8-c4 --output-dir job --set model.path=x",
         "generate --output-dir recipes",

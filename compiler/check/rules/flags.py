@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from ...catalog.flags.frontends import frontend_image, frontend_program, match_frontend
 from ...catalog.flags.match import Match
 from ...catalog.flags.programs import DYNAMO
+from ...catalog.flags.successors import Move, Successor, flag_successor, variable_successor
 from ...catalog.flags.verdicts import Parser, Verdict, variable_verdict
 from ...compile.job import Job
 from ...compile.workspace import Workspace
@@ -15,6 +16,7 @@ from ...model.diagnostics import Diagnostic, Related, fault, see
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
 from ...model.values import canonical
+from ..preview import FIX_DEPRECATED
 from ..rule import Finding, NotChecked, recipe_rule, warning
 from ..views.certainty import rated
 from ..views.worker import Worker, job_workers
@@ -118,6 +120,8 @@ def engine_variable(job: Job) -> Iterator[Finding]:
         prefixes = tuple(role.engine.builds.variables) if match.candidates else ()
         for name, node in worker.env.items():
             if str(name).startswith(prefixes) and (verdict := judge.variable(match, name)):
+                successor = variable_successor(judge.move(role.engine.name, match), name)
+                verdict = _renamed(verdict, successor, worker.env)
                 yield _finding(job, verdict, node, see("image", image, image.value))
 
 
@@ -138,6 +142,10 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
                 continue
             if verdict.is_lookup and _may_take_other_names(worker, node):
                 continue
+            if not role.engine.passing.file:
+                flags = [role.flag_name(key) for key in role.args]
+                name = role.flag_name(next(key for key, value in role.args.items() if value is node))
+                verdict = _renamed_flag(verdict, judge.move(role.engine.name, match), name, flags)
             yield _finding(job, verdict, node, see("image", image, image.value))
 
 
@@ -190,6 +198,7 @@ def _frontend_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
         for verdict in judge.frontend(match, str(key), node):
             if verdict.deprecated == deprecated:
                 label = "image" if source is image else "version"
+                verdict = _renamed_flag(verdict, judge.move(program, match), str(key), args)
                 yield _finding(job, verdict, node, see(label, source, str(source.value)))
 
 
@@ -200,6 +209,22 @@ def _chat_processor(job: Job, image: Node) -> Match | None:
     places += [("frontend", "env", "DYN_CHAT_PROCESSOR"), ("environment", "DYN_CHAT_PROCESSOR")]
     engine = next(filter(None, (job.tree.read(*place) for place in places)), None)
     return job.workspace.catalog.match(engine, image.value) if engine in ("vllm", "sglang") else None
+
+
+def _renamed_flag(verdict: Verdict, move: Move, name: str, others: Collection[str]) -> Verdict:
+    """As `_renamed`, unless the fault lies in the flag's value, which a new name would not mend."""
+    if verdict.path or (not verdict.deprecated and any(table.takes(name) for table in move.targets)):
+        return verdict
+    return _renamed(verdict, flag_successor(move, name), others)
+
+
+def _renamed(verdict: Verdict, successor: Successor | None, others: Collection[str]) -> Verdict:
+    """The verdict, with the command that renames its key if the new name is certain and not yet set."""
+    if successor is None or successor.name in others:
+        return verdict
+    written = f"{successor.name}: {successor.value}" if successor.value else successor.name
+    history = verdict.fix.splitlines()[1:] if successor.name in verdict.fix else verdict.fix.splitlines()
+    return verdict._replace(fix="\n".join([f"write {written}; {FIX_DEPRECATED} does that", *history]))
 
 
 def _finding(job: Job, verdict: Verdict, at: Node, source: Related) -> Diagnostic:
@@ -216,6 +241,10 @@ class _Judge:
         self._parsers: dict[tuple[Any, ...], tuple[Parser, dict[tuple[Any, ...], list[Verdict]]]] = {}
         self._roles: dict[tuple[Role, str], list[tuple[Node, Verdict]]] = {}
         self._variables: dict[tuple[Match, str], Verdict | None] = {}
+
+    def move(self, program: str, match: Match) -> Move:
+        """From a build to itself, as `--fix-deprecated` sees it."""
+        return Move(self.catalog, program, match, match)
 
     def role(self, match: Match, role: Role, image: Node) -> list[tuple[Node, Verdict]]:
         """The verdicts on a role's arguments. They are kept, because two rules ask for them."""

@@ -26,6 +26,8 @@ class Pin(NamedTuple):
     node: Node
     path: KeyPath
     """The path to the pin from the root of its file."""
+    is_among_pins: bool = False
+    """Whether its mapping holds only pins, and would be an empty section without them."""
 
     @property
     def key(self) -> KeyPath:
@@ -33,10 +35,20 @@ class Pin(NamedTuple):
         keys = tuple(step for step in self.path if type(step) is not int)  # without a zip group's index
         return keys[-1:] if self.owned.in_any_env else keys[-len(self.owned.path) :]
 
+    def _deletion(self) -> str:
+        """The whole line may go only if it holds this key and its value, and nothing else."""
+        node = self.node
+        starts_line = not node.source.line(node.key_line)[: node.key_column - 1].strip()
+        has_comma = node.source.line(node.key_line).rstrip().endswith((",", "}"))
+        if starts_line and not has_comma and node.end and node.end[0] == node.key_line:
+            section = f", and {self.path[-2]} once it is empty" if self.is_among_pins else ""
+            return f"delete line {node.key_line}{section}"
+        return f"delete {self.key[-1]} and its value"
+
     def diagnostic(self, point: RowPoint) -> Diagnostic:
         owned = self.owned
         owner = owned.rule or point.fields.get(owned.field) or point.fields
-        fix = f"delete line {self.node.key_line}"
+        fix = self._deletion()
         if owned.path == LABEL and not point.multinode:
             fix += "; only an override_ or zip_override_ variant may carry CONC, as a label"
         elif owned.field:
@@ -130,4 +142,7 @@ def _search(node: Node, owned: dict[str, Any], path: KeyPath, *, zipped: bool) -
             if isinstance(branch, dict):
                 yield from _search(child, branch, (*path, key), zipped=zipped)
             elif branch is not None:
-                yield Pin(branch, child, (*path, key))
+                is_among_pins = bool(path) and all(
+                    isinstance(owned.get(other), Owned) for other in node.entries
+                )
+                yield Pin(branch, child, (*path, key), is_among_pins)

@@ -162,7 +162,9 @@ class _Values:
         try:
             return evaluate(source, self.names)
         except ExpressionError as error:
-            raise failure("expression", f"cannot evaluate this expression: {error}", at) from None
+            is_field = source.strip() in map(str, self._point.fields.entries)
+            fix = f"write point.{source.strip().replace('-', '_')}" if is_field else ""
+            raise failure("expression", f"cannot evaluate this expression: {error}", at, fix=fix) from None
 
     @cached_property
     def names(self) -> dict[str, Any]:

@@ -209,15 +209,28 @@ class Recipes:
     def load(self, path: str, named_by: Node | None = None) -> RecipeFile:
         document = self._reader.mapping(path, "recipe", named_by)
         if document is None:
-            raise failure("reference", f"the recipe {path} does not exist", named_by, fix=self._nearest(path))
+            fix = self._nearest(path, named_by)
+            raise failure("reference", f"the recipe {path} does not exist", named_by, fix=fix)
         return self._files.get(path, lambda: RecipeFile(document))
 
-    def _nearest(self, path: str) -> str:
+    def _nearest(self, path: str, named_by: Node | None) -> str:
         """Suggest a recipe for a missing path, from the closest folder above it that has any."""
         for folder in PurePosixPath(path).parents[:-1]:
             names = [
                 name for name in self._reader.files.names(str(folder), recursive=True) if not is_master(name)
             ]
             if names:
-                return f"did you mean {closest(path, names, cutoff=0)[0]}?"
+                return f"did you mean {_as_a_row_names(closest(path, names, cutoff=0)[0], path, named_by)}?"
         return ""
+
+
+def _as_a_row_names(other: str, path: str, reference: Node | None) -> str:
+    """What to write for the file `other`, in the row whose reference gave `path`."""
+    written = reference.source.line(reference.line)[reference.column - 1 :].lstrip("'\"") if reference else ""
+    folders = (f"{folder}/" for folder in reversed(PurePosixPath(path).parents))
+    folder = next((folder for folder in folders if written.startswith(path.removeprefix(folder))), "./")
+    if folder == "./":
+        return other
+    if other.startswith(folder):
+        return other.removeprefix(folder)
+    return f"{other}, which needs another srt-recipe-dir"

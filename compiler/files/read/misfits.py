@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...model.diagnostics import Diagnostic, closest, fault, suggest
+from ...model.diagnostics import Diagnostic, closest, did_you_mean, fault, series, suggest
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, show
 
@@ -15,6 +16,9 @@ MISSING_KEY = "required"
 _TEXT = {"type": "string"}
 """The schema of a variable, an option or a list's item. Quotes are always a way round its refusal."""
 _ESSENTIAL = {(), ("name",), ("resources",), ("model",), ("model", "path"), ("model", "container")}
+_ALIKE = 0.7
+"""How alike two keys must be for one to pass as a misspelling of the other."""
+_LIST_WIDTH = 100
 _NOUNS = {
     "object": "a mapping",
     "array": "a list",
@@ -79,7 +83,9 @@ def _explain(error: Any, node: Node, path: KeyPath, shown: KeyPath) -> Iterator[
         choices = [*known, *part.get("x-hints", ())]
         yield Misfit(path, UNKNOWN_KEY, node, _unknown_key(error, node, shown), choices)
     elif error.validator == MISSING_KEY:
-        misspelt = {near for key in node.entries if key not in known for near in closest(key, known)}
+        misspelt = {
+            near for key in node.entries if key not in known for near in closest(key, known, cutoff=_ALIKE)
+        }
         for key in error.validator_value:
             if key not in node.entries and key not in misspelt:
                 about = known.get(key, {}).get("description")
@@ -105,8 +111,19 @@ def _unknown_key(error: Any, node: Node, path: KeyPath) -> Diagnostic:
     if type(key) is not str:
         message = f"a key{inside} is not text: YAML 1.1 reads it as {show(key)}"
         return fault("schema", message, node, key=True, fix="put the key in quotes")
-    fix = error.schema.get("x-hints", {}).get(key) or suggest(key, error.schema.get("properties", ()))
+    known = error.schema.get("properties", {})
+    advice = error.schema.get("x-hints", {}).get(key) or _better_key(key, known)
+    listed = f"the keys here are {', '.join(known)}" if known else ""
+    fix = "\n".join([advice, *textwrap.wrap(listed, _LIST_WIDTH, break_on_hyphens=False)]).strip()
     return fault("schema", f"unknown key {key}{inside}", node, key=True, fix=fix, subject=dotted(path))
+
+
+def _better_key(key: str, known: Mapping[str, Any]) -> str:
+    """A key that is spelt like this one, or else the mappings one level down that have this very key."""
+    homes = [
+        name for name, part in known.items() if isinstance(part, dict) and key in part.get("properties", ())
+    ]
+    return did_you_mean(key, known, _ALIKE) or (f"it belongs under {series(homes, 'or')}" if homes else "")
 
 
 def _types(error: Any) -> list[str]:
@@ -146,6 +163,8 @@ def _value_fix(error: Any, node: Node) -> str:
         return "write inf, without the dot"
     if error.validator == "type" and "string" in _types(error) and node.text and node.value is not None:
         return f'put it in quotes: "{node.text}"'
+    if error.validator == "type" and "array" in _types(error) and type(node.value) is int:
+        return f"write [{node.value}]"
     choices = _choices(error)
     if type(node.value) is str and closest(node.value, choices):
         return suggest(node.value, choices)

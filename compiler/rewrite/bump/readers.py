@@ -6,11 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...catalog.flags.frontends import frontend_image, frontend_program, match_frontend
+from ...catalog.flags.successors import (
+    Move,
+    Successor,
+    flag_successor,
+    is_same_flag,
+    is_same_variable,
+    variable_successor,
+)
 from ...compile.job import Job
 from ...model.recipe import Role, is_passed
 from ...model.tree import KeyPath
 from .images import follows_job
-from .successors import Move, Successor, flag_successor, is_same_flag, is_same_variable, variable_successor
 
 
 class Respelling(NamedTuple):

@@ -13,13 +13,13 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
+from ...catalog.flags.successors import changes_meaning
 from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, fault, reaching, see
 from ...model.recipe import is_passed
 from ...model.tree import KeyPath, Node
 from .places import Block, KeySite, Sharing
 from .readers import Consumer, Flags, Respelling, readers_of
-from .successors import changes_meaning
 
 
 @dataclass(eq=False)

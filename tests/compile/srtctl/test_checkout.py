@@ -205,7 +205,7 @@ def test_a_missing_checkout_is_an_error_but_one_without_schemas_is_not(tmp_path)
     (error,) = errors(project(tmp_path, settings=NAMED))
     assert (error.file, error.message) == ("infx.yaml", "the srtctl checkout srt is not a folder")
     (tmp_path / "srt").mkdir()
-    run = infx(tmp_path, "check")
+    run = infx(tmp_path, "check", "--notes")
     assert run.code == 0
     assert "there is no srt/docs/schema/recipe.schema.json" in run.out
 
@@ -234,7 +234,7 @@ def test_a_reference_to_elsewhere_is_not_followed(tmp_path, monkeypatch):
     elsewhere = {"dynamo": {"$ref": "other.json"}, "environment": ref("Recipe")}
     write(tmp_path, {"srt/docs/schema/other.json": "false"})
     with_checkout(tmp_path, {"dynamo": {}}, text=recipe_schema(Recipe={"properties": elsewhere}))
-    run = infx(tmp_path, "check")
+    run = infx(tmp_path, "check", "--notes")
     assert run.code == 0
     assert "refers to other.json, which is not fetched" in run.out
 

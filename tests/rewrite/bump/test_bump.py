@@ -9,7 +9,7 @@ import yaml
 
 from infx_recipes import Project
 from infx_recipes.catalog.flags.store import Catalog
-from infx_recipes.rewrite.bump.successors import Move, Successor, flag_successor, variable_successor
+from infx_recipes.catalog.flags.successors import Move, Successor, flag_successor, variable_successor
 from support import MASTER, RECIPE, commit, contents, edit, git, infx, project, write
 
 OLD, NEW = "cuda-graph-max-bs", "cuda-graph-max-bs-decode"

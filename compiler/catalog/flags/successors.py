@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...catalog.flags.match import Match
-from ...catalog.flags.store import Catalog
-from ...catalog.flags.table import NEW_PREFIX, OLD_PREFIX, Table, release_order
+from .match import Match
+from .store import Catalog
+from .table import NEW_PREFIX, OLD_PREFIX, Table, release_order
 
 _ONE_FLAG_AND_VALUE = re.compile(r"(?:use )?--([a-z0-9-]+)[= ](\w+)")
 _ONE_VARIABLE = re.compile(r"use ([A-Z][A-Z0-9_]*)")
