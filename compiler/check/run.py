@@ -55,6 +55,8 @@ class Report:
     engine: Mapping[str, Outcome] | None = None
     """If the engine was asked, what it said of each point: `refused`, `accepted` or `not-judged`."""
     sweeps: Sweeps = field(default_factory=Sweeps, repr=False, compare=False)
+    unapplied: Collection[str] = ()
+    """The rules that were not applied, as those are that the settings turn off."""
 
     @property
     def failed(self) -> bool:
@@ -66,11 +68,12 @@ class Report:
         kept = [
             finding
             for finding in self.diagnostics
-            if finding.rule in names or (finding.severity == "error" and finding.rule not in others)
+            if finding.rule in names
+            or (finding.severity == "error" and (finding.stops_job or finding.rule not in others))
         ]
-        return replace(
-            self, diagnostics=kept, not_checked=[gap for gap in self.not_checked if gap.rule in names]
-        )
+        gaps = [gap for gap in self.not_checked if gap.rule in names]
+        gaps += [Gap(name, f"the rule is off in {SETTINGS}", []) for name in names if name in self.unapplied]
+        return replace(self, diagnostics=kept, not_checked=gaps)
 
 
 def check(
@@ -180,6 +183,7 @@ def _report(seen: Examination, whole: WholeFleet, applied: list[Rule], paths: Se
         gaps,
         waived=len(sweeps.folded(waived)),
         sweeps=sweeps,
+        unapplied=preflight.keys() - {rule.name for rule in applied},
     )
 
 

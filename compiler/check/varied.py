@@ -29,5 +29,6 @@ def for_each_variation(vary: Sequence[str], check: Callable[[Variation], Report]
         waived=max(report.waived for _, report in reports),
         baselined=max(report.baselined for _, report in reports),
         partial=True,
+        unapplied=reports[0][1].unapplied,
         engine=engine if asked else None,
     )

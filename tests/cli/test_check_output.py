@@ -84,6 +84,11 @@ def test_rule_does_not_pass_a_project_that_does_not_compile(tmp_path):
     assert infx(root, "check", "--rule", "gpu-count", "--format", "concise").code == 1
 
 
+def test_rule_that_is_turned_off_does_not_pass_in_silence(tmp_path):
+    root = project(tmp_path, files=ORPHANS, settings={"rules": {"orphan-recipe": "off"}})
+    assert "orphan-recipe: the rule is off in infx.yaml" in infx(root, "check", "--rule", "orphan-recipe").out
+
+
 def test_misspelt_rule_gets_a_suggestion(tmp_path):
     run = infx(project(tmp_path), "check", "--rule", "gpu-cont")
     assert (run.code, "did you mean gpu-count?" in run.err) == (2, True)

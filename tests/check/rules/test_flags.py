@@ -125,7 +125,8 @@ def test_a_deprecated_flag_is_a_note(tmp_path):
     assert checked(tmp_path, release("0.5.19"), {"cuda-graph-max-bs": 64}) == [
         (
             "note",
-            "cuda-graph-max-bs is deprecated in SGLang 0.5.19 | write cuda-graph-max-bs-decode; infx check --fix-deprecated does that",
+            "cuda-graph-max-bs is deprecated in SGLang 0.5.19 | "
+            "write cuda-graph-max-bs-decode; infx check --fix-deprecated does that",
         )
     ]
 
