@@ -48,6 +48,10 @@ class Variation:
         """The values, for a report."""
         return {path: hidden(_steps(path), text) for path, text in self.values.items()}
 
+    @property
+    def has_secret(self) -> bool:
+        return self.shown != self.values
+
     @cached_property
     def suffix(self) -> str:
         """What the combination adds to a job's id, such as `+mem-fraction-static=0.8`."""

@@ -41,4 +41,4 @@ class Provenance:
     mounts: dict[str, str]
     """The host's path for each container path that `srtslurm.yaml` mounts, and for the workspace."""
     varied: dict[str, str] = field(default_factory=dict)
-    """What `--vary` gave each dotted path, as it was typed."""
+    """What `--vary` gave each dotted path, as it was typed, unless that is a secret."""

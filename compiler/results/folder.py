@@ -271,8 +271,8 @@ def closing_state(log_end: str) -> Literal["completed", "failed", "cancelled"] |
         if "REQUEUE" in stopped[1]:
             return None
         return "failed" if stopped[1].startswith("DUE TO") else "cancelled"
-    if banner := _CLOSING_BANNER.search(text):
-        return "failed" if banner[1] == "failed" else "completed"
+    if banners := _CLOSING_BANNER.findall(text):
+        return "failed" if banners[-1][0] == "failed" else "completed"
     return None
 
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from ..model.diagnostics import Diagnostic, collate, collecting
 from ..model.secrets import hidden
-from ..model.values import parse_path
 from .causes import Cause, cause_in_logs
 from .clients import Reading
 from .discovery import readings_of
@@ -140,10 +139,9 @@ class JudgedJob:
         gpus = self.folder.allocated_gpus
         return None if seconds is None or gpus is None else round(gpus * seconds / 3600, 3)
 
-    @cached_property
+    @property
     def varied(self) -> dict[str, str]:
-        varied = self.folder.provenance.varied if self.folder.provenance else {}
-        return {path: hidden(parse_path(path) or (path,), text) for path, text in varied.items()}
+        return self.folder.provenance.varied if self.folder.provenance else {}
 
     @cached_property
     def model(self) -> str:

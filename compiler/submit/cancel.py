@@ -47,6 +47,7 @@ def cancel(folder: Path, sweep: Sweep, *, drop: bool) -> list[JobStatus]:
         if any(outcome.is_active for outcome in active):
             time.sleep(pause)
             active = Survey(record, [outcome.number for outcome in active]).outcomes
+    _refuse_if_any_still_waits(record, active)
     statuses = [job_status(record, outcome) for outcome in active]
     if drop and ids:
         statuses += [
@@ -85,6 +86,16 @@ def _refuse_if_any_may_run(outcomes: list[Outcome]) -> None:
         which = f"{plural(len(hidden), 'job')}, such as {first.submission.id}"
         message = f"cannot see or cancel {which}: {first.detail}"
         raise failure("slurm", message, fix="cancel as the user who submitted them, on the same cluster")
+
+
+def _refuse_if_any_still_waits(record: RunRecord, outcomes: list[Outcome]) -> None:
+    """A job that runs takes a while to end, but one that waits goes at once."""
+    waiting = [outcome for outcome in outcomes if outcome.state == "pending"]
+    for outcome in waiting:
+        record.remember(outcome.number, CANCELLED, "")
+    if waiting:
+        message = f"Slurm did not cancel {plural(len(waiting), 'job')}, such as {waiting[0].submission.id}"
+        raise failure("slurm", message, fix=f"see what scancel {waiting[0].slurm_job_id} says")
 
 
 def _drop(record: RunRecord, ids: Collection[str]) -> None:

@@ -122,6 +122,10 @@ def make_plan(
     refuse_unsafe_folder(folder)
     record = RunRecord.find(folder)
     requests = record.requests() if record else []
+    is_retry = options.retry or options.retry_unknown
+    if is_retry and not requests and sweep.is_everything and not workspace.master_paths:
+        fix = "check the folder's name; to start a run there, leave the retry out"
+        raise failure("output", f"there is no run in {folder} to retry", fix=fix)
     options = options.continuing(requests[-1]) if requests else options
     survey = Survey(record, pauses=slurm.PAUSES) if record else None
     raise_errors(survey.faults if survey else [])
@@ -132,7 +136,7 @@ def make_plan(
     left_alone: dict[str, State] = {}
     own_jobs = None
     if record and requests and not workspace.master_paths:
-        own_jobs = meant(record, sweep, is_retry=options.retry or options.retry_unknown)
+        own_jobs = meant(record, sweep, is_retry=is_retry)
     if record and own_jobs is not None:
         left_alone = {id: state for id in own_jobs if (state := earlier.settled(id))}
         choices, listing = recorded(workspace, root, record, own_jobs.values(), settled=left_alone)

@@ -19,11 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from ..compile.launch.job_folder import JobFile
+from ..compile.vary import Variation
 from ..files.write.atomic import create_file, replace_file
 from ..model.diagnostics import CompileError, failure
 from ..model.provenance import Provenance, RecipeValue
-from ..model.secrets import hidden
-from ..model.values import parse_path
 from .process import Process
 from .traits import Traits
 
@@ -149,8 +148,7 @@ class RunRecord:
         return jobs
 
     def add_request(self, request: Request) -> None:
-        varied = [value for job in request.jobs for value in job.varied.items()]
-        has_secret = any(hidden(parse_path(path) or (), text) != text for path, text in varied)
+        has_secret = any(Variation(job.varied).has_secret for job in request.jobs)
         file = _json(asdict(request))
         self._append("requests", {"request.json": file._replace(mode=0o600) if has_secret else file})
 

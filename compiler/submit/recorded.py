@@ -20,7 +20,7 @@ from ..model.diagnostics import (
     reaching,
     suggest,
 )
-from ..model.globs import selects_key
+from ..model.globs import selects, selects_key
 from ..model.point import key_of
 from .choice import Choice
 from .record import PlannedJob, RunRecord
@@ -41,11 +41,17 @@ def meant(record: RunRecord, sweep: Sweep, *, is_retry: bool) -> dict[str, Plann
     with suppress(CompileError):  # the project may have what the run lacks
         jobs = matching(record, sweep)
         is_by_name = any(
-            name in id and name not in job.point for id, job in jobs.items() for name in sweep.points
+            _names(pattern, id) and not _names(pattern, job.point)
+            for id, job in jobs.items()
+            for pattern in sweep.points
         )
         if is_by_name or (is_retry and any(job.varied for job in jobs.values())):
             return jobs
     return None
+
+
+def _names(pattern: str, id: str) -> bool:
+    return pattern in id or selects(pattern, id)
 
 
 def recorded(

@@ -15,7 +15,7 @@ from ..compile.vary import Variation
 from ..compile.workspace import Workspace
 from ..model import limits
 from ..model.diagnostics import Diagnostic, errors_in, failure, fault, plural, raise_errors
-from ..model.globs import is_glob
+from ..model.globs import is_glob, selects
 from ..model.point import Point, RowPoint
 from ..model.values import canonical
 from . import evals
@@ -36,11 +36,13 @@ def select(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress = 
     points, diagnostics = _listed(workspace, keys, sweep.paths, progress)
     choices = [Choice(point) for point in points]
     if not sweep.is_everything:
-        traits = [traits_of(workspace, choice) for choice in choices]
+        named = _varied(choices, sweep) if sweep.vary and sweep.points else choices  # an id may hold values
+        traits = [traits_of(workspace, choice) for choice in named]
         sweep = with_whole_ids(traits, sweep)
         if not errors_in(diagnostics):
             raise_errors(unused_values(traits, sweep))
-        choices = [choice for choice, own in zip(choices, traits, strict=True) if own.passes(sweep)]
+        passed = {choice.point.id for choice, own in zip(named, traits, strict=True) if own.passes(sweep)}
+        choices = [choice for choice in choices if choice.point.id in passed]
     if sweep.base is not None:
         choices = _to_rerun(workspace, root, sweep.base, keys, choices, diagnostics, progress)
     choices = [_narrowed(choice, sweep) for choice in choices]
@@ -50,7 +52,7 @@ def select(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress = 
         videos = [choice for choice in choices if choice.is_video and sweep.evals in (None, "default")]
         choices = _row_plan(workspace, [choice for choice in choices if not choice.is_video], sweep) + videos
     if sweep.vary:
-        choices = _varied(choices, sweep)
+        choices = [choice for choice in _varied(choices, sweep) if _is_named(choice, sweep.points)]
     if sweep.shard:
         part, parts = sweep.shard
         choices = choices[part - 1 :: parts]
@@ -84,6 +86,11 @@ def _varied(choices: list[Choice], sweep: Sweep) -> list[Choice]:
         for choice in choices
         for variation in ([Variation()] if choice.is_video else variations)
     ]
+
+
+def _is_named(choice: Choice, patterns: Sequence[str]) -> bool:
+    ids = (choice.point.id, choice.subject)
+    return not patterns or any(selects(pattern, id) for pattern in patterns for id in ids)
 
 
 def _to_rerun(

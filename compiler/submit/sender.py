@@ -176,6 +176,8 @@ class _Sender:
             files = job_files(due.job, self._root, launch, folder)
             workspace = move(("" if due.job.row else os.environ.get(_WORKSPACE_VARIABLE)) or str(self._root))
             provenance = provenance_of(due.choice, due.job, launch, workspace, self._checkout)
+        if due.choice.variation.has_secret:
+            files = {name: file._replace(mode=file.mode & 0o700) for name, file in files.items()}
         outputs, options = self._outputs(launch.settings, name)
         command = ["/bin/sh", str(folder / SCRIPT), "--json", "-y", *options]
         environment = _inherited(overriding_variables(due.job.tree, launch.settings), move) | {

@@ -89,7 +89,9 @@ def unused_values(jobs: Sequence[Traits], sweep: Sweep) -> Iterator[Diagnostic]:
         known = dict.fromkeys(value for job in jobs for value in job.texts[noun])
         for pattern in patterns:
             if not any(selects(pattern, value) for value in known):
-                yield fault("point", f"no job has the {noun} {pattern}", fix=suggest(pattern, known))
+                lacks_values = "=" in pattern and not any("=" in value for value in known)
+                fix = "give the --vary that made this id too" if lacks_values else suggest(pattern, known)
+                yield fault("point", f"no job has the {noun} {pattern}", fix=fix)
     levels = sorted({conc for job in jobs for conc in job.concurrencies})
     for conc in sweep.concurrencies:
         if conc not in levels:

@@ -96,8 +96,30 @@ def test_plain_recipes_are_varied_and_selected_by_path(tmp_path):
     assert [(row["id"], row["varied"], row["conc"]) for row in json.loads(run.out)] == [
         (f"a/one/one+mem-fraction-static={value}", {path: value}, [8]) for value in ("0.8", "0.9")
     ]
+    swept = infx(tmp_path, "matrix", "a", "--vary", "sweep.n=[1,2]")
+    assert (swept.code, "--vary cannot give a job a sweep" in swept.err) == (1, True)
     idle = infx(tmp_path, "check", "a", "--vary", "backend.decode_environment.A=1,2")
     assert (idle.code, "the job has no decode worker" in idle.out) == (1, True)
+
+
+@pytest.mark.parametrize("point", ["demo/8k1k-tp8-c4+mem-fraction-static=0.9", "*=0.9", "static=0.9"])
+def test_a_varied_job_is_selected_by_its_id(tmp_path, point):
+    opened = Project.open(project(tmp_path))
+    names = opened.matrix(Sweep(points=[point], vary=[f"{FRACTION}=0.8,0.9"])).names
+    assert names == ["demo/8k1k-tp8-c4+mem-fraction-static=0.9"]
+    assert "give the --vary" in infx(tmp_path, "matrix", "--point", point).err
+
+
+def test_a_retry_in_a_mistyped_folder_sends_nothing(tmp_path):
+    run = infx(project(tmp_path), "submit", "--run-dir=rnu", "--yes", "--retry")
+    assert (run.code, "there is no run in" in run.err, (tmp_path / "rnu").exists()) == (1, True, False)
+
+
+def test_a_varied_secret_is_in_no_file_that_others_can_read(lab, slurm):
+    slurm.hold()
+    assert infx(lab, *SUBMIT, *ONE, "--vary", "environment.HF_TOKEN=sesame").code == 0
+    holders = [path for path in (lab / "run").rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
+    assert {path.stat().st_mode & 0o077 for path in holders} == {0}
 
 
 def test_path_selects_the_rows_that_it_reaches(tmp_path):

@@ -111,6 +111,16 @@ def test_job_that_slurm_hides_is_unknown_and_not_cancelled(lab, slurm, monkeypat
     assert Project.open(lab).plan(lab / "run", retry=True).jobs == []
 
 
+def test_job_that_scancel_leaves_waiting_is_not_cancelled(lab, slurm, monkeypatch):
+    slurm.hold()
+    assert infx(lab, *SUBMIT, *ONE).code == 0
+    monkeypatch.setattr("infx_recipes.submit.cancel._PAUSES", (0,))
+    program(lab, monkeypatch, "scancel", "exit 0")
+    assert "Slurm did not cancel 1 job" in infx(lab, "cancel", "run").err
+    forget(monkeypatch, slurm, "neither")
+    assert states(lab) == ["unknown"]
+
+
 def test_completion_log_that_this_host_lacks_is_no_history(slurm, monkeypatch):
     monkeypatch.setenv("SLURM_CONF", str(slurm.folder / "completion-log.conf"))
     id = slurm("sbatch", "--parsable", "--hold", "--wrap=true").strip()

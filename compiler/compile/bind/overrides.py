@@ -14,6 +14,7 @@ from ...model.point import RowPoint
 from ...model.recipe import schema_of
 from ...model.tree import KeyPath, Node, Source, put
 from ...model.values import dotted, parse_path
+from ..load.sweep import SWEEP
 from .ownership import keys_of
 
 LAYER = "--set"
@@ -47,6 +48,8 @@ def _apply(tree: Node, assignment: str, row: RowPoint | None) -> Node:
         raise failure("set", "--set takes PATH=VALUE, as in slurm.time_limit=2:00:00", at)
     if assignment != assignment.encode(errors="replace").decode():
         raise failure("set", "the value is not UTF-8 text", at)
+    if path[0] == SWEEP:
+        raise failure("set", "--set cannot give a job a sweep: srtctl would submit a job for each value", at)
     if row:
         _refuse_owned(path, row, at)
     for depth, step in enumerate(path):
