@@ -8,11 +8,13 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from ..compile.workspace import Workspace
 from ..files.read.files import whole_file
@@ -28,10 +30,45 @@ FILE = BASELINE
 _VERSION = 1
 
 
-class _Record(NamedTuple):
+@dataclass(eq=False)
+class _Record:
+    rule: str
+    file: str
     message: str
     points: set[str]
     is_used: bool = False
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return set(map(key_of, self.points))
+
+
+class _Waiting:
+    """The records that have excused no finding yet, by each of the names that `names_of` gives them."""
+
+    def __init__(self, records: Iterable[_Record], names_of: Callable[[_Record], set[str]]) -> None:
+        self._names_of = names_of
+        self.records: dict[_Record, None] = {}
+        self._by_name: dict[tuple[str, str, str | None], dict[_Record, None]] = defaultdict(dict)
+        for record in records:
+            self.add(record)
+
+    def add(self, record: _Record) -> None:
+        for shelf in self._shelves(record):
+            shelf[record] = None
+
+    def remove(self, record: _Record) -> None:
+        for shelf in self._shelves(record):
+            del shelf[record]
+
+    def _shelves(self, record: _Record) -> list[dict[_Record, None]]:
+        names = (None, *self._names_of(record))
+        return [self.records, *(self._by_name[record.rule, record.file, name] for name in names)]
+
+    def covering(self, finding: Diagnostic, names: set[str]) -> Iterator[_Record]:
+        """Those of the finding's rule and file that have all these names, oldest first."""
+        shelf = self._by_name[finding.rule, finding.file, min(names, default=None)]
+        return (record for record in shelf if names <= self._names_of(record))
 
 
 def can_be_baselined(finding: Diagnostic) -> bool:
@@ -75,27 +112,28 @@ def without_baselined(report: Report, workspace: Workspace) -> Report:
     if baseline.root.value is None:
         raise failure("baseline", "the baseline file is empty", whole_file(baseline.file))
     raise_errors(workspace.checker.check("baseline", baseline.root))
-    records: dict[tuple[str, str], list[_Record]] = defaultdict(list)
-    for record in baseline.root.read("findings"):
-        records[record["rule"], record["file"]].append(_Record(record["message"], set(record["points"])))
+    records = [
+        _Record(record["rule"], record["file"], record["message"], set(record["points"]))
+        for record in baseline.root.read("findings")
+    ]
 
     left = report.sweeps.unfolded(report.diagnostics)
-    for says_the_same, covers in product((_same_words, _same_subject), (_same_points, _same_entries)):
+    # A row that gains a concurrency changes its id, but not its entry.
+    for says_the_same, by_entry in product((_same_words, _same_subject), (False, True)):
+        waiting = _Waiting(records, attrgetter("keys" if by_entry else "points"))
         unmatched = []
         for finding in left:
-            waiting = records[finding.rule, finding.file] if can_be_baselined(finding) else []
-            matches = (
-                record for record in waiting if says_the_same(record, finding) and covers(record, finding)
-            )
-            if match := next(matches, None):
+            names = set(map(key_of, finding.points) if by_entry else finding.points)
+            covering = waiting.covering(finding, names) if can_be_baselined(finding) else ()
+            if match := next((record for record in covering if says_the_same(record, finding)), None):
                 waiting.remove(match)
                 if finding.values and (rest := match.points.difference(finding.points)):
-                    waiting.append(_Record(match.message, rest, is_used=True))
+                    waiting.add(replace(match, points=rest, is_used=True))
             else:
                 unmatched.append(finding)
-        left = unmatched
+        left, records = unmatched, list(waiting.records)
     left = report.sweeps.folded(left)
-    stale = 0 if report.partial else sum(not record.is_used for group in records.values() for record in group)
+    stale = 0 if report.partial else sum(not record.is_used for record in records)
     return replace(report, diagnostics=left, baselined=len(report.diagnostics) - len(left), stale=stale)
 
 
@@ -122,12 +160,3 @@ def _same_subject(record: _Record, finding: Diagnostic) -> bool:
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+(?:[-.]\w+)*", text)
-
-
-def _same_points(record: _Record, finding: Diagnostic) -> bool:
-    return record.points.issuperset(finding.points)
-
-
-def _same_entries(record: _Record, finding: Diagnostic) -> bool:
-    """A row that gains a concurrency changes its id, but not its entry."""
-    return set(map(key_of, finding.points)) <= set(map(key_of, record.points))

@@ -24,7 +24,7 @@ from .preview import idle_preview, previewed
 from .rule import NotChecked, Rule, WholeFleet, rules
 from .rules.engine import RULE as ENGINE_RULE
 from .sweeps import Sweeps
-from .waivers import unknown_rules, unwaived
+from .waivers import Waivers, unknown_rules
 
 if TYPE_CHECKING:
     from .engine.command import EngineCommand
@@ -216,10 +216,10 @@ def _split_by_waivers(
     findings: list[Diagnostic], settings: Node
 ) -> tuple[list[Diagnostic], list[Diagnostic]]:
     """The findings that still hold for some point, and those that are waived for all of theirs."""
-    waivers = settings.read("waivers", default=[])
+    waivers = Waivers(settings.read("waivers", default=[]))
     kept, waived = [], []
     for finding in findings:
-        if rest := unwaived(finding, waivers):
+        if rest := waivers.unwaived(finding):
             kept.append(rest)
         else:
             waived.append(finding)

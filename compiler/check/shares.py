@@ -7,6 +7,7 @@ single process gives, in the same order.
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -96,7 +97,7 @@ class Sharer:
             return None
         others = [partial(examined, share) for share in shares[1:]]
         parts = side_by_side(partial(examined, shares[0], self._progress), others)
-        return _Joiner(rank).joined(parts) if parts else None
+        return _Joiner({id: rank(id) for part in parts for id in part.ids}).joined(parts) if parts else None
 
 
 def _dealt(files: list[str], count: int) -> list[list[str]]:
@@ -110,8 +111,9 @@ def _dealt(files: list[str], count: int) -> list[list[str]]:
 class _Joiner:
     """Puts what the shares found in the order of the points."""
 
-    def __init__(self, rank: _Rank) -> None:
-        self._rank = rank
+    def __init__(self, ranks: dict[str, int]) -> None:
+        # A fault may name what is never compiled, such as a video.
+        self._rank = defaultdict(lambda: sys.maxsize, ranks).__getitem__
 
     def joined(self, parts: list[Examination]) -> Examination:
         sweeps = [sweep for part in parts for sweep in part.sweeps]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..model.diagnostics import Diagnostic, fault, suggest
-from ..model.globs import selects, selects_key
+from ..model.globs import file_of_key, is_glob, key_of_file, selects_any, selects_key
 from ..model.point import key_of
 from ..model.tree import Node
 from .rule import Rule, rules
@@ -26,18 +27,36 @@ def unknown_rules(settings: Node, preflight: dict[str, Rule]) -> Iterator[Diagno
             yield fault("settings", f"there is no rule {name}", node, key=True, fix=suggest(name, preflight))
 
 
-def unwaived(finding: Diagnostic, waivers: list[dict[str, str]]) -> Diagnostic | None:
-    """The finding for the points that no waiver covers, if any are left."""
-    for waiver in waivers:
-        if waiver["rule"] != finding.rule:
-            continue
+class Waivers:
+    """Most waivers name one config key or one file, and are found by that name."""
+
+    def __init__(self, waivers: Iterable[dict[str, str]]) -> None:
+        self._by_name: dict[tuple[str, str | None], list[dict[str, str]]] = defaultdict(list)
+        for waiver in waivers:
+            patterns = (waiver.get(field, "*") for field in ("config-key", "file"))
+            name = next((pattern for pattern in patterns if not is_glob(pattern)), None)
+            self._by_name[waiver["rule"], name].append(waiver)
+
+    def unwaived(self, finding: Diagnostic) -> Diagnostic | None:
+        """The finding for the points that no waiver covers, if any are left."""
+        if not self._by_name:
+            return finding
         files = [finding.file, *(line.file for line in finding.related)]
-        if not any(selects(waiver.get("file", "*"), file) for file in files):
-            continue
-        if "config-key" not in waiver:
+        keys = set(map(key_of, finding.points))
+        names = {None, *files, *keys, *map(file_of_key, keys)}
+        waivers = [waiver for name in names for waiver in self._by_name.get((finding.rule, name), ())]
+        left = set(keys)
+        for waiver in waivers:
+            if not selects_any(waiver.get("file", "*"), files):
+                continue
+            if "config-key" not in waiver:
+                return None
+            left -= _selected(waiver["config-key"], keys)
+        if keys and not left:
             return None
-        left = tuple(id for id in finding.points if not selects_key(waiver["config-key"], key_of(id)))
-        if finding.points and not left:
-            return None
-        finding = replace(finding, points=left)
-    return finding
+        return replace(finding, points=tuple(id for id in finding.points if key_of(id) in left))
+
+
+def _selected(pattern: str, keys: set[str]) -> set[str]:
+    candidates = keys if is_glob(pattern) else keys & {pattern, key_of_file(pattern)}
+    return {key for key in candidates if selects_key(pattern, key)}

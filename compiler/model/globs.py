@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 
@@ -12,6 +13,10 @@ def is_glob(pattern: str) -> bool:
 def selects(pattern: str, name: str) -> bool:
     """A pattern with `*` or `?` is a glob. Any other is a literal name, which may hold brackets."""
     return fnmatchcase(name, pattern) if is_glob(pattern) else name == pattern
+
+
+def selects_any(pattern: str, names: Collection[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for name in names) if is_glob(pattern) else pattern in names
 
 
 def selects_key(pattern: str, key: str) -> bool:

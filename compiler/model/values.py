@@ -12,6 +12,7 @@ from .tree import KeyPath
 _TRUE = {"true", "t", "yes", "y", "on", "1"}
 _FALSE = {"false", "f", "no", "n", "off", "0"}
 _STEP = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))((?:\[\d{1,9}\])*)(?:\.(?!$)|$)""")
+_INTEGER = re.compile(r"\s*[-+]?[0-9][0-9_]{0,30}\s*")
 _SIZE = re.compile(r"\s*([0-9]{1,18}(?:\.[0-9]{1,18})?)([kmgtKMGT])\s*")
 
 
@@ -53,7 +54,7 @@ def as_int(value: Any) -> int | None:
         return value
     if type(value) is float and math.isfinite(value):
         return int(value)
-    if type(value) is str and re.fullmatch(r"\s*[-+]?[0-9][0-9_]{0,30}\s*", value):
+    if type(value) is str and _INTEGER.fullmatch(value):
         return int(value.replace("_", ""))
     return None
 

@@ -26,7 +26,7 @@ class ValueChange(NamedTuple):
 
 def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[ValueChange]:
     """Key order is free and types are not. A block that comes or goes is reported by its leaves."""
-    if old is new or (old and new and repr(old.plain) == repr(new.plain)):
+    if old is new or (old and new and _are_written_alike(old, new)):
         return
     present = [node for node in (old, new) if node]
     if all(node.is_map for node in present) and any(node.entries for node in present):
@@ -40,6 +40,11 @@ def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[
             yield ValueChange(path, inner.old, inner.new, inner.path + inner.inside)
     elif not (old and new and same(old.plain, new.plain)):
         yield ValueChange(path, old, new)
+
+
+def _are_written_alike(old: Node, new: Node) -> bool:
+    """Equality is quick and rules most mappings out, but it takes 1 for 1.0 and for true."""
+    return (not old.is_map or old.plain == new.plain) and repr(old.plain) == repr(new.plain)
 
 
 def _are_parallel_records(old: Node, new: Node) -> bool:

@@ -47,6 +47,7 @@ class Models:
         self._reader = reader
         self._checker = checker
         self._own: Memo[str, Model | None] = Memo()
+        self._at_paths: Memo[tuple[str, str], Model | None] = Memo()
 
     def named(self, name: str) -> Model | None:
         """The model with this name on the Hub, or in a master."""
@@ -59,6 +60,9 @@ class Models:
         A folder that is named after a publisher's checkpoint is taken to hold it. Whoever names an alias or a
         folder after a model alone may keep it there in any format.
         """
+        return self._at_paths.get((path, name), lambda: self._at_path(path, name))
+
+    def _at_path(self, path: str, name: str) -> Model | None:
         if model := self.own(path.removeprefix(HUB_PREFIX)) or self.own(name):
             return model
         if name != path and is_hub_name(name) and (model := known_model(name)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...data import DataFile
@@ -33,6 +34,7 @@ class _TagWords(NamedTuple):
 TAGS = DataFile("tags", _TagWords)
 
 
+@lru_cache(maxsize=1024)
 def image_named(name: str, engine: str) -> Image:
     """An image's name taken apart. For a squashed file, that of the image that the file is named after.
 

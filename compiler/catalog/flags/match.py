@@ -42,4 +42,4 @@ class Match(NamedTuple):
         """The releases that the image may hold, or lie between, oldest first."""
         if self.missing_release:
             return (self.missing_release,)
-        return tuple(table.release for table in self.stand_ins or self.tables)
+        return tuple([table.release for table in self.stand_ins or self.tables])

@@ -18,7 +18,7 @@ from ...compile.compose.evaluate import substitute
 from ...compile.job import Job
 from ...compile.workspace import Workspace
 from ...model.diagnostics import CompileError, suggest
-from ...model.globs import selects, selects_key
+from ...model.globs import file_of_key, selects_any
 from ...model.memo import once_each
 from ...model.tree import KeyPath, Node
 from ..rule import Finding, NotChecked, WholeFleet, error, rules, warning, whole_rule
@@ -90,22 +90,29 @@ def _rule_settings(workspace: Workspace) -> Iterator[Finding]:
 def _waivers(fleet: WholeFleet) -> Iterator[Finding]:
     workspace = fleet.workspace
     keys = fleet.in_use.keys.union(() if workspace.is_plain else source_of(workspace).keys())
+    spellings = keys.union(map(file_of_key, keys))
     for waiver in workspace.settings.items_at("waivers"):
         pattern = waiver.get("config-key")
-        if pattern and not any(selects_key(pattern.value, key) for key in keys):
-            yield error(
-                f"no config key matches {pattern.value}", pattern, fix=suggest(pattern.value, sorted(keys))
-            )
+        if pattern and not selects_any(pattern.value, spellings):
+            fix = suggest(pattern.value, sorted(keys))
+            yield error(f"no config key matches {pattern.value}", pattern, fix=fix)
         pattern = waiver.get("file")
-        if pattern and not any(selects(pattern.value, file) for file in _files(workspace)):
+        if pattern and not any(
+            selects_any(pattern.value, files(fleet)) for files in (_read_files, _all_files)
+        ):
             fix = "give its path from the project's root, in which * matches anything"
             yield error(f"no file matches {pattern.value}", pattern, fix=fix)
 
 
-def _files(workspace: Workspace) -> Iterator[str]:
-    """The files that a finding may be in. Those that were read come first, so the rest are seldom listed."""
-    yield from (document.file for document in workspace.reader.documents)
-    yield from workspace.files.names("", recursive=True, suffixes=("",))
+@once_each
+def _read_files(fleet: WholeFleet) -> set[str]:
+    """Most waivers name one of these, so the rest are seldom listed."""
+    return fleet.in_use.files.union(document.file for document in fleet.workspace.reader.documents)
+
+
+@once_each
+def _all_files(fleet: WholeFleet) -> set[str]:
+    return set(fleet.workspace.files.names("", recursive=True, suffixes=("",)))
 
 
 def _footprints(settings: Node, names: set[str]) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...compile.compose.layers import Composition
 from ...compile.job import Job
+from ...model.blank import sketch
 from ...model.diagnostics import Diagnostic, see
 from ...model.engine import Engine
 from ...model.memo import once_each
@@ -73,7 +74,8 @@ def duplicate_flag(job: Job) -> Iterator[Finding]:
         aliases = _aliases(role.engine)
         seen: dict[str, str] = {}
         for key, node in role.args.items():
-            if node.value is None or (node.value is False and node.replaced):  # a lower layer's, turned off
+            value = sketch(node)  # a sweep gives no null or boolean, so its jobs share the verdict
+            if value is None or (value is False and node.replaced):  # a lower layer's, turned off
                 continue
             name = key.replace("_", "-")
             other = seen.setdefault(aliases.get(name, name), key)
@@ -87,7 +89,7 @@ def duplicate_flag(job: Job) -> Iterator[Finding]:
         switched_on = {
             spelling: key
             for name, key in written.items()
-            if role.args[key].value is True
+            if sketch(role.args[key]) is True
             for spelling in (name.replace("_", "-"), *sorted(names.synonyms(name)))
         }
         for name, key in switched_on.items():

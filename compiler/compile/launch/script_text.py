@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ...model.diagnostics import Diagnostic, fault
 from ...model.tree import Node
-from ...model.values import dotted, show
+from ...model.values import show
 from .directives import directives_of
 
 RULE = "script-text"
@@ -31,8 +31,9 @@ def text_faults(recipe: Node, settings: Node) -> Iterator[Diagnostic]:
     quoted |= {key: settings.get(key) for key in ("srtctl_root", "output_dir")}
     for name, node in quoted.items():
         yield from _fault(name, node, _IN_A_VALUE)
-    for path in (("name",), *(("slurm", key) for key in ("account", "partition"))):
-        yield from _fault(dotted(path), recipe.get(*path) or settings.get(f"default_{path[-1]}"))
+    yield from _fault("name", recipe.get("name"))
+    for key in ("account", "partition"):
+        yield from _fault(f"slurm.{key}", recipe.get("slurm", key) or settings.get(f"default_{key}"))
     for name, node in directives_of(recipe, settings).items():
         yield from _fault(f"the directive {name}", node.holding(f"{name}={node.value}"))
 

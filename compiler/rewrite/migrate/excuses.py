@@ -11,7 +11,7 @@ from typing import Any
 
 from ...check.baseline import baseline_text, can_be_baselined, without_baselined
 from ...check.run import Report, check
-from ...check.waivers import unwaived
+from ...check.waivers import Waivers
 from ...compile.workspace import Workspace, open_folder
 from ...files.read.files import Edited, Files
 from ...files.read.layout import BASELINE, NATIVE, SETTINGS
@@ -71,7 +71,7 @@ def _check_without_waivers(workspace: Workspace, files: Files, waivers: list[dic
 
 
 def _unwaived(findings: Iterable[Diagnostic], waivers: list[dict[str, str]]) -> list[Diagnostic]:
-    return [rest for finding in findings if (rest := unwaived(finding, waivers))]
+    return list(filter(None, map(Waivers(waivers).unwaived, findings)))
 
 
 def _subjects(findings: Iterable[Diagnostic]) -> Counter[Subject]:
