@@ -24,7 +24,7 @@ _OUTCOMES = ("confirmed", "accepted", "unclear", "flag gone", "not judged", "not
 
 It is unclear if the near miss is refused too, or if the example may have been refused for another reason.
 """
-_FLAG_GONE = re.compile("unrecognized arguments|invalid choice|ambiguous option")
+_FLAG_GONE = re.compile("unrecognized arguments|invalid choice|ambiguous option|was removed")
 _OTHER_SURROUNDINGS = ({"gpu": "h200"}, {"gpu": "b200"}, {"role": "agg"}, {"role": "decode"}, {"gpus": 8})
 _MOST_MODELS = 3
 _DECLARED = "what the engine declares"
@@ -105,7 +105,7 @@ class PairMaker:
 
     def pairs(self, record: Record) -> list[Pair]:
         """One for each kind of model that the record fires on, those that meet fewest other records first."""
-        example = record.fields.example
+        example = self._respelt(record.fields.example)
         if "prefill" in example or record.images:
             return []
         architecture = example.get("model", {}).get("architecture")
@@ -118,6 +118,14 @@ class PairMaker:
                 cases[kind] = case
         fitting = sorted(cases.values(), key=self._refusals)[:_MOST_MODELS]
         return list(filter(None, (self._with_near_miss(record, case) for case in fitting)))
+
+    def _respelt(self, example: Case) -> Case:
+        """SGLang 1.0 has one flag for attention DP, where most examples have two."""
+        args, bench = dict(example.get("args", {})), self._bench
+        flags = bench.catalog.match(bench.engine, bench.image).candidates[-1].flags
+        if "removed" in flags.get("enable-dp-attention", {}) and args.pop("enable-dp-attention", None):
+            args["attn-dp-size"] = args.pop("dp-size", 1)
+        return {**example, "args": args}
 
     def _with_near_miss(self, record: Record, case: Case) -> Pair | None:
         """The smallest change that gets past the record, and past as many others as it can."""

@@ -84,7 +84,7 @@ refusals:
     when: [--use-replayssm, "(connector and not since('0.33.0')) or (speculates and not since('0.29.0'))"]
     reason: use-replayssm excludes KV connectors, and before 0.29.0 speculation
     fix: delete use-replayssm
-    releases: {from: 0.27.0}
+    releases: {from: 0.27.0, before: 0.33.0}
     example: {role: decode, args: {use-replayssm: true}}
 
   vllm-hisparse-company:

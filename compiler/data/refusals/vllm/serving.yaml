@@ -17,12 +17,6 @@ refusals:
     releases: {from: 0.32.0}
     example: {env: {VLLM_USE_RUST_FRONTEND: "0"}, args: {grpc-port: 9000}}
 
-  vllm-servers-when-headless:
-    when: [--headless, --api-server-count > 0, serves_http]
-    reason: a headless worker has no API server, so api-server-count is refused
-    fix: delete api-server-count
-    example: {args: {headless: true, api-server-count: 2}}
-
   vllm-keep-alive-interval:
     when: [--sse-keep-alive-interval < 0, serves_http]
     reason: sse-keep-alive-interval may not be negative
