@@ -44,6 +44,7 @@ class Bench:
         self.release = release
         self.image = _IMAGES[engine].format(release)
         self.catalog = Catalog()
+        self.table = self.catalog.match(engine, self.image).candidates[-1]
         self._command = command
         self._models = models
 
@@ -57,6 +58,16 @@ class Bench:
 
     def _configs(self) -> list[Path]:
         return sorted(self._models.glob("*/*/config.json"))
+
+    def respelt(self, case: Case) -> Case:
+        """SGLang 1.0 has one flag for attention DP, where most examples and workers have two."""
+        args = dict(case.get("args", {}))
+        if "removed" in self.table.flags.get("enable-dp-attention", {}) and args.pop(
+            "enable-dp-attention", None
+        ):
+            sizes = [args.pop(name) for name in ("dp", "dp-size", "data-parallel-size") if name in args]
+            args["attn-dp-size"] = sizes[-1] if sizes else 1
+        return {**case, "args": args}
 
     def answers(self, cases: Sequence[Case]) -> list[Answer]:
         answers = [not_judged("srtctl would not load it") for _ in cases]

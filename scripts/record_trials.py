@@ -105,11 +105,12 @@ class PairMaker:
 
     def pairs(self, record: Record) -> list[Pair]:
         """One for each kind of model that the record fires on, those that meet fewest other records first."""
-        example = self._respelt(record.fields.example)
+        example = self._bench.respelt(record.fields.example)
         if "prefill" in example or record.images:
             return []
         architecture = example.get("model", {}).get("architecture")
-        models = sorted(self._bench.models.values(), key=lambda model: model.architecture != architecture)
+        models = list(self._bench.models.values())
+        models = [model for model in models if model.architecture == architecture] or models
         cases: dict[object, Case] = {}
         for model in models:
             kind = model.model_type if architecture else (model.experts > 0, model.attention)
@@ -118,14 +119,6 @@ class PairMaker:
                 cases[kind] = case
         fitting = sorted(cases.values(), key=self._refusals)[:_MOST_MODELS]
         return list(filter(None, (self._with_near_miss(record, case) for case in fitting)))
-
-    def _respelt(self, example: Case) -> Case:
-        """SGLang 1.0 has one flag for attention DP, where most examples have two."""
-        args, bench = dict(example.get("args", {})), self._bench
-        flags = bench.catalog.match(bench.engine, bench.image).candidates[-1].flags
-        if "removed" in flags.get("enable-dp-attention", {}) and args.pop("enable-dp-attention", None):
-            args["attn-dp-size"] = args.pop("dp-size", 1)
-        return {**example, "args": args}
 
     def _with_near_miss(self, record: Record, case: Case) -> Pair | None:
         """The smallest change that gets past the record, and past as many others as it can."""

@@ -28,17 +28,18 @@ class Missed(NamedTuple):
 
 
 def missed_refusals(bench: Bench, projects: Sequence[Path], count: int, seed: int) -> Missed:
-    table = bench.catalog.match(bench.engine, bench.image).candidates[-1]
-    workers = [case for project in projects for case in _real_workers(bench, table, project)]
+    real = {repr(case): case for project in projects for case in _real_workers(bench, project)}
+    faulty = bench.with_errors(list(real.values()))  # the engine would stop at those faults, whatever changed
+    workers = [case for number, case in enumerate(real.values()) if number not in faulty]
     if not workers:
-        raise SystemExit(f"these projects have no {bench.engine} worker of a model in --models")
+        raise SystemExit(f"these projects have no sound {bench.engine} worker of a model in --models")
     used = list({repr(pair): pair for case in workers for pair in case["args"].items()}.values())
     random, changes = Random(seed), []
     by_model = [[case for case in workers if case["model"] == name] for name in bench.models]
     while len(changes) < count:
         worker = random.choice(random.choice(list(filter(None, by_model))))
         for _ in range(min(_CHANGES_OF_A_WORKER, count - len(changes))):
-            name, value = _change(random, worker["args"], used, table)
+            name, value = _change(random, worker["args"], used, bench.table)
             text = f"{name} {'deleted' if value is None else value}"
             changes.append((text, {**worker, "args": worker["args"] | {name: value}}))
 
@@ -56,7 +57,7 @@ def missed_refusals(bench: Bench, projects: Sequence[Path], count: int, seed: in
     return Missed(len(cases), len(refused), len(caught.intersection(refused)), by_site)
 
 
-def _real_workers(bench: Bench, table: Table, project: Path) -> Iterator[Case]:
+def _real_workers(bench: Bench, project: Path) -> Iterator[Case]:
     """A project's workers on NVIDIA GPUs, without the flags that this release's parser would not take."""
     _, workspace = open_folder(project, (), None, None)
     for job in build_jobs(workspace, (), iter).jobs:
@@ -66,12 +67,15 @@ def _real_workers(bench: Bench, table: Table, project: Path) -> Iterator[Case]:
                 continue
             if model.name in bench.models:
                 values = {name: role.args[key].plain for name, key in role.keys.items()}
+                values = bench.respelt({"args": values})["args"]
                 yield {
                     "model": model.name,
                     "gpu": next(gpu.name for gpu in worker.around.gpus if gpu),
                     "role": role.name,
                     "gpus": role.gpus,
-                    "args": {name: value for name, value in values.items() if _is_taken(table, name, value)},
+                    "args": {
+                        name: value for name, value in values.items() if _is_taken(bench.table, name, value)
+                    },
                     "env": {name: node.value for name, node in worker.env.items()},
                 }
 
