@@ -5,11 +5,11 @@ import re
 
 import pytest
 from click.testing import CliRunner
+from plain_support import recipe
 
 from engine_support import STAND_IN, models_folder
 from infx_recipes.check.refusals.record import Record, RecordFields
 from infx_recipes.check.refusals.store import all_shipped, vocabulary
-from plain_support import recipe
 from support import REPOSITORY, infx, write
 
 MODEL = {

@@ -5,6 +5,7 @@ refusals:
     when: ["moe_backend == 'deep_gemm_mega_moe'", not --enable-expert-parallel, "model.architecture in ['DeepseekV4ForCausalLM', 'KimiK3ForConditionalGeneration']"]
     reason: moe-backend deep_gemm_mega_moe needs enable-expert-parallel
     fix: add enable-expert-parallel, or delete moe-backend
+    confirmed: [0.27.1]
     example: {gpu: b200, model: {architecture: DeepseekV4ForCausalLM}, args: {moe-backend: deep_gemm_mega_moe}}
 
   vllm-megamoe-gpu:
@@ -19,6 +20,7 @@ refusals:
     reason: DeepSeek V4's default attention backend reads only an FP8 cache, and kv-cache-dtype is {cache_dtype}
     fix: set kv-cache-dtype to fp8
     releases: {before: 0.30.0}
+    confirmed: [0.27.1]
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {kv-cache-dtype: bfloat16}}
 
   vllm-k3-tail-fusion:
@@ -60,6 +62,7 @@ refusals:
     when: [--mamba-block-size, --no-enable-prefix-caching, --mamba-block-size != --max-model-len]
     reason: mamba-block-size is refused when prefix caching is off
     fix: delete mamba-block-size
+    confirmed: [0.27.1]
     example: {args: {mamba-block-size: 256, max-model-len: 9472, no-enable-prefix-caching: true}}
 
   vllm-mamba-align-new-runner:
@@ -75,7 +78,8 @@ refusals:
       - >-
         --mamba-ssm-cache-dtype in ['float32', 'bfloat16'] or ((--mamba-ssm-cache-dtype or 'auto') == 'auto'
         and (not model.hybrid or 'float32-states' in model.features or (kimi_linear and since('0.35.0'))))
-        or (amd and (gpu.generation == 'cdna3' or not since('0.35.0'))) or (not amd and not sm100 and mamba_backend == 'TRITON')
+        or (amd and (gpu.generation == 'cdna3' or not since('0.35.0')))
+        or (not amd and not sm100 and mamba_backend == 'TRITON' and (since('0.35.0') or model.hybrid))
     reason: enable-mamba-cache-stochastic-rounding needs a float16 state cache and an NVIDIA GPU, with Triton an SM100 one
     fix: set mamba-ssm-cache-dtype to float16 and mamba-backend to flashinfer, or delete the rounding
     example: {gpu: h200, args: {enable-mamba-cache-stochastic-rounding: true, mamba-ssm-cache-dtype: float16}}
@@ -85,6 +89,7 @@ refusals:
     reason: use-replayssm excludes KV connectors, and before 0.29.0 speculation
     fix: delete use-replayssm
     releases: {from: 0.27.0, before: 0.33.0}
+    confirmed: [0.27.1]
     example: {role: decode, args: {use-replayssm: true}}
 
   vllm-hisparse-company:
@@ -110,6 +115,7 @@ refusals:
         or (model.quant_method == 'fp8' and not deepseek_v4 and --quantization not in ['fp8', 'deepseek_v4_fp8'])
     reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quant_method}
     fix: delete quantization, so that the checkpoint decides
+    confirmed: [0.27.1]
     example: {model: {quant-method: fp8}, args: {quantization: awq}}
 
   vllm-v4-attention-backend:
@@ -117,6 +123,7 @@ refusals:
     reason: DeepSeek V4 has its own form of the attention backend FLASHINFER_MLA_SPARSE, and refuses this one
     fix: write FLASHINFER_MLA_SPARSE_DSV4
     releases: {from: 0.24.0}
+    confirmed: [0.27.1]
     example: {gpu: b200, model: {architecture: DeepseekV4ForCausalLM}, args: {attention-backend: FLASHINFER_MLA_SPARSE}}
 
   vllm-k3-prefill-query:
@@ -168,6 +175,7 @@ refusals:
     reason: mamba-ssu-algorithm chooses among FlashInfer's kernels, so it needs mamba-backend flashinfer
     fix: set mamba-backend to flashinfer, or delete mamba-ssu-algorithm
     releases: {from: 0.27.0}
+    confirmed: [0.27.1]
     example: {args: {mamba-ssu-algorithm: auto}}
 
   vllm-mamba-prefill-backend:
@@ -181,6 +189,7 @@ refusals:
     when: ["attention_backend == 'TORCH_SDPA'"]
     reason: TORCH_SDPA is a backend only for a multimodal encoder
     fix: name it in mm-encoder-attn-backend, or delete it
+    confirmed: [0.27.1]
     example: {args: {attention-backend: TORCH_SDPA}}
 
   vllm-moe-backend-with-own-dispatch:
@@ -202,6 +211,7 @@ refusals:
     when: ["attention_backend == 'FLASHMLA'", sm100 and model.mla and not model.sparse]
     reason: FLASHMLA's kernels for dense attention run only on Hopper, and this is {gpu.name}
     fix: delete attention-backend, so that vLLM chooses
+    confirmed: [0.27.1]
     example: {gpu: b200, model: {attention: [mla]}, args: {attention-backend: FLASHMLA}}
 
   vllm-dtype-for-quantization:
@@ -211,6 +221,7 @@ refusals:
       - dtype == 'float32' or (dtype == 'float16' and model.quant_method == 'mxfp4')
     reason: the kernels for this checkpoint's {model.quantization} weights do not compute in dtype {--dtype}
     fix: delete dtype
+    confirmed: [0.27.1]
     example: {model: {quantization: fp8, quant-method: fp8}, args: {dtype: float32}}
 
   vllm-block-of-own-backend:

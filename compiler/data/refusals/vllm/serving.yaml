@@ -5,6 +5,7 @@ refusals:
     when: [--collect-detailed-traces, not --otlp-traces-endpoint]
     reason: collect-detailed-traces is refused without otlp-traces-endpoint
     fix: set otlp-traces-endpoint, or delete collect-detailed-traces
+    confirmed: [0.27.1]
     example: {args: {collect-detailed-traces: all}}
 
   vllm-grpc-port:
@@ -41,6 +42,7 @@ refusals:
         or (--structured-outputs-config.disable_additional_properties and (--structured-outputs-config.backend or 'auto') != 'guidance')
     reason: in structured-outputs-config, disable_any_whitespace needs the backend xgrammar or guidance, and disable_additional_properties guidance
     fix: name the backend in structured-outputs-config
+    confirmed: [0.27.1]
     example: {args: {structured-outputs-config: '{"disable_any_whitespace": true}'}}
 
   vllm-checkpoint-without-sleep:
@@ -56,12 +58,14 @@ refusals:
       - (--offload-num-in-group or 1) > (--offload-group-size or 0) or --offload-prefetch-step < 1
     reason: prefetching weights needs an offload-group-size of at least offload-num-in-group, and an offload-prefetch-step of 1 or more
     fix: raise offload-group-size
+    confirmed: [0.27.1]
     example: {args: {offload-group-size: 2, offload-num-in-group: 4}}
 
   vllm-lora-limits:
     when: [--enable-lora, --max-cpu-loras < --max-loras or --max-expert-lora-rank > --max-lora-rank]
     reason: max-cpu-loras may not be below max-loras, nor max-expert-lora-rank above max-lora-rank
     fix: delete max-cpu-loras or max-expert-lora-rank
+    confirmed: [0.27.1]
     example: {args: {enable-lora: true, max-loras: 4, max-cpu-loras: 2}}
 
   vllm-lora-company:
@@ -86,6 +90,7 @@ refusals:
     when: [--mm-shm-cache-max-object-size-mb != 128, "'vision' in model.features", "(--mm-processor-cache-type or 'lru') != 'shm'"]
     reason: mm-shm-cache-max-object-size-mb is refused unless mm-processor-cache-type is shm
     fix: delete mm-shm-cache-max-object-size-mb
+    confirmed: [0.27.1]
     example: {model: {features: [vision]}, args: {mm-shm-cache-max-object-size-mb: 256}}
 
   vllm-encoder-scales:
@@ -96,10 +101,12 @@ refusals:
     reason: the encoder's FP8 scales are either read or saved, and only with mm-encoder-attn-dtype fp8
     fix: set mm-encoder-attn-dtype to fp8, and keep one of the two paths
     releases: {from: 0.21.0}
+    confirmed: [0.27.1]
     example: {model: {features: [vision]}, args: {mm-encoder-fp8-scale-save-path: /logs/scales.json}}
 
   vllm-deprecated-quantization:
     when: ["--quantization == 'fbgemm_fp8'", not --allow-deprecated-quantization]
     reason: quantization fbgemm_fp8 is deprecated, and refused without allow-deprecated-quantization
     fix: add allow-deprecated-quantization
+    confirmed: [0.27.1]
     example: {args: {quantization: fbgemm_fp8}}
