@@ -63,6 +63,7 @@ terms:
     else unknown if --prefill-attention-backend or --decode-attention-backend or amd
     else 'dsa' if dsa_model
     else 'trtllm_mla' if deepseek_v3 and sm100
+    else 'trtllm_mha' if model.architecture == 'GptOssForCausalLM' and sm100
     else unknown
   # DeepSeek V4 always runs its own attention backend.
   prefill_backend: unknown if certainly(deepseek_v4) else --prefill-attention-backend or --attention-backend
@@ -85,7 +86,7 @@ terms:
     256 if certainly(deepseek_v4)
     else 64 if certainly(model.sparse and not amd)
     else page if certainly(page)
-    else 64 if certainly(decode_backend == 'trtllm_mha' and not --page-size)
+    else 64 if certainly(not --page-size and (decode_backend or main_backend) in ['trtllm_mla', 'trtllm_mha'])
     else --page-size if certainly(model.hybrid and --disable-radix-cache and keeps_page)
     else unknown if certainly(model.sparse or (model.hybrid and not --disable-radix-cache and not extra_buffer))
     else gcd(--page-size, 64)

@@ -336,7 +336,10 @@ refusals:
       args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: flashinfer}
 
   sglang-cutedsl-runner-checkpoint:
-    when: [--moe-runner-backend == 'flashinfer_cutedsl', not --quantization, "model.quantization in ['fp8', 'none']"]
+    when:
+      - --moe-runner-backend == 'flashinfer_cutedsl'
+      - not --quantization
+      - model.quantization in ['fp8', 'int4', 'mxfp4', 'none']
     reason: moe-runner-backend flashinfer_cutedsl serves NVFP4 experts, which this checkpoint does not have
     fix: use another runner, or an NVFP4 checkpoint
     releases: {from: 0.5.19}
@@ -357,9 +360,11 @@ refusals:
       - --moe-a2a-backend == 'flashinfer_megamoe'
       - a2a == 'flashinfer_megamoe'
       - >-
-        'Qwen3_5' in model.architecture or (--quantization or model.quantization) in ['fp8', 'none'] and not
-        deepseek_v4
-    reason: moe-a2a-backend flashinfer_megamoe needs FP4 or MXFP8 experts, and is not offered for Qwen3.5
+        'Qwen3_5' in model.architecture or 'KimiK25' in model.architecture or 'GptOss' in model.architecture or
+        ((--quantization or model.quantization) in ['fp8', 'none'] and not deepseek_v4)
+    reason: >-
+      moe-a2a-backend flashinfer_megamoe needs FP4 or MXFP8 experts, and is not offered for Qwen3.5, Kimi K2.5 or
+      gpt-oss
     fix: use another all-to-all backend
     releases: {from: 0.5.20}
     example:

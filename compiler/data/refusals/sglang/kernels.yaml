@@ -120,8 +120,8 @@ refusals:
         'flashinfer'
       - blackwell
       - >-
-        --mamba-ssm-dtype != 'bfloat16' or (not --mamba-ssm-dtype and (plain_text_model or (not since('1.0.1') and
-        'Qwen3' in model.architecture)))
+        --mamba-ssm-dtype != 'bfloat16' or (not --mamba-ssm-dtype and (plain_text_model or deepseek_v3 or ('Qwen3' in
+        model.architecture and ('float32-states' in model.features or not since('1.0.1')))))
     reason: on Blackwell, FlashInfer's linear-attention decode and verify kernels need mamba-ssm-dtype bfloat16
     fix: set mamba-ssm-dtype to bfloat16
     releases: {from: 0.5.10}
