@@ -38,6 +38,7 @@ refusals:
     reason: hicache-host-memory-mode buffer_only needs a hicache-storage-backend, and is not for decode workers
     fix: set hicache-storage-backend, or delete the mode
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-hierarchical-cache: true, hicache-host-memory-mode: buffer_only}}
 
   sglang-hicache-dcp:
@@ -66,6 +67,7 @@ refusals:
     reason: enable-unified-cache-external-linker attaches to the built-in radix cache, which this worker does not run
     fix: delete the flag, or turn the radix cache on
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-unified-cache-external-linker: true, disable-radix-cache: true}}
 
   sglang-lmcache-company:
@@ -180,6 +182,7 @@ refusals:
     reason: the mamba strategy {mamba_strategy} is refused for {model.architecture}, which has no such states
     fix: delete the strategy
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: Qwen3ForCausalLM}, args: {mamba-radix-cache-strategy: extra_buffer}}
 
   sglang-mamba-states-per-path:
@@ -266,6 +269,7 @@ refusals:
       HiSparse or CP
     fix: delete prefill-only-disable-kv-cache
     releases: {from: 0.5.12}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {prefill-only-disable-kv-cache: true}}
 
   sglang-tlru-without-threshold:
@@ -273,6 +277,7 @@ refusals:
     reason: radix-eviction-policy tlru needs a threshold, which has no default
     fix: set threshold in radix-eviction-policy-config, or use another policy
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {radix-eviction-policy: tlru}}
 
   sglang-linker-dedup:
@@ -282,6 +287,7 @@ refusals:
     reason: enable-linker-mla-dedup is for the external linker with its Mooncake backend
     fix: delete enable-linker-mla-dedup
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-linker-mla-dedup: true}}
 
   sglang-host-memory-fraction:
@@ -289,6 +295,7 @@ refusals:
     reason: hicache-host-memory-fraction {--hicache-host-memory-fraction} is not above 0 and at most 1
     fix: give a fraction in that range
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {hicache-host-memory-fraction: 2}}
 
   sglang-sharding-role:
@@ -296,6 +303,7 @@ refusals:
     reason: enable-kv-cache-sharding is for prefill workers only
     fix: delete enable-kv-cache-sharding from this role
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-kv-cache-sharding: true}}
 
   sglang-sharding-company:
@@ -311,6 +319,7 @@ refusals:
       speculation only for GLM
     fix: delete enable-kv-cache-sharding, or the other feature
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {enable-kv-cache-sharding: true, enable-streaming-session: true}}
 
   sglang-sharding-layout:
@@ -323,6 +332,7 @@ refusals:
       attention, and this worker has neither
     fix: turn prefill CP on, or delete enable-kv-cache-sharding
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, model: {architecture: LlamaForCausalLM}, args: {enable-kv-cache-sharding: true}}
 
   sglang-unified-memory-backend:
@@ -336,6 +346,7 @@ refusals:
     reason: the attention backend {main_backend} cannot read the cache layout of enable-unified-memory
     fix: delete enable-unified-memory
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-unified-memory: true, attention-backend: torch_native}}
 
   sglang-unified-memory-speculation:
@@ -350,6 +361,7 @@ refusals:
       states, without the hierarchical cache
     fix: delete enable-unified-memory, or the speculation
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-unified-memory: true, speculative-algorithm: NGRAM}}
 
   sglang-encoder-replay-model:
@@ -357,6 +369,7 @@ refusals:
     reason: enable-encoder-swa-bounded-replay is for DeepSeek V4.1, and not for its decode workers
     fix: delete enable-encoder-swa-bounded-replay
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: LlamaForCausalLM}, args: {enable-encoder-swa-bounded-replay: true}}
 
   sglang-fp4-cache-backend:
@@ -380,6 +393,7 @@ refusals:
       main_backend}
     fix: use another cache type, or one of those backends
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {kv-cache-dtype: nvfp4, attention-backend: triton}}
 
   sglang-nvfp4-cache-company:
@@ -394,6 +408,7 @@ refusals:
       drafts
     fix: use kv-cache-dtype fp8_e4m3
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, role: prefill, args: {kv-cache-dtype: nvfp4}}
 
   sglang-weight-versions-company:
@@ -407,6 +422,7 @@ refusals:
       or DFLASH
     fix: delete enable-prefill-weight-versions
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {enable-prefill-weight-versions: true, enable-hierarchical-cache: true}}
 
   sglang-unified-keys-company:
@@ -417,6 +433,7 @@ refusals:
     reason: hicache-storage-key-scheme unified needs a storage backend, and takes no speculation or DCP
     fix: delete the key scheme
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {enable-hierarchical-cache: true, hicache-storage-key-scheme: unified}}
 
   sglang-hisparse-adaptive:
@@ -424,6 +441,7 @@ refusals:
     reason: enable-hisparse sizes its buffers for one draft length, which speculative-adaptive would vary
     fix: delete one of the two
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
       args: {enable-hisparse: true, disable-radix-cache: true, speculative-algorithm: EAGLE, speculative-adaptive: true}

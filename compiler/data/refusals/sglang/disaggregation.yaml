@@ -175,6 +175,7 @@ refusals:
       switching; before 1.0 it also needs attention TP 1 and no pipeline stages
     fix: delete disaggregation-decode-allocation-policy
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {disaggregation-decode-allocation-policy: prefill_complete}}
 
   sglang-role-switch-company:
@@ -185,6 +186,7 @@ refusals:
     reason: enable-pd-role-switch cannot rebuild speculation, expert parallelism, pipeline stages or DCP
     fix: delete enable-pd-role-switch
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {tp-size: 8, ep-size: 8, enable-pd-role-switch: true}}
 
   sglang-host-receive-threshold:
@@ -192,6 +194,7 @@ refusals:
     reason: disaggregation-decode-host-receive-threshold is a fraction, from 0 to 1
     fix: give a fraction in that range
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, args: {disaggregation-decode-host-receive-threshold: 2}}
 
   sglang-prompt-only-cache:
@@ -199,6 +202,7 @@ refusals:
     reason: disaggregation-decode-radix-cache-prompt-only is for a decode worker that has a radix cache
     fix: set disaggregation-decode-enable-radix-cache on decode, or delete the flag
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {role: decode, args: {disaggregation-decode-radix-cache-prompt-only: true}}
 
   sglang-v4-cache-checksum:
@@ -206,6 +210,7 @@ refusals:
     reason: disaggregation-enable-kv-checksum cannot read DeepSeek V4's cache
     fix: delete the flag
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example:
       role: prefill
       model: {architecture: DeepseekV4ForCausalLM}

@@ -10,6 +10,7 @@ refusals:
     reason: language-model-only is not offered for {model.architecture}
     fix: delete language-model-only
     releases: {from: 0.5.18}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: Qwen3_5MoeForConditionalGeneration}, args: {language-model-only: true}}
 
   sglang-language-model-only-company:
@@ -19,18 +20,21 @@ refusals:
     reason: language-model-only leaves out the encoder, so no option for an encoder may stand beside it
     fix: delete language-model-only, or the encoder's options
     releases: {from: 0.5.18}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {language-model-only: true, mm-enable-dp-encoder: true}}
 
   sglang-encoder-cache:
     when: [--enable-prefix-mm-cache, not --encoder-only]
     reason: enable-prefix-mm-cache is for a worker that runs only the encoder
     fix: delete enable-prefix-mm-cache
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-prefix-mm-cache: true}}
 
   sglang-encoder-only-company:
     when: [--encoder-only, --language-only or role != 'agg']
     reason: an encoder-only worker cannot also be a prefill, decode or language-only one
     fix: delete encoder-only from this role
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {encoder-only: true}}
 
   sglang-split-encoder-model:
@@ -38,6 +42,7 @@ refusals:
     reason: encoder-only and language-only split off an encoder, and {model.architecture} has none
     fix: delete the flag
     releases: {from: 0.5.10}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: LlamaForCausalLM}, args: {language-only: true}}
 
   sglang-feature-transport:
@@ -52,6 +57,7 @@ refusals:
       pipeline stage
     fix: delete mm-feature-transport
     releases: {from: 0.5.16}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpus: 16, args: {tp-size: 16, mm-feature-transport: cuda_ipc}}
 
   sglang-multimodal-twice:
@@ -59,6 +65,7 @@ refusals:
     reason: disable-multimodal and enable-multimodal contradict each other
     fix: delete one of the two
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {disable-multimodal: true, enable-multimodal: true}}
 
   sglang-encoder-counts:
@@ -66,4 +73,5 @@ refusals:
     reason: the multimodal workers and their cache cannot have a negative size
     fix: delete the flag to get its default
     releases: {from: 0.5.17}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {mm-io-worker-num: -1}}

@@ -68,6 +68,7 @@ refusals:
     reason: a draft cannot use the all-to-all backend deepep_v2, which it takes from the target unless it has its own
     fix: set speculative-moe-a2a-backend to another backend
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
       args: {speculative-algorithm: EAGLE, speculative-moe-a2a-backend: deepep_v2}
@@ -214,6 +215,7 @@ refusals:
       SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK, and it gives {rank_chunk}
     fix: raise the variable, or lower chunked-prefill-size
     releases: {from: 0.5.17}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV4ForCausalLM}
       args: {tp-size: 8, moe-a2a-backend: megamoe, chunked-prefill-size: 16384}
@@ -227,6 +229,7 @@ refusals:
         not since('1.0.1')))
     reason: moe-runner-backend {runner} takes an ep-size of 1 or of the TP size {tp}, not {--ep-size}
     fix: set ep-size to 1 or to TP
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, ep-size: 4, moe-runner-backend: flashinfer_cutlass}}
 
   sglang-cutlass-runner-quantization:
@@ -235,6 +238,7 @@ refusals:
       - quantization not in ['modelopt', 'modelopt_fp4', 'modelopt_fp8', 'modelopt_mixed', 'mxfp8', 'mxfp4', 'unquant']
     reason: moe-runner-backend flashinfer_cutlass serves ModelOpt and unquantized weights, not quantization {quantization}
     fix: use another runner
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {moe-runner-backend: flashinfer_cutlass, quantization: fp8}}
 
   sglang-trtllm-runner-quantization:
@@ -249,6 +253,7 @@ refusals:
         'modelopt_mixed' and not since('0.5.16'))))
     reason: moe-runner-backend {--moe-runner-backend} has no kernel for quantization {--quantization}
     fix: use another runner
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {moe-runner-backend: flashinfer_trtllm, quantization: w4afp8}}
 
   sglang-cutedsl-runner-quantization:
@@ -259,6 +264,7 @@ refusals:
     reason: moe-runner-backend flashinfer_cutedsl serves NVFP4 experts, not quantization {--quantization}
     fix: use another runner
     releases: {from: 0.5.11}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
       args: {moe-runner-backend: flashinfer_cutedsl, quantization: fp8}
@@ -271,12 +277,14 @@ refusals:
     reason: moe-runner-backend flashinfer_cutedsl cannot be fed by moe-a2a-backend {--moe-a2a-backend}
     fix: use deepep, or no all-to-all backend
     releases: {from: 0.5.11}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {quantization: modelopt_fp4, moe-runner-backend: flashinfer_cutedsl, moe-a2a-backend: mooncake}}
 
   sglang-cutlass-fp8-ep:
     when: [--moe-runner-backend == 'cutlass', "quantization in ['fp8', 'mxfp8']", --ep-size > 1]
     reason: moe-runner-backend cutlass serves {quantization} experts only without expert parallelism
     fix: set ep-size to 1, or use another runner
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, ep-size: 8, moe-runner-backend: cutlass, quantization: fp8}}
 
   sglang-draft-runner-trtllm:
@@ -330,6 +338,7 @@ refusals:
     reason: moe-a2a-backend {--moe-a2a-backend} needs a stated moe-runner-backend, since none is chosen beside it
     fix: set moe-runner-backend to one of FlashInfer's that serves the checkpoint
     releases: {from: 0.5.9}
+    confirmed: [0.5.23]
     example:
       gpu: b200
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
@@ -343,6 +352,7 @@ refusals:
     reason: moe-runner-backend flashinfer_cutedsl serves NVFP4 experts, which this checkpoint does not have
     fix: use another runner, or an NVFP4 checkpoint
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example:
       gpu: b200
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
@@ -353,6 +363,7 @@ refusals:
     reason: moe-runner-backend experimental_sgl_marlin cannot be fed by moe-a2a-backend {a2a}
     fix: delete moe-a2a-backend, or use another runner
     releases: {from: 0.5.16}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, moe-a2a-backend: deepep, moe-runner-backend: experimental_sgl_marlin}}
 
   sglang-flashinfer-megamoe-model:
@@ -367,6 +378,7 @@ refusals:
       gpt-oss
     fix: use another all-to-all backend
     releases: {from: 0.5.20}
+    confirmed: [0.5.23]
     example:
       gpu: b200
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
@@ -380,6 +392,7 @@ refusals:
     reason: flashinfer-a2a-dispatch-type mxfp8 needs quantization mxfp8
     fix: delete the dispatch type
     releases: {from: 0.5.20}
+    confirmed: [0.5.23]
     example:
       gpu: b200
       args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, moe-a2a-backend: flashinfer, moe-runner-backend: flashinfer_trtllm_routed,
@@ -390,6 +403,7 @@ refusals:
     reason: the options for paged experts are refused without enable-paged-experts
     fix: set enable-paged-experts, or delete the option
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {paged-experts-enable-disk: true}}
 
   sglang-megamoe-decode-tokens:
@@ -402,6 +416,7 @@ refusals:
       than the {megamoe_buffer} of SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK
     fix: raise the variable, or lower cuda-graph-max-bs-decode
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example:
       gpu: b200
       role: decode
@@ -419,6 +434,7 @@ refusals:
     reason: moe-a2a-backend deepep_v2 is not offered for {model.architecture}
     fix: use deepep
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example:
       role: decode
       model: {architecture: Qwen3_5MoeForConditionalGeneration}

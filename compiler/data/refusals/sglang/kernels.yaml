@@ -31,6 +31,7 @@ refusals:
       the attention backend {--decode-attention-backend or main_backend} does not take kv-cache-dtype
       {--kv-cache-dtype}
     fix: write fp8_e4m3 or bf16
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {attention-backend: trtllm_mla, kv-cache-dtype: fp8_e5m2}}
 
   sglang-tokenspeed-cache-dtype:
@@ -125,6 +126,7 @@ refusals:
     reason: on Blackwell, FlashInfer's linear-attention decode and verify kernels need mamba-ssm-dtype bfloat16
     fix: set mamba-ssm-dtype to bfloat16
     releases: {from: 0.5.10}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {linear-attn-decode-backend: flashinfer, mamba-ssm-dtype: float32}}
 
   sglang-linear-prefill-only:
@@ -141,6 +143,7 @@ refusals:
       - --attention-backend or since('0.5.17')
     reason: the attention backend {main_backend} cannot serve deterministic inference
     fix: use fa3 or triton, if the model allows it
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-deterministic-inference: true, attention-backend: flashmla}}
 
   sglang-npu-option:
@@ -166,6 +169,7 @@ refusals:
       attention-backend {--attention-backend} cannot serve deterministic inference of DeepSeek's latent attention on
       {gpu.name}
     fix: use fa3 or triton
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
       args: {enable-deterministic-inference: true, attention-backend: flashinfer}
@@ -179,6 +183,7 @@ refusals:
     reason: the sparse-attention backend triton is for AMD GPUs only
     fix: delete the backend, so that SGLang chooses one
     releases: {from: 0.5.20}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
       args: {tp-size: 8, dsa-decode-backend: triton}
@@ -195,6 +200,7 @@ refusals:
     reason: on an FP8 cache, tilelang must serve both prefill and decode, without DCP or HiSparse
     fix: set both DSA backends to tilelang, or neither
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
       args: {tp-size: 8, kv-cache-dtype: fp8_e4m3, dsa-decode-backend: tilelang}
@@ -210,6 +216,7 @@ refusals:
       FlashInfer
     fix: set linear-attn-decode-backend to triton
     releases: {from: 0.5.18}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-linear-replayssm: true, disable-radix-cache: true, linear-attn-decode-backend: cutedsl}}
 
   sglang-sparse-fp4-indexer-gpu:
@@ -217,4 +224,5 @@ refusals:
     reason: enable-dsa-fp4-indexer is for AMD's gfx950, and this is {gpu.name}
     fix: delete enable-dsa-fp4-indexer
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {enable-dsa-fp4-indexer: true}}

@@ -6,6 +6,7 @@ refusals:
     reason: >-
       enable-lora without lora-paths cannot size its buffers unless max-lora-rank and lora-target-modules are both set
     fix: set lora-paths, or both of those flags
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-lora: true}}
 
   sglang-lora-loaded-count:
@@ -15,6 +16,7 @@ refusals:
       use
     fix: raise max-loaded-loras, or lower max-loras-per-batch
     releases: {before: 1.0.0}
+    confirmed: [0.5.23]
     example: {args: {enable-lora: true, max-lora-rank: 16, lora-target-modules: all, max-loaded-loras: 4}}
 
   sglang-lora-overlap-loading:
@@ -25,6 +27,7 @@ refusals:
     reason: enable-lora-overlap-loading needs max-loaded-loras, at no more than twice max-loras-per-batch
     fix: set max-loaded-loras within that bound
     releases: {before: 1.0.0}
+    confirmed: [0.5.23]
     example: {args: {enable-lora: true, max-lora-rank: 16, lora-target-modules: all, enable-lora-overlap-loading: true}}
 
   sglang-lora-speculation:
@@ -34,6 +37,7 @@ refusals:
     reason: LoRA cannot run beside a standalone draft, adaptive speculation or the overlapped plan stream
     fix: delete one of them
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example:
       args: {enable-lora: true, max-lora-rank: 16, lora-target-modules: all, speculative-algorithm: EAGLE, speculative-adaptive: true}
 
@@ -47,6 +51,7 @@ refusals:
       or an all-to-all backend
     fix: use another runner
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {moe-runner-backend: lora_triton}}
 
   sglang-lora-draft-runner:
@@ -56,6 +61,7 @@ refusals:
     reason: a draft has no adapters, so it cannot use the runner {--speculative-moe-runner-backend}
     fix: use another speculative-moe-runner-backend
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example:
       args: {speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 1, speculative-num-draft-tokens: 4,
         speculative-moe-runner-backend: lora_triton}

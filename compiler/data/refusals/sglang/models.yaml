@@ -159,6 +159,7 @@ refusals:
     reason: language-model-only is refused on prefill and decode workers
     fix: delete language-model-only
     releases: {from: 0.5.18}
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, model: {architecture: DeepseekV4ForCausalLM}, args: {language-model-only: true}}
 
   sglang-quantization-against-checkpoint:
@@ -169,6 +170,7 @@ refusals:
       - --quantization != 'modelopt_fp4' or not since('0.5.18')
     reason: quantization {--quantization} contradicts the checkpoint, whose config says fp8
     fix: delete quantization, so that the checkpoint decides
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
       args: {quantization: awq}
@@ -195,6 +197,7 @@ refusals:
     reason: DeepSeek V4's prefill CP cannot run with moe-a2a-backend {--moe-a2a-backend}
     fix: use deepep or megamoe
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV4ForCausalLM}
       args: {tp-size: 8, enable-prefill-cp: true, cp-strategy: interleave, moe-a2a-backend: mooncake}
@@ -204,6 +207,7 @@ refusals:
     reason: enable-dsa-cache-layer-split is for models with sparse attention, which {model.architecture} lacks
     fix: delete enable-dsa-cache-layer-split
     releases: {from: 0.5.16}
+    confirmed: [0.5.23, 1.0.1]
     example:
       role: prefill
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
@@ -214,6 +218,7 @@ refusals:
     reason: quantization nvfp4_online converts weights while they load, and this checkpoint is in NVFP4 already
     fix: delete quantization, so that the checkpoint decides
     releases: {from: 0.5.14}
+    confirmed: [0.5.23, 1.0.1]
     example:
       gpu: b200
       model: {architecture: Qwen3_5MoeForConditionalGeneration, quantization: nvfp4}
@@ -226,6 +231,7 @@ refusals:
     reason: dsv4-attn-backend flashmla_mega is for DeepSeek V4.1 on SM100
     fix: delete dsv4-attn-backend
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {dsv4-attn-backend: flashmla_mega}}
 
   sglang-shared-index-overlap:
@@ -233,6 +239,7 @@ refusals:
     reason: enable-two-batch-overlap cannot pass the selected tokens on to the layers of this model that reuse them
     fix: delete enable-two-batch-overlap
     releases: {from: 0.5.13}
+    confirmed: [0.5.23]
     example:
       model: {architecture: GlmMoeDsaForCausalLM, features: [shared-index]}
       args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, enable-two-batch-overlap: true}

@@ -260,6 +260,7 @@ refusals:
     reason: attn-cp-size {attention_cp} does not divide tp-size {tp}
     fix: delete attn-cp-size, so that it follows TP
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
       args: {tp-size: 4, attn-cp-size: 8, enable-prefill-cp: true, cp-strategy: interleave}
@@ -273,6 +274,7 @@ refusals:
     reason: ep-size {--ep-size} does not divide tp-size {tp}, whose ranks it reuses
     fix: lower ep-size to the TP size, or to a divisor of it
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}
       args: {tp-size: 8, ep-size: 16, enable-prefill-cp: true, cp-strategy: interleave}
@@ -282,6 +284,7 @@ refusals:
     reason: enable-cp-decode-attn-tp is for DeepSeek V4 and GLM-5, not {model.architecture}
     fix: delete enable-cp-decode-attn-tp
     releases: {from: 0.5.17}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: LlamaForCausalLM}, args: {enable-cp-decode-attn-tp: true}}
 
   sglang-sequence-parallel-model:
@@ -293,6 +296,7 @@ refusals:
     reason: enable-layernorm-sp is not offered for {model.architecture}
     fix: delete enable-layernorm-sp
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: LlamaForCausalLM}, args: {tp-size: 8, enable-layernorm-sp: true}}
 
   sglang-sequence-parallel-sizes:
@@ -300,6 +304,7 @@ refusals:
     reason: enable-layernorm-sp needs a TP above 1, without DP attention or pipeline stages
     fix: delete enable-layernorm-sp
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpus: 1, model: {architecture: Qwen3ForCausalLM}, args: {enable-layernorm-sp: true}}
 
   sglang-sequence-parallel-options:
@@ -307,6 +312,7 @@ refusals:
     reason: enable-megamoe-for-layernorm-sp and layernorm-sp-min-tokens are refused without enable-layernorm-sp
     fix: delete the option
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-megamoe-for-layernorm-sp: true}}
 
   sglang-shared-experts-model:
@@ -316,6 +322,7 @@ refusals:
     reason: a size of their own for shared experts or dense layers is offered for Kimi K3, not {model.architecture}
     fix: delete the size
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
       args: {tp-size: 8, shared-experts-tp-size: 2}
@@ -325,6 +332,7 @@ refusals:
     reason: lm-head-vp-size is for DeepSeek V4, and must divide tp-size
     fix: delete lm-head-vp-size
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {model: {architecture: LlamaForCausalLM}, args: {tp-size: 8, lm-head-vp-size: 2}}
 
   sglang-dcp-query-copies:
@@ -332,6 +340,7 @@ refusals:
     reason: dcp-replicate-q-proj is for dcp-comm-backend a2a or fi_a2a
     fix: delete dcp-replicate-q-proj
     releases: {from: 0.5.17}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, dcp-size: 2, dcp-comm-backend: ag_rs, dcp-replicate-q-proj: true}}
 
   sglang-elastic-scaling-options:
@@ -341,6 +350,7 @@ refusals:
     reason: the options for a group that grows are refused without elastic-ep-backend
     fix: set elastic-ep-backend, or delete the option
     releases: {from: 0.5.16}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, elastic-ep-initial-size: 8}}
 
   sglang-nemotron-cp:
@@ -348,4 +358,5 @@ refusals:
     reason: Nemotron-H cannot split attention by context
     fix: delete attn-cp-size
     releases: {from: 0.5.21}
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: NemotronHForCausalLM}, args: {tp-size: 8, attn-cp-size: 2}}

@@ -66,6 +66,7 @@ refusals:
     reason: enable-response-store is refused on prefill and decode workers
     fix: delete enable-response-store
     releases: {from: 0.5.20}
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {enable-response-store: true}}
 
   sglang-weight-cache-speculation:
@@ -73,6 +74,7 @@ refusals:
     reason: weight-cache-mode {--weight-cache-mode} cannot hold a draft's weights, so it is refused with speculation
     fix: delete weight-cache-mode
     releases: {from: 0.5.17}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-algorithm: NGRAM, weight-cache-mode: client}}
 
   sglang-hidden-states-method:
@@ -86,6 +88,7 @@ refusals:
       takes no draft model and no pipeline stages
     fix: delete enable-return-aux-hidden-states, or set it up that way
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-return-aux-hidden-states: true}}
 
   sglang-hidden-states-layers:
@@ -93,6 +96,7 @@ refusals:
     reason: return-aux-hidden-state-layer-ids is refused without enable-return-aux-hidden-states
     fix: delete the layer ids
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {return-aux-hidden-state-layer-ids: [2]}}
 
   sglang-tls-files:
@@ -102,6 +106,7 @@ refusals:
     reason: every TLS option needs both ssl-keyfile and ssl-certfile
     fix: set both files, or delete the option
     releases: {from: 0.5.10}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-ssl-refresh: true}}
 
   sglang-shared-http-port:
@@ -109,6 +114,7 @@ refusals:
     reason: enable-http-worker-reuseport needs several tokenizer workers, and HTTP/1
     fix: raise tokenizer-worker-num, or delete the flag
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-http-worker-reuseport: true}}
 
   sglang-watermark-company:
@@ -120,6 +126,7 @@ refusals:
       speculation
     fix: delete enable-watermark
     releases: {from: 0.5.22}
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {enable-watermark: true}}
 
   sglang-canary-sweep:
@@ -127,12 +134,14 @@ refusals:
     reason: kv-canary-sweep-interval is refused while kv-canary is off
     fix: set kv-canary, or delete the interval
     releases: {from: 0.5.13}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {kv-canary-sweep-interval: 10}}
 
   sglang-gpu-numbering:
     when: [--base-gpu-id < 0 or --gpu-id-step < 1]
     reason: base-gpu-id cannot be negative, and gpu-id-step must be at least 1
     fix: delete the flag to get its default
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {gpu-id-step: 0}}
 
   sglang-negative-interval:
@@ -140,12 +149,14 @@ refusals:
     reason: prefill-decode-interval and its least batch size cannot be negative
     fix: delete the flag to get its default
     releases: {from: 0.5.19}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {prefill-decode-interval: -1}}
 
   sglang-other-hardware:
     when: [--model-impl == 'mindspore' or --sampling-backend == 'intel_xpu', gpu.vendor]
     reason: model-impl mindspore and sampling-backend intel_xpu are for other hardware than {gpu.name}
     fix: delete the flag
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {model-impl: mindspore}}
 
   sglang-expert-pack-sizes:
@@ -171,6 +182,7 @@ refusals:
     reason: max-running-requests-cap must be at least 1, and is refused with pipeline stages
     fix: delete max-running-requests-cap
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {max-running-requests-cap: 0}}
 
   sglang-checkpoint-on-startup:
@@ -178,6 +190,7 @@ refusals:
     reason: checkpoint-prepare-on-startup needs both enable-memory-saver and admin-api-key
     fix: set both, or delete the flag
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {checkpoint-prepare-on-startup: true}}
 
   sglang-offload-twice:
@@ -185,4 +198,5 @@ refusals:
     reason: ple-offload-embedding cannot run beside the offloading of whole layers
     fix: delete one of the two
     releases: {from: 0.5.20}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {ple-offload-embedding: true, cpu-offload-gb: 8}}

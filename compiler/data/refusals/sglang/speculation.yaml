@@ -31,6 +31,7 @@ refusals:
       the attention backend {main_backend} cannot verify a tree (speculative-eagle-topk above 1) on pages of several
       tokens
     fix: set speculative-eagle-topk to 1, or use flashinfer or fa3
+    confirmed: [0.5.23, 1.0.1]
     example:
       args: {attention-backend: flashmla, speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 4}
 
@@ -187,6 +188,7 @@ refusals:
     reason: speculative-draft-window-size must be at least 1, and its sink cannot be negative
     fix: delete the flag to let the draft see everything
     releases: {from: 0.5.12}
+    confirmed: [0.5.23, 1.0.1]
     example:
       args: {speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 1, speculative-num-draft-tokens: 4,
         speculative-draft-window-size: 0}
@@ -198,6 +200,7 @@ refusals:
       - main_backend != 'flashinfer'
     reason: NGRAM drafts a tree, which the attention backend {main_backend} cannot verify on pages of several tokens
     fix: set speculative-ngram-max-bfs-breadth to 1, or use flashinfer
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-algorithm: NGRAM, attention-backend: fa3, page-size: 64}}
 
   sglang-uno-setup:
@@ -209,6 +212,7 @@ refusals:
     reason: UNO runs on one NVIDIA GPU, needs uno-lora-path and speculative-num-draft-tokens, and takes no draft model
     fix: set it up that way, or use another algorithm
     releases: {from: 0.5.20}
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-algorithm: UNO}}
 
   sglang-dfly-company:
@@ -216,4 +220,5 @@ refusals:
     reason: DFLY is for an aggregated worker on NVIDIA GPUs, without DP attention, CP, pipeline stages or LoRA
     fix: use another algorithm
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {role: prefill, args: {speculative-algorithm: DFLY}}
