@@ -1,6 +1,8 @@
 """This repository as a project, and the project that `infx init` starts."""
 
+import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -396,3 +398,9 @@ def test_shipped_telemetry_suits_a_recipe_of_the_older_layout(tmp_path):
     )
     telemetry = opened.bind(opened.points()[0]).recipe["telemetry"]
     assert (telemetry["enabled"], telemetry["required"]) == (True, True)
+
+
+def test_each_class_name_is_used_once():
+    texts = (path.read_text() for path in (REPOSITORY / "compiler").rglob("*.py"))
+    names = Counter(name for text in texts for name in re.findall(r"^class (\w+)", text, re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []

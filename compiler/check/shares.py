@@ -18,7 +18,7 @@ from ..compile.plain.listing import TOO_MANY_POINTS
 from ..compile.plain.source import PlainSource
 from ..compile.reach import target_of
 from ..compile.rows import RowSource
-from ..compile.source import Progress, Selection, without_repeated_warnings
+from ..compile.source import PointSelection, Progress, without_repeated_warnings
 from ..compile.workspace import Workspace
 from ..model import limits
 from ..model.diagnostics import CompileError, Diagnostic, collate
@@ -88,7 +88,9 @@ class Sharer:
         remarks = [source.reaches_nothing(targets[at]) for at in idle]
         return seen._replace(faults=collate([*seen.faults, *remarks]))
 
-    def _joined(self, shares: list[T], select: Callable[[T], Selection], rank: _Rank) -> Examination | None:
+    def _joined(
+        self, shares: list[T], select: Callable[[T], PointSelection], rank: _Rank
+    ) -> Examination | None:
         def examined(share: T, progress: Progress = iter) -> Examination:
             build = source_of(self._workspace).build(select(share), progress)
             return Examiner(self._workspace, build).examine(self._rules)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..files.read.files import whole_file
 from ..model.diagnostics import Diagnostic, collate, collecting, errors_in, failure, suggest
 from .build import source_of
-from .source import Build, Progress, Target
+from .source import Build, NamedPath, Progress
 from .workspace import Workspace
 
 
@@ -33,16 +33,16 @@ def build_reached(
     return build._replace(diagnostics=collate(faults))
 
 
-def target_of(workspace: Workspace, text: str) -> Target:
+def target_of(workspace: Workspace, text: str) -> NamedPath:
     """Raises if there is no such file, folder or variant."""
     path = "" if text == "." else text
     if not path or workspace.is_folder(path):
-        return Target(path, is_folder=True)
+        return NamedPath(path, is_folder=True)
     if workspace.has_file(path):
-        return Target(path, is_folder=False)
+        return NamedPath(path, is_folder=False)
     file, _, selector = path.rpartition(":")
     if file and workspace.has_file(file):
         variants = workspace.recipes.load(file).variants(selector, whole_file(file))
-        return Target(file, is_folder=False, variants=frozenset(str(variant.name) for variant in variants))
+        return NamedPath(file, is_folder=False, variants=frozenset(str(variant.name) for variant in variants))
     neighbours = workspace.files.names((file or path).rpartition("/")[0])
     raise failure("path", f"there is no file or folder {file or path}", fix=suggest(file or path, neighbours))

@@ -16,7 +16,7 @@ from .load.recipes import split_reference
 from .resolve.expand import count
 from .resolve.video import VideoPoint
 from .row_job import completed, idle_faults, listed_videos, read_recipes, row_job
-from .source import Build, JobSource, Progress, Selection, Target, Unfinished, validated
+from .source import Build, JobSource, NamedPath, PointSelection, Progress, Unfinished, validated
 
 _BATCH = 32
 """How many rows are compiled together. A run can show progress, or be stopped, only between batches."""
@@ -26,20 +26,20 @@ class RowSource(JobSource):
     def keys(self, patterns: Sequence[str] = ()) -> list[str]:
         return self.workspace.masters.matching(patterns)
 
-    def select(self, patterns: Sequence[str] = ()) -> Selection:
+    def select(self, patterns: Sequence[str] = ()) -> PointSelection:
         selection = self._expanded(patterns)
         listed_videos(self.workspace, patterns, selection.diagnostics)
         return selection
 
-    def listed(self, patterns: Sequence[str] = ()) -> Selection:
+    def listed(self, patterns: Sequence[str] = ()) -> PointSelection:
         points, faults, unfinished = self._expanded(patterns)
         sound = [whole for row in _rows(points) if (whole := completed(self.workspace, row, faults))]
-        return Selection([*sound, *listed_videos(self.workspace, patterns, faults)], faults, unfinished)
+        return PointSelection([*sound, *listed_videos(self.workspace, patterns, faults)], faults, unfinished)
 
     def never_compiled(self, patterns: Sequence[str] = ()) -> Sequence[Point]:
         return self.workspace.resolver.video_points(patterns)
 
-    def _expanded(self, patterns: Sequence[str]) -> Selection:
+    def _expanded(self, patterns: Sequence[str]) -> PointSelection:
         """The points of the matching entries' rows. No recipe is read."""
         masters = self.workspace.masters
         points, faults = self.workspace.resolver.select(patterns)
@@ -53,7 +53,7 @@ class RowSource(JobSource):
 
         unlisted = frozenset(filter(hides_points, self.keys(patterns)) if errors_in(faults) else ())
         unfinished = Unfinished(unlisted_keys=unlisted, may_hide_keys=bool(errors_in(masters.diagnostics)))
-        return Selection(points, faults, unfinished)
+        return PointSelection(points, faults, unfinished)
 
     def find(self, point_id: str) -> Point:
         """No other point's recipe is read."""
@@ -91,8 +91,8 @@ class RowSource(JobSource):
         return [attempt.job for attempt in attempts if attempt.job]
 
     def reached_by(
-        self, targets: Sequence[Target], patterns: Sequence[str], progress: Progress
-    ) -> tuple[Build, list[Target]]:
+        self, targets: Sequence[NamedPath], patterns: Sequence[str], progress: Progress
+    ) -> tuple[Build, list[NamedPath]]:
         """A row names its master and its recipe, but only compiling shows its variant, fragments and cluster.
 
         So every row that may be reached is compiled, and the build is then cut down to those that are.
@@ -120,10 +120,10 @@ class RowSource(JobSource):
             selected |= reached
         return _restricted(build, selected), empty_targets
 
-    def reaches_nothing(self, target: Target) -> Diagnostic:
+    def reaches_nothing(self, target: NamedPath) -> Diagnostic:
         return fault("path", f"{target.path or 'the project'} reaches no selected job", severity="warning")
 
-    def _is_shared(self, target: Target) -> bool:
+    def _is_shared(self, target: NamedPath) -> bool:
         """Whether the target takes in a file that a row may depend on without naming it."""
         layout = self.workspace.layout
         places = [
@@ -144,12 +144,12 @@ def _references(row: Point) -> list[tuple[str, str | None]]:
     return [split_reference(reference) for reference in filter(None, map(row.read, REFERENCES))]
 
 
-def _mentions(row: Point, target: Target) -> bool:
+def _mentions(row: Point, target: NamedPath) -> bool:
     """Whether the target holds the row's master or one of its recipes."""
     return target.holds(row.fields.source.file) or any(target.holds(file) for file, _ in _references(row))
 
 
-def _is_selected(row: Point, jobs: dict[str, Job], target: Target) -> bool:
+def _is_selected(row: Point, jobs: dict[str, Job], target: NamedPath) -> bool:
     """As `_mentions`, and with a selector, whether the row uses one of its variants or may do so."""
     if target.variants is None:
         return _mentions(row, target)

@@ -41,7 +41,7 @@ class Unfinished(NamedTuple):
         return self.unlisted_keys | frozenset(map(key_of, self.ids))
 
 
-class Selection(NamedTuple):
+class PointSelection(NamedTuple):
     """Points that are not compiled yet, and the faults that were found in listing them."""
 
     points: Sequence[Point]
@@ -62,7 +62,7 @@ class Build(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Target:
+class NamedPath:
     """A path that the user named, from the project's root. The root itself is the empty path."""
 
     path: str
@@ -102,10 +102,10 @@ class JobSource(ABC):
         """The config keys that match, whether or not they compile."""
 
     @abstractmethod
-    def select(self, patterns: Sequence[str] = ()) -> Selection:
+    def select(self, patterns: Sequence[str] = ()) -> PointSelection:
         """The points of the matching keys, for `build`."""
 
-    def listed(self, patterns: Sequence[str] = ()) -> Selection:
+    def listed(self, patterns: Sequence[str] = ()) -> PointSelection:
         """The points of the matching keys as a matrix shows them. Nothing is bound."""
         return self.select(patterns)
 
@@ -127,15 +127,15 @@ class JobSource(ABC):
 
     @abstractmethod
     def reached_by(
-        self, targets: Sequence[Target], patterns: Sequence[str], progress: Progress
-    ) -> tuple[Build, list[Target]]:
+        self, targets: Sequence[NamedPath], patterns: Sequence[str], progress: Progress
+    ) -> tuple[Build, list[NamedPath]]:
         """The build of the matching points that the targets reach, and the targets that reach none."""
 
     @abstractmethod
-    def reaches_nothing(self, target: Target) -> Diagnostic:
+    def reaches_nothing(self, target: NamedPath) -> Diagnostic:
         """What to say of a target that reaches no point, when others do."""
 
-    def build(self, selection: Selection, progress: Progress = iter) -> Build:
+    def build(self, selection: PointSelection, progress: Progress = iter) -> Build:
         """Compile the selected points, going on past every fault."""
         points, faults = selection.points, list(selection.diagnostics)
         with collecting(faults):

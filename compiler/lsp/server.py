@@ -51,7 +51,7 @@ class _Protocol(LanguageServerProtocol):
             del self._request_futures[number]
 
 
-class Server(LanguageServer):
+class EditorServer(LanguageServer):
     def __init__(self) -> None:
         # pygls does not count lines as the protocol does, so `texts` is kept here and pygls's copy is unused.
         super().__init__(
@@ -115,7 +115,7 @@ class Server(LanguageServer):
         return buffer
 
 
-server = Server()
+server = EditorServer()
 
 
 def serve() -> None:

@@ -18,12 +18,12 @@ from ..model.diagnostics import locate
 from ..model.tree import KeyPath, Node
 from ..model.values import dotted, same
 from .changes import ValueChange, changes
-from .edited_lines import BothSidesEdits, Cause, EditedLines
+from .edited_lines import BothSidesEdits, CausingLine, EditedLines
 from .origins import deleting_null, layer_of, named_at
-from .sides import MATRIX, Version
+from .sides import MATRIX, Version, is_label
 
-Caused = tuple[ValueChange, Cause | None]
-_Suspects = Iterator[Cause | None]
+Caused = tuple[ValueChange, CausingLine | None]
+_Suspects = Iterator[CausingLine | None]
 """Lines that may be the cause, the likeliest first. None stands for one that was not edited."""
 
 _COMPUTED = ("master", "cluster", "binder", "expression", "settings")
@@ -46,9 +46,9 @@ def caused_changes(old: Version, new: Version, edits: BothSidesEdits | None) -> 
         return [(change, None) for change in differences]
     if old.job is None or edits is None:
         nodes = [new.value(change.path) or deleting_null(new.job, change.path) for change in differences]
-        causes = [Cause.at(node) if node else None for node in nodes]
+        causes = [CausingLine.at(node) if node else None for node in nodes]
         return list(zip(differences, causes, strict=True))
-    search = _Search(_Revision(old, old.job, edits.deleted), _Revision(new, new.job, edits.added), edits)
+    search = _CauseSearch(_Revision(old, old.job, edits.deleted), _Revision(new, new.job, edits.added), edits)
     return search.causes(differences)
 
 
@@ -78,19 +78,19 @@ class _Revision:
         return self.job.workspace.masters.entries[row.config_key] if row else None
 
 
-class _Search:
+class _CauseSearch:
     def __init__(self, old: _Revision, new: _Revision, edits: BothSidesEdits) -> None:
         self._old = old
         self._new = new
         self._edits = edits
-        self._direct: dict[ValueChange, Cause] = {}
+        self._direct: dict[ValueChange, CausingLine] = {}
         """The changes whose own line was edited. They are what the others may follow from."""
 
     def causes(self, differences: Sequence[ValueChange]) -> list[Caused]:
         self._direct = {change: cause for change in differences if (cause := self._own_line(change.path))}
         return [(change, self._direct.get(change) or self._other_line(change)) for change in differences]
 
-    def _own_line(self, path: KeyPath) -> Cause | None:
+    def _own_line(self, path: KeyPath) -> CausingLine | None:
         old, new = self._old, self._new
         before, after = old.written(path), new.written(path)
         is_written_alike = before and after and same(before.plain, after.plain)
@@ -102,7 +102,7 @@ class _Search:
             None if _is_at(old_value, before) else old_value, None if _is_at(new_value, after) else new_value
         )
 
-    def _written_line(self, path: KeyPath, before: Node | None, after: Node | None) -> Cause | None:
+    def _written_line(self, path: KeyPath, before: Node | None, after: Node | None) -> CausingLine | None:
         old, new = self._old, self._new
         added = new.edited.in_value(after or deleting_null(new.job, path))
         old_null = None if before else deleting_null(old.job, path)
@@ -110,7 +110,7 @@ class _Search:
         is_uncovered = after and (_lay_under(after, before) or (old_null and old_null.layer != after.layer))
         return (deleted or added) if is_uncovered else (added or deleted)
 
-    def _other_line(self, change: ValueChange) -> Cause | None:
+    def _other_line(self, change: ValueChange) -> CausingLine | None:
         node = self._new.version.value(change.path) or self._old.version.value(change.path)
         assert node is not None
         return next(filter(None, self._suspects(change, node)), None)
@@ -207,7 +207,7 @@ class _Search:
             if variant.block:  # for a zip variant the whole group, since an item renumbers those after it
                 yield side.edited.in_value(side.composition.recipe.blocks[variant.key])
 
-    def _only_edited_input(self) -> Cause | None:
+    def _only_edited_input(self) -> CausingLine | None:
         """The edited line of everything else that the job is made from, if there is only one."""
         settings = [side.job.workspace.settings for side in (self._old, self._new)]
         causes = [self._edits.between(*(tree.get(key) for tree in settings)) for key in ("edition", "curves")]
@@ -217,7 +217,7 @@ class _Search:
 
     @property
     def _row_inputs(self) -> list[Caused]:
-        return [(change, cause) for change, cause in self._direct.items() if _is_about(change)]
+        return [(change, cause) for change, cause in self._direct.items() if is_label(change.path)]
 
     @cached_property
     def _cluster_inputs(self) -> list[Caused]:
@@ -226,10 +226,6 @@ class _Search:
             return []
         differences = changes(before.record, after.record)
         return [(change, self._edits.between(change.old, change.new)) for change in differences]
-
-
-def _is_about(change: ValueChange) -> bool:
-    return change.path[0] in (MATRIX, "variant", "cluster")
 
 
 def _start(node: Node) -> tuple[str, int, int]:

@@ -16,7 +16,7 @@ from ..model.tree import KeyPath, Node
 from ..model.values import as_text, canonical, dotted
 from . import pairing
 from .causes import Caused, caused_changes
-from .edited_lines import BothSidesEdits, Cause
+from .edited_lines import BothSidesEdits, CausingLine
 from .line_edits import LineEdits
 from .sides import Side, Version, version_of
 from .site_changes import SiteComparison
@@ -34,7 +34,7 @@ class Group:
     path: KeyPath
     old: Node | None
     new: Node | None
-    cause: Cause | None
+    cause: CausingLine | None
     points: list[str] = field(default_factory=list)
 
 
@@ -80,7 +80,7 @@ class Diff:
     def _group_json(self, group: Group) -> dict[str, Any]:
         node = group.new or group.old
         assert node is not None
-        cause = group.cause or Cause.at(node, deleted=group.new is None)
+        cause = group.cause or CausingLine.at(node, deleted=group.new is None)
         kept = [
             override.point
             for override in self.overrides

@@ -11,7 +11,7 @@ from ..model.tree import Node
 from .line_edits import LineEdits
 
 
-class Cause(NamedTuple):
+class CausingLine(NamedTuple):
     file: str
     line: int
     column: int
@@ -22,7 +22,7 @@ class Cause(NamedTuple):
         return position(self.file, self.line, self.column) + (" (deleted)" if self.deleted else "")
 
     @classmethod
-    def at(cls, node: Node, *, deleted: bool = False) -> Cause:
+    def at(cls, node: Node, *, deleted: bool = False) -> CausingLine:
         return cls(*locate(node), deleted)
 
     @property
@@ -41,10 +41,10 @@ class EditedLines:
         self._edits = edits
         self._deleted = deleted
         # Thousands of jobs may come from one file, and each asks about the same lines.
-        self._merge_keys: dict[tuple[str, int, int], Cause | None] = {}
+        self._merge_keys: dict[tuple[str, int, int], CausingLine | None] = {}
         self._with_content: dict[str, list[int]] = {}
 
-    def in_value(self, node: Node | None) -> Cause | None:
+    def in_value(self, node: Node | None) -> CausingLine | None:
         """The first edited line of a value, of its key, or of anything inside it."""
         for _, part in node.walk() if node else ():
             numbers = self._numbers(part.source.file)
@@ -53,7 +53,7 @@ class EditedLines:
                     return self._cause(part, number)
         return None
 
-    def in_heading(self, node: Node | None) -> Cause | None:
+    def in_heading(self, node: Node | None) -> CausingLine | None:
         """The line of a mapping's key, or of a merge key among its entries."""
         if node is None or not (numbers := self._numbers(node.source.file)):
             return None
@@ -64,7 +64,7 @@ class EditedLines:
             self._merge_keys[start] = self._merge_key(node, numbers)
         return self._merge_keys[start]
 
-    def _merge_key(self, node: Node, numbers: set[int]) -> Cause | None:
+    def _merge_key(self, node: Node, numbers: set[int]) -> CausingLine | None:
         lines = node.source.lines
         for number in range(node.line, len(lines) + 1) if node.line else ():
             text = lines[number - 1]
@@ -72,10 +72,10 @@ class EditedLines:
             if number > node.line and _has_content(text) and indent < node.column - 1:
                 break
             if number in numbers and text[node.column - 1 :].startswith("<<"):
-                return Cause(node.source.file, number, node.column, self._deleted)
+                return CausingLine(node.source.file, number, node.column, self._deleted)
         return None
 
-    def nearest(self, file: str, line: int) -> Cause | None:
+    def nearest(self, file: str, line: int) -> CausingLine | None:
         """The edited line of a file that is closest to `line`. Comments and blank lines change nothing."""
         edits = self._edits.of(file)
         lines = edits.old_lines if self._deleted else edits.new_lines
@@ -87,17 +87,17 @@ class EditedLines:
             return None
         index = bisect_left(numbers, line)
         number = min(numbers[max(index - 1, 0) : index + 1], key=lambda number: abs(number - line))
-        return Cause(file, number, _first_column(lines[number - 1]), self._deleted)
+        return CausingLine(file, number, _first_column(lines[number - 1]), self._deleted)
 
     def _numbers(self, file: str) -> set[int]:
         edits = self._edits.of(file)
         return edits.deleted if self._deleted else edits.added
 
-    def _cause(self, node: Node, number: int) -> Cause:
+    def _cause(self, node: Node, number: int) -> CausingLine:
         file, line, column = locate(node)
         if number != line:
             column = _first_column(node.source.line(number))
-        return Cause(file, number, column, self._deleted)
+        return CausingLine(file, number, column, self._deleted)
 
 
 class BothSidesEdits(NamedTuple):
@@ -111,16 +111,16 @@ class BothSidesEdits(NamedTuple):
     def of(cls, edits: LineEdits) -> BothSidesEdits:
         return cls(EditedLines(edits, deleted=False), EditedLines(edits, deleted=True), edits)
 
-    def between(self, old: Node | None, new: Node | None) -> Cause | None:
+    def between(self, old: Node | None, new: Node | None) -> CausingLine | None:
         """The edited line of the new value, or else of the old one."""
         return self.added.in_value(new) or self.deleted.in_value(old)
 
-    def nearest(self, file: str, line: int = 0) -> Cause | None:
+    def nearest(self, file: str, line: int = 0) -> CausingLine | None:
         causes = filter(None, (self.added.nearest(file, line), self.deleted.nearest(file, line)))
         return min(causes, key=lambda cause: abs(cause.line - line), default=None)
 
-    def rewritten_as(self, cause: Cause) -> tuple[str, int, bool] | None:
-        """The added line that took the place of a deleted one, in the form of `Cause.whole_line`."""
+    def rewritten_as(self, cause: CausingLine) -> tuple[str, int, bool] | None:
+        """The added line that took the place of a deleted one, in the form of `CausingLine.whole_line`."""
         line = self.by_file.of(cause.file).rewritten.get(cause.line) if cause.deleted else None
         return (cause.file, line, False) if line else None
 

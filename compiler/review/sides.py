@@ -114,6 +114,11 @@ def excuse_unmatched(old: Side, new: Side) -> None:
     ]
 
 
+def is_label(path: KeyPath) -> bool:
+    """Whether a path leads to what the manifest says of a job, and not into its recipe."""
+    return path[0] in (MATRIX, "variant", "cluster")
+
+
 def version_of(job: Job) -> Version:
     fields = job.point.fields
     about = {

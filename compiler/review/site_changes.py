@@ -23,7 +23,7 @@ from ..model.tree import KeyPath, Node, merge, put
 from ..model.values import dotted
 from .causes import Caused
 from .changes import ValueChange, changes
-from .edited_lines import BothSidesEdits, Cause
+from .edited_lines import BothSidesEdits, CausingLine
 
 SITE = "srtslurm"
 """The first step of the path of a change to a job's `srtslurm.yaml`."""
@@ -90,7 +90,7 @@ class SiteComparison:
             return
         for change in changes(before, after, (SITE,)):
             cause = self._edits.between(change.old, change.new) or self._edits.nearest(path)
-            yield change, cause or (Cause.at(change.new) if change.new else None)
+            yield change, cause or (CausingLine.at(change.new) if change.new else None)
 
     def _on_cluster(self, job: Job, before: Cluster, after: Cluster) -> Iterator[Caused]:
         inputs = self._edited_inputs(before, after)
@@ -140,7 +140,7 @@ class SiteComparison:
             parts.setdefault(option, {})[dotted(path)] = text
         return {name: part for name, part in parts.items() if part}
 
-    def _cause(self, change: ValueChange, inputs: list[ValueChange]) -> Cause | None:
+    def _cause(self, change: ValueChange, inputs: list[ValueChange]) -> CausingLine | None:
         for edit in sorted(inputs, key=lambda edit: _likeness(edit, change), reverse=True):
             if cause := self._edits.between(edit.old, edit.new):
                 return cause

@@ -14,10 +14,10 @@ from ..model.tree import KeyPath, Node
 from ..model.values import dotted, show
 from .comparison import Comparison
 from .diff import Diff, Group, value_key
-from .edited_lines import Cause
+from .edited_lines import CausingLine
 from .line_edits import shared_start
 from .renames import Rename, renamed_keys
-from .sides import MATRIX, Side
+from .sides import MATRIX, Side, is_label
 from .unreached import Override
 
 _FOLLOWERS = ("exp-name", "max-model-len", "node-count", "total-cpu-dram-gb")
@@ -170,7 +170,11 @@ def _located(faults: list[Diagnostic]) -> list[tuple[str, str]]:
 
 def _row(side: Side, id: str) -> str:
     version = side.versions[id]
-    return str(Cause.at(version.matrix["srt-recipe" if version.is_plain else "conc"])) if version.job else ""
+    return (
+        str(CausingLine.at(version.matrix["srt-recipe" if version.is_plain else "conc"]))
+        if version.job
+        else ""
+    )
 
 
 def _entries(points: list[str], totals: Counter[str]) -> list[tuple[str, str]]:
@@ -230,11 +234,11 @@ def _fold_bump(edit: Edit, groups: list[Group]) -> None:
 
 
 def _is_about_point(group: Group) -> bool:
-    return group.path[0] in (MATRIX, "variant", "cluster")
+    return is_label(group.path)
 
 
 def _edit(groups: list[Group], kept: dict[Hashable, list[Override]], order: dict[str, int]) -> Edit:
-    lines: dict[Hashable, Cause] = {}
+    lines: dict[Hashable, CausingLine] = {}
     for cause in sorted({group.cause for group in groups if group.cause}):
         lines.setdefault(cause.whole_line, cause)
     points = sorted({id for group in groups for id in group.points}, key=order.__getitem__)
@@ -303,10 +307,10 @@ def _shown(path: KeyPath, old: Node | None, new: Node | None) -> tuple[str, str]
 
 
 def _kept(overrides: Iterable[Override]) -> list[Kept]:
-    lines_by_value: dict[str, dict[str, Cause]] = defaultdict(dict)
+    lines_by_value: dict[str, dict[str, CausingLine]] = defaultdict(dict)
     for override in overrides:
         value = printable(show(hidden(override.change.path, override.winner.plain)))
-        lines_by_value[value][override.point] = Cause.at(override.winner)
+        lines_by_value[value][override.point] = CausingLine.at(override.winner)
     kept = []
     for value, lines in lines_by_value.items():
         by_line = defaultdict(list)

@@ -18,7 +18,7 @@ from ..model.diagnostics import CompileError, Diagnostic, collecting
 from ..model.memo import Memo
 from .causes import Caused
 from .changes import ValueChange
-from .edited_lines import BothSidesEdits, Cause
+from .edited_lines import BothSidesEdits, CausingLine
 from .job_scripts import JobScripts, code_of, is_outside
 
 _SOURCE = "src/srtctl"
@@ -98,7 +98,7 @@ class ToolComparison:
         if before and after and before != after:
             place = whole_file(new if old == new else SETTINGS)
             change = ValueChange(("srtctl", "checkout"), place.giving(before), place.giving(after))
-            yield change, self._edits.nearest(SETTINGS) if old != new else Cause.at(place)
+            yield change, self._edits.nearest(SETTINGS) if old != new else CausingLine.at(place)
 
     def _script(self, path: str) -> Caused | None:
         before, after = (_script_digest(side, path) for side in (self._old, self._new))
@@ -106,7 +106,7 @@ class ToolComparison:
             return None
         place = whole_file(path)
         old, new = (place.giving(digest) if digest else None for digest in (before, after))
-        return ValueChange(("script", path), old, new), self._edits.nearest(path) or Cause.at(place)
+        return ValueChange(("script", path), old, new), self._edits.nearest(path) or CausingLine.at(place)
 
 
 def _checkout(workspace: Workspace) -> str | None:

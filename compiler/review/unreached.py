@@ -10,14 +10,14 @@ from ..compile.compose.conflicts import Layer
 from ..compile.graph import Vertex
 from ..model.tree import KeyPath, Node
 from .changes import ValueChange, changes
-from .edited_lines import BothSidesEdits, Cause
+from .edited_lines import BothSidesEdits, CausingLine
 from .sides import Version
 
 
 class Override(NamedTuple):
     """An edit of a shared layer, and a point that keeps a value of its own in spite of it."""
 
-    cause: Cause
+    cause: CausingLine
     change: ValueChange
     point: str
     winner: Node

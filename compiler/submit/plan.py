@@ -36,7 +36,7 @@ from . import slurm
 from .canaries import choose_canaries
 from .choice import Choice
 from .obstacles import drift, launch_faults, refuse_other_clusters, refuse_unsafe_folder
-from .record import PlannedJob, Request, RunRecord, Submission
+from .record import PlannedJob, RunRecord, RunRequest, Submission
 from .recorded import meant, recorded
 from .results import judge_run
 from .selection import attempts, select
@@ -78,7 +78,7 @@ class Plan:
     due: list[Due] = field(repr=False)
     proven: set[str] = field(repr=False)
     """The workers that need no canary, since a job of the run has completed with them."""
-    request: Request = field(repr=False)
+    request: RunRequest = field(repr=False)
     srtctl: str = field(repr=False)
 
     @property
@@ -108,7 +108,7 @@ class Options(NamedTuple):
         is_undecided = outcome.may_be_submitting or outcome.is_unprepared
         return outcome.state != "not-submitted" and not (self.repeats(outcome) or is_undecided)
 
-    def continuing(self, request: Request) -> Options:
+    def continuing(self, request: RunRequest) -> Options:
         canary = request.canary if self.canary is None else self.canary
         return self._replace(max_nodes=self.max_nodes or request.max_nodes, canary=canary)
 
@@ -207,7 +207,9 @@ def make_plan(
         engine=engine_outcomes if options.engine else None,
         due=due,
         proven=proven,
-        request=Request(planned, options.max_nodes, workspace.runners_path, bool(options.canary), str(root)),
+        request=RunRequest(
+            planned, options.max_nodes, workspace.runners_path, bool(options.canary), str(root)
+        ),
         srtctl=_srtctl(workspace, root),
     )
 

@@ -46,7 +46,7 @@ class PlannedJob:
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     """What one `submit` was asked for, or what one `cancel` took out of the run."""
 
     jobs: list[PlannedJob]
@@ -126,7 +126,7 @@ class RunRecord:
             publish(folder / "record", {"run.json": _json({"version": VERSION, "cluster": cluster})})
         return cls.open(folder)
 
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[RunRequest]:
         requests = []
         for path in self._entries("requests"):
             values = _read(path / "request.json")
@@ -135,7 +135,7 @@ class RunRecord:
                 for job in values["jobs"]:
                     job["traits"] = job.get("traits") and Traits(**job["traits"])
                 values["jobs"] = [PlannedJob(**job) for job in values["jobs"]]
-                requests.append(Request(**values))
+                requests.append(RunRequest(**values))
         return requests
 
     def jobs(self) -> dict[str, PlannedJob]:
@@ -147,7 +147,7 @@ class RunRecord:
                 jobs.pop(id, None)
         return jobs
 
-    def add_request(self, request: Request) -> None:
+    def add_request(self, request: RunRequest) -> None:
         has_secret = any(Variation(job.varied).has_secret for job in request.jobs)
         file = _json(asdict(request))
         self._append("requests", {"request.json": file._replace(mode=0o600) if has_secret else file})

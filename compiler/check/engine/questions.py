@@ -23,7 +23,7 @@ from ...model.speculation import speculation
 from ..views.worker import Worker
 from .arguments import MOUNTED_MODEL, Flags, NotAsked, as_words, model_word, worker_flags
 from .configs import ModelConfigs
-from .probe.protocol import ENGINES, Folder, Machine, Question
+from .probe.protocol import ENGINES, Machine, Question, StandInFolder
 from .variables import worker_variables
 
 _LARGEST_NODE = 1024
@@ -33,7 +33,7 @@ class Inquiry(NamedTuple):
     """One question, with what goes along with it."""
 
     question: Question
-    folders: dict[str, Folder]
+    folders: dict[str, StandInFolder]
     lacking: str
     """Why a model's configs are missing, if they are. The engine's parser can still refuse the worker."""
 
@@ -55,7 +55,7 @@ class JobQuestions:
         folders, lacking = {}, ""
         for word in self._models_of(worker):
             try:
-                folder = Folder(path=_stand_in_path(word), files=self._configs_of(word))
+                folder = StandInFolder(path=_stand_in_path(word), files=self._configs_of(word))
             except NotAsked as reason:
                 lacking = lacking or str(reason)
                 continue

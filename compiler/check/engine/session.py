@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from .probe.protocol import MARK, Answer, Folder, Question, Request, not_judged
+from .probe.protocol import MARK, Answer, Question, Request, StandInFolder, not_judged
 
 _PROBE = Path(__file__).parent / "probe"
 WORKER_SECONDS = 240
@@ -27,7 +27,7 @@ _STOP_SECONDS = 5
 
 
 def answers(
-    command: Sequence[str], questions: list[Question], folders: dict[str, Folder]
+    command: Sequence[str], questions: list[Question], folders: dict[str, StandInFolder]
 ) -> Iterator[tuple[int, Answer]]:
     """An answer to every question, with that question's number, as each arrives."""
     waiting = set(range(len(questions)))

@@ -23,9 +23,9 @@ from ..job import Attempt, Job
 from ..source import (
     Build,
     JobSource,
+    NamedPath,
+    PointSelection,
     Progress,
-    Selection,
-    Target,
     Unfinished,
     if_accepted,
     load_verdict,
@@ -48,16 +48,16 @@ class PlainSource(JobSource):
         listings = self._listed(candidate_files(self.workspace), patterns)
         return [key for key, listing in listings.items() if listing.points or errors_in(listing.diagnostics)]
 
-    def select(self, patterns: Sequence[str] = ()) -> Selection:
+    def select(self, patterns: Sequence[str] = ()) -> PointSelection:
         points, faults = self._project.select(patterns)
         faulty = self._listed(candidate_files(self.workspace), patterns) if errors_in(faults) else {}
-        return Selection(points, faults, _unlisted(faulty.items()))
+        return PointSelection(points, faults, _unlisted(faulty.items()))
 
     def _listed(self, files: Iterable[str], patterns: Sequence[str]) -> dict[str, Listing]:
         """By config key, the points and faults of those files that match."""
         return {key_of_file(file): self._project.listing(file) for file in _matching(files, patterns)}
 
-    def files_by_choice(self, targets: Sequence[Target], patterns: Sequence[str]) -> list[list[str]]:
+    def files_by_choice(self, targets: Sequence[NamedPath], patterns: Sequence[str]) -> list[list[str]]:
         """The files that each target selects, or without targets each pattern. None of them is parsed.
 
         The result is empty if only the recipes themselves can tell.
@@ -69,13 +69,13 @@ class PlainSource(JobSource):
             return []
         return [_matching(self._candidates(target), patterns) for target in targets]
 
-    def of_files(self, files: Sequence[str]) -> Selection:
+    def of_files(self, files: Sequence[str]) -> PointSelection:
         """Every point of these files."""
         return self._joined(list(self._listed(files, ()).items()))
 
-    def _joined(self, listings: list[tuple[str, Listing]]) -> Selection:
+    def _joined(self, listings: list[tuple[str, Listing]]) -> PointSelection:
         points, faults = self._project.joined([listing for _, listing in listings])
-        return Selection(points, faults, _unlisted(listings))
+        return PointSelection(points, faults, _unlisted(listings))
 
     def find(self, point_id: str) -> Point:
         return self._project.find(point_id)
@@ -99,8 +99,8 @@ class PlainSource(JobSource):
         return [accepted for job in unchecked if (accepted := if_accepted(job, verdicts[job]))]
 
     def reached_by(
-        self, targets: Sequence[Target], patterns: Sequence[str], progress: Progress
-    ) -> tuple[Build, list[Target]]:
+        self, targets: Sequence[NamedPath], patterns: Sequence[str], progress: Progress
+    ) -> tuple[Build, list[NamedPath]]:
         listings: list[tuple[str, Listing]] = []
         empty_targets = []
         for target in targets:
@@ -110,11 +110,11 @@ class PlainSource(JobSource):
                 empty_targets.append(target)
         return self.build(self._joined(listings), progress), empty_targets
 
-    def reaches_nothing(self, target: Target) -> Diagnostic:
+    def reaches_nothing(self, target: NamedPath) -> Diagnostic:
         """That is usual here, since `infx check *` names every file."""
         return fault("path", f"{target.path or 'the project'} holds no srt-slurm job", severity="note")
 
-    def _reached(self, target: Target, patterns: Sequence[str]) -> dict[str, Listing]:
+    def _reached(self, target: NamedPath, patterns: Sequence[str]) -> dict[str, Listing]:
         """By config key, the points and faults of each file that a target reaches."""
         listings = self._listed(self._candidates(target), patterns)
         if self._takes_whole_files(target):
@@ -127,7 +127,7 @@ class PlainSource(JobSource):
             return {key: self._project.listing(target.path, "base") for key in listings}
         return {key: _with_variants(listing, target.variants) for key, listing in listings.items()}
 
-    def _candidates(self, target: Target) -> list[str]:
+    def _candidates(self, target: NamedPath) -> list[str]:
         """The files that may hold what a target reaches."""
         workspace = self.workspace
         if self._bears_on_all(target) or target.overlaps(workspace.layout.fragments):
@@ -136,12 +136,12 @@ class PlainSource(JobSource):
             return candidate_files(workspace, target.path)
         return [] if is_project_file(workspace, target.path) else [target.path]
 
-    def _takes_whole_files(self, target: Target) -> bool:
+    def _takes_whole_files(self, target: NamedPath) -> bool:
         """Whether a target reaches every point of its candidates."""
         is_partial = target.variants is not None or target.overlaps(self.workspace.layout.fragments)
         return self._bears_on_all(target) or not is_partial
 
-    def _bears_on_all(self, target: Target) -> bool:
+    def _bears_on_all(self, target: NamedPath) -> bool:
         return target.has_settings or target.overlaps(self.workspace.srtslurm_path)
 
 
@@ -164,7 +164,7 @@ def _with_variants(listing: Listing, variants: frozenset[str]) -> Listing:
     return Listing(points, [replace(diagnostic, severity="warning") for diagnostic in listing.diagnostics])
 
 
-def _with_only(listing: Listing, ids: set[str], target: Target) -> Listing:
+def _with_only(listing: Listing, ids: set[str], target: NamedPath) -> Listing:
     """A listing cut down to these points, and to the faults in the target's own files."""
     return Listing(
         [point for point in listing.points if point.id in ids],

@@ -18,7 +18,7 @@ from .published import Translation
 SCHEMAS = "docs/schema"
 
 
-class Checkout:
+class SrtctlCheckout:
     """`setting` is the line that names it; the default of an InferenceX tree has none.
 
     It is always read from disk: it may lie outside the project, and no git revision holds a submodule.
@@ -76,7 +76,9 @@ class Checkout:
         return source if source.text or files.read(path) is not None else None
 
 
-def checkout_of(root: Path | None, layout: Layout, settings: Node, *, is_current: bool) -> Checkout | None:
+def checkout_of(
+    root: Path | None, layout: Layout, settings: Node, *, is_current: bool
+) -> SrtctlCheckout | None:
     """The checkout of the project whose folder is `root`.
 
     InferenceX patches its own for each job, and another revision of a project may have had another
@@ -85,7 +87,7 @@ def checkout_of(root: Path | None, layout: Layout, settings: Node, *, is_current
     setting = settings.get("srtctl", "checkout")
     if root is None or (setting is None and layout.runners is None):
         return None
-    return Checkout(root, setting, is_strict=is_current and setting is not None)
+    return SrtctlCheckout(root, setting, is_strict=is_current and setting is not None)
 
 
 class _Mounted(Folder):

@@ -15,7 +15,7 @@ from ...model.diagnostics import CompileError, collate, errors_in, fault
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath, Node, drop
 from ..load.sweep import SWEEP, sweep_points
-from .checkout import Checkout
+from .checkout import SrtctlCheckout
 from .keys import add_refusal, declares_engine_option, is_within, judged_alone, judged_with_checkout
 from .recipe import refusals, stray_variants
 from .refusal import LoadRefusal
@@ -27,7 +27,7 @@ class LoadJudge:
     """Its methods raise `CompileError` only where a strict checkout cannot be read."""
 
     def __init__(
-        self, checker: SchemaChecker, allowances: Allowances, checkout: Checkout | None = None
+        self, checker: SchemaChecker, allowances: Allowances, checkout: SrtctlCheckout | None = None
     ) -> None:
         self.checkout = checkout
         self._checker = checker

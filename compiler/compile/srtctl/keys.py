@@ -19,7 +19,7 @@ from ...files.read.schema import Validator
 from ...model.diagnostics import Diagnostic
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, show
-from .checkout import Checkout
+from .checkout import SrtctlCheckout
 from .published import parts_at
 from .verdict import LoadVerdict, is_misspelt
 
@@ -36,7 +36,7 @@ def judged_alone(ours: list[Misfit], allowances: Allowances) -> LoadVerdict:
 
 
 def judged_with_checkout(
-    tree: Node, ours: list[Misfit], allowances: Allowances, checkout: Checkout, published: Validator
+    tree: Node, ours: list[Misfit], allowances: Allowances, checkout: SrtctlCheckout, published: Validator
 ) -> LoadVerdict:
     verdict = LoadVerdict()
     theirs = _unadmitted(verdict, published.misfits(tree), allowances)
@@ -64,7 +64,7 @@ def judged_with_checkout(
     return verdict
 
 
-def add_refusal(verdict: LoadVerdict, checkout: Checkout, refusal: Diagnostic) -> None:
+def add_refusal(verdict: LoadVerdict, checkout: SrtctlCheckout, refusal: Diagnostic) -> None:
     """Record something that only the checkout refuses."""
     refusal = replace(refusal, message=f"{refusal.message}, for the srtctl in {checkout.name}")
     verdict.faults.append(refusal if checkout.is_strict else verdict.doubt(refusal))

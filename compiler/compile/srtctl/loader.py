@@ -61,14 +61,14 @@ class LoadRequest(NamedTuple):
     """The text of `srtslurm.yaml`; empty for none."""
 
 
-class Answer(NamedTuple):
+class LoaderAnswer(NamedTuple):
     """srtctl's own words."""
 
     recipe: list[str]
     cluster_file: list[str]
 
 
-def load_all(python: str, requests: Sequence[LoadRequest]) -> dict[LoadRequest, Answer]:
+def load_all(python: str, requests: Sequence[LoadRequest]) -> dict[LoadRequest, LoaderAnswer]:
     """What the srtctl of the interpreter `python` refuses. Equal requests are loaded once."""
     program = shutil.which(python)
     if program is None:
@@ -98,7 +98,7 @@ def load_all(python: str, requests: Sequence[LoadRequest]) -> dict[LoadRequest, 
             last_line = done.stderr.strip().rpartition("\n")[2]
             raise _not_run(python, last_line or f"it gave no answer, and exit status {done.returncode}")
         replies = json.loads(answers.read_bytes())
-    return {request: Answer(*reply) for request, reply in zip(distinct, replies, strict=True)}
+    return {request: LoaderAnswer(*reply) for request, reply in zip(distinct, replies, strict=True)}
 
 
 def _not_run(python: str, reason: str) -> CompileError:

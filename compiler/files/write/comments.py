@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .outline import Span, outline
+from .outline import Extent, outline
 
 _COMMENT = re.compile(r"#[^\r\n]*")
 _BLOCK_HEADER = re.compile(r"(?:[&!]\S*\s+|#.*\n\s*)*[|>].*")
@@ -14,7 +14,7 @@ def comments_in(text: str) -> list[str]:
     return comments_between(text, 0, len(text), outline(text))
 
 
-def comments_between(text: str, start: int, end: int, *spans: Span) -> list[str]:
+def comments_between(text: str, start: int, end: int, *spans: Extent) -> list[str]:
     """The comments between two offsets. `spans` hold the scalars there, in which a `#` is text."""
     gaps, position = [], start
     for scalar in (scalar for span in spans for scalar in span.scalars()):

@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from .comments import comments_between
-from .outline import Place, Span, Splice, after_colon, newline_of, outline, spliced
+from .outline import Extent, Place, Splice, after_colon, newline_of, outline, spliced
 
 _COMMA = re.compile(r"(?:\s|#.*\n)*, *")
 
@@ -20,7 +20,7 @@ def delete_keys(text: str, places: Collection[Place]) -> str:
     return spliced(text, _cuts(text, outline(text), places, None))
 
 
-def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None) -> Iterator[Splice]:
+def _cuts(text: str, span: Extent, places: Collection[Place], own_key: Extent | None) -> Iterator[Splice]:
     if span.kind != "MappingStart":
         for child in span.children:
             yield from _cuts(text, child, places, None)
@@ -47,7 +47,9 @@ def _cuts(text: str, span: Span, places: Collection[Place], own_key: Span | None
         yield colon, colon, " {}"
 
 
-def _flow_cuts(text: str, entries: list[tuple[Span, Span]], places: Collection[Place]) -> Iterator[Splice]:
+def _flow_cuts(
+    text: str, entries: list[tuple[Extent, Extent]], places: Collection[Place]
+) -> Iterator[Splice]:
     last_kept = max((index for index, (key, _) in enumerate(entries) if key.place not in places), default=-1)
     for index, (key, value) in enumerate(entries):
         if key.place not in places:
@@ -64,7 +66,7 @@ def _flow_cuts(text: str, entries: list[tuple[Span, Span]], places: Collection[P
         yield start, end, gap + "".join(comment + line_break for comment in comments)
 
 
-def _block_cut(text: str, key: Span, value: Span, placeholder: str) -> Splice:
+def _block_cut(text: str, key: Extent, value: Extent, placeholder: str) -> Splice:
     """Cut the entry's lines, and put back the comments that were among them."""
     start = text.rfind("\n", 0, key.start) + 1
     end = text.find("\n", max(value.end - 1, key.end)) + 1 or len(text)

@@ -18,13 +18,13 @@ Splice = tuple[int, int, str]
 
 
 @dataclass
-class Span:
+class Extent:
     """A value's extent in the text. A mapping's `children` are its keys and values in turn."""
 
     event: Any
     start: int
     end: int
-    children: list[Span] = field(default_factory=list)
+    children: list[Extent] = field(default_factory=list)
 
     @property
     def place(self) -> Place:
@@ -36,28 +36,28 @@ class Span:
         return _kind(self.event)
 
     @cached_property
-    def by_step(self) -> dict[Any, Span]:
+    def by_step(self) -> dict[Any, Extent]:
         """The values of a mapping by their keys, or the items of a list by their indexes."""
         if self.kind == "MappingStart":
             keys = (getattr(key.event, "value", None) for key in self.children[::2])
             return dict(zip(keys, self.children[1::2], strict=True))
         return dict(enumerate(self.children))
 
-    def scalars(self) -> Iterator[Span]:
+    def scalars(self) -> Iterator[Extent]:
         if self.kind == "Scalar":
             yield self
         for child in self.children:
             yield from child.scalars()
 
 
-def outline(text: str) -> Span:
+def outline(text: str) -> Extent:
     """As ruamel.yaml reads the text, for the edits that must account for every comment."""
     from ruamel.yaml import YAML
 
     return _outline(text, YAML(pure=True).parse(text))
 
 
-def quick_outline(text: str) -> Span:
+def quick_outline(text: str) -> Extent:
     """As libyaml reads it, which is many times faster. A bump renames keys in hundreds of files."""
     return _outline(text, yaml.parse(text, yaml.CSafeLoader))
 
@@ -67,10 +67,10 @@ def _kind(event: object) -> str:
     return type(event).__name__.removesuffix("Event")
 
 
-def _outline(text: str, events: Iterable[Any]) -> Span:
-    open_spans = [Span(None, 0, len(text))]
+def _outline(text: str, events: Iterable[Any]) -> Extent:
+    open_spans = [Extent(None, 0, len(text))]
     for event in events:
-        span, kind = Span(event, event.start_mark.index, event.end_mark.index), _kind(event)
+        span, kind = Extent(event, event.start_mark.index, event.end_mark.index), _kind(event)
         if kind in ("Scalar", "Alias", "MappingStart", "SequenceStart"):
             open_spans[-1].children.append(span)
             if kind.endswith("Start"):

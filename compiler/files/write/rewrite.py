@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...model.tree import KeyPath
-from .outline import Place, Span, Splice, newline_of, quick_outline, spliced
+from .outline import Extent, Place, Splice, newline_of, quick_outline, spliced
 from .text import dump
 from .writer import lines_of
 from .written import Written
@@ -65,7 +65,7 @@ def extended(text: str, additions: Mapping[KeyPath, Written]) -> str:
     return spliced(text, splices)
 
 
-def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
+def _entries(span: Extent) -> Iterator[tuple[Extent, Extent]]:
     """Each key at any depth, with its value."""
     if span.kind == "MappingStart":
         yield from zip(span.children[::2], span.children[1::2], strict=True)
@@ -73,11 +73,11 @@ def _entries(span: Span) -> Iterator[tuple[Span, Span]]:
         yield from _entries(child)
 
 
-def _without_aliases_that_follow(document: Span, values: Mapping[KeyPath, Any]) -> dict[KeyPath, Any]:
+def _without_aliases_that_follow(document: Extent, values: Mapping[KeyPath, Any]) -> dict[KeyPath, Any]:
     """An alias stays as it is if its anchor is given the same value."""
     anchored, aliases = {}, {}
     for path, value in values.items():
-        span: Span | None = document
+        span: Extent | None = document
         for step in path:
             span = span and span.by_step.get(step)
         if span and span.kind == "Alias":
@@ -90,7 +90,7 @@ def _without_aliases_that_follow(document: Span, values: Mapping[KeyPath, Any]) 
     return {path: value for path, value in values.items() if path not in following}
 
 
-def _assignments(text: str, span: Span, values: dict[KeyPath, Any]) -> Iterator[Splice]:
+def _assignments(text: str, span: Extent, values: dict[KeyPath, Any]) -> Iterator[Splice]:
     if () in values:
         yield _scalar_splice(text, span, values[()])
         return
@@ -120,7 +120,7 @@ def _nested(values: Mapping[KeyPath, Any]) -> dict[Any, Any]:
     return root
 
 
-def _scalar_splice(text: str, span: Span, value: Any) -> Splice:
+def _scalar_splice(text: str, span: Extent, value: Any) -> Splice:
     """A new value in place of an old one, with the old one's anchor and kind of quotes."""
     anchor = re.compile(r"&\S+\s+").match(text, span.start, span.end)
     style = getattr(span.event, "style", None) if isinstance(value, str) else None
@@ -144,14 +144,14 @@ def _inline(value: Any) -> str:
     return dump({"key": value}).removeprefix("key: ").rstrip("\n")
 
 
-def _insertion(text: str, mapping: Span, entries: dict[Any, Any]) -> Splice:
+def _insertion(text: str, mapping: Extent, entries: dict[Any, Any]) -> Splice:
     """New entries after a mapping's last one."""
     if mapping.event.flow_style:
         return _in_brackets(mapping, entries)
     return _lines_after(text, mapping.end, mapping.children[0].place[1] - 1, _block_lines(entries))
 
 
-def _in_brackets(span: Span, added: Any) -> Splice:
+def _in_brackets(span: Extent, added: Any) -> Splice:
     end = span.children[-1].end if span.children else span.end - 1
     return end, end, ", " * bool(span.children) + _inline(added)[1:-1]
 

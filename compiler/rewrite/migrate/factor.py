@@ -26,7 +26,7 @@ from .families import families, sibling
 from .findings import Remark
 from .naming import common_words, name_in_id, override_names
 from .rows import with_rows
-from .sharing import Fragment, Holder, shared_fragments, without
+from .sharing import BaseRecipe, Fragment, shared_fragments, without
 from .tidy import bare, spaced, with_anchors
 from .traits import common_traits
 
@@ -143,11 +143,11 @@ class Factoring:
     def _is_taken(self, path: str) -> bool:
         return path in self._written or path in self.files
 
-    def _holder(self, path: str) -> Holder:
+    def _holder(self, path: str) -> BaseRecipe:
         file, users = self._written[path], self._users[path]
         block = file.entries.get("base", file)
         variants = [value for key, value in file.entries.items() if str(key).startswith((OVERRIDE, ZIP))]
-        return Holder(path, block, variants, users, common_traits(users), _lower_layers(users))
+        return BaseRecipe(path, block, variants, users, common_traits(users), _lower_layers(users))
 
     def _share(self, fragment: Fragment) -> None:
         """Write a shared fragment, and make each of its holders include it in place of its values."""

@@ -31,7 +31,7 @@ _PLACEHOLDER = re.compile(r"\{\w+\}")
 
 
 @dataclass(frozen=True, eq=False)
-class Holder:
+class BaseRecipe:
     """A plain recipe or a bundle's `base`, and what is compiled from it."""
 
     path: str
@@ -54,10 +54,10 @@ class SharedValue(NamedTuple):
 class Fragment(NamedTuple):
     name: str
     content: Written
-    holders: list[Holder]
+    holders: list[BaseRecipe]
 
 
-def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[Fragment]:
+def shared_fragments(holders: Sequence[BaseRecipe], taken: Collection[str]) -> list[Fragment]:
     """The fragments to make, from the broadest kind to the narrowest. `taken` are names already in use.
 
     A value goes to one fragment only, so two fragments never conflict.
@@ -87,10 +87,10 @@ def shared_fragments(holders: Sequence[Holder], taken: Collection[str]) -> list[
     return list(fragments.values())
 
 
-def _groups(holders: Sequence[Holder], kind: FragmentKind) -> Iterator[list[Holder]]:
+def _groups(holders: Sequence[BaseRecipe], kind: FragmentKind) -> Iterator[list[BaseRecipe]]:
     """The holders that the kind's traits describe alike, where they are varied enough to show a rule."""
     names = [*kind.traits, "layout"]
-    groups: dict[tuple[str, ...], list[Holder]] = {}
+    groups: dict[tuple[str, ...], list[BaseRecipe]] = {}
     for holder in holders:
         if all(name in holder.traits for name in names) and holder.traits[names[0]]:
             groups.setdefault(tuple(holder.traits[name] for name in names), []).append(holder)
@@ -102,12 +102,12 @@ def _groups(holders: Sequence[Holder], kind: FragmentKind) -> Iterator[list[Hold
             yield members
 
 
-def _shared_values(members: list[Holder], kind: FragmentKind) -> set[SharedValue]:
+def _shared_values(members: list[BaseRecipe], kind: FragmentKind) -> set[SharedValue]:
     common = set.intersection(*(holder.offer for holder in members))
     return {value for value in common if _subject(value.path) in kind.subjects}
 
 
-def _movable(holder: Holder) -> Iterator[SharedValue]:
+def _movable(holder: BaseRecipe) -> Iterator[SharedValue]:
     """The values that hold for every job of the file, and that no other fragment has a say in."""
     is_sweep = any(block.get("sweep") for block in (holder.block, *holder.variants))
     for path, leaf in holder.block.leaves():

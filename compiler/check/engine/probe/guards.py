@@ -15,7 +15,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from .protocol import Folder
+from .protocol import StandInFolder
 
 _NETWORK_EVENTS = {"socket.__new__", "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
 _LOOPBACK = "127.0.0.1"
@@ -99,7 +99,7 @@ def without_steering(variables: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def lay_out(folders: Sequence[Folder]) -> bool:
+def lay_out(folders: Sequence[StandInFolder]) -> bool:
     """Write the models' configs here, without their pointers to code. Returns whether one had any."""
     had_code = False
     for folder in folders:

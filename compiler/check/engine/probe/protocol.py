@@ -37,7 +37,7 @@ class Question(TypedDict):
     """False if a model's folder is missing, so that only the parser can judge."""
 
 
-class Folder(TypedDict):
+class StandInFolder(TypedDict):
     """What stands in for a checkpoint."""
 
     path: str
@@ -47,7 +47,7 @@ class Folder(TypedDict):
 
 class Request(TypedDict):
     questions: list[Question]
-    folders: dict[str, Folder]
+    folders: dict[str, StandInFolder]
     seconds: int
     """The longest that one worker may take."""
 
