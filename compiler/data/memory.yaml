@@ -6,6 +6,9 @@ quantization:
   {fp8: 8, mxfp8: 8, modelopt_fp8: 8, deepseek_v4_fp8: 8, w8a8_fp8: 8, w8a8_int8: 8,
    modelopt: 4, modelopt_mixed: 4, modelopt_fp4: 4, mxfp4: 4, w4afp8: 4}
 
+# Values of `load-format` that bring a format of their own.
+quantizing-loaders: [bitsandbytes, gguf, flash_rl]
+
 # Variables with which an engine may quantize, as it loads, what the checkpoint leaves wide.
 may-quantize: 'ONLINE_(QUANT|DENSE|MXFP)|REQUANT|CKPT_FP8|FP8_(PROJ|LM_HEAD)'
 

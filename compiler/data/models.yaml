@@ -53,7 +53,8 @@ families:
   - {record: moonshotai/Kimi-K2.5, names: [kimi-k2.5, kimi-k2.6]}
   - {record: nvidia/Kimi-K2.7-Code-NVFP4, names: [kimi-k2.7-code]}
   - {record: moonshotai/Kimi-K3, names: [kimi-k3]}
-  # The record was made from Kimi-K3's config and a published list of the differences.
+  # The record was made from Kimi-K3's config and a published list of the differences. Whether it has MTP
+  # layers is not known.
   - {record: moonshotai/Kimi-K3.1-Pro, names: [kimi-k3.1-pro]}
   - {record: MiniMaxAI/MiniMax-M2.5, names: [minimax-m2.5]}
   # The record was made from a copy of the language model's config alone.

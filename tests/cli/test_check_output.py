@@ -47,7 +47,9 @@ def test_not_checked_is_one_line_with_a_command_that_gives_the_detail(tmp_path):
     out = infx(tmp_path, "-C", "my project", "check", "--config-key", "de*").out
     (command,) = re.findall(r"^Not checked: .*; list with infx (.*)$", out, re.MULTILINE)
     assert "model-shape" not in out
-    assert "  model-shape: the model has no record" in infx(tmp_path, *shlex.split(command)).out
+    assert (
+        "  model-shape, startup-refusal: the model has no record" in infx(tmp_path, *shlex.split(command)).out
+    )
 
 
 def test_summary_says_what_no_engine_and_no_rule_has_seen(tmp_path):

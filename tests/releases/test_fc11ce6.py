@@ -79,6 +79,11 @@ def test_model_record_still_gives_the_models_sizes(root):
     assert any("example/House has 12 attention heads" in text for text in messages(root, "model-shape"))
 
 
+def test_model_record_without_the_later_facts_says_what_is_not_checked(root):
+    gaps = json.loads(infx(root, "check", "--format", "json").out)["not-checked"]
+    assert any(gap["rule"] == "startup-refusal" and "only its sizes" in gap["reason"] for gap in gaps)
+
+
 def test_refusal_record_still_fires_and_the_ignored_one_does_not(root):
     edit(root / "recipes/house/agentx.yaml", "page-size: 64", "enable-hierarchical-cache: true")
     edit(root / "recipes/house/agentx.yaml", "scheduler: newest", "disable-radix-cache: true")

@@ -13,6 +13,8 @@ LARGEST = 10**15
 """The largest number that the schema takes."""
 FOLDER = "catalog/models"
 """Where a project keeps its records."""
+_TRAITS = frozenset(["weights", "quant-method", "window", "features", "draft-block"])
+"""The keys that the earliest records lack."""
 
 
 WeightPart = Literal["experts", "shared", "dense", "attention", "kv", "copied", "embedding", "head"]
@@ -64,6 +66,8 @@ class Model(NamedTuple):
     window: int = 0
     features: tuple[str, ...] = ()
     draft_block: int = 0
+    has_only_sizes: bool = False
+    """Whether its file has none of `_TRAITS`, so that their absence says nothing. This is not stored."""
 
     def narrowed(self, bits: float) -> Model:
         """The model with every matrix as narrow as `bits`, or as its narrowest. An embedding is no matrix."""
@@ -82,7 +86,7 @@ def encode(model: Model) -> bytes:
     fields: dict[str, Any] = {
         field.replace("_", "-"): list(value) if isinstance(value, tuple) else value
         for field, value in model._asdict().items()
-        if value and field != "weights"
+        if value and field not in ("weights", "has_only_sizes")
     }
     text = yaml.safe_dump({"version": VERSION} | fields, sort_keys=False, default_flow_style=False)
     if model.weights:
@@ -103,4 +107,4 @@ def decode(stored: Mapping[str, Any]) -> Model:
     if not parts and stored.get("parameters") and stored.get("bits"):  # one count, in place of the parts
         parts = {"experts" if stored.get("experts") else "dense": stored}
     weights = (Weights(part, size["parameters"], size["bits"]) for part, size in parts.items())
-    return Model(**fields, weights=tuple(weights))
+    return Model(**fields, weights=tuple(weights), has_only_sizes=_TRAITS.isdisjoint(stored))

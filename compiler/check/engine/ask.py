@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, reaching
-from ...model.secrets import is_secret, without_secrets
+from ...model.secrets import is_secret, secrets_in, without_secrets
 from ..views.worker import Worker, job_workers
 from . import session
 from .arguments import NotAsked
@@ -51,7 +51,7 @@ def engine_verdicts(
         id = job.point.id
         outcomes.setdefault(id, []).append(answer["outcome"])
         if answer["outcome"] == "refused":
-            finding = finding_of(worker, answer, ran_the_image=command.runs_the_image)
+            finding = finding_of(job, worker, answer, ran_the_image=command.runs_the_image)
             verdicts.findings += reaching([finding], id)
         elif answer["text"]:
             lead = (
@@ -118,5 +118,8 @@ def _answers(
 
 def _hiding_secrets(answer: Answer, worker: Worker) -> Answer:
     """An engine may quote its arguments."""
-    secrets = [str(node.value) for key, node in worker.role.args.items() if is_secret(str(key))]
+    secrets: list[str] = []
+    for key, node in worker.role.args.items():
+        for value in node.plain if isinstance(node.plain, list) else [node.plain]:
+            secrets += [str(value)] if is_secret(str(key)) else secrets_in(str(value))
     return answer | {"text": without_secrets(answer["text"], filter(None, secrets))}

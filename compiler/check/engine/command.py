@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from .arguments import NotAsked
 
 IMAGE = "{image}"
 _PYXIS_OPTION = "--container-image"
+_PLAIN_NAME = re.compile(r"[\w./][\w./@%+=:,#-]*", re.ASCII)
+"""What a shell leaves as it is, within quotes of either kind or none."""
 
 EngineProgress = Callable[[int, int], object]
 """Is told how many of how many distinct workers have been answered."""
@@ -58,5 +61,13 @@ class EngineCommand:
             name = image.removeprefix("docker://").replace("#", "/", 1)
         if name.startswith("-"):
             raise NotAsked(f"the image {name} would be read as an option")
-        # A word with spaces is a script, as for `sh -c` or ssh, and a shell will split it again.
-        return tuple(word.replace(IMAGE, shlex.quote(name) if " " in word else name) for word in self._words)
+        if self._passes_a_shell and not _PLAIN_NAME.fullmatch(name):
+            raise NotAsked(f"a shell would read the image {name} as more than a name")
+        return tuple(word.replace(IMAGE, name) for word in self._words)
+
+    @property
+    def _passes_a_shell(self) -> bool:
+        """A word with spaces is a script, as for `sh -c`, and ssh joins all its words into one."""
+        return any(
+            Path(word).name == "ssh" or (IMAGE in word and len(word.split()) > 1) for word in self._words
+        )

@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...catalog.flags.frontends import match_frontend
+from ...catalog.flags.programs import DYNAMO
+from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, see
 from ...model.tree import Node
 from ..rule import error
@@ -21,7 +24,7 @@ _ONLY_DEVICE_IDS = re.compile(r"unrecognized arguments: --device-ids [\d,]+")
 _STAGES = {"parse": " in its parser", "build": " while building its model"}
 
 
-def finding_of(worker: Worker, answer: Answer, *, ran_the_image: bool) -> Diagnostic:
+def finding_of(job: Job, worker: Worker, answer: Answer, *, ran_the_image: bool) -> Diagnostic:
     role = worker.role
     engine = f"{role.engine.title} {answer['version']}".strip()
     words = " ".join(answer["text"].split())
@@ -35,6 +38,10 @@ def finding_of(worker: Worker, answer: Answer, *, ran_the_image: bool) -> Diagno
         fix = f"srtctl adds that flag, unless you set {visible_devices_option(role)}: true beside the type"
         # A recipe in the older layout may be meant for a srtctl from before that flag.
         finding = replace(finding, fix=fix, severity="error" if role.recipe.schema == 2 else "warning")
+    elif role.recipe.has_dynamo_workers and words.startswith("unrecognized arguments"):
+        # Dynamo takes its own flags first, and a build that has no table may have more of them.
+        dynamo, _ = match_frontend(job.workspace.catalog, DYNAMO, role.recipe, worker.image)
+        finding = rated(finding, [dynamo], None)
     if ran_the_image or _is_release_of_image(worker, answer["version"]):
         return rated(finding, [], worker.around.setup_script)
     doubt = see("its build may differ", worker.image, worker.image.value)

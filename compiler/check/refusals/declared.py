@@ -288,7 +288,7 @@ def _lacks_mtp(table: Table, model: Model) -> bool:
     That code may know a multimodal model by its inner config, which a record does not keep.
     """
     targets = table.declared.get("drafts", {}).get("mtp")
-    if not targets or not model.model_type or "vision" in model.features:
+    if not targets or not model.model_type or model.has_only_sizes or "vision" in model.features:
         return False
     is_named = any(target in model.model_type or target in model.architecture for target in targets)
     return not is_named and model_lacks(table, model.architecture) is not None

@@ -14,7 +14,7 @@ from ...compile.job import Job
 from ...data import DataFile
 from ...model.diagnostics import see
 from ...model.tree import Node
-from ..rule import Finding, note, recipe_rule, warning
+from ..rule import Finding, NotChecked, note, recipe_rule, warning
 from ..views.worker import Worker, job_workers
 
 
@@ -57,7 +57,9 @@ def dynamo_engine(job: Job) -> Iterator[Finding]:
             continue
         engine = worker.role.engine
         versions = tuple(table.release for table in dynamo.candidates)
-        if name := _missing(engine.name, versions, worker.releases):
+        if not versions:
+            yield NotChecked("this release of Dynamo has not been read")
+        elif name := _missing(engine.name, versions, worker.releases):
             yield _refusal(job, worker, source.version, name)
         elif _is_older_than_pinned(worker, dynamo):
             pinned = dynamo.tables[0].pins[engine.name]

@@ -13,7 +13,7 @@ from ..refusals.declared import DeclaredJudge, Shortfall
 from ..refusals.judge import Refusal, RefusalJudge
 from ..refusals.own import RULE, OwnRecords
 from ..refusals.record import Record
-from ..rule import Finding, Fleet, Part, project_rule, recipe_rule
+from ..rule import Finding, Fleet, NotChecked, Part, project_rule, recipe_rule
 from ..views.certainty import rated
 from ..views.worker import Worker, job_workers
 
@@ -46,6 +46,19 @@ def startup_refusal(job: Job) -> Iterator[Finding | Part]:
                 yield from [_lacking(job, worker, shortfall) for shortfall in test()]
             except BlankRead:
                 yield Part(partial(_one_declaration, role, name))
+        try:
+            yield from _model_gaps(role, job)
+        except BlankRead:
+            yield Part(partial(_model_gaps, role))
+
+
+def _model_gaps(role: str, job: Job) -> Iterator[Finding]:
+    """A refusal that depends on the model is passed over where the fact is not known."""
+    model = job_workers(job)[role].loaded
+    if isinstance(model, NotChecked):
+        yield model
+    elif model.has_only_sizes:
+        yield NotChecked("the model's record has only its sizes; infx catalog model makes a whole one")
 
 
 def _one_declaration(role: str, name: str, job: Job) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from .worker import Worker
 
 class _MemoryFacts(NamedTuple):
     quantization: Mapping[str, int]
+    quantizing_loaders: Sequence[str]
     may_quantize: str
     may_spread: str
     own_draft: Sequence[str]
@@ -56,6 +57,8 @@ def least_share(worker: Worker, model: Model) -> GpuShare | None:
 
 def _as_loaded(worker: Worker, model: Model) -> Model | None:
     """The model after whatever the engine may quantize as it loads."""
+    if worker.flag("load-format") in MEMORY.content.quantizing_loaders:
+        return None
     if method := worker.flag("quantization"):
         bits = MEMORY.content.quantization.get(str(method))
         if bits is None:

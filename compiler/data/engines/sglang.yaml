@@ -59,6 +59,7 @@ memory:
     - config
     - cpu-offload-gb
     - offload-group-size
+    - encoder-only
     - kt-weight-path
     - "*dwdp*"
     - "*paged-experts*"

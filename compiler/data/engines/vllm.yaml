@@ -56,6 +56,7 @@ memory:
     - config
     - cpu-offload-gb
     - offload-group-size
+    - mm-encoder-only
     - "*dwdp*"
     - hf-overrides*
     - quantization-config*

@@ -20,7 +20,6 @@ quant-method: compressed-tensors
 features:
 - vision
 - bfloat16
-- no-mtp
 weights:
   embedding: {parameters: 1174405120, bits: 16}
   head: {parameters: 1174405120, bits: 16}

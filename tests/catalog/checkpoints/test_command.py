@@ -2,6 +2,7 @@
 
 import json
 import sys
+from threading import Event
 from unittest.mock import Mock
 
 import pytest
@@ -58,7 +59,7 @@ def write_header(path, tensors):
 
 
 def test_a_record_turns_the_checks_on(root, checkpoint):
-    assert "model-shape: the model has no record" in infx(root, "check").out
+    assert "startup-refusal: the model has no record" in infx(root, "check", "--notes").out
     run = add(root, checkpoint, "hf:ACME/demo")
     assert (run.code, "DemoForCausalLM" in run.out, stored(root)["version"]) == (0, True, 1)
     (found,) = findings(root, rule="model-shape")
@@ -199,7 +200,7 @@ def plain_rules(root, path, tp):
         ("/models/deepseek_ai_deepseek_r1/main", 8, ["memory-floor"]),
         ("/models/deepseek-ai.DeepSeek-V3-0324", 8, ["memory-floor"]),
         ("/models/Qwen3_5-397B-A17B", 6, ["model-shape"]),
-        ("/models/glm52-fp8", 6, ["memory-floor", "model-shape"]),
+        ("/models/glm52-fp8", 6, ["model-shape", "memory-floor"]),
         ("/models/pruned_DeepSeek-R1", 6, []),
         ("/models/deepseek-ai_DeepSeek-R1-Distill-Qwen-32B", 6, []),
     ],
@@ -268,6 +269,23 @@ def test_a_busy_hub_is_asked_again_and_never_loses_the_config(
     run = infx(root, "catalog", "model", "acme/Demo")
     assert (run.code, stored(root)["heads"], stored(root).get("tensor-bytes")) == (0, 12, tensor_bytes)
     assert ("tensors were not read: 429" in run.err) == (tensor_bytes is None)
+
+
+def test_a_header_that_never_comes_is_not_waited_for(root, checkpoint, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub", reason="the hub extra is not installed")
+    api, over = Mock(), Event()
+    api.model_info.return_value.siblings = [
+        Mock(rfilename="config.json"),
+        Mock(rfilename="model.safetensors"),
+    ]
+    api.hf_hub_download.return_value = checkpoint / "config.json"
+    api.parse_safetensors_file_metadata.side_effect = lambda *_, **__: over.wait(60)
+    monkeypatch.setattr(hub, "HfApi", lambda: api)
+    monkeypatch.setattr("infx_recipes.catalog.make.models.hub.HEADER_SECONDS", 0.05)
+    run = infx(root, "catalog", "model", "acme/Demo")
+    over.set()
+    assert (run.code, stored(root)["heads"]) == (0, 12)
+    assert "tensors were not read: no answer in 0.05 seconds" in run.err
 
 
 def test_the_hub_gives_real_tensor_sizes(root):

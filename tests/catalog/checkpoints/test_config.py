@@ -228,7 +228,7 @@ def test_the_shipped_records_follow_the_schema_and_every_family_has_one():
     assert set(schema("model")["properties"]) == {
         "version",
         "parameters",
-        *(field.replace("_", "-") for field in Model._fields),
+        *(field.replace("_", "-") for field in Model._fields if field != "has_only_sizes"),
     }
     checker = SchemaChecker()
     for file in shipped_files():

@@ -107,6 +107,9 @@ def checked(tmp_path_factory):
                 "tell", environment={"SGLANG_READ_AT_IMPORT": "1"}, model={"path": "hf:acme/Cached"}
             ),
             "secret": misbehaving("quote_key", {"api-key": "swordfish-1234"}),
+            "secret-in-list": misbehaving("quote_key", {"api-key": ["swordfish-5678"]}),
+            "secret-in-json": misbehaving("quote_password", {"plugin": '{"password": "swordfish-90"}'}),
+            "dynamo-commit": recipe({"own-flag": 1}, frontend={"type": "dynamo"}, dynamo={"hash": "abc1234"}),
             "port": misbehaving("find_port"),
             "connect": misbehaving("connect", environment={"DEMO_PORT": str(listener.getsockname()[1])}),
             "plugin": misbehaving("run_plugin", {"plugin": str(root / "plugin.py")}),
@@ -151,7 +154,7 @@ def test_refusal_is_an_error_in_the_engines_words_at_the_flag_that_it_names(chec
     assert words in checked.findings[name]["message"]
 
 
-@pytest.mark.parametrize("name", ["other-release", "nightly", "patched"])
+@pytest.mark.parametrize("name", ["other-release", "nightly", "patched", "dynamo-commit"])
 def test_refusal_is_a_warning_if_the_job_may_run_another_build(checked, name):
     assert (checked.verdicts[name], checked.findings[name]["severity"]) == ("refused", "warning")
 
@@ -216,7 +219,8 @@ def test_variable_that_is_read_at_import_is_set_by_then_and_the_hub_cache_is_use
 
 
 def test_secret_that_the_engine_quotes_is_hidden(checked):
-    assert "is too short" in checked.findings["secret"]["message"]
+    for name in ("secret", "secret-in-list", "secret-in-json"):
+        assert "is too short" in checked.findings[name]["message"]
     assert "swordfish" not in checked.run.out
 
 
@@ -232,17 +236,29 @@ def test_each_image_is_run_once_as_one_argument_and_its_own_engine_gives_errors(
     assert "0 of 2 distinct workers" in checked.run.err
 
 
-def test_pyxis_gets_the_staged_file_and_a_shell_gets_it_quoted(tmp_path):
-    write(tmp_path / "project", {"srtslurm.yaml": "containers: {sglang: /images/a;b.sqsh}"})
+def test_pyxis_gets_the_staged_file(tmp_path):
+    write(tmp_path / "project", {"srtslurm.yaml": "containers: {sglang: /images/a+b.sqsh}"})
     command = f"sh -c 'echo --container-image={{image}} >> {tmp_path}/log'"
     images = {"a": "sglang", "b": "nvcr.io/acme/sglang:dev"}
     Checked(
         tmp_path, {name: recipe(model={"container": each}) for name, each in images.items()}, engine=command
     )
     assert (tmp_path / "log").read_text().split() == [
-        "--container-image=/images/a;b.sqsh",
+        "--container-image=/images/a+b.sqsh",
         "--container-image=nvcr.io#acme/sglang:dev",
     ]
+
+
+@pytest.mark.parametrize(
+    "command", ["""sh -c 'echo "{image}"'""", "sh -c 'echo {image}'", "SSH host echo {image}"]
+)
+def test_a_shell_never_gets_a_name_that_it_would_interpret(tmp_path, command):
+    ssh = write(tmp_path, {"ssh": '#!/bin/sh\nshift; exec sh -c "$*"\n'}) / "ssh"
+    ssh.chmod(0o755)
+    recipes = {"a": recipe(model={"container": f"/images/$(touch {tmp_path}/ran).sqsh"})}
+    checked = Checked(tmp_path, recipes, engine=command.replace("SSH", str(ssh)))
+    assert "a shell would read the image" in checked.reasons["a"]
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,8 @@ def test_trtllm_fails_only_when_the_weights_exceed_the_gpus(tmp_path):
         (R1, {"dwdp-size": 4}, "h200", "dwdp-size"),
         (R1, {"json-model-override-args": "{}"}, "h200", "json-model-override-args"),
         (R1, {"quantization": "gguf"}, "h200", "quantized as they load"),
+        (R1, {"load-format": "bitsandbytes"}, "h200", "quantized as they load"),
+        (R1, {"encoder-only": True}, "h200", "encoder-only"),
         (R1, {}, "z9000", "GPU's memory"),
         ("deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", {}, "h200", "model's size"),
     ],

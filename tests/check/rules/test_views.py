@@ -7,7 +7,7 @@ from infx_recipes.check.refusals.store import vocabulary
 from infx_recipes.check.rules.graphs import CONDITIONS
 from infx_recipes.check.views.sharding import SHARDING
 from infx_recipes.model.values import as_size
-from support import dump, findings
+from support import dump, findings, write
 
 SGLANG = "lmsysorg/sglang:v0.5.17"
 VLLM = "vllm/vllm-openai:v0.27.1"
@@ -113,6 +113,14 @@ def test_dynamo_must_find_what_it_imports_from_the_engine(tmp_path, version, ima
         if each["fix"].startswith("install Dynamo"):
             advised = {"version": each["fix"].split()[2].rstrip(",")}
             assert checked(tmp_path, "dynamo-engine", {}, image=image, dynamo=advised) == []
+
+
+@pytest.mark.parametrize("image", [VLLM])
+def test_a_record_with_only_sizes_still_contradicts_another_quantization(tmp_path, image):
+    record = {"version": 1, "name": "acme/Old", "architecture": "LlamaForCausalLM", "quantization": "fp8"}
+    write(tmp_path, {"catalog/models/acme--old.yaml": dump(record)})
+    (found,) = checked(tmp_path, "startup-refusal", {"quantization": "awq"}, image=image, model="hf:acme/Old")
+    assert found["message"] == "quantization awq contradicts the checkpoint, whose config says fp8"
 
 
 @pytest.mark.parametrize(

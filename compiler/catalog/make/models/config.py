@@ -59,7 +59,8 @@ def overridden(model: Model, changes: Config) -> Model | None:
     if not changes.keys().isdisjoint({*sizes, *known.nested, *known.identity}):
         return None
     if not changes.keys().isdisjoint(key for size in _FEATURE_SIZES for key in known.sizes[size]):
-        model = model._replace(window=0, features=(), draft_block=0)
+        kept = tuple(feature for feature in model.features if "mtp" not in feature)
+        model = model._replace(window=0, features=kept, draft_block=0)
     if model.positions:
         model = model._replace(positions=max(model.positions, _positions(changes)))
     return _with_rope(model, changes) if _rope(changes) else model

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from multiprocessing import TimeoutError as NoAnswer
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,8 @@ _PAUSES = (1, 2, 4)
 """The seconds before each further try, unless the Hub asks for others."""
 _LONGEST_PAUSE = 20
 _AT_ONCE = 8
+HEADER_SECONDS = 120
+"""The longest wait for one more header. Older releases of the library would wait for ever."""
 
 T = TypeVar("T")
 
@@ -66,12 +69,17 @@ def _tensors(api: Any, name: str, commit: str | None, files: set[str]) -> dict[s
         return _patiently(partial(api.parse_safetensors_file_metadata, name, shard, revision=commit))
 
     shards = shards_in(_download(api, name, commit, INDEX)) if INDEX in files else files & {SINGLE_FILE}
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        return {
-            tensor: Tensor(entry.dtype, entry.data_offsets[1] - entry.data_offsets[0])
-            for shard in pool.map(header, shards)
-            for tensor, entry in shard.tensors.items()
-        }
+    with ThreadPool(_AT_ONCE) as pool:  # unlike an executor's, its threads are not waited for
+        arriving = pool.imap(header, shards)
+        try:
+            headers = [arriving.next(HEADER_SECONDS) for _ in shards]
+        except NoAnswer:
+            raise TimeoutError(f"no answer in {HEADER_SECONDS} seconds") from None
+    return {
+        tensor: Tensor(entry.dtype, entry.data_offsets[1] - entry.data_offsets[0])
+        for shard in headers
+        for tensor, entry in shard.tensors.items()
+    }
 
 
 def _download(api: Any, name: str, commit: str | None, file: str) -> Path:

@@ -100,7 +100,10 @@ refusals:
     example: {args: {pipeline-parallel-size: 2, attention-config: '{"hisparse_config": {}}'}}
 
   vllm-encoder-graphs-without-encoder:
-    when: [--language-model-only, --compilation-config.cudagraph_mm_encoder, "'vision' in model.features"]
+    when:
+      - --language-model-only
+      - --compilation-config.cudagraph_mm_encoder
+      - "'vision' in model.features or 'ForConditionalGeneration' in model.architecture"
     reason: cudagraph_mm_encoder captures the encoder that language-model-only leaves out
     fix: delete cudagraph_mm_encoder from compilation-config
     releases: {from: 0.29.0}
@@ -113,7 +116,8 @@ refusals:
       - >-
         (model.quant_method == 'compressed-tensors' and --quantization != 'compressed-tensors')
         or (model.quant_method == 'fp8' and not deepseek_v4 and --quantization not in ['fp8', 'deepseek_v4_fp8'])
-    reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quant_method}
+        or (model.quantization == 'fp8' and --quantization in ['awq', 'gptq'])
+    reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quant_method if certainly(model.quant_method) else model.quantization}
     fix: delete quantization, so that the checkpoint decides
     confirmed: [0.27.1]
     example: {model: {quant-method: fp8}, args: {quantization: awq}}

@@ -45,6 +45,9 @@ class ServerArgs(argparse.Namespace):
     def quote_key(self, _):
         raise ValueError(f"{self.api_key} is too short")
 
+    def quote_password(self, _):
+        raise ValueError(f"{json.loads(self.plugin)['password']} is too short")
+
     def find_port(self, _):
         with socket.socket() as listener:
             listener.bind(("", 0))
