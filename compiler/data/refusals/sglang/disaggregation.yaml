@@ -48,6 +48,7 @@ refusals:
     reason: disaggregation-transfer-backend fake is only for a decode worker
     fix: give prefill a real backend
     releases: {from: 0.5.10}
+    confirmed: [1.0.1]
     example: {role: prefill, args: {disaggregation-transfer-backend: fake}}
 
   sglang-peer-sizes-on-decode:
@@ -72,6 +73,7 @@ refusals:
       disaggregation-decode-enable-offload-kvcache is for decode workers, with a hicache-storage-backend from 0.5.10 and
       without SGLANG_ENABLE_SPEC_V2 before
     fix: keep it on the decode role only, and set hicache-storage-backend there
+    confirmed: [1.0.1]
     example: {role: prefill, args: {disaggregation-decode-enable-offload-kvcache: true}}
 
   sglang-decode-radix-speculation:
@@ -95,6 +97,7 @@ refusals:
     reason: this release's disaggregation-decode-enable-radix-cache excludes the role's HiSparse, DCP, transfer backend or hybrid model
     fix: delete disaggregation-decode-enable-radix-cache
     releases: {from: 0.5.11}
+    confirmed: [1.0.1]
     example: {role: decode, args: {disaggregation-decode-enable-radix-cache: true, enable-hisparse: true}}
 
   sglang-decode-dcp-transfer:
@@ -109,6 +112,7 @@ refusals:
     reason: disaggregation-decode-retraction-backup host_pool is for decode workers without DCP or KV offload
     fix: delete it from this role
     releases: {from: 0.5.18}
+    confirmed: [1.0.1]
     example: {role: prefill, args: {disaggregation-decode-retraction-backup: host_pool}}
 
   sglang-staging-backend:
@@ -119,6 +123,7 @@ refusals:
     reason: SGLANG_DISAGG_STAGING_BUFFER does not work with disaggregation-transfer-backend {transfer_backend}
     fix: delete the variable, or use mooncake
     releases: {from: 0.5.10}
+    confirmed: [1.0.1]
     example: {role: decode, env: {SGLANG_DISAGG_STAGING_BUFFER: "1"}, args: {disaggregation-transfer-backend: mori}}
 
   sglang-staging-mla:

@@ -5,7 +5,7 @@ refusals:
     when: [$SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK > 1024, "a2a == 'deepep'"]
     reason: SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK is {deepep_buffer}, and DeepEP's dispatcher takes at most 1024
     fix: set it to 1024 or less, and keep each rank's decode batch within it
-    example: {env: {SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK: "2048"}, args: {moe-a2a-backend: deepep}}
+    example: {model: {architecture: DeepseekV3ForCausalLM}, env: {SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK: "2048"}, args: {tp-size: 8, moe-a2a-backend: deepep}}
 
   sglang-deepep-graph-tokens:
     when:
@@ -41,7 +41,7 @@ refusals:
     reason: moe-runner-backend flashinfer_cutedsl reads only DeepEP's low-latency layout, not that of deepep-mode normal
     fix: use deepep-mode low_latency, or another runner
     releases: {from: 0.5.17}
-    example: {args: {moe-a2a-backend: deepep, deepep-mode: normal, moe-runner-backend: flashinfer_cutedsl}}
+    example: {gpu: b200, args: {quantization: modelopt_fp4, moe-a2a-backend: deepep, deepep-mode: normal, moe-runner-backend: flashinfer_cutedsl}}
 
   sglang-deepep-v2-runner:
     when: ["--moe-a2a-backend == 'deepep_v2'", "a2a == 'deepep_v2'", "runner not in ['auto', 'deep_gemm']"]
@@ -118,6 +118,7 @@ refusals:
     reason: moe-a2a-backend pplx needs DP attention, the low-latency mode and the deep_gemm runner
     fix: turn DP attention on, and delete deepep-mode and moe-runner-backend
     releases: {from: 0.5.17}
+    confirmed: [1.0.1]
     example: {args: {tp-size: 8, moe-a2a-backend: pplx}}
 
   sglang-pplx-chunk:
@@ -177,6 +178,7 @@ refusals:
     reason: flashinfer-a2a-dispatch-type is refused with moe-a2a-backend {a2a}
     fix: delete flashinfer-a2a-dispatch-type
     releases: {from: 0.5.20}
+    confirmed: [1.0.1]
     example: {args: {flashinfer-a2a-dispatch-type: bf16}}
 
   sglang-flashinfer-dispatch-twice:
@@ -201,6 +203,7 @@ refusals:
     reason: moe-a2a-backend megamoe is one fused kernel, so there is nothing for batch overlap to split
     fix: delete the overlap flag
     releases: {from: 0.5.21}
+    confirmed: [1.0.1]
     example: {args: {moe-a2a-backend: megamoe, enable-two-batch-overlap: true}}
 
   sglang-megamoe-chunk:
@@ -298,6 +301,7 @@ refusals:
     when: [--enable-eplb, ep == 1, not --elastic-ep-join-mode]
     reason: enable-eplb moves experts among expert-parallel ranks, and with an ep-size of 1 there is only one
     fix: set ep-size or moe-a2a-backend, or delete enable-eplb
+    confirmed: [1.0.1]
     example: {args: {tp-size: 8, enable-eplb: true}}
 
   sglang-eplb-recorder:
@@ -305,6 +309,7 @@ refusals:
     reason: enable-eplb cannot read expert-distribution-recorder-mode {--expert-distribution-recorder-mode}
     fix: delete expert-distribution-recorder-mode
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {args: {tp-size: 8, ep-size: 8, enable-eplb: true, expert-distribution-recorder-mode: per_token}}
 
   sglang-dispatch-algorithm-without-a2a:
@@ -312,12 +317,14 @@ refusals:
     reason: ep-dispatch-algorithm {--ep-dispatch-algorithm} lets ranks pick different replicas, which needs a moe-a2a-backend
     fix: delete ep-dispatch-algorithm, or set moe-a2a-backend
     releases: {from: 0.5.17}
+    confirmed: [1.0.1]
     example: {args: {tp-size: 8, ep-size: 8, ep-dispatch-algorithm: static}}
 
   sglang-two-batch-overlap:
     when: [--enable-two-batch-overlap, "a2a == 'none'", "not since('0.5.15') or not dp_attention"]
     reason: enable-two-batch-overlap has no transfer to hide without a moe-a2a-backend or, from 0.5.15, DP attention
     fix: set moe-a2a-backend, or delete enable-two-batch-overlap
+    confirmed: [1.0.1]
     example: {args: {tp-size: 8, enable-two-batch-overlap: true}}
 
   sglang-two-batch-overlap-fusion:
@@ -439,3 +446,13 @@ refusals:
       role: decode
       model: {architecture: Qwen3_5MoeForConditionalGeneration}
       args: {tp-size: 8, moe-a2a-backend: deepep_v2, cuda-graph-max-bs-decode: 64}
+
+  sglang-trtllm-runner-with-deepep:
+    when:
+      - --moe-runner-backend == 'flashinfer_trtllm' and a2a == 'deepep'
+      - runner == 'flashinfer_trtllm' and not --enable-lora and not --lora-paths
+      - model.architecture in ['DeepseekV3ForCausalLM', 'Qwen3_5MoeForConditionalGeneration']
+    reason: moe-runner-backend flashinfer_trtllm has no kernel that takes its tokens from moe-a2a-backend deepep
+    fix: delete moe-a2a-backend, or choose a runner that DeepEP feeds
+    releases: {from: 0.5.23}
+    example: {gpu: b200, model: {architecture: DeepseekV3ForCausalLM}, args: {tp-size: 8, moe-runner-backend: flashinfer_trtllm, moe-a2a-backend: deepep}}
