@@ -18,6 +18,7 @@ from ..check.processes import usable_cores
 from ..check.rule import rules
 from ..check.run import Report
 from ..check.terminal import concise, seen_from
+from ..compile.vary import shown_option
 from ..model.diagnostics import CompileError, Diagnostic, printable, suggest
 from ..project import CommandProject
 from .check_summary import summary
@@ -161,7 +162,10 @@ def _with_fix_named(result: Report, project: CommandProject, selection: Selectio
 
 def _command_again(selection: Selection, paths: Sequence[str], image: str | None, vary: Sequence[str]) -> str:
     """The command that checks the same jobs, and changes no file."""
-    options = [*(["--image", image] if image else []), *(word for each in vary for word in ("--vary", each))]
+    options = [
+        *(["--image", image] if image else []),
+        *(word for each in vary for word in ("--vary", shown_option(each))),
+    ]
     return printable(shlex.join(["infx", *selection.arguments("check"), *paths, *options]))
 
 

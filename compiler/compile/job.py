@@ -95,6 +95,8 @@ class Job:
         files.update(file for cluster in self.clusters for file in cluster.sources)
         if self.row and self.row.fields.line:  # a row from a job's variables has no master
             files.add(self.row.fields.source.file)
+        if self.row:
+            files.update(rule.source.file for rule in self.row.edition.bindings)
         return files
 
     def image_of(self, role: Role) -> Node:

@@ -17,7 +17,7 @@ from ..model.recipe import ROLES, Role
 from ..model.secrets import hidden
 from ..model.tree import KeyPath
 from ..model.values import dotted, parse_path
-from .bind.overrides import LAYER
+from .bind.overrides import LAYER, shown_target
 from .build import attempt_job
 from .job import Attempt, Job
 from .source import Build, Progress
@@ -83,7 +83,7 @@ def variations(options: Sequence[str]) -> list[Variation]:
     axes: dict[str, list[str]] = {}
     for option in options:
         target, _, text = option.partition("=")
-        steps, values = parse_path(target), _split(text)
+        steps, values, target = parse_path(target), _split(text), shown_target(option)
         if not steps or not all(values):
             example = "roles.agg.args.mem-fraction-static=0.8,0.85"
             raise ValueError(
@@ -97,6 +97,12 @@ def variations(options: Sequence[str]) -> list[Variation]:
     if prod(map(len, axes.values())) > limits.VARIANTS:
         raise ValueError(f"{OPTION} gives more than {limits.VARIANTS:,} combinations")
     return [Variation(dict(zip(axes, values, strict=True))) for values in product(*axes.values())]
+
+
+def shown_option(option: str) -> str:
+    """`PATH=A,B` for a report."""
+    target, _, text = option.partition("=")
+    return f"{target}={hidden(_steps(target), text)}"
 
 
 def varied_attempt(workspace: Workspace, point: Point, cluster: str | None, variation: Variation) -> Attempt:

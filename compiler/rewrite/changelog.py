@@ -24,6 +24,11 @@ def append_entries(change: Change, entries: Sequence[Mapping[str, Any]]) -> None
         message = "the changelog is a list in brackets, to which nothing can be appended"
         fix = "nothing was written; start each entry with -"
         raise failure("changelog", message, whole_file(CHANGELOG), fix=fix)
+    if any(line.split()[:1] == ["..."] and line.startswith(".") for line in lines):
+        message = "the changelog ends with ..., after which nothing can be appended"
+        raise failure(
+            "changelog", message, whole_file(CHANGELOG), fix="nothing was written; delete that line"
+        )
     first_item = next((line for line in lines if line.lstrip().startswith("- ")), "")
     indent = first_item[: len(first_item) - len(first_item.lstrip())]
     kept = "".join(lines)

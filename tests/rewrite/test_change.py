@@ -219,3 +219,13 @@ def test_claim_from_another_machine_is_waited_for_and_then_named(root, monkeypat
     (claim := root / ".generated.infx-lock-00000000-1-1").touch()
     run = infx(root, "generate")
     assert (run.code, f"delete {claim}" in run.err, (root / "generated").exists()) == (1, True, False)
+
+
+def test_bump_writes_nothing_after_the_end_of_the_changelogs_document(tmp_path):
+    project(
+        tmp_path,
+        files={"perf-changelog.yaml": "- {config-keys: [demo], description: [x], pr-link: x}\n...\n"},
+    )
+    before = contents(tmp_path)
+    run = infx(tmp_path, "bump", "v0.5.16-cu130")
+    assert (run.code, "ends with ..." in run.err, contents(tmp_path)) == (1, True, before)

@@ -17,6 +17,8 @@ from ...compile.build import source_of
 from ...compile.compose.evaluate import substitute
 from ...compile.job import Job
 from ...compile.workspace import Workspace
+from ...files.read.files import whole_file
+from ...files.read.layout import SETTINGS
 from ...model.diagnostics import CompileError, suggest
 from ...model.globs import file_of_key, selects_any
 from ...model.memo import once_each
@@ -40,6 +42,8 @@ _JUDGED_BY_JOBS = (*_FOR_JOBS_OF_ROWS, "footprints", "waivers")
 )
 def unused_setting(fleet: WholeFleet) -> Iterator[Finding]:
     workspace, settings = fleet.workspace, fleet.workspace.settings
+    if workspace.has_file(misnamed := SETTINGS.replace(".yaml", ".yml")):
+        yield error(f"settings are read only from {SETTINGS}", whole_file(misnamed), fix="rename this file")
     yield from _allowances(settings)
     yield from _rule_settings(workspace)
     if workspace.is_plain:

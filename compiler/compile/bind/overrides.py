@@ -9,7 +9,7 @@ from contextlib import suppress
 from ...files.read.parse import parse
 from ...files.read.schema import wants_string
 from ...model import limits
-from ...model.diagnostics import CompileError, Diagnostic, collecting, failure, raise_errors
+from ...model.diagnostics import CompileError, Diagnostic, collecting, failure, printable, raise_errors
 from ...model.point import RowPoint
 from ...model.recipe import schema_of
 from ...model.tree import KeyPath, Node, Source, put
@@ -40,9 +40,15 @@ def refuse_lost(before: Node, after: Node, step: str) -> None:
             raise failure("set", f"--set cannot replace {dotted(path)}, which {step} decides", node)
 
 
+def shown_target(assignment: str) -> str:
+    """The PATH of `PATH=VALUE`, for a message. Without the `=`, a secret may follow any other sign."""
+    target, equals, _ = assignment.partition("=")
+    return printable(target if equals else re.split(r"[\s:,]", target)[0])
+
+
 def _apply(tree: Node, assignment: str, row: RowPoint | None) -> Node:
     target, equals, text = assignment.partition("=")
-    at = Node(None, Source(f"{LAYER} {target}", assignment), LAYER)
+    at = Node(None, Source(f"{LAYER} {shown_target(assignment)}", assignment), LAYER)
     path = parse_path(target)
     if not equals or path is None or len(path) > limits.NESTING:
         raise failure("set", "--set takes PATH=VALUE, as in slurm.time_limit=2:00:00", at)

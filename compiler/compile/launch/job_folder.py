@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import stat
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,9 @@ from ...files.write.atomic import mode_made_from, replace_file, writing
 from ...files.write.own import edited, make_way, seal_of, sealed
 from ...files.write.text import Emitter
 from ...model.diagnostics import Diagnostic
+from ...model.secrets import hidden
 from ...model.tree import Node, drop, put
+from ..bind.overrides import LAYER
 from ..job import Job
 from ..output import recipe_text
 from .containers import enroot_reference
@@ -73,6 +76,8 @@ def job_files(job: Job, root: Path, launch: Launch, folder: Path) -> dict[str, J
     own_settings = None if job.row else job.workspace.srtslurm
     sources = job.files | ({own_settings.source.file} if own_settings else set())
     mode = mode_made_from([root / file for file in sources], folder)
+    if any(node.layer == LAYER and hidden(path, node.plain) != node.plain for path, node in job.tree.walk()):
+        mode &= stat.S_IRWXU  # a secret from the command line has no file to take after
     emitter = Emitter()
     return {
         SETTINGS: JobFile(

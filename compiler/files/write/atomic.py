@@ -85,17 +85,25 @@ def mode_for_copy(source: os.stat_result, group: int) -> int:
 
 
 def mode_made_from(sources: Iterable[Path], folder: Path) -> int:
-    """The most that a new file in `folder` may allow: nothing to those who cannot read every source."""
-    parent = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists()).stat()
+    """The most that a new file in `folder` may allow: nothing to those who cannot read every source.
+
+    A source is also kept private by any folder above it, but one that `folder` lies in too.
+    """
+    folder = Path(os.path.realpath(folder))
+    parent = next(each for each in (folder, *folder.parents) if each.exists()).stat()
     group = parent.st_gid if parent.st_mode & stat.S_ISGID else os.getegid()
+    files = {Path(os.path.realpath(source)) for source in sources}
+    above = {each for near in {file.parent for file in files} for each in (near, *near.parents)}
+    needs = dict.fromkeys(above - {folder, *folder.parents}, (stat.S_IXGRP, stat.S_IXOTH))
+    needs |= dict.fromkeys(files, (stat.S_IRGRP, stat.S_IROTH))
     mode = 0o777
-    for source in sources:
+    for path, (of_group, of_others) in needs.items():
         allowed = 0
         with suppress(OSError):  # one that has gone since it was read may have been private
-            allowed = mode_for_copy(source.stat(), group)
-        if not allowed & stat.S_IRGRP:
+            allowed = mode_for_copy(path.stat(), group)
+        if not allowed & of_group:
             mode &= ~stat.S_IRWXG
-        if not allowed & stat.S_IROTH:
+        if not allowed & of_others:
             mode &= ~stat.S_IRWXO
     return mode
 

@@ -19,14 +19,8 @@ def modes_of(new: Draft, old: OldProject, parsed: Iterable[str], output: Path) -
 
     @cache
     def allowed_by(file: str) -> int:
-        """A file is also kept private by any folder above it, but one that the output lies in too."""
-        path = Path(os.path.realpath(old.root / file))
-        folders = [folder for folder in path.parents if not output.is_relative_to(folder)]
-        return mode_made_from([path] if os.path.lexists(path) else [], output) & allowed_by_all(*folders)
-
-    @cache
-    def allowed_by_all(*folders: Path) -> int:
-        return mode_made_from(folders, output)
+        path = old.root / file
+        return mode_made_from([path if path.exists() else old.root], output)
 
     def allowed(files: Iterable[str]) -> int:
         mode = 0o777

@@ -242,3 +242,8 @@ def test_diff_shows_a_new_rule_for_eval_jobs_at_its_line(tmp_path):
 def test_too_many_settings_are_refused(tmp_path, key, item):
     run = infx(project(tmp_path, settings={key: [item] * 501}), "generate")
     assert f"error[limit]: {key} has more than" in run.err
+
+
+def test_settings_under_the_other_suffix_are_reported(tmp_path):
+    project(tmp_path, files={"infx.yml": "rules: {decode-slots: error}"})
+    assert [each["file"] for each in findings(tmp_path, rule="unused-setting")] == ["infx.yml"]
