@@ -67,9 +67,9 @@ refusals:
     example: {args: {enable-unified-cache-external-linker: true, enable-hierarchical-cache: true}}
 
   sglang-linker-without-radix:
-    when: [--enable-unified-cache-external-linker, not radix_cache or --radix-cache-backend]
-    reason: enable-unified-cache-external-linker attaches to the built-in radix cache, which this worker does not run
-    fix: delete the flag, or turn the radix cache on
+    when: [--enable-unified-cache-external-linker, not radix_cache]
+    reason: enable-unified-cache-external-linker attaches to the radix cache, which disable-radix-cache removes
+    fix: delete one of the two; a decode worker has no radix cache without disaggregation-decode-enable-radix-cache
     releases: {from: 0.5.23}
     confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-unified-cache-external-linker: true, disable-radix-cache: true}}

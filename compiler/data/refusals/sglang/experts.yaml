@@ -65,8 +65,8 @@ refusals:
       - (--speculative-moe-a2a-backend or --moe-a2a-backend) == 'deepep_v2'
       - --speculative-moe-a2a-backend or (algorithm != 'NGRAM' and (not reshaped or --cp-strategy == 'interleave'))
       - not since('1.0.1') or not certainly('Ergo' in model.architecture)
-    reason: a draft cannot use the all-to-all backend deepep_v2, which it takes from the target unless it has its own
-    fix: set speculative-moe-a2a-backend to another backend
+    reason: speculative-moe-a2a-backend may not be deepep_v2
+    fix: give the draft another all-to-all backend; unless one is stated, it takes the target's
     releases: {from: 0.5.19}
     confirmed: [0.5.23, 1.0.1]
     example:
@@ -285,7 +285,7 @@ refusals:
 
   sglang-cutlass-fp8-ep:
     when: [--moe-runner-backend == 'cutlass', "quantization in ['fp8', 'mxfp8']", --ep-size > 1]
-    reason: moe-runner-backend cutlass serves {quantization} experts only without expert parallelism
+    reason: moe-runner-backend cutlass serves FP8 experts only without expert parallelism
     fix: set ep-size to 1, or use another runner
     confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, ep-size: 8, moe-runner-backend: cutlass, quantization: fp8}}

@@ -130,7 +130,7 @@ refusals:
       - >-
         --mamba-ssm-dtype != 'bfloat16' or (not --mamba-ssm-dtype and (plain_text_model or deepseek_v3 or ('Qwen3' in
         model.architecture and ('float32-states' in model.features or not since('1.0.1')))))
-    reason: on Blackwell, FlashInfer's linear-attention decode and verify kernels need mamba-ssm-dtype bfloat16
+    reason: on Blackwell, FlashInfer's linear-attention decode needs mamba-ssm-dtype bfloat16
     fix: set mamba-ssm-dtype to bfloat16
     releases: {from: 0.5.10}
     confirmed: [0.5.23, 1.0.1]
@@ -149,8 +149,8 @@ refusals:
       - deterministic
       - main_backend not in ['ascend', 'fa3', 'fa4', 'flashinfer', 'intel_xpu', 'triton']
       - --attention-backend or since('0.5.17')
-    reason: the attention backend {main_backend} cannot serve deterministic inference
-    fix: use fa3 or triton, if the model allows it
+    reason: attention-backend {main_backend} cannot serve enable-deterministic-inference
+    fix: use triton if the model allows it, or delete enable-deterministic-inference and rl-on-policy-target
     confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-deterministic-inference: true, attention-backend: flashmla}}
 

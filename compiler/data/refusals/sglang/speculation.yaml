@@ -31,9 +31,9 @@ refusals:
       - main_backend not in ['flashinfer', 'fa3', 'trtllm_mha']
       - main_backend != 'triton' or not since('0.5.13')
     reason: >-
-      the attention backend {main_backend} cannot verify a tree (speculative-eagle-topk above 1) on pages of several
+      attention-backend {main_backend} cannot verify a tree (speculative-eagle-topk above 1) on pages of several
       tokens
-    fix: set speculative-eagle-topk to 1, or use flashinfer or fa3
+    fix: set speculative-eagle-topk to 1
     confirmed: [0.5.23, 1.0.1]
     example:
       args: {attention-backend: flashmla, speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 4}
