@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -18,7 +18,9 @@ from ..check.terminal import Detail, paragraphs
 from ..files.read.arguments import locate
 from ..files.read.layout import JOURNAL
 from ..model.diagnostics import SEVERITIES, Diagnostic, errors_in, plural, printable
-from ..project import CommandProject
+
+if TYPE_CHECKING:
+    from ..project import CommandProject
 
 T = TypeVar("T")
 
@@ -73,6 +75,8 @@ class Selection:
 
     def project(self, *, will_recover: bool = False) -> CommandProject:
         """A command that edits files puts an interrupted edit right. Any other can only warn of it."""
+        from ..project import CommandProject  # init and the help of most commands need no compiler
+
         project = CommandProject.open(
             self.folder,
             config_files=self.config_files,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ...catalog.flags.frontends import frontend_image, frontend_program, match_frontend
@@ -12,12 +13,13 @@ from ...catalog.flags.successors import Move, Successor, flag_successor, variabl
 from ...catalog.flags.verdicts import Parser, Verdict, variable_verdict
 from ...compile.job import Job
 from ...compile.workspace import Workspace
+from ...model.blank import Blank
 from ...model.diagnostics import Diagnostic, Related, fault, see
 from ...model.recipe import Role, is_passed
 from ...model.tree import Node
 from ...model.values import canonical
 from ..preview import FIX_DEPRECATED
-from ..rule import Finding, NotChecked, recipe_rule, warning
+from ..rule import Finding, NotChecked, Part, recipe_rule, warning
 from ..views.certainty import rated
 from ..views.worker import Worker, job_workers
 
@@ -35,7 +37,7 @@ _CHAT_PROCESSOR = "dyn-chat-processor"
     recipe: {roles: {agg: {args: {cuda-graph-max-bs: 64}}}}
     """,
 )
-def engine_flag(job: Job) -> Iterator[Finding]:
+def engine_flag(job: Job) -> Iterator[Finding | Part]:
     return _role_findings(job, deprecated=False)
 
 
@@ -64,7 +66,7 @@ def frontend_flag(job: Job) -> Iterator[Finding]:
     recipe: {roles: {agg: {args: {cuda-graph-max-bs: 64}}}}
     """,
 )
-def deprecated_flag(job: Job) -> Iterator[Finding]:
+def deprecated_flag(job: Job) -> Iterator[Finding | Part]:
     yield from _role_findings(job, deprecated=True)
     yield from _frontend_findings(job, deprecated=True)
 
@@ -125,7 +127,7 @@ def engine_variable(job: Job) -> Iterator[Finding]:
                 yield _finding(job, verdict, node, see("image", image, image.value))
 
 
-def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
+def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding | Part]:
     """Judge each role's arguments. Yields the deprecated ones or the refused ones, as `deprecated` says."""
     judge = job.workspace.shared(_Judge)
     for worker in job_workers(job).values():
@@ -137,16 +139,32 @@ def _role_findings(job: Job, *, deprecated: bool) -> Iterator[Finding]:
         if other := _other_parser(role):
             yield NotChecked(f"the tables are not of {other}")
             continue
-        for node, verdict in judge.role(match, role, image):
-            if verdict.deprecated != deprecated:
-                continue
-            if verdict.is_lookup and _may_take_other_names(worker, node):
-                continue
-            if not role.engine.passing.file:
-                flags = [role.flag_name(key) for key in role.args]
-                name = role.flag_name(next(key for key, value in role.args.items() if value is node))
-                verdict = _renamed_flag(verdict, judge.move(role.engine.name, match), name, flags)
-            yield _finding(job, verdict, node, see("image", image, image.value))
+        for key, verdicts in judge.role(match, role, image).items():
+            if verdicts is None:  # it holds a sweep's value, and need not make the others depend on that
+                yield Part(partial(_swept_argument, role.name, key, deprecated=deprecated))
+            else:
+                yield from _argument_findings(job, worker, key, verdicts, deprecated=deprecated)
+
+
+def _swept_argument(role_name: str, key: Any, job: Job, *, deprecated: bool) -> Iterator[Finding]:
+    worker = job_workers(job)[role_name]
+    verdicts = job.workspace.shared(_Judge).arguments(worker.match, worker.role, worker.image, [key])
+    return _argument_findings(job, worker, key, verdicts.get(key, []), deprecated=deprecated)
+
+
+def _argument_findings(
+    job: Job, worker: Worker, key: Any, verdicts: list[Verdict], *, deprecated: bool
+) -> Iterator[Finding]:
+    role, node = worker.role, worker.role.args[key]
+    for verdict in verdicts:
+        if verdict.deprecated != deprecated:
+            continue
+        if verdict.is_lookup and _may_take_other_names(worker, node):
+            continue
+        if not role.engine.passing.file:
+            move = job.workspace.shared(_Judge).move(role.engine.name, worker.match)
+            verdict = _renamed_flag(verdict, move, role.flag_name(key), role.keys)
+        yield _finding(job, verdict, node, see("image", worker.image, worker.image.value))
 
 
 def _may_take_other_names(worker: Worker, node: Node) -> bool:
@@ -239,30 +257,38 @@ class _Judge:
     def __init__(self, workspace: Workspace) -> None:
         self.catalog = workspace.catalog
         self._parsers: dict[tuple[Any, ...], tuple[Parser, dict[tuple[Any, ...], list[Verdict]]]] = {}
-        self._roles: dict[tuple[Role, str], list[tuple[Node, Verdict]]] = {}
+        self._roles: dict[tuple[Role, str], dict[Any, list[Verdict] | None]] = {}
         self._variables: dict[tuple[Match, str], Verdict | None] = {}
 
     def move(self, program: str, match: Match) -> Move:
         """From a build to itself, as `--fix-deprecated` sees it."""
         return Move(self.catalog, program, match, match)
 
-    def role(self, match: Match, role: Role, image: Node) -> list[tuple[Node, Verdict]]:
-        """The verdicts on a role's arguments. They are kept, because two rules ask for them."""
+    def role(self, match: Match, role: Role, image: Node) -> dict[Any, list[Verdict] | None]:
+        """As `arguments`, for all, with None for a sweep's blank. Kept, because two rules ask for it."""
         if (role, image.value) not in self._roles:
-            self._roles[role, image.value] = list(self._arguments(match, role, image))
+            blanks = {key: None for key, node in role.args.items() if type(node) is Blank}
+            keys = [key for key in role.args if key not in blanks] if blanks else role.args
+            self._roles[role, image.value] = self.arguments(match, role, image, keys) | blanks
         return self._roles[role, image.value]
 
-    def _arguments(self, match: Match, role: Role, image: Node) -> Iterator[tuple[Node, Verdict]]:
+    def arguments(
+        self, match: Match, role: Role, image: Node, keys: Iterable[Any]
+    ) -> dict[Any, list[Verdict]]:
+        """The verdicts on those of these arguments that have any."""
         dynamo = None
         if role.recipe.has_dynamo_workers and not role.engine.passing.file:
             dynamo, _ = match_frontend(self.catalog, DYNAMO, role.recipe, image)
         parser, known = self._parser(match, dynamo, role.has_server)
-        for key, node in role.args.items():
+        found = {}
+        for key in keys:
+            node = role.args[key]
             cache_key = _cache_key(key, node)
             if (verdicts := known.get(cache_key)) is None:
                 verdicts = known[cache_key] = parser.verdicts(role.flag_name(key), node.plain)
-            for verdict in verdicts:
-                yield node, verdict
+            if verdicts:
+                found[key] = verdicts
+        return found
 
     def frontend(self, match: Match, key: str, node: Node) -> list[Verdict]:
         parser, known = self._parser(match, None, True)
