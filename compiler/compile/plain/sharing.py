@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 from typing import TypeVar
 
 from ...model.blank import Blank, BlankRead
@@ -74,11 +75,10 @@ class SweepGroup:
 
     def _split_by(self, filled: frozenset[str]) -> list[SweepGroup]:
         if filled not in self._splits:
-            names = sorted(filled)
-            alike: dict[tuple[Node, ...], list[Job]] = defaultdict(list)
+            values_of = itemgetter(*filled)
+            alike: dict[object, list[Job]] = defaultdict(list)
             for job in self.jobs:
-                values = _point(job).sweep
-                alike[tuple([values[name] for name in names])].append(job)
+                alike[values_of(_point(job).sweep)].append(job)
             self._splits[filled] = [SweepGroup(jobs, self._unfilled - filled) for jobs in alike.values()]
         return self._splits[filled]
 
@@ -105,13 +105,13 @@ class SweepGroup:
     def _common(self, nodes: Sequence[Node | None]) -> Node:
         """The node that all the jobs have, with one value at one place, or else a blank."""
         first = nodes[0]
-        if first and all(node is first or (node and _is_alike(node, first)) for node in nodes):
+        if first and all(node and _is_alike(node, first) for node in {*nodes} - {first}):
             return first
         return Blank(first or self.jobs[0].tree, self._unfilled)
 
     def _workload(self, workloads: list[Workload]) -> Workload:
         first = workloads[0]
-        if all(workload is first for workload in workloads):
+        if len(set(map(id, workloads))) == 1:
             return first
         levels = zip(*(workload.concurrencies for workload in workloads), strict=True)
         return Workload(
