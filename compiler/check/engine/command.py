@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import expanduser
 from pathlib import Path
 
 from ...compile.launch.containers import enroot_reference
@@ -43,9 +44,10 @@ class EngineCommand:
     @cached_property
     def _words(self) -> list[str]:
         try:
-            return shlex.split(self.text)
+            words = shlex.split(self.text)
         except ValueError as error:
             raise failure("environment", f"--engine cannot be split into words: {error}") from None
+        return [*map(expanduser, words[:1]), *words[1:]]  # within quotes, the user's shell has left a ~ alone
 
     @property
     def runs_the_image(self) -> bool:

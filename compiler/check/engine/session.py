@@ -38,9 +38,10 @@ def answers(
         try:
             with _running(command, program, errors) as output:
                 for reply in _replies(output):
-                    if reply.get("number") in waiting:
-                        waiting.remove(reply["number"])
-                        yield reply["number"], reply["answer"]
+                    match reply:
+                        case {"number": int(number), "answer": answer} if number in waiting:
+                            waiting.remove(number)
+                            yield number, answer
             reason = f"{command[0]} ended without an answer{_last_words(errors)}"
         except TimeoutError:
             reason = f"{command[0]} gave no answer in {SILENCE_SECONDS} seconds{_last_words(errors)}"

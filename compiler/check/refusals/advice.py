@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...catalog.flags.parser import objection
 from ...catalog.flags.store import Catalog
+from ..views.weights import overflows
 from ..views.worker import Worker
 from .declared import DeclaredJudge, Shortfall
 from .judge import Refusal, RefusalJudge
@@ -106,6 +107,8 @@ class Adviser:
                 yield of_record(refusal)
         for test in DeclaredJudge(worker, self._catalog).tests.values():
             yield from map(of_shortfall, test())
+        if overflows(worker):
+            yield Obstacle("weights", "the weights do not fit", "spread the model over more GPUs")
         for name, value in way.changes.items():
             if name in role.keys and worker.flag(name) == value and value is not None:
                 problems = [objection(table, name, value) for table in worker.match.tables]

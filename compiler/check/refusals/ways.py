@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ..views.values import from_text
 from ..views.worker import Worker
 
-_VERB = r"(?=(?:delete|add|set|write|use|turn|give|raise|lower|choose|keep|run|do) )"
+_VERB = r"(?=(?:delete|add|set|write|use|turn|give|raise|lower|choose|keep|run|do|speculate|leave) )"
 _REMARK = re.compile(r"; |, so that |, which ")
 _PLACE = re.compile(r" (?:from|on) (?:this|the decode) role$| to get its default$")
 _WORD = r"[\w.-]+"

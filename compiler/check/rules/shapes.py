@@ -16,7 +16,7 @@ from ..refusals.conditions import holds, value_of
 from ..rule import Finding, NotChecked, recipe_rule
 from ..views.lines import UNKNOWN_SHAPE
 from ..views.values import UNKNOWN
-from ..views.weights import least_share
+from ..views.weights import overflows
 from ..views.worker import Worker, job_workers
 
 _PARTS = {"experts": "each routed expert", "shared": "the shared expert", "dense": "each dense layer"}
@@ -106,10 +106,8 @@ def _suits(split: _Split, tp: int) -> bool:
     names = role.engine.settings.get("tp")
     stated = next((name for name in names if role.arg(name)), names[0]) if names else None
     worker = split.worker.with_value(role.arg_path(stated) if stated else role.paths["gpus"], tp)
-    ranks, share = _ranks(worker), least_share(worker, split.model)
-    if not ranks.attention or (ranks.experts and not ranks.expert_columns):
-        return False
-    if share and any(gpu and share.gib >= gpu.gib for gpu in worker.around.gpus):
+    ranks = _ranks(worker)
+    if not ranks.attention or (ranks.experts and not ranks.expert_columns) or overflows(worker):
         return False
     trial = _Split(worker, split.model, ranks, is_trial=True)
     return all(isinstance(finding, NotChecked) for finding in _misfits(trial))

@@ -55,6 +55,12 @@ def least_share(worker: Worker, model: Model) -> GpuShare | None:
     return GpuShare(gpus, max(counted, tensors), copied / gpus)
 
 
+def overflows(worker: Worker) -> bool:
+    """Whether the weights alone are known to fill a GPU that the worker may get."""
+    share = worker.model and least_share(worker, worker.model)
+    return bool(share and any(gpu and share.gib >= gpu.gib for gpu in worker.around.gpus))
+
+
 def _as_loaded(worker: Worker, model: Model) -> Model | None:
     """The model after whatever the engine may quantize as it loads."""
     if worker.flag("load-format") in MEMORY.content.quantizing_loaders:

@@ -45,6 +45,10 @@ terms:
     else 'NixlConnector' if srtctl_connector == 'nixl'
     else srtctl_connector if srtctl_connector not in ['none', 'null'] else False
   nixl: connector in ['NixlConnector', 'NixlPullConnector'] or (connector == 'MultiConnector' and '"NixlConnector"' in --kv-transfer-config)
+  # One that cannot work with the hybrid KV cache manager.
+  plain_cache_connector: >-
+    not --kv-transfer-config.kv_connector_module_path and (connector in ['lmcache', 'LMCacheConnectorV1']
+    or (connector == 'OffloadingConnector' and not since('0.21.0')) or (connector == 'MoRIIOConnector' and not since('0.30.0')))
   nixl_handshake: >-
     connector == 'NixlConnector' and prefill(connector) == 'NixlConnector' and role == 'decode'
     and not stated(--kv-transfer-config.kv_connector_extra_config.enforce_handshake_compat)

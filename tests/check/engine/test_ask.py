@@ -4,6 +4,7 @@ import json
 import shlex
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 from plain_support import recipe, values
@@ -267,6 +268,8 @@ def test_a_shell_never_gets_a_name_that_it_would_interpret(tmp_path, command):
         ("no-such-program", "no-such-program cannot be run: No such file or directory"),
         ("sh -c 'echo no such image >&2; exit 125'", "sh ended without an answer: no such image"),
         ("sh -c 'echo queued >&2; sleep 60'", "sh gave no answer in 0.2 seconds: queued"),
+        ("""echo 'infx-probe: {"number": 0}'""", "echo ended without an answer"),
+        ("~/no-such-python", f"{Path.home()}/no-such-python cannot be run: No such file or directory"),
         ("yes", "yes gave no answer in 0.2 seconds"),
     ],
 )

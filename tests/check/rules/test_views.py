@@ -115,12 +115,29 @@ def test_dynamo_must_find_what_it_imports_from_the_engine(tmp_path, version, ima
             assert checked(tmp_path, "dynamo-engine", {}, image=image, dynamo=advised) == []
 
 
-@pytest.mark.parametrize("image", [VLLM])
+@pytest.mark.parametrize("image", [VLLM, SGLANG])
 def test_a_record_with_only_sizes_still_contradicts_another_quantization(tmp_path, image):
     record = {"version": 1, "name": "acme/Old", "architecture": "LlamaForCausalLM", "quantization": "fp8"}
     write(tmp_path, {"catalog/models/acme--old.yaml": dump(record)})
     (found,) = checked(tmp_path, "startup-refusal", {"quantization": "awq"}, image=image, model="hf:acme/Old")
     assert found["message"] == "quantization awq contradicts the checkpoint, whose config says fp8"
+
+
+@pytest.mark.parametrize("image", [VLLM, "vllm/vllm-openai:v0.36.0"])
+@pytest.mark.parametrize("more", [{}, {"no-disable-hybrid-kv-cache-manager": True}])
+def test_a_hybrid_model_is_led_to_another_connector_with_its_manager_or_without(tmp_path, more, image):
+    args = {"kv-transfer-config": '{"kv_connector": "LMCacheConnectorV1", "kv_role": "kv_both"}'} | more
+    (found,) = checked(tmp_path, "startup-refusal", args, image=image, model="hf:Qwen/Qwen3.5-27B")
+    assert "use another connector" in found["fix"]
+    assert not found["fix"].startswith("delete")
+
+
+def test_a_fix_does_not_take_away_gpus_that_the_weights_need(tmp_path):
+    args = {"tensor-parallel-size": 4, "pp-size": 2, "speculative-algorithm": "EAGLE3"}
+    for model, is_offered in ((QWEN, True), ("hf:deepseek-ai/DeepSeek-R1", False)):
+        found = checked(tmp_path, "startup-refusal", args, image="lmsysorg/sglang:v0.5.23", model=model)
+        (fix,) = [each["fix"] for each in found if "cannot run over pipeline stages" in each["message"]]
+        assert ("delete pp-size" in fix) == is_offered
 
 
 @pytest.mark.parametrize(

@@ -174,7 +174,9 @@ refusals:
   sglang-quantization-against-checkpoint:
     when:
       - --quantization not in ['fp8', 'humming', 'quark_mxfp4', 'nvfp4_online', 'unquant']
-      - model.quant_method == 'fp8'
+      - >-
+        model.quant_method == 'fp8' or (model.quantization == 'fp8' and not certainly(model.quant_method)
+        and --quantization in ['awq', 'gptq', 'mxfp4', 'modelopt_fp4'])
       - model.quantization == 'fp8' or 'modelopt' not in --quantization
       - --quantization != 'modelopt_fp4' or not since('0.5.18')
     reason: quantization {--quantization} contradicts the checkpoint, whose config says fp8

@@ -182,22 +182,18 @@ refusals:
       - model.hybrid
       - >-
         --disable-hybrid-kv-cache-manager
-        or (connector and not --no-disable-hybrid-kv-cache-manager and not since('0.22.0'))
+        or (connector and not --no-disable-hybrid-kv-cache-manager and (plain_cache_connector or not since('0.22.0')))
       - "'Qwen3' in model.architecture or 'NemotronH' in model.architecture"
     reason: >-
       this model's state and attention layers need the hybrid KV cache manager, which disable-hybrid-kv-cache-manager
-      turns off, as does any KV connector before 0.22.0
+      turns off, as does {'this KV connector' if since('0.22.0') and not --disable-hybrid-kv-cache-manager
+      else 'any KV connector before 0.22.0'}
     fix: write no-disable-hybrid-kv-cache-manager
-    releases: {from: 0.20.0, before: 0.33.0}
+    releases: {from: 0.20.0}
     example: {model: {architecture: NemotronHForCausalLM, attention: [mamba]}, args: {disable-hybrid-kv-cache-manager: true}}
 
   vllm-hybrid-manager-with-connector:
-    when:
-      - --no-disable-hybrid-kv-cache-manager
-      - not --kv-transfer-config.kv_connector_module_path
-      - >-
-        connector in ['lmcache', 'LMCacheConnectorV1'] or (connector == 'OffloadingConnector' and not since('0.21.0'))
-        or (connector == 'MoRIIOConnector' and not since('0.30.0'))
+    when: [--no-disable-hybrid-kv-cache-manager, plain_cache_connector]
     reason: the connector {connector} cannot work under no-disable-hybrid-kv-cache-manager
     fix: delete no-disable-hybrid-kv-cache-manager, or use another connector
     example: {role: decode, options: {connector: lmcache}, args: {no-disable-hybrid-kv-cache-manager: true}}
