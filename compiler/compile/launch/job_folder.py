@@ -76,8 +76,8 @@ def job_files(job: Job, root: Path, launch: Launch, folder: Path) -> dict[str, J
     own_settings = None if job.row else job.workspace.srtslurm
     sources = job.files | ({own_settings.source.file} if own_settings else set())
     mode = mode_made_from([root / file for file in sources], folder)
-    if any(node.layer == LAYER and hidden(path, node.plain) != node.plain for path, node in job.tree.walk()):
-        mode &= stat.S_IRWXU  # a secret from the command line has no file to take after
+    if _has_secret_of_no_file(job):
+        mode &= stat.S_IRWXU
     emitter = Emitter()
     return {
         SETTINGS: JobFile(
@@ -125,3 +125,11 @@ def write_job_folder(folder: Path, files: Mapping[str, JobFile]) -> Path:
 
 def _recipe_seal(recipe: bytes) -> bytes:
     return _RECIPE_SEAL + seal_of(recipe)
+
+
+def _has_secret_of_no_file(job: Job) -> bool:
+    """Whether `--set`, or the variables behind `--from-env`, gave the job a secret."""
+    given = [(path, node.plain) for path, node in job.tree.walk() if node.layer == LAYER]
+    if job.row and not job.row.from_master:
+        given.append(((), job.row.fields.plain))
+    return any(hidden(path, value) != value for path, value in given)

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from infx_recipes import Project
 from support import infx, project
 
 JOB = "demo/8k1k-tp8-c4"
@@ -39,3 +40,10 @@ def test_secret_from_the_command_line_makes_a_job_private(root):
 @pytest.mark.parametrize("command", [("check", "--vary"), ("bind", JOB, "--output-dir", "job", "--set")])
 def test_secret_from_the_command_line_is_not_repeated(root, command, sign):
     assert "4711" not in str(infx(root, *command, f"roles.agg.args.api-key{sign}made-up-4711"))
+
+
+def test_secret_from_a_jobs_variables_makes_it_private(root):
+    project(root, row={"worker": {"additional-settings": ["HF_TOKEN=made-up"]}})
+    opened = Project.open(root)
+    opened.bind_environment(opened.points()[0].environment()).write_job(root / "job")
+    assert (root / "job/submit.sh").stat().st_mode & 0o777 == 0o700
