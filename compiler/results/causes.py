@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..model.engine import engines
 from ..model.recipe import Role
-from ..model.secrets import hidden, secrets_in, without_secrets
+from ..model.secrets import hidden, without_secrets
 from ..model.tree import KeyPath
 from ..model.values import dotted, parse_path
 from .folder import JobFolder
@@ -105,7 +105,7 @@ def cause_in_logs(job: JobFolder, language: LogLanguage) -> Cause | None:
         signature.name,
         log,
         clue.line,
-        without_secrets(clue.text, secrets_in(job.recipe.tree.source.text)),
+        without_secrets(clue.text, job.secrets),
         "unknown" if is_vague else signature.retry,
         "The program went on after this line, but no log has a better one."
         if clue.is_outlived

@@ -39,7 +39,7 @@ _STATISTICS = {
     "p95": "p95",
     "std": "std",
 }
-_CUT_SHORT = "the file is cut short"
+_CUT_SHORT = "the file is cut short, or is not JSON"
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 

@@ -99,11 +99,19 @@ def pair(results: Sequence[Result], others: Sequence[Result], *, by_id: bool) ->
     A varied job that the other run lacks is set against the job that it was varied from.
     """
     ranked = sorted(others, key=lambda other: other.valid)
-    partners = {(other.job.id if by_id else other.job.folder.name, *_load(other)): other for other in ranked}
+    partners = {(name, *_load(other)): other for other in ranked for name in _names(other.job, by_id)}
     for result in results:
-        names = (result.job.id, _unvaried_id(result.job)) if by_id else (result.job.folder.name,)
+        names = _names(result.job, by_id) + [(_unvaried_id(result.job),)] * by_id
         keys = [(name, *_load(result)) for name in names if name]
         result.against = next((partners[key] for key in keys if key in partners), None)
+
+
+def _names(job: JudgedJob, by_id: bool) -> list[Hashable]:
+    """What a job is matched by, best first. One that ran only some of its concurrencies has another id."""
+    if not by_id:
+        return [job.folder.name]
+    point = job.folder.provenance.point if job.folder.provenance else job.id
+    return [job.id, (point, *sorted(job.varied.items()))]
 
 
 def change_in(result: Result, figure: str) -> float | None:

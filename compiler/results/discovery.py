@@ -15,12 +15,11 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import get_args
 
+from ..compile.launch.storage import WORKSPACE
 from ..model.diagnostics import Diagnostic
 from .clients import Form, Reading, read_result
 from .folder import JobFolder
 
-_WORKSPACE = "/infmax-workspace"
-"""Where InferenceX's aggregate goes unless a job says otherwise."""
 _DEPTH = 5
 _SLACK_SECONDS = 10
 _CONC_IN_NAME = re.compile(r"(?:\b|_)conc(?:urrency)?_?(\d{1,9})")
@@ -136,7 +135,7 @@ def _shared_readings(job: JobFolder, listings: Listings) -> Iterator[Reading]:
         return  # its client never started
     places = {job.variable("RESULT_DIR"): _DEPTH}
     if not any(job.lengths):
-        places.setdefault(job.variable("AGENTIC_OUTPUT_DIR") or _WORKSPACE, 0)
+        places.setdefault(job.variable("AGENTIC_OUTPUT_DIR") or WORKSPACE, 0)  # for InferenceX's aggregate
     seen = set()
     for inside, depth in places.items():
         folder = _on_host(job, inside) if inside and job.sweep_log else None
@@ -171,7 +170,7 @@ def _on_host(job: JobFolder, inside: str) -> Path | None:
         if (host := job.mounts.get(str(mount))) and job.path:
             folder = Path(os.path.expanduser(host), path.relative_to(mount))  # noqa: PTH111 - never raises
             return None if folder.is_relative_to(job.path) else folder
-    if inside != _WORKSPACE:
+    if inside != WORKSPACE:
         _leave_out(job, inside, "no mount that the job's files name leads there")
     return None
 

@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
+from ..compile.launch.job_folder import RECIPE
+from ..compile.launch.storage import WORKSPACE
 from ..files.read.files import unreadable
 from ..files.read.layout import SRTSLURM
 from ..files.read.parse import parse
@@ -18,6 +20,7 @@ from ..model import limits
 from ..model.diagnostics import Diagnostic, collecting
 from ..model.provenance import Provenance
 from ..model.recipe import Recipe
+from ..model.secrets import secrets_in
 from ..model.topology.nodes import job_nodes
 from ..model.tree import KeyPath, Node, Source, drop, put
 from ..model.values import as_int, dotted, parse_path
@@ -63,7 +66,7 @@ class JobFolder:
         """The recipe that ran. It is empty if there is none."""
         file = None
         if self._submitted_from:
-            file = self._submitted_from / "recipe.yaml"
+            file = self._submitted_from / RECIPE
         elif self.path:  # for a variant, config.yaml is the whole bundle
             variants = (name for name in self._names if name.startswith("config_") and name.endswith(".yaml"))
             file = self.path / next(variants, "config.yaml")
@@ -87,6 +90,11 @@ class JobFolder:
             if value.path.startswith(_RELOCATED) and (path := parse_path(value.path)):
                 tree = put(tree, path, tree.giving(value.value))
         return tree
+
+    @property
+    def secrets(self) -> list[str]:
+        """The recipe's, which a log may repeat without their names."""
+        return secrets_in(self.recipe.tree.source.text)
 
     @property
     def name(self) -> str:
@@ -165,7 +173,7 @@ class JobFolder:
         )
         specs = (f"{item.value}:".split(":") for item in tree.items_at("extra_mount"))
         pairs += [(host, inside) for host, inside, *_ in specs]
-        pairs.append((tree.read("environment", "INFMAX_WORKSPACE"), "/infmax-workspace"))
+        pairs.append((tree.read("environment", "INFMAX_WORKSPACE"), WORKSPACE))
         pairs += [(host, node.value) for host, node in tree.entries_at("container_mounts").items()]
         own = {"{log_dir}": f"{self.path}/logs", "{job_id}": self.path.name if self.path else ""}
         mounts = {}

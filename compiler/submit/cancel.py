@@ -33,7 +33,7 @@ def cancel(folder: Path, sweep: Sweep, *, drop: bool) -> list[JobStatus]:
     survey = settled_survey(record)
     outcomes = [outcome for outcome in survey.outcomes if ids is None or outcome.submission.id in ids]
     active = [outcome for outcome in outcomes if outcome.is_active]
-    if ids is not None and (max_nodes := record.requests()[-1].max_nodes):
+    if ids and (max_nodes := record.requests()[-1].max_nodes):
         _keep_bound(survey.outcomes, ids, max_nodes)
     # The last first, so that no job starts because one that it waits for has gone.
     slurm.cancel([str(outcome.slurm_job_id) for outcome in reversed(active)])

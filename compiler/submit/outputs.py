@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from ..compile.launch.job_folder import RECIPE
 from ..model.secrets import without_secrets
-from ..results.folder import closing_state
+from ..results.folder import closing_state, edges
 from .record import Submission, reporting
 from .slurm import State
 
@@ -52,14 +53,13 @@ def ending(log: Path | None) -> Ending:
     return Ending(closing_state(text), sha256(text.encode()).hexdigest()[:16])
 
 
-def last_lines(path: Path | None) -> list[str]:
-    """The end of a log, which may be huge, or not there. Secrets are hidden."""
+def last_lines(path: Path | None, secrets: Sequence[str] = ()) -> list[str]:
+    """The end of a log, which may be huge, or not there. These secrets and all named ones are hidden."""
     with suppress(OSError):
         if path:
-            with path.open("rb") as stream:
-                stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
-                lines = stream.read().decode(errors="replace").splitlines()
-            return [without_secrets(line.rstrip()) for line in list(filter(str.strip, lines))[-_SHOWN_LINES:]]
+            head, tail = edges(path, _TAIL_BYTES)
+            lines = list(filter(str.strip, (tail or head).decode(errors="replace").splitlines()))
+            return [without_secrets(line.rstrip(), secrets) for line in lines[-_SHOWN_LINES:]]
     return []
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..model.diagnostics import Diagnostic
 from ..results.causes import Cause
+from ..results.folder import JobFolder
 from ..results.jobs import Interpreter, warnings_of
 from . import slurm
 from .outputs import last_lines
@@ -57,15 +58,16 @@ class Status:
 
 def job_status(record: RunRecord, outcome: Outcome, cause: Cause | None = None) -> JobStatus:
     submission = outcome.submission
+    folder = record.folder / submission.folder
     return JobStatus(
         submission.id,
         outcome.state,
         submission.nodes,
         outcome.slurm_job_id,
         outcome.log,
-        record.folder / submission.folder,
+        folder,
         outcome.detail,
-        last_lines(outcome.log) if outcome.state == "failed" else [],
+        last_lines(outcome.log, JobFolder(None, folder).secrets) if outcome.state == "failed" else [],
         outcome.seconds,
         cause,
     )

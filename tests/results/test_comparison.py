@@ -5,7 +5,11 @@ import re
 import pytest
 from results_support import WORKER, job_folder, measurement, result_file, results
 
+from infx_recipes.model.provenance import Provenance
 from infx_recipes.results import chart
+from infx_recipes.results.folder import JobFolder
+from infx_recipes.results.jobs import KnownJob
+from infx_recipes.results.report import compared, gather
 from support import infx
 
 HOSTILE = "=1+1 | </code><script>$x^$ `"
@@ -87,3 +91,11 @@ def test_without_matplotlib_the_message_names_the_extra(two_runs, monkeypatch):
     monkeypatch.setattr(chart, "find_spec", lambda name: None)
     run = infx(two_runs, "results", "new", "--format=html")
     assert (run.code, run.out, "infx-recipes[plot]" in run.err) == (1, "", True)
+
+
+@pytest.mark.parametrize("ids", [("demo/a+c4", "demo/a"), ("demo/a", "demo/a+c4")])
+def test_a_job_that_ran_only_some_of_its_concurrencies_is_the_same_job(tmp_path, ids):
+    stored = Provenance("demo/a", {}, "", "", 8, None, False, [], "", "", {})
+    folder = JobFolder(curve(tmp_path / "1", {4: (1000, 10)}), provenance=stored)
+    runs = [gather(tmp_path, [KnownJob(id, "completed", folder)], None, is_run=True) for id in ids]
+    assert compared(*runs).results[0].against.job.id == ids[1]

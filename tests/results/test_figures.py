@@ -87,8 +87,8 @@ def test_a_variant_is_read_from_the_recipe_that_ran(tmp_path):
         (measurement(completed=0, num_prompts=None), "no request succeeded"),
         (measurement(output_throughput=0), "no token was generated"),
         (measurement(total=float("nan")), "the file has no throughput"),
-        (measurement()[:-20], "the file is cut short"),
-        ("", "the file is cut short"),
+        (measurement()[:-20], "the file is cut short, or is not JSON"),
+        ("", "the file is cut short, or is not JSON"),
     ],
 )
 def test_an_invalid_result_fails_its_job(tmp_path, text, problem):
@@ -105,7 +105,7 @@ def test_a_large_file_is_read_at_its_ends_and_generated_text_is_no_figure(tmp_pa
     text = json.dumps(dict([*values[:-3], ("generated_texts", texts), *values[-3:]]))
     assert only_result(tmp_path, {"r.json": text})[1]["median_intvty"] == 50
     cut = text[: text.rindex('1}"') + 2]
-    assert only_result(tmp_path, {"r.json": cut})[1]["problem"] == "the file is cut short"
+    assert only_result(tmp_path, {"r.json": cut})[1]["problem"] == "the file is cut short, or is not JSON"
 
 
 @pytest.mark.parametrize(

@@ -115,11 +115,15 @@ def test_a_retry_in_a_mistyped_folder_sends_nothing(tmp_path):
     assert (run.code, "there is no run in" in run.err, (tmp_path / "rnu").exists()) == (1, True, False)
 
 
-def test_a_varied_secret_is_in_no_file_that_others_can_read(lab, slurm):
+def test_a_varied_secret_is_in_no_file_that_others_can_read_and_in_no_report(lab, slurm):
     slurm.hold()
     assert infx(lab, *SUBMIT, *ONE, "--vary", "environment.HF_TOKEN=sesame").code == 0
     holders = [path for path in (lab / "run").rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
     assert {path.stat().st_mode & 0o077 for path in holders} == {0}
+    write(lab, {"hooks/job": "echo sesame was refused; exit 1\n"})
+    slurm.hold(False)
+    slurm.drain()
+    assert status(lab)[0]["log-tail"] == ["****** was refused"]
 
 
 def test_path_selects_the_rows_that_it_reaches(tmp_path):

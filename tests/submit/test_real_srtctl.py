@@ -66,7 +66,7 @@ def test_steps_get_the_checkpoint_image_mounts_and_variables(site, slurm, tmp_pa
         (job,) = json.loads(infx(site, "status", tmp_path / "run", "--format=json").out)["jobs"]
         return job
 
-    submit = ("submit", "--run-dir", tmp_path / "run", "--yes", "--retry")
+    submit = ("submit", "--run-dir", tmp_path / "run", "--yes")
     sent = infx(site, *submit)
     assert sent.code == 0, sent
     failed = finished()
@@ -87,7 +87,7 @@ def test_steps_get_the_checkpoint_image_mounts_and_variables(site, slurm, tmp_pa
     assert printed == f"acme/Demo|4 8|{failed['id'].replace('/', '_')}\n"
 
     write(site, {"client.sh": "true\n"})
-    assert infx(site, *submit).code == 0
+    assert infx(site, *submit, "--retry").code == 0
     assert finished()["state"] == "completed"
 
 
