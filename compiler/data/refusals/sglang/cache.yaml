@@ -5,13 +5,14 @@ refusals:
     when: [--chunked-prefill-size > 0, "role != 'decode'", rank_chunk % page_unit != 0]
     reason: chunked-prefill-size gives each attention rank {rank_chunk} tokens, which is no multiple of {page_unit} as page-size requires
     fix: make chunked-prefill-size a multiple of the page size times the attention DP size
+    confirmed: [0.5.23]
     example: {args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, chunked-prefill-size: 8448, page-size: 64}}
 
   sglang-hicache-without-radix:
     when: [--disable-radix-cache, --enable-hierarchical-cache, not --disaggregation-decode-enable-radix-cache]
     reason: enable-hierarchical-cache extends the radix cache, which disable-radix-cache removes
     fix: delete one of the two
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-hierarchical-cache: true, disable-radix-cache: true}}
 
   sglang-hicache-on-decode:
@@ -20,7 +21,7 @@ refusals:
       - role == 'decode' and not --disable-radix-cache and not --disaggregation-decode-enable-radix-cache
     reason: enable-hierarchical-cache extends the radix cache, which a decode worker turns off
     fix: keep enable-hierarchical-cache on the prefill role only
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, args: {enable-hierarchical-cache: true}}
 
   sglang-hicache-ratio:
@@ -55,7 +56,7 @@ refusals:
       speculation is limited to DSPARK, from 0.5.18
     fix: delete dcp-size or enable-hierarchical-cache
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: LlamaForCausalLM}, args: {tp-size: 8, dcp-size: 2, enable-hierarchical-cache: true}}
 
   sglang-linker-company:
@@ -63,7 +64,7 @@ refusals:
     reason: enable-unified-cache-external-linker takes the place of the hierarchical cache and of its storage backend
     fix: delete enable-hierarchical-cache and hicache-storage-backend
     releases: {from: 0.5.20}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-unified-cache-external-linker: true, enable-hierarchical-cache: true}}
 
   sglang-linker-without-radix:
@@ -83,14 +84,14 @@ refusals:
     reason: enable-lmcache is for an aggregated worker with its radix cache, and without HiCache, speculation, DP attention or DCP
     fix: delete enable-lmcache, or what it excludes
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-lmcache: true, disable-radix-cache: true}}
 
   sglang-swa-ratio:
     when: [--swa-full-tokens-ratio <= 0 or --swa-full-tokens-ratio > 1]
     reason: swa-full-tokens-ratio is {--swa-full-tokens-ratio}, and must be above 0 and at most 1
     fix: choose a ratio in that range
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {swa-full-tokens-ratio: 1.5}}
 
   sglang-hisparse-radix:
@@ -98,7 +99,7 @@ refusals:
     reason: enable-hisparse needs disable-radix-cache
     fix: add disable-radix-cache
     releases: {from: 0.5.10}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-hisparse: true}}
 
   sglang-hisparse-model:
@@ -106,7 +107,7 @@ refusals:
     reason: enable-hisparse is for models with sparse attention, which {model.architecture} is not
     fix: delete enable-hisparse
     releases: {from: 0.5.10}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: LlamaForCausalLM}, args: {enable-hisparse: true, disable-radix-cache: true}}
 
   sglang-hisparse-company:
@@ -114,7 +115,7 @@ refusals:
     reason: enable-hisparse excludes enable-mixed-chunk and trees of drafts
     fix: delete enable-mixed-chunk, and set speculative-eagle-topk to 1
     releases: {from: 0.5.22}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-hisparse: true, disable-radix-cache: true, enable-mixed-chunk: true}}
 
   sglang-unified-memory-company:
@@ -128,7 +129,7 @@ refusals:
     reason: this release's enable-unified-memory cannot be combined with the role's disaggregation, speculation, cache tier or parallelism
     fix: delete enable-unified-memory; later releases allow more beside it
     releases: {from: 0.5.15}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-unified-memory: true, enable-lmcache: true}}
 
   sglang-page-major-layout:
@@ -136,7 +137,7 @@ refusals:
     reason: enable-page-major-kv-layout is refused without enable-unified-memory
     fix: add enable-unified-memory, or delete the layout
     releases: {from: 0.5.19}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-page-major-kv-layout: true}}
 
   sglang-extra-buffer-without-radix:
@@ -164,7 +165,7 @@ refusals:
     at: --mamba-track-interval
     reason: mamba-track-interval {--mamba-track-interval or 256} must be a multiple of page-size, and at least the draft tokens
     fix: raise mamba-track-interval to a multiple of the page size
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {attention: [mamba]}, args: {mamba-radix-cache-strategy: extra_buffer, mamba-track-interval: 96, page-size: 64}}
 
   sglang-no-buffer-setup:
@@ -175,7 +176,7 @@ refusals:
     reason: with a radix cache the mamba strategy no_buffer needs page-size 1, disable-overlap-schedule and no trtllm_mha
     fix: use extra_buffer, or add disable-radix-cache
     releases: {from: 0.5.14}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {attention: [mamba]}, args: {mamba-radix-cache-strategy: no_buffer, page-size: 64}}
 
   sglang-lazy-buffer-company:
@@ -203,7 +204,7 @@ refusals:
     reason: mamba-max-states-per-path must be positive, or -1 for no limit
     fix: set it to -1, or to a positive number
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {mamba-max-states-per-path: 0}}
 
   sglang-int8-checkpoint-company:
@@ -211,7 +212,7 @@ refusals:
     reason: enable-int8-mamba-checkpoint works only with the built-in cache on the GPU
     fix: delete enable-int8-mamba-checkpoint
     releases: {from: 0.5.14}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-int8-mamba-checkpoint: true, enable-hierarchical-cache: true}}
 
   sglang-stochastic-rounding:
@@ -221,7 +222,7 @@ refusals:
     reason: enable-mamba-cache-stochastic-rounding needs mamba-ssm-dtype float16 and an NVIDIA GPU, with Triton an SM100 one
     fix: set mamba-ssm-dtype to float16 and mamba-backend to flashinfer, or delete the rounding
     releases: {from: 0.5.15}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {enable-mamba-cache-stochastic-rounding: true}}
 
   sglang-replayssm-company:
@@ -229,7 +230,7 @@ refusals:
     reason: enable-linear-replayssm is for aggregated workers with the no_buffer strategy, and excludes its speculative form
     fix: delete enable-linear-replayssm
     releases: {from: 0.5.15}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, args: {enable-linear-replayssm: true}}
 
   sglang-replayssm-spec-company:
@@ -237,7 +238,7 @@ refusals:
     reason: enable-linear-replayssm-spec verifies a chain of drafts, so it excludes prefill workers and trees
     fix: delete it from the prefill role, and set speculative-eagle-topk to 1
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {enable-linear-replayssm-spec: true}}
 
   sglang-fp4-cache-renamed:
@@ -252,7 +253,7 @@ refusals:
     reason: only trtllm_mha decodes from kv-cache-dtype nvfp4, not {--decode-attention-backend}
     fix: delete decode-attention-backend
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {kv-cache-dtype: nvfp4, decode-attention-backend: triton}}
 
   sglang-dequant-without-nvfp4:
@@ -260,7 +261,7 @@ refusals:
     reason: prefill-kv-cache-dequant-dtype is refused unless kv-cache-dtype is nvfp4
     fix: delete prefill-kv-cache-dequant-dtype
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {prefill-kv-cache-dequant-dtype: nvfp4}}
 
   sglang-extra-buffer-on-amd:

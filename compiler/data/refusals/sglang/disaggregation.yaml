@@ -48,7 +48,7 @@ refusals:
     reason: disaggregation-transfer-backend fake is only for a decode worker
     fix: give prefill a real backend
     releases: {from: 0.5.10}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {disaggregation-transfer-backend: fake}}
 
   sglang-peer-sizes-on-decode:
@@ -73,7 +73,7 @@ refusals:
       disaggregation-decode-enable-offload-kvcache is for decode workers, with a hicache-storage-backend from 0.5.10 and
       without SGLANG_ENABLE_SPEC_V2 before
     fix: keep it on the decode role only, and set hicache-storage-backend there
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {disaggregation-decode-enable-offload-kvcache: true}}
 
   sglang-decode-radix-speculation:
@@ -84,6 +84,7 @@ refusals:
     reason: disaggregation-decode-enable-radix-cache excludes speculative-algorithm {algorithm}
     fix: delete one of the two from the decode role
     releases: {from: 0.5.11, before: 1.0.0}
+    confirmed: [0.5.23]
     example: {role: decode, args: {disaggregation-decode-enable-radix-cache: true, speculative-algorithm: NGRAM}}
 
   sglang-decode-radix-company:
@@ -97,7 +98,7 @@ refusals:
     reason: this release's disaggregation-decode-enable-radix-cache excludes the role's HiSparse, DCP, transfer backend or hybrid model
     fix: delete disaggregation-decode-enable-radix-cache
     releases: {from: 0.5.11}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, args: {disaggregation-decode-enable-radix-cache: true, enable-hisparse: true}}
 
   sglang-decode-dcp-transfer:
@@ -112,7 +113,7 @@ refusals:
     reason: disaggregation-decode-retraction-backup host_pool is for decode workers without DCP or KV offload
     fix: delete it from this role
     releases: {from: 0.5.18}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {disaggregation-decode-retraction-backup: host_pool}}
 
   sglang-staging-backend:
@@ -123,7 +124,7 @@ refusals:
     reason: SGLANG_DISAGG_STAGING_BUFFER does not work with disaggregation-transfer-backend {transfer_backend}
     fix: delete the variable, or use mooncake
     releases: {from: 0.5.10}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, env: {SGLANG_DISAGG_STAGING_BUFFER: "1"}, args: {disaggregation-transfer-backend: mori}}
 
   sglang-staging-mla:
@@ -145,6 +146,7 @@ refusals:
     reason: enable-pdmux is for an aggregated worker with chunked-prefill-size -1, disable-overlap-schedule and no pipeline
     fix: set those, or delete enable-pdmux
     releases: {before: 1.0.0}
+    confirmed: [0.5.23]
     example: {args: {enable-pdmux: true}}
 
   sglang-window-cache-across-tp:

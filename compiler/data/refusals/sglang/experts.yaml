@@ -5,6 +5,7 @@ refusals:
     when: [$SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK > 1024, "a2a == 'deepep'"]
     reason: SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK is {deepep_buffer}, and DeepEP's dispatcher takes at most 1024
     fix: set it to 1024 or less, and keep each rank's decode batch within it
+    confirmed: [0.5.23]
     example: {model: {architecture: DeepseekV3ForCausalLM}, env: {SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK: "2048"}, args: {tp-size: 8, moe-a2a-backend: deepep}}
 
   sglang-deepep-graph-tokens:
@@ -118,7 +119,7 @@ refusals:
     reason: moe-a2a-backend pplx needs DP attention, the low-latency mode and the deep_gemm runner
     fix: turn DP attention on, and delete deepep-mode and moe-runner-backend
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, moe-a2a-backend: pplx}}
 
   sglang-pplx-chunk:
@@ -152,6 +153,7 @@ refusals:
     reason: moe-a2a-backend {--moe-a2a-backend} needs DP attention, and before 1.0.1 one attention rank for each TP rank
     fix: turn DP attention on with a DP size equal to TP
     releases: {from: 0.5.13}
+    confirmed: [0.5.23]
     example: {gpu: b200, args: {tp-size: 8, moe-a2a-backend: flashinfer, moe-runner-backend: flashinfer_cutlass}}
 
   sglang-flashinfer-a2a-unchunked:
@@ -178,7 +180,7 @@ refusals:
     reason: flashinfer-a2a-dispatch-type is refused with moe-a2a-backend {a2a}
     fix: delete flashinfer-a2a-dispatch-type
     releases: {from: 0.5.20}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {flashinfer-a2a-dispatch-type: bf16}}
 
   sglang-flashinfer-dispatch-twice:
@@ -203,7 +205,7 @@ refusals:
     reason: moe-a2a-backend megamoe is one fused kernel, so there is nothing for batch overlap to split
     fix: delete the overlap flag
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {moe-a2a-backend: megamoe, enable-two-batch-overlap: true}}
 
   sglang-megamoe-chunk:
@@ -301,7 +303,7 @@ refusals:
     when: [--enable-eplb, ep == 1, not --elastic-ep-join-mode]
     reason: enable-eplb moves experts among expert-parallel ranks, and with an ep-size of 1 there is only one
     fix: set ep-size or moe-a2a-backend, or delete enable-eplb
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, enable-eplb: true}}
 
   sglang-eplb-recorder:
@@ -317,14 +319,14 @@ refusals:
     reason: ep-dispatch-algorithm {--ep-dispatch-algorithm} lets ranks pick different replicas, which needs a moe-a2a-backend
     fix: delete ep-dispatch-algorithm, or set moe-a2a-backend
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, ep-size: 8, ep-dispatch-algorithm: static}}
 
   sglang-two-batch-overlap:
     when: [--enable-two-batch-overlap, "a2a == 'none'", "not since('0.5.15') or not dp_attention"]
     reason: enable-two-batch-overlap has no transfer to hide without a moe-a2a-backend or, from 0.5.15, DP attention
     fix: set moe-a2a-backend, or delete enable-two-batch-overlap
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, enable-two-batch-overlap: true}}
 
   sglang-two-batch-overlap-fusion:

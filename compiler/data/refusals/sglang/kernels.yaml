@@ -8,7 +8,7 @@ refusals:
       - not blackwell
     reason: the attention backend {decode_backend} has kernels only for Blackwell, and this is {gpu.name}
     fix: use fa3 or flashmla on Hopper, and aiter on AMD
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: h200, args: {attention-backend: trtllm_mla}}
 
   sglang-trtllm-mha-gpu:
@@ -49,7 +49,7 @@ refusals:
     reason: cutedsl_mla only decodes, so it cannot be the prefill-attention-backend
     fix: delete prefill-attention-backend
     releases: {from: 0.5.13}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {prefill-attention-backend: cutedsl_mla}}
 
   sglang-tilelang-fp8:
@@ -70,7 +70,7 @@ refusals:
     reason: kv-cache-dtype {--kv-cache-dtype} needs Blackwell, and this is {gpu.name}
     fix: use fp8_e4m3
     releases: {from: 0.5.16}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: h200, args: {kv-cache-dtype: nvfp4}}
 
   sglang-online-nvfp4:
@@ -80,7 +80,7 @@ refusals:
     reason: quantization nvfp4_online needs an SM100 GPU and one of FlashInfer's TensorRT-LLM or CuTe runners
     fix: run it on B200 or B300 without moe-runner-backend
     releases: {from: 0.5.14}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: h200, args: {quantization: nvfp4_online}}
 
   sglang-fp4-indexer-gpu:
@@ -88,7 +88,7 @@ refusals:
     reason: enable-deepseek-v4-fp4-indexer has no kernel for {gpu.name}
     fix: delete enable-deepseek-v4-fp4-indexer
     releases: {from: 0.5.13}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: h200, args: {enable-deepseek-v4-fp4-indexer: true}}
 
   sglang-single-batch-overlap-on-hopper:
@@ -96,7 +96,7 @@ refusals:
     reason: enable-single-batch-overlap is refused on Hopper, whose DeepGEMM build lacks its kernels
     fix: delete enable-single-batch-overlap
     releases: {from: 0.5.13}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: h200, args: {enable-single-batch-overlap: true}}
 
   sglang-hpc-ops-gpu:
@@ -118,7 +118,7 @@ refusals:
       - model.quantization == 'fp8'
     reason: fp8-gemm-backend {--fp8-gemm-backend} is not available on {gpu.name}
     fix: delete fp8-gemm-backend
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: h200, model: {quantization: fp8}, args: {fp8-gemm-backend: flashinfer_trtllm}}
 
   sglang-linear-flashinfer-state:
@@ -141,7 +141,7 @@ refusals:
     reason: "{--linear-attn-decode-backend} has only prefill kernels, so it cannot be the linear-attn-decode-backend"
     fix: name it in linear-attn-prefill-backend
     releases: {from: 0.5.15}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {linear-attn-decode-backend: flashkda}}
 
   sglang-deterministic-backend:
@@ -159,7 +159,7 @@ refusals:
     reason: enable-quant-communications is for Ascend NPUs only
     fix: delete enable-quant-communications
     releases: {from: 0.5.11}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, enable-quant-communications: true}}
 
   sglang-compile-without-padding:
@@ -167,7 +167,7 @@ refusals:
     reason: disable-cuda-graph-padding would make enable-torch-compile compile every batch size, so the pair is refused
     fix: delete one of the two
     releases: {from: 0.5.12}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {disable-cuda-graph-padding: true, enable-torch-compile: true}}
 
   sglang-deterministic-deepseek:

@@ -16,7 +16,7 @@ refusals:
     reason: DeepSeek V4 does not take kv-cache-dtype {--kv-cache-dtype}
     fix: write fp8_e4m3, or delete kv-cache-dtype
     releases: {from: 0.5.12}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {kv-cache-dtype: fp8_e5m2}}
 
   sglang-v4-algorithm:
@@ -24,7 +24,7 @@ refusals:
     reason: DeepSeek V4 takes speculative-algorithm EAGLE, or from 0.5.16 DSPARK, and not {algorithm}
     fix: write EAGLE, also for the model's own MTP layers
     releases: {from: 0.5.12}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {speculative-algorithm: EAGLE3}}
 
   sglang-v4-topk:
@@ -33,7 +33,7 @@ refusals:
     reason: DeepSeek V4 drafts only chains, and speculative-eagle-topk must be stated as 1
     fix: set speculative-eagle-topk to 1, and speculative-num-steps
     releases: {from: 0.5.12}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 2}}
 
   sglang-v4-pipeline:
@@ -48,7 +48,7 @@ refusals:
     reason: "{model.architecture} does not take cp-strategy zigzag"
     fix: write interleave
     releases: {from: 0.5.14}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: DeepseekV4ForCausalLM}, args: {enable-prefill-cp: true, cp-strategy: zigzag}}
 
   sglang-v4-online-compress:
@@ -71,7 +71,7 @@ refusals:
     reason: dsv4-attn-backend trtllm is for an aggregated SM100 worker with an FP8 cache and chunked prefill, without HiSparse or CP
     fix: delete dsv4-attn-backend
     releases: {from: 0.5.20}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: h200, model: {architecture: DeepseekV4ForCausalLM}, args: {dsv4-attn-backend: trtllm}}
 
   sglang-sparse-cache-dtype:
@@ -79,7 +79,7 @@ refusals:
     reason: sparse attention reads a bfloat16 or fp8_e4m3 cache, not kv-cache-dtype {--kv-cache-dtype}
     fix: write fp8_e4m3 or bfloat16
     releases: {from: 0.5.8}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}, args: {kv-cache-dtype: fp8_e5m2}}
 
   sglang-sparse-dcp:
@@ -90,7 +90,7 @@ refusals:
     reason: with sparse attention, dcp-size is for aggregated workers without HiSparse, HiCache or trees of drafts
     fix: delete dcp-size
     releases: {from: 0.5.22}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, model: {architecture: GlmMoeDsaForCausalLM}, args: {tp-size: 8, dcp-size: 2}}
 
   sglang-cache-layer-split:
@@ -102,7 +102,7 @@ refusals:
     reason: enable-dsa-cache-layer-split is for a prefill worker with interleaved CP, Mooncake and no pipeline stages
     fix: delete enable-dsa-cache-layer-split from this role
     releases: {from: 0.5.16}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, args: {enable-dsa-cache-layer-split: true}}
 
   sglang-gpt-oss-backend:
@@ -120,6 +120,7 @@ refusals:
     reason: for gpt-oss, moe-runner-backend triton_kernel excludes expert parallelism
     fix: delete ep-size, or use another runner
     releases: {before: 1.0.0}
+    confirmed: [0.5.23]
     example: {model: {architecture: GptOssForCausalLM}, args: {tp-size: 8, ep-size: 8, moe-runner-backend: triton_kernel}}
 
   sglang-llama4-backend:
@@ -160,7 +161,7 @@ refusals:
     reason: with dcp-size, Kimi K3 cannot decode on the attention backend {decode_backend}
     fix: set decode-attention-backend to cutedsl_mla or tokenspeed_mla, or delete dcp-size
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b300, model: {architecture: KimiK3ForConditionalGeneration}, args: {tp-size: 8, dcp-size: 8, attention-backend: trtllm_mla}}
 
   sglang-language-model-only:

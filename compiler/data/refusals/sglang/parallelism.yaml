@@ -11,7 +11,7 @@ refusals:
     when: [--dp-size > 1, nodes > 1, not --enable-dp-attention, not reshaped]
     reason: dp-size {dp} without DP attention makes whole replicas, and those cannot span the worker's {nodes} nodes
     fix: turn DP attention on, or run the replicas as separate workers
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpus: 16, args: {tp-size: 8, dp-size: 2}}
 
   sglang-replicas-with-attention-dp:
@@ -19,14 +19,14 @@ refusals:
     reason: attn-dp-size and dp-size cannot both be above 1
     fix: delete dp-size
     releases: {from: 0.5.22}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 4, attn-dp-size: 4, dp-size: 2}}
 
   sglang-dp-lm-head:
     when: [--enable-dp-lm-head, dp > 1, not dp_attention]
     reason: enable-dp-lm-head splits the head among attention ranks, and without DP attention there are none
     fix: turn DP attention on, or delete enable-dp-lm-head
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 4, dp-size: 2, enable-dp-lm-head: true}}
 
   sglang-lm-head-all-to-all:
@@ -34,21 +34,21 @@ refusals:
     reason: enable-tp-lm-head-all-to-all needs one attention rank for each TP rank, and excludes enable-dp-lm-head
     fix: delete enable-tp-lm-head-all-to-all, or run DP attention at the TP size without enable-dp-lm-head
     releases: {from: 0.5.18}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, enable-tp-lm-head-all-to-all: true}}
 
   sglang-dense-tp:
     when: [--moe-dense-tp-size != 1, not reshaped, "--moe-dense-tp-size != tp or not since('0.5.13')"]
     reason: moe-dense-tp-size is {--moe-dense-tp-size}, and may only be 1 or, from 0.5.13, the TP size
     fix: set moe-dense-tp-size to 1, or delete it
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, moe-dense-tp-size: 2}}
 
   sglang-ep-divides-tp:
     when: [--ep-size > 1, "a2a == 'none'", tp % --ep-size != 0]
     reason: ep-size {--ep-size} does not divide tp-size {tp}, whose ranks it reuses
     fix: lower ep-size to the TP size, or to a divisor of it
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 4, ep-size: 8}}
 
   sglang-attention-cp-divides-tp:
@@ -56,7 +56,7 @@ refusals:
     reason: attn-cp-size {attention_cp} times the DP size does not divide tp-size {tp}
     fix: choose attn-cp-size and the DP size so that their product divides TP
     releases: {from: 0.5.9}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, attn-cp-size: 3}}
 
   sglang-moe-dp-sizes:
@@ -64,7 +64,7 @@ refusals:
     reason: moe-dp-size {moe_dp} must divide tp-size {tp}, and with EP their product must be the TP size
     fix: choose moe-dp-size as TP divided by EP
     releases: {from: 0.5.9}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, moe-dp-size: 2, attn-cp-size: 2, ep-size: 2}}
 
   sglang-moe-dp-pipeline:
@@ -72,7 +72,7 @@ refusals:
     reason: moe-dp-size above 1 cannot be combined with pipeline stages
     fix: delete moe-dp-size or pp-size
     releases: {from: 0.5.9}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 4, pp-size: 2, moe-dp-size: 2, attn-cp-size: 2}}
 
   sglang-moe-dp-follows-cp:
@@ -80,7 +80,7 @@ refusals:
     reason: moe-dp-size {moe_dp} must be 1 or equal attn-cp-size, which is {attention_cp}
     fix: give moe-dp-size and attn-cp-size one value
     releases: {from: 0.5.11}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, moe-dp-size: 2}}
 
   sglang-aiter-fusion-with-cp:
@@ -88,7 +88,7 @@ refusals:
     reason: enable-aiter-allreduce-fusion does not work under context parallelism
     fix: delete enable-aiter-allreduce-fusion
     releases: {from: 0.5.10}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, attn-cp-size: 2, enable-aiter-allreduce-fusion: true}}
 
   sglang-cp-strategy:
@@ -99,7 +99,7 @@ refusals:
     reason: enable-prefill-cp has no default for cp-strategy
     fix: set cp-strategy
     releases: {from: 0.5.14}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-prefill-cp: true}}
 
   sglang-cp-on-decode:
@@ -110,7 +110,7 @@ refusals:
     reason: a decode worker of a sparse-attention model refuses prefill context parallelism
     fix: keep the context-parallel flags on the prefill role only
     releases: {from: 0.5.8}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, model: {architecture: GlmMoeDsaForCausalLM, attention: [dsa]}, args: {enable-prefill-cp: true, cp-strategy: interleave}}
 
   sglang-cp-one-node:
@@ -120,7 +120,7 @@ refusals:
       - "tp > 8 or (tp < 8 and not since('0.5.12'))"
     reason: prefill context parallelism of this model takes a TP of at most 8 (exactly 8 before 0.5.12), not {tp}
     fix: use TP 8, and scale with more workers or pipeline stages
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpus: 16, model: {attention: [dsa]}, args: {tp-size: 16, enable-prefill-cp: true, cp-strategy: interleave}}
 
   sglang-interleaved-cp-with-dp:
@@ -152,7 +152,7 @@ refusals:
     reason: one worker cannot have both dcp-size above 1 and enable-prefill-cp
     fix: keep dcp-size for decode, and enable-prefill-cp for prefill
     releases: {from: 0.5.22}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, dcp-size: 2, enable-prefill-cp: true, cp-strategy: zigzag}}
 
   sglang-dcp-divides-attention-tp:
@@ -168,7 +168,7 @@ refusals:
     reason: dcp-comm-backend a2a or fi_a2a, and dcp-replicate-q-proj, are refused unless dcp-size is above 1
     fix: set dcp-size, or delete the option
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {dcp-comm-backend: a2a}}
 
   sglang-dcp-flashinfer-on-amd:
@@ -190,7 +190,7 @@ refusals:
     reason: dwdp-size {--dwdp-size} must equal tp-size {tp}
     fix: give both one value
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, dwdp-size: 4}}
 
   sglang-dwdp-company:
@@ -200,7 +200,7 @@ refusals:
     reason: dwdp-size excludes decode workers, EPLB, speculation, pipeline stages and two-batch overlap
     fix: use dwdp-size on a plain prefill role only
     releases: {from: 0.5.17}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, args: {tp-size: 8, dwdp-size: 8}}
 
   sglang-pipeline-speculation:
@@ -215,7 +215,7 @@ refusals:
     reason: pp-size {pp} with speculative-algorithm is for prefill workers, or aggregated ones with SGLANG_ENABLE_PP_SPEC
     fix: delete pp-size or the speculation from this role
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: decode, args: {tp-size: 4, pp-size: 2, speculative-algorithm: EAGLE}}
 
   sglang-pipeline-speculation-kind:
@@ -225,7 +225,7 @@ refusals:
     reason: speculative-algorithm {algorithm} cannot run over pipeline stages
     fix: delete pp-size, or speculate with EAGLE or DSPARK
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, args: {tp-size: 4, pp-size: 2, speculative-algorithm: EAGLE3}}
 
   sglang-pipeline-speculation-switch:
@@ -233,7 +233,7 @@ refusals:
     reason: SGLANG_ENABLE_PP_SPEC is for aggregated workers without DP attention or adaptive speculation
     fix: delete SGLANG_ENABLE_PP_SPEC
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {role: prefill, env: {SGLANG_ENABLE_PP_SPEC: "1"}, args: {tp-size: 4, pp-size: 2, speculative-algorithm: EAGLE}}
 
   sglang-pipeline-mixed-chunk:
@@ -248,7 +248,7 @@ refusals:
     reason: min-free-slots-delay cannot be used with pipeline stages
     fix: delete min-free-slots-delay
     releases: {from: 0.5.18}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 4, pp-size: 2, min-free-slots-delay: 2}}
 
   sglang-pipeline-receive-interval:
@@ -264,14 +264,14 @@ refusals:
     reason: elastic-ep-backend cannot be used with pipeline stages
     fix: delete one of the two
     releases: {from: 0.5.11}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 4, pp-size: 2, elastic-ep-backend: mooncake}}
 
   sglang-elastic-balancer:
     when: [--elastic-ep-backend, --enable-eplb, "--eplb-algorithm not in ['auto', 'elasticity_aware', 'elasticity_aware_hierarchical']"]
     reason: under elastic-ep-backend, eplb-algorithm {--eplb-algorithm} cannot follow ranks that come and go
     fix: delete eplb-algorithm
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, ep-size: 8, elastic-ep-backend: mooncake, enable-eplb: true, eplb-algorithm: deepseek}}
 
   sglang-elastic-options:
@@ -279,7 +279,7 @@ refusals:
     reason: max-ep-size and elastic-ep-join-mode are refused without elastic-ep-backend
     fix: set elastic-ep-backend, or delete the option
     releases: {from: 0.5.16}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {max-ep-size: 16}}
 
   sglang-interleaved-cp-divides-tp:

@@ -5,28 +5,28 @@ refusals:
     when: ["':' in --served-model-name", "'://' not in --served-model-name"]
     reason: served-model-name may not hold a colon, which separates a model from its LoRA adapter
     fix: choose a name without one
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {served-model-name: "qwen:fp8"}}
 
   sglang-tokenizer-batching:
     when: [--enable-tokenizer-batch-encode, --enable-dynamic-batch-tokenizer]
     reason: enable-tokenizer-batch-encode and enable-dynamic-batch-tokenizer are two ways to do one thing, and exclude each other
     fix: delete one of the two
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-tokenizer-batch-encode: true, enable-dynamic-batch-tokenizer: true}}
 
   sglang-worker-counts:
     when: [--tokenizer-worker-num < 1 or --detokenizer-worker-num < 1 or --pp-max-micro-batch-size < 1]
     reason: tokenizer-worker-num, detokenizer-worker-num and pp-max-micro-batch-size must be at least 1
     fix: delete the flag to get its default
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tokenizer-worker-num: 0}}
 
   sglang-conservativeness:
     when: [--schedule-conservativeness < 0]
     reason: schedule-conservativeness may not be negative
     fix: use 0 or more
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {schedule-conservativeness: -1}}
 
   sglang-priority-policy:
@@ -36,7 +36,7 @@ refusals:
       - --schedule-policy not in ['lpm', 'shortest-prefill-first'] or not since('1.0.1')
     reason: enable-priority-scheduling cannot order requests under schedule-policy {--schedule-policy}
     fix: use schedule-policy fcfs
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {enable-priority-scheduling: true, schedule-policy: random}}
 
   sglang-priority-retraction:
@@ -44,7 +44,7 @@ refusals:
     reason: retraction-policy priority is refused without enable-priority-scheduling
     fix: add enable-priority-scheduling, or delete the policy
     releases: {from: 0.5.16}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {retraction-policy: priority}}
 
   sglang-session-cache-policy:
@@ -58,7 +58,7 @@ refusals:
     when: [--export-metrics-to-file, not --export-metrics-to-file-dir]
     reason: export-metrics-to-file has no default for export-metrics-to-file-dir
     fix: set export-metrics-to-file-dir, for example to /logs
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {export-metrics-to-file: true}}
 
   sglang-balancedness-variable:

@@ -7,21 +7,21 @@ refusals:
       - eagle and not stated(--speculative-num-steps) and not --speculative-adaptive
     reason: the three speculation sizes get defaults only when none is given, and speculative-num-steps is missing
     fix: set speculative-num-steps too
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-algorithm: EAGLE, speculative-eagle-topk: 1}}
 
   sglang-steps-without-topk:
     when: [--speculative-num-steps, eagle, not stated(--speculative-eagle-topk), not --speculative-adaptive]
     reason: the three speculation sizes get defaults only when none is given, and speculative-eagle-topk is missing
     fix: set speculative-eagle-topk, which is 1 for a chain of drafts
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-algorithm: EAGLE, speculative-num-steps: 3}}
 
   sglang-tree-on-trtllm-mha:
     when: [--speculative-eagle-topk > 1, eagle, "prefill_backend == 'trtllm_mha' or decode_backend == 'trtllm_mha'"]
     reason: trtllm_mha verifies only a chain of drafts, so speculative-eagle-topk must be 1
     fix: set speculative-eagle-topk to 1, or use another attention backend
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {attention-backend: trtllm_mha, speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 4}}
 
   sglang-tree-with-pages:
@@ -49,7 +49,7 @@ refusals:
     when: ["--attention-backend == 'flex_attention'", --speculative-algorithm]
     reason: attention-backend flex_attention cannot verify drafts
     fix: use another attention backend
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {attention-backend: flex_attention, speculative-algorithm: EAGLE}}
 
   sglang-speculation-with-dp-attention:
@@ -59,6 +59,7 @@ refusals:
       - dp_attention
     reason: speculative-algorithm {algorithm} does not work under DP attention
     fix: turn DP attention off, or use another algorithm
+    confirmed: [0.5.23]
     example: {args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, speculative-algorithm: NGRAM}}
 
   sglang-block-draft-lm-head:
@@ -76,7 +77,7 @@ refusals:
     reason: DFLASH drafts with a model of its own, and speculative-draft-model-path is missing
     fix: set speculative-draft-model-path
     releases: {from: 0.5.11}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-algorithm: DFLASH}}
 
   sglang-dflash-block:
@@ -155,7 +156,7 @@ refusals:
     reason: speculative-use-rejection-sampling is for a chain of EAGLE drafts with both accept thresholds at 1
     fix: set speculative-eagle-topk to 1, and delete the thresholds
     releases: {from: 0.5.14}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 4, speculative-use-rejection-sampling: true}}
 
   sglang-skip-dp-sync:
@@ -170,7 +171,7 @@ refusals:
     reason: speculative-draft-sink-size is refused without speculative-draft-window-size
     fix: set the window, or delete the sink
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-draft-sink-size: 4}}
 
   sglang-prefill-coordination:
@@ -180,7 +181,7 @@ refusals:
     reason: SGLANG_ENABLE_DP_SPEC_PREFILL_COORDINATION is refused without single-layer EAGLE or DSPARK
     fix: delete the variable from this role
     releases: {from: 0.5.21}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {env: {SGLANG_ENABLE_DP_SPEC_PREFILL_COORDINATION: "1"}}
 
   sglang-block-verification:
@@ -188,7 +189,7 @@ refusals:
     reason: speculative-use-block-verification is refused without EAGLE, DFLASH or DSPARK
     fix: delete speculative-use-block-verification
     releases: {from: 0.5.22}
-    confirmed: [1.0.1]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {speculative-use-block-verification: true}}
 
   # From 0.5.12 the parser takes any name, since a plugin may register one.
