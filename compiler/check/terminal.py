@@ -6,6 +6,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -107,11 +108,12 @@ def totals(findings: Sequence[Diagnostic]) -> list[str]:
 
 def seen_from(folder: Path, root: Path, finding: Diagnostic) -> Diagnostic:
     """The finding with its files named from `folder`, so that they can be opened from there."""
+    if folder == root:
+        return finding
+    related = tuple(line._replace(file=_shortest_name(folder, root, line.file)) for line in finding.related)
+    return replace(finding, file=_shortest_name(folder, root, finding.file), related=related)
 
-    def shortest_name(file: str) -> str:
-        if not file or folder == root:
-            return file
-        return min(os.path.relpath(root / file, folder), os.path.normpath(root / file), key=len)
 
-    related = tuple(line._replace(file=shortest_name(line.file)) for line in finding.related)
-    return replace(finding, file=shortest_name(finding.file), related=related)
+@lru_cache(maxsize=64)  # findings come file by file
+def _shortest_name(folder: Path, root: Path, file: str) -> str:
+    return file and min(os.path.relpath(root / file, folder), os.path.normpath(root / file), key=len)

@@ -57,12 +57,13 @@ class Folder:
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
         paths, waiting = [], [PurePosixPath(folder)]
         for parent in waiting:
+            prefix = f"{parent}/".removeprefix("./")
             for entry in self._entries(parent):
                 if entry.is_dir(follow_symlinks=False):
                     if recursive and not entry.name.startswith("."):
                         waiting.append(parent / entry.name)
                 elif is_listed(entry.name, suffixes):
-                    paths.append(str(parent / entry.name))
+                    paths.append(prefix + entry.name)
         return sorted(paths)
 
     def _entries(self, folder: PurePosixPath) -> list[os.DirEntry[str]]:

@@ -147,6 +147,17 @@ def test_sharing_changes_no_finding(tmp_path, monkeypatch, image):
     }
 
 
+def test_sharing_changes_no_finding_about_flags(tmp_path, monkeypatch):
+    args = {"kv-cache-dtype": "{cache}", "cuda-graph-max-bs": "{size}", "page-size": "{size}", "page_size": 1}
+    sweep = {"cache": ["auto", "fp3", "bf16"], "size": [1, 64]}
+    write(tmp_path, {"a.yaml": recipe(args, model={"container": "lmsysorg/sglang:v0.5.19"}, sweep=sweep)})
+    shared = Project.open(tmp_path).check().diagnostics
+    monkeypatch.setattr(sharing, "_FEWEST_POINTS", 1000)
+    assert shared == Project.open(tmp_path).check().diagnostics
+    reach = {finding.rule: len(finding.points) for finding in shared}
+    assert (reach["engine-flag"], reach["deprecated-flag"], reach["duplicate-flag"]) == (2, 6, 6)
+
+
 def test_sharing_keeps_each_points_own_load(tmp_path):
     text = recipe(benchmark={"concurrencies": "{conc}"}, sweep={"conc": [[], [4]], "run": list(range(6))})
     report = Project.open(write(tmp_path, {"a.yaml": text})).check()
