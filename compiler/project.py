@@ -114,7 +114,9 @@ class Project:
             self._accept(build.diagnostics)
             contents = folder_contents(build.jobs)
         sources = {file for job in build.jobs for file in job.files}
-        write_folder(Path(output_dir), contents, [self._root / file for file in sources])
+        warnings = write_folder(Path(output_dir), contents, [self._root / file for file in sources])
+        with self._lock:
+            self._accept(warnings)
         return [job.point for job in build.jobs]
 
     def check(

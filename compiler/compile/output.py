@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from ..files.write.atomic import mode_made_from, replacing_folder
 from ..files.write.own import digest_of
-from ..files.write.recovery import is_folder
+from ..files.write.recovery import free_name, is_folder
 from ..files.write.text import Emitter
 from ..model import limits
-from ..model.diagnostics import CompileError, Diagnostic, failure, fault, printable, raise_errors
+from ..model.diagnostics import CompileError, Diagnostic, failure, fault, printable
 from .job import Job
 
 MANIFEST = "manifest.json"
@@ -76,7 +76,9 @@ def read_manifest(folder: Path) -> Manifest | None:
     """That of a folder that `generate` wrote, or None for any other folder."""
     try:
         stored = json.loads((folder / MANIFEST).read_bytes())
-        manifest = Manifest(stored["recipes"], dict(stored.get("digests", {})))
+        files = {record["file"] for record in stored["recipes"]}
+        digests = {file: digest for file, digest in dict(stored.get("digests", {})).items() if file in files}
+        manifest = Manifest(stored["recipes"], digests)
         if stored["version"] == MANIFEST_VERSION and all(
             record["file"] == file_of(record["id"]) for record in manifest.records
         ):
@@ -102,10 +104,11 @@ def not_generated(folder: Path) -> CompileError:
     return failure("output", message, fix="generate into a new or empty folder")
 
 
-def write_folder(folder: Path, contents: Mapping[str, str], sources: Iterable[Path] = ()) -> None:
+def write_folder(folder: Path, contents: Mapping[str, str], sources: Iterable[Path] = ()) -> list[Diagnostic]:
     """Replace what an earlier `generate` wrote in `folder`, and keep anything else that is there.
 
-    The new files are as private as the `sources` that they were made from.
+    The new files are as private as the `sources` that they were made from. A recipe that someone has edited
+    is kept under another name, and gives a warning.
     """
     folder = Path(os.path.realpath(folder))
     with replacing_folder(folder, _own_files) as draft:
@@ -123,18 +126,26 @@ def write_folder(folder: Path, contents: Mapping[str, str], sources: Iterable[Pa
         for part in {parent for name in added for parent in (Path(name), *Path(name).parents)}:
             if is_folder(folder / part):
                 shutil.copymode(folder / part, draft / part)
-        raise_errors(_edits_that_would_be_lost(folder, contents))  # last, so that a late save is seen too
+        warnings = []
+        for name in _edited_recipes(folder, contents):  # last, so that a late save is seen too
+            kept = free_name(draft / f"{name}.edited", "copy")
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            _link_or_copy(folder / name, kept)
+            message = f"{folder / name} has been edited since infx wrote it, and is kept as {kept.name}"
+            fix = "put the edit in the recipe's source, and delete the kept file"
+            warnings.append(fault("output", message, fix=fix, severity="warning"))
+    return warnings
 
 
-def _edits_that_would_be_lost(folder: Path, contents: Mapping[str, str]) -> Iterator[Diagnostic]:
+def _edited_recipes(folder: Path, contents: Mapping[str, str]) -> Iterator[str]:
     """The recipes that are neither as they were written nor as they will be. An old manifest cannot tell."""
     manifest = read_manifest(folder)
     for name, written in manifest.digests.items() if manifest else ():
-        if (path := folder / name).is_file() and not path.is_symlink():
+        path = folder / name
+        if path.is_file() and os.path.realpath(path) == str(path):  # never one that a link or .. leads to
             present = digest_of(path.read_bytes())
             if present != written and present != digest_of(contents.get(name, "").encode()):
-                fix = "put the edit in the recipe's source, delete this file, and run the command again"
-                yield fault("output", f"{path} has been edited since infx wrote it", fix=fix)
+                yield name
 
 
 def _link_or_copy(source: Path, destination: Path) -> None:

@@ -180,17 +180,17 @@ def test_recipe_that_was_edited_by_hand_is_never_lost(stale, conc):
     recipe = stale / "generated/demo/8k1k-tp8-c4.yaml"
     edit(recipe, "name: demo", "name: mine")
     edit(stale / MASTER, "- 4", f"- {conc}")
-    before = contents(stale)
+    edited, kept = recipe.read_text(), recipe.with_name(f"{recipe.name}.edited")
     run = infx(stale, "generate")
-    assert (run.code, f"{recipe} has been edited" in run.err, contents(stale)) == (1, True, before)
-    recipe.unlink()
-    assert infx(stale, "generate").code == 0
+    assert (run.code, f"is kept as {kept.name}" in run.err) == (0, True)
+    assert [infx(stale, "generate", *options)[::2] for options in ([], ["--check"])] == [(0, "")] * 2
+    assert kept.read_text() == edited
 
 
 @pytest.mark.parametrize("change", [("v0.5.15", "v0.5.16"), ("\n", "\r\n")], ids=["merged", "line endings"])
 def test_recipe_may_differ_from_its_digest_if_nothing_is_lost(stale, change):
     edit(stale / "generated/demo/8k1k-tp8-c4.yaml", *change, count=-1)
-    assert infx(stale, "generate").code == 0
+    assert infx(stale, "generate")[::2] == (0, "")
 
 
 def test_output_past_its_bound_is_refused(tmp_path, monkeypatch):
