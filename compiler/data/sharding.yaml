@@ -43,7 +43,10 @@ vllm:
   heads: [heads, kv-heads, linear-heads, spare-ranks]
   experts:
     redundant: eplb-config.num_redundant_experts
-    even: --enable-eplb or moe_backend == 'deep_gemm_mega_moe'
+    # From 0.34.0, EPLB adds as many copies as it takes, unless their number is stated.
+    even: >-
+      stated(--eplb-config.num_redundant_experts) or not since('0.34.0') if --enable-eplb
+      else moe_backend == 'deep_gemm_mega_moe'
   blocks:
     experts: not since('0.29.0')
     shared: >-

@@ -15,6 +15,7 @@ SGLANG = "lmsysorg/sglang:v0.5.17"
 VLLM = "vllm/vllm-openai:v0.27.1"
 NEW_VLLM = "vllm/vllm-openai:v0.35.0"
 TRT = "nvcr.io/nvidia/tensorrt-llm/release:1.3.0rc24"
+VLLM_34 = "vllm/vllm-openai:v0.34.0"
 EP = {"enable-expert-parallel": True}
 YARN = {"rope_type": "yarn", "factor": 4, "original_max_position_embeddings": 32768}
 
@@ -57,6 +58,7 @@ def outcomes(root, model, image, tp, args=None, *, gpu="h200", recipe=None, scen
         (R1, SGLANG, 8, {"ep-size": 8, "ep-num-redundant-experts": "4"}, "and the 4 of ep-num-redundant"),
         (R1, VLLM, 1, EP | {"data-parallel-size": 12, "enable-eplb": True}, "among 12 expert-parallel"),
         (R1, VLLM, 8, EP | {"enable-eplb": True, "eplb-config": '{"num_redundant_experts": 4}'}, "the 4 of"),
+        (R1, VLLM_34, 8, EP | {"enable-eplb": True, "eplb-config.num_redundant_experts": 4}, "the 4 of"),
         (R1, VLLM, 8, EP | {"enable-eplb": True, "eplb-config.num_redundant_experts": 4}, "the 4 of"),
         (M25, VLLM, 8, {}, "1536 columns of each routed expert"),
         (M25, VLLM, 1, {"data-parallel-size": 8}, "data-parallel-size 8 cuts"),
@@ -87,6 +89,7 @@ def test_what_the_engine_refuses_is_an_error(tmp_path, model, image, tp, args, w
 @pytest.mark.parametrize(
     ("model", "image", "tp", "args"),
     [
+        (R1, VLLM_34, 1, EP | {"data-parallel-size": 12, "enable-eplb": True}),
         ("Qwen/Qwen3.5-397B-A17B", VLLM, 16, {}),  # KV heads are copied
         ("Qwen/Qwen3.5-397B-A17B", VLLM, 8, {"decode-context-parallel-size": 4}),
         (R1, VLLM, 8, {"decode-context-parallel-size": 8}),

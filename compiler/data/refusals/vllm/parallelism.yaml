@@ -186,18 +186,6 @@ refusals:
     confirmed: [0.35.0]
     example: {args: {data-parallel-size: 8, dbo-schedule: all-reduce-overlap}}
 
-  vllm-dcp-for-kv-heads:
-    when:
-      - --decode-context-parallel-size > 1
-      - pcp == 1 and not model.mla
-      - dcp > tp // model.kv_heads or (model.heads // model.kv_heads) % dcp != 0
-    reason: >-
-      without latent attention, decode-context-parallel-size {dcp} must fit in the ranks that share one of the model's
-      {model.kv_heads} KV heads, and divide that head's queries
-    fix: delete decode-context-parallel-size, or raise the TP size
-    releases: {before: 0.36.0}
-    example: {model: {heads: 64, kv-heads: 8}, args: {tensor-parallel-size: 8, decode-context-parallel-size: 2}}
-
   vllm-port-for-each-rank:
     when:
       - --data-parallel-multi-port-external-lb
