@@ -458,3 +458,10 @@ refusals:
     fix: delete moe-a2a-backend, or choose a runner that DeepEP feeds
     releases: {from: 0.5.23}
     example: {gpu: b200, model: {architecture: DeepseekV3ForCausalLM}, args: {tp-size: 8, moe-runner-backend: flashinfer_trtllm, moe-a2a-backend: deepep}}
+
+  sglang-draft-runner-megamoe:
+    when: ["--speculative-moe-runner-backend == 'megamoe'"]
+    reason: megamoe stands for a moe-a2a-backend, and speculative-moe-runner-backend has no runner of that name
+    fix: delete speculative-moe-runner-backend
+    releases: {from: 0.5.23}
+    example: {args: {speculative-moe-runner-backend: megamoe}}

@@ -12,6 +12,7 @@ refusals:
     when: ["moe_backend == 'deep_gemm_mega_moe'", hopper, "model.architecture == 'DeepseekV4ForCausalLM'"]
     reason: moe-backend deep_gemm_mega_moe has kernels only for SM100, and this is {gpu.name}
     fix: delete moe-backend
+    releases: {before: 0.35.0}
     example: {gpu: h200, model: {architecture: DeepseekV4ForCausalLM}, args: {moe-backend: deep_gemm_mega_moe, enable-expert-parallel: true}}
 
   vllm-v4-cache-dtype:
