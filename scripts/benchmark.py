@@ -126,6 +126,16 @@ ON_JOBS = [
         "{python} -c 'import sys, infx_recipes as i; i.Project.results(sys.argv[1])' {project}",
     ),
 ]
+ON_A_RUN = [
+    Row("status", "env PATH={project}/bin {infx} status {project}/run"),
+    Row("cancel", "env PATH={project}/bin {infx} cancel {project}/run", "status"),
+    Row(
+        "Project.status",
+        "env PATH={project}/bin {python} -c"
+        " 'import sys, infx_recipes as i; i.Project.status(sys.argv[1])' {project}/run",
+        "status",
+    ),
+]
 ON_A_LOG = [
     Row(
         "a loop", """{python} -c 'import sys\nfor line in open(sys.argv[1], "rb"): pass' {log}""", grows=False
@@ -154,6 +164,7 @@ def groups(project: Path | None) -> Iterator[tuple[str, Maker, list[Row]]]:
     for name, make in synthetic_shapes.SHAPES.items():
         yield name, make, ON_SHAPES
     yield "jobs", lambda folder, times: synthetic_jobs.make_jobs(folder, 500 * times), ON_JOBS
+    yield "a run", lambda folder, times: synthetic_jobs.make_run(folder, 200 * times), ON_A_RUN
     yield (
         "a log of 200 MB",
         lambda folder, _: synthetic_jobs.make_failed_job(folder, 200).parents[2],

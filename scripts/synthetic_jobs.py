@@ -1,10 +1,13 @@
 """Folders of finished jobs for the benchmark, as srtctl leaves them. Every figure and line is made up."""
 
 import json
+import os
 import random
 from pathlib import Path
 
 from synthetic import save
+
+from infx_recipes.submit.record import PlannedJob, RunRecord, RunRequest
 
 CONCURRENCIES = (4, 16, 64, 256)
 _FAILURE = """[2026-05-29 15:20:00 TP0] Scheduler hit an exception: Traceback (most recent call last):
@@ -32,6 +35,31 @@ def make_jobs(folder: Path, count: int) -> Path:
             for statistic in ("mean", "median", "std", "p90", "p99", "p99.9"):
                 values |= {f"{statistic}_{name}_ms": 10 + conc for name in ("ttft", "tpot", "itl", "e2el")}
             (logs / f"results_concurrency_{conc}_gpus_8.json").write_text(json.dumps(values), "utf-8")
+    return folder
+
+
+def make_run(folder: Path, count: int) -> Path:
+    """A run of such jobs, which Slurm has forgotten. `bin/` beside it has Slurm commands that say nothing."""
+    record = RunRecord.create(folder / "run", "lab")
+    outputs = make_jobs(record.folder / "outputs", count)
+    jobs = [PlannedJob(f"entry/{number}", f"entry/{number}", {}, nodes=1) for number in range(count)]
+    record.add_request(RunRequest(jobs, max_nodes=None, runner_config=None))
+    for number, job in enumerate(jobs):
+        submission = {"id": job.id, "tag": f"infx-{number:012x}", "folder": "jobs", "outputs": str(outputs)}
+        submission |= {"nodes": 1, "minutes": 60, "slots": [], "recipe": "", "time": 0, "user": os.getuid()}
+        submission["process"] = {"host": "login", "view": "", "pid": 1, "started": 0}
+        notes = {
+            "slurm-job-id": 1000 + number,
+            "end": "FAILED" if number % 10 == 9 else "COMPLETED",
+            "exit": 0,
+        }
+        record.notes(number + 1).mkdir(parents=True)
+        for name, value in (notes | {"submission.json": json.dumps(submission)}).items():
+            (record.notes(number + 1) / name).write_text(f"{value}\n", "utf-8")
+    (folder / "bin").mkdir()
+    for name in ("squeue", "sacct", "scontrol", "scancel"):
+        (folder / "bin" / name).write_text("#!/bin/sh\n", "utf-8")
+        (folder / "bin" / name).chmod(0o755)
     return folder
 
 
