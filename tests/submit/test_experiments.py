@@ -97,7 +97,7 @@ def test_plain_recipes_are_varied_and_selected_by_path(tmp_path):
         (f"a/one/one+mem-fraction-static={value}", {path: value}, [8]) for value in ("0.8", "0.9")
     ]
     swept = infx(tmp_path, "matrix", "a", "--vary", "sweep.n=[1,2]")
-    assert (swept.code, "--vary cannot give a job a sweep" in swept.err) == (1, True)
+    assert (swept.code, "cannot have a sweep from --vary" in swept.err) == (1, True)
     idle = infx(tmp_path, "check", "a", "--vary", "backend.decode_environment.A=1,2")
     assert (idle.code, "the job has no decode worker" in idle.out) == (1, True)
 

@@ -55,7 +55,7 @@ def _apply(tree: Node, assignment: str, row: RowPoint | None) -> Node:
     if assignment != assignment.encode(errors="replace").decode():
         raise failure("set", "the value is not UTF-8 text", at)
     if path[0] == SWEEP:
-        raise failure("set", "--set cannot give a job a sweep: srtctl would submit a job for each value", at)
+        raise failure("set", "a job cannot have a sweep from --set: srtctl would submit it several times", at)
     if row:
         _refuse_owned(path, row, at)
     for depth, step in enumerate(path):
