@@ -80,12 +80,12 @@ ON_MASTERS = [
     Row("matrix", "{infx} -C {project} matrix", "generate"),
     Row(
         "submit --dry-run",
-        "{infx} -C {project} submit --dry-run --run-dir {out} --cluster {cluster}",
+        "{infx} -C {project} submit --dry-run --force --run-dir {out} --cluster {cluster}",
         "check",
     ),
     Row(
         "submit --max-nodes",
-        "{infx} -C {project} submit --dry-run --run-dir {out} --cluster {cluster} --max-nodes 72",
+        "{infx} -C {project} submit --dry-run --force --run-dir {out} --cluster {cluster} --max-nodes 72",
         "check",
     ),
     Row("bump", "{infx} -C {copy} bump {image}", "generate"),

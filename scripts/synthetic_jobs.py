@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 from pathlib import Path
 
 from synthetic import save
@@ -56,6 +57,8 @@ def make_run(folder: Path, count: int) -> Path:
         record.notes(number + 1).mkdir(parents=True)
         for name, value in (notes | {"submission.json": json.dumps(submission)}).items():
             (record.notes(number + 1) / name).write_text(f"{value}\n", "utf-8")
+    (record.folder / "jobs").mkdir()
+    shutil.copyfile(outputs / "1000/config.yaml", record.folder / "jobs/recipe.yaml")
     (folder / "bin").mkdir()
     for name in ("squeue", "sacct", "scontrol", "scancel"):
         (folder / "bin" / name).write_text("#!/bin/sh\n", "utf-8")
