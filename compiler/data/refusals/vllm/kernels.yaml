@@ -5,7 +5,7 @@ refusals:
     when: ["moe_backend == 'deep_gemm_mega_moe'", not --enable-expert-parallel, "model.architecture in ['DeepseekV4ForCausalLM', 'KimiK3ForConditionalGeneration']"]
     reason: moe-backend deep_gemm_mega_moe needs enable-expert-parallel
     fix: add enable-expert-parallel, or delete moe-backend
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {gpu: b200, model: {architecture: DeepseekV4ForCausalLM}, args: {moe-backend: deep_gemm_mega_moe}}
 
   vllm-megamoe-gpu:
@@ -43,7 +43,7 @@ refusals:
     reason: kv-cache-dtype {--kv-cache-dtype} cannot hold the values of dtype {dtype}
     fix: delete kv-cache-dtype
     releases: {from: 0.33.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {dtype: bfloat16, kv-cache-dtype: float16}}
 
   vllm-indexer-cache-twice:
@@ -64,7 +64,7 @@ refusals:
     when: [--mamba-block-size, --no-enable-prefix-caching, --mamba-block-size != --max-model-len]
     reason: mamba-block-size is refused when prefix caching is off
     fix: delete mamba-block-size
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {mamba-block-size: 256, max-model-len: 9472, no-enable-prefix-caching: true}}
 
   vllm-mamba-align-new-runner:
@@ -84,7 +84,7 @@ refusals:
         or (not amd and not sm100 and mamba_backend == 'TRITON' and (since('0.35.0') or model.hybrid))
     reason: enable-mamba-cache-stochastic-rounding needs a float16 state cache and an NVIDIA GPU, with Triton an SM100 one
     fix: set mamba-ssm-cache-dtype to float16 and mamba-backend to flashinfer, or delete the rounding
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {gpu: h200, args: {enable-mamba-cache-stochastic-rounding: true, mamba-ssm-cache-dtype: float16}}
 
   vllm-replayssm-company:
@@ -110,7 +110,7 @@ refusals:
     reason: cudagraph_mm_encoder captures the encoder that language-model-only leaves out
     fix: delete cudagraph_mm_encoder from compilation-config
     releases: {from: 0.29.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {model: {features: [vision]}, args: {language-model-only: true, compilation-config: '{"cudagraph_mm_encoder": true}'}}
 
   vllm-quantization-against-checkpoint:
@@ -123,7 +123,7 @@ refusals:
         or (model.quantization == 'fp8' and --quantization in ['awq', 'gptq'])
     reason: quantization {--quantization} contradicts the checkpoint, whose config says {model.quant_method if certainly(model.quant_method) else model.quantization}
     fix: delete quantization, so that the checkpoint decides
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {model: {quant-method: fp8}, args: {quantization: awq}}
 
   vllm-v4-attention-backend:
@@ -131,7 +131,7 @@ refusals:
     reason: DeepSeek V4 has its own form of the attention backend FLASHINFER_MLA_SPARSE, and refuses this one
     fix: write FLASHINFER_MLA_SPARSE_DSV4
     releases: {from: 0.24.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {gpu: b200, model: {architecture: DeepseekV4ForCausalLM}, args: {attention-backend: FLASHINFER_MLA_SPARSE}}
 
   vllm-k3-prefill-query:
@@ -150,7 +150,7 @@ refusals:
     reason: use-replayssm excludes KV connectors, except while Kimi's linear attention speculates
     fix: delete use-replayssm
     releases: {from: 0.33.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {role: decode, args: {use-replayssm: true}}
 
   vllm-recoverssm-company:
@@ -161,7 +161,7 @@ refusals:
     reason: while this model speculates, use-replayssm needs mamba-backend triton, and excludes pipeline stages and stochastic rounding
     fix: delete use-replayssm
     releases: {from: 0.29.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example:
       model: {architecture: KimiK3ForConditionalGeneration}
       args: {use-replayssm: true, pipeline-parallel-size: 2, speculative-config: '{"method": "ngram", "num_speculative_tokens": 3}'}
@@ -178,7 +178,7 @@ refusals:
       must exceed the draft tokens (with FlashInfer, up to 16)
     fix: delete use-replayssm, or what it excludes
     releases: {from: 0.35.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {use-replayssm: true, mamba-backend: flashinfer, replayssm-buffer-len: 32}}
 
   vllm-ssu-algorithm:
@@ -186,7 +186,7 @@ refusals:
     reason: mamba-ssu-algorithm chooses among FlashInfer's kernels, so it needs mamba-backend flashinfer
     fix: set mamba-backend to flashinfer, or delete mamba-ssu-algorithm
     releases: {from: 0.27.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {mamba-ssu-algorithm: auto}}
 
   vllm-mamba-prefill-backend:
@@ -194,14 +194,14 @@ refusals:
     reason: mamba-prefill-backend {--mamba-prefill-backend} is not available on {gpu.name}
     fix: delete mamba-prefill-backend
     releases: {from: 0.35.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {gpu: h200, args: {mamba-prefill-backend: flashinfer}}
 
   vllm-encoder-only-backend:
     when: ["attention_backend == 'TORCH_SDPA'"]
     reason: TORCH_SDPA is a backend only for a multimodal encoder
     fix: name it in mm-encoder-attn-backend, or delete it
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {attention-backend: TORCH_SDPA}}
 
   vllm-moe-backend-with-own-dispatch:
@@ -209,7 +209,7 @@ refusals:
     reason: moe-backend {moe_backend} sends tokens to the experts itself, so it excludes all2all-backend {all2all}
     fix: delete all2all-backend
     releases: {from: 0.32.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {moe-backend: flashinfer_moe_ep_cutedsl, all2all-backend: deepep_low_latency}}
 
   vllm-flashinfer-megamoe-model:
@@ -217,7 +217,7 @@ refusals:
     reason: moe-backend {moe_backend} serves only DeepSeek V4
     fix: delete moe-backend
     releases: {from: 0.29.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {model: {architecture: DeepseekV3ForCausalLM}, args: {moe-backend: flashinfer_moe_ep_mega_deep_gemm}}
 
   # The backend declares SM100 too, and then asks its kernel package.
@@ -225,7 +225,7 @@ refusals:
     when: ["attention_backend == 'FLASHMLA'", sm100 and model.mla and not model.sparse]
     reason: FLASHMLA's kernels for dense attention run only on Hopper, and this is {gpu.name}
     fix: delete attention-backend, so that vLLM chooses
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {gpu: b200, model: {attention: [mla]}, args: {attention-backend: FLASHMLA}}
 
   vllm-dtype-for-quantization:
@@ -235,7 +235,7 @@ refusals:
       - dtype == 'float32' or (dtype == 'float16' and model.quant_method == 'mxfp4')
     reason: the kernels for this checkpoint's {model.quantization} weights do not compute in dtype {--dtype}
     fix: delete dtype
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {model: {quantization: fp8, quant-method: fp8}, args: {dtype: float32}}
 
   vllm-block-of-own-backend:

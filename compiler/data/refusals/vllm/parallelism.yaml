@@ -48,28 +48,28 @@ refusals:
     when: [--enable-expert-parallel, not model.moe]
     reason: enable-expert-parallel is refused for a model without experts
     fix: delete enable-expert-parallel
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {model: {architecture: LlamaForCausalLM}, args: {enable-expert-parallel: true}}
 
   vllm-eplb-without-ep:
     when: [--enable-eplb, not --enable-expert-parallel]
     reason: enable-eplb moves experts among ranks, so it needs enable-expert-parallel
     fix: add enable-expert-parallel, or delete enable-eplb
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {tensor-parallel-size: 8, enable-eplb: true}}
 
   vllm-eplb-one-rank:
     when: [--enable-eplb, --enable-expert-parallel, tp * dp * pcp == 1]
     reason: enable-eplb has nothing to balance on one rank
     fix: delete enable-eplb
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {gpus: 1, args: {enable-expert-parallel: true, enable-eplb: true}}
 
   vllm-redundant-experts-without-eplb:
     when: [--eplb-config.num_redundant_experts, not --enable-eplb]
     reason: num_redundant_experts in eplb-config is refused without enable-eplb
     fix: add enable-eplb, or delete eplb-config
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {eplb-config: '{"num_redundant_experts": 32}'}}
 
   vllm-async-eplb:
@@ -86,7 +86,7 @@ refusals:
     when: [--enable-elastic-ep, not --enable-eplb or pp > 1 or --data-parallel-hybrid-lb]
     reason: enable-elastic-ep needs enable-eplb, and excludes pipeline stages and hybrid load balancing
     fix: add enable-eplb, or delete enable-elastic-ep
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {enable-elastic-ep: true}}
 
   vllm-microbatch-backend:
@@ -96,7 +96,7 @@ refusals:
       - not since('0.33.0') or (all2all != 'mooncake_ep' and not amd and not overlaps_all_reduce)
     reason: dual-batch overlap (enable-dbo) cannot run over all2all-backend {all2all}
     fix: set all2all-backend to deepep_low_latency or deepep_high_throughput
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {data-parallel-size: 8, enable-expert-parallel: true, enable-dbo: true}}
 
   vllm-moonep-company:
@@ -104,14 +104,14 @@ refusals:
     reason: all2all-backend moonep serves unquantized models with linear expert placement and no EPLB
     fix: use another all2all-backend
     releases: {from: 0.31.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {all2all-backend: moonep, quantization: fp8}}
 
   vllm-local-dp-size:
     when: [--data-parallel-size-local > dp, "frontend == 'vllm'"]
     reason: data-parallel-size-local {--data-parallel-size-local} is above data-parallel-size {dp}
     fix: lower data-parallel-size-local
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {data-parallel-size: 4, data-parallel-size-local: 8}}
 
   vllm-two-balancers:
@@ -124,7 +124,7 @@ refusals:
     when: [--data-parallel-external-lb, "dp == 1 or (not model.moe and since('0.21.0'))"]
     reason: data-parallel-external-lb needs data-parallel-size above 1 and, from 0.21.0, a model with experts
     fix: delete data-parallel-external-lb
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {data-parallel-external-lb: true}}
 
   vllm-ranks-per-node:
@@ -137,14 +137,14 @@ refusals:
     when: ["--distributed-executor-backend == 'ray' or --data-parallel-backend == 'ray'", nodes > 1, dp == 1]
     reason: srtctl starts a worker of {nodes} nodes with nnodes, which vLLM refuses beside the ray backend
     fix: delete the backend, or write mp
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {gpus: 16, args: {tensor-parallel-size: 16, distributed-executor-backend: ray}}
 
   vllm-numa-lists:
     when: [stated(--numa-bind-nodes) or stated(--numa-bind-cpus), "--no-numa-bind if since('0.34.0') else not --numa-bind"]
     reason: numa-bind-nodes and numa-bind-cpus are refused without numa-bind
     fix: write numa-bind
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {numa-bind-nodes: [0, 0, 1, 1], no-numa-bind: true}}
 
   vllm-hc-sp-pipeline:
@@ -163,7 +163,7 @@ refusals:
     reason: dual-batch overlap excludes pipeline stages, prefill context parallelism, LoRA, piecewise graphs, and hybrid or multimodal models
     fix: delete enable-dbo and ubatch-size
     releases: {from: 0.34.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {enable-dbo: true, tensor-parallel-size: 4, pipeline-parallel-size: 2}}
 
   vllm-microbatch-thresholds:
@@ -175,7 +175,7 @@ refusals:
     reason: dbo-decode-token-threshold and dbo-prefill-token-threshold must give each microbatch a token
     fix: raise the threshold
     releases: {from: 0.30.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {enable-dbo: true, dbo-decode-token-threshold: 1}}
 
   vllm-all-reduce-overlap:
@@ -183,7 +183,7 @@ refusals:
     reason: dbo-schedule all-reduce-overlap needs tensor parallelism alone, without data or expert parallelism
     fix: delete dbo-schedule
     releases: {from: 0.35.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {data-parallel-size: 8, dbo-schedule: all-reduce-overlap}}
 
   vllm-port-for-each-rank:
@@ -199,7 +199,7 @@ refusals:
       one HTTP server, and no other way of balancing
     fix: set data-parallel-size-local, or delete data-parallel-multi-port-external-lb
     releases: {from: 0.22.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {data-parallel-multi-port-external-lb: true}}
 
   vllm-fault-tolerance:
@@ -207,7 +207,7 @@ refusals:
     reason: enable-fault-tolerance needs data-parallel-external-lb
     fix: delete enable-fault-tolerance
     releases: {from: 0.27.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {enable-fault-tolerance: true}}
 
   vllm-elastic-limit:
@@ -221,7 +221,7 @@ refusals:
     when: [--ray-workers-use-nsight, "(--distributed-executor-backend or 'mp') != 'ray' and (--data-parallel-backend or 'mp') != 'ray'"]
     reason: ray-workers-use-nsight is refused unless the workers run under Ray
     fix: delete ray-workers-use-nsight
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {ray-workers-use-nsight: true}}
 
   vllm-sharded-sampling:
@@ -229,7 +229,7 @@ refusals:
     reason: enable-batch-sharded-sampling needs a TP size from 2 up to max-num-seqs, a limit on logprobs, and no sampling mask
     fix: delete enable-batch-sharded-sampling
     releases: {from: 0.29.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {gpus: 1, args: {enable-batch-sharded-sampling: true}}
 
   vllm-prefill-hold:
@@ -237,6 +237,7 @@ refusals:
     reason: enable-prefill-hold needs data parallelism and a model with experts, and excludes pipeline stages and prefill-schedule-interval
     fix: delete enable-prefill-hold
     releases: {from: 0.36.0}
+    confirmed: [0.36.0]
     example: {args: {enable-prefill-hold: true}}
 
   # Only for a Dynamo worker does srtctl give ranks and local sizes.
@@ -247,12 +248,12 @@ refusals:
       - --data-parallel-external-lb or not (stated(--data-parallel-size-local) or --data-parallel-multi-port-external-lb)
     reason: data-parallel-external-lb needs data-parallel-rank, and data-parallel-hybrid-lb needs data-parallel-size-local
     fix: delete the flag, so that vLLM balances its own ranks
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {data-parallel-size: 8, data-parallel-hybrid-lb: true}}
 
   vllm-rank-outside-size:
     when: [stated(--data-parallel-rank), "frontend == 'vllm'", dp == 1 or --data-parallel-rank >= dp]
     reason: data-parallel-rank {--data-parallel-rank} needs a data-parallel-size above it, and above 1
     fix: delete data-parallel-rank
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {data-parallel-rank: 2}}

@@ -5,7 +5,7 @@ refusals:
     when: [--max-num-batched-tokens < --max-num-seqs]
     reason: max-num-batched-tokens {--max-num-batched-tokens} cannot give one token to each of max-num-seqs {--max-num-seqs}
     fix: raise max-num-batched-tokens, or lower max-num-seqs
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {max-num-batched-tokens: 256, max-num-seqs: 512}}
 
   vllm-tokens-below-context:
@@ -13,14 +13,14 @@ refusals:
     at: --max-num-batched-tokens
     reason: without chunked prefill, max-num-batched-tokens {--max-num-batched-tokens} must hold a whole max-model-len
     fix: raise max-num-batched-tokens, lower max-model-len, or leave chunked prefill on
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {no-enable-chunked-prefill: true, max-num-batched-tokens: 8192, max-model-len: 9472}}
 
   vllm-long-prefill-threshold:
     when: [--long-prefill-token-threshold > --max-model-len, --max-model-len > 0, "since('0.27.0') or --max-num-partial-prefills > 1"]
     reason: long-prefill-token-threshold {--long-prefill-token-threshold} is above max-model-len {--max-model-len}
     fix: lower long-prefill-token-threshold
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {long-prefill-token-threshold: 16384, max-model-len: 9472}}
 
   vllm-partial-prefills:
@@ -36,21 +36,21 @@ refusals:
     reason: max-num-active-seqs {--max-num-active-seqs} is above max-num-seqs {--max-num-seqs}
     fix: lower max-num-active-seqs
     releases: {from: 0.31.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {max-num-active-seqs: 128, max-num-seqs: 64}}
 
   vllm-capture-limit-twice:
     when: [--max-cudagraph-capture-size, stated(--compilation-config.max_cudagraph_capture_size)]
     reason: max-cudagraph-capture-size is given both as a flag and in compilation-config
     fix: delete one of the two
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {max-cudagraph-capture-size: 64, compilation-config: '{"max_cudagraph_capture_size": 64}'}}
 
   vllm-capture-sizes-twice:
     when: [--cudagraph-capture-sizes, stated(--compilation-config.cudagraph_capture_sizes)]
     reason: cudagraph-capture-sizes is given both as a flag and in compilation-config
     fix: delete one of the two
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {cudagraph-capture-sizes: [1, 2], compilation-config: '{"cudagraph_capture_sizes": [1, 2]}'}}
 
   vllm-capture-limit-and-list:
@@ -63,7 +63,7 @@ refusals:
         else capture_limit not in capture_sizes or capture_limit < max(up_to(capture_sizes, 256))
     reason: max-cudagraph-capture-size {capture_limit} is not the largest capture size that fits in max-num-batched-tokens
     fix: delete max-cudagraph-capture-size, which the list then decides
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {max-cudagraph-capture-size: 64, compilation-config: '{"cudagraph_capture_sizes": [8, 16, 32]}'}}
 
   vllm-capture-below-draft:
@@ -80,21 +80,21 @@ refusals:
     when: ["'all' in --compilation-config.custom_ops", "'none' in --compilation-config.custom_ops"]
     reason: custom_ops in compilation-config holds both all and none
     fix: keep one of the two
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {compilation-config: '{"custom_ops": ["all", "none"]}'}}
 
   vllm-attention-backend-twice:
     when: [--attention-backend, --attention-config.backend]
     reason: the backend is given both as attention-backend and in attention-config
     fix: delete one of the two
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {attention-backend: FLASHINFER, attention-config: '{"backend": "FLASHINFER"}'}}
 
   vllm-autotune-twice:
     when: [--enable-flashinfer-autotune or --no-enable-flashinfer-autotune, stated(--kernel-config.enable_flashinfer_autotune)]
     reason: enable-flashinfer-autotune is given both as a flag and in kernel-config
     fix: delete one of the two
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {no-enable-flashinfer-autotune: true, kernel-config: '{"enable_flashinfer_autotune": false}'}}
 
   vllm-new-runner-company:
@@ -111,14 +111,14 @@ refusals:
     when: [--enable-auto-tool-choice, not --tool-call-parser, "frontend != 'dynamo'"]
     reason: enable-auto-tool-choice has no default for tool-call-parser
     fix: set tool-call-parser
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {enable-auto-tool-choice: true}}
 
   vllm-log-outputs:
     when: [--enable-log-outputs, not --enable-log-requests, "frontend != 'dynamo'"]
     reason: enable-log-outputs is refused without enable-log-requests
     fix: add enable-log-requests
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {enable-log-outputs: true}}
 
   vllm-request-metrics-without-stats:
@@ -126,7 +126,7 @@ refusals:
     reason: enable-per-request-metrics reads the statistics that disable-log-stats turns off
     fix: delete one of the two
     releases: {from: 0.25.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {enable-per-request-metrics: true, disable-log-stats: true}}
 
   vllm-profiler-folder:
@@ -135,7 +135,7 @@ refusals:
       - ((--profiler-config.profiler or 'none') == 'torch') != stated(--profiler-config.torch_profiler_dir)
     reason: in profiler-config, the torch profiler and torch_profiler_dir go together or not at all
     fix: set both, or neither
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {profiler-config: '{"profiler": "torch"}'}}
 
   vllm-retention-without-states:
@@ -175,6 +175,7 @@ refusals:
     reason: prefix-cache-retention-interval must be 0 or left out for a model with Mamba or linear-attention states
     fix: delete prefix-cache-retention-interval
     releases: {from: 0.36.0}
+    confirmed: [0.36.0]
     example: {model: {attention: [mamba]}, args: {prefix-cache-retention-interval: 4096}}
 
   # A video is 32 frames of 78 tokens.

@@ -5,7 +5,7 @@ refusals:
     when: [--collect-detailed-traces, not --otlp-traces-endpoint]
     reason: collect-detailed-traces is refused without otlp-traces-endpoint
     fix: set otlp-traces-endpoint, or delete collect-detailed-traces
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {collect-detailed-traces: all}}
 
   vllm-grpc-port:
@@ -16,7 +16,7 @@ refusals:
     reason: grpc-port is for the Rust frontend, which VLLM_USE_RUST_FRONTEND turns on, and excludes grpc
     fix: delete grpc-port
     releases: {from: 0.32.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {env: {VLLM_USE_RUST_FRONTEND: "0"}, args: {grpc-port: 9000}}
 
   vllm-keep-alive-interval:
@@ -24,7 +24,7 @@ refusals:
     reason: sse-keep-alive-interval may not be negative
     fix: write 0 to turn it off
     releases: {from: 0.29.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {sse-keep-alive-interval: -1}}
 
   vllm-sampling-mask:
@@ -34,7 +34,7 @@ refusals:
     reason: return-sampling-mask needs logprobs-mode processed_logprobs, and excludes logits-processors
     fix: set logprobs-mode to processed_logprobs
     releases: {from: 0.28.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {return-sampling-mask: true}}
 
   vllm-grammar-options:
@@ -45,7 +45,7 @@ refusals:
         or (--structured-outputs-config.disable_additional_properties and (--structured-outputs-config.backend or 'auto') != 'guidance')
     reason: in structured-outputs-config, disable_any_whitespace needs the backend xgrammar or guidance, and disable_additional_properties guidance
     fix: name the backend in structured-outputs-config
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {structured-outputs-config: '{"disable_any_whitespace": true}'}}
 
   vllm-checkpoint-without-sleep:
@@ -53,7 +53,7 @@ refusals:
     reason: checkpoint-prepare-on-startup needs enable-sleep-mode
     fix: add enable-sleep-mode
     releases: {from: 0.34.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {checkpoint-prepare-on-startup: true}}
 
   vllm-offload-group:
@@ -62,14 +62,14 @@ refusals:
       - (--offload-num-in-group or 1) > (--offload-group-size or 0) or --offload-prefetch-step < 1
     reason: prefetching weights needs an offload-group-size of at least offload-num-in-group, and an offload-prefetch-step of 1 or more
     fix: raise offload-group-size
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {offload-group-size: 2, offload-num-in-group: 4}}
 
   vllm-lora-limits:
     when: [--enable-lora, --max-cpu-loras < --max-loras or --max-expert-lora-rank > --max-lora-rank]
     reason: max-cpu-loras may not be below max-loras, nor max-expert-lora-rank above max-lora-rank
     fix: delete max-cpu-loras or max-expert-lora-rank
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {enable-lora: true, max-loras: 4, max-cpu-loras: 2}}
 
   vllm-lora-company:
@@ -79,7 +79,7 @@ refusals:
     reason: enable-lora excludes a moe-backend that is one megakernel and, from 0.36.0, enable-eplb
     fix: delete enable-lora, or what it excludes
     releases: {from: 0.33.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {enable-lora: true, moe-backend: deep_gemm_mega_moe}}
 
   vllm-shared-tensors:
@@ -95,7 +95,7 @@ refusals:
     when: [--mm-shm-cache-max-object-size-mb != 128, "'vision' in model.features", "(--mm-processor-cache-type or 'lru') != 'shm'"]
     reason: mm-shm-cache-max-object-size-mb is refused unless mm-processor-cache-type is shm
     fix: delete mm-shm-cache-max-object-size-mb
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {model: {features: [vision]}, args: {mm-shm-cache-max-object-size-mb: 256}}
 
   vllm-encoder-scales:
@@ -106,12 +106,12 @@ refusals:
     reason: the encoder's FP8 scales are either read or saved, and only with mm-encoder-attn-dtype fp8
     fix: set mm-encoder-attn-dtype to fp8, and keep one of the two paths
     releases: {from: 0.21.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {model: {features: [vision]}, args: {mm-encoder-fp8-scale-save-path: /logs/scales.json}}
 
   vllm-deprecated-quantization:
     when: ["--quantization == 'fbgemm_fp8'", not --allow-deprecated-quantization]
     reason: quantization fbgemm_fp8 is deprecated, and refused without allow-deprecated-quantization
     fix: add allow-deprecated-quantization
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {quantization: fbgemm_fp8}}

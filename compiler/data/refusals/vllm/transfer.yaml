@@ -13,14 +13,14 @@ refusals:
       delete the variable, or add enable-cumem-allocator (enable-sleep-mode on 0.21)
       srtctl adds the NIXL connector to a Dynamo worker unless connector is null
     releases: {from: 0.21.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {role: prefill, env: {PYTORCH_CUDA_ALLOC_CONF: "expandable_segments:True"}}
 
   vllm-connector-role:
     when: [--kv-transfer-config.kv_connector, not --kv-transfer-config.kv_role]
     reason: kv-transfer-config names a kv_connector but no kv_role
     fix: add kv_role, for example kv_both
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {kv-transfer-config: '{"kv_connector": "NixlConnector"}'}}
 
   vllm-nixl-cache-dtype:
@@ -117,7 +117,7 @@ refusals:
     reason: with NIXL, decode-context-parallel-size must equal TP, on a model with latent attention (before 0.30.0, no hybrid)
     fix: set decode-context-parallel-size to the TP size, or delete it
     releases: {from: 0.29.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {role: decode, args: {tensor-parallel-size: 8, decode-context-parallel-size: 2}}
 
   vllm-nixl-pcp:
@@ -136,7 +136,7 @@ refusals:
     reason: enable-return-routed-experts excludes pipeline stages and, in this release, context parallelism or KV connectors
     fix: delete enable-return-routed-experts
     releases: {from: 0.22.0}
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {pipeline-parallel-size: 2, enable-return-routed-experts: true}}
 
   vllm-srtctl-device-ids:
@@ -227,12 +227,12 @@ refusals:
     reason: enable-return-routed-experts needs prefix caching and a model with experts, and excludes adaptive verification
     fix: delete enable-return-routed-experts, or turn prefix caching on
     releases: {from: 0.31.0}
-    confirmed: [0.35.0]
+    confirmed: [0.35.0, 0.36.0]
     example: {args: {enable-return-routed-experts: true, no-enable-prefix-caching: true}}
 
   vllm-encoder-connector-role:
     when: [--ec-transfer-config.ec_connector, not --ec-transfer-config.ec_role]
     reason: ec-transfer-config names an ec_connector but no ec_role
     fix: add ec_role
-    confirmed: [0.27.1, 0.35.0]
+    confirmed: [0.27.1, 0.35.0, 0.36.0]
     example: {args: {ec-transfer-config: '{"ec_connector": "ECExampleConnector"}'}}
