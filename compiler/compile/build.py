@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ..model.diagnostics import CompileError, Diagnostic
 from ..model.point import Point, RowPoint
 from .job import Attempt, Job
-from .plain.source import PlainSource
 from .resolve.points import eval_only, id_with_part
 from .rows import RowSource
 from .source import Build as Build
@@ -17,7 +16,11 @@ from .workspace import Workspace
 
 
 def source_of(workspace: Workspace) -> JobSource:
-    return PlainSource(workspace) if workspace.is_plain else RowSource(workspace)
+    if not workspace.is_plain:
+        return RowSource(workspace)
+    from .plain.source import PlainSource  # a launcher need not wait for it
+
+    return PlainSource(workspace)
 
 
 def list_points(workspace: Workspace, patterns: Sequence[str] = ()) -> tuple[list[Point], list[Diagnostic]]:

@@ -92,15 +92,18 @@ def mode_made_from(sources: Iterable[Path], folder: Path) -> int:
     folder = Path(os.path.realpath(folder))
     parent = next(each for each in (folder, *folder.parents) if each.exists()).stat()
     group = parent.st_gid if parent.st_mode & stat.S_ISGID else os.getegid()
-    files = {Path(os.path.realpath(source)) for source in sources}
-    above = {each for near in {file.parent for file in files} for each in (near, *near.parents)}
-    needs = dict.fromkeys(above - {folder, *folder.parents}, (stat.S_IXGRP, stat.S_IXOTH))
+    # Only a link lies elsewhere than in its folder, and a project has far fewer folders than files.
+    is_link = os.path.islink  # unlike that of Path, it never raises
+    files = {os.path.realpath(source) if is_link(source) else str(source) for source in sources}
+    nearest = {Path(os.path.realpath(near)) for near in set(map(os.path.dirname, files))}
+    above = {each for near in nearest for each in (near, *near.parents)} - {folder, *folder.parents}
+    needs = dict.fromkeys(map(str, above), (stat.S_IXGRP, stat.S_IXOTH))
     needs |= dict.fromkeys(files, (stat.S_IRGRP, stat.S_IROTH))
     mode = 0o777
     for path, (of_group, of_others) in needs.items():
         allowed = 0
         with suppress(OSError):  # one that has gone since it was read may have been private
-            allowed = mode_for_copy(path.stat(), group)
+            allowed = mode_for_copy(os.stat(path), group)  # noqa: PTH116
         if not allowed & of_group:
             mode &= ~stat.S_IRWXG
         if not allowed & of_others:
