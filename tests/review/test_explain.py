@@ -60,8 +60,12 @@ def test_annotated_recipe_is_still_the_recipe(root, snapshot):
     assert text == snapshot
 
 
-@pytest.mark.parametrize("typed", ["hicache-c4", "dmeo/agentx-tp8-hicache-c4", "demo/agentx-tp8-c4"])
-def test_partial_or_misspelt_id_lists_the_near_ones(root, typed):
+def test_part_of_an_id_is_enough(root):
+    assert infx(root, "explain", "hicache-c4") == infx(root, "explain", POINT)
+
+
+@pytest.mark.parametrize("typed", ["dmeo/agentx-tp8-hicache-c4", "demo/agentx-tp8-c4"])
+def test_misspelt_id_lists_the_near_ones(root, typed):
     run = infx(root, "explain", typed)
     assert (run.code, POINT in run.err) == (1, True)
 
