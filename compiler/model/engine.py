@@ -272,19 +272,22 @@ _ENGINES = DataFolder("engines/*", Engine)
 
 @cache
 def engines() -> dict[str, Engine]:
-    """Every described engine, by name."""
+    """Every described engine, by name. It reads all their files, which a launcher should not wait for."""
     return {name: file.content for name, file in _ENGINES.files.items()}
 
 
 @lru_cache(maxsize=64)
 def engine_named(name: str) -> Engine:
     """The engine's description, or an empty one for an engine that infx does not know."""
-    return engines().get(name) or Engine(name, name)
+    return _ENGINES.files[name].content if name in _ENGINES.files else Engine(name, name)
 
 
 def engine_of(framework: str) -> Engine | None:
     """The engine that a master's `framework` means."""
-    return next((engine for engine in engines().values() if framework in engine.frameworks), None)
+    likely_first = sorted(_ENGINES.files, key=lambda name: name not in framework)
+    return next(
+        (engine for engine in map(engine_named, likely_first) if framework in engine.frameworks), None
+    )
 
 
 def engines_with(feature: Feature) -> list[str]:

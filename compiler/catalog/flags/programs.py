@@ -18,4 +18,4 @@ def programs() -> dict[str, Engine]:
 
 
 def program_named(name: str) -> Engine:
-    return programs().get(name) or engine_named(name)
+    return _FRONTENDS.content.get(name) or engine_named(name)

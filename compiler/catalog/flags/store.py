@@ -19,11 +19,11 @@ from .table import (
     SUFFIX,
     Table,
     decode,
+    has_tables,
     pinned_name,
     release_numbers,
     release_order,
     release_pattern,
-    tabled_engines,
 )
 
 FOLDER = "catalog"
@@ -102,7 +102,7 @@ class Catalog:
         tables = self.match(engine, role.container.value if role.container else image).tables
         key = (engine, tables, wrapped, server)
         if key not in self._flag_names:
-            candidates = tables or (self.releases(engine) if engine in tabled_engines() else ())
+            candidates = tables or (self.releases(engine) if has_tables(engine) else ())
             newest = self.versions(DYNAMO)[-1:] if wrapped and candidates else []
             taken = {
                 name for version in newest for name in self.release(DYNAMO, version).workers.get(engine, ())
@@ -130,7 +130,7 @@ class Catalog:
 
     def match_name(self, engine: str, image: str) -> Match:
         """The releases that the image's name points to, whatever is pinned to it."""
-        if engine not in tabled_engines():
+        if not has_tables(engine):
             return Match("missing", reason=f"{engine} has no flag tables")
         parsed = image_named(image, engine)
         if release := release_of(parsed, engine):

@@ -174,9 +174,13 @@ def with_opposites(flags: dict[str, Flag]) -> dict[str, Flag]:
     return opposites | flags
 
 
+def has_tables(program: str) -> bool:
+    """Whether tables can be made for this engine or frontend."""
+    return bool(program_named(program).builds.repository)
+
+
 def tabled_engines() -> list[str]:
-    """The engines and frontends that tables can be made for."""
-    return [name for name, program in programs().items() if program.builds.repository]
+    return list(filter(has_tables, programs()))
 
 
 def release_pattern(engine: str) -> str:
@@ -276,7 +280,7 @@ def _shape_problem(stored: dict[str, Any]) -> str:
     for key, declared in stored["declared"].items():
         if not _fits(declared, SHAPE.get(key)):
             return f"{show(key)} in declared is malformed"
-    if stored["engine"] not in tabled_engines():
+    if not has_tables(str(stored["engine"])):
         return f"{show(stored['engine'])} is not an engine with tables"
     flag_shapes = {
         **dict.fromkeys(("values", "type", "sets", "deprecated", "removed"), str),

@@ -17,7 +17,7 @@ from ...compile.srtctl.tables import SRTCTL
 from ...model.diagnostics import Diagnostic, see, suggest
 from ...model.point import RowPoint
 from ...model.recipe import Recipe, Role
-from ...model.tree import Node
+from ...model.tree import Node, put
 from ..rule import Finding, error, note, recipe_rule, row_rule, warning
 from ..views.lines import UNKNOWN_NODE
 
@@ -147,7 +147,10 @@ def sbatch_directive(job: Job) -> Iterator[Finding]:
     """,
 )
 def unquoted_text(job: Job) -> Iterator[Finding]:
-    yield from script_text.text_faults(job.loaded, job.loaded.giving({}))
+    recipe = job.loaded
+    if name := job.composition.tree.get("name"):  # as written, since a sweep gives each of its jobs another
+        recipe = put(recipe, ["name"], name)
+    yield from script_text.text_faults(recipe, recipe.giving({}))
 
 
 @row_rule(

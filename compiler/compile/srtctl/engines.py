@@ -42,11 +42,13 @@ def _options_by_engine(layout: int) -> dict[str, Sequence[str]]:
 
 
 def _options(recipe: Recipe, holder: Recipe | Role) -> Refusals:
-    table = _options_by_engine(recipe.schema)
     engine, path = holder.engine, holder.engine_path
     stated = recipe.tree.entries_at(*path)
+    own = engine.srtctl.options.get(recipe.schema)
+    common = {"type", *(role.paths["env"][-1] for role in recipe.roles.values())}
     for key in stated:
-        if engine.name in table and key not in table[engine.name] and (others := owners(table, key)):
+        is_foreign = own is not None and key not in own and key not in common  # only then are the others read
+        if is_foreign and (others := owners(_options_by_engine(recipe.schema), key)):
             yield LoadRefusal(
                 f"{dotted((*path, key))} belongs to {series(others, 'or')}, but the engine is {engine}",
                 (*path, key),

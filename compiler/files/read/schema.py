@@ -18,7 +18,7 @@ import re
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
-from importlib.resources import files
+from pkgutil import get_data
 from typing import TYPE_CHECKING, Any
 
 from ...model.blank import sketch
@@ -46,7 +46,7 @@ def schema(reference: str) -> Schema:
 
 @cache
 def _file(name: str) -> Any:
-    return json.loads(files("infx_recipes.schemas").joinpath(f"{name}.schema.json").read_bytes())
+    return json.loads(get_data("infx_recipes.schemas", f"{name}.schema.json") or b"")
 
 
 def _inline(part: Any, name: str) -> Any:
