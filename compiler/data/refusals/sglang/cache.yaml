@@ -5,7 +5,7 @@ refusals:
     when: [--chunked-prefill-size > 0, "role != 'decode'", rank_chunk % page_unit != 0]
     reason: chunked-prefill-size gives each attention rank {rank_chunk} tokens, which is no multiple of {page_unit} as page-size requires
     fix: make chunked-prefill-size a multiple of the page size times the attention DP size
-    confirmed: [0.5.23]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, chunked-prefill-size: 8448, page-size: 64}}
 
   sglang-hicache-without-radix:
@@ -472,4 +472,5 @@ refusals:
     reason: kv-cache-dtype fp4_e4m3_block16 is read only by Qwen 4's sparse attention, which {model.architecture} lacks
     fix: use fp8_e4m3
     releases: {from: 1.0.1}
+    confirmed: [1.0.1]
     example: {gpu: b200, model: {architecture: LlamaForCausalLM}, args: {kv-cache-dtype: fp4_e4m3_block16}}

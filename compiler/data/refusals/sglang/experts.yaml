@@ -5,7 +5,7 @@ refusals:
     when: [$SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK > 1024, "a2a == 'deepep'"]
     reason: SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK is {deepep_buffer}, and DeepEP's dispatcher takes at most 1024
     fix: set it to 1024 or less, and keep each rank's decode batch within it
-    confirmed: [0.5.23]
+    confirmed: [0.5.23, 1.0.1]
     example: {model: {architecture: DeepseekV3ForCausalLM}, env: {SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK: "2048"}, args: {tp-size: 8, moe-a2a-backend: deepep}}
 
   sglang-deepep-graph-tokens:
@@ -42,6 +42,7 @@ refusals:
     reason: moe-runner-backend flashinfer_cutedsl reads only DeepEP's low-latency layout, not that of deepep-mode normal
     fix: use deepep-mode low_latency, or another runner
     releases: {from: 0.5.17}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, args: {quantization: modelopt_fp4, moe-a2a-backend: deepep, deepep-mode: normal, moe-runner-backend: flashinfer_cutedsl}}
 
   sglang-deepep-v2-runner:
@@ -387,7 +388,7 @@ refusals:
       gpt-oss
     fix: use another all-to-all backend
     releases: {from: 0.5.20}
-    confirmed: [0.5.23]
+    confirmed: [0.5.23, 1.0.1]
     example:
       gpu: b200
       model: {architecture: DeepseekV3ForCausalLM, attention: [mla], quantization: fp8, quant-method: fp8}
@@ -457,11 +458,13 @@ refusals:
     reason: moe-runner-backend flashinfer_trtllm has no kernel that takes its tokens from moe-a2a-backend deepep
     fix: delete moe-a2a-backend, or choose a runner that DeepEP feeds
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, model: {architecture: DeepseekV3ForCausalLM}, args: {tp-size: 8, moe-runner-backend: flashinfer_trtllm, moe-a2a-backend: deepep}}
 
   sglang-draft-runner-megamoe:
     when: ["--speculative-moe-runner-backend == 'megamoe'"]
     reason: megamoe stands for a moe-a2a-backend, and speculative-moe-runner-backend has no runner of that name
     fix: delete speculative-moe-runner-backend
-    releases: {from: 0.5.23}
+    releases: {from: 0.5.23, before: 1.0.1}
+    confirmed: [0.5.23]
     example: {args: {speculative-moe-runner-backend: megamoe}}

@@ -104,6 +104,7 @@ refusals:
     reason: moe-runner-backend hpc_ops has kernels only for Hopper, and this is {gpu.name}
     fix: use another runner
     releases: {from: 0.5.17}
+    confirmed: [0.5.23, 1.0.1]
     example: {gpu: b200, model: {architecture: DeepseekV3ForCausalLM}, args: {moe-runner-backend: hpc_ops}}
 
   sglang-fp8-gemm-gpu:

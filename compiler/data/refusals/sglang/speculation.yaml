@@ -59,7 +59,7 @@ refusals:
       - dp_attention
     reason: speculative-algorithm {algorithm} does not work under DP attention
     fix: turn DP attention off, or use another algorithm
-    confirmed: [0.5.23]
+    confirmed: [0.5.23, 1.0.1]
     example: {args: {tp-size: 8, dp-size: 8, enable-dp-attention: true, speculative-algorithm: NGRAM}}
 
   sglang-block-draft-lm-head:
@@ -244,6 +244,7 @@ refusals:
     reason: speculative-adaptive moves between 0, 1, 3, 5 and 7 steps, and cannot start from {--speculative-num-steps}
     fix: delete speculative-adaptive, or choose one of those lengths
     releases: {from: 0.5.23}
+    confirmed: [0.5.23, 1.0.1]
     example:
       model: {architecture: DeepseekV3ForCausalLM}
       args: {tp-size: 8, speculative-algorithm: EAGLE, speculative-eagle-topk: 1, speculative-num-steps: 2, speculative-num-draft-tokens: 3,
