@@ -120,6 +120,7 @@ class Slurm:
     def requeue(self, id):
         """Run an ended job again, without the two minutes for which Slurm would hold it."""
         self("scontrol", "requeue", id)
+        time.sleep(1.1)  # a node refuses to start a job in the second in which it last ended it
         self("scontrol", "update", f"job={id}", "starttime=now")
 
     def drain(self):
