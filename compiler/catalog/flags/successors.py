@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, wraps
 from typing import NamedTuple
 
+from ...model.memo import Memo, once_each
 from .match import Match
 from .store import Catalog
 from .table import NEW_PREFIX, OLD_PREFIX, Table, release_order
@@ -43,7 +44,25 @@ class Successor(NamedTuple):
     """For a switch that became one value of another flag, that value."""
 
 
-@lru_cache(maxsize=4096)
+_Finder = Callable[[Move, str], Successor | None]
+
+
+def _kept_by_catalog(find: _Finder) -> _Finder:
+    """Keep the answers with the move's catalog, so that they end with that revision of the project."""
+
+    @wraps(find)
+    def kept(move: Move, name: str) -> Successor | None:
+        return _answers(move.catalog).get((find, move, name), lambda: find(move, name))
+
+    return kept
+
+
+@once_each
+def _answers(catalog: Catalog) -> Memo[tuple[_Finder, Move, str], Successor | None]:
+    return Memo()
+
+
+@_kept_by_catalog
 def flag_successor(move: Move, name: str) -> Successor | None:
     """What to write in place of `name`. None if it can stay, or if no successor is certain.
 
@@ -71,7 +90,7 @@ def flag_successor(move: Move, name: str) -> Successor | None:
     return next((Successor(other) for other in names if all(table.takes(other) for table in new)), None)
 
 
-@lru_cache(maxsize=4096)
+@_kept_by_catalog
 def variable_successor(move: Move, name: str) -> Successor | None:
     """The variable that the new build reads in place of `name`, which it refuses, ignores or only copies."""
     old, new = move.old.tables, move.targets

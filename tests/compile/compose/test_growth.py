@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import weakref
 
 from infx_recipes import Project
 from infx_recipes.compile.compose import select
@@ -40,3 +41,12 @@ def test_binding_with_ever_new_values_keeps_nothing(tmp_path):
 
     before = blocks_after(range(20))
     assert blocks_after(range(20, 220)) - before < 200
+
+
+def test_check_keeps_no_catalog_of_a_project_that_is_closed(tmp_path):
+    opened = Project.open(project(tmp_path, recipe={"roles": {"agg": {"args": {"cuda-graph-max-bs": 8}}}}))
+    assert "deprecated-flag" in [finding.rule for finding in opened.check().diagnostics]
+    catalog = weakref.ref(opened._workspace.catalog)
+    del opened
+    gc.collect()
+    assert catalog() is None
