@@ -11,7 +11,7 @@ import click
 from ..catalog.flags.history import history, known_names, parsers
 from ..catalog.flags.programs import program_named
 from ..catalog.flags.store import Catalog, shipped_names
-from ..catalog.flags.table import PRERELEASE, Table, release_order, tabled_engines
+from ..catalog.flags.table import PRERELEASE, Table, has_tables, release_order, tabled_engines
 from ..catalog.make.sources import project_folder, tables_of
 from ..files.read.files import Files, Folder
 from ..files.read.root import root_around
@@ -168,7 +168,7 @@ def show(folder: Path, engine: str, name: str) -> None:
 
 
 def _require_tables(engine: str, hint: str) -> None:
-    if engine not in tabled_engines():
+    if not has_tables(engine):
         raise click.BadParameter(
             f"{engine} has no tables; {suggest(engine, tabled_engines())}", param_hint=hint
         )

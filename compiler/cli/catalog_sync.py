@@ -12,7 +12,7 @@ import click
 
 from ..catalog.checkpoints.store import HUB_PREFIX, is_hub_name
 from ..catalog.flags.needs import Need
-from ..catalog.flags.table import Table, encode, tabled_engines
+from ..catalog.flags.table import Table, encode, has_tables, tabled_engines
 from ..catalog.make.sources import project_folder
 from ..check.coverage import Coverage
 from ..files.write.own import write_own_file
@@ -107,7 +107,7 @@ def store_table(folder: Path, table: Table) -> Path:
 
 def _repositories(options: tuple[str, ...]) -> dict[str, str]:
     repositories = {engine: place for engine, _, place in (option.partition("=") for option in options)}
-    if not all(place and engine in tabled_engines() for engine, place in repositories.items()):
+    if not all(place and has_tables(engine) for engine, place in repositories.items()):
         message = f"write ENGINE=REPO, where ENGINE is one of {', '.join(tabled_engines())}"
         raise click.BadParameter(message, param_hint="--repository")
     return repositories

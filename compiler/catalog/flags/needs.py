@@ -16,7 +16,7 @@ from .images import commit_of, holds
 from .match import Match
 from .programs import DYNAMO, program_named
 from .store import Catalog
-from .table import Table, release_pattern, tabled_engines
+from .table import Table, has_tables, release_pattern
 
 
 class Need(NamedTuple):
@@ -68,16 +68,12 @@ class Need(NamedTuple):
 def needs_of(catalog: Catalog, recipe: Recipe, image: Node) -> Iterator[Need]:
     """The tables that a recipe lacks: its engines', and its frontend's if that is Dynamo or has flags."""
     for role in recipe.roles.values():
-        if role.engine.name in tabled_engines():
+        if has_tables(role.engine.name):
             own = (role.container or image).value
             yield from _lacking(role.engine.name, catalog.match(role.engine.name, own), own)
     program = frontend_program(recipe)
     has_flags = bool(recipe.tree.entries_at("frontend", "args"))
-    if (
-        program not in tabled_engines()
-        or program == recipe.engine.name
-        or not (has_flags or program == DYNAMO)
-    ):
+    if not has_tables(program) or program == recipe.engine.name or not (has_flags or program == DYNAMO):
         return
     image = frontend_image(recipe, image)
     match, _ = match_frontend(catalog, program, recipe, image)

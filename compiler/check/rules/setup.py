@@ -11,14 +11,14 @@ from ...compile.bind.ownership import binds_versions
 from ...compile.bind.resources import role_sizes
 from ...compile.job import Job
 from ...compile.workspace import Workspace
-from ...files.read.layout import Layout
+from ...files.read.layout import INFERENCEX_CHECKOUT, Layout
 from ...model.diagnostics import see, suggest
 from ...model.point import RowPoint
 from ...model.tree import KeyPath
 from ...model.values import as_int, dotted, show
 from ..rule import Finding, NotChecked, error, row_rule, warning
 
-_SRTCTL_SCRIPTS = "utils/srt-slurm/configs"
+_SRTCTL_SCRIPTS = f"{INFERENCEX_CHECKOUT}/configs"
 
 
 @row_rule(

@@ -13,7 +13,7 @@ from ...catalog.flags.frontends import dynamo_source, frontend_program
 from ...catalog.flags.images import date_of, holds
 from ...catalog.flags.programs import DYNAMO
 from ...catalog.flags.store import Catalog
-from ...catalog.flags.table import release_order, tabled_engines
+from ...catalog.flags.table import has_tables, release_order
 from ...check.preview import previewed
 from ...check.views.surroundings import gpu_labels
 from ...compile.build import source_of
@@ -96,7 +96,7 @@ def older_builds(images: Mapping[Job, str]) -> Counter[tuple[str, str]]:
 
 def _is_older(catalog: Catalog, engine: str, old: str, new: str) -> bool:
     """Releases are compared by number, and a nightly by its date. Dynamo's runtimes have Dynamo's numbers."""
-    if engine not in tabled_engines():
+    if not has_tables(engine):
         return False
     for program in (DYNAMO, engine):
         before, after = (_release(catalog, program, image) for image in (old, new))
