@@ -54,7 +54,9 @@ class Examiner:
     def examine(self, rules: Iterable[Rule]) -> Examination:
         build = self._build._replace(diagnostics=collate(self.faults))
         fleet, groups = Fleet(self._workspace, build, self.engine_findings), groups_of(self.jobs)
-        by_rule = {rule.name: _apply(rule, fleet, groups) for rule in rules if not rule.on_whole}
+        # Project rules come last, since they also look at the files that the other rules have read.
+        in_turn = sorted(rules, key=lambda rule: rule.on_project is not None)
+        by_rule = {rule.name: _apply(rule, fleet, groups) for rule in in_turn if not rule.on_whole}
         return Examination(
             ids=[point.id for point in build.points],
             faults=build.diagnostics,

@@ -6,20 +6,36 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import BinaryIO, NoReturn, TypeVar
 
 T = TypeVar("T")
 
 _MOST_CORES = 8
 """A login node is shared. Beyond this many, starting and gathering take most of the time in any case."""
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_ALL_GROUPS = Path("/sys/fs/cgroup")
 
 
 def usable_cores() -> int:
-    """How many processes a command may keep busy. `taskset` and Slurm's allocation bound it."""
+    """How many processes a command may keep busy. `taskset`, Slurm's allocation and a CPU quota bound it."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, _MOST_CORES)
+    return min(allowed or 1, _MOST_CORES, *_quotas())
+
+
+def _quotas() -> Iterator[int]:
+    """The cores' worth of time that each cgroup around this process gets, as on a login node or in Docker."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)  # version 1, or 2
+        for folder in (group, *Path(group).parents):
+            with suppress(OSError, ValueError):  # this one has no quota
+                texts = [Path(f"{_ALL_GROUPS}/{controllers}/{folder}/{name}").read_text() for name in names]
+                quota, period = map(int, " ".join(texts).split())
+                if quota > 0:
+                    yield max(quota // period, 1)
 
 
 def side_by_side(own: Callable[[], T], others: Sequence[Callable[[], T]]) -> list[T] | None:

@@ -12,7 +12,7 @@ import pytest
 from plain_support import bundle, recipe
 
 from infx_recipes import Project
-from infx_recipes.check import shares
+from infx_recipes.check import processes, shares
 from infx_recipes.check.formats import as_json
 from infx_recipes.check.processes import side_by_side
 from infx_recipes.model import limits
@@ -129,6 +129,36 @@ def test_rows_of_masters(tmp_path, monkeypatch, forks, patterns):
     if not patterns:
         assert len(forks) == 2
         assert (found.count("unused-setting"), found.count("orphan-recipe")) == (1, 1)
+
+
+def test_unreadable_fragment_is_blamed_on_each_line_that_names_it(folder):
+    (folder / "fragments/shared.yaml").unlink()
+    (folder / "fragments/shared.yaml").symlink_to("nowhere")
+    blamed = [finding.file for finding in both_ways(folder).diagnostics if finding.rule == "file"]
+    assert blamed == ["wide/0.yaml", "wide/1.yaml", "wide/2.yaml"]
+
+
+@pytest.mark.parametrize("patterns", [[], ["*", "nothing"]])
+def test_repeated_key_in_a_file_that_only_a_rule_reads(folder, patterns):
+    write(folder, {"refusals/own.yaml": "version: 1\nengine: sglang\nrefusals: {}\nversion: 1\n"})
+    found = [(finding.rule, finding.file) for finding in both_ways(folder, *patterns).diagnostics]
+    assert ("duplicate-key", "refusals/own.yaml") in found
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "cores"),
+    [
+        ("0::/user/session", {"user/cpu.max": "250000 100000", "user/session/cpu.max": "max 100000"}, 2),
+        ("0::/", {"cpu.max": "50000 100000"}, 1),
+        ("3:cpu:/docker/1", {"cpu/cpu.cfs_quota_us": "300", "cpu/cpu.cfs_period_us": "100"}, 3),
+        ("3:cpu:/\n2:memory:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, 8),
+    ],
+)
+def test_cpu_quota_bounds_the_processes(tmp_path, monkeypatch, own, files, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(processes, "_ALL_GROUPS", write(tmp_path, {"own": own, **files}))
+    monkeypatch.setattr(processes, "_OWN_GROUPS", tmp_path / "own")
+    assert processes.usable_cores() == cores
 
 
 def test_caller_with_threads_is_not_forked(folder, forks):

@@ -149,7 +149,13 @@ class Reader:
 
         `layer` is the kind of file, such as `recipe`. `named_by` is the line to blame if it cannot be read.
         """
-        return self._documents.get(path, lambda: self._parse(path, layer, named_by))
+        try:
+            return self._documents.get(path, lambda: self._parse(path, layer))
+        except CompileError as error:
+            first = error.diagnostics[0]
+            if named_by and first.rule == "file":  # each line that names it, and not just the first to ask
+                raise failure("file", first.message, named_by) from None
+            raise
 
     def adopt(self, other: Reader, path: str) -> None:
         """Take a file as another reader of this revision has loaded it, without reading it again."""
@@ -157,7 +163,7 @@ class Reader:
 
     def text(self, path: str) -> Source:
         """A file that is not to be parsed; empty if it does not exist."""
-        return decode(path, self._read(path, None) or b"")
+        return decode(path, self._read(path) or b"")
 
     def mapping(self, path: str, layer: str, named_by: Node | None = None) -> Document | None:
         """As `load`, for a file that must hold a mapping."""
@@ -168,19 +174,19 @@ class Reader:
             raise failure("yaml", f"the {layer} file is empty", whole_file(path))
         raise failure("yaml", f"a {layer} file must be a mapping of keys to values", document.root)
 
-    def _parse(self, path: str, layer: str, named_by: Node | None) -> Document | None:
-        data = self._read(path, named_by)
+    def _parse(self, path: str, layer: str) -> Document | None:
+        data = self._read(path)
         if data is None:
             return None
         if path not in self._parsed or self._parsed[path][0] != data:
             self._parsed[path] = data, parse(path, data, layer)
         return self._parsed[path][1]
 
-    def _read(self, path: str, named_by: Node | None) -> bytes | None:
+    def _read(self, path: str) -> bytes | None:
         try:
             data = self.files.read(path)
         except (OSError, UnicodeEncodeError) as error:
-            raise unreadable(path, error, named_by) from None
+            raise unreadable(path, error) from None
         if data is not None and len(data) > limits.FILE_BYTES:
             message = f"the file is larger than {limits.FILE_BYTES // 2**20} MB"
             raise failure("limit", message, whole_file(path))
