@@ -34,7 +34,7 @@ def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
     else:
         site = site_of(job, row, root)
         raise_errors(missing_facts(job, site))
-        tree, warnings = _srtslurm(site, _partition(job, site)), site.warnings
+        tree, warnings = srtslurm_of(site, _partition(job, site)), site.warnings
     # srtctl ignores the whole file for one bad key. A user's own file may be meant for any srtctl.
     layout = job.recipe.schema if row else 2
     faults = job.workspace.judge.cluster_file(tree, layout).faults
@@ -43,7 +43,7 @@ def job_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
     return tree, warnings + faults
 
 
-def _srtslurm(site: Site, partition: str | None) -> Node:
+def srtslurm_of(site: Site, partition: str | None) -> Node:
     slurm, srt, multinode = site.slurm, site.srt, site.point.multinode
     outputs, directives = srt.read("outputs"), cluster_directives(site)
     values = {
