@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import count, filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,14 +21,19 @@ _BLOCK_BYTES = 2**21
 _LINE_BYTES = 2**16
 """A longer line may be split between two blocks."""
 _SHOWN_CHARACTERS = 400
-_VARYING = b"0123456789abcdef"
+_TRIED_ALONE = 20
+"""After so many lines of a block that only mention a phrase, the rest are sifted all at once."""
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
-_HARMLESS_LEVEL = re.compile(
-    rb"\b(DEBUG|INFO|(?<!NCCL )WARN|WARNING)\b|\[[DIW]\]|Warning: |Ignore import error"
+_LOW_LEVEL = re.compile(
+    rb"(?:DEBUG(?<![^\Wm]DEBUG)\b|INFO(?<![^\Wm]INFO)\b|WARN(?<![^\Wm]WARN)(?<!NCCL WARN)(?:ING)?\b"
+    rb"|\[[DIW]\]|Warning: |Ignore import error).*"
 )
-"""NCCL has no higher level for its errors."""
-_ERROR_LEVEL = re.compile(rb"\b(ERROR|CRITICAL)\b")
+"""A level below that of an error, and the rest of its line. NCCL has no higher level for its errors.
+
+Each word comes first and looks back for its own start, which is far quicker to find. A colour ends with `m`.
+"""
+_ERROR_LEVEL = re.compile(rb"(?:ERROR(?<![^\Wm]ERROR)|CRITICAL(?<![^\Wm]CRITICAL))\b")
 _SOURCE_CODE = re.compile(rb"""\b(raise|except|class) [\w.]*(\(|$)|\s{4}f?"[^"]*$""")
 _FRAME = re.compile(rb'File ".*", line \d+')
 _VALIDATION = re.compile(
@@ -112,9 +118,9 @@ class _Sieve:
         import re2
 
         signatures = language.signatures.values()
-        self._said = {_phrase(text) for signature in signatures for text in signature.says}
+        self.said = {_phrase(text) for signature in signatures for text in signature.says}
         signs = map(_phrase, (*language.ready, *language.progress, *language.teardown))
-        self._phrases = [*self._said, *signs, *_EXCEPTIONS]
+        self._phrases = [*self.said, *signs, *_EXCEPTIONS]
         options = re2.Options()
         options.literal, options.encoding = True, re2.Options.Encoding.LATIN1  # any bytes
         self._pieces = re2.Set.SearchSet(options)
@@ -126,7 +132,7 @@ class _Sieve:
         return {self._phrases[index] for index in self._pieces.Match(text) or ()}
 
     def has_signature(self, line: bytes) -> bool:
-        return any(phrase.pattern.search(line) for phrase in self.possible(line) if phrase in self._said)
+        return any(phrase.pattern.search(line) for phrase in self.possible(line) & self.said)
 
 
 _sieve = lru_cache(maxsize=8)(_Sieve)
@@ -137,17 +143,28 @@ class _Block:
         self.data = data
         self._first_line = first_line
         self._possible = sieve.possible(data)
+        self._said = self._possible & sieve.said
 
     def possible(self, phrases: Iterable[_Phrase]) -> list[_Phrase]:
         return [phrase for phrase in phrases if phrase in self._possible]
 
-    def kinds_of_line_with(self, phrase: _Phrase) -> set[bytes]:
-        essence = _kind(phrase.piece)
-        return {line for line in self._kinds_of_line if essence in line}
+    @cached_property
+    def loud(self) -> bytes:
+        """What is left of the block without its messages below the level of an error."""
+        text = self.data.replace(b"\r", b"\n")
+        rest, removed = _LOW_LEVEL.subn(b"", text)
+        if removed and (b"ERROR" in text or b"CRITICAL" in text):  # a line may have both levels
+            return b"\n".join([rest, *filter(_ERROR_LEVEL.search, text.split(b"\n"))])
+        return rest
 
     @cached_property
-    def _kinds_of_line(self) -> set[bytes]:
-        return set(_kind(self.data).split(b"\n"))
+    def unexplained(self) -> bytes:
+        """As `loud`, and without the lines that have a signature."""
+        text = self.loud
+        for phrase in self._said:
+            if phrase.piece in text:
+                text = b"\n".join(filterfalse(phrase.pattern.search, text.split(b"\n")))
+        return text
 
     def first(self, phrases: Iterable[str]) -> int | None:
         matches = (phrase.pattern.search(self.data) for phrase in self.possible(map(_phrase, phrases)))
@@ -178,11 +195,6 @@ class _Block:
         if len(text) > _SHOWN_CHARACTERS:
             text = text[: _SHOWN_CHARACTERS - 3] + "..."
         return Clue(signature, line, text, b" ".join(times[-1]) if times else b"")
-
-
-def _kind(text: bytes) -> bytes:
-    """What is left without numbers and ids. Most lines of a log are of a few kinds."""
-    return text.translate(None, _VARYING)
 
 
 def _plain(data: bytes) -> str:
@@ -266,16 +278,14 @@ class _Search:
         self, block: _Block, signature: Signature, phrase: _Phrase, start: int, end: int
     ) -> int | None:
         """Where a phrase is first on a line that reports a fault, and does not merely mention one."""
-        data, unseen = block.data, None
-        while match := phrase.pattern.search(data, start, end):
+        tried = count(1)
+        while match := phrase.pattern.search(block.data, start, end):
             line_start, start = block.around(match.start())
-            kind = _kind(data[line_start:start])
-            if unseen is None or kind in unseen:
-                if self._is_report(signature, match, line_start, start):
-                    return match.start()
-                unseen = unseen or block.kinds_of_line_with(phrase)  # one line stands for all of its kind
-                unseen.discard(kind)
-                if not unseen:
+            if self._is_report(signature, match, line_start, start):
+                return match.start()
+            if next(tried) == _TRIED_ALONE and not _may_be_quiet(signature):
+                sifted = block.unexplained if signature is UNKNOWN_EXCEPTION else block.loud
+                if not phrase.pattern.search(sifted):
                     break
         return None
 
@@ -283,8 +293,7 @@ class _Search:
         """False in a message below the level of an error, and in a traceback's source code."""
         data = match.string
         before = _COLOUR.sub(b"", data[start : match.start()].rpartition(b"\r")[2])[-500:]
-        may_be_quiet = signature.part in ("refusal", "consequence")
-        if not may_be_quiet and _HARMLESS_LEVEL.search(before) and not _ERROR_LEVEL.search(before):
+        if not _may_be_quiet(signature) and _LOW_LEVEL.search(before) and not _ERROR_LEVEL.search(before):
             return False
         if signature is UNKNOWN_EXCEPTION and (
             _sieve(self._language).has_signature(data[start:end]) or _SILENT_LINK.match(data, match.end())
@@ -292,6 +301,10 @@ class _Search:
             return False
         above = data[data.rfind(b"\n", 0, max(0, start - 1)) + 1 : start]
         return not (_SOURCE_CODE.search(before) or (b"    " in before and _FRAME.search(above)))
+
+
+def _may_be_quiet(signature: Signature) -> bool:
+    return signature.part in ("refusal", "consequence")
 
 
 def may_be_harmless(signature: Signature) -> bool:

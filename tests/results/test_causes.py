@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from itertools import permutations
 
 import pytest
 from results_support import WORKER, job_folder, measurement, result_file, results, sweep_log
@@ -90,6 +91,21 @@ def test_the_first_cause_and_not_its_consequence_or_a_harmless_line(
     found = cause(tmp_path, text)
     assert (found["kind"], found["line"]) == (kind, text[: text.index("<-")].count("\n") + 1)
     assert found["text"].endswith("<-") and found["log"].endswith(WORKER)
+
+
+@pytest.mark.parametrize(
+    "cause_line",
+    ["KeyError: 'a'", "INFO relayed: ERROR KeyError: 'a'", "INFO 50%\rKeyError: 'a'", "KeyError: INFO"],
+)
+def test_lines_that_only_mention_exceptions_are_not_each_examined(tmp_path, monkeypatch, cause_line):
+    examined, is_report = [], logs._Search._is_report
+    monkeypatch.setattr(logs._Search, "_is_report", lambda *given: examined.append(1) or is_report(*given))
+    monkeypatch.setattr(logs, "_BLOCK_BYTES", 50_000)
+    names = ["".join(letters) for letters in permutations("ghijklm")]
+    lines = [f"\x1b[33mWARNING\x1b[0m {name} failed: {name}Error: retrying" for name in names]
+    lines[::2] = [f"{name}: {REFUSED}" for name in names[::2]]
+    assert cause(tmp_path, "\n".join([*lines, cause_line]))["line"] == len(lines) + 1
+    assert len(examined) < len(lines) / 4
 
 
 def test_pydantics_message_is_on_a_later_line(tmp_path):
