@@ -119,8 +119,21 @@ def secrets_in(text: str) -> list[str]:
             values.update(each[start:end] for each in below for start, end in _spans(each))
             if alias := str(key[3] or ""):  # an alias of nothing is a password that starts with a star
                 values.add(anchors.get(alias, alias))
+    values.update(_swept_values(text, values))
     telling = (value for value in values if len(value) >= _SHORTEST_KNOWN)
     return sorted(telling, key=lambda value: (-len(value), value))[:_MOST_KNOWN]
+
+
+def _swept_values(text: str, secrets: Iterable[str]) -> list[str]:
+    """What a sweep lists for the placeholders among these secrets."""
+    names = sorted(
+        {name for secret in secrets if "{" in secret for name in re.findall(r"\{([\w-]+)", secret)}
+    )
+    if not names:
+        return []
+    key = rf"""(?<![\w-])(?:{"|".join(names[:_MOST_KNOWN])})["']?:"""
+    lists = re.findall(rf"{key}\s*+(\[[^\]]*|(?:\s*+- .*)+)", text)
+    return [item.strip("[- \r\"'") for listed in lists for item in re.split("[,\n]", listed)]
 
 
 def _starred(text: str, spans: Iterable[tuple[int, int]]) -> str:

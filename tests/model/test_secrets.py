@@ -167,3 +167,39 @@ def test_finding_hides_the_value_that_another_file_gives(tmp_path):
 def test_message_that_only_uses_the_word_keeps_its_values():
     message = 'the stop token is "end", and max_num_tokens is "8k"'
     assert without_quoted_secrets(message) == message
+
+
+@pytest.mark.parametrize(
+    ("sweep", "use"),
+    [
+        (f"{{t: [{SECRET}, {SECRET}-b]}}", "environment: {HF_TOKEN: '{t}'}"),
+        (f"\n  t:\n  - {SECRET}\n  - '{SECRET}-b'", "frontend: {args: {extra: [--api-key, '{t}']}}"),
+        (f"{{t: ['a://b:{SECRET}@c', 'a://b:{SECRET}-b@c']}}", "environment: {PROXY: '{t}'}"),
+    ],
+)
+def test_a_swept_secret_is_in_no_id_name_or_report(tmp_path, sweep, use):
+    recipe = f"""
+name: one
+model: {{path: "hf:acme/Demo", container: "lmsysorg/sglang:v0.5.15", precision: fp8}}
+resources: {{gpu_type: h200, gpus_per_node: 8, agg_nodes: 1, agg_workers: 1}}
+backend: {{type: sglang, sglang_config: {{aggregated: {{tp-size: 8}}}}}}
+benchmark: {{type: sa-bench, isl: 1024, osl: 1024, concurrencies: [4]}}
+{use}
+sweep: {sweep}
+"""
+    write(tmp_path, {"a.yaml": recipe})
+    commit(tmp_path)
+    rows = json.loads(infx(tmp_path, "matrix", "--format=json").out)
+    assert [row["id"].partition("-")[2] for row in rows] == ["hidden-1", "hidden-2"]
+    assert infx(tmp_path, "generate", "--output-dir=out").code == 0
+    assert SECRET in (tmp_path / f"out/{rows[0]['id']}.yaml").read_text()
+    edit(tmp_path / "a.yaml", f"{SECRET}-b", f"{SECRET}-c")
+    reports = [json.dumps(rows), (tmp_path / "out/manifest.json").read_text()]
+    for command in (
+        ["diff", "--base=HEAD"],
+        ["diff", "--base=HEAD", "--format=json"],
+        ["explain", "hidden-1"],
+    ):
+        reports.append(infx(tmp_path, *command).out)
+    assert [report for report in reports if SECRET in report or "hidden" not in report] == []
+    assert SECRET not in without_secrets(recipe, secrets_in(recipe))

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from ...model import limits
 from ...model.blank import Blank
 from ...model.diagnostics import Diagnostic, failure, fault, raise_errors
-from ...model.tree import Node, drop
+from ...model.secrets import hidden
+from ...model.tree import KeyPath, Node, drop
 
 SWEEP = "sweep"
 
@@ -34,6 +35,7 @@ class Expansion:
         self._recipe = recipe
         self._template: _Template | None = None
         self._size = _Size(recipe.nearest(SWEEP))
+        self._stand_ins: dict[Node, Node] = {}
         self.axes = {str(name): axis.items for name, axis in recipe.entries_at(SWEEP).items()}
         if block := recipe.get(SWEEP):
             raise_errors(_shape_faults(block))
@@ -42,6 +44,19 @@ class Expansion:
             if math.prod(map(len, self.axes.values())) > limits.VARIANTS:
                 raise failure("limit", f"the sweep has more than {limits.VARIANTS:,} combinations", block)
             self._template = _Template(drop(recipe, [SWEEP]), self.axes, self._size)
+            secret = self._template.secret_parameters(())
+            self._stand_ins = {
+                value: value.giving(f"-hidden-{position}")
+                for name, values in self.axes.items()
+                for position, value in enumerate(values, 1)
+                if name in secret or hidden([name], value.plain) != value.plain
+            }
+
+    def shown(self, values: dict[str, Node]) -> dict[str, Node]:
+        """The values for a job's name and for reports. A secret is known by its place in its list."""
+        if not self._stand_ins:
+            return values
+        return {name: self._stand_ins.get(value, value) for name, value in values.items()}
 
     def points(self) -> list[SweepPoint]:
         combinations = (dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values()))
@@ -57,7 +72,9 @@ class Expansion:
         if len(values) < len(self.axes):
             name = Blank(name, self.axes.keys() - values.keys(), stand_in=str(name.plain))
         else:  # srtctl appends the values to the name as it was written, without filling its placeholders
-            suffix = "_".join([f"{parameter}{value.plain}" for parameter, value in values.items()])
+            suffix = "_".join(
+                [f"{parameter}{value.plain}" for parameter, value in self.shown(values).items()]
+            )
             name = name.holding(f"{name.plain}_{suffix}")
             self._size.add(characters=len(name.value), values=len(tree.value))
         return tree.holding(tree.value | {"name": name})
@@ -108,6 +125,15 @@ class _Template:
             if type(node.value) is str
             else [name for name in axes if any(name in part.parameters for part in self._parts.values())]
         )
+
+    def secret_parameters(self, path: KeyPath) -> set[str]:
+        """Those with a placeholder where a secret stands."""
+        if self._node.is_map:
+            return {
+                name for key, part in self._parts.items() for name in part.secret_parameters((*path, key))
+            }
+        written, shown = str(self._node.plain), str(hidden(path, self._node.plain))
+        return {name for name in self.parameters if shown.count(f"{{{name}}}") < written.count(f"{{{name}}}")}
 
     def filled(self, values: dict[str, Node]) -> Node:
         key = tuple(map(values.get, self.parameters))

@@ -44,7 +44,7 @@ class PlainPoint(Point):
     @cached_property
     def sweep_texts(self) -> tuple[str, ...]:
         """Its values in the sweep's order, as a message shows them."""
-        return tuple([as_text(value.plain) for value in self.sweep.values()])
+        return tuple([as_text(value.plain) for value in self.origin.shown(self.sweep).values()])
 
     @cached_property
     def fields(self) -> Node:
@@ -67,7 +67,7 @@ class PlainPoint(Point):
         stated = {name: node for name, node in fields.items() if node and type(node.value) in (str, int)}
         stated["conc"] = tree.nearest("benchmark", "concurrencies").holding(workload.concurrencies)
         if self.sweep:
-            stated[SWEEP] = composition.tree[SWEEP].giving(_as_json(self.sweep))
+            stated[SWEEP] = composition.tree[SWEEP].giving(_as_json(self.origin.shown(self.sweep)))
         return at.holding(stated)
 
 
