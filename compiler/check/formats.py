@@ -14,7 +14,7 @@ from urllib.parse import quote
 from ..compile.vary import OPTION
 from ..files.read.layout import SETTINGS
 from ..model.diagnostics import Diagnostic, Related, printable
-from .rule import rules
+from .rule import Rule, rules
 from .run import Report
 
 
@@ -121,14 +121,13 @@ def _sarif_text(text: str) -> str:
 
 
 def _descriptor(name: str) -> dict[str, Any]:
-    rule = rules().get(name)
-    reason = " ".join(rule.reason.split()) if rule else f"infx reports a fault of the kind {name}."
-    first_sentence = reason.partition(". ")[0].removesuffix(".") + "."
+    unexplained = Rule(name, f"infx reports a fault of the kind {name}.", "The message says what to do.", "")
+    rule = rules().get(name, unexplained)
     return {
         "id": name,
-        "shortDescription": {"text": first_sentence},
-        "fullDescription": {"text": reason},
-        "help": {"text": rule.fix if rule else "The message says what to do."},
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.reason},
+        "help": {"text": rule.fix},
     }
 
 

@@ -114,6 +114,11 @@ class Rule:
     evals: bool = False
 
     @property
+    def summary(self) -> str:
+        """The first sentence of the reason."""
+        return self.reason.partition(". ")[0].removesuffix(".") + "."
+
+    @property
     def is_preflight(self) -> bool:
         """False for the errors of compilation itself, which no setting can turn off."""
         return bool(self.on_recipe or self.on_row or self.on_project or self.on_whole)

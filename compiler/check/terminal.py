@@ -12,11 +12,10 @@ from typing import Literal
 
 from ..model.diagnostics import SEVERITIES, Diagnostic, Related, Severity, plural, position, printable
 
-Detail = Literal["full", "short", "shortest"]
+Detail = Literal["full", "short"]
 """How much is said of a rule's findings. A finding that several places share is always shown once.
 
 `full` shows each finding whole, with all its places. `short` gives one line to each after the first few.
-`shortest`, in a long report, also counts most places of a shared warning or note, and does not list them.
 """
 
 _SHOWN_WHOLE = 3
@@ -25,24 +24,33 @@ _LONG_REPORT = 40
 """With more findings than this in all, one of each rule is shown whole."""
 _OTHER_PLACES = 2
 """How many other places of a shared warning or note are listed, where the rest are counted."""
+_FEW_FINDINGS = 5
+"""So many can be taken in without a table of their rules."""
 
 
-def paragraphs(findings: Sequence[Diagnostic], detail: Detail) -> Iterator[tuple[Severity, str]]:
-    """The findings rule by rule. Errors are last, since the end of the output is what stays in view."""
+def paragraphs(
+    findings: Sequence[Diagnostic], detail: Detail, check_command: str = ""
+) -> Iterator[tuple[Severity, str]]:
+    """The findings rule by rule. Errors are last, since the end of the output is what stays in view.
+
+    `check_command` is the `infx check` that finds them again. With it, a long and `short` report counts most
+    places of a shared warning or note, and names the command that lists them.
+    """
     by_rule: dict[tuple[Severity, str], list[Diagnostic]] = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)):
         by_rule[finding.severity, finding.rule].append(finding)
     is_long = len(findings) > _LONG_REPORT
-    for (severity, _), of_rule in by_rule.items():
+    for (severity, rule), of_rule in by_rule.items():
         groups = _repeats(of_rule)
-        is_counted = is_long and detail == "shortest" and severity != "error"
+        is_counted = check_command and is_long and detail == "short" and severity != "error"
+        listing = f"{check_command} --rule {rule}" if is_counted else ""
         whole = groups if detail == "full" else groups[: 1 if is_long else _SHOWN_WHOLE]
         for group in whole:
             has_related = detail == "full" or (len(group) <= _SHOWN_WHOLE and not is_long)
-            yield severity, str(_joined(group, is_counted=is_counted, has_related=has_related))
+            yield severity, str(_joined(group, listing, has_related=has_related))
         if rest := groups[len(whole) :]:
             shown_fixes = {group[0].fix for group in whole}
-            yield severity, "\n".join(_one_line_each(rest, shown_fixes, is_counted=is_counted))
+            yield severity, "\n".join(_one_line_each(rest, shown_fixes, listing))
 
 
 def _repeats(findings: Sequence[Diagnostic]) -> list[list[Diagnostic]]:
@@ -54,36 +62,37 @@ def _repeats(findings: Sequence[Diagnostic]) -> list[list[Diagnostic]]:
     return list(groups.values())
 
 
-def _joined(group: list[Diagnostic], *, is_counted: bool, has_related: bool) -> Diagnostic:
-    """The first finding, standing for the others too: it gains their jobs and their places."""
+def _joined(group: list[Diagnostic], listing: str, *, has_related: bool) -> Diagnostic:
+    """The first finding, standing for the others too: it gains their jobs and their places.
+
+    With `listing`, a command that lists the places, most of them are only counted.
+    """
     first, *others = group
-    counted = others[_OTHER_PLACES:] if is_counted and len(others) > _OTHER_PLACES + 1 else []
+    counted = others[_OTHER_PLACES:] if listing and len(others) > _OTHER_PLACES + 1 else []
     lines = dict.fromkeys(first.related)
     for other in others[: len(others) - len(counted)]:
         lines[Related("also", other.file, other.line, other.column, other.sweep_extent.strip())] = None
         lines |= dict.fromkeys(other.related if has_related else ())
     if counted:
-        more = f"{len(counted)} more places, which infx check --rule {first.rule} lists"
+        more = f"{len(counted)} more places, which {listing} lists"
         lines[Related("also", "", 0, 0, more)] = None
     points = dict.fromkeys(point for finding in group for point in finding.points)
     return replace(first, related=tuple(lines), points=tuple(points))
 
 
-def _one_line_each(
-    groups: list[list[Diagnostic]], shown_fixes: set[str], *, is_counted: bool
-) -> Iterator[str]:
+def _one_line_each(groups: list[list[Diagnostic]], shown_fixes: set[str], listing: str) -> Iterator[str]:
     """A heading, and a line for each finding. It has the fix too, unless that has been shown whole."""
     example = groups[0][0]
-    advice = f"; infx check --rule {example.rule} shows them whole" if is_counted else ""
+    advice = f"; {listing} shows them whole" if listing else ""
     yield f"{example.severity}[{example.rule}]: {sum(map(len, groups))} more{advice}"
     for first, *others in groups:
         line = f"{position(first.file, first.line, first.column)}  {first.message}".strip()
-        if others and is_counted:
+        if others and listing:
             line += f"; likewise in {plural(len(others), 'more place')}"
         if first.fix and first.fix not in shown_fixes:
             line += f"  (fix: {'; '.join(first.fix.splitlines())})"
         yield f"  {printable(line)}"
-        for other in () if is_counted else others:
+        for other in () if listing else others:
             yield printable(
                 f"  {position(other.file, other.line, other.column)}  likewise{other.sweep_extent}"
             )
@@ -96,10 +105,10 @@ def concise(finding: Diagnostic) -> str:
 
 
 def totals(findings: Sequence[Diagnostic]) -> list[str]:
-    """A table of how many findings each rule has, errors first. One finding needs none."""
-    if len(findings) < 2:
-        return []
+    """A table of how many findings each rule has, errors first. A short report needs none."""
     counts = Counter((finding.severity, finding.rule) for finding in findings)
+    if len(findings) <= _FEW_FINDINGS or len(counts) == 1:
+        return []
     rows = sorted(counts.most_common(), key=lambda row: SEVERITIES.index(row[0][0]))
     width = max(len(rule) for _, rule in counts)
     lines = [f"  {rule:<{width}}  {plural(count, severity)}" for (severity, rule), count in rows]
@@ -110,10 +119,10 @@ def seen_from(folder: Path, root: Path, finding: Diagnostic) -> Diagnostic:
     """The finding with its files named from `folder`, so that they can be opened from there."""
     if folder == root:
         return finding
-    related = tuple(line._replace(file=_shortest_name(folder, root, line.file)) for line in finding.related)
-    return replace(finding, file=_shortest_name(folder, root, finding.file), related=related)
+    related = tuple(line._replace(file=shortest_name(folder, root, line.file)) for line in finding.related)
+    return replace(finding, file=shortest_name(folder, root, finding.file), related=related)
 
 
 @lru_cache(maxsize=64)  # findings come file by file
-def _shortest_name(folder: Path, root: Path, file: str) -> str:
+def shortest_name(folder: Path, root: Path, file: str) -> str:
     return file and min(os.path.relpath(root / file, folder), os.path.normpath(root / file), key=len)

@@ -98,7 +98,7 @@ def _print(addition: Addition, selection: Selection, root: Path, *, dry_run: boo
     inside = [path for path in added if path.resolve().is_relative_to(root)]
     _print_list([f"{path} is left as it is. The rows run a copy, so you may delete it." for path in inside])
     if not dry_run:
-        click.echo(printable(f"Next: {shlex.join(['infx', *selection.arguments('check')])}"))
+        click.echo(f"Next: {selection.command('check')}")
 
 
 def _print_list(lines: list[str]) -> None:

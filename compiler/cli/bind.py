@@ -8,12 +8,7 @@ from pathlib import Path
 
 import click
 
-from .common import (
-    FOLDER,
-    Selection,
-    for_one_point,
-    report,
-)
+from .common import FOLDER, Selection, for_one_point, report
 
 
 @click.command()

@@ -31,7 +31,15 @@ from .catalog_sync import store_table, sync
 from .common import FOLDER, format_option, print_columns
 
 
-@click.group()
+class _Subcommands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each one's whole first sentence, which click would cut short."""
+        with formatter.section("Commands"):
+            commands = sorted(self.commands.items())
+            formatter.write_dl([(name, command.get_short_help_str(200)) for name, command in commands])
+
+
+@click.group(cls=_Subcommands)
 def catalog() -> None:
     """Manage the tables of engine flags, and the records of models."""
 
@@ -131,8 +139,7 @@ def _table_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
 
 
 def _print_rows(rows: list[dict[str, object]]) -> None:
-    cells = [[printable(str(value)) for value in row.values()] for row in rows]
-    print_columns([[key.upper() for key in rows[0]], *cells])
+    print_columns([map(str.upper, rows[0]), *(map(str, row.values()) for row in rows)])
 
 
 @catalog.command(context_settings={"ignore_unknown_options": True})

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from ..catalog.checkpoints import record
 from ..catalog.checkpoints.record import FOLDER as RECORDS
 from ..catalog.checkpoints.record import LARGEST, Model, encode, file_name
 from ..catalog.checkpoints.shipped import shipped_files, shipped_record
@@ -45,7 +44,7 @@ def model(folder: Path, name: str, checkpoint: Path | None, output_dir: Path | N
     target = output_dir or _project_records(folder)
     record = from_folder(name, checkpoint) if checkpoint else _from_hub(name)
     click.echo(printable(f"Wrote {_write(target, record)}:"))
-    print_columns([[f"  {subject}", printable(text)] for subject, text in _summary(record) if text])
+    print_columns([[f"  {subject}", text] for subject, text in _summary(record) if text])
 
 
 def add_from_hub(folder: Path, name: str) -> Path:
@@ -85,7 +84,7 @@ def record_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object
 
 
 def _project_records(folder: Path) -> Path:
-    return project_folder(folder, record.FOLDER)
+    return project_folder(folder, RECORDS)
 
 
 def _write(target: Path, record: Model) -> Path:

@@ -17,6 +17,7 @@ from ..catalog.make.sources import project_folder
 from ..check.coverage import Coverage
 from ..files.write.own import write_own_file
 from ..model.diagnostics import CompileError, errors_in, plural, printable
+from .catalog_model import add_from_hub
 from .common import Selection, progress, report, selecting
 
 
@@ -82,7 +83,7 @@ def sync(selection: Selection, dry_run: bool, repository: tuple[str, ...]) -> No
         f"{levels['warnings']} with warnings only, {levels['none']} not at all."
     )
     if errors_in(lacking.diagnostics):
-        raise SystemExit(1)
+        raise click.exceptions.Exit(1)
 
 
 def _get(items: list[_Item]) -> dict[str, str]:
@@ -115,7 +116,6 @@ def _repositories(options: tuple[str, ...]) -> dict[str, str]:
 
 def _items(folder: Path, lacking: Coverage, repositories: dict[str, str]) -> list[_Item]:
     """Tables and then models, each with the most used first."""
-    from .catalog_model import add_from_hub
 
     def get_table(need: Need) -> Path:
         return store_table(project_folder(folder), need.get(repositories))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,8 +17,9 @@ from ..check.preview import with_bump_named
 from ..check.processes import usable_cores
 from ..check.rule import rules
 from ..check.run import Report
-from ..check.terminal import concise, seen_from
+from ..check.terminal import Detail, concise, seen_from, shortest_name
 from ..compile.vary import shown_option
+from ..files.read.layout import BASELINE
 from ..model.diagnostics import CompileError, Diagnostic, printable, suggest
 from ..project import CommandProject
 from .check_summary import summary
@@ -86,7 +87,7 @@ def check(
     masters, it selects the jobs that depend on it. Exits with 1 if it reports an error.
     """
     fix = fix or fix_deprecated
-    again = _command_again(selection, paths, image, vary)
+    again = _command_again(selection, paths, image, vary, no_baseline=no_baseline)
     is_here = selection.folder == Path()
     has_paths = bool(paths)
     selection, paths = selection.around(paths)
@@ -107,6 +108,7 @@ def check(
         make_fixes(project, selection, deprecated=fix_deprecated)
     if update_baseline:
         result = project.update_baseline(usable_cores(), progress)
+        click.echo(f"Wrote {BASELINE}. Commit it, so that only new findings fail.", err=True)
     else:
         result = project.check(
             *selection.keys,
@@ -130,7 +132,13 @@ def check(
     shown = [finding for finding in asked.diagnostics if is_detailed or finding.severity != "note"]
     if form in ("text", "concise"):
         folder = Path.cwd() if is_here else project.root
-        _print_for_people([seen_from(folder, project.root, each) for each in shown], form, only_rules)
+        placed = [seen_from(folder, project.root, each) for each in shown]
+        if form == "concise":
+            click.echo("".join(f"{concise(finding)}\n" for finding in placed), nl=False)
+        else:
+            placed = _with_selection_named(placed, selection)
+            detail: Detail = "full" if only_rules else "short"
+            report(placed, err=False, summary=False, detail=detail, check_command=again)
     else:
         _print_for_programs(asked, shown, form, project.root, base)
     if form not in ("json", "sarif"):
@@ -160,20 +168,26 @@ def _with_fix_named(result: Report, project: CommandProject, selection: Selectio
     return replace(result, diagnostics=findings)
 
 
-def _command_again(selection: Selection, paths: Sequence[str], image: str | None, vary: Sequence[str]) -> str:
+def _command_again(
+    selection: Selection, paths: Sequence[str], image: str | None, vary: Sequence[str], *, no_baseline: bool
+) -> str:
     """The command that checks the same jobs, and changes no file."""
     options = [
         *(["--image", image] if image else []),
         *(word for each in vary for word in ("--vary", shown_option(each))),
+        *(["--no-baseline"] if no_baseline else []),
     ]
-    return printable(shlex.join(["infx", *selection.arguments("check"), *paths, *options]))
+    return selection.command("check", *paths, *options)
 
 
-def _print_for_people(shown: list[Diagnostic], form: str, only_rules: Sequence[str]) -> None:
-    if form == "concise":
-        click.echo("".join(f"{concise(finding)}\n" for finding in shown), nl=False)
-    else:
-        report(shown, err=False, summary=False, detail="full" if only_rules else "shortest")
+def _with_selection_named(findings: list[Diagnostic], selection: Selection) -> list[Diagnostic]:
+    """A command in a fix must work from here, and edit no other entries than the selected ones."""
+    from_here = replace(selection, folder=Path(shortest_name(Path.cwd(), selection.folder.absolute(), ".")))
+    commands = {name: from_here.command(name) for name in ("check", "bump")}
+    return [
+        replace(finding, fix=re.sub(r"\binfx (check|bump)\b", lambda match: commands[match[1]], finding.fix))
+        for finding in findings
+    ]
 
 
 def _print_for_programs(

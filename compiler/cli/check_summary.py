@@ -18,6 +18,8 @@ def summary(
     """`asked` is the part of the report that --rule selects. Without `detail_command` the gaps are listed."""
     gaps = [gap for gap in asked.not_checked if gap.rule != ENGINE_RULE]
     lines = totals(shown)
+    if not whole.points:  # what stopped the check is all there is to say
+        return [*lines, _verdict(whole, asked), *_left_out(whole, asked, shown)]
     if gaps and detail_command:
         lines.append(f"Not checked: {_extent(gaps)}; list with {detail_command}")
     elif gaps:

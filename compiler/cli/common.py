@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -73,6 +74,10 @@ class Selection:
         words = [str(word) for name, values in options for value in values for word in (name, value)]
         return [*(["-C", str(self.folder)] if self.folder != Path() else []), command, *words]
 
+    def command(self, name: str, *words: str) -> str:
+        """The same as a command for a person to copy, with further words."""
+        return printable(shlex.join(["infx", *self.arguments(name), *words]))
+
     def project(self, *, will_recover: bool = False) -> CommandProject:
         """A command that edits files puts an interrupted edit right. Any other can only warn of it."""
         from ..project import CommandProject  # init and the help of most commands need no compiler
@@ -140,11 +145,16 @@ def print_columns(rows: Iterable[Iterable[str]]) -> None:
 
 
 def report(
-    diagnostics: Iterable[Diagnostic], *, err: bool = True, summary: bool = True, detail: Detail = "short"
+    diagnostics: Iterable[Diagnostic],
+    *,
+    err: bool = True,
+    summary: bool = True,
+    detail: Detail = "short",
+    check_command: str = "",
 ) -> None:
-    """Print diagnostics, and after any errors a count and the next step."""
+    """Print diagnostics, and after any errors a count and the next step. `paragraphs` has the last two."""
     findings = list(diagnostics)
-    for severity, paragraph in paragraphs(findings, detail):
+    for severity, paragraph in paragraphs(findings, detail, check_command):
         label, colon, rest = paragraph.partition(":")
         click.echo(f"{click.style(label, fg=_COLOURS[severity], bold=True)}{colon}{rest}\n", err=err)
     if summary and errors_in(findings):

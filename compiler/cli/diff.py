@@ -10,13 +10,11 @@ import click
 from ..review import render
 from ..review.comparison import between_folders
 from ..review.summary import summarize_comparison
-from .common import Selection, format_option, progress, report, selecting
+from .common import FOLDER, Selection, format_option, progress, report, selecting
 
 
 @click.command()
-@click.argument(
-    "folders", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path), metavar="[OLD NEW]"
-)
+@click.argument("folders", nargs=-1, type=FOLDER, metavar="[OLD NEW]")
 @click.option(
     "--base", metavar="REV", help="Compare the work tree with this git revision. main... is the merge base."
 )
@@ -39,7 +37,7 @@ def diff(
     Compares the project with a git revision, or two folders that `generate` wrote.
     """
     if len(folders) != (2 if base is None else 0):
-        raise click.UsageError("give --base REV, or two generated folders")
+        raise click.UsageError("give a git revision, as in --base main, or two generated folders")
     if require_changelog and base is None:
         raise click.UsageError("--require-changelog needs --base")
     if base is None:

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from ..model.diagnostics import plural
-from .common import (
-    Selection,
-    progress,
-    report,
-    selecting,
-)
+from .common import Selection, progress, report, selecting
 
 
 @click.command()
@@ -61,6 +55,6 @@ def check_generated(selection: Selection, folder: Path) -> None:
         click.echo(as_text(summarize(result, f"The folder {folder}"), everything=False))
     if selection.keys and old.unselected:  # generating only these keys would delete the others
         selection = replace(selection, keys=())
-    command = shlex.join(["infx", *selection.arguments("generate"), "--output-dir", str(folder)])
+    command = selection.command("generate", "--output-dir", str(folder))
     click.echo(f"\n{folder} is stale. Refresh it with: {command}")
     raise click.exceptions.Exit(1)

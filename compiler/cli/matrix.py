@@ -9,13 +9,7 @@ import click
 
 from ..model.diagnostics import plural
 from ..submit.sweep import Sweep
-from .common import (
-    Selection,
-    format_option,
-    print_columns,
-    progress,
-    report,
-)
+from .common import Selection, format_option, print_columns, progress, report
 from .sweep import paths_argument, sweeping
 
 _GITHUB_JOBS = 256

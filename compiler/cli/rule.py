@@ -16,6 +16,10 @@ from ..files.read.layout import REFUSALS, SUBFOLDER
 from ..model.diagnostics import failure, printable, suggest
 from ..project import CommandProject
 
+_EXAMPLE = """\
+Example: these changes break a sound project of one single-node SGLang row at TP 8. A row with `worker`,
+`prefill` or `decode` is multi-node, and one with `kv-offloading` is AgentX."""
+
 
 def rule_names(ctx: click.Context, parameter: Any, start: str) -> list[str]:
     return [name for name in rules() if name.startswith(start)]
@@ -36,8 +40,7 @@ def rule(folder: Path, name: str | None, records: bool) -> None:
     if name is None:
         width = max(map(len, rules()))
         for listed in rules().values():
-            reason = textwrap.shorten(listed.reason, 98 - width, placeholder=" ...")
-            click.echo(f"{listed.name:<{width}}  {reason}")
+            click.echo(f"{listed.name:<{width}}  {listed.summary}")
         return
     if name not in rules():
         if name in COMPILE_ERRORS.content.unexplained:
@@ -52,7 +55,7 @@ def rule(folder: Path, name: str | None, records: bool) -> None:
     click.secho(name, bold=True)
     for paragraph in (named.reason, f"Fix: {named.fix}"):
         click.echo(f"\n{textwrap.fill(paragraph, 100, break_on_hyphens=False)}")
-    click.echo(f"\nExample, as changes to a sound project:\n\n{textwrap.indent(named.example, '    ')}")
+    click.echo(f"\n{_EXAMPLE}\n\n{textwrap.indent(named.example, '    ')}")
 
 
 def known_records(folder: Path) -> dict[str, Record]:

@@ -1,4 +1,4 @@
-"""What `submit`, `status` and `cancel` print alike."""
+"""What `submit` and `status` print alike."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from collections.abc import Iterable
 import click
 
 from ..model.diagnostics import printable
-
-RETRIED = ("failed", "cancelled")
 
 
 def tally_states(states: Iterable[str]) -> str:

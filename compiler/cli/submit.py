@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from ..model.diagnostics import CompileError, plural, printable
+from ..model.diagnostics import CompileError, errors_in, plural, printable
 from ..submit.plan import Plan
 from ..submit.status import JobStatus
 from ..submit.sweep import Sweep
 from .common import FOLDER, Selection, progress, report
 from .engine import EngineProgressLine, engine_options, engine_tally
-from .runs import RETRIED, quote, tally_states
+from .runs import quote, tally_states
 from .sweep import paths_argument, sweeping
 
 
@@ -81,12 +81,13 @@ def submit(
         engine_progress=EngineProgressLine(),
         progress=progress,
     )
-    report(plan.diagnostics, detail="shortest")
+    report(plan.diagnostics, check_command=selection.command("check", *sweep.paths))
     if plan.engine:
         click.echo(engine_tally(plan.engine), err=True)
     if plan.failed and not force:
         advice = "--skip-errors submits the jobs without an error, and --force all that compile."
-        click.echo(f"Nothing is submitted. {'' if skip_errors else advice}".strip(), err=True)
+        could_help = not skip_errors and any(error.points for error in errors_in(plan.diagnostics))
+        click.echo(f"Nothing is submitted. {advice if could_help else ''}".strip(), err=True)
         raise click.exceptions.Exit(1)
     _show_plan(plan, is_listed=dry_run)
     if dry_run:
@@ -127,7 +128,7 @@ def _show_plan(plan: Plan, *, is_listed: bool) -> None:
     states = plan.left_alone.values()
     if states:
         click.echo(f"Already submitted: {tally_states(states)}.")
-    if any(state in RETRIED for state in states):
+    if any(state in ("failed", "cancelled") for state in states):
         click.echo("--retry submits the failed and cancelled jobs again.")
     if "unknown" in states:
         click.echo("infx status says why a job is unknown. --retry-unknown submits it again.")

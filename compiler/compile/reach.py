@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..files.read.files import whole_file
-from ..model.diagnostics import Diagnostic, collate, collecting, errors_in, failure, suggest
+from ..files.read.files import YAML, whole_file
+from ..model.diagnostics import Diagnostic, collate, collecting, did_you_mean, errors_in, failure
 from .build import source_of
 from .source import Build, NamedPath, Progress
 from .workspace import Workspace
@@ -45,4 +45,7 @@ def target_of(workspace: Workspace, text: str) -> NamedPath:
         variants = workspace.recipes.load(file).variants(selector, whole_file(file))
         return NamedPath(file, is_folder=False, variants=frozenset(str(variant.name) for variant in variants))
     neighbours = workspace.files.names((file or path).rpartition("/")[0])
-    raise failure("path", f"there is no file or folder {file or path}", fix=suggest(file or path, neighbours))
+    fix = did_you_mean(file or path, neighbours, cutoff=0.75)
+    if not fix and not (file or path).endswith(YAML):
+        fix = "to select by name, use --config-key; matrix, submit and cancel also take --point JOB"
+    raise failure("path", f"there is no file or folder {file or path}", fix=fix)

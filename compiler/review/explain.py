@@ -13,7 +13,7 @@ from ..compile.compose.evaluate import has_substitutions
 from ..compile.job import Job
 from ..compile.plain.points import PlainPoint
 from ..files.write.text import Emitter
-from ..model.diagnostics import Diagnostic, closest, failure, locate, plural, position, printable
+from ..model.diagnostics import Diagnostic, closest, failure, locate, plural, position, printable, series
 from ..model.recipe import Role
 from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
@@ -133,7 +133,7 @@ def _deleted(job: Job, path: KeyPath) -> str:
         return "\n".join(map(printable, ["(unset)", *lines, *_binder_notes(job, path)]))
     known = [dotted(steps) for steps, _ in job.tree.walk() if steps]
     near = [name for name in known if name.endswith(f".{dotted(path)}")] or closest(dotted(path), known, 3)
-    fix = f"did you mean {' or '.join(near)}?" if near else "leave the path out to see the whole recipe"
+    fix = f"did you mean {series(near, 'or')}?" if near else "leave the path out to see the whole recipe"
     raise failure("point", f"the recipe has no {dotted(path)}", fix=fix)
 
 

@@ -34,6 +34,12 @@ def test_long_report_counts_the_places_of_a_warning_and_names_the_command_that_l
     assert len(json.loads(infx(root, "check", "--format", "json").out)["diagnostics"]) >= len(ORPHANS)
 
 
+def test_command_that_lists_the_places_checks_the_same_folder(tmp_path):
+    project(tmp_path / "there", files=ORPHANS)
+    (command,) = re.findall(r"more places, which infx (.*) lists", infx(tmp_path, "check", "there").out)
+    assert infx(tmp_path, *shlex.split(command)).out.count("there/recipes/demo/old") == len(ORPHANS)
+
+
 def test_long_report_gives_the_place_of_every_error(tmp_path):
     root = project(tmp_path, recipe={"roles": {"agg": {"args": {f"no-such-{n}": 1 for n in range(45)}}}})
     out = infx(root, "check").out

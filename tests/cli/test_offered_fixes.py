@@ -1,6 +1,8 @@
 """A fix that a finding offers works, and names the command that makes it."""
 
 import json
+import re
+import shlex
 
 import pytest
 
@@ -60,3 +62,16 @@ def test_unknown_key_shows_where_it_belongs_and_the_keys_here_before_the_way_out
 def test_missing_recipe_is_suggested_as_a_row_must_write_it(tmp_path, written):
     edit(project(tmp_path) / MASTER, "recipe.yaml", written)
     assert fixes(tmp_path, "reference") == ["did you mean recipe.yaml?"]
+
+
+@pytest.mark.parametrize("selection", [["-C", "my project", "check"], ["check", f"my project/{RECIPE}"]])
+def test_command_in_a_fix_works_from_the_working_directory(tmp_path, selection):
+    root = project(tmp_path / "my project", recipe={"model": {"precision": "fp8"}})
+    (command,) = re.findall(r"fix +infx (.* --fix) deletes", infx(tmp_path, *selection).out)
+    assert (infx(tmp_path, *shlex.split(command)).code, fixes(root, "bound-key")) == (0, [])
+
+
+def test_bump_that_a_preview_names_moves_only_the_previewed_entries(tmp_path):
+    root = project(tmp_path, recipe=OLD_FLAG)
+    out = infx(root, "check", "--image", "v0.5.20-cu130", "--config-key", "demo").out
+    assert "infx bump --config-key demo v0.5.20-cu130 does" in out

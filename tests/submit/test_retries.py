@@ -30,6 +30,17 @@ def test_retry_takes_only_the_runs_jobs_and_a_gone_one_blocks_nothing(lab, slurm
     assert (states(lab), infx(lab, *SUBMIT, "--retry").err) == (["pending"] * 2, "")
 
 
+def test_part_of_an_id_names_one_job_of_a_run(lab, slurm):
+    slurm.hold()
+    assert infx(lab, *SUBMIT).code == 0
+    assert infx(lab, "cancel", "run", "--point", "tp8").code == 1
+    assert infx(lab, "cancel", "run", "--point", "c2").code == 0
+    assert infx(lab, "cancel", "run", "--point", "tp8-c1").code == 0
+    assert states(lab) == ["cancelled", "cancelled", "pending"]
+    assert infx(lab, *SUBMIT, "--retry", "--point", "c2").code == 0
+    assert states(lab) == ["cancelled", "pending", "pending"]
+
+
 def test_retry_says_what_differs_from_the_first_try(lab, slurm):
     slurm.hold()
     assert infx(lab, *SUBMIT, *ONE).code == infx(lab, "cancel", "run").code == 0

@@ -229,7 +229,7 @@ def ignored_block(fleet: Fleet) -> Iterator[Finding]:
                 continue
             if "&" in node.source.line(node.key_line):  # it is there to hold an anchor
                 continue
-            if meant := _meant_variant(name):
+            if meant := _meant_variant(name, node):
                 yield warning(
                     f"{name} is not a variant, so it is ignored", node, key=True, fix=f"write {meant}"
                 )
@@ -237,10 +237,13 @@ def ignored_block(fleet: Fleet) -> Iterator[Finding]:
                 yield warning(f"{name} is beside base, not in it, so it is ignored", node, key=True)
 
 
-def _meant_variant(name: str) -> str | None:
-    """The variant's key that a misspelt one, such as `overide_big`, was probably meant to be."""
+def _meant_variant(name: str, block: Node) -> str | None:
+    """The variant's key that a misspelt one, such as `overide_big` or a bare `big`, was meant to be."""
     words = re.split(r"[-_ ]", name)
     for count, prefix in ((1, OVERRIDE), (2, ZIP), (1, ZIP)):
         if closest("_".join(words[:count]) + "_", [prefix], cutoff=0.8):
             return prefix + ("_".join(words[count:]) or "<name>")
-    return None
+    if name in _recipe_keys() or not block.entries or not all(key in _recipe_keys() for key in block.entries):
+        return None
+    holds_anchor = any("&" in node.source.line(node.key_line or node.line) for _, node in block.walk())
+    return None if holds_anchor else OVERRIDE + name

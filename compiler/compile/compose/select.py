@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...model.cluster import Cluster
 from ...model.diagnostics import CompileError, Diagnostic, collecting, failure, fault, see
 from ...model.point import RowPoint
-from ...model.recipe import Recipe
+from ...model.recipe import Recipe, schema_of
 from ...model.topology.agree import (
     LABELS,
     Mismatch,
@@ -111,6 +111,8 @@ def choose(
         f"no variant of {recipe.file} agrees" if len(compositions) > 1 else f"{recipe.file} does not agree"
     )
     fix = "correct the row or the recipe, or add a variant for this job"
+    if "roles" in best_choice.evaluated.entries and schema_of(best_choice.evaluated) == 1:
+        fix = f"add schema: 2 to {recipe.file}; without it, srtctl does not know roles"
     raise CompileError([fault("variant", f"{subject} with this row", reference, related=related, fix=fix)])
 
 

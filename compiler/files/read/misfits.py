@@ -19,6 +19,8 @@ _ESSENTIAL = {(), ("name",), ("resources",), ("model",), ("model", "path"), ("mo
 _ALIKE = 0.7
 """How alike two keys must be for one to pass as a misspelling of the other."""
 _LIST_WIDTH = 100
+_HOMES_OF_FLAGS = {"roles": "roles.ROLE.args", "args": "args", "backend": "backend.ENGINE_config.ROLE"}
+"""By a key of a recipe's mapping, where the engine's flags are from there."""
 _NOUNS = {
     "object": "a mapping",
     "array": "a list",
@@ -119,10 +121,12 @@ def _unknown_key(error: Any, node: Node, path: KeyPath) -> Diagnostic:
 
 
 def _better_key(key: str, known: Mapping[str, Any]) -> str:
-    """A key that is spelt like this one, or else the mappings one level down that have this very key."""
+    """A key that is spelt like this one, or else where this very key belongs."""
     homes = [
         name for name, part in known.items() if isinstance(part, dict) and key in part.get("properties", ())
     ]
+    if "-" in key and not homes:  # srt-slurm's own keys have no dash, so this is a flag
+        homes = [home for name, home in _HOMES_OF_FLAGS.items() if name in known]
     return did_you_mean(key, known, _ALIKE) or (f"it belongs under {series(homes, 'or')}" if homes else "")
 
 

@@ -248,7 +248,7 @@ class _Builder:
                 children.append(node)
             elif top.key is _NO_KEY:
                 if node.is_map or node.is_list:
-                    fix = "if this is text that starts with { or [, put it in quotes"
+                    fix = "put text that starts with { or [ in quotes; write an expression as ${{ ... }}"
                     raise failure("yaml", "a mapping or list is used as a key", node, fix=fix)
                 top.key, top.key_event = node.value, event
             else:
