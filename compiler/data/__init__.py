@@ -12,9 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
-import yaml
-
 from .records import read_as
+from .values import values_in
 
 FOLDER = Path(__file__).parent
 T = TypeVar("T")
@@ -28,8 +27,7 @@ class DataFile(Generic[T]):
 
     @cached_property
     def content(self) -> T:
-        data = yaml.load((FOLDER / f"{self.name}.yaml").read_bytes(), yaml.CSafeLoader)
-        return read_as(self._kind, data, self.name)
+        return read_as(self._kind, values_in((FOLDER / f"{self.name}.yaml").read_bytes()), self.name)
 
 
 class DataFolder(Generic[T]):

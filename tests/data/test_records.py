@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import pytest
+import yaml
 
 import infx_recipes
 from infx_recipes.data import FOLDER, DataFile, DataFolder
 from infx_recipes.data.records import ShapeError, read_as
+from infx_recipes.data.values import values_in
 
 
 class Span(NamedTuple):
@@ -65,3 +67,9 @@ def test_every_shipped_file_is_declared_and_fits_its_type():
     shipped = {path.relative_to(FOLDER).as_posix() for path in FOLDER.rglob("*.yaml")}
     undeclared = shipped - {f"{file.name}.yaml" for file in files}
     assert [path for path in undeclared if not path.startswith("starter/")] == []  # that is a user's project
+
+
+def test_shipped_files_are_read_as_pyyaml_reads_them():
+    for file in declared_files():
+        data = (FOLDER / f"{file.name}.yaml").read_bytes()
+        assert repr(values_in(data)) == repr(yaml.load(data, yaml.CSafeLoader)), file.name

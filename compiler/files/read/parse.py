@@ -7,26 +7,31 @@ or an alias can cost anything.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
+from ...data.values import CORE_TAG, scalar_with, tag_of
 from ...model import limits
 from ...model.diagnostics import CompileError, Diagnostic, Severity, failure, fault, see
 from ...model.tree import Node, Source
 from ...model.values import same, show
 
-_CORE = "tag:yaml.org,2002:"
-_SCALAR_TAGS = {_CORE + name for name in ("str", "int", "float", "bool", "null", "timestamp")}
+_SCALAR_TAGS = {CORE_TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp")}
 _BLOCK = re.compile(r"base$|(zip_)?override_")
 _NO_KEY: Any = object()
 _MERGE: Any = object()
 _UNREADABLE = (ValueError, LookupError, AttributeError, OverflowError)
 """What PyYAML raises for a scalar that only looks like a number or a date."""
-_RESOLVER = yaml.resolver.Resolver()
-_CONSTRUCTOR = yaml.constructor.SafeConstructor()
 
 
 class Repeat(NamedTuple):
@@ -54,12 +59,12 @@ class Repeat(NamedTuple):
         )
 
 
-@dataclass(frozen=True, eq=False)
 class Document:
     """One parsed file. The root of an empty file holds None."""
 
-    root: Node
-    repeats: list[Repeat]
+    def __init__(self, root: Node, repeats: list[Repeat]) -> None:
+        self.root = root
+        self.repeats = repeats
 
     @property
     def file(self) -> str:
@@ -129,14 +134,14 @@ def _too_deep(at: Node) -> CompileError:
 @lru_cache(maxsize=8192)
 def _scalar(text: str, tag: str | None = None) -> Any:
     """The value of an unquoted or tagged scalar."""
-    tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))
-    if tag == _CORE + "str":
+    tag = tag or tag_of(text)
+    if tag == CORE_TAG + "str":
         return text
-    if tag == _CORE + "merge":
+    if tag == CORE_TAG + "merge":
         return _MERGE
     if tag not in _SCALAR_TAGS or len(text) > limits.NUMBER_CHARACTERS:
         raise ValueError(text)
-    return _CONSTRUCTOR.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
+    return scalar_with(tag, text)
 
 
 class _Open:
@@ -184,10 +189,9 @@ class _Builder:
         top = _Open(Node([], source, layer), None, (0, 0))  # holds the documents
         parents: list[_Open] = []
         values = characters = 0
-        while (event := next_event()) is not None:
+        for event in iter(next_event, None):
             kind: Any = type(event)
-            mark = event.start_mark
-            if kind is yaml.ScalarEvent:
+            if kind is ScalarEvent:
                 text = event.value
                 characters += len(text)
                 if event.style or event.tag:
@@ -203,46 +207,47 @@ class _Builder:
                         layer = value if _BLOCK.match(str(value)) else self.layer
                     continue
                 value = text if value is _MERGE else value
-                end = event.end_mark
+                mark, end = event.start_mark, event.end_mark
                 node = Node(value, source, layer, mark.line + 1, mark.column + 1, 0, 0, text, None, end)
                 values += 1
                 if event.anchor is not None:
                     self.anchors[event.anchor] = _Anchor(node, 1, len(event.value), 0)
-            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-                is_map = kind is yaml.MappingStartEvent
+            elif kind is MappingStartEvent or kind is SequenceStartEvent:
+                is_map, mark = kind is MappingStartEvent, event.start_mark
                 node = Node({} if is_map else [], source, layer, mark.line + 1, mark.column + 1)
-                if event.tag not in (None, "!", _CORE + ("map" if is_map else "seq")):
+                if event.tag and event.tag not in ("!", CORE_TAG + ("map" if is_map else "seq")):
                     raise self._bad_tag(event)
                 if len(parents) >= limits.NESTING:
-                    raise _too_deep(self._at(mark))
+                    raise _too_deep(self._at(event.start_mark))
                 if event.anchor is not None:
                     self.anchors[event.anchor] = None
                 parents.append(top)
                 top = _Open(node, event.anchor, (values, characters))
                 values += 1
                 continue
-            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            elif kind is MappingEndEvent or kind is SequenceEndEvent:
                 closed, top = top, parents.pop()
                 node = self._close(closed, event, values, characters)
-                top.depth = max(top.depth, closed.depth + 1)
-            elif kind is yaml.AliasEvent:
+                if closed.depth >= top.depth:
+                    top.depth = closed.depth + 1
+            elif kind is AliasEvent:
                 anchor = self._anchor(event)
                 node = anchor.node.holding(anchor.node.value)
                 values, characters = values + anchor.values, characters + anchor.characters
                 top.depth = max(top.depth, anchor.depth + 1)
                 if len(parents) + anchor.depth > limits.NESTING:
-                    raise _too_deep(self._at(mark))
+                    raise _too_deep(self._at(event.start_mark))
                 if characters > limits.FILE_BYTES:
                     message = (
                         f"the file is larger than {limits.FILE_BYTES // 2**20} MB once its aliases expand"
                     )
-                    raise failure("limit", message, self._at(mark))
+                    raise failure("limit", message, self._at(event.start_mark))
             else:
                 continue
 
             if values > limits.VALUES:
                 message = f"the file holds more than {limits.VALUES:,} values once its aliases expand"
-                raise failure("limit", message, self._at(mark))
+                raise failure("limit", message, self._at(event.start_mark))
             children = top.node.value
             if not top.is_map:
                 children.append(node)
@@ -320,5 +325,5 @@ class _Builder:
         return failure("yaml", message, self._at(event.start_mark), fix="put it in quotes")
 
     def _bad_tag(self, event: Any) -> CompileError:
-        message = f"the tag {event.tag.replace(_CORE, '!!')} is not allowed: only plain data is"
+        message = f"the tag {event.tag.replace(CORE_TAG, '!!')} is not allowed: only plain data is"
         return failure("yaml", message, self._at(event.start_mark))
