@@ -9,21 +9,18 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
-from .compile.bound import BoundRecipe
 from .compile.build import Progress, attempt_job, build_jobs, list_points, named_point
-from .compile.output import folder_contents, write_folder
-from .compile.resolve.environment import point_from
 from .compile.workspace import open_folder
 from .files.read.files import Folder
 from .model.diagnostics import CompileError, Diagnostic, collate, failure, raise_errors
 from .model.point import Point
-from .submit.sweep import Sweep
 
 if TYPE_CHECKING:  # these are imported when first used, so that a launcher does not wait for them
     from .check.coverage import Coverage
     from .check.engine.command import EngineCommand, EngineProgress
     from .check.refusals.record import Record
     from .check.run import Report
+    from .compile.bound import BoundRecipe
     from .compile.vary import Variation
     from .results.report import Results
     from .review.comparison import Comparison, Staleness
@@ -36,6 +33,7 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .submit.matrix import Matrix
     from .submit.plan import Plan
     from .submit.status import JobStatus, Status
+    from .submit.sweep import Sweep
 
 StrPath = str | os.PathLike[str]
 
@@ -103,12 +101,16 @@ class Project:
         self, environ: Mapping[str, str], *, cluster: str | None = None, overrides: Iterable[str] = ()
     ) -> BoundRecipe:
         """As `bind`, for the point that a job's variables describe. No master is read."""
+        from .compile.resolve.environment import point_from
+
         with self._lock:
             point, warnings = point_from(environ, self._workspace.checker, self._workspace.edition)
         return self._bind(point, cluster, overrides, warnings)
 
     def generate(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> list[Point]:
         """Write the matching points' recipes and a manifest, all or nothing, and return the points."""
+        from .compile.output import folder_contents, write_folder
+
         with self._lock:
             build = build_jobs(self._workspace, patterns, progress)
             self._accept(build.diagnostics)
@@ -191,6 +193,7 @@ class Project:
     def matrix(self, sweep: Sweep | None = None, *, env: bool = False, progress: Progress = iter) -> Matrix:
         """A sweep's jobs, what each asks Slurm for, and their cost. `env` adds each job's variables."""
         from .submit.matrix import matrix
+        from .submit.sweep import Sweep
 
         with self._lock:
             return matrix(self._workspace, self._root, sweep or Sweep(), progress, env=env)
@@ -212,6 +215,7 @@ class Project:
     ) -> Plan:
         """Which of a sweep's jobs the run in `run_dir` lacks, their findings and their cost."""
         from .submit.plan import Options, make_plan
+        from .submit.sweep import Sweep
 
         asked = self._engine_command(engine, models, engine_progress)
         options = Options(retry, retry_unknown, max_nodes, canary, skip_errors, asked)
@@ -251,12 +255,15 @@ class Project:
         `drop` takes every job that passes out of the run, whatever its state, and returns those too.
         """
         from .submit.cancel import cancel
+        from .submit.sweep import Sweep
 
         return cancel(Path(run_dir), sweep or Sweep(), drop=drop)
 
     def _bind(
         self, point: Point, cluster: str | None, overrides: Iterable[str], warnings: list[Diagnostic]
     ) -> BoundRecipe:
+        from .compile.bound import BoundRecipe
+
         with self._lock:
             job, diagnostics = attempt_job(self._workspace, point, cluster, list(overrides))
         raise_errors(warnings + diagnostics)

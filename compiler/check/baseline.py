@@ -19,7 +19,6 @@ from pathlib import Path
 from ..compile.workspace import Workspace
 from ..files.read.files import whole_file
 from ..files.read.layout import BASELINE
-from ..files.write.atomic import write_file
 from ..model.diagnostics import CompileError, Diagnostic, failure, fault, raise_errors, stoppers_in
 from ..model.point import key_of
 from ..model.recipe import ROLES
@@ -78,6 +77,8 @@ def can_be_baselined(finding: Diagnostic) -> bool:
 
 def write_baseline(root: Path, report: Report) -> None:
     """One that a merge has broken is replaced, but not a file of another kind or of a later release."""
+    from ..files.write.atomic import write_file  # most checks write nothing
+
     with suppress(OSError, ValueError, RecursionError):
         present = json.loads((root / FILE).read_bytes())
         if present and not (isinstance(present, dict) and present.get("version") == _VERSION):

@@ -101,8 +101,7 @@ class WholeFleet:
         return [*build.jobs, *compile_evals(self.workspace, build, [])]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     name: str
     reason: str
     fix: str

@@ -17,7 +17,6 @@ from ..compile.build import source_of
 from ..compile.plain.listing import TOO_MANY_POINTS
 from ..compile.plain.source import PlainSource
 from ..compile.reach import target_of
-from ..compile.rows import RowSource
 from ..compile.source import PointSelection, Progress, without_repeated_warnings
 from ..compile.workspace import Workspace
 from ..model import limits
@@ -63,7 +62,7 @@ class Sharer:
 
     def _rows(self, patterns: Sequence[str]) -> Examination | None:
         """Each share is a run of rows, since neighbours have recipes and tables in common."""
-        selection = RowSource(self._workspace).select(patterns)
+        selection = source_of(self._workspace).select(patterns)
         points = selection.points
         count = min(self._processes, len(points) // _FEWEST_ROWS)
         runs = [points[len(points) * at // count : len(points) * (at + 1) // count] for at in range(count)]

@@ -8,17 +8,19 @@ from ..model.diagnostics import CompileError, Diagnostic
 from ..model.point import Point, RowPoint
 from .job import Attempt, Job
 from .resolve.points import eval_only, id_with_part
-from .rows import RowSource
 from .source import Build as Build
 from .source import JobSource
 from .source import Progress as Progress
 from .workspace import Workspace
 
 
-def source_of(workspace: Workspace) -> JobSource:
-    if not workspace.is_plain:
+def source_of(workspace: Workspace, *, rows: bool = False) -> JobSource:
+    """A project has one kind of source, so it does not wait for the other to be imported."""
+    if rows or not workspace.is_plain:
+        from .rows import RowSource
+
         return RowSource(workspace)
-    from .plain.source import PlainSource  # a launcher need not wait for it
+    from .plain.source import PlainSource
 
     return PlainSource(workspace)
 
@@ -58,8 +60,7 @@ def attempt_job(
 ) -> Attempt:
     """Compile one point. Its faults are returned, not raised."""
     # A job's variables describe a row even in a project that has no master.
-    source = RowSource(workspace) if isinstance(point, RowPoint) else source_of(workspace)
-    return source.job(point, cluster, overrides)
+    return source_of(workspace, rows=isinstance(point, RowPoint)).job(point, cluster, overrides)
 
 
 def eval_job(workspace: Workspace, point: Point, faults: list[Diagnostic]) -> Job | None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..catalog.flags.store import FOLDER as CATALOG
@@ -61,8 +61,7 @@ class Build(NamedTuple):
         return bool(errors_in(self.diagnostics))
 
 
-@dataclass(frozen=True)
-class NamedPath:
+class NamedPath(NamedTuple):
     """A path that the user named, from the project's root. The root itself is the empty path."""
 
     path: str

@@ -3,10 +3,8 @@
 sglang:  # its GB are GiB
   free: 'Load weight begin\. avail mem=(?P<gib>\d+\.\d+) GB'
   weights: 'Load weight end\..{0,80}?type=(?P<model>\w+),.{0,200}?mem usage=(?P<gib>\d+\.\d+) GB'
-  depends-on: [quantization, dtype, language-only, enable-dp-lm-head, moe-dense-tp-size, ep-num-redundant-experts]
 
 vllm:  # its one figure includes any draft
   free: 'Free memory on device (?:\S+ )?\([\d.]+/(?P<gib>\d+\.\d+) GiB\)'
   is-free-total: true
   weights: 'Model loading took (?P<gib>\d+\.\d+) ?GiB'
-  depends-on: [quantization, dtype, language-model-only, speculative-config*, eplb-config*]

@@ -4,8 +4,6 @@ A file's keys are the fields of `Engine` and of its parts, with `-` for `_`. A k
 error, so a misspelling cannot turn a check off. What a file leaves out is not known, and is not checked.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
@@ -151,6 +149,8 @@ class Memory(NamedTuple):
     """The sizes whose product is the GPUs that share one copy of the weights. With none, all do."""
     unknown: Sequence[str] = ()
     """Patterns of the arguments that move, shrink or resize the weights or the cache."""
+    footprint_depends_on: Sequence[str] = ()
+    """Patterns of the other arguments that change what the weights take, beside the parallel sizes."""
 
 
 class Builds(NamedTuple):

@@ -43,17 +43,22 @@ def is_passed_node(node: Node) -> bool:
 def _with_synonyms(
     synonyms: Callable[[str], Collection[str]],
     keys: tuple[tuple[str, Any], ...],
-    withheld: tuple[str, ...],
+    withheld: frozenset[Any],
     names: tuple[str, ...],
 ) -> dict[str, Any]:
     """Map each flag name to the key in `args` that sets it, adding the synonyms of `names`.
 
-    `keys` pairs each written name with its key. `withheld` are the names whose value is false or null: srtctl
+    `keys` pairs each written name with its key. `withheld` are the keys whose value is false or null: srtctl
     does not pass those, so they have no synonyms and never hide a key that is passed.
     """
-    passed = {name: key for name, key in keys if name not in withheld}
+    passed = {name: key for name, key in keys if key not in withheld}
     others = {other: passed[name] for name in names if name in passed for other in synonyms(name)}
     return dict(keys) | others | passed
+
+
+@lru_cache(maxsize=256, typed=True)
+def _keys_by_name(folds: bool, *keys: Any) -> dict[str, Any]:
+    return {str(key).replace("_", "-") if folds else str(key): key for key in keys}
 
 
 def _engine_at(node: Node | None) -> Engine:
@@ -140,13 +145,12 @@ class Role:
     @cached_property
     def keys(self) -> dict[str, Any]:
         """Map each name that the engine receives to its key in `args`. Of two spellings, a null one loses."""
-        keys: dict[str, Any] = {}
-        folds = self.engine.passing.folds
-        for key, node in self.args.items():
-            name = str(key).replace("_", "-") if folds else str(key)
-            if name not in keys or node.value is not None:
-                keys[name] = key
-        return keys
+        keys = _keys_by_name(self.engine.passing.folds, *self.args)
+        if len(keys) == len(self.args):
+            return keys
+        first = {self.flag_name(key): key for key in reversed(self.args)}
+        stated = {self.flag_name(key): key for key, node in self.args.items() if node.value is not None}
+        return keys | first | stated
 
     def full_names(self, name: str) -> Collection[str]:
         """The full names of the flag that a name means to the engine. None are known without a flag table."""
@@ -169,9 +173,13 @@ class Role:
     def _respelt(self, names: Collection[str]) -> dict[str, Any]:
         if self.recipe.synonyms is None:
             return self.keys
-        args, keys = self.args, self.keys
-        withheld = tuple([name for name, key in keys.items() if not is_passed_node(args[key])])
-        return _with_synonyms(self.recipe.synonyms(self), tuple(keys.items()), withheld, tuple(names))
+        withheld = [
+            key
+            for key, node in self.args.items()  # a call of `is_passed_node` would cost more than its test
+            if type(node) is not Blank and (node.value is None or node.value is False)
+        ]
+        keys = tuple(self.keys.items())
+        return _with_synonyms(self.recipe.synonyms(self), keys, frozenset(withheld), tuple(names))
 
     def _key_behind(self, name: str) -> Any:
         is_described = name in self.engine.described_names
@@ -179,8 +187,8 @@ class Role:
 
     def arg(self, *names: str) -> Node | None:
         """The first of these arguments that has a value, in any spelling that reaches the engine."""
-        for name in filter(None, names):
-            key = self._key_behind(name)
+        for name in names:
+            key = self._key_behind(name) if name else None
             if key is not None and self.args[key].value is not None:
                 return self.args[key]
         return None

@@ -152,16 +152,7 @@ class Node:
 
     def get(self, *path: Any) -> Node | None:
         """The node at a path of keys and list indexes, or None if there is none."""
-        node = self
-        for step in path:
-            value = node.value
-            if type(value) is dict:
-                if step not in value:
-                    return None
-            elif not (type(value) is list and type(step) is int and 0 <= step < len(value)):
-                return None
-            node = value[step]
-        return node
+        return _node_at(self, path)
 
     def __getitem__(self, key: Any) -> Node:
         child: Node = self.value[key]
@@ -169,15 +160,15 @@ class Node:
 
     def read(self, *path: Any, default: Any = None) -> Any:
         """The plain value at `path`, or `default` where it is absent or null."""
-        node = self.get(*path)
+        node = _node_at(self, path)
         return default if node is None or node.value is None else node.plain
 
     def entries_at(self, *path: Any) -> dict[Any, Node]:
-        node = self.get(*path)
+        node = _node_at(self, path)
         return node.entries if node else {}
 
     def items_at(self, *path: Any) -> list[Node]:
-        node = self.get(*path)
+        node = _node_at(self, path)
         return node.items if node else []
 
     def nearest(self, *path: Any) -> Node:
@@ -242,6 +233,18 @@ class Node:
         node = self.holding(self.value)
         node.replaced = lower
         return node
+
+
+def _node_at(node: Node, path: KeyPath) -> Node | None:
+    for step in path:
+        value = node.value
+        if type(value) is dict:
+            if step not in value:
+                return None
+        elif not (type(value) is list and type(step) is int and 0 <= step < len(value)):
+            return None
+        node = value[step]
+    return node
 
 
 def merge(lower: Node, upper: Node, *, null_deletes: bool = False) -> Node:

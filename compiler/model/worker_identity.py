@@ -1,14 +1,15 @@
-"""When two workers are identical, so that one which cannot start speaks for the other.
+"""When two workers are identical, so that what one showed in a run holds for the other.
 
 Projects store these digests, so what goes into one must not change.
 """
 
 from __future__ import annotations
 
+from fnmatch import fnmatchcase
 from typing import Any
 
 from .image import parse_image
-from .recipe import Recipe, Role, is_passed
+from .recipe import Recipe, Role, is_passed, is_passed_node
 from .values import as_text, digest
 
 
@@ -53,3 +54,22 @@ def _engine_options(role: Role) -> dict[Any, Any]:
     }
     own = {key: tree.read("roles", role.name, key) for key in ("extra_args", "kv_events", "sidecar")}
     return {key: value for key, value in (shared | own).items() if value is not None}
+
+
+def parallel_sizes(role: Role) -> dict[str, Any]:
+    """How a role divides the weights, under the keys of a footprint."""
+    sizes: dict[str, Any] = {size: role.size(size) for size in ("tp", "pp", "dp", "ep")}
+    if role.switch("expert-parallel"):
+        sizes["ep"] = sizes["tp"] * sizes["dp"]
+    sizes["dp"] = max(sizes["dp"], role.size("attention-dp"))
+    if "dp-attention" in role.engine.settings:
+        sizes["dp-attention"] = role.switch("dp-attention") or role.size("attention-dp") > 1
+    return sizes
+
+
+def weight_arguments(role: Role) -> dict[str, Any]:
+    """The role's other arguments on which its footprint depends."""
+    memory = role.engine.memory
+    patterns = [*memory.footprint_depends_on, *memory.unknown] if memory else []
+    names = (name for name in role.keys if any(fnmatchcase(name, pattern) for pattern in patterns))
+    return {name: node.plain for name in names if is_passed_node(node := role.args[role.keys[name]])}

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..catalog.checkpoints.gpus import known_gpu
 from ..data import DataFile
-from ..model.recipe import Role, is_passed_node
+from ..model.recipe import Role
 from ..model.speculation import speculation
 from .folder import JobFolder
 from .logs import blocks
@@ -26,32 +25,11 @@ class MemoryLines(NamedTuple):
     free: str
     weights: str
     """If it has a group `model`, a line with another model is the draft's."""
-    depends_on: Sequence[str]
-    """Shell patterns of the arguments that change what the weights take, beside the parallel sizes."""
     is_free_total: bool = False
     """Whether the engine's fraction is of the whole GPU, so that the GPU's size can stand in for `free`."""
 
 
 _LINES = DataFile("memory-lines", dict[str, MemoryLines])
-
-
-def parallel_sizes(role: Role) -> dict[str, Any]:
-    """How a role divides the weights, under the keys of a footprint."""
-    sizes: dict[str, Any] = {size: role.size(size) for size in ("tp", "pp", "dp", "ep")}
-    if role.switch("expert-parallel"):
-        sizes["ep"] = sizes["tp"] * sizes["dp"]
-    sizes["dp"] = max(sizes["dp"], role.size("attention-dp"))
-    if "dp-attention" in role.engine.settings:
-        sizes["dp-attention"] = role.switch("dp-attention") or role.size("attention-dp") > 1
-    return sizes
-
-
-def weight_arguments(role: Role) -> dict[str, Any]:
-    """The role's other arguments on which its footprint depends."""
-    lines, memory = _LINES.content.get(role.engine.name), role.engine.memory
-    patterns = [*(lines.depends_on if lines else ()), *(memory.unknown if memory else ())]
-    names = (name for name in role.keys if any(fnmatchcase(name, pattern) for pattern in patterns))
-    return {name: node.plain for name in names if is_passed_node(node := role.args[role.keys[name]])}
 
 
 def measured_gib(job: JobFolder, role: Role, log: Path, gpu: str) -> dict[str, float] | None:

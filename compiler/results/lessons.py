@@ -21,10 +21,10 @@ from ..model.image import is_alias
 from ..model.recipe import Role
 from ..model.secrets import hidden, without_secrets
 from ..model.values import digest, dotted
-from ..model.worker_identity import worker_identities
+from ..model.worker_identity import parallel_sizes, weight_arguments, worker_identities
 from .causes import role_of
 from .folder import MOUNTS
-from .footprints import measured_gib, parallel_sizes, weight_arguments
+from .footprints import measured_gib
 from .jobs import JudgedJob
 from .report import Results
 

@@ -28,6 +28,8 @@ VERSION = 3
 _LACKING = {1: ("configs", "renamed_variables", "workers", "pins", "unread", "declared"), 2: ("declared",)}
 """The fields that each older version of the format does not have."""
 SUFFIX = ".json.gz"
+_GZIP = 16 + zlib.MAX_WBITS
+"""Tells zlib to use the gzip format."""
 RELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:\.post\d{1,6})?"
 PRERELEASE = r"\d{1,6}\.\d{1,6}\.\d{1,6}(?:rc\d{1,6})?(?:\.post\d{1,6})?(?:\.dev\d{1,9})?"
 """A release's version, or a candidate's, or a development build's."""
@@ -230,12 +232,15 @@ def encode(table: Table) -> bytes:
 def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
     """The table stored in `file`. The tests vouch for the shape of the shipped ones."""
     try:
-        text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
+        unpacker = zlib.decompressobj(_GZIP)
+        text = unpacker.decompress(data, limits.FILE_BYTES + 1)
         if len(text) > limits.FILE_BYTES:
             message = f"the table expands to more than {limits.FILE_BYTES // 2**20} MB"
             raise failure("limit", message, whole_file(file))
+        if not unpacker.eof or unpacker.unused_data:
+            raise _corrupt(file, "it does not end where its data does")
         stored = json.loads(text)
-    except (OSError, EOFError, zlib.error, ValueError, RecursionError) as error:
+    except (zlib.error, ValueError, RecursionError) as error:
         raise _corrupt(file, str(error)) from None
     if not isinstance(stored, dict) or type(stored.get("version")) is not int:
         raise _corrupt(file, "it has no version")

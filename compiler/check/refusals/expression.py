@@ -80,15 +80,26 @@ class Expression(NamedTuple):
     """The releases at which the value may change."""
 
 
-def _combined(evaluate: Evaluate, *parts: Expression) -> Expression:
-    inputs = tuple(dict.fromkeys(setting for part in parts for setting in part.inputs))
-    return Expression(evaluate, inputs, turns=frozenset(turn for part in parts for turn in part.turns))
+def _combined(
+    evaluate: Evaluate,
+    *parts: Expression,
+    triggers: frozenset[str] | None = None,
+    needs_trigger: bool = False,
+) -> Expression:
+    inputs: tuple[Input, ...] = ()
+    turns: frozenset[str] = frozenset()
+    for part in parts:
+        inputs += part.inputs
+        turns |= part.turns
+    return Expression(evaluate, tuple(dict.fromkeys(inputs)), triggers, needs_trigger, turns)
 
 
 def _needing(evaluate: Evaluate, *parts: Expression) -> Expression:
     """An expression that has no value if one of its parts has none."""
-    triggers = next((part.triggers for part in parts if part.needs_trigger), None)
-    return _combined(evaluate, *parts)._replace(triggers=triggers, needs_trigger=triggers is not None)
+    for part in parts:
+        if part.needs_trigger:
+            return _combined(evaluate, *parts, triggers=part.triggers, needs_trigger=True)
+    return _combined(evaluate, *parts)
 
 
 def _applied(function: Callable[..., Any], *parts: Expression) -> Expression:
@@ -133,7 +144,7 @@ def conjunction(parts: list[Expression]) -> Expression:
         return result
 
     triggers = next((part.triggers for part in parts if part.triggers), None)
-    return _combined(evaluate, *parts)._replace(triggers=triggers)
+    return _combined(evaluate, *parts, triggers=triggers)
 
 
 def _alternatives(parts: list[Expression]) -> Expression:
@@ -150,11 +161,10 @@ def _alternatives(parts: list[Expression]) -> Expression:
                 return UNKNOWN if passed_unknown and value is not True else value
         return UNKNOWN if passed_unknown else value
 
-    result = _combined(evaluate, *parts)
     if not all(part.triggers for part in parts):
-        return result
+        return _combined(evaluate, *parts)
     triggers = frozenset(name for part in parts for name in part.triggers or ())
-    return result._replace(triggers=triggers, needs_trigger=parts[-1].needs_trigger)
+    return _combined(evaluate, *parts, triggers=triggers, needs_trigger=parts[-1].needs_trigger)
 
 
 def _negation(part: Expression) -> Expression:
@@ -242,6 +252,10 @@ class Vocabulary:
 
     def _read(self, node: ast.expr) -> Expression:
         match node:
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return self._call(name, arguments)
+            case ast.Name(id=name):
+                return self._named(name)
             case ast.Constant(value=int() as number) if number > limits.EXPRESSION_NUMBER:
                 raise ConditionError(f"a number here is larger than {limits.EXPRESSION_NUMBER:,}")
             case ast.Constant(value=str() | int() | float() as value):
@@ -255,8 +269,6 @@ class Vocabulary:
                 return Expression(lambda _worker, _release: constants)
             case ast.List(elts=items):
                 return _applied(strict(lambda *values: list(values)), *map(self._read, items))
-            case ast.Name(id=name):
-                return self._named(name)
             case ast.Attribute(value=ast.Name(id=owner), attr=name):
                 return self._named(f"{owner}.{name}")
             case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -270,8 +282,6 @@ class Vocabulary:
                 return _operation(type(relation), self._read(left), self._read(right))
             case ast.IfExp(test=test, body=then, orelse=otherwise):
                 return _choice(self._read(test), self._read(then), self._read(otherwise))
-            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-                return self._call(name, arguments)
         fix = "use and, or, not, if and else, one comparison at a time, in, and + - * // %"
         raise ConditionError("this uses an operator that a record cannot have", fix)
 

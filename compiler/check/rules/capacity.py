@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from fractions import Fraction
+from decimal import Decimal
 
 from ...catalog.checkpoints.gpus import known_gpu
 from ...compile.job import Job
@@ -23,7 +23,7 @@ from ..views.lines import UNKNOWN_NODE, UNKNOWN_SHAPE, shape_of, workers_of
 _NO_CLUSTER = NotChecked("the runner label reaches no cluster")
 _NO_IDLE_GPUS = "srtctl refuses a data-parallel worker with idle GPUs: give it the product of its sizes"
 _MEMORY = re.compile(r"([0-9]{1,18})([KMGT]?)B?", re.IGNORECASE)
-_MIB: dict[str, Fraction | int] = {"K": Fraction(1, 1024), "": 1, "M": 1, "G": 1024, "T": 1024**2}
+_MIB: dict[str, Decimal | int] = {"K": Decimal(1) / 1024, "": 1, "M": 1, "G": 1024, "T": 1024**2}
 _REQUESTS = {
     "cpus-per-task": "cpus-per-node",
     "cpus-per-gpu": "cpus-per-node",
@@ -197,7 +197,7 @@ def _slurm_options(recipe: Recipe) -> list[dict[str, Node]]:
     return [recipe.tree.entries_at(*path) for path in paths]
 
 
-def _amount(option: str, text: str) -> Fraction | int | None:
+def _amount(option: str, text: str) -> Decimal | int | None:
     """Read a Slurm option's value as a count of CPUs or as MiB. None if it is malformed."""
     if option.startswith("cpus"):
         return as_int(text)
@@ -206,7 +206,7 @@ def _amount(option: str, text: str) -> Fraction | int | None:
 
 
 def _within(
-    job: Job, cluster: Cluster, options: dict[str, Node], option: str, amount: Fraction | int
+    job: Job, cluster: Cluster, options: dict[str, Node], option: str, amount: Decimal | int
 ) -> Iterator[Finding]:
     """Report a Slurm option that, summed over one node, asks for more than the cluster's nodes have."""
     limit = cluster.record.get(_REQUESTS[option])

@@ -53,7 +53,8 @@ def sweep_placeholder(fleet: Fleet) -> Iterator[Finding]:
     for composition, jobs in fleet.shared(_by_composition).items():
         axes = {str(name): axis for name, axis in composition.tree.entries_at(SWEEP).items()}
         findings = list(_unused_parameters(composition.tree, axes))
-        for role in composition.view.working:
+        recipe = jobs[0].recipe if jobs[0].loaded is composition.tree else composition.view
+        for role in recipe.working:
             findings += _swept_arguments(role, axes)
         yield from reaching(findings, *(job.point.id for job in jobs))
 
@@ -72,7 +73,7 @@ def _unused_parameters(tree: Node, axes: dict[str, Node]) -> Iterator[Diagnostic
 def _swept_arguments(role: Role, axes: dict[str, Node]) -> Iterator[Diagnostic]:
     swept = []
     for key, node in role.args.items():
-        match = _PLACEHOLDER.fullmatch(node.value) if type(node.value) is str else None
+        match = _PLACEHOLDER.fullmatch(node.value) if type(node.value) is str and "{" in node.value else None
         if match is None:
             continue
         if match[1] not in axes:
@@ -83,7 +84,12 @@ def _swept_arguments(role: Role, axes: dict[str, Node]) -> Iterator[Diagnostic]:
         if not role.engine.passing.file and any(type(item.value) is bool for item in axes[match[1]].items):
             message = f"a sweep makes its values text, so srtctl passes --{key} True or --{key} False"
             yield warning(message, node, related=[see(SWEEP, axes[match[1]])])
-    if role.engine.has("data-parallel-launch") and role.setting("dp") and role.recipe.frontend != "vllm":
+    if (
+        swept
+        and role.engine.has("data-parallel-launch")
+        and role.setting("dp")
+        and role.recipe.frontend != "vllm"
+    ):
         names = ("dp",) if role.option("dp_launch_mode") == "per_gpu" else ("dp", "tp", "pp")
         sizes = [node for node in map(role.setting, names) if node in swept]
         if sizes:

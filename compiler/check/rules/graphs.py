@@ -16,26 +16,26 @@ from ..rule import Finding, NotChecked, note, recipe_rule, warning
 from ..views.worker import Worker, job_workers
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class _Entry:
     when: str = "true"
     listed: str = ""
     unlisted: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class _Backend(_Entry):
     backend: str
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class _GraphOverride(_Entry):
     write: str
     decline: str
     backend: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class _GraphCause(_Entry):
     why: str
     needless: bool = False

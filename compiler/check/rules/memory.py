@@ -14,7 +14,7 @@ from ...model.recipe import Role
 from ...model.speculation import speculation
 from ...model.tree import Node
 from ...model.values import digest
-from ...results.footprints import parallel_sizes, weight_arguments
+from ...model.worker_identity import parallel_sizes, weight_arguments
 from ..rule import Finding, NotChecked, error, recipe_rule, warning
 from ..views.lessons import RunRecords, has_same_checkpoint
 from ..views.surroundings import gpu_labels

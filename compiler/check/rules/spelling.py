@@ -6,19 +6,19 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ...compile.compose.layers import Composition
 from ...compile.job import Job
-from ...model.blank import sketch
+from ...model.blank import Blank, sketch
 from ...model.diagnostics import Diagnostic, see
 from ...model.engine import Engine
 from ...model.memo import once_each
 from ...model.recipe import Role
 from ...model.tree import Node
 from ...model.values import show
-from ..rule import Finding, Fleet, error, project_rule, recipe_rule, warning
+from ..rule import Finding, Fleet, Part, error, project_rule, recipe_rule, warning
 
 _OLD_BOOLEAN = re.compile(r"yes|no|on|off", re.IGNORECASE)
 _OLD_NUMBER = re.compile(r"[-+]?(0[0-7_]+$|[0-9][0-9_]*:)")
@@ -167,11 +167,13 @@ def _other_reading(text: str, value: Any) -> str | None:
     recipe: {roles: {agg: {args: {model-loader-extra-config: {num_threads: 8}}}}}
     """,
 )
-def flag_value(job: Job) -> Iterator[Finding]:
+def flag_value(job: Job) -> Iterator[Finding | Part]:
     for role in job.recipe.roles.values():
         if not role.engine.passing.file:  # its arguments are written to a YAML file
             for key, node in role.args.items():
-                if type(node.value) in (str, dict, list) and (finding := _argument(role, key, node)):
+                if type(node) is Blank:  # the other arguments need not wait for a sweep's value
+                    yield Part(partial(_swept_argument, role.name, key))
+                elif type(node.value) in (str, dict, list) and (finding := _argument(role, key, node)):
                     yield finding
     for key, node in job.tree.entries_at("frontend", "args").items():
         if job.recipe.schema == 1 and (node.is_map or node.is_list):
@@ -180,6 +182,12 @@ def flag_value(job: Job) -> Iterator[Finding]:
             )
         elif finding := _broken_json(key, node):
             yield finding
+
+
+def _swept_argument(role_name: str, key: str, job: Job) -> Iterator[Finding]:
+    role = job.recipe.roles[role_name]
+    if finding := _argument(role, key, role.args[key]):
+        yield finding
 
 
 def _argument(role: Role, key: str, node: Node) -> Diagnostic | None:

@@ -90,8 +90,10 @@ class Worker:
 
     def active(self, patterns: Iterable[str]) -> str | None:
         """The name of a flag that matches one of these shell patterns, and is not off, 0, -1 or empty."""
-        names = _matching(self.stated, *patterns)
-        return next((name for name in names if self.flag(name) and self.flag(name) != -1), None)
+        for name in _matching(self.stated, *patterns):
+            if self.flag(name) and self.flag(name) != -1:
+                return name
+        return None
 
     def _read_flag(self, path: str) -> Any:
         node, inner = self._locate(path)

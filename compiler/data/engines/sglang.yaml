@@ -53,6 +53,8 @@ acceptance:
   env: {SGLANG_SIMULATE_ACC_METHOD: match-expected, SGLANG_SIMULATE_ACC_TOKEN_MODE: real-draft-token}
 
 memory:
+  footprint-depends-on:
+    [quantization, dtype, language-only, enable-dp-lm-head, moe-dense-tp-size, ep-num-redundant-experts]
   fraction: [mem-fraction-static]
   sharing: [tp, pp]
   unknown:

@@ -50,6 +50,8 @@ acceptance:
   config: {method: rejection_sample_method, forced: synthetic, real: block, length: synthetic_acceptance_length}
 
 memory:
+  footprint-depends-on:
+    [quantization, dtype, language-model-only, speculative-config*, eplb-config*]
   fraction: [gpu-memory-utilization, device-memory-utilization]
   sharing: [tp, pp, dp, pcp]
   unknown:

@@ -41,9 +41,11 @@ class Folder:
     def read(self, path: str) -> bytes | None:
         if "\0" in path:
             return None
-        real = os.path.realpath(f"{self.root}/{path}")
-        if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self.outside:
-            raise PermissionError("it leads outside the project")
+        real = f"{self.root}/{path}"
+        if self._may_lead_elsewhere(path):
+            real = os.path.realpath(real)
+            if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self.outside:
+                raise PermissionError("it leads outside the project")
         try:
             status = os.stat(real)  # noqa: PTH116 - a Path costs more than reading a recipe
         except (FileNotFoundError, NotADirectoryError):
@@ -53,6 +55,15 @@ class Folder:
             raise OSError("it is not a file")
         with open(real, "rb") as stream:  # noqa: PTH123
             return stream.read(min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES) + 1)
+
+    def _may_lead_elsewhere(self, path: str) -> bool:
+        """Whether a path has a link or `..` in it. Few have, and resolving one is slow."""
+        place = str(self.root)
+        for step in path.split("/"):
+            place = f"{place}/{step}"
+            if step in ("", ".", "..") or os.path.islink(place):  # noqa: PTH114
+                return True
+        return False
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
         paths, waiting = [], [PurePosixPath(folder)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .files import Files
 
@@ -24,8 +24,7 @@ LANES = {"SF": "fixed-sequence-single", "MF": "fixed-sequence-multi", "SA": "age
 """The shared fragment under each kind of point."""
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """The folders of a project, from its root. There are two layouts: `NATIVE` and `INFERENCEX`."""
 
     masters: str
