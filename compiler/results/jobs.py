@@ -111,9 +111,9 @@ class JudgedJob:
         self.id, self.state, self.folder, self.detail, self._seconds = known
         self._interpreter = interpreter
         self.results = [self._result(reading) for reading in readings]
-        self._shortfall = self._find_shortfall()
-        if self._shortfall and self.state == "completed":
-            self.state, self.detail = "failed", self._shortfall.kind.replace("-", " ")
+        self.shortfall = self._find_shortfall()
+        if self.shortfall and self.state == "completed":
+            self.state, self.detail = "failed", self.shortfall.kind.replace("-", " ")
 
     def __repr__(self) -> str:
         return f"<{self.id}: {self.state}>"
@@ -125,7 +125,7 @@ class JudgedJob:
             return None
         cause = cause_in_logs(self.folder, self._interpreter.language)
         is_explained = cause and not (cause.is_vague and self.folder.logged_state == "completed")
-        return cause if is_explained else self._shortfall or cause
+        return cause if is_explained else self.shortfall or cause
 
     @cached_property
     def gpus(self) -> dict[str, int]:

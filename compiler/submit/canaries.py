@@ -9,7 +9,9 @@ from ..compile.job import Job
 from ..compile.launch.cost import allocation
 from ..compile.launch.time_limits import job_minutes
 from ..model.worker_identity import worker_identities
+from ..results.jobs import Interpreter
 from .record import RunRecord
+from .results import judge_run
 from .survey import Outcome, settled_survey
 
 _FRESH_SECONDS = 10
@@ -60,6 +62,10 @@ class Canaries:
                 if self._first_with.setdefault(worker, outcome.number) == outcome.number:
                     self._outcomes[outcome.number] = outcome
 
+    def is_first(self, workers: Sequence[str]) -> bool:
+        """Whether a job with these workers would be a canary."""
+        return any(worker not in self._proven and worker not in self._first_with for worker in workers)
+
     def of(self, workers: Sequence[str]) -> list[Outcome]:
         """The jobs that one with these workers waits for."""
         numbers = {
@@ -67,6 +73,7 @@ class Canaries:
         }
         if numbers and time.monotonic() - self._looked > _FRESH_SECONDS:
             survey = settled_survey(self._record, sorted(self._outcomes))
+            judge_run(survey, Interpreter(None))
             self._outcomes = {outcome.number: outcome for outcome in survey.outcomes}
             self._looked = time.monotonic()
         return [

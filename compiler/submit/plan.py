@@ -129,8 +129,8 @@ def make_plan(
     options = options.continuing(requests[-1]) if requests else options
     survey = Survey(record, pauses=slurm.PAUSES) if record else None
     raise_errors(survey.faults if survey else [])
+    judged = judge_run(survey, Interpreter(root)) if survey else {}
     earlier = _Earlier(survey, options)
-    judged = judge_run(record, earlier.latest, Interpreter(root)) if record else {}
 
     jobs = record.jobs() if record else {}
     left_alone: dict[str, State] = {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -21,15 +20,16 @@ def results(path: Path, against: Path | None, project: Path | None) -> Results:
     return compared(report, _results_in(against, project)) if against else report
 
 
-def judge_run(
-    record: RunRecord, latest: Mapping[str, Outcome], interpreter: Interpreter
-) -> dict[str, JudgedJob]:
+def judge_run(survey: Survey, interpreter: Interpreter) -> dict[str, JudgedJob]:
     """Each job that has completed or failed. An outcome that completed without its results becomes failed."""
-    latest = {id: outcome for id, outcome in latest.items() if outcome.state in ("completed", "failed")}
-    known = [_known_job(record, outcome) for outcome in latest.values()]
+    latest = {
+        id: outcome for id, outcome in survey.latest().items() if outcome.state in ("completed", "failed")
+    }
+    known = [_known_job(survey.record, outcome) for outcome in latest.values()]
     jobs = {job.id: job for job in judge(known, interpreter)}
     for id, outcome in latest.items():
         outcome.state, outcome.detail = cast(State, jobs[id].state), jobs[id].detail
+    survey.blame_canaries()
     return jobs
 
 
@@ -49,8 +49,9 @@ def _known_job(record: RunRecord, outcome: Outcome) -> KnownJob:
     return KnownJob(submission.id, state, folder, detail, outcome.seconds)
 
 
-def _known_jobs(record: RunRecord, latest: Mapping[str, Outcome]) -> list[KnownJob]:
+def known_jobs(survey: Survey) -> list[KnownJob]:
     """Every job of a run, in its order."""
+    record, latest = survey.record, survey.latest()
     return [
         _known_job(record, latest[id]) if id in latest else KnownJob(id, "not-submitted", JobFolder(None))
         for id in record.jobs()
@@ -62,9 +63,8 @@ def _results_in(path: Path, project: Path | None) -> Results:
         is_run = (path / "record/run.json").exists()
     if not is_run:
         return gather(path, srtctl_jobs(path), project, is_run=False)
-    record = RunRecord.open(path)
-    survey = Survey(record)
-    jobs = _known_jobs(record, survey.latest())
+    survey = Survey(RunRecord.open(path))
+    jobs = known_jobs(survey)
     # Slurm is missed only where the run's own files do not say how a job ended.
     faults = survey.faults if any(job.state == "unknown" for job in jobs) else []
     warnings = [replace(fault, severity="warning") for fault in faults]

@@ -17,13 +17,13 @@ from typing import Any
 
 from ..compile.launch.cost import allocation
 from ..compile.launch.directives import overriding_variables
-from ..compile.launch.job_folder import RECIPE, SCRIPT, job_files, launch_of
+from ..compile.launch.job_folder import RECIPE, SCRIPT, JobFile, job_files, launch_of
 from ..compile.launch.relocation import Mover
 from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
 from ..compile.launch.time_limits import job_minutes
 from ..model.diagnostics import failure, raise_errors
 from ..model.tree import Node
-from . import slurm
+from . import canary_exit, slurm
 from .canaries import Canaries, workers_of
 from .plan import Due, Plan, recipe_digest
 from .process import Process
@@ -186,6 +186,9 @@ class _Sender:
             "RESULT_FILENAME": provenance.result_name,
             SRTCTL_VARIABLE: self._srtctl,
         }
+        if self._canaries and self._canaries.is_first(workers):
+            files[canary_exit.FILE] = JobFile(os.fsencode(canary_exit.startup_file(record.folder, due.id)))
+            environment[canary_exit.VARIABLE] = str(folder / canary_exit.FILE)
         runner = subprocess.Popen(
             ["/bin/sh", "-c", _RUNNER, "infx-submit", str(record.notes(number)), tag, *command],
             env=environment,

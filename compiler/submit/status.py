@@ -76,9 +76,9 @@ def job_status(record: RunRecord, outcome: Outcome, cause: Cause | None = None) 
 def status(folder: Path, causes: bool = True, project: Path | None = None) -> Status:
     record = RunRecord.open(folder)
     survey = Survey(record, pauses=slurm.PAUSES[:1])
-    latest = survey.latest()
     interpreter = Interpreter(project)
-    judged = judge_run(record, latest, interpreter)
+    judged = judge_run(survey, interpreter)
+    latest = survey.latest()
     jobs = [
         job_status(record, latest[id], judged[id].cause if causes and id in judged else None)
         if id in latest

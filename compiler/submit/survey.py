@@ -63,7 +63,7 @@ class Survey:
     def __init__(
         self, record: RunRecord, numbers: Iterable[int] | None = None, pauses: Sequence[float] = ()
     ) -> None:
-        self._record = record
+        self.record = record
         self.faults: list[Diagnostic] = []
         """Why the controller could not be asked. A state is then what the run's own files say."""
         self.warnings: list[Diagnostic] = []
@@ -82,11 +82,14 @@ class Survey:
         for outcome in self.outcomes:
             if job := _job_in(queue, outcome):
                 self._adopt(outcome, job)
-            elif self._record.note(outcome.number, _SEEN) == _NEVER:
+            elif self.record.note(outcome.number, _SEEN) == _NEVER:
                 self._never_submitted(outcome)
             else:
                 unlisted.append(outcome)
         self._settle(unlisted)
+        self.blame_canaries()
+
+    def blame_canaries(self) -> None:
         by_number = {outcome.number: outcome for outcome in self.outcomes}
         for outcome in self.outcomes:
             blame_canaries(outcome, filter(None, map(by_number.get, outcome.submission.canaries)))
@@ -139,19 +142,19 @@ class Survey:
         """Take Slurm's word, and keep it for when Slurm has forgotten the job."""
         self._visible_users.add(outcome.submission.user)
         _locate(outcome, job.id)
-        self._record.remember(outcome.number, JOB_ID, job.id)
+        self.record.remember(outcome.number, JOB_ID, job.id)
         mark = "" if job.state == "running" else ending(outcome.log).mark
         seconds = job.seconds if job.state in ENDED else None
         is_worth_keeping = job.state in ENDED or mark
         seen = f"{job.slurm_state}|{'' if seconds is None else seconds}|{mark}" if is_worth_keeping else ""
-        self._record.remember(outcome.number, _SEEN, seen)
+        self.record.remember(outcome.number, _SEEN, seen)
         self._take(outcome, job)
 
     def _take(self, outcome: Outcome, job: SlurmJob) -> None:
         is_unprepared = self._is_unprepared(outcome, job)
         outcome.state, outcome.seconds = job.state, job.seconds
         outcome.is_active, outcome.may_be_submitting = job.state not in ENDED, False
-        if job.state == "cancelled" and self._record.note(outcome.number, WITHDRAWN):
+        if job.state == "cancelled" and self.record.note(outcome.number, WITHDRAWN):
             outcome.state, outcome.slurm_job_id, outcome.log = "not-submitted", None, None
             lines = [*self._complaint(outcome), f"{_UNPREPARED}, so infx cancelled Slurm job {job.id}"]
             outcome.detail = "\n".join(lines)
@@ -170,11 +173,11 @@ class Survey:
     def _is_unprepared(self, outcome: Outcome, job: SlurmJob) -> bool:
         """Whether srtctl ended without answering, before it had made the job's output folder."""
         submission = outcome.submission
-        if _is_at_work(outcome) or was_confirmed(self._record, outcome.number):
+        if _is_at_work(outcome) or was_confirmed(self.record, outcome.number):
             return False
         if submission.outputs is None:  # nothing shows how far it got
             return job.state == "pending"
-        return not has_recipe(Path(submission.outputs, job.id), self._record.folder / submission.folder)
+        return not has_recipe(Path(submission.outputs, job.id), self.record.folder / submission.folder)
 
     def _why_hidden(self, submission: Submission) -> str:
         if submission.slurm_cluster and self._controller.cluster not in (None, submission.slurm_cluster):
@@ -190,7 +193,7 @@ class Survey:
         assert outcome.slurm_job_id
         is_own = outcome.log and is_own_log(outcome.log, outcome.submission)
         log = ending(outcome.log) if is_own else Ending()
-        slurm_state, _, rest = self._record.note(outcome.number, _SEEN).partition("|")
+        slurm_state, _, rest = self.record.note(outcome.number, _SEEN).partition("|")
         seconds, has_mark, mark = rest.partition("|")  # version 1 kept only the state
         seen = SlurmJob(
             outcome.slurm_job_id, slurm_state, seconds=int(seconds) if seconds.isdecimal() else None
@@ -200,22 +203,22 @@ class Survey:
             self._take(outcome, seen)
         elif log.state and is_log_later:
             outcome.state, outcome.detail = log.state, "as its log says"
-        elif self._record.note(outcome.number, CANCELLED) and seen.state not in ENDED:
+        elif self.record.note(outcome.number, CANCELLED) and seen.state not in ENDED:
             outcome.state, outcome.detail = "cancelled", ""
 
     def _without_job(self, outcome: Outcome, *, has_history: bool) -> None:
         """Nothing shows that the submission became a job. Decide whether that proves that it did not."""
-        submission, reply = outcome.submission, _reply(self._record, outcome.number)
+        submission, reply = outcome.submission, _reply(self.record, outcome.number)
         if outcome.may_be_submitting:
             outcome.detail = f"srtctl was started on {submission.process.host}, and has not answered"
-        elif was_confirmed(self._record, outcome.number):
+        elif was_confirmed(self.record, outcome.number):
             outcome.detail = f"srtctl gave {reply.get('slurm_job_id')} as its id, and Slurm lists no such job"
         elif (
-            _was_refused(self._record, outcome.number)
+            _was_refused(self.record, outcome.number)
             or has_history
             or time.time() - submission.time < self._controller.memory_seconds
         ):
-            self._record.remember(outcome.number, _SEEN, _NEVER)
+            self.record.remember(outcome.number, _SEEN, _NEVER)
             self._never_submitted(outcome)
         else:
             outcome.detail = "srtctl was killed so long ago that Slurm may have run the job and forgotten it"
@@ -223,14 +226,14 @@ class Survey:
     def _never_submitted(self, outcome: Outcome) -> None:
         outcome.state, outcome.may_be_submitting = "not-submitted", False
         lines = self._complaint(outcome)
-        if not _was_refused(self._record, outcome.number):
+        if not _was_refused(self.record, outcome.number):
             lines.append("srtctl ended without submitting the job")
-        outcome.detail = "\n".join(lines) or f"srtctl exited with {self._record.note(outcome.number, EXIT)}"
+        outcome.detail = "\n".join(lines) or f"srtctl exited with {self.record.note(outcome.number, EXIT)}"
 
     def _complaint(self, outcome: Outcome) -> list[str]:
         """What srtctl said before it ended."""
-        lines = last_lines(self._record.notes(outcome.number) / PROSE)
-        error = str(_reply(self._record, outcome.number).get("error", ""))
+        lines = last_lines(self.record.notes(outcome.number) / PROSE)
+        error = str(_reply(self.record, outcome.number).get("error", ""))
         lines += [line for line in error.splitlines() if line not in lines]
         return [*lines, NEEDS_NEWER] if is_from_older_srtctl(error) else lines
 

@@ -5,6 +5,7 @@ import json
 from results_support import measurement, results
 from runs_support import SUBMIT, states, status
 
+from infx_recipes import Project
 from support import RECIPE, commit, edit, findings, infx, project, write
 
 FLAG = "roles.agg.args.max-running-requests"
@@ -103,3 +104,34 @@ def test_a_job_without_a_valid_result_is_no_proof_as_a_canary(lab, slurm):
     assert infx(lab, *SUBMIT, "--canary", "--min-conc", "2").code == 0
     canary, twin = slurm.waiting(lab)
     assert f"afterok:{canary}" in slurm("scontrol", "show", "job", twin)
+
+
+def test_a_canary_that_exits_0_without_a_valid_result_fails_in_slurm_too(lab, slurm, monkeypatch):
+    job = f'echo "$FROM_SITE $BASH_ENV" >"$HOOKS/seen"\nbash -c true\n{JOB.replace("${requests}", "40")}'
+    write(lab, {"hooks/job": job, "hooks/result.json": measurement(1, completed=0), "site": "FROM_SITE=yes"})
+    monkeypatch.setenv("BASH_ENV", str(lab / "site"))
+    slurm.hold()
+    assert infx(lab, *SUBMIT, "--canary", "--max-conc", "2").code == 0
+    slurm.hold(False)
+    slurm.drain()
+    canary, twin = status(lab)
+    assert (canary["cause"]["kind"], twin["detail"]) == (
+        "invalid-result",
+        f"its canary {canary['id']} failed",
+    )
+    assert sorted(slurm.jobs(lab).values()) == ["CANCELLED", "FAILED"]
+    assert (lab / "hooks/seen").read_text() == f"yes {lab}/site\n"
+
+
+def test_a_canary_whose_node_cannot_run_infx_is_judged_before_a_twin_is_sent(lab, slurm, monkeypatch):
+    write(
+        lab, {"hooks/job": JOB.replace("${requests}", "40"), "hooks/result.json": measurement(1, completed=0)}
+    )
+    monkeypatch.setattr("sys.executable", str(lab / "absent"))
+    monkeypatch.setattr("infx_recipes.submit.canaries._FRESH_SECONDS", 0)
+    opened = Project.open(lab)
+    opened.submit(opened.plan(lab / "run", canary=True), report=lambda job: slurm.drain())
+    assert (states(lab), list(slurm.jobs(lab).values())) == (
+        ["failed", "cancelled", "cancelled"],
+        ["COMPLETED"],
+    )

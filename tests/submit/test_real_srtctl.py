@@ -21,6 +21,7 @@ backend:
 health_check: {max_attempts: 60, interval_seconds: 1}
 benchmark: {command: bash /infmax-workspace/client.sh}
 """
+COPYING_CLIENT = 'cp "$(dirname "$0")/result.json" "$(dirname "$(readlink /proc/$$/fd/1)")"\n'
 
 
 @pytest.fixture
@@ -110,14 +111,27 @@ def test_dependencies_and_refusals_pass_through_srtctl(site, slurm, tmp_path):
     assert (refused.code, "invalid partition specified: nowhere" in refused.err) == (1, True), refused
 
 
+def test_a_canary_with_an_invalid_result_takes_its_twin_with_it(site, slurm, tmp_path):
+    write(site, {"client.sh": COPYING_CLIENT, "result.json": measurement(completed=0)})
+    slurm.hold()
+    for conc in (4, 8):
+        assert (
+            infx(site, "submit", "--run-dir", tmp_path / "run", "--yes", "--canary", "--conc", conc).code == 0
+        )
+    slurm.hold(False)
+    slurm.drain()
+    assert sorted(slurm.jobs(tmp_path).values()) == ["CANCELLED", "FAILED"]
+    canary, _ = results(site, tmp_path / "run")["jobs"]
+    assert canary["cause"]["kind"] == "invalid-result"
+
+
 def test_an_experiment_goes_from_a_failure_to_a_comparison(site, slurm, tmp_path):
     flag = "backend.vllm_config.aggregated.max-num-seqs"
     recipe = RECIPE.replace(
         "tensor-parallel-size: 8", "tensor-parallel-size: 8, gpu-memory-utilization: 0.99"
     )
-    client = 'cp "$(dirname "$0")/result.json" "$(dirname "$(readlink /proc/$$/fd/1)")"\n'
     files = {"recipes/demo/recipe.yaml": recipe, "result.json": measurement()}
-    write(site, files | {"client.sh": client})
+    write(site, files | {"client.sh": COPYING_CLIENT})
 
     def run(name):
         options = ("--conc", 4, "--vary", f"{flag}=16,64", "--max-nodes", 1)  # the ports are fixed
