@@ -8,15 +8,16 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from operator import attrgetter
 from pathlib import Path
 
 from ..compile.workspace import Workspace
+from ..data import DataFile
 from ..files.read.files import whole_file
 from ..files.read.layout import BASELINE
 from ..model.diagnostics import CompileError, Diagnostic, failure, fault, raise_errors, stoppers_in
@@ -27,6 +28,7 @@ from .run import Report
 
 FILE = BASELINE
 _VERSION = 1
+_EARLIER_WORDINGS = DataFile("earlier-wordings", dict[str, Sequence[str]])
 
 
 @dataclass(eq=False)
@@ -133,9 +135,32 @@ def without_baselined(report: Report, workspace: Workspace) -> Report:
             else:
                 unmatched.append(finding)
         left, records = unmatched, list(waiting.records)
-    left = report.sweeps.folded(left)
+    left = report.sweeps.folded(_without_reworded(left, records))
     stale = 0 if report.partial else sum(not record.is_used for record in records)
     return replace(report, diagnostics=left, baselined=len(report.diagnostics) - len(left), stale=stale)
+
+
+def _without_reworded(findings: list[Diagnostic], records: list[_Record]) -> list[Diagnostic]:
+    """The findings that no record holds in an earlier release's words. Marks the records that do."""
+    phrases_by_key: dict[str, list[tuple[str, _Record]]] = defaultdict(list)
+    for record in records:
+        for pattern, phrases in _EARLIER_WORDINGS.content.items() if record.rule == "startup-refusal" else ():
+            if match := re.match(pattern, record.message):
+                for key, phrase in product(record.keys, phrases):
+                    phrases_by_key[key].append((match.expand(phrase).lower(), record))
+    left = []
+    for finding in findings:
+        message = finding.message.lower()
+        excuses = [
+            [record for phrase, record in phrases_by_key[key] if phrase in message]
+            for key in set(map(key_of, finding.points))
+        ]
+        if excuses and all(excuses) and can_be_baselined(finding):
+            for record in chain.from_iterable(excuses):
+                record.is_used = True
+        else:
+            left.append(finding)
+    return left
 
 
 def _same_words(record: _Record, finding: Diagnostic) -> bool:

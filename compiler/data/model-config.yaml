@@ -12,6 +12,7 @@ sizes:
   head-width: [head_dim]
   vocabulary: [vocab_size]
   linear-heads: [linear_num_value_heads, mamba_num_heads]
+  linear-key-heads: [linear_num_key_heads]
   width: [intermediate_size, ffn_hidden_size, ffn_dim, n_inner]
   dense-width: [dense_intermediate_size, intermediate_size_mlp]
   experts: [n_routed_experts, num_local_experts, num_experts, moe_num_experts]

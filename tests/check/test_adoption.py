@@ -109,6 +109,29 @@ def test_version_1_baseline_opens_and_stale_records_are_counted(tmp_path):
     assert (run.code, "1 baseline record no longer needed" in run.out) == (0, True)
 
 
+@pytest.mark.parametrize(
+    ("args", "stored", "left"),
+    [
+        ({"gpu-memory-utilization": 90}, "gpu-memory-utilization is 90, and must be a fraction above 0", []),
+        (
+            {"max-num-seqs": 0, "stream-interval": 0, "gpu-memory-utilization": 90},
+            "max-num-seqs, max-num-batched-tokens and stream-interval must be at least 1",
+            ["gpu-memory-utilization"],
+        ),
+    ],
+)
+def test_baseline_excuses_a_refusal_that_another_rule_has_taken_over(tmp_path, args, stored, left):
+    record = {"rule": "startup-refusal", "file": RECIPE, "message": stored, "points": ["demo/x"]}
+    project(
+        tmp_path,
+        entry={"image": "vllm/vllm-openai:v0.30.0", "framework": "vllm"},
+        recipe={"engine": "vllm", "frontend": {"type": "vllm"}, "roles": {"agg": {"args": args}}},
+        files={"infx-baseline.json": json.dumps({"version": 1, "findings": [record]})},
+    )
+    assert [each["message"].split()[0] for each in findings(tmp_path, rule="engine-flag")] == left
+    assert "no longer needed" not in infx(tmp_path, "check").out
+
+
 def test_baseline_never_hides_a_fault_of_compilation(tmp_path):
     assert infx(project(tmp_path, recipe={"model": {"path": "x"}}), "check", "--update-baseline").code == 1
 

@@ -48,6 +48,7 @@ class Model(NamedTuple):
     heads: int = 0
     kv_heads: int = 0
     linear_heads: int = 0
+    linear_key_heads: int = 0
     dense_width: int = 0
     experts: int = 0
     expert_width: int = 0

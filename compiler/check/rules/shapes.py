@@ -195,6 +195,8 @@ def _misfit_heads(split: _Split, ranks: int) -> str:
         return f"{model.kv_heads} KV heads"
     if "linear-heads" in checks and model.linear_heads % ranks:
         return f"{model.linear_heads} linear-attention heads"
+    if "linear-heads" in checks and model.linear_key_heads % ranks:
+        return f"{model.linear_key_heads} linear-attention key heads"
     return ""
 
 

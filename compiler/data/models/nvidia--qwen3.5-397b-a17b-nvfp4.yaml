@@ -9,6 +9,7 @@ attention:
 heads: 32
 kv-heads: 2
 linear-heads: 64
+linear-key-heads: 16
 experts: 512
 expert-width: 1024
 shared-width: 1024

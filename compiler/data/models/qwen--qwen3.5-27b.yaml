@@ -9,6 +9,7 @@ attention:
 heads: 24
 kv-heads: 4
 linear-heads: 48
+linear-key-heads: 16
 dense-width: 17408
 positions: 262144
 quantization: none

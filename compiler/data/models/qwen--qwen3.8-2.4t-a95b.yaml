@@ -9,6 +9,7 @@ attention:
 heads: 64
 kv-heads: 4
 linear-heads: 128
+linear-key-heads: 16
 experts: 512
 expert-width: 2048
 shared-width: 2048

@@ -9,6 +9,7 @@ attention:
 heads: 24
 kv-heads: 2
 linear-heads: 48
+linear-key-heads: 16
 experts: 512
 expert-width: 640
 shared-width: 640

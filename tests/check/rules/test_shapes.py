@@ -50,6 +50,8 @@ def outcomes(root, model, image, tp, args=None, *, gpu="h200", recipe=None, scen
     ("model", "image", "tp", "args", "words"),
     [
         ("meta-llama/Llama-3.1-8B", VLLM, 3, {}, "heads; make TP 1, 2, 4, 8, 16 or 32"),
+        ("Qwen/Qwen3.5-397B-A17B", SGLANG, 32, {}, "16 linear-attention key heads"),
+        ("Qwen/Qwen3.5-27B", NEW_VLLM, 12, {}, "16 linear-attention key heads; make TP 1, 2, 4 or 8"),
         (M25, VLLM, 6, EP, "has 8 KV heads"),
         ("nvidia/Kimi-K2.5-NVFP4", SGLANG, 24, {"dp-size": 2, "enable-dp-attention": True}, "over 12 ranks"),
         (QWEN, VLLM, 8, {"decode-context-parallel-size": 2}, "8 KV heads for TP 8; make it 1"),

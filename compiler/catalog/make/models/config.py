@@ -36,6 +36,7 @@ def derive(name: str, config: Config, quantization_file: Config | None = None) -
         kv_heads=0 if is_latent else size_in(text, "kv-heads"),
         linear_heads=size_in(text, "linear-heads")
         or count_of(mapping_in(text, "linear_attn_config").get("num_heads")),
+        linear_key_heads=size_in(text, "linear-key-heads"),
         dense_width=_dense_width(text, experts, layers - sparse_layers),
         experts=experts,
         expert_width=expert_width,

@@ -176,7 +176,7 @@ def _linear_attention(model: Model, text: Config) -> Iterator[_Matrix]:
         size = 4 * columns * count_of(kda.get("head_dim"))
         yield _Matrix("attention", "self_attn.projections", size, len(list_in(kda, "kda_layers")))
     elif "linear" in model.attention:
-        keys = count_of(text.get("linear_num_key_heads")) * count_of(text.get("linear_key_head_dim"))
+        keys = model.linear_key_heads * count_of(text.get("linear_key_head_dim"))
         size = 2 * size_in(text, "hidden") * keys + 3 * columns * count_of(text.get("linear_value_head_dim"))
         yield _Matrix(
             "attention", "linear_attn", size, list_in(text, "layer_types").count("linear_attention")

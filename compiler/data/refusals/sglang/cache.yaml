@@ -474,3 +474,10 @@ refusals:
     releases: {from: 1.0.1}
     confirmed: [1.0.1]
     example: {gpu: b200, model: {architecture: LlamaForCausalLM}, args: {kv-cache-dtype: fp4_e4m3_block16}}
+
+  sglang-memory-fraction:
+    when: [--mem-fraction-static > 1, not --max-total-tokens]
+    reason: mem-fraction-static is {--mem-fraction-static}, so the KV cache is sized beyond the GPU's memory
+    fix: write a fraction, such as 0.85
+    severity: warning
+    example: {args: {mem-fraction-static: 85}}
