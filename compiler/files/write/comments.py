@@ -3,26 +3,34 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 
-from .outline import Extent, outline
+import yaml
 
-_COMMENT = re.compile(r"#[^\r\n]*")
-_BLOCK_HEADER = re.compile(r"(?:[&!]\S*\s+|#.*\n\s*)*[|>].*")
+_COMMENT_OR_BLANK_LINE = re.compile(r"#[^\r\n\x85\u2028\u2029]*|^(?=[ \t]*\r?\n)", re.MULTILINE)
+
+
+class Comments:
+    """They are in what no token covers, and on the first line of a block scalar."""
+
+    def __init__(self, text: str) -> None:
+        self.by_offset: dict[int, str] = {}
+        """A blank line counts as an empty comment."""
+        position = 0
+        for token in yaml.scan(text, yaml.CSafeLoader):
+            assert token.start_mark and token.end_mark  # the scanner marks every token
+            start, end = token.start_mark.index, token.end_mark.index
+            if getattr(token, "style", None) in ("|", ">"):
+                start = text.find("\n", start, end) + 1 or end
+            for found in _COMMENT_OR_BLANK_LINE.finditer(text, position, start):
+                self.by_offset[found.start()] = found[0].rstrip()
+            position = max(position, end)
+        self._offsets = [offset for offset, comment in self.by_offset.items() if comment]
+
+    def between(self, start: int, end: int) -> list[str]:
+        offsets = self._offsets[bisect_left(self._offsets, start) : bisect_left(self._offsets, end)]
+        return [self.by_offset[offset] for offset in offsets]
 
 
 def comments_in(text: str) -> list[str]:
-    return comments_between(text, 0, len(text), outline(text))
-
-
-def comments_between(text: str, start: int, end: int, *spans: Extent) -> list[str]:
-    """The comments between two offsets. `spans` hold the scalars there, in which a `#` is text."""
-    gaps, position = [], start
-    for scalar in (scalar for span in spans for scalar in span.scalars()):
-        first = scalar.start
-        if scalar.event.style in ("|", ">"):  # its header line may end in a comment
-            header = _BLOCK_HEADER.match(text, first, scalar.end)
-            first = header.end() if header else first
-        gaps.append(text[position:first])
-        position = max(position, scalar.end)
-    gaps.append(text[position:end])
-    return [comment.rstrip() for gap in gaps for comment in _COMMENT.findall(gap)]
+    return Comments(text).between(0, len(text))

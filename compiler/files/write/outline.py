@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -43,11 +43,9 @@ class Extent:
             return dict(zip(keys, self.children[1::2], strict=True))
         return dict(enumerate(self.children))
 
-    def scalars(self) -> Iterator[Extent]:
-        if self.kind == "Scalar":
-            yield self
-        for child in self.children:
-            yield from child.scalars()
+    def at(self, path: Sequence[Any]) -> Extent | None:
+        child = self.by_step.get(path[0]) if path else self
+        return child.at(path[1:]) if child and path else child
 
 
 def outline(text: str) -> Extent:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,9 +9,8 @@ from typing import Any, NamedTuple
 
 from ...model.tree import KeyPath
 from .outline import Extent, Place, Splice, newline_of, quick_outline, spliced
-from .text import dump
-from .writer import lines_of
-from .written import Written
+from .writer import line_of, lines_of
+from .written import Written, fresh
 
 
 class UnreachableError(Exception):
@@ -30,7 +28,9 @@ def rewritten(text: str, keys: Mapping[Place, NewKey], values: Mapping[KeyPath, 
 
     A value's key that is absent, or only merged in, is added with its parents.
     """
-    (document,) = quick_outline(text).children
+    document = next(iter(quick_outline(text).children), None)
+    if document is None:
+        return extended(text, {(): _nested(values)})
     splices = []
     for key, value in _entries(document):
         if new := keys.get(key.place):
@@ -48,14 +48,9 @@ def extended(text: str, additions: Mapping[KeyPath, Written]) -> str:
     document = next(iter(quick_outline(text).children), None)
     splices = []
     for path in sorted(additions, key=len, reverse=True):  # of two that end at one place, the inner is first
-        span, added = document, additions[path]
-        for step in path:
-            span = span and span.by_step.get(step)
-        if span and span.kind.endswith("Start") and span.event.flow_style:
-            splices.append(_in_brackets(span, added.plain))
-        elif span and span.kind.endswith("Start"):
-            end = span.end if path else len(text)
-            splices.append(_lines_after(text, end, span.place[1] - 1, lines_of(added)))
+        span, added = document and document.at(path), additions[path]
+        if span and span.kind.endswith("Start"):
+            splices.append(_appended(text, span, added, span.end if path else len(text)))
         elif not text.strip():
             return "\n".join(lines_of(added)).lstrip("\n") + "\n"
         elif document is None and not path:
@@ -77,9 +72,7 @@ def _without_aliases_that_follow(document: Extent, values: Mapping[KeyPath, Any]
     """An alias stays as it is if its anchor is given the same value."""
     anchored, aliases = {}, {}
     for path, value in values.items():
-        span: Extent | None = document
-        for step in path:
-            span = span and span.by_step.get(step)
+        span = document.at(path)
         if span and span.kind == "Alias":
             aliases[path] = span.event.anchor
         elif span and span.event.anchor:
@@ -95,7 +88,7 @@ def _assignments(text: str, span: Extent, values: dict[KeyPath, Any]) -> Iterato
         yield _scalar_splice(text, span, values[()])
         return
     if span.kind == "Alias":  # what it names is shared, so the values go over a merge
-        yield span.start, span.end, f"{{<<: {text[span.start : span.end]}, {_inline(_nested(values))[1:]}"
+        yield span.start, span.end, f"{{<<: {text[span.start : span.end]}, {line_of(_nested(values))[1:]}"
         return
     children = span.by_step
     below: dict[Any, dict[KeyPath, Any]] = defaultdict(dict)
@@ -107,53 +100,35 @@ def _assignments(text: str, span: Extent, values: dict[KeyPath, Any]) -> Iterato
     if absent := {path: value for path, value in values.items() if path[0] not in children}:
         if span.kind != "MappingStart":
             raise UnreachableError
-        yield _insertion(text, span, _nested(absent))
+        yield _appended(text, span, _nested(absent), span.end)
 
 
-def _nested(values: Mapping[KeyPath, Any]) -> dict[Any, Any]:
-    root: dict[Any, Any] = {}
+def _nested(values: Mapping[KeyPath, Any]) -> Written:
+    root = Written({})
     for path, value in values.items():
-        parent = root
-        for step in path[:-1]:
-            parent = parent.setdefault(step, {})
-        parent[path[-1]] = value
+        root = root.put(path, fresh(value, flow=True))
     return root
 
 
 def _scalar_splice(text: str, span: Extent, value: Any) -> Splice:
     """A new value in place of an old one, with the old one's anchor and kind of quotes."""
     anchor = re.compile(r"&\S+\s+").match(text, span.start, span.end)
-    style = getattr(span.event, "style", None) if isinstance(value, str) else None
-    if style == '"':
-        written = json.dumps(value, ensure_ascii=False)
-    elif style == "'":
-        written = "'" + value.replace("'", "''") + "'"
-    else:
-        written = _inline(value)
+    new, is_text = fresh(value, flow=True), isinstance(value, str)
+    if is_text:
+        new = Written(value, opener=getattr(span.event, "style", None) or "")
+    # The old value may stand between brackets.
+    needs_quotes = is_text and (not value.isprintable() or not set(value).isdisjoint(",[]{}"))
+    written = line_of(new, in_brackets=needs_quotes)
     return anchor.end() if anchor else span.start, span.end, " " * (span.start == span.end) + written
 
 
-def _inline(value: Any) -> str:
-    """A value on one line, as it may stand in a block or between braces."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_inline(key)}: {_inline(child)}" for key, child in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_inline, value)) + "]"
-    if isinstance(value, str) and (not value.isprintable() or re.search(r"[,\[\]{}]", value)):
-        return json.dumps(value, ensure_ascii=False)
-    return dump({"key": value}).removeprefix("key: ").rstrip("\n")
-
-
-def _insertion(text: str, mapping: Extent, entries: dict[Any, Any]) -> Splice:
-    """New entries after a mapping's last one."""
-    if mapping.event.flow_style:
-        return _in_brackets(mapping, entries)
-    return _lines_after(text, mapping.end, mapping.children[0].place[1] - 1, _block_lines(entries))
-
-
-def _in_brackets(span: Extent, added: Any) -> Splice:
-    end = span.children[-1].end if span.children else span.end - 1
-    return end, end, ", " * bool(span.children) + _inline(added)[1:-1]
+def _appended(text: str, span: Extent, added: Written, end: int) -> Splice:
+    """More entries for a mapping, or items for a list. Unless that is in brackets, they go under `end`."""
+    if span.event.flow_style:
+        end = span.children[-1].end if span.children else span.end - 1
+        return end, end, ", " * bool(span.children) + line_of(added)[1:-1]
+    column = span.children[0].place[1] if span.kind == "MappingStart" else span.place[1]
+    return _lines_after(text, end, column - 1, lines_of(added))
 
 
 def _lines_after(text: str, offset: int, indent: int, lines: Iterable[str]) -> Splice:
@@ -162,12 +137,3 @@ def _lines_after(text: str, offset: int, indent: int, lines: Iterable[str]) -> S
     added = "".join((" " * indent + line if line else "") + newline for line in lines)
     end = text.find("\n", offset - 1) + 1
     return (end, end, added) if end else (len(text), len(text), newline + added)
-
-
-def _block_lines(entries: dict[Any, Any]) -> Iterator[str]:
-    for key, value in entries.items():
-        if isinstance(value, dict) and value:
-            yield f"{_inline(key)}:"
-            yield from (f"  {line}" for line in _block_lines(value))
-        else:
-            yield f"{_inline(key)}: {_inline(value)}"

@@ -30,6 +30,11 @@ def lines_of(value: Written) -> list[str]:
     return writer.file(value) if value.is_map else writer.items(value)
 
 
+def line_of(value: Written, *, in_brackets: bool = True) -> str:
+    """A value that has no anchors, on one line."""
+    return _Writer(()).inline(value, in_brackets=in_brackets)[0]
+
+
 class _Writer:
     def __init__(self, needed: Collection[str]) -> None:
         self._needed = needed
@@ -75,7 +80,7 @@ class _Writer:
         if mark.startswith("*"):
             yield f"{lead} {mark}{beside}"
         elif node.opener or not (node.entries or node.items):
-            first, *rest = self._inline(node, in_brackets=False)
+            first, *rest = self.inline(node, in_brackets=False)
             yield " ".join(filter(None, (lead, mark, first))) + beside
             yield from rest
         else:
@@ -102,7 +107,7 @@ class _Writer:
             return f"*{node.anchor}"
         return ""
 
-    def _inline(self, node: Written, *, in_brackets: bool) -> list[str]:
+    def inline(self, node: Written, *, in_brackets: bool) -> list[str]:
         pad = node.opener[1:] if node.value else ""
         if node.is_map:
             entries = [f"{key}: {self._bracketed(child)}" for key, child in self._own_entries(node)]
@@ -113,7 +118,7 @@ class _Writer:
 
     def _bracketed(self, node: Written) -> str:
         mark = self._mark(node)
-        return mark if mark.startswith("*") else f"{mark} {self._inline(node, in_brackets=True)[0]}".lstrip()
+        return mark if mark.startswith("*") else f"{mark} {self.inline(node, in_brackets=True)[0]}".lstrip()
 
 
 def _says_more(node: Written, other: Written) -> bool:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-import yaml
-
 from ...model.tree import KeyPath, Node
 from ...model.values import canonical
+from .comments import Comments
 from .outline import Place
 
 _BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
@@ -146,7 +146,7 @@ class _Reading:
         self._root = root
         self._lines = _BREAK.split(root.source.text)
         self._has_anchors = "&" in root.source.text
-        self._comments = _comments(root.source.text, self._lines)
+        self._comments = _comments(root.source.text)
         self._anchored: dict[Place, Written] = {}  # the anchored mapping that holds the key at each place
         self._above: dict[Place, list[tuple[int, str]]] = {}
         self._beside: dict[Place, str] = {}
@@ -242,21 +242,8 @@ def _place(node: Node) -> Place:
     return (node.key_line, node.key_column) if node.key_line else (node.line, node.column)
 
 
-def _comments(text: str, lines: list[str]) -> dict[int, tuple[int, str]]:
+def _comments(text: str) -> dict[int, tuple[int, str]]:
     """By line number, the column and text of each comment. A blank line has no text."""
-    used = [0] * (len(lines) + 1)  # how much of each line its tokens cover
-    for token in yaml.scan(text, yaml.CSafeLoader):
-        start, end = token.start_mark, token.end_mark
-        assert start and end  # the scanner marks every token
-        for index in range(start.line, end.line):
-            used[index] = len(lines[index]) + 1
-        if start.index != end.index:
-            used[end.line] = end.column
-    comments = {}
-    for index, line in enumerate(lines):
-        column = line.find("#", used[index])
-        if column >= 0:
-            comments[index + 1] = (column, line[column:].rstrip())
-        elif not used[index] and not line.strip():
-            comments[index + 1] = (0, "")
-    return comments
+    starts = [0, *(line_break.end() for line_break in _BREAK.finditer(text))]
+    lines = ((bisect(starts, offset), offset, each) for offset, each in Comments(text).by_offset.items())
+    return {line: (offset - starts[line - 1], comment) for line, offset, comment in lines}

@@ -3,6 +3,9 @@
 import pytest
 
 from infx_recipes.files.write.rewrite import rewritten
+from infx_recipes.files.write.writer import text_of
+from infx_recipes.files.write.written import as_written
+from support import tree
 
 
 @pytest.mark.parametrize(
@@ -19,8 +22,14 @@ from infx_recipes.files.write.rewrite import rewritten
         ),
         ("a: &x {b: 1}\nc: *x\n", {("c", "b"): 2}, "a: &x {b: 1}\nc: {<<: *x, b: 2}\n"),
         ("a:\nb: [1, 2]\n", {("a",): 1, ("b", 1): 3}, "a: 1\nb: [1, 3]\n"),
+        ("# mine", {("a", "b"): "x:y"}, "# mine\na:\n  b: x:y\n"),
         ("a: |\n  text\n", {("b",): 1}, "a: |\n  text\nb: 1\n"),
     ],
 )
 def test_assign(text, values, result):
     assert rewritten(text, {}, values) == result
+
+
+def test_file_that_is_written_anew_keeps_the_comment_of_a_block_scalar():
+    text = "a: |  # why\n  one\n\n  # two\nb: 1\n\n# end\n"
+    assert text_of(as_written(tree(text))) == text
