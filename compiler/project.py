@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .review.comparison import Comparison, Staleness
     from .review.drawing import Drawing
     from .review.explain import Explanation
-    from .rewrite.add.run import Addition, AddRequest
+    from .rewrite.add.run import Addition
     from .rewrite.bump.run import Bump
     from .rewrite.change import Change
     from .rewrite.pins.fix import PinFix
@@ -190,6 +190,27 @@ class Project:
                 annotated(job.tree) if path is None else explain(job, path), collate(diagnostics)
             )
 
+    def add(
+        self,
+        *recipes: StrPath,
+        runner: str,
+        config_key: str | None = None,
+        srtslurm: StrPath | None = None,
+        skip_errors: bool = False,
+        dry_run: bool = False,
+        progress: Progress = iter,
+        **facts: Any,
+    ) -> Addition:
+        """Take whole recipes into the project, as rows. `facts` are options of `infx add`, such as `isl`."""
+        from .rewrite.add.run import AddRequest, add
+
+        named, site = [os.fspath(path) for path in recipes], None if srtslurm is None else Path(srtslurm)
+        request = AddRequest(named, runner, config_key, facts, site, skip_errors, dry_run)
+        with self._lock:
+            addition = add(self._workspace, request, progress)
+            self._reread()
+            return addition
+
     def matrix(self, sweep: Sweep | None = None, *, env: bool = False, progress: Progress = iter) -> Matrix:
         """A sweep's jobs, what each asks Slurm for, and their cost. `env` adds each job's variables."""
         from .submit.matrix import matrix
@@ -281,6 +302,9 @@ class Project:
 
         return EngineCommand(command, self._root, None if models is None else Path(models), progress)
 
+    def _reread(self) -> None:
+        self._workspace = self._workspace.revised(self._workspace.files, is_current=True)
+
     def _accept(self, diagnostics: list[Diagnostic]) -> None:
         raise_errors(diagnostics)
         self._warnings |= dict.fromkeys(diagnostics)
@@ -315,13 +339,6 @@ class CommandProject(Project):
 
         with self._lock:
             return plan_bump(self._workspace, image, patterns, progress)
-
-    def plan_add(self, request: AddRequest, progress: Progress = iter) -> Addition:
-        """A change that takes whole recipes into the project, as rows."""
-        from .rewrite.add.run import plan_add
-
-        with self._lock:
-            return plan_add(self._workspace, request, progress)
 
     def recover(self, command: str, *, dry_run: bool = False) -> str:
         """Put right what a killed run left half edited, and return what to say of that, if anything."""
@@ -379,6 +396,3 @@ class CommandProject(Project):
         plain_recipes = recipe_files(workspace) if workspace.is_plain else []
         editor.install_schemas(self._root, workspace.edition, is_plain=bool(plain_recipes))
         return editor.editor_settings(workspace.layout, editor.FOLDER, recipe_layout, plain_recipes)
-
-    def _reread(self) -> None:
-        self._workspace = self._workspace.revised(self._workspace.files, is_current=True)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,7 @@ import click
 
 from ..model.diagnostics import plural, printable
 from ..rewrite.add.given import OPTIONS
-from ..rewrite.add.run import Addition, AddRequest
+from ..rewrite.add.run import Addition
 from .common import Command, Selection, for_one_point, progress, report
 
 _LISTED = 12
@@ -58,39 +56,42 @@ def add(
     RECIPE is a file, file:selector or a folder. It is copied, less the keys that its row owns, and is left as
     it is. Nothing is written unless each row is proved to serve as its recipe did.
     """
-    if key is not None and not re.fullmatch(r"\w[\w.+-]*", key):
-        raise click.BadParameter("use letters, digits and . _ + -", param_hint="--config-key")
     project = selection.project(will_recover=True)
-    command = shlex.join(["add", *recipes, "--runner", runner])
-    if said := project.recover(command, dry_run=dry_run):
-        click.echo(printable(said))
-    by_field = {name.replace("_", "-"): value for name, value in facts.items()}
-    addition = project.plan_add(AddRequest(recipes, runner, key, by_field, selection.srtslurm), progress)
-
+    addition = project.add(
+        *recipes,
+        runner=runner,
+        config_key=key,
+        srtslurm=selection.srtslurm,
+        skip_errors=skip_errors,
+        dry_run=dry_run,
+        progress=progress,
+        **facts,
+    )
+    if addition.recovered:
+        click.echo(printable(addition.recovered))
     report([fault for faults in addition.refused.values() for fault in faults], summary=False, detail="full")
     if addition.refused:
         total = plural(len(addition.refused) + len(addition.jobs), "recipe")
         click.echo(f"{len(addition.refused)} of {total} cannot be added.", err=True)
-    if addition.refused and not (skip_errors and addition.jobs):
+    if addition.failed:
         click.echo("Nothing was written." + " --skip-errors adds the others." * bool(addition.jobs), err=True)
         raise click.exceptions.Exit(1)
-    with nullcontext() if dry_run else project.applying(addition.change, command):
-        report(addition.warnings, detail="full")
-        _print(addition, selection, project.root, dry_run=dry_run)
+    report(addition.warnings, detail="full")
+    _print(addition, selection, project.root, dry_run=dry_run)
 
 
 def _print(addition: Addition, selection: Selection, root: Path, *, dry_run: bool) -> None:
     rows = [row for entry in addition.entries for row, _ in entry.new_rows]
     added = dict.fromkeys(row.source.path for row in rows)
     _print_list([f"{path} is in the project already." for path in addition.jobs if path not in added])
-    if not addition.change.contents:
+    if not addition.files:
         return
     click.echo(
         f"{'Would add' if dry_run else 'Added'} {plural(len(added), 'recipe')} as {plural(len(rows), 'row')}:"
     )
     _print_list([f"  {entry.key}: {plural(len(entry.new_rows), 'row')}" for entry in addition.entries])
     click.echo("Would write:" if dry_run else "Wrote:")
-    _print_list([f"  {file}" for file in addition.change.contents])
+    _print_list([f"  {file}" for file in addition.files])
     ids = [id for path in added for id in addition.jobs[path]]
     click.echo(f"{plural(len(ids), 'job')}, proved to serve as before:")
     _print_list([f"  {id}" for id in ids])

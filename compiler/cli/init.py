@@ -25,8 +25,9 @@ def init(default: Path, folder: Path | None, srtslurm: Path | None) -> None:
     folder = folder or default
     started = start_project(folder, srtslurm)
     report(started.warnings)
-    infx = printable(f"infx -C {shlex.quote(str(folder))}")
-    click.echo(printable(f"Started a project in {folder}:"))
+    infx = printable(shlex.join(["infx", *(["-C", str(folder)] if folder != Path() else [])]))
+    said = f"Started a project in {folder}:" if started.files else f"{folder} has this project already."
+    click.echo(printable(said))
     click.echo("".join(f"  {name}\n" for name in started.files))
     click.echo("Its recipes have schema: 2, which needs srtctl 2.x. A recipe that you add keeps its layout.")
     click.echo(f"Next: {infx} generate")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
-from functools import cache, partial
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
+from functools import cache, partial, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,14 @@ from yaml import YAMLError
 
 from ..compile.workspace import Workspace
 from ..files.read.files import Edited, Folder, whole_file
+from ..files.read.parse import parse
+from ..files.write.atomic import mode_made_from
 from ..files.write.outline import Place, encoded_like
-from ..files.write.rewrite import NewKey, UnreachableError, rewritten
-from ..model.diagnostics import failure
+from ..files.write.rewrite import NewKey, UnreachableError, extended, rewritten
+from ..files.write.written import fresh
+from ..model.diagnostics import CompileError, failure
 from ..model.tree import KeyPath
+from ..model.values import owned_copy, same
 from . import journal
 from .snapshot import Snapshot
 
@@ -41,15 +46,19 @@ class Change:
     def root(self) -> Path:
         return self._snapshot.root
 
+    def has_file(self, file: str) -> bool:
+        return file in self._texts or self.before.has_file(file)
+
     def text(self, file: str) -> str:
         """A file's text with the edits so far. It is empty if there is no such file."""
         return self._texts[file] if file in self._texts else self.before.reader.text(file).text
 
-    def create(self, file: str, text: str, mode: int = 0o666) -> None:
-        """Add a file, with any folders that it needs. The umask applies to `mode`."""
-        if file in self._texts or self.before.has_file(file):
+    def create(self, file: str, text: str, made_from: Collection[Path] = ()) -> None:
+        """Add a file, with any folders that it needs. It is as private as the files that it is made from."""
+        if self.has_file(file):
             raise failure("output", f"{file} already exists", fix="nothing was written; move it away")
-        self._texts[file], self._modes[file] = text, mode
+        self._texts[file] = text
+        self._modes[file] = mode_made_from(made_from, (self.root / file).parent) & 0o666
 
     def replace(self, file: str, text: str) -> None:
         self._texts[file] = text
@@ -63,10 +72,30 @@ class Change:
             fix = "nothing was written; edit it by hand, and run the command again"
             raise failure("output", message, whole_file(file), fix=fix) from None
 
+    def extend(self, file: str, additions: Mapping[KeyPath, Any], fix: str) -> None:
+        """Add items or entries to the list or mapping at each path of a YAML file. Every other byte stays.
+
+        Raises, with `fix`, unless the file gains just these. An anchor could carry them elsewhere too.
+        """
+        text, written = self.text(file), {path: fresh(value) for path, value in additions.items() if value}
+        wanted = owned_copy(parse(file, text.encode(), "").root.plain or {})
+        for path, value in written.items():
+            holder = reduce(getitem, path, wanted)
+            if isinstance(holder, dict | list):
+                (holder.update if isinstance(holder, dict) else holder.extend)(value.plain)
+        with suppress(UnreachableError, CompileError):
+            text = extended(text, written)
+            if same(parse(file, text.encode(), "").root.plain, wanted):
+                self._texts[file] = text
+                return
+        message = "infx cannot add to this file as it is written, such as with an anchor or an alias"
+        raise failure("output", message, whole_file(file), fix=fix)
+
     def revert(self, files: Iterable[str]) -> None:
         """Give up the edits of these files."""
         for file in list(files):
             self._texts.pop(file, None)
+            self._modes.pop(file, None)
 
     @property
     def contents(self) -> dict[str, bytes]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from os.path import normpath
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,19 +14,20 @@ from ..files.write.written import Written, as_written, fresh
 from ..model.diagnostics import Diagnostic, did_you_mean, failure, fault, raise_errors
 from ..model.tree import KeyPath, Node, drop, put
 
-_SRT = ("slurm", "srt-slurm")
-EXTRA = (*_SRT, "extra")
+SRT = ("slurm", "srt-slurm")
+EXTRA = (*SRT, "extra")
+EXPORTER_PORT = (*SRT, "power-exporter-port")
 _PLACES: dict[str, list[KeyPath]] = {
     "gpus_per_node": [("gpus-per-node",)],
     "default_account": [("slurm", "account")],
     "default_partition": [("slurm", "partition")],
-    "use_exclusive_sbatch_directive": [("slurm", "exclusive"), (*_SRT, "single-node-exclusive")],
-    "default_time_limit": [(*_SRT, "default-time-limit")],
-    "network_interface": [(*_SRT, "network-interface")],
-    "use_gpus_per_node_directive": [(*_SRT, "gpus-per-node-directive")],
-    "use_segment_sbatch_directive": [(*_SRT, "segment-directive")],
-    "default_mounts": [(*_SRT, "mounts")],
-    "preflight": [(*_SRT, "preflight")],
+    "use_exclusive_sbatch_directive": [("slurm", "exclusive"), (*SRT, "single-node-exclusive")],
+    "default_time_limit": [(*SRT, "default-time-limit")],
+    "network_interface": [(*SRT, "network-interface")],
+    "use_gpus_per_node_directive": [(*SRT, "gpus-per-node-directive")],
+    "use_segment_sbatch_directive": [(*SRT, "segment-directive")],
+    "default_mounts": [(*SRT, "mounts")],
+    "preflight": [(*SRT, "preflight")],
 }
 """The keys that a cluster's file has fields for. The others go under `extra`."""
 _SRTCTL_DEFAULTS = {
@@ -57,7 +57,7 @@ def read_srtslurm(path: Path) -> Srtslurm:
     if document is None:
         raise failure("file", f"there is no file {path}")
     tree, known = document.root, schema("srtslurm-v2")["properties"]
-    warnings = [replace(repeat.diagnostic(), severity="warning") for repeat in document.repeats]
+    warnings = [repeat.diagnostic() for repeat in document.repeats]
     if known.keys().isdisjoint(tree.entries):
         raise failure("cluster", "this is no srtslurm.yaml: it has none of that file's keys", tree)
     for key, node in document.root.entries.items():

@@ -42,6 +42,7 @@ def standard_fragments() -> dict[str, str]:
 
 class Started(NamedTuple):
     files: list[str]
+    """Those that were not there yet."""
     runner: str
     """A label of the project's cluster."""
     warnings: list[Diagnostic]
@@ -83,9 +84,10 @@ def start_project(folder: Path, srtslurm: Path | None = None) -> Started:
     ]
     if taken:
         raise CompileError(taken)
-    for name, text in contents.items():
-        write_file(folder / name, text.encode(), modes.get(name))
-    return Started(list(contents), runner, warnings)
+    lacking = [name for name in contents if not os.path.lexists(folder / name)]
+    for name in lacking:
+        write_file(folder / name, contents[name].encode(), modes.get(name))
+    return Started(lacking, runner, warnings)
 
 
 def _on_cluster(contents: dict[str, str], settings: Srtslurm, id: str) -> dict[str, str]:

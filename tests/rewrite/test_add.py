@@ -220,6 +220,87 @@ def test_every_missing_fact_is_asked_for_at_once_and_nothing_is_written(home):
     assert bound(home / "p", KEY)[0]["benchmark"]["env"]["OSL"] == "20"
 
 
+def served_as(name):
+    return ALIASED.replace("      tp-size", f"      served-model-name: {name}\n      tp-size")
+
+
+def test_served_name_is_the_model_only_if_the_path_agrees(home):
+    write(home, {"base.yaml": served_as("acme/Base"), "same.yaml": served_as("acme/Demo")})
+    assert "give --model" in add("base.yaml", "--image=acme/engine:1", status=1)
+    output = add("same.yaml", "--image=acme/engine:1")
+    assert "no srtslurm.yaml has the alias demo, so it is taken for acme/Demo" in output
+
+
+def test_one_model_does_not_stand_for_two_precisions(home):
+    write(home, {"one.yaml": ALIASED, "two.yaml": ALIASED.replace("fp8", "fp4")})
+    output = add("one.yaml", "two.yaml", "--model=acme/Demo-8B", "--image=acme/engine:1", status=1)
+    assert "--model stands for demo in fp8, and this recipe has demo in fp4" in output
+
+
+def test_staged_checkpoint_does_not_reach_a_hub_recipe_of_the_same_batch(home):
+    write(home, {"one.yaml": SINGLE, "own.yaml": SINGLE.replace("hf:acme/Demo-8B", "/models/tuned")})
+    assert "the recipe runs /models/tuned" in add("own.yaml", "one.yaml", "--model=acme/Demo-8B", status=1)
+    add("own.yaml", "--model=acme/Demo-8B")
+    write(home, {"one.yaml": SINGLE.replace("1024", "2048")})
+    assert "On my-cluster, hf:acme/Demo-8B is /models/tuned." in add("one.yaml")
+
+
+def test_mount_that_the_cluster_lacks_refuses_the_recipe_that_reads_it(home):
+    draft = SINGLE.replace("      tp-size", "      chat-template: /lustre/t.jinja\n      tp-size")
+    own = draft + "container_mounts: {/other: /lustre}\n"
+    write(home, {"mine/srtslurm.yaml": SRTSLURM, "mine/one.yaml": draft, "mine/own.yaml": own})
+    assert "the recipe reads /lustre, which" in add("mine/one.yaml", status=1)
+    assert "get the network_interface and default_mounts of my-cluster" in add("mine/own.yaml")
+
+
+@pytest.mark.parametrize("settings", [None, "# Mine.", "waivers:\n- {rule: decode-slots, reason: Meant.}\n"])
+def test_speculation_without_the_chat_template_is_waived_for_the_copy(home, settings):
+    recipe = SINGLE.replace("      tp-size", "      speculative-algorithm: NGRAM\n      tp-size")
+    write(home, {"one.yaml": recipe + "  use_chat_template: false\n", "p/infx.yaml": settings or ""})
+    if settings is None:
+        (home / "p/infx.yaml").unlink()
+    assert "cannot be compared" in add("one.yaml")
+    before = contents(home)
+    add("one.yaml")
+    assert contents(home) == before
+    assert (home / "p/infx.yaml").read_text().startswith(settings or "waivers:")
+    assert load(home / "p/infx.yaml")["waivers"][-1]["file"] == "recipes/demo/sglang/h200-fp8/one.yaml"
+    assert "chat-template" not in [found.rule for found in Project.open(home / "p").check(KEY).diagnostics]
+
+
+def test_output_names_what_the_client_gains_and_a_key_that_was_lost(home):
+    client = "benchmark: {type: custom, command: ./agentic-run, env: {CONC: '4', ISL: '8', OSL: '8'}}\n"
+    write(home, {"one.yaml": "name: first\n" + SINGLE[: SINGLE.index("benchmark:")] + client})
+    output = add("one.yaml")
+    assert "benchmark.env.RANDOM_RANGE_RATIO" in output
+    assert "name is set twice" in output
+    assert rows(home / "p", KEY)[0]["conc-list"] == [4]
+
+
+def test_client_that_says_it_is_on_one_node_gets_a_single_node_row(home):
+    client = "benchmark: {type: custom, command: ./srt_agentic.sh, env: {IS_MULTINODE: 'false'}}\n"
+    write(home, {"one.yaml": SINGLE[: SINGLE.index("benchmark:")].replace("{type: sglang}", "{}") + client})
+    add("one.yaml", "--conc=8", "--kv-offload-backend=none", "--config-key=a")
+    assert load(home / "p" / MASTER)["a"]["multinode"] is False
+
+
+def test_library_adds_a_folder_and_then_sees_its_rows(home):
+    write(home, {"mine/one.yaml": SINGLE, "mine/bad.yaml": SINGLE.replace("sa-bench", "gsm8k")})
+    project, before = Project.open("p"), contents(home)
+    assert project.add(home / "mine", runner="h200").failed
+    assert contents(home) == before
+    added = project.add("mine", runner="h200", skip_errors=True, model_prefix="mine")
+    assert list(map(str, added.refused)) == ["mine/bad.yaml"]
+    assert list(added.jobs.values()) == [[point.id for point in project.points("mine-*")]]
+    assert MASTER in added.files
+    with pytest.raises(TypeError, match="takes no concs"):
+        project.add("mine", runner="h200", concs=[4])
+
+
+def test_second_init_says_that_it_wrote_nothing(home):
+    assert "p has this project already" in infx("init", "p").output
+
+
 def test_one_option_does_not_stand_for_two_aliases(home):
     write(home, {"one.yaml": ALIASED, "two.yaml": ALIASED.replace("container: engine", "container: other")})
     output = add("one.yaml", "two.yaml", "--model=acme/Demo-8B", "--image=acme/engine:1", status=1)
@@ -344,6 +425,10 @@ def test_bind_gives_back_every_setting_of_the_users_srtslurm(home):
         "/models/demo",
     )
     assert infx("-C", "q", "check").exit_code == 0
+    write(
+        home, {"two.yaml": DISAGG.replace("gpus_per_node: 8", "gpus_per_node: 4").replace("s: 1,", "s: 2,")}
+    )
+    assert "the recipe is for h200, but lab has" in add("two.yaml", runner="gb300", project="q")
 
 
 @pytest.mark.parametrize(

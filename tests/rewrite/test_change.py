@@ -42,7 +42,7 @@ def planned(root):
     change = Change(open_folder(root)[1])
     Uses(change.before)
     change.edit(MASTER, {}, {("demo", "image"): IMAGE})
-    change.create(NEW_FILE, "name: new\n", 0o600)
+    change.create(NEW_FILE, "name: new\n", made_from=[root / "gone, and perhaps private"])
     append_entries(change, [{"config-keys": ["demo"], "description": ["Add"], "pr-link": "XXX"}])
     return change
 

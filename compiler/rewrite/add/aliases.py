@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from os.path import abspath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ...compile.launch.containers import images_in
@@ -40,9 +41,13 @@ class Aliases:
         written = tree.read("model", "path")
         path = self._target(MODELS, written) or written
         names = [text.removeprefix(HUB) for text in (path, written) if text.startswith(HUB)]
-        served = (node.plain for role in recipe.working if (node := role.arg("served-model-name")))
-        hints = [tree.read("identity", "model", "repo"), *served]
-        names += [hint for hint in hints if _HUB_NAME.fullmatch(str(hint))]
+        names += filter(_HUB_NAME.fullmatch, [str(tree.read("identity", "model", "repo"))])
+        # Recipes serve a quantised checkpoint under its base model's name, so that name alone is no evidence.
+        folders = {PurePosixPath(text).name.lower() for text in (path, written)}
+        served = (str(node.plain) for role in recipe.working if (node := role.arg("served-model-name")))
+        names += [
+            name for name in filter(_HUB_NAME.fullmatch, served) if name.lower().split("/")[1] in folders
+        ]
         is_path = not path.startswith(HUB) and (path != written or path.startswith(("/", ".", "~", "$")))
         return Named(next(iter(names), None), _absolute(path) if is_path else None)
 
@@ -57,6 +62,16 @@ class Aliases:
         """The aliases of the other images that a recipe names, such as nginx's."""
         names = [node.value for node in images_in(tree) if node is not tree.get("model", "container")]
         return {name: target for name in names if (target := self._target(IMAGES, name))}
+
+    def unresolved(self, tree: Node) -> dict[str, str]:
+        """The model and the image, by their fields, where each is an alias that no table has."""
+        model, image = tree.read("model", "path"), tree.read("model", "container")
+        aliases = {"model": (MODELS, model), "image": (IMAGES, image)}
+        return {
+            field: name
+            for field, (table, name) in aliases.items()
+            if is_alias(name) and not is_file(name) and not self._target(table, name)
+        }
 
     def _target(self, table: str, alias: str) -> str | None:
         return next(filter(None, (holder.read(table, alias) for holder in self._holders)), None)

@@ -9,7 +9,6 @@ from pathlib import Path
 from ...compile.resolve.names import safe_name
 from ...compile.workspace import Workspace
 from ...files.read.layout import LANES, NATIVE
-from ...files.write.atomic import mode_made_from
 from ...files.write.written import Written, fresh
 from ...model.diagnostics import failure
 from ...model.point import DCGM_TELEMETRY
@@ -40,12 +39,10 @@ class Copies:
         files = [f"{folder}/{name}.yaml" for name in _names(source.path, text)]
         file = next((file for file in files if change.text(file) == text), None)
         if file is None:
-            file = next(
-                (file for file in files if not (change.text(file) or change.before.has_file(file))), None
-            )
+            file = next((file for file in files if not change.has_file(file)), None)
             if file is None:
                 raise failure(RULE, f"{files[-1]} is taken by another file", fix=f"rename {source.path}")
-            change.create(file, text, mode_made_from([source.path], change.root / folder) & 0o666)
+            change.create(file, text, made_from=[source.path])
         for row in rows:
             selector = row.job.original.variant.name
             row.reference = f"{file}:{selector}" if selector else file

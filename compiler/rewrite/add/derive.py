@@ -25,6 +25,7 @@ from ...model.topology.agree import server_mismatches
 from ...model.topology.nodes import job_nodes
 from ...model.topology.shape import role_shape, used_gpus
 from ...model.tree import Node
+from ...model.values import as_bool
 from .aliases import HUB, IMAGES, MODELS, Aliases
 from .given import Given
 from .sources import RULE, SourceFile, SourceJob
@@ -62,6 +63,8 @@ class NewRow:
     """The row's own, but for its recipe."""
     staged: dict[tuple[str, str], str]
     """What the job's `srtslurm.yaml` must resolve, by table and name, for it to run the same files."""
+    unresolved: dict[str, str]
+    """Its aliases that no table has, by the field of the entry that is taken for each."""
     key: str = ""
     reference: str = ""
     """Its copy of the recipe, from the project's root, with any selector."""
@@ -101,12 +104,14 @@ class Deriver:
         tree, given, joined = job.tree, self._given, self._joined
         aliases = Aliases(source.srtslurm, self._clusters)
         model, image = aliases.model(Recipe(tree)), aliases.image(tree)
+        precision = tree.read("model", "precision")
         _require_workers(Recipe(tree))
         with given.asking():
-            hub_name = given.name("model", model.name, tree["model"]["path"], joined.read("model"))
-            image_name = given.name(
-                "image", image.name, tree["model"]["container"], joined.read("image") or image.file
-            )
+            path, container = tree["model"]["path"], tree["model"]["container"]
+            checkpoint = f"{path.value} in {precision}"  # people use one alias for several precisions
+            hub_name = given.name("model", model.name, path, joined.read("model"), checkpoint)
+            fallback = joined.read("image") or image.file
+            image_name = given.name("image", image.name, container, fallback, container.value)
             synonyms = self._workspace.catalog.synonyms(str(image_name or ""))
             recipe = Recipe(tree, node_size(self._clusters), synonyms)
             scenario, fields = self._workload(recipe)
@@ -120,7 +125,7 @@ class Deriver:
             "image": image_name,
             "model": hub_name,
             "model-prefix": given.fact("model-prefix", None, tree, prefix),
-            "precision": tree.read("model", "precision"),
+            "precision": precision,
             "framework": self._framework(recipe),
             "runner": PREFIX + cluster.id if cluster and "isl" not in scenario else self._runner,
         }
@@ -134,7 +139,7 @@ class Deriver:
             staged[MODELS, HUB + hub_name] = model.file
         if image.file and image.file != image_name:
             staged[IMAGES, image_name] = image.file
-        return NewRow(source, job, recipe, entry, scenario, fields, staged)
+        return NewRow(source, job, recipe, entry, scenario, fields, staged, aliases.unresolved(tree))
 
     def _workload(self, recipe: Recipe) -> tuple[dict[str, Any], dict[str, Any]]:
         """The scenario's fields, and the row's that are about the load."""
@@ -147,7 +152,8 @@ class Deriver:
         if recipe.client in NATIVE_CLIENTS and None in recipe.concurrencies:
             raise failure(RULE, "a concurrency is not a whole number", at["concurrencies"])
         fields = {"conc-list": given.fact("conc", [node.value for node in stated.concurrencies], at)}
-        if _LABELS.content.agentic_client not in str(tree.read("benchmark", "command")):
+        is_agentic = _LABELS.content.agentic_client in str(tree.read("benchmark", "command"))
+        if not is_agentic or stated.isl or given.has("isl"):
             lengths = {"isl": stated.isl, "osl": stated.osl}
             return {name: given.fact(name, node and node.value, at) for name, node in lengths.items()}, fields
 
@@ -176,9 +182,11 @@ class Deriver:
     def _is_single_node(self, recipe: Recipe, framework: str, levels: list[int]) -> bool:
         """Whether a single-node row describes the job. Such a row has a job for each concurrency."""
         tree, joined = recipe.tree, self._joined
-        is_usual = not recipe.has_dynamo_workers or tree.get("benchmark", "env", "CONC")
+        env = tree.read("benchmark", "env", default={})
+        is_usual = not recipe.has_dynamo_workers or "CONC" in env
+        is_usual = not as_bool(env["IS_MULTINODE"]) if "IS_MULTINODE" in env else is_usual
         wants = not is_on(joined, "multinode") if joined.value else is_usual
-        takes_one_level = recipe.client != "custom" or not tree.get("benchmark", "env", "CONC_LIST")
+        takes_one_level = recipe.client != "custom" or "CONC_LIST" not in env
         if not (wants and takes_one_level and job_nodes(recipe) == 1 and len(set(levels)) == len(levels)):
             return False
         if recipe.is_on("telemetry", "enabled") and not self._workspace.edition.power_by_default:

@@ -13,17 +13,13 @@ from ...compile.load.clusters import PREFIX
 from ...compile.load.master_rules import is_on, rows
 from ...compile.resolve.names import safe_name
 from ...compile.workspace import Workspace
-from ...files.read.files import whole_file
 from ...files.read.layout import NATIVE
-from ...files.read.parse import parse
-from ...files.write.atomic import mode_made_from
-from ...files.write.rewrite import UnreachableError, extended
 from ...files.write.written import Written, fresh
-from ...model.diagnostics import CompileError, failure, raise_errors, see
+from ...model.diagnostics import failure, raise_errors, see
 from ...model.image import same_image
 from ...model.point import AGENTIC
 from ...model.tree import KeyPath, Node
-from ...model.values import as_int, as_text, digest, owned_copy, same
+from ...model.values import as_int, as_text, digest
 from ..change import Change
 from ..starter import DEMO_MASTER, is_demo
 from .derive import TRANSFER, NewRow
@@ -170,12 +166,9 @@ class Targets:
             additions: dict[KeyPath, Any] = {}
             for target in targets:
                 _plan(target, additions)
-            if change.before.has_file(master):
-                change.replace(master, _extended_master(master, change.text(master), additions))
-            else:
-                sources = {row.source.path for target in targets for row, _ in target.new_rows}
-                mode = mode_made_from(sources, (change.root / master).parent) & 0o666
-                change.create(master, _extended_master(master, "", additions), mode)
+            if not change.has_file(master):
+                change.create(master, "", {row.source.path for each in targets for row, _ in each.new_rows})
+            change.extend(master, additions, fix="give a new --config-key")
 
 
 def _gpu(row: NewRow) -> str:
@@ -222,23 +215,3 @@ def _plan(target: Target, additions: dict[KeyPath, Any]) -> None:
             additions[target.key, "scenarios", kind] = added
         else:
             additions.setdefault((target.key, "scenarios"), {})[kind] = added
-
-
-def _extended_master(file: str, text: str, additions: dict[KeyPath, Any]) -> str:
-    """Raises unless the master gains just these values. An anchor could carry them to another entry too."""
-    written = {path: fresh(value) for path, value in additions.items() if value}
-    wanted = owned_copy(parse(file, text.encode(), "master").root.plain or {})
-    for path, value in written.items():
-        holder = wanted
-        for step in path:
-            holder = holder[step]
-        if isinstance(holder, dict | list):
-            (holder.update if isinstance(holder, dict) else holder.extend)(value.plain)
-    try:
-        text = extended(text, written)
-        if same(parse(file, text.encode(), "master").root.plain, wanted):
-            return text
-    except (UnreachableError, CompileError):
-        pass
-    message = "infx cannot add a row to this entry as it is written, such as with an anchor or an alias"
-    raise failure(RULE, message, whole_file(file), fix="give a new --config-key")

@@ -37,11 +37,15 @@ class Given:
     """The options' values. One fills a gap in a recipe, and never replaces what a recipe states."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self._values = {field: value for field, value in values.items() if value not in (None, "")}
+        self._values = {
+            name.replace("_", "-"): value for name, value in values.items() if value not in (None, "")
+        }
+        if unknown := self._values.keys() - OPTIONS:
+            raise TypeError(f"add() takes no {series(sorted(unknown), 'or')}")
         self._used: set[str] = set()
         self._stated: dict[str, Any] = {}
         self._missing: dict[str, Node] = {}
-        self._aliases: dict[str, Node] = {}
+        self._aliases: dict[str, tuple[Node, str]] = {}
 
     def fact(self, field: str, stated: Any, at: Node, fallback: Any = None) -> Any:
         """The recipe's value, else the option's, else `fallback`. With none, the option is missing."""
@@ -53,14 +57,17 @@ class Given:
             self._missing[field] = at
         return value
 
-    def name(self, field: str, stated: str | None, written: Node, fallback: Any) -> Any:
-        """As `fact`, for a model or an image. One option cannot stand for two aliases."""
+    def name(self, field: str, stated: str | None, written: Node, fallback: Any, meaning: str) -> Any:
+        """As `fact`, for a model or an image. One option cannot stand for aliases of two meanings."""
         if not stated and field in self._values:
-            first = self._aliases.setdefault(field, written)
-            if first.value != written.value:
-                message = f"--{field} stands for {first.value}, and this recipe has {written.value}"
+            first, first_meaning = self._aliases.setdefault(field, (written, meaning))
+            if first_meaning != meaning:
+                message = f"--{field} stands for {first_meaning}, and this recipe has {meaning}"
                 raise failure(RULE, message, written, related=[see("other", first)], fix="add it separately")
         return self.fact(field, stated, written, fallback)
+
+    def has(self, field: str) -> bool:
+        return field in self._values
 
     @contextmanager
     def asking(self) -> Iterator[None]:

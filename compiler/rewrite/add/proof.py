@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...check.rule import rules
 from ...compile.bind.ownership import keys_of
 from ...compile.build import Progress, build_jobs
 from ...compile.job import Job
 from ...compile.launch.site import Site
+from ...compile.launch.srtslurm import missing_facts, srtslurm_of
 from ...compile.workspace import Workspace
-from ...model.diagnostics import Diagnostic, errors_in, fault, see
+from ...model.diagnostics import Diagnostic, collecting, errors_in, fault, see
 from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.secrets import hidden
@@ -21,16 +21,14 @@ from ...model.tree import KeyPath
 from ...model.values import dotted
 from ..migrate.differences import ABSENT, Difference, classify, differences, with_replacement
 from ..migrate.draft import row_of
-from .clusters import staging_faults
 from .derive import NewRow
 from .sources import RULE
+from .staging import site_differences, staged_files
 
-_HARMLESS = ("bound", "respelt", "workflow", "old-telemetry", "client")
+_HARMLESS = ("bound", "respelt", "workflow", "old-telemetry")
 """The topics of `classify` under which the job gets what it got, or what it lacked."""
 _NAMES = (("model", "path"), ("model", "container"))
 _AROUND_THE_SERVER = ("benchmark", "telemetry", "identity")
-_RULES_OF_ROWS = ("cluster-gpus", "chat-template")
-"""The rules that can find an error in a row where they found none in its recipe."""
 _JobName = tuple[str, str, object, object, tuple[int, ...]]
 
 
@@ -48,8 +46,12 @@ class Proof:
                 self._errors[id].append(replace(error, points=()))
         self._after = after
         self.added_keys: dict[str, None] = {}
-        """The keys that the project gives a job beyond its row's own."""
-        self.warnings: dict[str, Diagnostic] = {}
+        """The keys that the project gives a job beyond those of its recipe."""
+        self.remarks: dict[str, None] = {}
+        self.warnings: list[Diagnostic] = []
+
+    def jobs(self, row: NewRow) -> list[Job]:
+        return [self._jobs[id] for id in self.ids(row) if id in self._jobs]
 
     def ids(self, row: NewRow) -> list[str]:
         """The row's jobs. One that is not even listed has an empty id."""
@@ -57,6 +59,8 @@ class Proof:
         return [self._ids.get((row.key, row.reference, *lengths, load), "") for load in row.loads]
 
     def faults(self, row: NewRow) -> Iterator[Diagnostic]:
+        for job in self.jobs(row)[:1]:  # its others differ only in their load
+            yield from self._site_faults(row, job)
         for id in self.ids(row):
             errors = (
                 self._errors[id] if id else errors_in(self._after.masters.faults(row.key)) or self._errors[""]
@@ -89,28 +93,27 @@ class Proof:
         for role in after.working:
             if (old := before.roles[role.name].gpus) != role.gpus:
                 yield _unproven(Difference(role.paths["gpus"], old, role.gpus), row, job)
+
+    def _site_faults(self, row: NewRow, job: Job) -> Iterator[Diagnostic]:
         for cluster in job.clusters:
-            yield from staging_faults(row, Site(point, cluster, job.recipe, self._root))
-        for name in _RULES_OF_ROWS:
-            rule = rules()[name]
-            assert rule.on_recipe is not None
-            for finding in rule.on_recipe(job):
-                if isinstance(finding, Diagnostic) and finding.severity == "error":
-                    message = f"infx check will refuse a row of {row.key}: {finding.message}"
-                    warning = fault(name, message, fix=finding.fix or rule.fix, severity="warning")
-                    self.warnings[message] = warning
+            site = Site(row_of(job), cluster, job.recipe, self._root)
+            findings = [replace(lack, severity="warning") for lack in missing_facts(job, site)]
+            with collecting(findings):
+                settings = srtslurm_of(site, partition=None)
+                self.remarks |= dict.fromkeys(staged_files(row, cluster, settings))
+                findings += site_differences(row, cluster, settings)
+            self.warnings += (finding for finding in findings if finding.severity != "error")
+            yield from errors_in(findings)
 
     def _is_accounted_for(self, difference: Difference, row: NewRow, job: Job) -> bool:
         path, point = difference.path, row_of(job)
-        if path in _NAMES:  # the row has the name, and `staging_faults` follows it to the file
+        if path in _NAMES:  # the row has the name, and `site_differences` follows it to the file
             return True
         if path == ("benchmark", "concurrencies") and point.kind != "MF":  # each has a job of its own
             return True
-        if classify(difference, row.job.original, job) in _HARMLESS:
-            return True
         if difference.old is not ABSENT:
-            return False
-        if _is_size(path, row.recipe):
+            return classify(difference, row.job.original, job) in _HARMLESS
+        if _is_size(path, row.recipe) or difference.new in (None, {}):
             return True
         is_bound = any(owned.overlaps(path) for owned in keys_of(point) if not owned.rule)
         if is_bound or path[0] in _AROUND_THE_SERVER:

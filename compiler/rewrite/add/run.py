@@ -1,26 +1,33 @@
-"""Planning `infx add`: read the recipes, derive their rows, draft the files, and prove the draft."""
+"""`infx add`: read the recipes, derive their rows, draft the files, prove the draft, and write it."""
 
 from __future__ import annotations
 
+import re
+import shlex
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...compile.build import Progress
 from ...compile.workspace import Workspace
-from ...model.diagnostics import Diagnostic, collate, collecting, errors_in, failure, raise_errors
+from ...files.read.files import Folder
+from ...model.diagnostics import Diagnostic, collate, collecting, errors_in, failure, fault, raise_errors
 from ...review.suggestion import NO_LINK_YET
 from ..change import Change
 from ..changelog import append_entries
-from .clusters import Staging, provide_cluster, provide_power
+from ..journal import recover
+from .clusters import provide_cluster, provide_power
 from .copies import Copies
 from .derive import Deriver, NewRow
 from .entries import Target, Targets
 from .given import Given
 from .proof import Proof
-from .sources import SourceFile, Sources, named_files
+from .sources import RULE, SourceFile, Sources, named_files
+from .staging import stage
+from .stricter import stricter_rules
 
 _DESCRIBED = 3
 
@@ -30,15 +37,16 @@ class AddRequest(NamedTuple):
     runner: str
     config_key: str | None
     facts: Mapping[str, Any]
-    """The values of `given.OPTIONS`."""
+    """The values of `given.OPTIONS`, with `_` for `-`."""
     srtslurm: Path | None
+    skip_errors: bool
+    dry_run: bool
 
 
 @dataclass
 class Addition:
-    """A change that takes in every recipe but the `refused` ones."""
+    """What takes in every recipe but the `refused` ones."""
 
-    change: Change
     refused: dict[Path, list[Diagnostic]]
     jobs: dict[Path, list[str]] = field(default_factory=dict)
     """The ids of each recipe's jobs, be they new or not."""
@@ -46,22 +54,34 @@ class Addition:
     """Those that gain rows."""
     remarks: list[str] = field(default_factory=list)
     warnings: list[Diagnostic] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    """Those that are made or edited, from the project's root."""
+    failed: bool = False
+    """Whether nothing is written, because of the refused recipes."""
+    recovered: str = ""
+    """What was undone of an interrupted command."""
 
 
-def plan_add(workspace: Workspace, request: AddRequest, progress: Progress = iter) -> Addition:
-    planner = _Planner(workspace, request, progress)
-    while True:  # a recipe that is refused must leave no trace, so the others are drafted anew
-        refused = len(planner.refused)
-        addition = planner.draft()
-        if len(planner.refused) == refused:
-            return addition
+def add(workspace: Workspace, request: AddRequest, progress: Progress = iter) -> Addition:
+    if request.config_key is not None and not re.fullmatch(r"\w[\w.+-]*", request.config_key):
+        raise failure(
+            RULE, f"{request.config_key!r} cannot be a config key", fix="use letters, digits and . _ + -"
+        )
+    assert isinstance(workspace.files, Folder)
+    command = shlex.join(["add", *request.recipes, "--runner", request.runner])
+    recovered = recover(workspace.files, command, dry_run=request.dry_run)
+    change = Change(workspace)
+    addition = _Planner(change, request, progress).plan()
+    failed = bool(addition.refused) and not (request.skip_errors and addition.jobs)
+    with nullcontext() if failed or request.dry_run else change.written(command):
+        return replace(addition, files=list(change.contents), failed=failed, recovered=recovered)
 
 
 class _Planner:
-    def __init__(self, workspace: Workspace, request: AddRequest, progress: Progress) -> None:
+    def __init__(self, change: Change, request: AddRequest, progress: Progress) -> None:
         self._request = request
         self._progress = progress
-        self._change = change = Change(workspace)
+        self._change = change
         if change.before.is_plain:
             message = f"{change.root} has no master to add a row to"
             fix = "name a project with -C DIR, or start one with: infx init DIR --srtslurm FILE"
@@ -81,11 +101,18 @@ class _Planner:
         if errors := errors_in(faults):
             self.refused[path] = collate(errors)
 
-    def draft(self) -> Addition:
+    def plan(self) -> Addition:
+        while True:  # a recipe that is refused must leave no trace, so the others are drafted anew
+            refused = len(self.refused)
+            addition = self._draft()
+            if len(self.refused) == refused:
+                return addition
+
+    def _draft(self) -> Addition:
         """Draft the change for the recipes that are not refused so far. It is void if that refuses more."""
         change, runner, refused = self._change, self._request.runner, len(self.refused)
         change.revert(change.contents)
-        addition = Addition(change, self.refused)
+        addition = Addition(self.refused)
         sources = [source for source in self._sources if source.path not in self.refused]
         if not sources:
             return addition
@@ -108,9 +135,8 @@ class _Planner:
         for row in rows:
             targets.add(row)
         targets.write(change)
-        staging = Staging(workspace, clusters)
-        staging.take(rows)
-        addition.remarks += staging.write(change) + provide_power(change, clusters, rows)
+        stage(change, workspace, clusters, rows)
+        addition.remarks += provide_power(change, clusters, rows)
         append_entries(change, [_changelog_entry(target) for target in targets.gaining])
         self._prove(rows, addition)
         raise_errors([] if self.refused else given.unused())
@@ -136,9 +162,24 @@ class _Planner:
             addition.jobs.setdefault(row.source.path, []).extend(proof.ids(row))
         for path, own in faults.items():
             self._refuse(path, own)
-        addition.warnings += proof.warnings.values()
+        jobs = {row: proof.jobs(row) for row in rows}
+        addition.warnings = collate([*proof.warnings, *_cautions(rows), *stricter_rules(self._change, jobs)])
+        addition.remarks += proof.remarks
         if proof.added_keys:
             addition.remarks.append(f"The project also gives the jobs: {', '.join(proof.added_keys)}.")
+
+
+def _cautions(rows: list[NewRow]) -> Iterator[Diagnostic]:
+    """What no comparison can vouch for, and what the copy no longer shows."""
+    for row in rows:
+        for name, alias in row.unresolved.items():
+            message = f"no srtslurm.yaml has the alias {alias}, so it is taken for {row.entry[name]}"
+            fix = "if that is not what it stood for, correct the entry"
+            yield fault(RULE, message, fix=fix, severity="warning")
+    for source in dict.fromkeys(row.source for row in rows):
+        yield from (
+            replace(repeat.diagnostic(), fix="the copy has only the last") for repeat in source.repeats
+        )
 
 
 def _changelog_entry(target: Target) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from ...compile.resolve.names import safe_name
 from ...compile.workspace import Workspace
 from ...files.read.files import Folder, whole_file
 from ...files.read.layout import SRTSLURM, SRTSLURM_PLACES
-from ...files.read.parse import parse
+from ...files.read.parse import Repeat, parse
 from ...files.write.writer import text_of
 from ...files.write.written import Written, as_written, fresh
 from ...model.diagnostics import CompileError, failure, raise_errors
@@ -54,6 +54,7 @@ class SourceFile:
     jobs: list[SourceJob]
     srtslurm: Srtslurm | None
     """The file that resolves its aliases."""
+    repeats: Sequence[Repeat]
 
 
 def named_files(arguments: Sequence[str], folder: Path) -> dict[Path, list[str | None]]:
@@ -115,7 +116,7 @@ class Sources:
         jobs = [SourceJob(original, original.view.tree) for original in originals]
         if recipe.base.get(SWEEP):
             recipe, jobs = _without_sweep(recipe)
-        return SourceFile(path, recipe, jobs, self._srtslurm_of(path))
+        return SourceFile(path, recipe, jobs, self._srtslurm_of(path), document.repeats)
 
     def _srtslurm_of(self, recipe: Path) -> Srtslurm | None:
         """The file that `SRTSLURM_CONFIG` names, the nearest above the recipe, or the one found here."""

@@ -26,13 +26,13 @@ from ...model.diagnostics import CompileError
 from ...model.image import is_file
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted
+from ..cluster_file import SRT
 from .draft import Draft
 from .findings import Remark
 from .old import OldProject
 
 _MOST_BYTES = 64 * 2**20
 """A larger folder is taken for data, and stays where it is."""
-_SRT = ("slurm", "srt-slurm")
 
 
 class Belongings:
@@ -78,10 +78,10 @@ class Belongings:
         if cluster is None:
             return
         keys, values = dict[Place, NewKey](), dict[KeyPath, Any]()
-        script = cluster.get(*_SRT, "host-setup", "script")
+        script = cluster.get(*SRT, "host-setup", "script")
         if script and self._is_here(script.value) and not self._copy_with_neighbours(script.value):
-            values[(*_SRT, "host-setup", "script")] = self._back("host-setup.script", script.value)
-        for path, target in cluster.entries_at(*_SRT, "workspace-mounts").items():
+            values[(*SRT, "host-setup", "script")] = self._back("host-setup.script", script.value)
+        for path, target in cluster.entries_at(*SRT, "workspace-mounts").items():
             if posixpath.normpath(path) == ".":
                 yield str(target.value).rstrip("/")
             elif self._is_here(path) and not self._copy(path, path):

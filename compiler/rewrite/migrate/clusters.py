@@ -17,12 +17,12 @@ from ...files.write.written import Written, as_written, fresh
 from ...model.diagnostics import failure, raise_errors
 from ...model.tree import Node, drop
 from ...model.values import as_bool
+from ..cluster_file import EXPORTER_PORT
 from .findings import Remark, where
 from .old import OldEntry, OldProject, OldRow
 from .recipes import plain_text
 
 _ID = re.compile(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,200}")
-_PORT = ("slurm", "srt-slurm", "power-exporter-port")
 _SWITCHES = {"agentx": "ENABLE_AGENTX_POWER", "require": "REQUIRE_POWER"}
 _JOB_FACTS = (("slurm", "partition"), ("slurm", "exclusive"), ("slurm", "srt-slurm", "network-interface"))
 
@@ -168,7 +168,7 @@ class ClusterFiles:
             if entry.multinode and row.original.measures_power:
                 self._allow_power(id, entry, row)
                 if port := view.tree.get("telemetry", "dcgm_exporter", "port"):
-                    self._fill(id, _PORT, port, _remarks(row.original.recipe.root, port))
+                    self._fill(id, EXPORTER_PORT, port, _remarks(row.original.recipe.root, port))
 
     def _fill(self, id: str, path: tuple[str, ...], node: Node, remarks: tuple[str, ...] = ()) -> bool:
         """Put a positive integer in a cluster's record unless the key is set, and say whether it did."""

@@ -64,7 +64,10 @@ def plan_pin_fix(
 
 
 def _with_all_masters(workspace: Workspace) -> list[Workspace]:
-    """The workspace, and one for the project's masters that `--config-file` left out, if there are any."""
+    """The workspace, and one for the project's masters that `--config-file` left out, if there are any.
+
+    They are kept apart because a named master may be a copy of one, with the same keys.
+    """
     masters = filter(is_master, workspace.files.names(workspace.layout.masters))
     left_out = [path for path in masters if path not in workspace.masters.paths]
     if not left_out:
