@@ -28,7 +28,7 @@ class Workload(NamedTuple):
     """One node for each concurrency, holding an integer."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Job:
     """One complete recipe that srtctl would load, and where it came from."""
 

@@ -142,10 +142,12 @@ def _edited_recipes(folder: Path, contents: Mapping[str, str]) -> Iterator[str]:
     manifest = read_manifest(folder)
     for name, written in manifest.digests.items() if manifest else ():
         path = folder / name
-        if path.is_file() and os.path.realpath(path) == str(path):  # never one that a link or .. leads to
-            present = digest_of(path.read_bytes())
-            if present != written and present != digest_of(contents.get(name, "").encode()):
-                yield name
+        if not path.is_file() or path.is_symlink() or ".." in path.parts:
+            continue
+        present = digest_of(path.read_bytes())
+        is_edited = present != written and present != digest_of(contents.get(name, "").encode())
+        if is_edited and os.path.realpath(path) == str(path):  # never one that a link leads to
+            yield name
 
 
 def _link_or_copy(source: Path, destination: Path) -> None:

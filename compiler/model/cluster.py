@@ -39,7 +39,7 @@ def sole_cluster(clusters: Sequence[Cluster]) -> Cluster | None:
     return clusters[0] if len(clusters) == 1 else None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Cluster:
     id: str
     record: Node

@@ -3,8 +3,6 @@
 Code asks an edition for a fact, or whether it has a table's entry. Nothing else compares its number.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -24,7 +22,7 @@ class Dated(Protocol):
     def until(self) -> int | None: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class EditionFacts:
     """One edition in `data/editions.yaml`."""
 
@@ -48,7 +46,7 @@ class EditionFacts:
     """Whether the launcher gives srtctl a job's name, limits and variables through `--set`."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Edition(EditionFacts):
     """An edition's facts, and what `infx.yaml` adds."""
 

@@ -206,7 +206,7 @@ class SrtctlSupport(NamedTuple):
     """The argument that must name Mooncake when the job has a Mooncake master."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Engine:
     name: str
     title: str

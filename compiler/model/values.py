@@ -19,7 +19,11 @@ _SIZE = re.compile(r"\s*([0-9]{1,18}(?:\.[0-9]{1,18})?)([kmgtKMGT])\s*")
 def canonical(value: Any) -> str:
     """Text that is equal for equal values. Key order is free; `1`, `1.0`, `"1"` and `true` all differ."""
     if type(value) is dict:
-        return "{" + ",".join(sorted([f"{key!a}:{canonical(child)}" for key, child in value.items()])) + "}"
+        entries = [  # most children are text, for which a call would cost more than the test
+            f"{key!a}:{child!a}" if type(child) is str else f"{key!a}:{canonical(child)}"
+            for key, child in value.items()
+        ]
+        return "{" + ",".join(sorted(entries)) + "}"
     if type(value) is list:
         return "[" + ",".join([canonical(child) for child in value]) + "]"
     return ascii(value)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gzip
 import hashlib
-import io
 import json
 import re
 import zlib
@@ -66,7 +64,7 @@ class Flag(TypedDict, total=False):
     """Whether it belongs to the engine's own HTTP server, which a wrapper replaces."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     engine: str
     """The engine, or the frontend."""
@@ -222,6 +220,9 @@ def pinned_name(engine: str, image: str) -> str:
 
 def encode(table: Table) -> bytes:
     """The same table gives the same bytes: keys are sorted, and the gzip header has no time or name."""
+    import gzip
+    import io
+
     text = json.dumps({"version": VERSION, **vars(table)}, sort_keys=True, separators=(",", ":"))
     packed = io.BytesIO()
     with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as stream:

@@ -31,7 +31,7 @@ NATIVE_CLIENTS = ("sa-bench", "sglang-bench")
 _NAME = re.compile(r"(?!\.)[^/:\\\x00-\x1f]+(/(?!\.)[^/:\\\x00-\x1f]+)*")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Composition:
     """One variant with everything under it, before anything that depends on the point."""
 

@@ -177,13 +177,14 @@ def _worker_block_faults(row: Row) -> Iterator[Diagnostic]:
     disagg = is_on(row.entry, "disagg")
     needed, refused = (pair, aggregated) if disagg else (aggregated, pair)
     shape = f"a row of {'a disagg: true' if disagg else 'an aggregated'} entry has {' and '.join(needed)}"
-    related = [see("entry", row.entry.get("disagg") or row.entry["multinode"])]
+    deciding = row.entry.get("disagg") or row.entry["multinode"]
     if wrong := [key for key in refused if row.given(key)]:
-        yield _fault(f"{shape}, not {' or '.join(wrong)}", row.node[wrong[0]], key=True, related=related)
+        message = f"{shape}, not {' or '.join(wrong)}"
+        yield _fault(message, row.node[wrong[0]], key=True, related=[see("entry", deciding)])
         return
     for key in needed:
         if not row.given(key) and not (key == "num-nodes" and row.has_sizes):
-            yield _fault(f"{key} is missing: {shape}", row.node, related=related)
+            yield _fault(f"{key} is missing: {shape}", row.node, related=[see("entry", deciding)])
     hardware = [node for role in pair if row.given(role) and (node := given(row.node[role], "hardware"))]
     if len(hardware) == 1:
         yield _fault("hardware goes on both prefill and decode, or on neither", hardware[0], key=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -108,6 +107,8 @@ def _choices(error: Any) -> Sequence[Any]:
 
 
 def _unknown_key(error: Any, node: Node, path: KeyPath) -> Diagnostic:
+    from textwrap import wrap  # a launcher with sound files does not wait for it
+
     key, parent = path[-1], dotted(path[:-1])
     inside = f" in {parent}" if parent else ""
     if type(key) is not str:
@@ -116,7 +117,7 @@ def _unknown_key(error: Any, node: Node, path: KeyPath) -> Diagnostic:
     known = error.schema.get("properties", {})
     advice = error.schema.get("x-hints", {}).get(key) or _better_key(key, known)
     listed = f"the keys here are {', '.join(known)}" if known else ""
-    fix = "\n".join([advice, *textwrap.wrap(listed, _LIST_WIDTH, break_on_hyphens=False)]).strip()
+    fix = "\n".join([advice, *wrap(listed, _LIST_WIDTH, break_on_hyphens=False)]).strip()
     return fault("schema", f"unknown key {key}{inside}", node, key=True, fix=fix, subject=dotted(path))
 
 
