@@ -128,7 +128,7 @@ def test_library_page_names_every_parameter():
         if not name.startswith("_"):
             documented = re.search(rf"`(?:Project\.)?{name}\((.*?)\)`", page)[1]
             parameters = [word for word in inspect.signature(method).parameters if word != "self"]
-            assert re.findall(r"(?:^|, )\*?(\w+)", documented) == parameters
+            assert re.findall(r"(?:^|, )\**(\w+)", documented) == parameters
     assert [field.name for field in fields(infx_recipes.Sweep) if f"`{field.name}`" not in page] == []
 
 
