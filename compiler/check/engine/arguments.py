@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from math import prod
 from posixpath import basename
 from typing import Any
 
@@ -168,7 +169,9 @@ def _several_nodes(role: Role) -> dict[str, Any]:
 
 
 def _is_data_parallel(role: Role) -> bool:
-    return _stated(role, "data-parallel-size") is not None
+    """srtctl 1.0.68 takes a size of 1 for data parallelism too."""
+    size = _stated(role, "data-parallel-size")
+    return size is not None and (role.recipe.schema == 1 or as_int(size) != 1)
 
 
 def _has_process_per_gpu(role: Role) -> bool:
@@ -178,9 +181,7 @@ def _has_process_per_gpu(role: Role) -> bool:
 def _data_parallel_nodes(role: Role) -> dict[str, Any]:
     """One process on each node runs the replicas that fit there, or its part of a larger one."""
     sizes = ["tensor", "pipeline", *(["prefill-context"] if role.recipe.schema == 2 else [])]
-    replica = 1
-    for size in sizes:
-        replica *= as_int(_stated(role, f"{size}-parallel-size")) or 1
+    replica = prod(as_int(_stated(role, f"{size}-parallel-size")) or 1 for size in sizes)
     local = len(local_gpus(role))
     if replica > local:
         port = _stated(role, "data-parallel-rpc-port")

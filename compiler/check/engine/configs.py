@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...catalog.checkpoints.store import is_hub_name
-from ...catalog.make.models.checkpoint import CONFIG, QUANTIZATION_FILES
-from ...model.limits import FILE_BYTES
+from ...catalog.make.models.checkpoint import CONFIG, QUANTIZATION_FILES, is_there, read_config
+from ...model.diagnostics import CompileError
 from .arguments import NotAsked
 
 _FILES = (
@@ -64,34 +64,20 @@ def _snapshots(name: str) -> list[Path]:
     home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
     cache = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
     repository = Path(os.path.expanduser(cache), f"models--{name.replace('/', '--')}")  # noqa: PTH111 - never raises
-    if commit := _bytes_of(repository / "refs" / "main"):
-        return [repository / "snapshots" / os.fsdecode(commit).strip()]
-    snapshots = list(repository.glob("snapshots/*"))
-    return snapshots if len(snapshots) == 1 else []
+    try:
+        return [repository / "snapshots" / os.fsdecode((repository / "refs" / "main").read_bytes()).strip()]
+    except (FileNotFoundError, NotADirectoryError):  # a download by commit leaves no branch
+        snapshots = list(repository.glob("snapshots/*"))
+        return snapshots if len(snapshots) == 1 else []
+    except OSError as error:
+        raise NotAsked(f"{repository} cannot be read: {error.strerror}") from None
 
 
 def _configs_in(folder: Path) -> dict[str, str]:
     """Empty if the folder holds no model."""
-    configs = {}
-    for name in _FILES:
-        data = _bytes_of(folder / name)
-        if data is None and name == CONFIG:
-            break
-        if data is not None:
-            try:
-                configs[name] = json.dumps(json.loads(data))
-            except (ValueError, RecursionError):
-                raise NotAsked(f"{folder / name} is not JSON") from None
-    return configs
-
-
-def _bytes_of(path: Path) -> bytes | None:
-    """None if there is no such file."""
     try:
-        if not path.is_file():
-            return None
-        if path.stat().st_size > FILE_BYTES:
-            raise NotAsked(f"{path} is larger than {FILE_BYTES // 2**20} MiB")
-        return path.read_bytes()
-    except OSError as error:
-        raise NotAsked(f"{path} cannot be read: {error.strerror}") from None
+        present = [name for name in _FILES if is_there(folder / name)] if is_there(folder / CONFIG) else []
+        return {name: json.dumps(read_config(folder / name)) for name in present}
+    except CompileError as error:
+        fault = error.diagnostics[0]
+        raise NotAsked(f"{fault.file}: {fault.message}".removeprefix(": ")) from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ...compile.srtctl.services import mooncake_master
 from ...model.recipe import Role
 from ...model.values import as_text
 from ..views.worker import Worker
@@ -26,7 +27,7 @@ def worker_variables(worker: Worker) -> dict[str, str]:
     if role.engine.name == "vllm":
         variables |= {"VLLM_NIXL_SIDE_CHANNEL_HOST": LEADER, "VLLM_NIXL_SIDE_CHANNEL_PORT": "5400"}
         variables["VLLM_PORT"] = "20000"
-        if nodes_of(role) > 1:
+        if nodes_of(role) > 1:  # srtctl unsets the recipe's too
             del variables["VLLM_PORT"]
     return variables | _mooncake(role)
 
@@ -39,12 +40,11 @@ def _filled(value: str) -> str:
 
 def _mooncake(role: Role) -> dict[str, str]:
     """How a worker finds the job's Mooncake store, if it has one."""
-    store = role.option("mooncake_kv_store")
-    if store is None and not any(each.read("type") == "mooncake-master" for each in role.recipe.services):
+    if not mooncake_master(role.recipe):
         return {}
     variables = {
         "MOONCAKE_LOCAL_HOSTNAME": LEADER,
-        **(store or {}).get("env", {}),
+        **role.option("mooncake_kv_store", {}).get("env", {}),
         "MOONCAKE_MASTER": f"{LEADER}:8700",
         "MOONCAKE_TE_META_DATA_SERVER": f"http://{LEADER}:8701/metadata",
     }

@@ -1,5 +1,7 @@
 """Load checks on how roles share the job: colocation, heterogeneous jobs and sidecars."""
 
+from collections import Counter
+
 from ...model.diagnostics import plural, series
 from ...model.engine import engines_with
 from ...model.recipe import Recipe
@@ -35,7 +37,7 @@ def gpu_indices(recipe: Recipe) -> Refusals:
             continue
         slots = stated if isinstance(stated[0], list) else [stated]
         indices = [as_int(index) or 0 for slot in slots for index in slot]
-        if repeated := [index for index in indices if indices.count(index) > 1]:
+        if repeated := [index for index, count in Counter(indices).items() if count > 1]:
             yield LoadRefusal(f"{dotted(path)} names GPU {repeated[0]} twice", path, fix="name each GPU once")
         if absent := [index for index in indices if index < 0 or (node_gpus and index >= node_gpus)]:
             message = f"{dotted(path)} names GPU {absent[0]}, which a node does not have"

@@ -168,6 +168,11 @@ def test_srtctl_2_gives_routed_vllm_workers_one_connector_and_their_nodes_ranks(
     assert re.findall("--kv-transfer-config '(.*?)'", lines["decode"]) == ['{"kv_role": "kv_consumer"}']
 
 
+def test_srtctl_2_gives_no_ranks_to_a_single_replica(tmp_path):
+    sizes = {"data-parallel-size": 1, "tensor-parallel-size": 8}
+    assert "--data-parallel-address" not in newer(tmp_path, "vllm", "dynamo", {"agg": sizes})["agg"]
+
+
 @pytest.mark.parametrize(
     ("engine", "changes", "reason"),
     [

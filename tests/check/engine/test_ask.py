@@ -177,7 +177,7 @@ def test_acceptance_cancels_no_other_finding(checked):
     [
         ("no-config", "no config.json was found for acme/Absent"),
         ("no-draft", "no config.json was found for acme/Absent"),
-        ("bad-config", "config.json is not JSON"),
+        ("bad-config", "config.json: the file is not JSON"),
         ("amd", "cannot pretend to be an MI355X"),
         ("vllm", "this Python has no vllm"),
         ("trtllm", "does not serve TensorRT-LLM"),

@@ -33,17 +33,17 @@ class Tensor(NamedTuple):
 
 def from_folder(name: str, folder: Path) -> Model:
     """The record of a checkpoint folder. It has no tensor sizes unless every safetensors file is there."""
-    if not _is_there(folder / CONFIG):
+    if not is_there(folder / CONFIG):
         fix = "give the folder that holds it; in a Hub cache, that is snapshots/<commit>"
         raise failure("catalog", f"{folder} has no {CONFIG}", fix=fix)
-    described = [folder / file for file in QUANTIZATION_FILES if _is_there(folder / file)]
+    described = [folder / file for file in QUANTIZATION_FILES if is_there(folder / file)]
     return from_files(name, folder / CONFIG, described, _tensors_in(folder))
 
 
 def from_files(name: str, config_file: Path, described: list[Path], tensors: Mapping[str, Tensor]) -> Model:
     """The record from a config and tensor sizes. `described` are the checkpoint's `QUANTIZATION_FILES`."""
-    config = _read_config(config_file)
-    model = derive(name, config, _read_config(described[0]) if described else None)
+    config = read_config(config_file)
+    model = derive(name, config, read_config(described[0]) if described else None)
     if not model.layers and not model.heads:
         raise _unusable(
             config_file, "it states neither layers nor heads, so it is no language model's config"
@@ -78,8 +78,8 @@ def shards_in(index: Path) -> set[str]:
 
 
 def _tensors_in(folder: Path) -> dict[str, Tensor]:
-    files = shards_in(folder / INDEX) if _is_there(folder / INDEX) else {SINGLE_FILE}
-    if not all(_is_there(folder / file) for file in files):
+    files = shards_in(folder / INDEX) if is_there(folder / INDEX) else {SINGLE_FILE}
+    if not all(is_there(folder / file) for file in files):
         return {}
     tensors: dict[str, Tensor] = {}
     for file in files:
@@ -112,7 +112,7 @@ def _read_header(path: Path) -> dict[str, Tensor] | None:
         raise _unusable(path, "it has no safetensors header") from None
 
 
-def _is_there(path: Path) -> bool:
+def is_there(path: Path) -> bool:
     """Whether a path exists. A broken link counts, so that reading it fails and is reported."""
     try:
         path.lstat()
@@ -149,7 +149,8 @@ def _parse(path: Path, stream: BinaryIO, length: int, most_bytes: int, most_valu
         raise _unusable(path, "its JSON does not fit in memory") from None
 
 
-def _read_config(path: Path) -> Config:
+def read_config(path: Path) -> Config:
+    """A JSON object, within the limits on size and nesting."""
     config = _read_json(path)
     level: list[Any] = [config]
     for _ in range(limits.NESTING):
