@@ -83,7 +83,7 @@ class Fleet:
         return value
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class WholeFleet:
     """One run of `check`, as a rule about the whole project sees it."""
 

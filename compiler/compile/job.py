@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from ..catalog.flags.names import Names
 from ..model.cluster import Cluster, node_size, sole_cluster
 from ..model.diagnostics import Diagnostic
+from ..model.memo import cached_property
 from ..model.point import Point, RowPoint
 from ..model.recipe import Recipe, Role
 from ..model.tree import Node
@@ -28,9 +28,9 @@ class Workload(NamedTuple):
     """One node for each concurrency, holding an integer."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Job:
-    """One complete recipe that srtctl would load, and where it came from."""
+    """One complete recipe that srtctl would load, and where it came from. It is never changed."""
 
     workspace: Workspace
     point: Point

@@ -12,12 +12,30 @@ Add a cache only where the benchmark notices it.
 
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from .diagnostics import CompileError
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+
+if TYPE_CHECKING:
+    from functools import cached_property as cached_property
+else:
+
+    class cached_property:
+        """As Python 3.12's. That of 3.11 takes a lock, which shows in objects that are made for every job."""
+
+        def __init__(self, compute):
+            self._compute = compute
+            self.__doc__ = compute.__doc__
+
+        def __get__(self, owner, kind=None):
+            if owner is None:
+                return self
+            value = owner.__dict__[self._compute.__name__] = self._compute(owner)
+            return value
 
 
 def once_each(function: Callable[[K], V]) -> Callable[[K], V]:

@@ -6,11 +6,12 @@ The view is also used before validation, so it reads anything malformed as absen
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from .blank import Blank
 from .engine import Engine, engine_named
+from .memo import cached_property
 from .tree import KeyPath, Node
 from .values import as_bool, as_int
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -58,9 +59,12 @@ def as_int(value: Any) -> int | None:
         return value
     if type(value) is float and math.isfinite(value):
         return int(value)
-    if type(value) is str and _INTEGER.fullmatch(value):
-        return int(value.replace("_", ""))
-    return None
+    return _integer_in(value) if type(value) is str else None
+
+
+@lru_cache(maxsize=1024)  # a sweep makes every size text
+def _integer_in(text: str) -> int | None:
+    return int(text.replace("_", "")) if _INTEGER.fullmatch(text) else None
 
 
 def as_size(text: str) -> int | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import cached_property
 from typing import Protocol
 
 from ...catalog.checkpoints.gpus import Gpu, known_gpu
@@ -11,7 +10,7 @@ from ...catalog.checkpoints.record import Model
 from ...catalog.checkpoints.store import Models
 from ...compile.job import Job
 from ...compile.workspace import Workspace
-from ...model.memo import once_each
+from ...model.memo import cached_property, once_each
 from ...model.tree import Node
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from fnmatch import translate
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from ...catalog.checkpoints.record import Model
@@ -14,7 +14,7 @@ from ...catalog.flags.store import Catalog
 from ...catalog.make.models.config import overridden
 from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, Related, see
-from ...model.memo import once_each
+from ...model.memo import cached_property, once_each
 from ...model.recipe import Role, is_passed, is_passed_node
 from ...model.tree import KeyPath, Node, put
 from ...model.values import as_int, as_text

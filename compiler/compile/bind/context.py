@@ -24,7 +24,7 @@ Placed = tuple[KeyPath, Node | None]
 """A value and where it goes in the recipe. None removes the key."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Binding:
     """A point, the clusters that it may run on, and the recipe that is being bound for it."""
 

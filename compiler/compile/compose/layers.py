@@ -9,14 +9,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 from ...files.read.files import Reader
 from ...files.read.layout import LANES, Layout
 from ...files.read.parse import Document, Repeat
 from ...model import limits
 from ...model.diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
-from ...model.memo import Memo
+from ...model.memo import Memo, cached_property
 from ...model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY, RowPoint
 from ...model.recipe import Recipe
 from ...model.tree import Node, drop, merge, put
@@ -31,7 +31,7 @@ NATIVE_CLIENTS = ("sa-bench", "sglang-bench")
 _NAME = re.compile(r"(?!\.)[^/:\\\x00-\x1f]+(/(?!\.)[^/:\\\x00-\x1f]+)*")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Composition:
     """One variant with everything under it, before anything that depends on the point."""
 

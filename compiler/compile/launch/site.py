@@ -16,7 +16,7 @@ from ..job import Job
 from ..resolve.runners import no_cluster
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Site:
     point: RowPoint
     cluster: Cluster

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from ...model.memo import cached_property
 from ...model.point import Point
 from ...model.recipe import Recipe
 from ...model.topology.nodes import job_nodes

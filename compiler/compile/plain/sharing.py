@@ -10,12 +10,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from operator import itemgetter
 from typing import TypeVar
 
 from ...model.blank import Blank, BlankRead
 from ...model.diagnostics import locate
+from ...model.memo import cached_property
 from ...model.point import Point
 from ...model.tree import Node
 from ..job import Job, Workload

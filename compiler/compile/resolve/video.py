@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ...files.read.layout import Layout
@@ -16,7 +15,6 @@ from .names import safe_name
 _ENTRY_FIELDS = ("image", "model", "model-prefix", "precision", "framework", "runner")
 
 
-@dataclass(frozen=True)
 class VideoPoint(Point):
     """One row of a `video-generation` scenario."""
 

@@ -16,7 +16,7 @@ UNCONFIRMED = "unconfirmed-key"
 _LIKENESS_OF_A_SLIP = 0.8
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LoadVerdict:
     faults: list[Diagnostic] = field(default_factory=list)
     """What every command reports: errors, and warnings of what a checkout that is not strict refuses."""
