@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from .secrets import secrets_in, without_secrets
 
@@ -43,7 +43,45 @@ class Source:
         return self._excerpts[number]
 
 
-class Node:
+class Nested:
+    """A `value` that is a scalar, or a list or a dict of more of this class."""
+
+    __slots__ = ()
+    value: Any
+
+    @property
+    def is_map(self) -> bool:
+        return type(self.value) is dict
+
+    @property
+    def is_list(self) -> bool:
+        return type(self.value) is list
+
+    @property
+    def entries(self) -> dict[Any, Self]:
+        """The children of a mapping; nothing for any other value."""
+        return self.value if type(self.value) is dict else {}
+
+    @property
+    def items(self) -> list[Self]:
+        """The children of a list; nothing for any other value."""
+        return self.value if type(self.value) is list else []
+
+    def get(self, *path: Any) -> Self | None:
+        """The node at a path of keys and list indexes, or None if there is none."""
+        node = self
+        for step in path:
+            value = node.value
+            if type(value) is dict:
+                if step not in value:
+                    return None
+            elif not (type(value) is list and type(step) is int and 0 <= step < len(value)):
+                return None
+            node = value[step]
+        return node
+
+
+class Node(Nested):
     """One value and its origin. Nodes are never changed once built, so trees share subtrees freely.
 
     `value` is a scalar, a `list[Node]` or a `dict[key, Node]`. Lines and columns count from 1, and
@@ -116,24 +154,6 @@ class Node:
         return mark.column + 1 if mark and mark.line + 1 == self.key_line else 0
 
     @property
-    def is_map(self) -> bool:
-        return type(self.value) is dict
-
-    @property
-    def is_list(self) -> bool:
-        return type(self.value) is list
-
-    @property
-    def entries(self) -> dict[Any, Node]:
-        """The children of a mapping; nothing for any other value."""
-        return self.value if type(self.value) is dict else {}
-
-    @property
-    def items(self) -> list[Node]:
-        """The children of a list; nothing for any other value."""
-        return self.value if type(self.value) is list else []
-
-    @property
     def plain(self) -> Any:
         """The value as ordinary Python data. It is shared, so copy it to change it or to hand it to users."""
         value = self.value
@@ -149,10 +169,6 @@ class Node:
                 self._plain = [child.plain for child in value]
             return self._plain
         return value
-
-    def get(self, *path: Any) -> Node | None:
-        """The node at a path of keys and list indexes, or None if there is none."""
-        return _node_at(self, path)
 
     def __getitem__(self, key: Any) -> Node:
         child: Node = self.value[key]

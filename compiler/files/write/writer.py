@@ -112,7 +112,7 @@ class _Writer:
         if node.is_map:
             entries = [f"{key}: {self._bracketed(child)}" for key, child in self._own_entries(node)]
             return [f"{{{pad}{', '.join(entries)}{pad}}}"]
-        if type(node.value) is list:
+        if node.is_list:
             return [f"[{pad}{', '.join(map(self._bracketed, node.items))}{pad}]"]
         return _scalar(node, in_brackets=in_brackets)
 

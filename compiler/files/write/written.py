@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from ...model.tree import KeyPath, Node
+from ...model.tree import KeyPath, Nested, Node
 from ...model.values import canonical
 from .comments import Comments
 from .outline import Place
@@ -20,7 +20,7 @@ _OPENING = re.compile(r"(?:&([\w-]+)\s*)?(.?)( ?)")
 
 
 @dataclass(eq=False)
-class Written:
+class Written(Nested):
     """`value` is a scalar, a `list[Written]` or a `dict[key, Written]`, with aliases and merges expanded.
 
     It is never changed once built. It is not declared frozen only because that makes building one slow.
@@ -43,21 +43,9 @@ class Written:
     merged: Written | None = None
     """An anchored mapping that this one repeats part of, with `<<`."""
 
-    @property
-    def is_map(self) -> bool:
-        return type(self.value) is dict
-
-    @property
-    def entries(self) -> dict[Any, Written]:
-        return self.value if type(self.value) is dict else {}
-
-    @property
-    def items(self) -> list[Written]:
-        return self.value if type(self.value) is list else []
-
     @cached_property
     def plain(self) -> Any:
-        if type(self.value) is list:
+        if self.is_list:
             return [item.plain for item in self.value]
         return {key: child.plain for key, child in self.value.items()} if self.is_map else self.value
 
@@ -80,10 +68,6 @@ class Written:
     def all_remarks(self) -> tuple[str, ...]:
         children = self.entries.values() or self.items
         return (*self.remarks, *(line for child in children for line in child.all_remarks()))
-
-    def get(self, *path: Any) -> Written | None:
-        child = self.entries.get(path[0]) if path else self
-        return child.get(*path[1:]) if child and path else child
 
     def leaves(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Written]]:
         """Everything but the mappings that hold something."""

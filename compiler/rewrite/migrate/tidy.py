@@ -21,7 +21,7 @@ def bare(value: Written) -> Written:
         value = replace(value, above=above, below=below, anchor="", merged=None)
     if value.is_map:
         return replace(value, value={key: bare(child) for key, child in value.entries.items()}, opener="")
-    if type(value.value) is not list:
+    if not value.is_list:
         return value
     items = [bare(item) for item in value.items]
     is_flat = all(type(item.value) not in (dict, list) and not item.remarks for item in items)
