@@ -140,7 +140,7 @@ rules:
       recipe: {setup_script: vllm-router.sh}
   row-sweep:
     reason: >-
-      One job is one Slurm job. srtctl submits one for each value of a sweep, and all of them would carry the
+      srtctl submits a Slurm job for each value of a sweep, and all of them would carry the
       row's labels and result name, while only one is costed, followed and cancelled.
     fix: Write one value in the recipe, and try the others with --vary PATH=A,B,C.
     example: |

@@ -46,7 +46,7 @@ sections:
         about: To keep it as it was, give the recipe a `benchmark.type` and `benchmark.command` of its own.
       lane:
         title: A shared fragment adds a value
-        about: The project's own lane fragment now lies under these recipes too.
+        about: The project's own client fragment now lies under these recipes too.
       zip-null:
         title: A null in a zip variant is gone
         about: No null survives in a zip variant. If the null matters, make the variant an `override_` block.

@@ -179,7 +179,7 @@ def _unused_blocks(recipe: RecipeFile, used: set[str | None]) -> Iterator[Findin
 @whole_rule(
     "unused-fragment",
     reason="""A shared fragment applies only where a recipe names it, so an edit to an unnamed one changes
-    nothing. The lane and telemetry fragments are brought in by rows, and are never reported.""",
+    nothing. The client and telemetry fragments are brought in by rows, and are never reported.""",
     fix="delete the file, or name it in a recipe's fragments list",
     example="""
     files:
