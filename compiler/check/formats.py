@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..compile.vary import OPTION
 from ..files.read.layout import SETTINGS
 from ..model.diagnostics import Diagnostic, Related, printable
 from .rule import Rule, rules
 from .run import Report
+from .terminal import in_a_file, is_option
 
 
 def as_json(report: Report) -> dict[str, Any]:
@@ -48,7 +48,7 @@ def repository_prefix(root: Path) -> str:
 
 def as_annotations(findings: Sequence[Diagnostic], prefix: str) -> Iterator[str]:
     """GitHub Actions workflow commands, one a finding."""
-    for finding in map(_in_a_file, findings):
+    for finding in map(in_a_file, findings):
         properties = {
             "file": finding.file and printable(posixpath.normpath(prefix + finding.file)),
             "line": finding.line,
@@ -60,13 +60,6 @@ def as_annotations(findings: Sequence[Diagnostic], prefix: str) -> Iterator[str]
         )
         level = "notice" if finding.severity == "note" else finding.severity
         yield f"::{level} {listed}::{_escaped(_full_message(finding))}"
-
-
-def _in_a_file(finding: Diagnostic) -> Diagnostic:
-    """A value from the command line is in no file, so the message names its option."""
-    if not finding.file.startswith(OPTION):
-        return finding
-    return replace(finding, message=f"{finding.file}: {finding.message}", file="", line=0, column=0)
 
 
 def _escaped(text: str, also: str = "") -> str:
@@ -82,7 +75,7 @@ def _full_message(finding: Diagnostic) -> str:
 
 def as_sarif(findings: Sequence[Diagnostic], prefix: str) -> dict[str, Any]:
     """A SARIF 2.1.0 log."""
-    findings = list(map(_in_a_file, findings))
+    findings = list(map(in_a_file, findings))
     names = sorted({finding.rule for finding in findings})
     results = [
         {
@@ -94,7 +87,7 @@ def as_sarif(findings: Sequence[Diagnostic], prefix: str) -> dict[str, Any]:
             "relatedLocations": [
                 {"id": number, "message": {"text": _sarif_text(other.label)}, **_location(other, prefix)}
                 for number, other in enumerate(finding.related)
-                if not other.file.startswith(OPTION)
+                if not is_option(other.file)
             ],
             "partialFingerprints": {"primaryLocationLineHash": fingerprint},  # the only one that GitHub reads
             "properties": {"points": finding.points},

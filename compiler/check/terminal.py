@@ -98,8 +98,21 @@ def _one_line_each(groups: list[list[Diagnostic]], shown_fixes: set[str], listin
             )
 
 
+def is_option(file: str) -> bool:
+    """Whether a finding's place is a value on the command line, which has its option in place of a file."""
+    return file.startswith("--vary ")
+
+
+def in_a_file(finding: Diagnostic) -> Diagnostic:
+    """For a format whose places must be files: an option moves into the message."""
+    if not is_option(finding.file):
+        return finding
+    return replace(finding, message=f"{finding.file}: {finding.message}", file="", line=0, column=0)
+
+
 def concise(finding: Diagnostic) -> str:
     """One line as compilers write it, for editors and grep. A fault of a whole file stands at its start."""
+    finding = in_a_file(finding)
     place = position(finding.file, finding.line or 1, finding.column or 1) if finding.file else "infx"
     return printable(f"{place}: {finding.severity}[{finding.rule}]: {finding.message}")
 
@@ -125,4 +138,6 @@ def seen_from(folder: Path, root: Path, finding: Diagnostic) -> Diagnostic:
 
 @lru_cache(maxsize=64)  # findings come file by file
 def shortest_name(folder: Path, root: Path, file: str) -> str:
-    return file and min(os.path.relpath(root / file, folder), os.path.normpath(root / file), key=len)
+    if not file or is_option(file):
+        return file
+    return min(os.path.relpath(root / file, folder), os.path.normpath(root / file), key=len)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from ..model.diagnostics import printable
 from ..review import render
 from ..review.comparison import between_folders
 from ..review.summary import summarize_comparison
@@ -38,6 +39,8 @@ def diff(
     """
     if len(folders) != (2 if base is None else 0):
         raise click.UsageError("give a git revision, as in --base main, or two generated folders")
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        raise click.UsageError(printable(f"there is no folder {missing[0]}"))
     if require_changelog and base is None:
         raise click.UsageError("--require-changelog needs --base")
     if base is None:

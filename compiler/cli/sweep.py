@@ -79,7 +79,12 @@ _OPTIONS = (
     click.option(
         "--smoke", is_flag=True, help="As --trim-conc, with the default evals as jobs of their own."
     ),
-    click.option("--shard", metavar="I/N", callback=_shard, help="Only every Nth job, starting at the Ith. A GitHub matrix takes 256."),
+    click.option(
+        "--shard",
+        metavar="I/N",
+        callback=_shard,
+        help="Only every Nth job, starting at the Ith. A GitHub matrix takes 256.",
+    ),
     vary_option,
 )
 

@@ -73,6 +73,13 @@ def test_concise_is_one_line_for_each_finding_and_nothing_else(tmp_path):
     )
 
 
+def test_varied_value_is_not_taken_for_a_file(tmp_path):
+    project(tmp_path / "there")
+    command = ["check", "there", "--vary", "roles.agg.args.no-such-flag=1"]
+    assert "\n  --vary roles.agg.args.no-such-flag=1\n" in infx(tmp_path, *command).out
+    assert infx(tmp_path, *command, "--format", "concise").out.startswith("infx: error[engine-flag]: --vary ")
+
+
 def test_rule_decides_the_exit_status_and_other_errors_are_counted(tmp_path):
     root = project(tmp_path, recipe=UNKNOWN_FLAG, files=ORPHANS)
     (rule, *_) = re.findall(r"^error\[(.*?)\]", infx(root, "check").out, re.MULTILINE)

@@ -24,6 +24,7 @@ def test_config_key_in_place_of_a_path(tmp_path, command):
 def test_revision_without_base(tmp_path):
     run = infx(project(tmp_path), "diff", "main")
     assert (run.code, "--base main" in run.err) == (2, True)
+    assert "there is no folder main" in infx(tmp_path, "diff", "main", "HEAD").err
 
 
 def test_flag_without_its_path(tmp_path):
