@@ -29,7 +29,7 @@ def append_entries(change: Change, entries: Sequence[Mapping[str, Any]]) -> None
         raise failure(
             "changelog", message, whole_file(CHANGELOG), fix="nothing was written; delete that line"
         )
-    first_item = next((line for line in lines if line.lstrip().startswith("- ")), "")
+    first_item = next((line for line in lines if line.split()[:1] == ["-"]), "")
     indent = first_item[: len(first_item) - len(first_item.lstrip())]
     kept = "".join(lines)
     kept += newline if kept and not kept.endswith("\n") else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from os.path import normpath
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from ..files.read.schema import SchemaChecker, schema
 from ..files.write.writer import text_of
 from ..files.write.written import Written, as_written, fresh
 from ..model.diagnostics import Diagnostic, did_you_mean, failure, fault, raise_errors
+from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node, drop, put
 
 SRT = ("slurm", "srt-slurm")
@@ -93,3 +95,10 @@ def cluster_text(srtslurm: Srtslurm, facts: dict[str, Any]) -> str:
     raise_errors(SchemaChecker().check("cluster", located))
     header = ["# One cluster, made from an srtslurm.yaml. `infx bind` gives each job these settings."]
     return text_of(file.under(header))
+
+
+def about_secrets(copy: str, source: Node) -> Iterator[Diagnostic]:
+    """A warning if a new file of the project is made from one that has secrets."""
+    if hidden((), source.plain) != source.plain:
+        message = f"{copy} has the secrets of {source.source.file}, and is as private as that file"
+        yield fault("file", message, fix="keep it out of version control", severity="warning")

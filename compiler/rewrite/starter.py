@@ -16,11 +16,10 @@ from ..files.write.writer import text_of
 from ..files.write.written import Written, as_written, fresh
 from ..model.diagnostics import CompileError, Diagnostic, fault
 from ..model.point import DCGM_TELEMETRY
-from ..model.secrets import hidden
 from ..model.topology.nodes import whole_nodes
 from ..model.tree import Node
 from ..model.values import as_int
-from .cluster_file import Srtslurm, cluster_text, read_srtslurm
+from .cluster_file import Srtslurm, about_secrets, cluster_text, read_srtslurm
 
 _STARTER = FOLDER / "starter"
 DEMO_MASTER = "recipes/demo-master.yaml"
@@ -110,9 +109,7 @@ def _on_cluster(contents: dict[str, str], settings: Srtslurm, id: str) -> dict[s
 def _notices(settings: Srtslurm, id: str) -> Iterator[Diagnostic]:
     """What the user must know of the cluster's file: what it lacks, and whether it may be shared."""
     file = f"{CLUSTERS}/{id}.yaml"
-    if hidden((), settings.tree.plain) != settings.tree.plain:
-        message = f"{file} has the secrets of {settings.path}, and is as private as that file"
-        yield fault("cluster", message, fix="keep it out of version control", severity="note")
+    yield from about_secrets(file, settings.tree)
     if not settings.tree.get("gpus_per_node"):
         message = f"{settings.path} has no gpus_per_node, so a node is taken to have {_DEMO_GPUS} GPUs"
         yield fault("cluster", message, fix=f"if not, correct gpus-per-node in {file}", severity="note")

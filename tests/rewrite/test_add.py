@@ -297,6 +297,30 @@ def test_library_adds_a_folder_and_then_sees_its_rows(home):
         project.add("mine", runner="h200", concs=[4])
 
 
+def test_output_names_a_secret_in_the_copy_and_a_job_whose_id_grows(home):
+    write(home, {"one.yaml": SINGLE, "two.yaml": SINGLE + "environment: {HF_TOKEN: made-up-value}\n"})
+    add("one.yaml")
+    output = add("two.yaml")
+    assert "h200-fp8/two.yaml has the secrets of two.yaml" in output
+    assert "made-up-value" not in output
+    assert f"like that of {KEY}/1k1k-tp4-c4, which becomes {KEY}/1k1k-tp4-c4-one." in output
+
+
+def test_copy_that_git_gave_other_line_endings_is_still_the_same(home):
+    write(home, {"one.yaml": SINGLE})
+    add("one.yaml", "--model-prefix=.x")
+    copy = home / "p/recipes/x/sglang/h200-fp8/one.yaml"
+    copy.write_bytes(copy.read_bytes().replace(b"\n", b"\r\n"))
+    assert "is in the project already" in add("one.yaml")
+
+
+def test_changelog_whose_dashes_stand_alone_gains_an_entry_of_its_own(home):
+    first = "-\n  description: [First]\n  pr-link: XXX\n  config-keys:\n  - a\n"
+    write(home, {"one.yaml": SINGLE, "p/perf-changelog.yaml": first})
+    add("one.yaml")
+    assert [entry["config-keys"] for entry in load(home / "p/perf-changelog.yaml")] == [["a"], [KEY]]
+
+
 def test_second_init_says_that_it_wrote_nothing(home):
     assert "p has this project already" in infx("init", "p").output
 

@@ -71,14 +71,11 @@ def sealed(name: str, data: bytes) -> bytes:
 
 def is_intact(data: bytes) -> bool:
     """Whether a file has a seal, and is as it was sealed."""
+    seals = list(_SEAL.finditer(data))
     return any(
         seal[0] == seal_of(data[: seal.start()] + _BLANK + data[seal.end() :])
-        for seal in _first_and_last(list(_SEAL.finditer(data)))
+        for seal in {*seals[:1], *seals[-1:]}  # it is at one of the ends
     )
-
-
-def _first_and_last(seals: list[re.Match[bytes]]) -> list[re.Match[bytes]]:
-    return seals[:1] + seals[1:][-1:]
 
 
 def seal_of(data: bytes) -> bytes:

@@ -9,16 +9,18 @@ from ...compile.resolve.names import safe_name
 from ...compile.resolve.runners import label_advice
 from ...files.read.layout import CLUSTERS, NATIVE
 from ...model.cluster import Cluster, sole_cluster
-from ...model.diagnostics import failure
+from ...model.diagnostics import Diagnostic, failure
 from ...model.recipe import Recipe
 from ..change import Change
-from ..cluster_file import EXPORTER_PORT, cluster_text
+from ..cluster_file import EXPORTER_PORT, about_secrets, cluster_text
 from ..starter import placeholder_cluster
 from .derive import NewRow
 from .sources import SourceFile
 
 
-def provide_cluster(change: Change, runner: str, sources: Sequence[SourceFile]) -> list[str]:
+def provide_cluster(
+    change: Change, runner: str, sources: Sequence[SourceFile], warnings: list[Diagnostic]
+) -> list[str]:
     """Have `runner` reach a cluster, if it is the recipes' GPU and reaches none. Returns what to say."""
     workspace, gpu = change.before, runner.removeprefix(PREFIX)
     clusters = workspace.clusters
@@ -45,6 +47,7 @@ def provide_cluster(change: Change, runner: str, sources: Sequence[SourceFile]) 
         return [f"The account, partition and paths in {file} are placeholders."]
     facts = {"labels": [gpu], "gpu": gpu, "gpus-per-node": size}
     change.create(file, cluster_text(srtslurm, facts), made_from=[srtslurm.path])
+    warnings += [*srtslurm.warnings, *about_secrets(file, srtslurm.tree)]
     return [f"{file} is made from {srtslurm.path}."]
 
 

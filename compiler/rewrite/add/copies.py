@@ -37,7 +37,7 @@ class Copies:
             )
         text = self._texts[source, kinds]
         files = [f"{folder}/{name}.yaml" for name in _names(source.path, text)]
-        file = next((file for file in files if change.text(file) == text), None)
+        file = next((file for file in files if change.text(file).replace("\r\n", "\n") == text), None)
         if file is None:
             file = next((file for file in files if not change.has_file(file)), None)
             if file is None:

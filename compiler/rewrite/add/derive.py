@@ -18,7 +18,7 @@ from ...files.read.layout import NATIVE
 from ...model.cluster import Cluster, node_size, sole_cluster
 from ...model.diagnostics import failure
 from ...model.engine import engine_of
-from ...model.point import AGENTIC, FIXED, Kind, RowPoint, width
+from ...model.point import AGENTIC, FIXED, Kind, RowPoint, kind_of, width
 from ...model.recipe import Recipe, Role
 from ...model.speculation import speculation
 from ...model.topology.agree import server_mismatches
@@ -75,9 +75,7 @@ class NewRow:
 
     @property
     def kind(self) -> Kind:
-        if self.scenario_type == AGENTIC:
-            return "MA" if self.entry["multinode"] else "SA"
-        return "MF" if self.entry["multinode"] else "SF"
+        return kind_of(multinode=self.entry["multinode"], agentic=self.scenario_type == AGENTIC)
 
     @property
     def loads(self) -> list[tuple[int, ...]]:
@@ -157,8 +155,9 @@ class Deriver:
             lengths = {"isl": stated.isl, "osl": stated.osl}
             return {name: given.fact(name, node and node.value, at) for name, node in lengths.items()}, fields
 
-        label = tree.read("benchmark", "env", "KV_OFFLOADING")
-        backend = given.fact("kv-offload-backend", "none" if label == "none" else None, at)
+        env = tree.read("benchmark", "env", default={})
+        own = "none" if env.get("KV_OFFLOADING") == "none" else env.get("KV_OFFLOAD_BACKEND")
+        backend = given.fact("kv-offload-backend", own, at)
         if backend == "none":
             return {}, fields | {"kv-offloading": "none"}
         fields |= {"kv-offloading": "dram", "kv-offload-backend": {"name": backend}}

@@ -181,7 +181,7 @@ def _keys(row: NewRow) -> list[str]:
     words = [entry["model-prefix"], entry["precision"], _gpu(row), entry["framework"]]
     words += ["agg"] if entry["multinode"] and not entry.get("disagg") else []
     words += [] if "isl" in row.scenario else ["agentic"]
-    stem = safe_name("-".join(words)).lower()
+    stem = safe_name("-".join(words)).lstrip(".-").lower()
     return [stem, *(f"{stem}-{number}" for number in range(2, 10)), f"{stem}-{digest(entry)[:6]}"]
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...compile.bind.ownership import keys_of
-from ...compile.build import Progress, build_jobs
+from ...compile.build import Progress, build_jobs, list_points
 from ...compile.job import Job
 from ...compile.launch.site import Site
 from ...compile.launch.srtslurm import missing_facts, srtslurm_of
@@ -49,6 +49,13 @@ class Proof:
         """The keys that the project gives a job beyond those of its recipe."""
         self.remarks: dict[str, None] = {}
         self.warnings: list[Diagnostic] = []
+
+    def renamed(self, before: Workspace) -> Iterator[str]:
+        """A sentence for each job of the project whose id grows, to tell it from a new one."""
+        keys = {name[0] for name in self._ids} & before.masters.entries.keys()
+        for point in list_points(before, sorted(keys))[0] if keys else ():
+            if isinstance(point, RowPoint) and (new := self._ids.get(_name(point), point.id)) != point.id:
+                yield f"A new row is like that of {point.id}, which becomes {new}."
 
     def jobs(self, row: NewRow) -> list[Job]:
         return [self._jobs[id] for id in self.ids(row) if id in self._jobs]

@@ -6,18 +6,29 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...compile.build import Progress
+from ...compile.load.recipes import split_reference
 from ...compile.workspace import Workspace
 from ...files.read.files import Folder
-from ...model.diagnostics import Diagnostic, collate, collecting, errors_in, failure, fault, raise_errors
+from ...model.diagnostics import (
+    CompileError,
+    Diagnostic,
+    collate,
+    errors_in,
+    failure,
+    fault,
+    raise_errors,
+)
 from ...review.suggestion import NO_LINK_YET
 from ..change import Change
 from ..changelog import append_entries
+from ..cluster_file import about_secrets
 from ..journal import recover
 from .clusters import provide_cluster, provide_power
 from .copies import Copies
@@ -92,14 +103,16 @@ class _Planner:
         self._sources: list[SourceFile] = []
         reader = Sources(change.before, request.srtslurm)
         for path, selectors in named_files(request.recipes, change.root).items():
-            faults: list[Diagnostic] = []
-            with collecting(faults):
+            with self._refusing(path):
                 self._sources.append(reader.read(path, selectors))
-            self._refuse(path, faults)
 
-    def _refuse(self, path: Path, faults: list[Diagnostic]) -> None:
-        if errors := errors_in(faults):
-            self.refused[path] = collate(errors)
+    @contextmanager
+    def _refusing(self, path: Path) -> Iterator[None]:
+        """Take a failure inside the block for a reason to leave this recipe out."""
+        try:
+            yield
+        except CompileError as error:
+            self.refused[path] = collate([*self.refused.get(path, ()), *errors_in(error.diagnostics)])
 
     def plan(self) -> Addition:
         while True:  # a recipe that is refused must leave no trace, so the others are drafted anew
@@ -116,7 +129,7 @@ class _Planner:
         sources = [source for source in self._sources if source.path not in self.refused]
         if not sources:
             return addition
-        addition.remarks += provide_cluster(change, runner, sources)
+        addition.remarks += provide_cluster(change, runner, sources, addition.warnings)
         workspace = change.after()
         clusters = workspace.clusters.reach(runner)
         given, targets = Given(self._request.facts), Targets(workspace, self._request.config_key)
@@ -125,10 +138,8 @@ class _Planner:
 
         rows: list[NewRow] = []
         for source in sources:
-            faults: list[Diagnostic] = []
-            with collecting(faults):
+            with self._refusing(source.path):
                 rows += self._placed([deriver.row(source, job) for job in source.jobs], targets)
-            self._refuse(source.path, faults)
         if len(self.refused) > refused:
             return addition
 
@@ -155,16 +166,17 @@ class _Planner:
         return rows
 
     def _prove(self, rows: list[NewRow], addition: Addition) -> None:
-        proof = Proof(self._change.after().with_every_master(), self._change.root, rows, self._progress)
-        faults: dict[Path, list[Diagnostic]] = defaultdict(list)
-        for row in rows:
-            faults[row.source.path] += proof.faults(row)
-            addition.jobs.setdefault(row.source.path, []).extend(proof.ids(row))
-        for path, own in faults.items():
-            self._refuse(path, own)
+        after = self._change.after().with_every_master()
+        raise_errors(after.masters.diagnostics)
+        proof = Proof(after, self._change.root, rows, self._progress)
+        for source, own in groupby(rows, lambda row: row.source):
+            own_rows = list(own)
+            addition.jobs[source.path] = [id for row in own_rows for id in proof.ids(row)]
+            with self._refusing(source.path):
+                raise_errors([error for row in own_rows for error in proof.faults(row)])
         jobs = {row: proof.jobs(row) for row in rows}
-        addition.warnings = collate([*proof.warnings, *_cautions(rows), *stricter_rules(self._change, jobs)])
-        addition.remarks += proof.remarks
+        addition.warnings += collate([*proof.warnings, *_cautions(rows), *stricter_rules(self._change, jobs)])
+        addition.remarks += [*proof.remarks, *proof.renamed(self._change.before.with_every_master())]
         if proof.added_keys:
             addition.remarks.append(f"The project also gives the jobs: {', '.join(proof.added_keys)}.")
 
@@ -176,7 +188,8 @@ def _cautions(rows: list[NewRow]) -> Iterator[Diagnostic]:
             message = f"no srtslurm.yaml has the alias {alias}, so it is taken for {row.entry[name]}"
             fix = "if that is not what it stood for, correct the entry"
             yield fault(RULE, message, fix=fix, severity="warning")
-    for source in dict.fromkeys(row.source for row in rows):
+    for file, source in {split_reference(row.reference)[0]: row.source for row in rows}.items():
+        yield from about_secrets(file, source.recipe.root)
         yield from (
             replace(repeat.diagnostic(), fix="the copy has only the last") for repeat in source.repeats
         )

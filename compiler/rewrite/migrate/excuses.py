@@ -59,7 +59,8 @@ def carry_excuses(old: OldProject, new: Draft) -> list[Remark]:
             recorded.append(finding)
     if recorded or workspace.has_file(BASELINE):
         new.put(BASELINE, baseline_text([*recorded, *_about_broken_files(workspace, new, before)]))
-        remarks += [Remark("baseline", f"{rule}: {count}") for rule, count in _by_rule(recorded)]
+        counts = Counter(finding.rule for finding in recorded)
+        remarks += [Remark("baseline", f"{rule}: {counts[rule]}") for rule in sorted(counts)]
     return remarks
 
 
@@ -131,7 +132,3 @@ def _about_broken_files(workspace: Workspace, new: Draft, before: Report) -> Ite
             yield Diagnostic(
                 record["rule"], record["message"], "warning", record["file"], points=tuple(record["points"])
             )
-
-
-def _by_rule(findings: list[Diagnostic]) -> list[tuple[str, int]]:
-    return sorted(Counter(finding.rule for finding in findings).items())

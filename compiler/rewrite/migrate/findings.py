@@ -16,17 +16,11 @@ from .facts import MIGRATION
 from .old import REFUSALS
 
 
-class Mention(NamedTuple):
-    file: str
-    line: int
-    column: int
-
-
 class Remark(NamedTuple):
     topic: str
     text: str
-    at: Mention | None = None
-    """Where it is in the old project."""
+    at: tuple[str, int, int] = ("", 0, 0)
+    """The file, line and column in the old project, if it has a place."""
     key: str = ""
     """The entry that it concerns, if one does."""
 
@@ -58,8 +52,8 @@ class TopicSection(NamedTuple):
     """Whether it asks nothing of its reader, so that a count can stand for a long list of entries."""
 
 
-def where(node: Node) -> Mention:
-    return Mention(*locate(node, key=True))
+def where(node: Node) -> tuple[str, int, int]:
+    return locate(node, key=True)
 
 
 def refusals(key: str, errors: Iterable[Diagnostic], at: Node | None = None) -> Iterator[Remark]:
@@ -70,7 +64,7 @@ def refusals(key: str, errors: Iterable[Diagnostic], at: Node | None = None) -> 
         yield Remark(
             error.rule if error.rule in REFUSALS else "skipped",
             f"{file}: {text}" if file else text,
-            where(at) if at else Mention(error.file, error.line, error.column),
+            where(at) if at else (error.file, error.line, error.column),
             key,
         )
 
@@ -104,9 +98,9 @@ def sections(findings: Iterable[Remark]) -> dict[str, TopicSection]:
 def _saying(text: str, remarks: list[Remark]) -> Saying:
     mentions = dict.fromkeys(remark.at for remark in remarks)
     places: dict[str, list[int]] = {}
-    for at in mentions:
-        if at and at.file:
-            places.setdefault(at.file, []).extend([at.line] if at.line else [])
+    for file, line, _ in mentions:
+        if file:
+            places.setdefault(file, []).extend([line] if line else [])
     return Saying(
         text, places, list(dict.fromkeys(remark.key for remark in remarks if remark.key)), len(mentions)
     )

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from ...catalog.flags.store import FOLDER as CATALOG
 from ...compile.build import Build, build_jobs
 from ...compile.job import Job
 from ...compile.launch.users_file import with_absolute_paths
 from ...compile.plain.discovery import candidate_files
 from ...compile.workspace import Workspace
-from ...files.read.layout import BASELINE, CHANGELOG, CLUSTERS, NATIVE, REFUSALS, SETTINGS, SRTSLURM
+from ...files.read.layout import BASELINE, CHANGELOG, CLUSTERS, NATIVE, SETTINGS, SRTSLURM
 from ...model.diagnostics import Diagnostic, errors_in, failure, raise_errors, reaching
 from ...model.globs import file_of_key
 from .belongings import Belongings
 from .differences import differences
 from .draft import Draft, copies_of
 from .factor import Factoring
-from .findings import Mention, Remark, repeats
+from .findings import Remark, repeats
 from .old import OldProject
 from .proof import unproven
 from .report import Migration, MigrationSummary, content_lines
@@ -32,27 +30,32 @@ def factor_plain(old: OldProject) -> tuple[Migration, list[Job]]:
     jobs = _of_sound_files(build)
     if not jobs:
         raise_errors(build.diagnostics)
-    copies = _copies(workspace)
+    copies = _copies(workspace) | old.copies
     factoring = Factoring({}, workspace, jobs)
     new = Draft(factoring.files, copies)
     if SRTSLURM in copies:
         new.copied[SRTSLURM] = workspace.srtslurm_path
     _prove(jobs, build_jobs(Workspace(new, sibling=workspace)))
 
-    recipes = {job.composition.recipe.file for job in jobs}
+    recipes = {job.composition.recipe.file: job.composition.recipe for job in jobs}
     texts = {path: workspace.reader.text(path).text for path in recipes}
     texts |= {part.file: part.root.source.text for job in jobs for part in job.composition.fragments}
-    faulty = list(_faults(build))
+    errors = errors_in(build.diagnostics)
     summary = MigrationSummary(
         entries=len(recipes),
-        skipped=len({finding.at.file for finding in faulty if finding.at}),
+        skipped=len({error.file for error in errors}),
         points=len(jobs),
         lines_before=content_lines(texts),
         lines_after=content_lines(texts | factoring.files),
         findings=[
             *([Remark("needs-generate", "infx generate --output-dir DIR")] if factoring.files else []),
-            *faulty,
-            *_repeats(jobs, factoring),
+            *(Remark("not-factored", each.message, (each.file, each.line, each.column)) for each in errors),
+            *(
+                each
+                for file in recipes
+                if file in factoring.files
+                for each in repeats(recipes[file].document)
+            ),
             *factoring.findings,
         ],
         is_plain=True,
@@ -97,7 +100,7 @@ def _of_sound_files(build: Build) -> list[Job]:
 def _copies(workspace: Workspace) -> dict[str, bytes]:
     files = workspace.files
     paths = [*candidate_files(workspace), SETTINGS, CHANGELOG, BASELINE]
-    for folder in (NATIVE.fragments, CLUSTERS, CATALOG, REFUSALS):
+    for folder in (NATIVE.fragments, CLUSTERS):
         paths += files.names(folder, recursive=True, suffixes=("",))
     copies = copies_of(files, [*paths, workspace.srtslurm_path])
     if workspace.srtslurm_path in copies:  # it may lie above the project, where the new one has none
@@ -125,14 +128,3 @@ def _prove(before: list[Job], after: Build) -> None:
                 changes += map(str, differences(as_read, new.composition.tree.plain))
         faults += reaching([unproven(change, recipe.base) for change in changes], old.point.id)
     raise_errors(faults)
-
-
-def _faults(build: Build) -> Iterator[Remark]:
-    for error in errors_in(build.diagnostics):
-        yield Remark("not-factored", error.message, Mention(error.file, error.line, error.column))
-
-
-def _repeats(jobs: list[Job], factoring: Factoring) -> Iterator[Remark]:
-    for recipe in dict.fromkeys(job.composition.recipe for job in jobs):
-        if recipe.file in factoring.files:
-            yield from repeats(recipe.document)

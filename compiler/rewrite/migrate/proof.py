@@ -89,7 +89,8 @@ def prove_whole(entry: OldEntry, jobs: Jobs) -> list[Remark]:
 def _finding(topic: str, difference: Difference, at: Node, key: str) -> Remark:
     if topic in ("respelt", "workflow"):  # the value is the same, whichever it is
         return Remark(topic, dotted(difference.path), key=key)
-    return Remark(topic, str(difference), None if topic in _ROUTINE else where(at), key)
+    remark = Remark(topic, str(difference), key=key)
+    return remark if topic in _ROUTINE else remark._replace(at=where(at))
 
 
 def unproven(change: str, at: Node) -> Diagnostic:

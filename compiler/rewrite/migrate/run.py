@@ -142,7 +142,7 @@ def _convert(old: OldProject, entries: list[OldEntry], skipped: list[Remark]) ->
 
 
 def _as_error(refusal: Remark) -> Diagnostic:
-    file, line, column = refusal.at or ("", 0, 0)
+    file, line, column = refusal.at
     message = f"{refusal.key} cannot be converted: {refusal.text}"
     return Diagnostic("migrate", message, file=file, line=line, column=column)
 

@@ -76,3 +76,9 @@ def test_every_comment_is_kept(tmp_path, pins):
     infx(write(tmp_path, {RECIPE: text}), "check", "--fix")
     wanted = [f"# {word}" for word in ("one", "two", "three", "four") if word in pins]
     assert (comments_in((tmp_path / RECIPE).read_text()), errors(tmp_path)) == (wanted, [])
+
+
+def test_master_that_is_a_copy_of_the_projects_own_is_fixed_too(root):
+    use(root, ["srt-recipe: copy.yaml"])
+    write(root, {"mine.yaml": (root / MASTER).read_text()})
+    assert not is_pinned_after_fix(root, "--config-file", "mine.yaml")
