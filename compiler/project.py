@@ -9,9 +9,6 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
-from .compile.build import Progress, attempt_job, build_jobs, list_points, named_point
-from .compile.workspace import open_folder
-from .files.read.files import Folder
 from .model.diagnostics import CompileError, Diagnostic, collate, failure, raise_errors
 from .model.point import Point
 
@@ -21,6 +18,7 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .check.refusals.record import Record
     from .check.run import Report
     from .compile.bound import BoundRecipe
+    from .compile.build import Progress
     from .compile.vary import Variation
     from .results.report import Results
     from .review.comparison import Comparison, Staleness
@@ -49,6 +47,8 @@ class Project:
         runner_config: StrPath | None = None,
         srtslurm: StrPath | None = None,
     ) -> None:
+        from .compile.workspace import open_folder
+
         self._root, self._workspace = open_folder(path, config_files, runner_config, srtslurm)
         self._lock = RLock()
         self._warnings: dict[Diagnostic, None] = {}
@@ -80,6 +80,8 @@ class Project:
 
     def points(self, *patterns: str) -> list[Point]:
         """The points of the config keys that match, or of all, in matrix order."""
+        from .compile.build import list_points
+
         with self._lock:
             points, diagnostics = list_points(self._workspace, patterns)
             self._accept(diagnostics)
@@ -87,6 +89,8 @@ class Project:
 
     def point(self, id: str) -> Point:
         """The point with this id, or the only one that has it as a part of its id."""
+        from .compile.build import named_point
+
         with self._lock:
             return named_point(self._workspace, id)
 
@@ -109,6 +113,7 @@ class Project:
 
     def generate(self, output_dir: StrPath, *patterns: str, progress: Progress = iter) -> list[Point]:
         """Write the matching points' recipes and a manifest, all or nothing, and return the points."""
+        from .compile.build import build_jobs
         from .compile.output import folder_contents, write_folder
 
         with self._lock:
@@ -180,10 +185,11 @@ class Project:
 
     def explain(self, id: str, path: str | None = None) -> Explanation:
         """Where the value at a dotted path of a point's recipe came from, or every value."""
+        from .compile.build import attempt_job
         from .review.explain import Explanation, annotated, explain
 
         with self._lock:
-            job, diagnostics = attempt_job(self._workspace, named_point(self._workspace, id))
+            job, diagnostics = attempt_job(self._workspace, self.point(id))
             if job is None:
                 raise CompileError(diagnostics)
             return Explanation(
@@ -284,6 +290,7 @@ class Project:
         self, point: Point, cluster: str | None, overrides: Iterable[str], warnings: list[Diagnostic]
     ) -> BoundRecipe:
         from .compile.bound import BoundRecipe
+        from .compile.build import attempt_job
 
         with self._lock:
             job, diagnostics = attempt_job(self._workspace, point, cluster, list(overrides))
@@ -342,6 +349,7 @@ class CommandProject(Project):
 
     def recover(self, command: str, *, dry_run: bool = False) -> str:
         """Put right what a killed run left half edited, and return what to say of that, if anything."""
+        from .files.read.files import Folder
         from .rewrite.journal import recover
 
         with self._lock:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..compile.job import Job
-from ..compile.launch.script import NEEDS_NEWER, is_from_older_srtctl
+from ..compile.launch.facts import NEEDS_NEWER, is_from_older_srtctl
 from ..compile.srtctl.loader import LoadRequest, load_all, located
 from ..files.read.files import whole_file
 from ..files.read.layout import SRTSLURM

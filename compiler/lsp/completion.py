@@ -19,7 +19,7 @@ from ..compile.resolve.runners import candidates
 from ..files.read.layout import LANES, is_master
 from ..model.diagnostics import CompileError, plural
 from ..model.point import DCGM_TELEMETRY, NATIVE_TELEMETRY
-from ..model.values import show
+from ..model.values import grouped, show
 from .programs import Program, programs_at
 from .references import recipe_folder, reference_kind
 from .revision import EditorProject
@@ -167,12 +167,9 @@ def _shared_by_images(
     programs: list[Program], names_of: Callable[[Program], Collection[str]]
 ) -> dict[str, Program]:
     """The names that every image of one engine takes, each with a program that has it."""
-    by_engine = defaultdict(list)
-    for program in programs:
-        by_engine[program.name].append(program)
     return {
         name: images[0]
-        for images in by_engine.values()
+        for images in grouped(programs, lambda program: program.name).values()
         for name in sorted(set.intersection(*(set(names_of(image)) for image in images)))
     }
 

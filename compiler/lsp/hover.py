@@ -20,7 +20,7 @@ from ..model.diagnostics import locate, plural
 from ..model.point import Point, key_of
 from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
-from ..model.values import show
+from ..model.values import grouped, show
 from ..rewrite.bump.places import KeySite
 from .programs import programs_at
 from .revision import Reach
@@ -122,7 +122,7 @@ def _about_layers(reach: Reach, file: str, path: KeyPath, node: Node, takings: l
     block, inside = split_block(path)
     is_whole_block = inside in ((), (FRAGMENTS,), ("schema",))
     jobs = jobs_over(reach, file, block) if is_whole_block else [taken.job for taken in takings]
-    failed = len({point.id for point in reach.points} - {job.point.id for job in reach.jobs})
+    failed = len({point.id for point in reach.failed})
     unknown = f", and perhaps {plural(failed, 'job')} that an error keeps from compiling" if failed else ""
     yield _reach_of(job.point for job in jobs) + unknown
     if not node.is_map:
@@ -195,8 +195,7 @@ def _values(takings: Iterable[_Taken]) -> Iterator[str]:
 def _histories(catalog: Catalog, uses: list[Use], path: KeyPath) -> Iterator[str]:
     """How each release treats the flag or variable at a path from the top of the recipe."""
     programs = programs_at(catalog, uses, path[:-1]) if path else []
-    for name in dict.fromkeys(program.name for program in programs):
-        own = [program for program in programs if program.name == name]
+    for name, own in grouped(programs, lambda program: program.name).items():
         first, *inner = (*own[0].inside, path[-1])
         key = first if own[0].is_variable else ".".join([own[0].spelling(first), *inner])
         title, releases = program_named(name).title, catalog.releases(name)

@@ -14,6 +14,7 @@ from ..model.diagnostics import Diagnostic, collate, stoppers_in
 from ..model.globs import key_of_file
 from ..model.point import key_of
 from ..model.tree import Node
+from ..review.line_edits import shared_start
 from .revision import EditorProject
 
 SELECTION_RULES = ("path", "config-key")
@@ -34,17 +35,12 @@ class EditedStretch(NamedTuple):
     @classmethod
     def between(cls, file: str, before: str, after: str) -> EditedStretch:
         old, new = before.splitlines(), after.splitlines()
-        head = _equal_lines(old, new)
-        tail = _equal_lines(old[head:][::-1], new[head:][::-1])
+        head = shared_start(old, new)
+        tail = shared_start(old[head:][::-1], new[head:][::-1])
         return cls(file, head + 1, len(old) - tail + 1, len(new) - tail + 1)
 
     def moved(self, line: int) -> int:
         return line + self.new_end - self.old_end if line >= self.old_end else line
-
-
-def _equal_lines(old: list[str], new: list[str]) -> int:
-    unequal = (index for index, (left, right) in enumerate(zip(old, new, strict=False)) if left != right)
-    return next(unequal, min(len(old), len(new)))
 
 
 def after_recipe_edit(

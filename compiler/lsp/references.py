@@ -12,7 +12,6 @@ from ..compile.load.recipes import FRAGMENTS, split_reference
 from ..compile.load.selectors import BASE
 from ..files.read.files import whole_file
 from ..model.diagnostics import CompileError
-from ..model.point import Point
 from ..model.tree import KeyPath, Node
 from .revision import EditorProject
 from .session import Session
@@ -101,11 +100,7 @@ def _references(session: Session, file: str, block: str | None) -> Iterator[Node
         yield from (point.reference for point in reach.points)
         return
     yield from (job.point.reference for job in jobs_over(reach, file, block))
-    compiled = {job.point.id for job in reach.jobs}
-    failed: list[Point] = [point for point in reach.points if point.id not in compiled]
-    for point in failed:
-        if names_block(point, file, block):
-            yield point.reference
+    yield from (point.reference for point in reach.failed if names_block(point, file, block))
     workspace = session.project.workspace
     with suppress(CompileError):
         for video in source_of(workspace).never_compiled():

@@ -15,7 +15,6 @@ from ..compile.job import Job
 from ..compile.plain.discovery import holds_recipe, is_project_file
 from ..compile.reach import build_reached
 from ..compile.workspace import Workspace
-from ..files.read.arguments import locate
 from ..files.read.files import Folder
 from ..files.read.layout import CLUSTERS, is_master
 from ..model.diagnostics import CompileError
@@ -34,6 +33,11 @@ class Reach(NamedTuple):
     """Whether or not they compile."""
     jobs: list[Job]
     """Those that compile, and their eval jobs."""
+
+    @property
+    def failed(self) -> list[Point]:
+        compiled = {job.point.id for job in self.jobs}
+        return [point for point in self.points if point.id not in compiled]
 
 
 class EditorProject(Project):
@@ -105,9 +109,3 @@ class EditorProject(Project):
             return holds_recipe(workspace.reader, file, [])
         except CompileError:
             return True
-
-
-def project_of(path: Path, editor_folder: Path) -> tuple[Path, str]:
-    """The root that `infx check PATH`, run in the editor's folder, would find, and the path from there."""
-    root, (file,) = locate(editor_folder, [str(path)])
-    return root, file

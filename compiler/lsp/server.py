@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from ..check.rule import rules
+from ..files.read.arguments import locate
 from ..files.read.files import YAML
 from ..files.read.layout import BASELINE
 from ..model.diagnostics import CompileError
@@ -24,7 +25,7 @@ from .fixes import action, offers_for
 from .hover import hover
 from .publisher import OpenProject
 from .references import definitions, rows_using
-from .revision import EditorProject, project_of
+from .revision import EditorProject
 
 _KINDS = {
     "key": types.CompletionItemKind.Property,
@@ -77,7 +78,7 @@ class EditorServer(LanguageServer):
         if path is None or not path.name.endswith((*YAML, BASELINE)):
             return
         try:
-            root, file = project_of(path, self._folder_of(path))
+            root, (file,) = locate(self._folder_of(path), [str(path)])  # as `infx check PATH` would there
             is_ours = EditorProject.at(root).edited({file: self.texts[uri]}).concerns(file)
         except CompileError as error:
             self.window_log_message(types.LogMessageParams(types.MessageType.Warning, f"{path}: {error}"))

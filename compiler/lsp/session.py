@@ -7,7 +7,6 @@ two share nothing that changes.
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,6 +17,7 @@ from ..compile.graph import Graph
 from ..files.read.files import Reader
 from ..model.diagnostics import CompileError, Diagnostic
 from ..model.point import Point, key_of
+from ..model.values import grouped
 from .disk import BufferedFolder, StampedFolder, real_path
 from .recheck import SELECTION_RULES, EditedStretch, after_master_edit, after_recipe_edit, touched_entries
 from .revision import EditorProject, Reach
@@ -83,13 +83,7 @@ class Session:
     def findings_by_file(self) -> dict[str, list[Diagnostic]]:
         """An open file has those of all its names."""
         open_names = {real_path(self.root, file): file for file in self.buffers}
-        by_file = defaultdict(list)
-        for finding in self.findings:
-            by_file[finding.file].append(finding)
-        for file in list(by_file):
-            if (name := open_names.get(real_path(self.root, file), file)) != file:
-                by_file[name] += by_file.pop(file)
-        return dict(by_file)
+        return grouped(self.findings, lambda each: open_names.get(real_path(self.root, each.file), each.file))
 
     def is_linked(self, file: str) -> bool:
         """Whether jobs read the file under another name."""

@@ -59,7 +59,7 @@ def uses_at(session: Session, file: str, cursor: Cursor) -> list[Use]:
     end = text.find("\n", cursor.token.end) + 1 or len(text)
     reach = session.reach(file, text[:start] + text[end:])
     jobs = jobs_over(reach, file, block)
-    failed = {point.id for point in reach.points} - {job.point.id for job in reach.jobs}
+    failed = {point.id for point in reach.failed}
     uses = [Use(job.recipe, job.image, job.row) for job in jobs]
     if uses and not failed:
         return uses

@@ -198,6 +198,10 @@ def errors_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
 
 
+def as_warnings(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return [replace(diagnostic, severity="warning") for diagnostic in diagnostics]
+
+
 def stoppers_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """The errors that keep a job from compiling."""
     return [error for error in errors_in(diagnostics) if error.stops_job]

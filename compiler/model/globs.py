@@ -19,14 +19,22 @@ def selects_any(pattern: str, names: Collection[str]) -> bool:
     return any(fnmatchcase(name, pattern) for name in names) if is_glob(pattern) else pattern in names
 
 
+def selected(pattern: str, names: Collection[str]) -> list[str]:
+    if is_glob(pattern):
+        return [name for name in names if fnmatchcase(name, pattern)]
+    return [pattern] if pattern in names else []
+
+
 def selects_key(pattern: str, key: str) -> bool:
     """As `selects`, for a config key. That of a plain recipe may also be given as its file."""
     return selects(pattern, key) or selects(pattern, file_of_key(key))
 
 
-def selects_in_changelog(pattern: str, key: str) -> bool:
+def selected_in_changelog(pattern: str, keys: Collection[str]) -> list[str]:
     """InferenceX reads the changelog too, and there only `*` is special."""
-    return fnmatchcase(key, pattern.replace("[", "[[]").replace("?", "[?]"))
+    if "*" in pattern:
+        return selected(pattern.replace("[", "[[]").replace("?", "[?]"), keys)
+    return [pattern] if pattern in keys else []
 
 
 def key_of_file(path: str) -> str:

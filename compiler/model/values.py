@@ -3,12 +3,15 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeVar
 
 from .tree import KeyPath
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 _TRUE = {"true", "t", "yes", "y", "on", "1"}
 _FALSE = {"false", "f", "no", "n", "off", "0"}
@@ -46,6 +49,13 @@ def owned_copy(value: Any) -> Any:
     if type(value) is list:
         return [owned_copy(child) for child in value]
     return value
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def concurrency_items(stated: Any) -> list[Any]:

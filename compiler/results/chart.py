@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from ..files.write.documents import render
 from ..model.diagnostics import failure, printable
-from .comparison import Benchmark, benchmark_of, frontier, grouped, position_of
+from ..model.values import grouped
+from .comparison import Benchmark, benchmark_of, frontier, position_of
 from .failures import short_path
 from .jobs import Result
 from .page import Page
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_CHARTS = 40
 _MOST_LABELS = 14
-_LABEL_WIDTH = 36
+_LABEL_WIDTH = 38
 _THIS_RUN, _OTHER_RUN = "#0b62c4", "#c2610a"
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, in the page's font
@@ -37,14 +38,10 @@ _STYLE = {
 }
 
 
-def _require_matplotlib() -> None:
+def as_html(report: Results, page: Page) -> str:
     if find_spec("matplotlib") is None:
         fix = "pip install 'infx-recipes[plot]', or choose --format markdown, which has no chart"
         raise failure("output", "the chart of --format html needs matplotlib", fix=fix)
-
-
-def as_html(report: Results, page: Page) -> str:
-    _require_matplotlib()
     own = grouped(report.results, benchmark_of)
     theirs = grouped(report.against.results if report.against else (), benchmark_of)
     drawn = [benchmark for benchmark, results in own.items() if any(map(position_of, results))]
@@ -67,8 +64,10 @@ def _chart(
         figure = Figure(figsize=(9, 4.6), layout="constrained")
         axes = figure.add_subplot()
         if report.against:
-            _draw_run(axes, others, f"Against: {_short(report.against)}", _OTHER_RUN, is_own=False)
-        _draw_run(axes, own, f"This run: {_short(report)}", _THIS_RUN, is_own=True)
+            _draw_run(
+                axes, others, f"Against: {_end_of(short_path(report.against.path))}", _OTHER_RUN, is_own=False
+            )
+        _draw_run(axes, own, f"This run: {_end_of(short_path(report.path))}", _THIS_RUN, is_own=True)
         axes.set_xlabel(f"Interactivity, {'p90' if benchmark.is_agentic else 'median'} (tokens/s per user)")
         axes.set_ylabel("Throughput (tokens/s per GPU)")
         axes.margins(0.1)
@@ -90,25 +89,11 @@ def _draw_run(axes: Axes, results: Sequence[Result], label: str, colour: str, *,
     behind = list(filter(None, (position_of(result) for result in results if result not in on_frontier)))
     marker, dashes = ("o", "-") if is_own else ("s", "--")
     if behind:
-        axes.scatter(
-            [x for x, _ in behind],
-            [y for _, y in behind],
-            s=26,
-            marker=marker,
-            facecolors="none",
-            edgecolors=colour,
-            alpha=0.7,
-        )
+        xs, ys = zip(*behind, strict=True)
+        axes.scatter(xs, ys, s=26, marker=marker, facecolors="none", edgecolors=colour, alpha=0.7)
     if line:
-        axes.plot(
-            [x for x, _ in line],
-            [y for _, y in line],
-            marker=marker,
-            linestyle=dashes,
-            color=colour,
-            markersize=5.5,
-            label=label,
-        )
+        xs, ys = zip(*line, strict=True)
+        axes.plot(xs, ys, marker=marker, linestyle=dashes, color=colour, markersize=5.5, label=label)
     if is_own:
         labels = dict(zip(line, best, strict=True))
         for position in list(labels)[:: len(labels) // _MOST_LABELS + 1]:
@@ -123,10 +108,9 @@ def _label(result: Result, *, names_job: bool) -> str:
     conc, name = f"c{result.conc or '?'}", result.job.id.rpartition("/")[2]
     if not names_job:
         return conc
-    text = printable(name if re.search(rf"-{re.escape(conc)}\b", name) else f"{name} {conc}")
+    return _end_of(name if re.search(rf"-{re.escape(conc)}\b", name) else f"{name} {conc}")
+
+
+def _end_of(name: str) -> str:
+    text = printable(name)
     return text if len(text) <= _LABEL_WIDTH else f"...{text[3 - _LABEL_WIDTH :]}"
-
-
-def _short(report: Results) -> str:
-    name = printable(short_path(report.path))
-    return name if len(name) <= 40 else f"...{name[-37:]}"

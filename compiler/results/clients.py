@@ -6,7 +6,7 @@ import json
 import math
 import re
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -171,10 +171,7 @@ def _summary(reading: Reading, values: Mapping[str, Any]) -> None:
         tokens_in, tokens_out, seconds = (
             values[name]["avg"] for name in ("total_isl", "total_osl", "benchmark_duration")
         )
-        reading.total_rate, reading.output_rate = (
-            _number((tokens_in + tokens_out) / seconds),
-            _number(tokens_out / seconds),
-        )
+        _add_rates(reading, tokens_in, tokens_out, seconds)
         _add_latencies(reading, values)
     if values.get("was_cancelled"):
         reading.damage = "the client was stopped early"
@@ -206,11 +203,7 @@ def _requests(reading: Reading) -> None:
                 samples[name].append(metrics[name])
     reading.requests, reading.succeeded = requests, succeeded
     if succeeded:
-        seconds = (last_end - first_start) / 1e9
-        reading.total_rate, reading.output_rate = (
-            _number((tokens_in + tokens_out) / seconds),
-            _number(tokens_out / seconds),
-        )
+        _add_rates(reading, tokens_in, tokens_out, (last_end - first_start) / 1e9)
         _add_latencies(reading, {name: _distribution(values) for name, values in samples.items() if values})
 
 
@@ -218,6 +211,11 @@ def _distribution(values: list[float]) -> dict[str, float]:
     cuts = statistics.quantiles(values * 2 if len(values) == 1 else values, n=100, method="inclusive")
     percentiles = {f"p{rank}": cuts[rank - 1] for rank in (50, 75, 90, 95)}
     return {"avg": statistics.fmean(values), **percentiles, "std": statistics.pstdev(values)}
+
+
+def _add_rates(reading: Reading, tokens_in: float, tokens_out: float, seconds: float) -> None:
+    reading.total_rate = _number((tokens_in + tokens_out) / seconds)
+    reading.output_rate = _number(tokens_out / seconds)
 
 
 def _add_latencies(reading: Reading, metrics: Mapping[str, Any]) -> None:
@@ -232,9 +230,7 @@ def _add_latencies(reading: Reading, metrics: Mapping[str, Any]) -> None:
 
 
 def _named(metric: str, distribution: Mapping[str, Any], divisor: int) -> dict[str, float]:
-    numbers: Iterable[tuple[str, float | None]] = (
-        (name, _number(distribution.get(key))) for key, name in _STATISTICS.items()
-    )
+    numbers = ((name, _number(distribution.get(key))) for key, name in _STATISTICS.items())
     return {f"{name}_{metric}": number / divisor for name, number in numbers if number is not None}
 
 

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 from ..model.secrets import hidden
-from ..model.values import dotted
+from ..model.values import dotted, grouped
 from ..review.changes import changes
 from .folder import SourceLine
 from .jobs import JudgedJob, Result
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 NOISE = 0.01
 """A change this small is within what a rerun of the same job moves."""
@@ -41,13 +37,6 @@ class ValueDifference(NamedTuple):
     """The line that sets the new value, or else the one that set the old."""
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
-
-
 def benchmark_of(result: Result) -> Benchmark:
     return Benchmark(result.job.model, result.job.folder.gpu, result.is_agentic, result.isl, result.osl)
 
@@ -73,11 +62,15 @@ def mark(results: Sequence[Result]) -> None:
     for group in grouped(results, benchmark_of).values():
         for result in frontier(group):
             result.pareto = True
-    for rivals in grouped((result for result in results if result.job.varied), contest_of).values():
+    for rivals in contests(results).values():
         throughputs = [result.figures.get(THROUGHPUT, 0) if result.valid else 0 for result in rivals]
         highest = max(throughputs)
         for result, throughput in zip(rivals, throughputs, strict=True):
             result.best = throughput > 0 and highest <= throughput * (1 + NOISE)
+
+
+def contests(results: Iterable[Result]) -> dict[tuple[object, ...], list[Result]]:
+    return grouped((result for result in results if result.job.varied), contest_of)
 
 
 def contest_of(result: Result) -> tuple[object, ...]:

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import get_args
 
-from ..compile.launch.storage import WORKSPACE
+from ..compile.launch.facts import WORKSPACE
 from ..model.diagnostics import Diagnostic
 from .clients import Form, Reading, read_result
 from .folder import JobFolder
@@ -183,9 +183,8 @@ def _lifetime(job: JobFolder) -> tuple[float, float]:
         return 0, 0
     start = min(times) if job.logged_seconds is None else times[0] - job.logged_seconds
     has_ended = job.logged_state != "unknown"
-    return start - _SLACK_SECONDS, (
-        times[0] if has_ended else max(time for time, _ in _dated(job.logs))
-    ) + _SLACK_SECONDS
+    end = times[0] if has_ended else max((time for time, _ in _dated(job.logs)), default=start)
+    return start - _SLACK_SECONDS, end + _SLACK_SECONDS
 
 
 def _dated(files: Sequence[Path]) -> Iterator[tuple[float, Path]]:

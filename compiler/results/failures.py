@@ -8,9 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..model.diagnostics import plural, printable
-from ..model.values import show
+from ..model.values import grouped, show
 from .causes import Cause, Remedy
-from .comparison import grouped
 from .page import Excerpt, Grid, Panel, Sentence, Span, code, sentence
 
 _RETRY = {

@@ -11,8 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from ..compile.launch.job_folder import RECIPE
-from ..compile.launch.storage import WORKSPACE
+from ..compile.launch.facts import RECIPE, WORKSPACE
 from ..files.read.files import unreadable
 from ..files.read.layout import SRTSLURM
 from ..files.read.parse import parse
@@ -73,10 +72,8 @@ class JobFolder:
         tree = self._mapping(file)
         if tree.get("resources", "gpus_per_node"):
             return Recipe(tree)
-        return Recipe(
-            tree,
-            as_int(self._metadata.read("resources", "gpus_per_node") or self._settings.read("gpus_per_node")),
-        )
+        node_size = self._resolved("resources", "gpus_per_node") or self._settings.read("gpus_per_node")
+        return Recipe(tree, as_int(node_size))
 
     @cached_property
     def written(self) -> Node:
@@ -102,36 +99,24 @@ class JobFolder:
 
     @property
     def gpu(self) -> str:
-        stated = self.recipe.tree.read("resources", "gpu_type") or self._metadata.read(
-            "resources", "gpu_type"
-        )
+        stated = self.recipe.tree.read("resources", "gpu_type") or self._resolved("resources", "gpu_type")
         return str(stated or (self.provenance.labels.get("runner", "") if self.provenance else ""))
 
     @property
     def image(self) -> str:
         """This and the checkpoint are as the job got them from its cluster. Empty if that is not known."""
-        return (
-            self.provenance.image
-            if self.provenance
-            else str(self._metadata.read("model", "container", default=""))
-        )
+        return self.provenance.image if self.provenance else self._resolved("model", "container")
 
     @property
     def checkpoint(self) -> str:
-        return (
-            self.provenance.checkpoint
-            if self.provenance
-            else str(self._metadata.read("model", "path", default=""))
-        )
+        return self.provenance.checkpoint if self.provenance else self._resolved("model", "path")
 
     @cached_property
     def logs(self) -> list[Path]:
-        folder = self.path / "logs" if self.path else None
-        return (
-            [folder / name for name in self.listing(folder) if name.endswith((".out", ".log", ".err"))]
-            if folder
-            else []
-        )
+        if self.path is None:
+            return []
+        folder = self.path / "logs"
+        return [folder / name for name in self.listing(folder) if name.endswith((".out", ".log", ".err"))]
 
     @cached_property
     def sweep_log(self) -> Path | None:
@@ -168,9 +153,8 @@ class JobFolder:
         """The host's folder for each folder of the container, but for `/logs`."""
         tree = self.recipe.tree
         pairs = [(host, node.value) for host, node in self._settings.entries_at("default_mounts").items()]
-        pairs += (
-            [(host, inside) for inside, host in self.provenance.mounts.items()] if self.provenance else []
-        )
+        if self.provenance:
+            pairs += [(host, inside) for inside, host in self.provenance.mounts.items()]
         specs = (f"{item.value}:".split(":") for item in tree.items_at("extra_mount"))
         pairs += [(host, inside) for host, inside, *_ in specs]
         pairs.append((tree.read("environment", "INFMAX_WORKSPACE"), WORKSPACE))
@@ -190,11 +174,15 @@ class JobFolder:
 
     @cached_property
     def logged_seconds(self) -> float | None:
-        """How long the job ran, by the dates at the two ends of its log."""
-        start, end = _START.search(self._edges[0]), _CLOSING_BANNER.search(_last_attempt(self._edges[1]))
+        """How long its last attempt ran, by the dates in its log."""
+        head, tail = self._edges
+        starts, end = (
+            _START.findall(tail) or _START.findall(head),
+            _CLOSING_BANNER.search(_last_attempt(tail)),
+        )
         with suppress(ValueError):
-            if start and end and end[2]:
-                return max(0.0, (_date(end[2]) - _date(start[1])).total_seconds())
+            if starts and end and end[2]:
+                return max(0.0, (_date(end[2]) - _date(starts[-1])).total_seconds())
         return None
 
     @property
@@ -240,6 +228,9 @@ class JobFolder:
         """What srtctl resolved. It only fills in what the recipe leaves to the cluster."""
         name = next((name for name in self._names if re.fullmatch(r"\d+\.json", name)), None)
         return self._mapping(self.path / name if self.path and name else None)
+
+    def _resolved(self, *path: str) -> str:
+        return str(self._metadata.read(*path, default=""))
 
     @cached_property
     def _settings(self) -> Node:
@@ -324,6 +315,9 @@ def job_folders(path: Path, depth: int = _DEPTH) -> list[Path]:
 
 
 def _date(text: str) -> datetime:
-    """What `date` printed. The zone is left out, as both ends of a log have the same."""
-    words = text.split()
-    return datetime.strptime(" ".join(words[1:4] + words[-1:]), "%b %d %H:%M:%S %Y")
+    """What `date` printed in an English locale. The zone is left out, as both ends of a log have the same."""
+    words = [word for word in text.split()[1:] if word in ("AM", "PM") or not re.match("[-+]|[A-Z]{2}", word)]
+    for form in ("%b %d %H:%M:%S %Y", "%b %d %I:%M:%S %p %Y", "%d %b %Y %I:%M:%S %p", "%d %b %H:%M:%S %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(" ".join(words), form)
+    raise ValueError(text)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..model.diagnostics import Diagnostic, collate, collecting
+from ..model.diagnostics import Diagnostic, as_warnings, collate, collecting
 from ..model.secrets import hidden
 from .causes import Cause, cause_in_logs
 from .clients import Reading
@@ -211,14 +211,8 @@ class JudgedJob:
         for result in self.results:
             if not result.valid:
                 text = f"at concurrency {result.conc}, {result.problem}" if result.conc else result.problem
-                return Cause(
-                    "invalid-result",
-                    result.file,
-                    None,
-                    text,
-                    "unknown",
-                    "A result is not valid, and no log says why.",
-                )
+                means = "A result is not valid, and no log says why."
+                return Cause("invalid-result", result.file, None, text, "unknown", means)
         measured = {result.conc for result in self.results}
         missing = [conc for conc in self.folder.concurrencies if conc not in measured]
         is_certain = not any(fault.severity == "error" for fault in self.folder.faults)
@@ -238,4 +232,4 @@ def judge(known_jobs: Sequence[KnownJob], interpreter: Interpreter) -> list[Judg
 def warnings_of(jobs: Sequence[JudgedJob], interpreter: Interpreter) -> list[Diagnostic]:
     """What could not be read so far."""
     faults = [*interpreter.faults, *(fault for job in jobs for fault in job.folder.faults)]
-    return collate(replace(fault, severity="warning") for fault in faults)
+    return collate(as_warnings(faults))

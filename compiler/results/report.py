@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -101,6 +101,4 @@ def srtctl_jobs(path: Path) -> list[KnownJob]:
 
 def compared(report: Results, other: Results) -> Results:
     pair(report.results, other.results, by_id=report.is_run and other.is_run)
-    return Results(
-        report.path, report.jobs, collate([*report.warnings, *other.warnings]), report.is_run, other
-    )
+    return replace(report, warnings=collate([*report.warnings, *other.warnings]), against=other)

@@ -78,9 +78,7 @@ def language_of(project: Path) -> LogLanguage:
     raise_errors(SchemaChecker().check("signatures", stated))
     own = {}
     for name, fields in stated.plain.items():
-        retry = {True: "yes", False: "no"}.get(
-            fields["retry"], fields["retry"]
-        )  # YAML reads a bare no as false
+        retry = {True: "yes", False: "no"}.get(fields["retry"], fields["retry"])  # YAML's bare yes and no
         own[name] = read_as(Signature, fields | {"name": name, "retry": retry}, SETTINGS)
     others = {name: signature for name, signature in shipped.signatures.items() if name not in own}
     return replace(shipped, signatures=own | others)

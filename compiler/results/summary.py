@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from ..model.diagnostics import plural, series
-from ..model.values import show
+from ..model.values import grouped, show
 from .comparison import (
     NOISE,
     THROUGHPUT,
@@ -17,7 +17,7 @@ from .comparison import (
     benchmark_of,
     change_in,
     contest_of,
-    grouped,
+    contests,
     movement_of,
 )
 from .failures import failure_panels, listing, short_path
@@ -151,9 +151,7 @@ def _change_row(result: Result) -> list[Span]:
 def _contests(report: Results) -> Iterator[Panel]:
     """Which of the varied values gave the most throughput, at each concurrency."""
     rows = []
-    for (id, *_), rivals in grouped(
-        (result for result in report.results if result.job.varied), contest_of
-    ).items():
+    for (id, *_), rivals in contests(report.results).items():
         ranked = [result for result in rivals if result.valid and result.figures.get(THROUGHPUT)]
         ranked.sort(key=lambda result: result.figures[THROUGHPUT], reverse=True)
         if not ranked:
@@ -231,7 +229,7 @@ def _leftovers(report: Results) -> Iterator[Panel]:
     empty = grouped((job for job in report.jobs if not (job.results or job.cause)), lambda job: job.state)
     if empty:
         lists = [listing(f"{len(jobs)} {state}: ", [job.id for job in jobs]) for state, jobs in empty.items()]
-        yield Panel(sentence("Jobs with no result file"), list(lists))
+        yield Panel(sentence("Jobs with no result file"), [*lists])
 
 
 def _figure(result: Result, name: str) -> Span:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..compile.plain.discovery import candidate_files
@@ -12,8 +12,8 @@ from ..files.read.files import whole_file
 from ..files.read.layout import CHANGELOG
 from ..files.read.parse import parse
 from ..model.diagnostics import Diagnostic, collecting, failure, fault, raise_errors, suggest
-from ..model.globs import key_of_file, selects_in_changelog
-from ..model.point import AGENTIC, FIXED
+from ..model.globs import key_of_file, selected_in_changelog
+from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import Node
 from ..model.values import show
 from .diff import Diff
@@ -56,9 +56,10 @@ def check_changelog(diff: Diff, reruns: Sequence[Rerun], old: Workspace, new: Wo
             faults += _append_only_faults(entry, planning, diff, reruns)
 
     missing: dict[str, set[str]] = defaultdict(set)
+    extended = _covered(planning, keys)
+    rerun_whole = _covered((entry for entry in planning if not entry.read("append-only")), keys)
     for rerun in reruns:
-        able = [entry for entry in planning if rerun.extends or not entry.read("append-only")]
-        if not any(_covers(entry, rerun.key, rerun.scenario) for entry in able):
+        if (rerun.key, rerun.scenario) not in (extended if rerun.extends else rerun_whole):
             missing[rerun.key].add(rerun.scenario)
     uncovered = [_uncovered(key, scenarios, keys[key], new) for key, scenarios in missing.items()]
     may_append = (
@@ -113,7 +114,7 @@ def _field_faults(entry: Node) -> Iterator[Diagnostic]:
 def _key_faults(entry: Node, keys: dict[str, Node]) -> Iterator[Diagnostic]:
     wanted = entry.read("scenario-type", default=_DEFAULT_SCENARIOS)
     for pattern in entry["config-keys"].items:
-        if not any(selects_in_changelog(pattern.value, key) for key in keys):
+        if not selected_in_changelog(pattern.value, keys):
             fix = suggest(pattern.value, keys)
             yield fault("changelog", f"no config key matches {pattern.value}", pattern, fix=fix)
         elif pattern.value in keys:  # a pattern may pass over an entry, but a name may not
@@ -126,15 +127,11 @@ def _key_faults(entry: Node, keys: dict[str, Node]) -> Iterator[Diagnostic]:
 
 def _retired_faults(entry: Node, before: dict[str, Node], after: dict[str, Node]) -> Iterator[Diagnostic]:
     for pattern in entry["config-keys"].items:
-        retired = [key for key in before if selects_in_changelog(pattern.value, key)]
+        retired = selected_in_changelog(pattern.value, before)
         if not retired:
             message = f"no config key of the base matches {pattern.value}, so it cannot be retired"
-            yield fault(
-                "changelog",
-                message,
-                pattern,
-                fix=suggest(pattern.value, sorted(before.keys() - after.keys())),
-            )
+            fix = suggest(pattern.value, sorted(before.keys() - after.keys()))
+            yield fault("changelog", message, pattern, fix=fix)
         elif present := next((key for key in retired if key in after), None):
             fix = "delete its entry from the master, or take retired off"
             yield fault("changelog", f"{present} is retired, but still exists", pattern, fix=fix)
@@ -147,18 +144,28 @@ def _append_only_faults(
     messages = []
     if not all(other.read("append-only") for other in planning):
         messages.append("append-only entries cannot be mixed with ordinary ones")
+    keys = {
+        *map(key_of, diff.old.versions),
+        *map(key_of, diff.new.versions),
+        *(rerun.key for rerun in reruns),
+    }
+    covered = _covered([entry], keys)
     for earlier in dropped_points(diff):
-        if _covers(entry, earlier.key, earlier.scenario):
+        if (earlier.key, earlier.scenario) in covered:
             messages.append(f"an append-only entry cannot drop jobs, and {earlier.id} is gone")
-    is_compared = any(_covers(entry, version.key, version.scenario) for version in diff.new.versions.values())
-    if is_compared and not any(_covers(entry, rerun.key, rerun.scenario) for rerun in reruns):
+    is_compared = any((version.key, version.scenario) in covered for version in diff.new.versions.values())
+    if is_compared and not any((rerun.key, rerun.scenario) in covered for rerun in reruns):
         messages.append("this append-only entry has no new job to run")
     return (fault("changelog", message, entry["append-only"], key=True) for message in messages)
 
 
-def _covers(entry: Node, key: str, scenario: str) -> bool:
-    return (
-        not (entry.read("evals-only") or entry.read("all-evals"))
-        and scenario in entry.read("scenario-type", default=_DEFAULT_SCENARIOS)
-        and any(selects_in_changelog(pattern, key) for pattern in entry.read("config-keys"))
-    )
+def _covered(entries: Iterable[Node], keys: Collection[str]) -> set[tuple[str, str]]:
+    """The config keys and scenarios whose benchmarks these entries run."""
+    return {
+        (key, scenario)
+        for entry in entries
+        if not (entry.read("evals-only") or entry.read("all-evals"))
+        for pattern in entry.read("config-keys")
+        for key in selected_in_changelog(pattern, keys)
+        for scenario in entry.read("scenario-type", default=_DEFAULT_SCENARIOS)
+    }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
@@ -13,7 +13,7 @@ from ..compile.resolve.points import as_eval, eval_only
 from ..model.diagnostics import Diagnostic, collate, errors_in, reaching
 from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
-from ..model.values import as_text, canonical, dotted
+from ..model.values import as_text, canonical, dotted, grouped
 from . import pairing
 from .causes import Caused, caused_changes
 from .edited_lines import BothSidesEdits, CausingLine
@@ -63,6 +63,7 @@ class Diff:
     def as_json(
         self, missing_from_changelog: list[str], changelog_faults: list[Diagnostic]
     ) -> dict[str, Any]:
+        kept = grouped(self.overrides, lambda each: (each.cause.whole_line, each.change.full_path))
         return {
             "changed": self.changed,
             "added": self.added,
@@ -74,18 +75,13 @@ class Diff:
             "eval-errors": _errors_json(self.eval_faults),
             "missing-from-changelog": missing_from_changelog,
             "changelog-errors": _errors_json(changelog_faults),
-            "groups": [self._group_json(group) for group in self.groups],
+            "groups": [self._group_json(group, kept) for group in self.groups],
         }
 
-    def _group_json(self, group: Group) -> dict[str, Any]:
+    def _group_json(self, group: Group, kept: Mapping[Any, list[Override]]) -> dict[str, Any]:
         node = group.new or group.old
         assert node is not None
         cause = group.cause or CausingLine.at(node, deleted=group.new is None)
-        kept = [
-            override.point
-            for override in self.overrides
-            if override.cause.whole_line == cause.whole_line and override.change.full_path == group.path
-        ]
         return {
             "path": dotted(group.path),
             "kind": "added" if group.old is None else "removed" if group.new is None else "changed",
@@ -93,7 +89,7 @@ class Diff:
             "new": group.new and _for_json(hidden(group.path, group.new.plain)),
             "origin": cause._asdict(),
             "points": group.points,
-            "not-reached": kept,
+            "not-reached": [each.point for each in kept.get((cause.whole_line, group.path), ())],
         } | ({} if group.cause else {"cause-found": False})
 
 
@@ -136,7 +132,7 @@ def compare(old: Side, new: Side, root: Path | None = None) -> Diff:
         removed=[version.id for version in gone],
         renamed={after.id: before.id for before, after in renamed},
         not_compared=[id for id in every_id if id not in settled],
-        groups=_grouped(caused, edits),
+        groups=_groups(caused, edits),
         overrides=list(overrides(pairs, edits)) if edits else [],
         site_faults=collate(fault for id, faults in site_failures for fault in reaching(faults, id)),
         eval_faults=collate(eval_faults),
@@ -164,7 +160,7 @@ def _eval_changes(
             yield change._replace(path=(EVAL, *change.path)), cause
 
 
-def _grouped(caused: dict[str, list[Caused]], edits: BothSidesEdits | None) -> list[Group]:
+def _groups(caused: dict[str, list[Caused]], edits: BothSidesEdits | None) -> list[Group]:
     lines = {cause.whole_line: cause for changes in caused.values() for _, cause in changes if cause}
     groups: dict[Hashable, Group] = {}
     for id, changes in caused.items():

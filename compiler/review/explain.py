@@ -125,11 +125,8 @@ def _deleted(job: Job, path: KeyPath) -> str:
     ]
     if lower:
         cause = null or job.tree.nearest(*path)
-        lines = (
-            _history(job, path, lower, "dropped")
-            if cause.is_map
-            else _history(job, path, [cause, *lower], "wins")
-        )
+        nodes, verb = (lower, "dropped") if cause.is_map else ([cause, *lower], "wins")
+        lines = _history(job, path, nodes, verb)
         return "\n".join(map(printable, ["(unset)", *lines, *_binder_notes(job, path)]))
     known = [dotted(steps) for steps, _ in job.tree.walk() if steps]
     near = [name for name in known if name.endswith(f".{dotted(path)}")] or closest(dotted(path), known, 3)

@@ -11,15 +11,10 @@ from ..model.tree import KeyPath, Node
 def layer_of(job: Job, node: Node) -> Vertex | None:
     """The layer in which a value is written, unless it came from the row or the cluster."""
     is_variant = node.layer.startswith((OVERRIDE, ZIP))
-    layers = (layer.vertex for layer in job.composition.layers)
-    return next(
-        (
-            vertex
-            for vertex in layers
-            if vertex.file == node.source.file and (vertex.kind == "variant") == is_variant
-        ),
-        None,
-    )
+    for vertex, _ in job.composition.layers:
+        if vertex.file == node.source.file and (vertex.kind == "variant") == is_variant:
+            return vertex
+    return None
 
 
 def named_at(job: Job, vertex: Vertex) -> Node:

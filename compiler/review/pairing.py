@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable
 
+from ..model.point import key_of
 from ..model.tree import drop
-from ..model.values import canonical
+from ..model.values import canonical, grouped
 from .sides import Side, Version
 
 Pair = tuple[Version, Version]
@@ -17,7 +17,7 @@ def renamed(gone: list[Version], come: list[Version], old: Side, new: Side) -> l
 
     Each function below gives what a point keeps through one kind of renaming. The surest is tried first.
     """
-    old_keys, new_keys = ({version.key for version in side.versions.values()} for side in (old, new))
+    one_sided = {*map(key_of, old.versions)} ^ {*map(key_of, new.versions)}
     lasting = {version.curve for id, version in new.versions.items() if id in old.versions}
 
     def relabelled(version: Version) -> Hashable:
@@ -31,19 +31,14 @@ def renamed(gone: list[Version], come: list[Version], old: Side, new: Side) -> l
         return with_other_concurrencies(version) and (version.curve, _field(version, "srt-recipe"))
 
     def with_both(version: Version) -> Hashable:
-        return with_other_concurrencies(version) and (
-            version.key,
-            _field(version, "isl"),
-            _field(version, "srt-recipe"),
-        )
+        row = version.key, _field(version, "isl"), _field(version, "srt-recipe")
+        return with_other_concurrencies(version) and row
 
     def under_another_key(version: Version) -> Hashable:
-        is_whole_entry = (version.key in old_keys) != (version.key in new_keys)
-        return (version.name, _field(version, "srt-recipe")) if is_whole_entry else None
+        return (version.name, _field(version, "srt-recipe")) if version.key in one_sided else None
 
     def in_another_file(version: Version) -> Hashable:
-        is_whole_file = (version.key in old_keys) != (version.key in new_keys)
-        return version.name if is_whole_file else None
+        return version.name if version.key in one_sided else None
 
     identities: list[Callable[[Version], Hashable]] = [
         relabelled,
@@ -73,9 +68,7 @@ def _with_the_same_values(version: Version) -> Hashable:
 
 def _match(gone: list[Version], come: list[Version], identity: Callable[[Version], Hashable]) -> list[Pair]:
     """Points of one identity are paired in matrix order. An identity of None matches nothing."""
-    waiting: dict[Hashable, list[Version]] = defaultdict(list)
-    for version in gone:
-        waiting[identity(version)].append(version)
+    waiting = grouped(gone, identity)
     waiting.pop(None, None)
     return [(earlier.pop(0), version) for version in come if (earlier := waiting.get(identity(version)))]
 

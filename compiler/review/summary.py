@@ -11,7 +11,7 @@ from ..model.diagnostics import Diagnostic, plural, position, printable
 from ..model.point import key_of
 from ..model.secrets import hidden
 from ..model.tree import KeyPath, Node
-from ..model.values import dotted, show
+from ..model.values import dotted, grouped, show
 from .comparison import Comparison
 from .diff import Diff, Group, value_key
 from .edited_lines import CausingLine
@@ -170,30 +170,22 @@ def _located(faults: list[Diagnostic]) -> list[tuple[str, str]]:
 
 def _row(side: Side, id: str) -> str:
     version = side.versions[id]
-    return (
-        str(CausingLine.at(version.matrix["srt-recipe" if version.is_plain else "conc"]))
-        if version.job
-        else ""
-    )
+    place = version.matrix.get("srt-recipe" if version.is_plain else "conc")
+    return str(CausingLine.at(place)) if place and version.job else ""
 
 
 def _entries(points: list[str], totals: Counter[str]) -> list[tuple[str, str]]:
-    by_key = defaultdict(list)
-    for id in points:
-        by_key[key_of(id)].append(id)
     return [
         (ids[0], "") if len(ids) == 1 < totals[key] else (key, f"{len(ids)} of {totals[key]}")
-        for key, ids in by_key.items()
+        for key, ids in grouped(points, key_of).items()
     ]
 
 
 def _edits(diff: Diff, order: dict[str, int]) -> list[Edit]:
     """The diff's groups as people think of them: renamed keys first, then lines that make one change."""
-    kept: dict[Hashable, list[Override]] = defaultdict(list)
-    for override in diff.overrides:
-        kept[override.cause.whole_line].append(override)
+    kept: dict[Hashable, list[Override]] = grouped(diff.overrides, lambda override: override.cause.whole_line)
     renames, others = renamed_keys(diff.groups)
-    by_line = _by_line(others)
+    by_line = grouped(others, _line_of)
     reached = {group.cause.whole_line for group in diff.groups if group.cause}
     for line, (first, *_) in kept.items():
         if line not in reached and first.change.old and first.change.new:  # an edit that reaches nothing
@@ -225,9 +217,9 @@ def _fold_bump(edit: Edit, groups: list[Group]) -> None:
     if len(recipes) < 2:
         return
     image = bumps[0].new
-    folded = [group for group in groups if group.old and value_key(group.new) == value_key(image)]
+    by_likeness = grouped(groups, lambda group: bool(group.old) and value_key(group.new) == value_key(image))
+    folded, others = by_likeness[True], by_likeness.get(False, [])
     paths = dict.fromkeys(printable(dotted(group.path)) for group in sorted(folded, key=_is_about_point))
-    others = [group for group in groups if not any(group is same for same in folded)]
     bump = ShownValue(list(paths), plural(len(recipes), "image"), _shown(_IMAGE, None, image)[1], "")
     edit.values = [bump, *_values(others, len(edit.points))]
     edit.former_images = [(f"was {old}", plural(count, "job")) for old, count in recipes.most_common()]
@@ -246,14 +238,13 @@ def _edit(groups: list[Group], kept: dict[Hashable, list[Override]], order: dict
     return Edit(list(map(str, lines.values())), _values(groups, len(points)), _kept(overrides), points)
 
 
-def _by_line(groups: Iterable[Group]) -> dict[Hashable, list[Group]]:
-    by_line: dict[Hashable, list[Group]] = defaultdict(list)
-    for group in groups:
-        if group.cause:
-            by_line[group.cause.whole_line].append(group)
-        else:
-            by_line[value_key(group.old), value_key(group.new), _subject(group)].append(group)
-    return by_line
+def _line_of(group: Group) -> Hashable:
+    """The line that causes a change, or what stands in for one."""
+    return (
+        group.cause.whole_line
+        if group.cause
+        else (value_key(group.old), value_key(group.new), _subject(group))
+    )
 
 
 def _gist(groups: list[Group]) -> Hashable:
@@ -307,14 +298,11 @@ def _shown(path: KeyPath, old: Node | None, new: Node | None) -> tuple[str, str]
 
 
 def _kept(overrides: Iterable[Override]) -> list[Kept]:
-    lines_by_value: dict[str, dict[str, CausingLine]] = defaultdict(dict)
+    lines_by_value: dict[str, dict[str, str]] = defaultdict(dict)
     for override in overrides:
         value = printable(show(hidden(override.change.path, override.winner.plain)))
-        lines_by_value[value][override.point] = CausingLine.at(override.winner)
+        lines_by_value[value][override.point] = str(CausingLine.at(override.winner))
     kept = []
     for value, lines in lines_by_value.items():
-        by_line = defaultdict(list)
-        for point, line in lines.items():
-            by_line[str(line)].append(point)
-        kept.append(Kept(value, list(lines), list(by_line.items())))
+        kept.append(Kept(value, list(lines), list(grouped(lines, lines.__getitem__).items())))
     return sorted(kept, key=lambda group: len(group.points))

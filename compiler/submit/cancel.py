@@ -10,9 +10,8 @@ from pathlib import Path
 from ..model.diagnostics import failure, plural
 from . import slurm
 from .record import RunRecord
-from .recorded import matching
 from .slots import Slots
-from .status import JobStatus, is_being_submitted, job_status
+from .status import JobStatus, job_status
 from .survey import CANCELLED, Outcome, Survey, settled_survey
 from .sweep import Sweep
 
@@ -28,7 +27,11 @@ def cancel(folder: Path, sweep: Sweep, *, drop: bool) -> list[JobStatus]:
     if drop and sweep.is_everything:
         raise ValueError("say which jobs to drop")
     record = RunRecord.open(folder)
-    ids = None if sweep.is_everything else matching(record, sweep)
+    ids = None
+    if not sweep.is_everything:
+        from .recorded import matching  # it loads the compiler
+
+        ids = matching(record, sweep)
     record.add_cancellation()
     survey = settled_survey(record)
     outcomes = [outcome for outcome in survey.outcomes if ids is None or outcome.submission.id in ids]
@@ -49,13 +52,13 @@ def cancel(folder: Path, sweep: Sweep, *, drop: bool) -> list[JobStatus]:
             active = Survey(record, [outcome.number for outcome in active]).outcomes
     _refuse_if_any_still_waits(record, active)
     statuses = [job_status(record, outcome) for outcome in active]
-    if drop and ids:
+    if drop and ids:  # their folders and outputs stay
         statuses += [
             job_status(record, latest[id]) if id in latest else JobStatus(id, "not-submitted", None)
             for id in ids
             if id not in cancelled
         ]
-        _drop(record, ids)
+        record.add_request(replace(record.requests()[-1], jobs=[], dropped=list(ids)))
     return statuses
 
 
@@ -77,7 +80,7 @@ def _keep_bound(outcomes: list[Outcome], leaving: Collection[str], max_nodes: in
 
 
 def _refuse_if_any_may_run(outcomes: list[Outcome]) -> None:
-    if stuck := next(filter(is_being_submitted, outcomes), None):
+    if stuck := next((outcome for outcome in outcomes if outcome.is_being_submitted), None):
         message = f"srtctl is still submitting {stuck.submission.id}; the other jobs are cancelled"
         fix = f"cancel again when process {stuck.submission.process.pid} has ended"
         raise failure("slurm", message, fix=fix)
@@ -96,8 +99,3 @@ def _refuse_if_any_still_waits(record: RunRecord, outcomes: list[Outcome]) -> No
     if waiting:
         message = f"Slurm did not cancel {plural(len(waiting), 'job')}, such as {waiting[0].submission.id}"
         raise failure("slurm", message, fix=f"see what scancel {waiting[0].slurm_job_id} says")
-
-
-def _drop(record: RunRecord, ids: Collection[str]) -> None:
-    """Their folders and outputs stay."""
-    record.add_request(replace(record.requests()[-1], jobs=[], dropped=list(ids)))

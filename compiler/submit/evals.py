@@ -7,7 +7,7 @@ from typing import Any
 
 from ..compile.launch.facts import LAUNCH
 from ..model.point import RowPoint
-from ..model.values import canonical
+from ..model.values import canonical, grouped
 from .choice import EVAL_FIELDS, Choice
 
 EngineEnvironment = Callable[[Choice], Hashable]
@@ -183,7 +183,4 @@ def _row(choice: Choice) -> RowPoint:
 
 
 def _grouped(choices: Iterable[Choice], key: Callable[[Choice], Hashable]) -> list[list[Choice]]:
-    groups: dict[Hashable, list[Choice]] = {}
-    for choice in choices:
-        groups.setdefault(key(choice), []).append(choice)
-    return list(groups.values())
+    return list(grouped(choices, key).values())

@@ -49,8 +49,7 @@ def matrix(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress, *
     raise_errors(diagnostics)
     if broken:
         message = f"the cost leaves out {plural(len(broken), 'job')} that infx cannot compile"
-        diagnostics += reaching(
-            [fault("point", message, fix="infx check says why", severity="warning")], *broken
-        )
+        warning = fault("point", message, fix="infx check says why", severity="warning")
+        diagnostics += reaching([warning], *broken)
     cost = cost_of(job for job, _ in compiled if job)
     return Matrix(rows, [choice.name for choice in choices], cost, collate(diagnostics))

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from ..compile.launch.job_folder import RECIPE
+from ..compile.launch.facts import RECIPE
 from ..model.secrets import without_secrets
 from ..results.folder import closing_state, edges
 from .record import Submission, reporting

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -21,6 +19,7 @@ from ..compile.launch.cost import Cost, allocation, cost_of
 from ..compile.workspace import Workspace
 from ..model.diagnostics import (
     Diagnostic,
+    as_warnings,
     collate,
     errors_in,
     failure,
@@ -29,7 +28,7 @@ from ..model.diagnostics import (
     raise_errors,
     reaching,
 )
-from ..model.values import canonical
+from ..model.values import canonical, grouped
 from ..results.causes import Cause
 from ..results.jobs import Interpreter
 from . import slurm
@@ -41,7 +40,7 @@ from .recorded import meant, recorded
 from .results import judge_run
 from .selection import attempts, select
 from .slurm import State
-from .survey import PATIENCE_SECONDS, Outcome, Survey
+from .survey import Outcome, Survey, is_awaited
 from .sweep import Sweep
 from .traits import reached_clusters, traits_of
 
@@ -98,9 +97,7 @@ class Options(NamedTuple):
 
     def repeats(self, outcome: Outcome) -> bool:
         if outcome.state == "unknown" and not outcome.is_active:
-            return self.retry_unknown and not (
-                outcome.may_be_submitting and outcome.submission.process.is_alive()
-            )
+            return self.retry_unknown and not outcome.is_being_submitted
         return self.retry and outcome.state in ("failed", "cancelled")
 
     def leaves(self, outcome: Outcome) -> bool:
@@ -186,7 +183,7 @@ def make_plan(
         )
         due = [due[index] for index in dict.fromkeys([*first, *range(len(due))])]
     if survey:
-        diagnostics += [replace(fault, severity="warning") for fault in survey.warnings]
+        diagnostics += as_warnings(survey.warnings)
         diagnostics += _waits(survey.outcomes) if due else []
     diagnostics += [_outdated(changed)] if changed else []
     errors = errors_in([*listing, *diagnostics])
@@ -222,9 +219,9 @@ class _Earlier:
         self.latest = survey.latest() if survey else {}
         self.first: dict[str, Submission] = {}
         """Each job's first submission that reached Slurm."""
-        self._numbers: dict[str, list[int]] = defaultdict(list)
-        for outcome in survey.outcomes if survey else ():
-            self._numbers[outcome.submission.id].append(outcome.number)
+        outcomes = survey.outcomes if survey else []
+        self._tries = grouped(outcomes, lambda outcome: outcome.submission.id)
+        for outcome in outcomes:
             if outcome.slurm_job_id:
                 self.first.setdefault(outcome.submission.id, outcome.submission)
 
@@ -243,7 +240,7 @@ class _Earlier:
         last = self.latest.get(id)
         if last is None or not self._options.repeats(last):
             return frozenset()
-        return frozenset(number for number in self._numbers[id] if number <= last.number)
+        return frozenset(each.number for each in self._tries[id] if each.number <= last.number)
 
 
 def _with_errors(
@@ -307,24 +304,18 @@ def _futile_retry(cause: Cause | None, job: Job, root: Path, last_try: Path) -> 
 
 
 def _waits(outcomes: list[Outcome]) -> Iterator[Diagnostic]:
-    for outcome in outcomes:
-        if outcome.may_be_submitting and time.time() < outcome.submission.time + PATIENCE_SECONDS:
-            message = (
-                f"an earlier srtctl may still be submitting {outcome.submission.id}, so infx waits for it"
-            )
-            yield fault("slurm", message, severity="note")
+    for outcome in filter(is_awaited, outcomes):
+        message = f"an earlier srtctl may still be submitting {outcome.submission.id}, so infx waits for it"
+        yield fault("slurm", message, severity="note")
 
 
 def _checked(
     workspace: Workspace, choices: list[Choice], engine: EngineCommand | None, progress: Progress
 ) -> tuple[list[Diagnostic], dict[str, str]]:
     """What `infx check` says of these jobs, less its notes, and the engine's verdict on each."""
-    by_variation: dict[str, list[Choice]] = defaultdict(list)
-    for choice in choices:
-        by_variation[choice.variation.suffix].append(choice)
     findings: list[Diagnostic] = []
     outcomes: dict[str, str] = {}
-    for alike in by_variation.values():
+    for alike in grouped(choices, lambda choice: choice.variation.suffix).values():
         ids, variation = {choice.point.id for choice in alike}, alike[0].variation
         keys = list(dict.fromkeys(choice.point.config_key for choice in alike))
         asked = replace(engine, only=ids) if engine else None

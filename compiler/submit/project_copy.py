@@ -12,9 +12,9 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..compile.job import Job
+from ..compile.launch.facts import WORKSPACE
 from ..compile.launch.job_folder import launch_of
 from ..compile.launch.relocation import Mover
-from ..compile.launch.storage import WORKSPACE
 from ..files.git.repository import GitError, Repository
 from ..files.write.atomic import mode_for_copy
 from ..model import limits

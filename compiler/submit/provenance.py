@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ..compile.bind.overrides import LAYER
 from ..compile.job import Job
 from ..compile.launch.cost import allocation
+from ..compile.launch.facts import WORKSPACE
 from ..compile.launch.job_folder import Launch
 from ..compile.launch.script import file_name
-from ..compile.launch.storage import WORKSPACE
 from ..compile.vary import OPTION
 from ..files.git.repository import GitError, Repository
 from ..model.diagnostics import CompileError

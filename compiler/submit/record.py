@@ -18,18 +18,30 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..compile.launch.job_folder import JobFile
-from ..compile.vary import Variation
+from ..compile.launch.facts import JobFile
 from ..files.write.atomic import create_file, replace_file
-from ..model.diagnostics import CompileError, failure
+from ..model.diagnostics import failure
 from ..model.provenance import Provenance, RecipeValue
+from ..model.secrets import hidden
+from ..model.values import parse_path
 from .process import Process
-from .traits import Traits
 
 VERSION = 2
 """An entry of version 1 lacks the fields that have defaults here."""
 REPLY, PROSE, EXIT = "stdout", "stderr", "exit"
 """The notes beside a submission that the shell which runs srtctl writes."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the filters of a sweep see of a job, so that `cancel` selects without the project."""
+
+    texts: dict[str, list[str]]
+    """The job's values for each filter that takes globs, by the filter's noun."""
+    scenario: str
+    lengths: list[int | None]
+    multinode: bool
+    concurrencies: list[int]
 
 
 @dataclass(frozen=True)
@@ -148,7 +160,8 @@ class RunRecord:
         return jobs
 
     def add_request(self, request: RunRequest) -> None:
-        has_secret = any(Variation(job.varied).has_secret for job in request.jobs)
+        varied = [(parse_path(path) or (), text) for job in request.jobs for path, text in job.varied.items()]
+        has_secret = any(hidden(path, text) != text for path, text in varied)
         file = _json(asdict(request))
         self._append("requests", {"request.json": file._replace(mode=0o600) if has_secret else file})
 
@@ -275,10 +288,5 @@ def _expecting_fields(path: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise _damaged(path) from None
-
-
-def _damaged(path: Path) -> CompileError:
-    return failure(
-        "output", f"{path} is damaged", fix="restore it; without it, infx could submit a job twice"
-    )
+        fix = "restore it; without it, infx could submit a job twice"
+        raise failure("output", f"{path} is damaged", fix=fix) from None

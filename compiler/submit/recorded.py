@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 
 from ..compile.build import find_point
@@ -23,10 +24,10 @@ from ..model.diagnostics import (
 from ..model.globs import selects, selects_key
 from ..model.point import key_of
 from .choice import Choice
-from .record import PlannedJob, RunRecord
+from .record import PlannedJob, RunRecord, Traits
 from .selection import Selected
 from .sweep import Sweep
-from .traits import Traits, unused_values, with_whole_ids
+from .traits import sift
 
 
 def meant(record: RunRecord, sweep: Sweep, *, is_retry: bool) -> dict[str, PlannedJob] | None:
@@ -102,15 +103,13 @@ def matching(record: RunRecord, sweep: Sweep) -> dict[str, PlannedJob]:
     for pattern in sweep.config_keys:
         if not any(selects_key(pattern, key) for key in keys):
             raise failure("point", f"no job has the config key {pattern}", fix=suggest(pattern, keys))
-    traits = {id: job.traits or _ids_only(job, sweep) for id, job in jobs.items()}
-    sweep = with_whole_ids(list(traits.values()), sweep)
-    raise_errors(unused_values(list(traits.values()), sweep))
+    passes, mistakes = sift([job.traits or _ids_only(job, sweep) for job in jobs.values()], sweep)
+    raise_errors(mistakes)
     variations = [variation.values.items() for variation in sweep.variations]
     return {
         id: job
-        for id, job in jobs.items()
-        if traits[id].passes(sweep)
-        and any(values <= job.varied.items() for values in variations)
+        for id, job in compress(jobs.items(), passes)
+        if any(values <= job.varied.items() for values in variations)
         and (not sweep.config_keys or any(selects_key(key, key_of(job.point)) for key in sweep.config_keys))
     }
 

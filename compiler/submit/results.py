@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from ..model.diagnostics import as_warnings
 from ..results.folder import JobFolder
 from ..results.jobs import Interpreter, JudgedJob, KnownJob, judge
 from ..results.report import Results, compared, gather, srtctl_jobs
@@ -67,5 +67,4 @@ def _results_in(path: Path, project: Path | None) -> Results:
     jobs = known_jobs(survey)
     # Slurm is missed only where the run's own files do not say how a job ended.
     faults = survey.faults if any(job.state == "unknown" for job in jobs) else []
-    warnings = [replace(fault, severity="warning") for fault in faults]
-    return gather(path, jobs, project, is_run=True, warnings=warnings)
+    return gather(path, jobs, project, is_run=True, warnings=as_warnings(faults))

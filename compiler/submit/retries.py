@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..compile.launch.job_folder import RECIPE, SETTINGS, Launch
+from ..compile.launch.facts import RECIPE
+from ..compile.launch.job_folder import Launch
+from ..files.read.layout import SRTSLURM
 from ..files.read.parse import parse
 from ..model.diagnostics import CompileError, Diagnostic, fault
 from ..model.recipe import Recipe
@@ -19,7 +21,7 @@ def differences(first: Path, launch: Launch, root: Path) -> Iterator[Diagnostic]
     copies = re.compile(re.escape(f"{first.parent.parent / COPIES}/") + "[0-9a-f]+")
     try:
         recipe, settings = (
-            parse(name, (first / name).read_bytes(), name).root for name in (RECIPE, SETTINGS)
+            parse(name, (first / name).read_bytes(), name).root for name in (RECIPE, SRTSLURM)
         )
     except (OSError, CompileError):
         message = f"cannot read {first}, so that try's image, checkpoint and mounts are not compared"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +15,14 @@ from ..compile.reach import build_reached
 from ..compile.vary import Variation
 from ..compile.workspace import Workspace
 from ..model import limits
-from ..model.diagnostics import Diagnostic, errors_in, failure, fault, plural, raise_errors
-from ..model.globs import is_glob, selects
+from ..model.diagnostics import Diagnostic, as_warnings, errors_in, failure, fault, plural, raise_errors
+from ..model.globs import is_glob
 from ..model.point import Point, RowPoint
 from ..model.values import canonical
 from . import evals
 from .choice import Choice
 from .sweep import Sweep
-from .traits import traits_of, unused_values, with_whole_ids
+from .traits import sift, traits_of
 
 
 class Selected(NamedTuple):
@@ -35,14 +36,14 @@ def select(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress = 
     keys = sweep.config_keys or _keys_of(workspace, sweep.points)
     points, diagnostics = _listed(workspace, keys, sweep.paths, progress)
     choices = [Choice(point) for point in points]
+    passed: list[Choice] = []
     if not sweep.is_everything:
         named = _varied(choices, sweep) if sweep.vary and sweep.points else choices  # an id may hold values
-        traits = [traits_of(workspace, choice) for choice in named]
-        sweep = with_whole_ids(traits, sweep)
-        if not errors_in(diagnostics):
-            raise_errors(unused_values(traits, sweep))
-        passed = {choice.point.id for choice, own in zip(named, traits, strict=True) if own.passes(sweep)}
-        choices = [choice for choice in choices if choice.point.id in passed]
+        passes, mistakes = sift([traits_of(workspace, choice) for choice in named], sweep)
+        raise_errors([] if errors_in(diagnostics) else mistakes)
+        passed = list(compress(named, passes))
+        ids = {choice.point.id for choice in passed}
+        choices = [choice for choice in choices if choice.point.id in ids]
     if sweep.base is not None:
         choices = _to_rerun(workspace, root, sweep.base, keys, choices, diagnostics, progress)
     choices = [_narrowed(choice, sweep) for choice in choices]
@@ -52,7 +53,10 @@ def select(workspace: Workspace, root: Path, sweep: Sweep, progress: Progress = 
         videos = [choice for choice in choices if choice.is_video and sweep.evals in (None, "default")]
         choices = _row_plan(workspace, [choice for choice in choices if not choice.is_video], sweep) + videos
     if sweep.vary:
-        choices = [choice for choice in _varied(choices, sweep) if _is_named(choice, sweep.points)]
+        subjects = {choice.subject for choice in passed}
+        choices = [
+            choice for choice in _varied(choices, sweep) if not sweep.points or choice.subject in subjects
+        ]
     if sweep.shard:
         part, parts = sweep.shard
         choices = choices[part - 1 :: parts]
@@ -88,11 +92,6 @@ def _varied(choices: list[Choice], sweep: Sweep) -> list[Choice]:
     ]
 
 
-def _is_named(choice: Choice, patterns: Sequence[str]) -> bool:
-    ids = (choice.point.id, choice.subject)
-    return not patterns or any(selects(pattern, id) for pattern in patterns for id in ids)
-
-
 def _to_rerun(
     workspace: Workspace,
     root: Path,
@@ -106,7 +105,7 @@ def _to_rerun(
     from ..review.comparison import against_revision
 
     comparison = against_revision(root, workspace, base, keys, progress)
-    diagnostics += [replace(doubt, severity="warning") for doubt in comparison.doubts + comparison.hints]
+    diagnostics += as_warnings(comparison.doubts + comparison.hints)
     needed = {*comparison.to_rerun, *comparison.diff.not_compared}  # what cannot be compared may have changed
     harmless = {*comparison.changed, *comparison.added} - needed
     if count := sum(choice.point.id in harmless for choice in choices):

@@ -17,7 +17,8 @@ from typing import Any
 
 from ..compile.launch.cost import allocation
 from ..compile.launch.directives import overriding_variables
-from ..compile.launch.job_folder import RECIPE, SCRIPT, JobFile, job_files, launch_of
+from ..compile.launch.facts import RECIPE, SCRIPT, JobFile
+from ..compile.launch.job_folder import job_files, launch_of
 from ..compile.launch.relocation import Mover
 from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
 from ..compile.launch.time_limits import job_minutes
@@ -135,10 +136,10 @@ class _Sender:
         numbers = range(self._seen + 1, self._record.count() + 1)
         outcomes = settled_survey(self._record, numbers).outcomes
         for outcome in outcomes:
-            process = outcome.submission.process
-            if outcome.may_be_submitting and process.is_alive():
+            if outcome.is_being_submitted:
                 message = f"an earlier srtctl is still submitting {outcome.submission.id}"
-                raise failure("slurm", message, fix=f"submit again when process {process.pid} has ended")
+                fix = f"submit again when process {outcome.submission.process.pid} has ended"
+                raise failure("slurm", message, fix=fix)
         if unprepared := [outcome for outcome in outcomes if outcome.is_unprepared]:
             # Each would wait for its nodes, and die on them. Once cancelled, it can be sent again.
             for outcome in unprepared:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..model.diagnostics import Diagnostic
+from ..model.diagnostics import Diagnostic, as_warnings
 from ..results.causes import Cause
 from ..results.folder import JobFolder
 from ..results.jobs import Interpreter, warnings_of
@@ -85,12 +85,7 @@ def status(folder: Path, causes: bool = True, project: Path | None = None) -> St
         else JobStatus(id, "not-submitted", planned.nodes)
         for id, planned in record.jobs().items()
     ]
-    is_busy = any(outcome.is_active or is_being_submitted(outcome) for outcome in survey.outcomes)
+    is_busy = any(outcome.is_active or outcome.is_being_submitted for outcome in survey.outcomes)
     is_in_doubt = bool(survey.faults) and any(job.state == "unknown" for job in jobs)
-    warnings = [replace(fault, severity="warning") for fault in survey.faults + survey.warnings]
-    warnings += warnings_of(list(judged.values()), interpreter)
+    warnings = as_warnings(survey.faults + survey.warnings) + warnings_of(list(judged.values()), interpreter)
     return Status(jobs, not (is_busy or is_in_doubt), warnings)
-
-
-def is_being_submitted(outcome: Outcome) -> bool:
-    return outcome.may_be_submitting and bool(outcome.submission.process.is_alive())

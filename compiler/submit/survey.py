@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..compile.launch.script import NEEDS_NEWER, is_from_older_srtctl
+from ..compile.launch.facts import NEEDS_NEWER, is_from_older_srtctl
 from ..model.diagnostics import CompileError, Diagnostic, raise_errors
 from . import slurm
 from .outputs import Ending, ending, has_recipe, id_from_outputs, is_own_log, last_lines, log_path
@@ -30,7 +30,7 @@ _SEEN = "end"
 _NEVER = "NOT_SUBMITTED"
 _UNPREPARED = "Slurm took the job, but srtctl did not finish preparing it"
 
-PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 120
 """How long after its start someone else's srtctl is waited for."""
 
 
@@ -52,6 +52,11 @@ class Outcome:
     """Whether it is active, and srtctl has not left it what it needs to run."""
     may_be_submitting: bool = False
     """Whether its srtctl may yet call sbatch."""
+
+    @property
+    def is_being_submitted(self) -> bool:
+        """Whether that srtctl can be seen to run."""
+        return self.may_be_submitting and bool(self.submission.process.is_alive())
 
 
 class Survey:
@@ -311,14 +316,14 @@ def _job_in(listing: JobsByTag, outcome: Outcome) -> SlurmJob | None:
     return min(parts, key=lambda job: (job.state in ENDED, job.state != "failed"), default=None)
 
 
-def _is_awaited(outcome: Outcome) -> bool:
-    return outcome.may_be_submitting and time.time() < outcome.submission.time + PATIENCE_SECONDS
+def is_awaited(outcome: Outcome) -> bool:
+    return outcome.may_be_submitting and time.time() < outcome.submission.time + _PATIENCE_SECONDS
 
 
 def _is_at_work(outcome: Outcome) -> bool:
     """Whether its srtctl was at work when this look began. One that cannot be seen is given some time."""
     is_seen = outcome.may_be_submitting and outcome.submission.process.is_alive() is not None
-    return is_seen or _is_awaited(outcome)
+    return is_seen or is_awaited(outcome)
 
 
 def settled_survey(record: RunRecord, numbers: Sequence[int] | None = None) -> Survey:
@@ -329,8 +334,8 @@ def settled_survey(record: RunRecord, numbers: Sequence[int] | None = None) -> S
     while True:
         survey = Survey(record, numbers, slurm.PAUSES)
         raise_errors(survey.faults)
-        awaited = next(filter(_is_awaited, survey.outcomes), None)
+        awaited = next(filter(is_awaited, survey.outcomes), None)
         if awaited is None:
             return survey
-        while _is_awaited(recorded_outcome(record, awaited.number)):
+        while is_awaited(recorded_outcome(record, awaited.number)):
             time.sleep(0.1)

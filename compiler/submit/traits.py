@@ -1,42 +1,21 @@
-"""What the filters of a sweep see of a job. A run keeps it, so that `cancel` selects without the project."""
+"""The filters of a sweep, which see only a job's traits."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Sequence
 
 from ..compile.load.clusters import PREFIX
 from ..compile.plain.points import PlainPoint
 from ..compile.resolve.points import id_with_part
 from ..compile.workspace import Workspace
 from ..model.diagnostics import Diagnostic, fault, suggest
-from ..model.globs import is_glob, selects
+from ..model.globs import is_glob, selected
 from ..model.point import FIXED, Point, RowPoint
 from ..model.recipe import Recipe
 from .choice import Choice
+from .record import Traits
 from .sweep import Sweep, parse_lengths
-
-
-@dataclass(frozen=True)
-class Traits:
-    texts: dict[str, list[str]]
-    """The job's values for each filter that takes globs, by the filter's noun."""
-    scenario: str
-    lengths: list[int | None]
-    multinode: bool
-    concurrencies: list[int]
-
-    def passes(self, sweep: Sweep) -> bool:
-        """Whether every filter accepts the job, at one of its concurrencies at least."""
-        for noun, patterns in _patterns(sweep).items():
-            if not any(selects(pattern, value) for pattern in patterns for value in self.texts[noun]):
-                return False
-        return (
-            (not sweep.lengths or any(self.lengths == list(parse_lengths(text)) for text in sweep.lengths))
-            and (not sweep.scenarios or self.scenario in sweep.scenarios)
-            and sweep.multinode in (None, self.multinode)
-            and (not sweep.bounds_concurrency or any(map(sweep.admits, self.concurrencies)))
-        )
 
 
 def traits_of(workspace: Workspace, choice: Choice) -> Traits:
@@ -70,32 +49,45 @@ def reached_clusters(workspace: Workspace, point: Point) -> list[str]:
     return [cluster.id for cluster in workspace.clusters.reach(label)] if label else []
 
 
-def with_whole_ids(jobs: Sequence[Traits], sweep: Sweep) -> Sweep:
-    """The sweep, with the whole id for each part of one that it names."""
-    plain_ids = dict.fromkeys(job.texts["id"][0] for job in jobs)
-    varied_ids = dict.fromkeys(job.texts["id"][-1] for job in jobs)
+def sift(jobs: Sequence[Traits], sweep: Sweep) -> tuple[list[bool], list[Diagnostic]]:
+    """Whether each job passes every filter, and an error for each value that no job has.
 
-    def whole(name: str) -> str:
-        if is_glob(name) or name in plain_ids or name in varied_ids:
-            return name
-        return id_with_part(name, plain_ids) or id_with_part(name, varied_ids) or name
-
-    return replace(sweep, points=[whole(name) for name in sweep.points]) if sweep.points else sweep
-
-
-def unused_values(jobs: Sequence[Traits], sweep: Sweep) -> Iterator[Diagnostic]:
-    """A value that no job has is a typing mistake, which would silently shrink the selection."""
+    Such a value is a typing mistake, which would silently shrink the selection.
+    """
+    faults = []
+    accepted: dict[str, set[str]] = defaultdict(set)
     for noun, patterns in _patterns(sweep).items():
         known = dict.fromkeys(value for job in jobs for value in job.texts[noun])
         for pattern in patterns:
-            if not any(selects(pattern, value) for value in known):
+            values = selected(pattern, known) or (_id_with_part(pattern, jobs) if noun == "id" else [])
+            accepted[noun].update(values)
+            if not values:
                 lacks_values = "=" in pattern and not any("=" in value for value in known)
                 fix = "give the --vary that made this id too" if lacks_values else suggest(pattern, known)
-                yield fault("point", f"no job has the {noun} {pattern}", fix=fix)
+                faults.append(fault("point", f"no job has the {noun} {pattern}", fix=fix))
     levels = sorted({conc for job in jobs for conc in job.concurrencies})
     for conc in sweep.concurrencies:
         if conc not in levels:
-            yield fault("point", f"no job has the concurrency {conc}", fix=suggest(conc, levels))
+            faults.append(fault("point", f"no job has the concurrency {conc}", fix=suggest(conc, levels)))
+    return [_passes(job, sweep, accepted) for job in jobs], faults
+
+
+def _id_with_part(part: str, jobs: Sequence[Traits]) -> list[str]:
+    """Ids as the project has them come before those that a sweep has added to."""
+    for position in () if is_glob(part) else (0, -1):
+        if id := id_with_part(part, dict.fromkeys(job.texts["id"][position] for job in jobs)):
+            return [id]
+    return []
+
+
+def _passes(job: Traits, sweep: Sweep, accepted: dict[str, set[str]]) -> bool:
+    return (
+        all(values.intersection(job.texts[noun]) for noun, values in accepted.items())
+        and (not sweep.lengths or any(job.lengths == list(parse_lengths(text)) for text in sweep.lengths))
+        and (not sweep.scenarios or job.scenario in sweep.scenarios)
+        and sweep.multinode in (None, job.multinode)
+        and (not sweep.bounds_concurrency or any(map(sweep.admits, job.concurrencies)))
+    )
 
 
 def _patterns(sweep: Sweep) -> dict[str, Sequence[str]]:

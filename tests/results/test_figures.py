@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from results_support import job_folder, measurement, result_file, results
@@ -232,3 +234,27 @@ def test_each_real_agentx_file_gives_inferencexs_figures(tmp_path, file):
             }
         assert {name: result[name] for name in figures} == pytest.approx(figures, abs=1e-5)
         assert (result["conc"], result["valid"]) == (expected["conc"], True)
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("Fri May 29 12:45:00 PM UTC 2026", "Fri May 29 01:15:00 PM UTC 2026"),
+        ("Fri 29 May 2026 11:45:00 PM PDT", "Sat 30 May 2026 12:15:00 AM PDT"),
+        ("Fri  1 May 15:00:00 BST 2026", "Fri  1 May 15:30:00 BST 2026"),
+        ("Fri May 29 09:00:00 +08 2026\nStart: Fri May 29 15:00:00 +08 2026", "Fri May 29 15:30:00 +08 2026"),
+    ],
+)
+def test_gpu_hours_are_the_last_attempts_in_any_english_locale(tmp_path, start, end):
+    job_folder(tmp_path / "7")
+    log = f"Start: {start}\n✓ Sweep completed successfully\nEnd: {end}\n"
+    write(tmp_path, {"7/logs/sweep_7.log": log})
+    assert results(tmp_path, "7")["jobs"][0]["gpu_hours"] == 4
+
+
+def test_reading_a_run_does_not_load_the_compiler():
+    imports = ", ".join(
+        f"infx_recipes.{name}" for name in ("cli.status", "cli.results", "cli.cancel", "submit.cancel")
+    )
+    script = f"import sys, {imports}; sys.exit('infx_recipes.compile.job' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

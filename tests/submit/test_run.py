@@ -262,7 +262,7 @@ def test_srtctl_that_was_killed_after_sbatch_is_not_taken_for_a_refusal(lab, slu
 
 def test_srtctl_on_another_host_is_not_taken_for_dead(lab, slurm, monkeypatch):
     slurm.hold()
-    monkeypatch.setattr(survey, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(survey, "_PATIENCE_SECONDS", 0)
     write(lab, {"hooks/before": f'[ "$CONC" != 1 ] || {KILL_SRTCTL}'})
     hosts = count()
     monkeypatch.setattr("infx_recipes.submit.process._view", lambda: f"host {next(hosts)}")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...model.cluster import node_size
 from ...model.diagnostics import plural, printable
 from ...model.topology.nodes import job_nodes
+from ...model.values import grouped
 from ..job import Job
 from .time_limits import job_minutes
 
@@ -51,7 +52,7 @@ def allocation(job: Job) -> Allocation:
     return Allocation(nodes, nodes * (node_size(job.clusters) or job.recipe.gpus_per_node))
 
 
-def cluster_name(job: Job) -> str | None:
+def _cluster_name(job: Job) -> str | None:
     if job.cluster:
         return job.cluster.id
     users_file = None if job.row else job.workspace.srtslurm
@@ -61,13 +62,12 @@ def cluster_name(job: Job) -> str | None:
 
 def cost_of(jobs: Iterable[Job]) -> list[Cost]:
     """The cost on each cluster, in the order of their names."""
-    requests: dict[str | None, list[tuple[Allocation, float]]] = {}
-    for job in jobs:
-        requests.setdefault(cluster_name(job), []).append((allocation(job), job_minutes(job)))
-    return [_summed(name, requests[name]) for name in sorted(requests, key=str)]
+    by_cluster = grouped(jobs, _cluster_name)
+    return [_summed(name, by_cluster[name]) for name in sorted(by_cluster, key=str)]
 
 
-def _summed(cluster: str | None, requests: list[tuple[Allocation, float]]) -> Cost:
+def _summed(cluster: str | None, jobs: list[Job]) -> Cost:
+    requests = [(allocation(job), job_minutes(job)) for job in jobs]
     gpu_minutes = [size.gpus * limit for size, limit in requests if isfinite(limit)]
     return Cost(
         cluster,

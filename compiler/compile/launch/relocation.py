@@ -15,7 +15,7 @@ Mover = Callable[[str], str]
 
 def relocated(recipe: Node, settings: Node, move: Mover) -> tuple[Node, Node]:
     """A job's recipe and `srtslurm.yaml`, with their mounts and scripts moved."""
-    recipe = _with_texts(_with_hosts(recipe, "container_mounts", move), ("extra_mount",), _mount_mover(move))
+    recipe = with_mounts_moved(recipe, move)
     settings = _with_hosts(settings, "default_mounts", move)
     for step in ("commands", "teardown"):
         recipe = _with_texts(recipe, ("host_setup", step), _command_mover(move))
@@ -27,6 +27,13 @@ def relocated(recipe: Node, settings: Node, move: Mover) -> tuple[Node, Node]:
     return recipe, settings
 
 
+def with_mounts_moved(recipe: Node, move: Mover) -> Node:
+    def moved(mount: str) -> str:
+        return re.sub("^[^:]+", lambda host: move(host[0]), mount)
+
+    return _with_texts(_with_hosts(recipe, "container_mounts", move), ("extra_mount",), moved)
+
+
 def _with_hosts(tree: Node, key: str, move: Mover) -> Node:
     mounts = tree.entries_at(key)
     moved = {move(str(host)): target for host, target in mounts.items()}
@@ -36,10 +43,6 @@ def _with_hosts(tree: Node, key: str, move: Mover) -> Node:
 def _with_texts(tree: Node, path: KeyPath, change: Mover) -> Node:
     items = [node.holding(change(str(node.value))) for node in tree.items_at(*path)]
     return put(tree, path, tree.nearest(*path).holding(items)) if items else tree
-
-
-def _mount_mover(move: Mover) -> Mover:
-    return lambda mount: re.sub("^[^:]+", lambda host: move(host[0]), mount)
 
 
 def _command_mover(move: Mover) -> Mover:

@@ -17,15 +17,12 @@ from ...model.tree import Node
 from ..job import Job
 from .directives import overriding_variables
 from .edits import Changes, launch_edits
-from .facts import LAUNCH
+from .facts import LAUNCH, NEEDS_NEWER, WORKSPACE
 from .site import Site, is_variable_name, site_of
-from .storage import WORKSPACE
 
 SRTCTL_VARIABLE = "INFX_SRTCTL"
 NOTICE = "submit.sh: "
 """What the script's own messages start with."""
-NEEDS_NEWER = "a recipe with schema: 2 needs srtctl 2.x; an older one calls schema an unknown field"
-"""The script cannot see why srtctl failed. With --json its caller can, so it leaves this to the caller."""
 _SRTCTL = f'"${{{SRTCTL_VARIABLE}:-srtctl}}"'
 _APPLY = f"{_SRTCTL} apply -f recipe.yaml"
 _NAME_LENGTH = 120
@@ -43,11 +40,6 @@ class SubmitScript(NamedTuple):
     in_recipe: Changes
     """What the script cannot give srtctl, so that the recipe must hold it."""
     warnings: list[Diagnostic]
-
-
-def is_from_older_srtctl(error: str) -> bool:
-    """Whether an error of srtctl's is its refusal of a recipe's `schema` key."""
-    return "'schema': ['Unknown field" in error
 
 
 def file_name(job_name: str) -> str:

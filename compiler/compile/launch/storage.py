@@ -8,11 +8,11 @@ from ...model.cluster import matching
 from ...model.diagnostics import failure, suggest
 from ...model.tree import Node
 from ...model.variables import SINGLE_NODE_HUB_CACHE
+from .facts import WORKSPACE
 from .site import Site
 from .time_limits import single_node_rule
 
 _HUB_CACHE = "hf-hub-cache"
-WORKSPACE = "/infmax-workspace"
 
 
 def model_paths(site: Site) -> dict[str, str]:

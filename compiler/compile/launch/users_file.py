@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from os.path import lexists, normpath
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from ...model.image import is_file
 from ...model.tree import KeyPath, Node, put
 from ..job import Job
 from .containers import enroot_reference, respellings
+from .relocation import with_mounts_moved
 
 
 def users_settings(job: Job, root: Path) -> tuple[Node, list[Diagnostic]]:
@@ -52,15 +52,7 @@ def with_absolute_paths(job: Job, root: Path) -> Node:
         node = tree["model"][key]
         if not settings.get(table, node.value) and (key == "path" or is_file(node.value)):
             tree = put(tree, ("model", key), node.holding(absolute(node.value)))
-    if mounts := tree.entries_at("container_mounts"):
-        moved = {absolute(host): target for host, target in mounts.items()}
-        tree = put(tree, ("container_mounts",), tree["container_mounts"].holding(moved))
-    if listed := tree.items_at("extra_mount"):
-        items = [
-            node.holding(re.sub("^[^:]+", lambda host: absolute(host[0]), node.value)) for node in listed
-        ]
-        tree = put(tree, ("extra_mount",), tree["extra_mount"].holding(items))
-    return tree
+    return with_mounts_moved(tree, absolute)
 
 
 def starts_at_project(path: str, root: Path) -> bool:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ...check.rules.setup import script_folders
-from ...compile.launch.storage import WORKSPACE
+from ...compile.launch.facts import WORKSPACE
 from ...compile.launch.users_file import relative_paths, starts_at_project
 from ...compile.srtctl.checkout import SCHEMAS
 from ...files.read.files import is_listed, unreadable
