@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 HIDDEN = "(hidden)"
@@ -107,8 +108,8 @@ def secrets_in(text: str) -> list[str]:
     """The secret values of a YAML file, which need not parse. The longest come first."""
     lines = text.splitlines()
     values, anchors, read_to = set[str](), dict(_ANCHORED.findall(text)), 0
-    for number, line in enumerate(lines):
-        if number < read_to or not _may_hold_one(line):
+    for number, line in compress(enumerate(lines), map(_may_hold_one, lines)):
+        if number < read_to:
             continue
         values.update(line[start:end] for start, end in _spans(line))
         values.update(_paired_values(lines, number))
@@ -150,8 +151,14 @@ def _may_hold_one(text: str) -> bool:
     return bool(_MAY_HOLD_ONE.search(text.lower()))
 
 
-def _spans(line: str) -> Iterator[tuple[int, int]]:
-    """Where a line has secret values. No part of it is read twice for a name."""
+@lru_cache(maxsize=4096)
+def _spans(line: str) -> tuple[tuple[int, int], ...]:
+    """Where a line has secret values."""
+    return tuple(_find_spans(line))
+
+
+def _find_spans(line: str) -> Iterator[tuple[int, int]]:
+    """No part of the line is read twice for a name."""
     for match in _SELF_EVIDENT.finditer(line):
         if not _NOT_A_VALUE.fullmatch(match[match.lastindex or 0]):
             yield match.span(match.lastindex or 0)

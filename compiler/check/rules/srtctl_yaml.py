@@ -49,10 +49,9 @@ def srtctl_yaml(fleet: Fleet) -> Iterator[Finding]:
 
 
 def _refusal(source: Source) -> Iterator[Diagnostic]:
-    anchors = _ANCHOR.findall(source.text)
-    if len(set(anchors)) == len(anchors) and not any(
-        pattern.search(f"\n{source.text}") for pattern in _DOUBTFUL
-    ):
+    text = f"\n{source.text}"
+    anchors = _ANCHOR.findall(text)
+    if len(set(anchors)) == len(anchors) and not any(pattern.search(text) for pattern in _DOUBTFUL):
         return
     try:
         yaml.safe_load(source.text)

@@ -91,7 +91,7 @@ def _workload(benchmark: Node | None) -> Workload:
     if listed is None or listed.is_list or listed.is_map:
         items = listed.items if listed else []
     else:
-        items = [listed.holding(text) for text in concurrency_items(listed.value)]
+        items = [listed.holding(as_int(text)) for text in concurrency_items(listed.value)]
     isl, osl = _stated(benchmark, "isl", "ISL"), _stated(benchmark, "osl", "OSL")
     return Workload(False, _integer(isl), _integer(osl), [node for node in map(_integer, items) if node])
 
@@ -103,4 +103,6 @@ def _stated(benchmark: Node, key: str, *variables: str) -> Node | None:
 
 def _integer(node: Node | None) -> Node | None:
     value = as_int(node.value) if node else None
-    return node.holding(value) if node and value is not None else None
+    if node is None or value is None:
+        return None
+    return node if value is node.value else node.holding(value)

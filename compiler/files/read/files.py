@@ -37,12 +37,14 @@ class Folder:
     def __init__(self, root: Path, outside: frozenset[str] = frozenset()) -> None:
         self.root = Path(os.path.realpath(root))
         self.outside = outside
+        self._direct_folders = {""}
+        """Those that have been reached without a link."""
 
     def read(self, path: str) -> bytes | None:
         if "\0" in path:
             return None
         real = f"{self.root}/{path}"
-        if self._may_lead_elsewhere(path):
+        if path.count("/") > limits.NESTING or self._may_lead_elsewhere(path):
             real = os.path.realpath(real)
             if not real.startswith(f"{self.root}/".replace("//", "/")) and path not in self.outside:
                 raise PermissionError("it leads outside the project")
@@ -58,12 +60,12 @@ class Folder:
 
     def _may_lead_elsewhere(self, path: str) -> bool:
         """Whether a path has a link or `..` in it. Few have, and resolving one is slow."""
-        place = str(self.root)
-        for step in path.split("/"):
-            place = f"{place}/{step}"
-            if step in ("", ".", "..") or os.path.islink(place):  # noqa: PTH114
+        folder, _, name = path.rpartition("/")
+        if folder not in self._direct_folders:
+            if self._may_lead_elsewhere(folder):
                 return True
-        return False
+            self._direct_folders.add(folder)
+        return name in ("", ".", "..") or os.path.islink(f"{self.root}/{path}")  # noqa: PTH114
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
         paths, waiting = [], [PurePosixPath(folder)]
