@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
@@ -34,6 +35,19 @@ if TYPE_CHECKING:  # these are imported when first used, so that a launcher does
     from .submit.sweep import Sweep
 
 StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """For a few seconds' work that keeps nearly all it makes. Scanning that takes a quarter of the time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class Project:
@@ -154,7 +168,7 @@ class Project:
         from .check.run import check
         from .check.varied import for_each_variation
 
-        with self._lock:
+        with self._lock, nullcontext() if engine or srtctl else _collector_paused():
             inside = [os.path.relpath(self._root / path, self._root) for path in paths]
             python = None if srtctl is None else os.fspath(srtctl)
 
@@ -180,7 +194,7 @@ class Project:
         """What changed in the matching points since a git revision, and what the changelog leaves out."""
         from .review.comparison import against_revision
 
-        with self._lock:
+        with self._lock, _collector_paused():
             return against_revision(self._root, self._workspace, base, patterns, progress)
 
     def explain(self, id: str, path: str | None = None) -> Explanation:

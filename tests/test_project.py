@@ -1,6 +1,9 @@
 """The library's `check`, `diff` and `explain`, and a project under unsaved edits."""
 
+import gc
 import shutil
+
+import pytest
 
 from infx_recipes import Project
 from infx_recipes.catalog.flags.store import SHIPPED
@@ -53,3 +56,18 @@ def test_checkout_stays_strict_after_a_fix(tmp_path):
     files = {"srt/docs/schema/recipe.schema.json": schema}
     project(tmp_path, settings={"srtctl": {"checkout": "srt"}}, files=files)
     assert [infx(tmp_path, "check", *option).code for option in ([], ["--fix"])] == [1, 1]
+
+
+@pytest.mark.parametrize("was_enabled", [True, False])
+def test_check_leaves_the_garbage_collector_as_it_was(tmp_path, was_enabled):
+    def interrupted(points):
+        raise KeyboardInterrupt
+
+    project(tmp_path)
+    try:
+        gc.enable() if was_enabled else gc.disable()
+        with pytest.raises(KeyboardInterrupt):
+            Project.open(tmp_path).check(progress=interrupted)
+        assert gc.isenabled() == was_enabled
+    finally:
+        gc.enable()

@@ -186,6 +186,8 @@ def _with_selection_named(findings: list[Diagnostic], selection: Selection) -> l
     commands = {name: from_here.command(name) for name in ("check", "bump")}
     return [
         replace(finding, fix=re.sub(r"\binfx (check|bump)\b", lambda match: commands[match[1]], finding.fix))
+        if "infx " in finding.fix
+        else finding
         for finding in findings
     ]
 
