@@ -219,6 +219,25 @@ def test_vllm_flags_take_their_types_from_config_classes(tmp_path, folder):
     assert table.variables == {"VLLM_LISTED": True, "VLLM_FORMER": False}
 
 
+@pytest.mark.parametrize(
+    ("files", "module", "name"),
+    [(CALLS, SERVER_ARGS, "sglang-9.1.0"), (VLLM, "vllm/engine/arg_utils.py", "vllm-0.40.0")],
+)
+def test_a_flag_whose_name_is_worked_out_counts_as_unread(tmp_path, files, module, name):
+    loop = "for name in tuned():\n    parser.add_argument(f'--{name}')\n"
+    table = extract(sdist(tmp_path, files | {module: dedented(files)[module] + loop}, name))
+    assert table.unread == {module.partition("/")[2]: 1}
+
+
+@pytest.mark.parametrize(("later", "names"), [("", ["a"]), ("_TOOL_PARSERS_TO_REGISTER['b'] = 2", None)])
+def test_a_registry_that_is_added_to_is_left_open(tmp_path, later, names):
+    files = {
+        "vllm/engine/arg_utils.py": "parser.add_argument('--tool-call-parser')",
+        "vllm/tool_parsers/__init__.py": f"_TOOL_PARSERS_TO_REGISTER = {{'a': 1}}\n{later}",
+    }
+    assert extract(sdist(tmp_path, files, "vllm-0.40.0")).flags["tool-call-parser"].get("names") == names
+
+
 def test_wheel_and_sdist_give_the_same_bytes_whatever_their_order(tmp_path):
     stored = encode(extract(wheel(tmp_path, CALLS)))
     assert encode(extract(sdist(tmp_path, dict(reversed(CALLS.items()))))) == stored

@@ -7,13 +7,20 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...flags.table import Flag
+from .ancestry import whole_ancestry
 from .options import ValueKind, kinds
-from .syntax import Module, class_constants, entries, keywords, last_name, strings_in, subscript
+from .syntax import (
+    Definition,
+    Module,
+    class_constants,
+    entries,
+    keywords,
+    last_name,
+    methods,
+    strings_in,
+    subscript,
+)
 
-Definition = tuple[Module, ast.ClassDef]
-
-_PLAIN_BASES = {"BaseModel", "StrictBaseModel", "ABC", "Generic", "object"}
-"""Base classes that add no key, wherever they come from."""
 _UNVALIDATED = {"SkipValidation", "BeforeValidator", "WrapValidator", "PlainValidator"}
 
 
@@ -30,13 +37,13 @@ class Configs:
         if any(member.name in ("dict", "Dict", "unknown") for member in members):
             return []
         definitions = [member.definition for member in members if member.definition]
-        definitions += [target for member in definitions for target in _dispatched(lineage(*member))]
+        definitions += [target for member in definitions for target in _dispatched(whole_ancestry(*member))]
         names = [self._class(*definition) for definition in definitions if not _is_enum(definition[1])]
         return list(dict.fromkeys(names)) if all(names) else []
 
     def _class(self, module: Module, definition: ast.ClassDef) -> str:
         if definition not in self._names:
-            family = lineage(module, definition)
+            family = whole_ancestry(module, definition)
             self._names[definition] = ""
             if family and self._is_closed(family):
                 name = definition.name
@@ -48,7 +55,7 @@ class Configs:
         return self._names[definition]
 
     def keys(self, family: list[Definition]) -> dict[str, Flag]:
-        """The keys of a class, given as its `lineage`."""
+        """The keys of a class, given as its `whole_ancestry`."""
         converters = [pair for _, definition in family for pair in _converters(definition)]
         keys: dict[str, Flag] = {}
         for module, definition in reversed(family):
@@ -101,22 +108,6 @@ def _number(module: Module, node: ast.expr) -> float | None:
     return float(value) if type(value) in (int, float) and abs(value) < 2**53 else None
 
 
-def lineage(module: Module, definition: ast.ClassDef) -> list[Definition]:
-    """A class and then its bases. Empty if a base that may add keys cannot be read."""
-    module.package.spend(10, module.path)
-    family = [(module, definition)]
-    for base in definition.bases:
-        name = subscript(base)[0]
-        match module.lookup(name):
-            case (home, ast.ClassDef() as parent) if parent is not definition:
-                if not (ancestors := lineage(home, parent)):
-                    return []
-                family += ancestors
-            case _ if name not in _PLAIN_BASES:
-                return []
-    return family
-
-
 class _Dispatch(NamedTuple):
     """A base's `from_dict` that picks a class by one key's value, as TensorRT-LLM's does up to 1.2."""
 
@@ -127,21 +118,18 @@ class _Dispatch(NamedTuple):
 
 def _dispatch(family: list[Definition]) -> _Dispatch | None:
     for module, definition in family:
-        for _, method in _converters(definition):
-            if method.name != "from_dict":
-                continue
-            key, classes = "", {}
-            for node in ast.walk(method):
-                match node:
-                    case ast.Call(ast.Attribute(_, "get" | "pop"), [ast.Constant(str(name)), *_]):
-                        key = key or name
-                for tag, value in entries(node).items():
-                    match module.lookup(last_name(value)):
-                        case (home, ast.ClassDef() as target):
-                            classes[tag] = home, target
-            if key and classes:
-                ignores_case = any(last_name(node) == "lower" for node in ast.walk(method))
-                return _Dispatch(key, classes, ignores_case)
+        method = methods(definition).get("from_dict")
+        nodes = list(ast.walk(method)) if method else []
+        key, classes = "", {}
+        for node in nodes:
+            match node:
+                case ast.Call(ast.Attribute(_, "get" | "pop"), [ast.Constant(str(name)), *_]):
+                    key = key or name
+            for tag, value in entries(node).items():
+                if target := module.class_named(last_name(value)):
+                    classes[tag] = target
+        if key and classes:
+            return _Dispatch(key, classes, ignores_case="lower" in map(last_name, nodes))
     return None
 
 
@@ -181,9 +169,7 @@ def _converters(definition: ast.ClassDef) -> Iterator[tuple[str, ast.FunctionDef
 
     The field is empty for a method that sees the whole mapping.
     """
-    for method in definition.body:
-        if not isinstance(method, ast.FunctionDef):
-            continue
+    for method in methods(definition).values():
         if method.name in ("__init__", "from_dict"):
             yield "", method
         for decorator in method.decorator_list:
@@ -206,8 +192,8 @@ def _names_in(module: Module, owner: ast.ClassDef, method: ast.FunctionDef) -> l
         name = last_name(node)
         if name.isupper() and name in constants:
             code.append(constants[name])
-        elif name.isupper() and (definition := module.lookup(name)):
-            code.append(definition[1])
+        elif name.isupper() and (definition := module.definition_of(name)):
+            code.append(definition)
     return [text for part in code for text in strings_in(part) if text.isidentifier()]
 
 
@@ -250,7 +236,7 @@ def _takes_other_values(module: Module, enum: ast.ClassDef) -> bool:
             case (_, ast.ClassDef(body=[ast.Pass() | ast.Expr()])):
                 continue
         return True
-    return any(getattr(method, "name", "") == "_missing_" for method in enum.body)
+    return "_missing_" in methods(enum)
 
 
 def _converted(members: list[ValueKind], converters: list[ast.FunctionDef]) -> Flag:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...flags.table import Flag
 from .options import declared
-from .syntax import Module, Package, entries, keywords, last_name
+from .syntax import Module, Package, entries, keywords, last_name, methods
 
 MARKER = "frontend/main.py"
 _WORKERS = {"sglang": "sglang/args.py", "vllm": "vllm/args.py"}
@@ -42,7 +42,7 @@ class _Walk:
         self.flags: dict[str, Flag] = {}
         self._entered: set[ast.AST] = set()
 
-    def enter(self, module: Module, function: ast.AST, known: dict[str, Any]) -> None:
+    def enter(self, module: Module, function: ast.AST | None, known: dict[str, Any]) -> None:
         """`known` holds the values of local names, and of the options that a group was made with."""
         if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) and function not in self._entered:
             self._entered.add(function)
@@ -50,9 +50,8 @@ class _Walk:
 
     def listed(self, module: Module) -> None:
         """Before 1.0, the SGLang worker kept its flags in a mapping."""
-        if definition := module.lookup("DYNAMO_ARGS"):
-            for options in map(entries, entries(definition[1]).values()):
-                self.flags |= declared(module, module.texts(options.get("flags")), options)
+        for options in map(entries, entries(module.definition_of("DYNAMO_ARGS")).values()):
+            self.flags |= declared(module, module.texts(options.get("flags")), options)
 
     def _statements(self, module: Module, body: list[ast.stmt], known: dict[str, Any]) -> None:
         for statement in body:
@@ -84,11 +83,9 @@ class _Walk:
                     if not isinstance(argument, ast.Starred)
                 ]
                 self.flags |= declared(module, names, options)  # `listed` reads the starred ones
-        elif name.endswith("ArgGroup") and (definition := module.lookup(name)):
+        elif name.endswith("ArgGroup") and (group := module.class_named(name)):
             made_with = {key: module.constant(value) for key, value in options.items()}
-            for method in getattr(definition[1], "body", ()):
-                if getattr(method, "name", "") == "add_arguments":
-                    self.enter(definition[0], method, made_with)
+            self.enter(group[0], methods(group[1]).get("add_arguments"), made_with)
         elif _may_register(call) and (definition := module.lookup(name)):
             self.enter(*definition, {})
 

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...flags.table import Flag
-from .syntax import Module, last_name, subscript
+from .syntax import Definition, Module, Package, last_name, subscript
 
-_SWITCHES = {"store_true", "store_false", "store_const", "count", "BooleanOptionalAction"}
+_NEGATABLE = "BooleanOptionalAction"
+_SWITCHES = {"store_true", "store_false", "store_const", "count", _NEGATABLE}
 _RETIRED_SWITCHES = {"DeprecatedAction", "DeprecatedStoreTrueAction", "DeprecatedStoreConstAction"}
 _STORES = {"", "store", "append", "DeprecatedAliasStoreAction"}
-_TURNS_ON = {"store_true", "BooleanOptionalAction", "DeprecatedStoreTrueAction"}
+_TURNS_ON = {"store_true", _NEGATABLE, "DeprecatedStoreTrueAction"}
 _KEEPS_TEXT = {"", "str", "int", "reject_removed_choice", "parse_cuda_graph_backend_arg"}
 _FOLDS = ".lower().replace('-', '_')"
 _SCALARS = {"bool", "int", "float", "str", "dict", "Dict"}
@@ -29,16 +30,11 @@ class ValueKind(NamedTuple):
     name: str
     """A builtin's name, `None`, `Literal`, `list`, `class`, PyTorch's `dtype`, or `unknown`."""
     choices: tuple[str, ...] = ()
-    definition: tuple[Module, ast.ClassDef] | None = None
+    definition: Definition | None = None
 
 
 def argument_calls(module: Module) -> list[ast.Call]:
     return [node for node in module.nodes if isinstance(node, ast.Call) and last_name(node) == "add_argument"]
-
-
-def long_names(names: list[str]) -> list[str]:
-    """The spellings that a recipe's key can produce, without their dashes."""
-    return [name[2:] for name in names if name.startswith("--")]
 
 
 def spelt(names: list[str], flag: Flag, *, negatable: bool, dest: str = "") -> dict[str, Flag]:
@@ -51,21 +47,23 @@ def spelt(names: list[str], flag: Flag, *, negatable: bool, dest: str = "") -> d
     return flags
 
 
-def declared(module: Module, names: list[str], options: dict[str, ast.expr]) -> dict[str, Flag]:
-    """The flags of one plain `add_argument` call."""
-    if not all(names):
+def declared(
+    module: Module, names: list[str], options: dict[str, ast.expr], base: Flag | None = None
+) -> dict[str, Flag]:
+    """The flags of one `add_argument` call, where `base` is what a field's annotation says of them.
+
+    A name that could not be worked out is empty. Only the long ones can come from a recipe's key.
+    """
+    if not all(names) and "error_message" not in options:  # which would register only a refusal
         module.package.unread[module.path] += 1
-    match module.lookup(action_of(module, options)):
-        case (_, ast.ClassDef(bases=[base])) if last_name(base) == "BooleanOptionalAction":
-            options = options | {"action": base}
-    negatable = action_of(module, options) == "BooleanOptionalAction"
-    flag = describe(module, options)
-    return spelt(long_names(names), flag, negatable=negatable, dest=dest_of(module, options))
-
-
-def dest_of(module: Module, options: dict[str, ast.expr]) -> str:
-    """The stated `dest`, unless the flag puts a value of its own there, which makes it no mere spelling."""
-    return module.text(options.get("dest")) if action_of(module, options) in _STORES | _TURNS_ON else ""
+    match module.class_named(action_of(module, options)):
+        case (_, ast.ClassDef(bases=[parent])) if last_name(parent) == _NEGATABLE:
+            options = options | {"action": parent}
+    action = action_of(module, options)
+    # A flag that puts a value of its own into its `dest` is no mere spelling of another.
+    dest = module.text(options.get("dest")) if action in _STORES | _TURNS_ON else ""
+    long_names = [name[2:] for name in names if name.startswith("--")]
+    return spelt(long_names, _described(module, options, base), negatable=action == _NEGATABLE, dest=dest)
 
 
 def action_of(module: Module, options: dict[str, ast.expr]) -> str:
@@ -73,8 +71,7 @@ def action_of(module: Module, options: dict[str, ast.expr]) -> str:
     return module.text(node) if isinstance(node, ast.Constant) else last_name(node)
 
 
-def describe(module: Module, options: dict[str, ast.expr], base: Flag | None = None) -> Flag:
-    """The flag that these keyword arguments make, where `base` is what its annotation says."""
+def _described(module: Module, options: dict[str, ast.expr], base: Flag | None) -> Flag:
     flag: Flag = {"values": "1"} if base is None else base.copy()
     action = action_of(module, options)
     if "nargs" in options:
@@ -91,13 +88,9 @@ def describe(module: Module, options: dict[str, ast.expr], base: Flag | None = N
         flag.pop("choices", None)
     if "error_message" in options:
         flag["removed"] = module.text(options["error_message"])
-    elif action.startswith("Deprecated") or _is_true(module, options.get("deprecated")):
+    elif action.startswith("Deprecated") or module.constant(options.get("deprecated")) is True:
         flag["deprecated"] = module.text(options.get("new_flag"))
     return flag
-
-
-def _is_true(module: Module, node: ast.expr | None) -> bool:
-    return module.constant(node) is True
 
 
 def _count(module: Module, node: ast.expr) -> str:
@@ -161,6 +154,12 @@ def kinds(module: Module, node: ast.AST, aliases: frozenset[str] = frozenset()) 
             yield from kinds(home, definition, aliases | {name})
     else:
         yield ValueKind("unknown")
+
+
+def literal_values(package: Package, path: str, name: str) -> list[str]:
+    """The choices of a `Literal` that a module names."""
+    literals = [kind for module in package.modules(path) for kind in kinds(module, ast.Name(name))]
+    return sorted({choice for literal in literals for choice in literal.choices})
 
 
 def _literal(module: Module, items: list[ast.expr], aliases: frozenset[str]) -> tuple[str, ...]:

@@ -7,9 +7,10 @@ import re
 from typing import Any
 
 from ...flags.table import Flag
-from .declared import sglang as declared
-from .options import action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
+from .declared import sglang as declarations
+from .options import argument_calls, declared, kinds
 from .syntax import (
+    Definition,
     Module,
     Package,
     class_constants,
@@ -46,10 +47,8 @@ def read(package: Package) -> dict[str, Any]:
     modules = package.modules(MARKER, *sorted(filter(_FIELDS.fullmatch, package.files)))
     flags: dict[str, Flag] = {}
     for module in modules:
-        for home, definition in [
-            *((module, own_class) for own_class in module.classes),
-            *_listed_classes(module),
-        ]:
+        own_classes = [(module, definition) for definition in module.classes]
+        for home, definition in own_classes + _listed_classes(module):
             for name, annotation in class_fields(definition).items():
                 flags |= _field(home, name, annotation)
         for call in argument_calls(module):
@@ -62,7 +61,11 @@ def read(package: Package) -> dict[str, Any]:
             flags[name] = flags[name] | lookup
     for name, advice in modules[0].advice("REMOVED_FLAGS").items():
         flags[name.removeprefix("--")] = {"removed": advice}
-    fields = {"flags": flags, "architectures": _architectures(package), "declared": declared.read(package)}
+    fields = {
+        "flags": flags,
+        "architectures": _architectures(package),
+        "declared": declarations.read(package),
+    }
     return fields | _variables(package)
 
 
@@ -96,15 +99,11 @@ def _sampler_names(node: ast.AST) -> list[str]:
     return []
 
 
-def _listed_classes(module: Module) -> list[tuple[Module, ast.ClassDef]]:
+def _listed_classes(module: Module) -> list[Definition]:
     """The classes whose fields make up `ServerArgs`. A model may declare some beside its own config."""
-    match module.lookup("_INPUT_NAMESPACES"):
-        case (_, ast.List(items)):
-            definitions = filter(None, (module.lookup(last_name(item)) for item in items))
-            return [
-                (home, definition) for home, definition in definitions if isinstance(definition, ast.ClassDef)
-            ]
-    return []
+    listing = module.definition_of("_INPUT_NAMESPACES")
+    names = map(last_name, listing.elts) if isinstance(listing, ast.List) else ()
+    return list(filter(None, map(module.class_named, names)))
 
 
 def _registry_keys(package: Package, flag: str) -> list[ast.expr]:
@@ -121,12 +120,12 @@ def _registered(
     module: Module, names: list[str], options: dict[str, ast.expr], base: Flag | None = None
 ) -> dict[str, Flag]:
     """The spellings of one flag, with the choices that SGLang keeps only in order to refuse them."""
-    flag = describe(module, options, base)
-    converter = options.get("type")
-    if isinstance(converter, ast.Call) and last_name(converter) == "reject_removed_choice" and converter.args:
-        flag["removed_choices"] = _removed_choices(module.package, module.text(converter.args[0]))
-    negatable = action_of(module, options) == "BooleanOptionalAction"
-    return spelt(long_names(names), flag, negatable=negatable, dest=dest_of(module, options))
+    flags = declared(module, names, options, base)
+    match options.get("type"):
+        case ast.Call(function, [field, *_]) if last_name(function) == "reject_removed_choice":
+            for flag in flags.values():
+                flag["removed_choices"] = _removed_choices(module.package, module.text(field))
+    return flags
 
 
 def _removed_choices(package: Package, field: str) -> dict[str, str]:

@@ -21,6 +21,9 @@ PARSED_TOKENS = 1_000_000
 CONSTANT_ITEMS = 1_000_000
 """The items and characters that working out all of a package's constants may produce."""
 
+Definition = tuple["Module", ast.ClassDef]
+"""A class, with the module that defines it."""
+
 
 class Package:
     """The modules of one package, by their paths inside it, each parsed when first needed."""
@@ -30,8 +33,7 @@ class Package:
     ) -> None:
         self.name = name
         self._is_lenient = is_lenient
-        """Whether a module that cannot be parsed counts as empty, for a reader that can do without it."""
-        self.ancestries: dict[ast.ClassDef, list[tuple[Module, ast.ClassDef]]] = {}
+        self.ancestries: dict[ast.ClassDef, list[Definition]] = {}
         self.files = files
         self.location = location
         self._modules: dict[str, Module] = {}
@@ -47,6 +49,10 @@ class Package:
             self._measure(path)
         self._modules.update({path: Module(self, path, self._parse(path)) for path in new})
         return [self._modules[path] for path in paths if path in self.files]
+
+    def lenient(self, files: dict[str, bytes] | None = None) -> Package:
+        """A copy with limits of its own, in which a module that cannot be parsed counts as empty."""
+        return Package(self.name, files or self.files, self.location, is_lenient=True)
 
     def spend(self, work: int, path: str) -> None:
         """Count work towards the limit, which stops constants that are defined so as to grow without end."""
@@ -128,6 +134,13 @@ class Module:
                 return None
             module = target
         return (module, definition) if definition else None
+
+    def class_named(self, name: str) -> Definition | None:
+        return as_class(self.lookup(name))
+
+    def definition_of(self, name: str) -> ast.AST | None:
+        """As `lookup`, where the module that has it does not matter."""
+        return found[1] if (found := self.lookup(name)) else None
 
     def follow(self, statement: ast.ImportFrom, name: str) -> tuple[Module, ast.AST] | None:
         """What one import, wherever it stands, binds to a name."""
@@ -228,6 +241,14 @@ class Module:
         return sentences(self.constant(ast.Name(name)))
 
 
+def as_class(found: tuple[Module, ast.AST] | None) -> Definition | None:
+    return (found[0], found[1]) if found and isinstance(found[1], ast.ClassDef) else None
+
+
+def methods(definition: ast.ClassDef) -> dict[str, ast.FunctionDef]:
+    return {method.name: method for method in definition.body if isinstance(method, ast.FunctionDef)}
+
+
 def _imported_name(statement: ast.ImportFrom, name: str) -> str:
     """What a name that an import binds is called where it comes from."""
     return next((alias.name for alias in statement.names if alias.asname == name), name)
@@ -258,6 +279,7 @@ def _definitions(statement: ast.stmt) -> Iterator[tuple[str, ast.AST | None]]:
             yield from ((alias.asname or alias.name, statement) for alias in aliases)
         case (
             ast.AugAssign(target=ast.Name(id=name))
+            | ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name))])
             | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
         ):
             yield name, None

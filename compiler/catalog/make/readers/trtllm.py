@@ -7,8 +7,9 @@ from typing import Any
 
 from ...flags.table import Flag
 from . import trtllm_schema
-from .configs import Configs, Definition, extra_setting, lineage
-from .syntax import Package, entries, last_name
+from .ancestry import whole_ancestry
+from .configs import Configs, extra_setting
+from .syntax import Definition, Package, entries, last_name
 
 MARKER = "llmapi/llm_args.py"
 _SERVER = "commands/serve.py"
@@ -25,10 +26,9 @@ def read(package: Package) -> dict[str, Any]:
 def _from_classes(package: Package) -> dict[str, Any]:
     (module,) = package.modules(MARKER)
     configs = Configs(_is_closed)
-    match module.lookup("TorchLlmArgs") or module.lookup("LlmArgs"):
-        case (home, ast.ClassDef() as definition) if keys := configs.keys(lineage(home, definition)):
-            return {"flags": _taken_out(package) | keys, "configs": configs.classes}
-    return {"flags": {}}
+    arguments = module.class_named("TorchLlmArgs") or module.class_named("LlmArgs")
+    keys = configs.keys(whole_ancestry(*arguments)) if arguments else {}
+    return {"flags": keys and _taken_out(package) | keys, "configs": configs.classes}
 
 
 def _is_closed(family: list[Definition]) -> bool:

@@ -11,10 +11,11 @@ import re
 from typing import Any, NamedTuple
 
 from ...flags.table import Flag, with_opposites
-from .configs import Configs, Definition, bounds_of, extra_setting
+from .configs import Configs, bounds_of, extra_setting
 from .declared import vllm_kernels, vllm_models
-from .options import ValueKind, action_of, argument_calls, describe, dest_of, kinds, long_names, spelt
+from .options import ValueKind, argument_calls, declared, kinds, literal_values, spelt
 from .syntax import (
+    Definition,
     Module,
     Package,
     class_constants,
@@ -30,6 +31,7 @@ from .syntax import (
 MARKER = "engine/arg_utils.py"
 VARIABLE = re.compile(rb"VLLM_[A-Z0-9_]{1,200}")
 _SERVER = re.compile(r"entrypoints/\w+/cli_args\.py")
+_FRONTEND = "FrontendArgs"
 _PARSER = "utils/argparse_utils.py"
 _FOLDS_SPECULATIVE_KEYS = b'k.replace("-", "_"): v for k, v in self.speculative_config.items()'
 _REGISTRIES = {
@@ -91,16 +93,11 @@ def read(package: Package) -> dict[str, Any]:
     }
 
 
-def _listed(package: Package, path: str, listing: str) -> list[str]:
-    literals = [kind for module in package.modules(path) for kind in kinds(module, ast.Name(listing))]
-    return sorted({choice for literal in literals for choice in literal.choices})
-
-
 def _close_for_plugins(package: Package, flags: dict[str, Flag], configs: Configs) -> None:
     """Give their values back to the keys whose annotation takes any text only for a plugin's sake."""
     for (owner, key), (path, listing) in _OPEN_FOR_PLUGINS.items():
         keys = configs.classes.get(owner, {})
-        if keys.get(key) == {} and (choices := _listed(package, path, listing)):
+        if keys.get(key) == {} and (choices := literal_values(package, path, listing)):
             keys[key] = {"choices": choices}
     methods = configs.classes.get("SpeculativeConfig", {}).get("method", {}).get("choices")
     if methods and "choices" not in flags.get("spec-method", {"choices": []}):
@@ -112,15 +109,14 @@ def _looked_up(package: Package, configs: Configs) -> dict[str, Flag]:
     flags: dict[str, Flag] = {}
     for flag, (path, name) in _REGISTRIES.items():
         for module in package.modules(path):
-            match module.lookup(name):
-                case (_, registry) if (keys := literal_keys(registry)) is not None:
-                    flags[flag] = {"names": sorted(keys)}
+            if (keys := literal_keys(module.definition_of(name))) is not None:
+                flags[flag] = {"names": sorted(keys)}
     backend = configs.classes.get("AttentionConfig", {}).get("backend", {})
     if backend.get("type") == "upper":
         flags["attention-backend"] = {"type": "upper", "names": backend["choices"]}
     for flag, (path, listing, guard) in _GUARDED.items():
         is_guarded = any(module.lookup(guard) for module in package.modules(path))
-        if is_guarded and (names := _listed(package, path, listing)):
+        if is_guarded and (names := literal_values(package, path, listing)):
             flags[flag] = {"names": names}
     return flags
 
@@ -131,8 +127,8 @@ class _Types:
     def __init__(self, engine: Module) -> None:
         self._forbids = b'extra="forbid"' in engine.package.files.get("config/utils.py", b"")
         self.configs = Configs(self._is_closed)
-        rules = engine.lookup("_compute_kwargs")
-        self._sizes = strings_in(rules[1]) if rules else None
+        rules = engine.definition_of("_compute_kwargs")
+        self._sizes = strings_in(rules) if rules else None
         """The fields that it singles out, which are those that take `8k`. None if that is not known."""
 
     def _is_closed(self, family: list[Definition]) -> bool:
@@ -195,17 +191,17 @@ class _Calls:
 
     def flags(self) -> dict[str, Flag]:
         flags: dict[str, Flag] = {}
+        has_fields = any(definition.name.endswith(_FRONTEND) for definition in self.module.classes)
         for call in argument_calls(self.module):
             options, base = keywords(call), None
             for unpacked in [keyword.value for keyword in call.keywords if keyword.arg is None]:
                 field = self._field(unpacked)
                 base = self._typed(field) if field else {}
                 options = (self.edits.get(field, {}) if field else {}) | entries(unpacked) | options
-            action = action_of(self.module, options)
-            negatable = action == "BooleanOptionalAction" or (not action and base == {"values": "0"})
-            names = long_names([self.module.text(argument) for argument in call.args])
-            flag, dest = describe(self.module, options, base), dest_of(self.module, options)
-            flags |= spelt(names, flag, negatable=negatable, dest=dest)
+            if base == {"values": "0"}:
+                options.setdefault("action", ast.Name("BooleanOptionalAction"))
+            if not (has_fields and _spells_a_field(call)):
+                flags |= declared(self.module, list(map(self.module.text, call.args)), options, base)
         return flags
 
     def _field(self, node: ast.expr) -> _Field | None:
@@ -224,8 +220,8 @@ class _Calls:
 
     def _typed(self, field: _Field) -> Flag:
         """The flag that a field's annotation gives, without the choices that the module takes out again."""
-        match self.module.lookup(field.owner):
-            case (module, ast.ClassDef() as owner) if annotation := class_fields(owner).get(field.name):
+        match self.module.class_named(field.owner):
+            case (module, owner) if annotation := class_fields(owner).get(field.name):
                 flag = self.types.flag(module, field.name, annotation)
                 if field.owner not in _OPTIONAL_CONFIGS and "SkipValidation" not in ast.unparse(annotation):
                     flag |= bounds_of(module, class_constants(owner).get(field.name))
@@ -242,10 +238,15 @@ def _is_mapping(kind: ValueKind) -> bool:
     return "dict" in (kind.name, *(subscript(base)[0] for base in bases))
 
 
+def _spells_a_field(call: ast.Call) -> bool:
+    """Whether a call is that of the loop which makes a flag of each field that `_frontend_fields` reads."""
+    return any("key.replace('_', '-')" in ast.unparse(name) for name in call.args)
+
+
 def _frontend_fields(module: Module, types: _Types) -> dict[str, Flag]:
     flags: dict[str, Flag] = {}
     for definition in module.classes:
-        if definition.name.endswith("FrontendArgs"):
+        if definition.name.endswith(_FRONTEND):
             for name, annotation in class_fields(definition).items():
                 flag = types.flag(module, name, annotation)
                 flags |= spelt([name.replace("_", "-")], flag, negatable=flag.get("values") == "0")
@@ -253,7 +254,5 @@ def _frontend_fields(module: Module, types: _Types) -> dict[str, Flag]:
 
 
 def _variables(package: Package) -> dict[str, bool]:
-    for module in package.modules("envs.py"):
-        if definition := module.lookup("environment_variables"):
-            return dict.fromkeys(entries(definition[1]), True)
-    return {}
+    registries = (module.definition_of("environment_variables") for module in package.modules("envs.py"))
+    return {name: True for registry in registries for name in entries(registry)}

@@ -9,8 +9,9 @@ import ast
 import re
 
 from ....flags.declared import CUDA, DEVICES, ROCM, AttentionLimits, Declarations
+from ..ancestry import whole_ancestry
 from ..syntax import Module, Package, last_name
-from .classes import ancestry, forward_parameters, is_fully_read, names_parameter, outlines
+from .classes import forward_parameters, names_parameter, outlines
 from .groups import by_device, grouped
 from .supposing import RAISES, Holder, Supposition
 
@@ -31,12 +32,9 @@ def read(package: Package) -> Declarations:
 
 
 def _entry_classes(module: Module) -> list[str]:
-    match module.lookup("EntryClass"):
-        case (_, ast.Name(name)):
-            return [name]
-        case (_, ast.List(items)) if all(isinstance(item, ast.Name) for item in items):
-            return list(map(last_name, items))
-    return []
+    entry = module.definition_of("EntryClass")
+    items = entry.elts if isinstance(entry, ast.List) else [entry]
+    return list(map(last_name, items)) if all(isinstance(item, ast.Name) for item in items) else []
 
 
 def _mentioned_classes(source: bytes) -> list[str]:
@@ -45,17 +43,14 @@ def _mentioned_classes(source: bytes) -> list[str]:
 
 
 def _lacks_pipeline(module: Module, name: str) -> bool:
-    match module.lookup(name):
-        case (home, ast.ClassDef() as definition) if is_fully_read(family := ancestry(home, definition)):
-            parameters = forward_parameters(family)
-            return parameters is not None and not names_parameter(parameters, "pp_proxy_tensors")
-    return False
+    definition = module.class_named(name)
+    parameters = definition and forward_parameters(whole_ancestry(*definition))
+    return parameters is not None and not names_parameter(parameters, "pp_proxy_tensors")
 
 
 def _attention(package: Package) -> dict[str, list[AttentionLimits]]:
-    source = Package(package.name, package.files, package.location, is_lenient=True)
     backends = {}
-    for module in source.modules(_ATTENTION):
+    for module in package.lenient().modules(_ATTENTION):
         for function in [node for node in module.tree.body if isinstance(node, ast.FunctionDef)]:
             for decorator in function.decorator_list:
                 match decorator:

@@ -13,9 +13,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ....flags.declared import CUDA, DEVICES, ROCM
-from ..configs import Definition
-from ..syntax import Module, class_constants, last_name
-from .classes import ancestry
+from ..ancestry import ancestry
+from ..syntax import Definition, Module, class_constants, last_name, methods
 
 OPEN: Any = object()
 RAISES: Any = object()
@@ -111,9 +110,7 @@ def _device_questions(device: str) -> dict[str, Callable[..., Any]]:
         "is_device_capability_family": lambda capability: major == capability // 10,
         "DeviceCapability": ComputeCapability,
         "MultipleOf": lambda base: base,
-        "list": lambda items: items,
-        "tuple": lambda items: items,
-        "frozenset": lambda items: items,
+        **dict.fromkeys(("list", "tuple", "frozenset"), lambda items: items),
     }
 
 
@@ -146,11 +143,10 @@ class Supposition:
         depth: int,
     ) -> list[Any]:
         for place, (module, definition) in enumerate(family):
-            for method in definition.body:
-                if isinstance(method, ast.FunctionDef) and method.name == name:
-                    is_static = "staticmethod" in map(last_name, method.decorator_list)
-                    frame = _Frame(module, depth=depth, later=family[place + 1 :])
-                    return self._call(frame, method, values if is_static else [owner, *values], named)
+            if method := methods(definition).get(name):
+                is_static = "staticmethod" in map(last_name, method.decorator_list)
+                frame = _Frame(module, depth=depth, later=family[place + 1 :])
+                return self._call(frame, method, values if is_static else [owner, *values], named)
         return [OPEN]
 
     def _call(

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....flags.declared import CUDA, DEVICES, ROCM, AttentionLimits, Declarations
-from ..options import kinds
-from ..syntax import Module, Package, class_constants, entries, last_name, strings_in
-from .classes import ancestry, is_for, is_fully_read
+from ..ancestry import ancestry, whole_ancestry
+from ..options import literal_values
+from ..syntax import Module, Package, class_constants, entries, last_name, methods, strings_in
+from .classes import is_for
 from .groups import by_device
 from .supposing import OPEN, EnumMember, SourceClass, Supposition, is_never, sole
 
@@ -43,14 +44,9 @@ _LARGEST_BLOCK = 256
 
 
 def read(package: Package) -> Declarations:
-    source = Package(package.name, package.files, package.location, is_lenient=True)
+    source = package.lenient()
     suppositions = {device: Supposition(device) for device in DEVICES}
-    caches = [
-        choice
-        for module in source.modules("config/cache.py")
-        for kind in kinds(module, ast.Name("CacheDType"))
-        for choice in kind.choices
-    ]
+    caches = literal_values(source, "config/cache.py", "CacheDType")
     backends = dict(_attention_backends(source))
     attention = {
         name: by_device({device: _limits(on, backend, caches) for device, on in suppositions.items()})
@@ -78,22 +74,21 @@ def read(package: Package) -> Declarations:
 
 def _attention_backends(package: Package) -> Iterator[tuple[str, SourceClass]]:
     for registry in package.modules(_REGISTRY):
-        _, enum = registry.lookup("AttentionBackendEnum") or (None, None)
+        enum = registry.definition_of("AttentionBackendEnum")
         for name, value in class_constants(enum).items() if isinstance(enum, ast.ClassDef) else ():
             path, _, class_name = registry.text(value).removeprefix("vllm.").rpartition(".")
             paths = () if _OTHER_HARDWARE.search(name) else (path.replace(".", "/") + ".py",)
             for module in package.modules(*paths):
-                match module.lookup(class_name):
-                    case (home, ast.ClassDef() as definition) if is_fully_read(ancestry(home, definition)):
-                        yield name, SourceClass(home, definition)
+                if (backend := module.class_named(class_name)) and whole_ancestry(*backend):
+                    yield name, SourceClass(*backend)
 
 
 def _defaults(package: Package) -> dict[str, list[str]]:
     defaults = {}
     for platform in (CUDA, ROCM):
         for module in package.modules(f"platforms/{platform}.py"):
-            if priorities := module.lookup("_get_backend_priorities"):
-                members = [node for node in ast.walk(priorities[1]) if isinstance(node, ast.Attribute)]
+            if priorities := module.definition_of("_get_backend_priorities"):
+                members = [node for node in ast.walk(priorities) if isinstance(node, ast.Attribute)]
                 names = {node.attr for node in members if last_name(node.value) == "AttentionBackendEnum"}
                 defaults[platform] = sorted(names)
     return defaults
@@ -137,13 +132,8 @@ def _limits(on: Supposition, backend: SourceClass, caches: list[str]) -> Attenti
 
 
 def _block_unit(on: Supposition, backend: SourceClass) -> int:
-    has_own_test = any(
-        getattr(method, "name", "") == "supports_block_size"
-        for module, definition in ancestry(backend.module, backend.definition)
-        if module.path != _BASE
-        for method in definition.body
-    )
-    if has_own_test:
+    family = ancestry(backend.module, backend.definition)
+    if any("supports_block_size" in methods(member) for module, member in family if module.path != _BASE):
         sizes = [
             size
             for size in range(1, _LARGEST_BLOCK + 1)
@@ -182,7 +172,7 @@ def _lacks_device(on: Supposition, oracle: Module, mapped: ast.expr) -> bool:
     """Whether every kernel behind a name says no to the device."""
     value = on.value(oracle, mapped)
     members = value if isinstance(value, tuple) else (value,)
-    _, function = oracle.lookup("backend_to_kernel_cls") or (None, None)
+    function = oracle.definition_of("backend_to_kernel_cls")
     if not isinstance(function, ast.FunctionDef) or function not in oracle.tree.body:
         return False
     if not all(isinstance(one, EnumMember) for one in members):

@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 
 from ....flags.declared import CUDA, ROCM, Declarations
-from ..configs import Definition
-from ..syntax import Module, Package, class_constants, entries, last_name, strings_in
-from .classes import ancestry, forward_parameters, is_for, is_fully_read, names_parameter, outlines
+from ..ancestry import whole_ancestry
+from ..syntax import Definition, Package, as_class, class_constants, entries, last_name, strings_in
+from .classes import forward_parameters, is_for, names_parameter, outlines
 from .groups import grouped
 
 _FLAT, _BY_PLATFORM = "model_executor/models/", "models/"
@@ -51,10 +51,10 @@ def _registered(package: Package) -> dict[str, tuple[str, str]]:
     """Each architecture's module, as a path without its ending, and class. Empty if a list is unread."""
     registered: dict[str, tuple[str, str]] = {}
     for module in package.modules(_REGISTRY):
-        match module.lookup("_VLLM_MODELS"):
-            case (_, ast.Dict(keys, parts)) if not any(keys):
+        match module.definition_of("_VLLM_MODELS"):
+            case ast.Dict(keys, parts) if not any(keys):
                 for part in parts:
-                    _, listing = module.lookup(last_name(part)) or (None, None)
+                    listing = module.definition_of(last_name(part))
                     if not isinstance(listing, ast.Dict):
                         return {}
                     for architecture, value in entries(listing).items():
@@ -66,7 +66,7 @@ def _registered(package: Package) -> dict[str, tuple[str, str]]:
 
 def _classes(package: Package, path: str, name: str, platform: str) -> list[Definition | None]:
     """The classes that a registered name may be. A model's package imports one for each platform."""
-    declarations: list[tuple[Module, ast.AST] | None] = []
+    declarations = []
     for module in package.modules(f"{path}.py", f"{path}/__init__.py"):
         imports = [
             node
@@ -75,15 +75,12 @@ def _classes(package: Package, path: str, name: str, platform: str) -> list[Defi
         ]
         own = [node for node in imports if is_for(platform, (node.module or "").split("."))]
         declarations += [module.follow(node, name) for node in own] if imports else [module.lookup(name)]
-    return [
-        (found[0], found[1]) if found and isinstance(found[1], ast.ClassDef) else None
-        for found in declarations
-    ]
+    return list(map(as_class, declarations))
 
 
 def _lacking(classes: list[Definition | None], marks: dict[str, str]) -> list[str]:
-    families = [ancestry(*definition) for definition in classes if definition]
-    if not families or len(families) < len(classes) or not all(map(is_fully_read, families)):
+    families = [whole_ancestry(*definition) if definition else [] for definition in classes]
+    if not families or not all(families):
         return []
     return [
         ability
