@@ -62,7 +62,9 @@ def _method(role: Role, keys: SpeculationKeys) -> tuple[str, Node] | None:
     named = [node for name in keys.method if (node := role.arg(name)) and node.value]
     if len({str(node.plain).lower() for node in named}) > 1:
         message = f"{' and '.join(keys.method)} are one flag, and they name different methods"
-        raise failure("speculation", message, named[1], related=[see("other", named[0])])
+        raise failure(
+            "speculation", message, named[1], related=[see("other", named[0])], fix="delete one of the two"
+        )
     return (str(named[0].plain).lower(), named[0]) if named else None
 
 

@@ -44,6 +44,11 @@ def test_expression_without_its_dollar(tmp_path):
     assert "${{ ... }}" in findings(tmp_path, rule="yaml")[0]["fix"]
 
 
+def test_concurrency_spelt_out(tmp_path):
+    root = project(tmp_path, recipe={"roles": {"agg": {"args": {"page-size": "${{ point.concurrency }}"}}}})
+    assert findings(root, rule="expression")[0]["message"].endswith("did you mean conc?")
+
+
 @pytest.mark.parametrize(
     ("block", "fixes"),
     [

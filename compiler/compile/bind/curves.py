@@ -102,9 +102,9 @@ class Curves:
         length = models[0].get(mode, spec.length)
         if length is None or not models[0][mode].is_map:
             related = [see("curve", models[0].nearest(mode))]
-            raise failure(
-                LAYER, f"{path} has no {mode} value for draft length {spec.length}", spec.at, related=related
-            )
+            message = f"{path} has no {mode} value for draft length {spec.length}"
+            fix = "use a draft length that the curve has, or measure this one and add it"
+            raise failure(LAYER, message, spec.at, related=related, fix=fix)
         if type(length.value) not in (int, float) or not 1 <= length.value <= spec.length + 1:
             raise failure(LAYER, f"an acceptance length must be from 1 to {spec.length + 1} here", length)
         return length

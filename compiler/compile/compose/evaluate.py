@@ -216,6 +216,8 @@ class _Values:
             return f"{message}: the job has no DRAM budget"
         if path[0] in ("cluster", "fabric") and len(self._clusters) != 1:
             return f"{message}: the runner label does not name one cluster"
+        if name.startswith("conc") and "conc" in known:  # `concurrencies` is spelt more alike, but is a list
+            return f"{message}; did you mean conc?"
         return f"{message}; {suggest(name, known)}" if known else message
 
 
