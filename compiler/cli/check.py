@@ -138,7 +138,8 @@ def check(
         else:
             placed = _with_selection_named(placed, selection)
             detail: Detail = "full" if only_rules else "short"
-            report(placed, err=False, summary=False, detail=detail, check_command=again)
+            # Asking the engine again takes minutes, so its findings are all listed now.
+            report(placed, err=False, summary=False, detail=detail, check_command="" if engine else again)
     else:
         _print_for_programs(asked, shown, form, project.root, base)
     if form not in ("json", "sarif"):

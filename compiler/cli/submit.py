@@ -81,7 +81,9 @@ def submit(
         engine_progress=EngineProgressLine(),
         progress=progress,
     )
-    report(plan.diagnostics, check_command=selection.command("check", *sweep.paths))
+    # check finds the same again only if the jobs are as the project has them, and no engine was asked.
+    check_command = "" if engine or sweep.vary else selection.command("check", *sweep.paths)
+    report(plan.diagnostics, check_command=check_command)
     if plan.engine:
         click.echo(engine_tally(plan.engine), err=True)
     if plan.failed and not force:
