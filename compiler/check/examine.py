@@ -1,7 +1,5 @@
 """Applying the rules to compiled jobs. The result is plain data, so another process can send it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What the selected jobs use of their project, for the rules that look for what nothing uses."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ..compile.build import Build

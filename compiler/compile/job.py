@@ -1,7 +1,5 @@
 """A job: the unit that is compiled, checked, compared and submitted."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -5,8 +5,6 @@ the field reaches the matrix, expressions and the fingerprint, and travels to `b
 of its own name. A project's `row-fields` are further lines of the same table.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 

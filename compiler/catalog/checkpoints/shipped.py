@@ -1,7 +1,5 @@
 """The records that infx ships, and the other names that reach them (`data/models.yaml`)."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache

@@ -3,8 +3,6 @@
 Only what the source certainly lacks is kept, so whatever could not be read is never held against a job.
 """
 
-from __future__ import annotations
-
 from typing import Literal, TypedDict
 
 CUDA, ROCM = "cuda", "rocm"

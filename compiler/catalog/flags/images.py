@@ -1,7 +1,5 @@
 """What a container image's name proves about the engine inside it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Which builds of an engine or a frontend a job may run."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from .table import Table

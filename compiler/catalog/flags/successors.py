@@ -1,7 +1,5 @@
 """What a flag or a variable is called in another build of a program, where the tables are certain of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, wraps

@@ -3,8 +3,6 @@
 An objection counts only if every such build has it. `check/views/certainty.py` then says how sure it is.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from ...model.diagnostics import Severity, did_you_mean

@@ -1,7 +1,5 @@
 """Trying a refusal's fix on the worker before it is shown, so that it does not lead into another refusal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple

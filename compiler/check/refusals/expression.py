@@ -3,8 +3,6 @@
 Python's parser reads the text, and the tree becomes plain functions. The text itself is never executed.
 """
 
-from __future__ import annotations
-
 import ast
 import operator
 import re

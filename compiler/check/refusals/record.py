@@ -1,7 +1,5 @@
 """One refusal, as a record describes it. `schemas/refusals.schema.json` has the form of the files."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The records that infx ships, and those that a project lays over them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache

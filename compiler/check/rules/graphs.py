@@ -1,7 +1,5 @@
 """Prefill CUDA graphs that SGLang turns off by itself. The conditions are in `data/prefill-graphs.yaml`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Whether a worker's parallel sizes divide its model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 

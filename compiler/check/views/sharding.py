@@ -1,7 +1,5 @@
 """How each engine divides a model among its GPUs. `data/sharding.yaml` says what each key means."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 

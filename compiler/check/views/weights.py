@@ -1,7 +1,5 @@
 """The least that a worker's weights take on its fullest GPU. Whatever is in doubt counts for less."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping, Sequence

@@ -5,8 +5,6 @@ the binder, the rejection of pins and of `--set`, the editor schema and RECIPES.
 until which edition it holds, and a project's own `bind` rules are further entries.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finding pins: keys that a recipe or a shared fragment sets although the row owns them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple

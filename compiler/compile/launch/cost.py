@@ -1,7 +1,5 @@
 """What jobs ask Slurm for, and what that adds up to on each cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from math import ceil, isfinite
 from typing import NamedTuple

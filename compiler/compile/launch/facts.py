@@ -1,7 +1,5 @@
 """The names in a launch, and what `data/launch.yaml` holds. Reading a run needs these, and no compiler."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Where a project keeps its files, in each of the two layouts."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from .files import Files

@@ -1,7 +1,5 @@
 """From the errors of jsonschema to diagnostics with a line and a suggestion."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 

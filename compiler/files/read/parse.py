@@ -4,8 +4,6 @@ The tree is built from libyaml's events without recursion, so the limits apply b
 or an alias can cost anything.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The parallel sizes of one worker: as a row labels them, and as a role's arguments set them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Any, NamedTuple

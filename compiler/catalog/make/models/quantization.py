@@ -1,7 +1,5 @@
 """How a checkpoint stores its weights, from the quantization configs that publishers' tools write."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple

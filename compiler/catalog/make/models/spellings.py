@@ -1,7 +1,5 @@
 """How publishers spell things in their checkpoints. `data/model-config.yaml` says what each key means."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
