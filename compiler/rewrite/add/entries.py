@@ -19,7 +19,7 @@ from ...model.diagnostics import failure, raise_errors, see
 from ...model.image import same_image
 from ...model.point import AGENTIC
 from ...model.tree import KeyPath, Node
-from ...model.values import as_int, as_text, digest
+from ...model.values import as_int, as_text, digest, grouped
 from ..change import Change
 from ..starter import DEMO_MASTER, is_demo
 from .derive import TRANSFER, NewRow
@@ -159,10 +159,7 @@ class Targets:
         return [target for target in self.by_key.values() if target.new_rows]
 
     def write(self, change: Change) -> None:
-        by_master = defaultdict(list)
-        for target in self.gaining:
-            by_master[target.master].append(target)
-        for master, targets in by_master.items():
+        for master, targets in grouped(self.gaining, lambda target: target.master).items():
             additions: dict[KeyPath, Any] = {}
             for target in targets:
                 _plan(target, additions)

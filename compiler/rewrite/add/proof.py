@@ -13,7 +13,7 @@ from ...compile.job import Job
 from ...compile.launch.site import Site
 from ...compile.launch.srtslurm import missing_facts, srtslurm_of
 from ...compile.workspace import Workspace
-from ...model.diagnostics import Diagnostic, collecting, errors_in, fault, see
+from ...model.diagnostics import Diagnostic, as_warnings, collecting, errors_in, fault, see
 from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.secrets import hidden
@@ -104,7 +104,7 @@ class Proof:
     def _site_faults(self, row: NewRow, job: Job) -> Iterator[Diagnostic]:
         for cluster in job.clusters:
             site = Site(row_of(job), cluster, job.recipe, self._root)
-            findings = [replace(lack, severity="warning") for lack in missing_facts(job, site)]
+            findings = as_warnings(missing_facts(job, site))
             with collecting(findings):
                 settings = srtslurm_of(site, partition=None)
                 self.remarks |= dict.fromkeys(staged_files(row, cluster, settings))

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +23,7 @@ from ...model.diagnostics import (
     fault,
     raise_errors,
 )
+from ...model.values import grouped
 from ...review.suggestion import NO_LINK_YET
 from ..change import Change
 from ..changelog import append_entries
@@ -156,12 +155,9 @@ class _Planner:
 
     def _placed(self, rows: list[NewRow], targets: Targets) -> list[NewRow]:
         """Give the rows of one recipe their entries, and a copy of it in each entry's folder."""
-        by_folder = defaultdict(list)
         for row in rows:
-            target = targets.target(row)
-            row.key = target.key
-            by_folder[targets.folder(target)].append(row)
-        for folder, together in by_folder.items():
+            row.key = targets.target(row).key
+        for folder, together in grouped(rows, lambda row: targets.folder(targets.by_key[row.key])).items():
             self._copies.place(self._change, folder, together)
         return rows
 
@@ -169,8 +165,7 @@ class _Planner:
         after = self._change.after().with_every_master()
         raise_errors(after.masters.diagnostics)
         proof = Proof(after, self._change.root, rows, self._progress)
-        for source, own in groupby(rows, lambda row: row.source):
-            own_rows = list(own)
+        for source, own_rows in grouped(rows, lambda row: row.source).items():
             addition.jobs[source.path] = [id for row in own_rows for id in proof.ids(row)]
             with self._refusing(source.path):
                 raise_errors([error for row in own_rows for error in proof.faults(row)])

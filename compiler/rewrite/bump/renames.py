@@ -18,6 +18,7 @@ from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, fault, reaching, see
 from ...model.recipe import is_passed
 from ...model.tree import KeyPath, Node
+from ...model.values import grouped
 from .places import Block, KeySite, Sharing
 from .readers import Consumer, Flags, Respelling, readers_of
 
@@ -188,11 +189,8 @@ def _additions(use: KeyUse, block: Block, rename: Respelling) -> dict[tuple[str,
 
 def _idle_sites(plan: RenamePlan, sharing: Sharing) -> Iterator[KeySite]:
     """The old name in variants that no job takes. It is renamed too, if it is for every job of the file."""
-    by_file: dict[str, list[KeyUse]] = defaultdict(list)
-    for use in plan.uses:
-        by_file[use.job.composition.recipe.file].append(use)
     taken = {site for use in plan.uses for site in use.sites}
-    for file, uses in by_file.items():
+    for file, uses in grouped(plan.uses, lambda use: use.job.composition.recipe.file).items():
         if all(use.sites <= plan.sites for use in uses):
             parents = {use.parent for use in uses}
             for key, block in uses[0].job.composition.recipe.blocks.items():

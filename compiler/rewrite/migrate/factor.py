@@ -10,7 +10,7 @@ from itertools import chain, count
 
 from ...compile.job import Job
 from ...compile.load.master_rules import REFERENCES
-from ...compile.load.recipes import FRAGMENTS, RecipeFile
+from ...compile.load.recipes import FRAGMENTS
 from ...compile.load.selectors import OVERRIDE, ZIP
 from ...compile.workspace import Workspace
 from ...files.read.files import whole_file
@@ -19,7 +19,7 @@ from ...files.write.writer import text_of
 from ...files.write.written import Written, as_written, fresh
 from ...model.diagnostics import plural
 from ...model.tree import Node, merge
-from ...model.values import canonical
+from ...model.values import canonical, grouped
 from .bundles import bundle
 from .draft import row_of
 from .families import families, sibling
@@ -42,12 +42,8 @@ class Factoring:
 
     def __init__(self, files: Mapping[str, str], workspace: Workspace, jobs: Iterable[Job]) -> None:
         self.files = dict(files)
-        self._users: dict[str, list[Job]] = {}
-        self._recipes: dict[str, RecipeFile] = {}
-        for job in jobs:
-            recipe = job.composition.recipe
-            self._recipes[recipe.file] = recipe
-            self._users.setdefault(recipe.file, []).append(job)
+        self._users = grouped(jobs, lambda job: job.composition.recipe.file)
+        self._recipes = {path: users[0].composition.recipe for path, users in self._users.items()}
         self._written = {
             path: _with_header(as_written(recipe.root)) for path, recipe in self._recipes.items()
         }

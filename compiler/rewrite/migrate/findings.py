@@ -11,7 +11,7 @@ from ...files.read.parse import Document
 from ...model.diagnostics import Diagnostic, errors_in, locate
 from ...model.secrets import without_secrets
 from ...model.tree import Node
-from ...model.values import show
+from ...model.values import grouped, show
 from .facts import MIGRATION
 from .old import REFUSALS
 
@@ -78,14 +78,12 @@ def repeats(document: Document, key: str = "") -> Iterator[Remark]:
 
 def sections(findings: Iterable[Remark]) -> dict[str, TopicSection]:
     """Every section of the report, with the topics that have something in them."""
-    topics: dict[str, dict[str, list[Remark]]] = {}
-    for finding in dict.fromkeys(findings):
-        topics.setdefault(finding.topic, {}).setdefault(without_secrets(finding.text), []).append(finding)
+    topics = grouped(dict.fromkeys(findings), lambda finding: finding.topic)
     return {
         name: TopicSection(
             section.title,
             [
-                Topic(*topic, [_saying(text, remarks) for text, remarks in topics[id].items()])
+                Topic(*topic, list(_sayings(topics[id])))
                 for id, topic in section.topics.items()
                 if id in topics
             ],
@@ -95,12 +93,12 @@ def sections(findings: Iterable[Remark]) -> dict[str, TopicSection]:
     }
 
 
-def _saying(text: str, remarks: list[Remark]) -> Saying:
-    mentions = dict.fromkeys(remark.at for remark in remarks)
-    places: dict[str, list[int]] = {}
-    for file, line, _ in mentions:
-        if file:
-            places.setdefault(file, []).extend([line] if line else [])
-    return Saying(
-        text, places, list(dict.fromkeys(remark.key for remark in remarks if remark.key)), len(mentions)
-    )
+def _sayings(findings: list[Remark]) -> Iterator[Saying]:
+    for text, remarks in grouped(findings, lambda finding: without_secrets(finding.text)).items():
+        mentions = dict.fromkeys(remark.at for remark in remarks)
+        places: dict[str, list[int]] = {}
+        for file, line, _ in mentions:
+            if file:
+                places.setdefault(file, []).extend([line] if line else [])
+        keys = list(dict.fromkeys(remark.key for remark in remarks if remark.key))
+        yield Saying(text, places, keys, len(mentions))

@@ -23,6 +23,7 @@ from ...model.diagnostics import Diagnostic, collecting, did_you_mean, failure, 
 from ...model.point import additional_settings
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath, Node
+from ...model.values import grouped
 from .draft import copies_of
 from .facts import MIGRATION
 
@@ -183,10 +184,7 @@ class OldProject:
 
     @cached_property
     def _files_by_name(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self.recipe_files:
-            paths.setdefault(posixpath.basename(path), []).append(path)
-        return paths
+        return grouped(self.recipe_files, posixpath.basename)
 
     @cached_property
     def curve_folders(self) -> list[str]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import pairwise
 
 from ruamel.yaml.error import YAMLError
@@ -33,7 +33,7 @@ from ...model.edition import Edition
 from ...model.point import DCGM_TELEMETRY, Kind
 from ...model.recipe import Recipe
 from ...model.tree import KeyPath, Node, drop, put
-from ...model.values import same
+from ...model.values import grouped, same
 from ..starter import standard_fragments
 from .old import OldEntry, OldRow, Original
 
@@ -111,15 +111,15 @@ def _as_fragment(
 ) -> Written:
     base: KeyPath = ("base",) if recipe.is_bundle else ()
     pins = {pin.path: None for point_kind in kinds for pin in recipe_pins(recipe, point_kind, edition)}
+    pins_by_block = grouped(pins, lambda path: path[: len(base)])
+    keeps_power, telemetry = _keeps_power(recipe, kinds), fragments[NATIVE.fragment(DCGM_TELEMETRY)]
+    blocks = {}
     for block in (base, *((key,) for key in recipe.blocks)):
-        paths = [path[len(block) :] for path in pins if path[: len(block)] == block]
-        paths += _telemetry(recipe, block, kinds, fragments[NATIVE.fragment(DCGM_TELEMETRY)])
+        paths = [path[len(block) :] for path in pins_by_block.get(block, ())]
+        paths += _telemetry(recipe, block, telemetry) if keeps_power else [("telemetry",)]
         paths += _client(recipe, kinds, fragments) if block == base else []
-        written = file.get(*block)
-        assert written is not None
-        for path in paths:
-            written = _without(written, path)
-        file = file.put(block, written)
+        blocks[block] = reduce(_without, paths, file.entries[block[0]] if block else file)
+    file = file.holding(file.entries | {key: blocks[key,] for (key,) in blocks}) if base else blocks[()]
     if _has_own_client(recipe, kinds):
         file = file.put((*base, *CLIENT[1]), Written(None, above=("# Not the lane's command.",)))
     for key in recipe.blocks:
@@ -163,15 +163,16 @@ def _client(recipe: RecipeFile, kinds: Collection[Kind], fragments: Mapping[str,
     return list(CLIENT) if given else []
 
 
-def _telemetry(
-    recipe: RecipeFile, block: KeyPath, kinds: Collection[Kind], fragment: Written
-) -> list[KeyPath]:
-    """The paths under `telemetry` to take out of one block: those that are refused, unused or now shared."""
+def _keeps_power(recipe: RecipeFile, kinds: Collection[Kind]) -> bool:
+    if set(kinds) <= {"SF", "SA"}:  # no single-node row can ask for power
+        return False
     variants = recipe.variants(None if recipe.blocks or not recipe.is_bundle else "base", recipe.root)
-    originals = [Original(recipe, variant) for variant in variants]
-    is_on = any(original.measures_power for original in originals) or recipe.base.read("telemetry", "enabled")
-    if not is_on or set(kinds) <= {"SF", "SA"}:  # no single-node row can ask for power
-        return [("telemetry",)]
+    is_on = any(Original(recipe, variant).measures_power for variant in variants)
+    return is_on or bool(recipe.base.read("telemetry", "enabled"))
+
+
+def _telemetry(recipe: RecipeFile, block: KeyPath, fragment: Written) -> list[KeyPath]:
+    """The paths under `telemetry` to take out of one block: those that are refused, or now shared."""
     own = recipe.root.nearest(*block)
     paths = refused_telemetry(own)
     if own is recipe.base:

@@ -18,7 +18,7 @@ from ...compile.load.recipes import FRAGMENTS
 from ...files.write.written import Written
 from ...model.engine import engine_named
 from ...model.tree import KeyPath, Node
-from ...model.values import dotted
+from ...model.values import dotted, grouped
 from .comments import attributed, pooled
 from .facts import MIGRATION, FragmentKind
 from .traits import Traits
@@ -90,11 +90,8 @@ def shared_fragments(holders: Sequence[BaseRecipe], taken: Collection[str]) -> l
 def _groups(holders: Sequence[BaseRecipe], kind: FragmentKind) -> Iterator[list[BaseRecipe]]:
     """The holders that the kind's traits describe alike, where they are varied enough to show a rule."""
     names = [*kind.traits, "layout"]
-    groups: dict[tuple[str, ...], list[BaseRecipe]] = {}
-    for holder in holders:
-        if all(name in holder.traits for name in names) and holder.traits[names[0]]:
-            groups.setdefault(tuple(holder.traits[name] for name in names), []).append(holder)
-    for members in groups.values():
+    described = [each for each in holders if each.traits.keys() >= set(names) and each.traits[names[0]]]
+    for members in grouped(described, lambda holder: tuple(holder.traits[name] for name in names)).values():
         spans = kind.spans
         is_varied = all(len({member.traits.get(name) for member in members}) >= spans[name] for name in spans)
         has_room = all(len(holder.fragments) < _MOST_FRAGMENTS for holder in members)
