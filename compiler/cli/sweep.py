@@ -40,7 +40,10 @@ def _variations(ctx: click.Context, parameter: click.Parameter, texts: tuple[str
 
 
 vary_option = _filter(
-    "--vary", metavar="PATH=A,B", callback=_variations, about="One job for each combination of such values."
+    "--vary",
+    metavar="PATH=A,B",
+    callback=_variations,
+    about="Try these values of a recipe's key, with a job for each combination.",
 )
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 
