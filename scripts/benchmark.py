@@ -1,6 +1,7 @@
 """Time each infx command and library call as a whole process, and compare it with related work.
 
-PROJECT, which may be a folder of plain recipes, takes the place of the made-up inputs.
+PROJECT, which may be a folder of plain recipes, takes the place of the made-up inputs. srtctl and Slurm
+are stand-ins, so nothing is submitted, and nothing is downloaded.
 """
 
 import compileall
@@ -11,12 +12,11 @@ import shutil
 import subprocess
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, partial
 from pathlib import Path
-from statistics import median
+from statistics import median, mode
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ PROGRAMS = {
     "python": sys.executable,
     "scripts": SCRIPTS,
 }
-LIBRARY = "import sys; from infx_recipes import *; project = Project.open(sys.argv[1]); "
+OFFLINE = {"HF_HUB_OFFLINE": "1", "PIP_NO_INDEX": "1", "GIT_ALLOW_PROTOCOL": "file"}
 LOADER = "srtctl's loader"
 
 
@@ -51,10 +51,19 @@ class Row(NamedTuple):
     """Whether it is also timed on a larger input."""
 
 
-def call(name: str, code: str, against: str, project: str = "{project}", values: str = "") -> Row:
-    """A library call. `values` are its `sys.argv[2:]`."""
-    return Row(f"Project.{name}", f"{{python}} -c {shlex.quote(LIBRARY + code)} {project} {values}", against)
+def call(name: str, code: str, values: str, against: str) -> Row:
+    """A library call. Its code has the words of `values` as `given`."""
+    program = f"import sys; from infx_recipes import Project, Sweep; given = sys.argv[1:]; {code}"
+    return Row(f"Project.{name}", f"{{python}} -c {shlex.quote(program)} {values}", against)
 
+
+def method(name: str, code: str, values: str, against: str, project: str = "{project}") -> Row:
+    """As `call`, with the `project` open."""
+    return call(name, f"project = Project.open(given.pop()); {code}", f"{values} {project}", against)
+
+
+SUBMIT = "{infx} -C {project} submit --force --cluster {cluster} --max-nodes 72 --canary"
+PLAN = "project.plan(given[0], Sweep(cluster=given[1]), max_nodes=72, canary=True)"
 
 ON_NOTHING = [
     Row("python", "{python} -c pass", grows=False),
@@ -65,6 +74,7 @@ ON_NOTHING = [
     Row(
         "completion", "env _INFX_COMPLETE=bash_complete COMP_WORDS='infx ge' COMP_CWORD=1 {infx}", grows=False
     ),
+    Row("catalog show", "{infx} catalog show sglang tp-size", "python", grows=False),
     Row("init", "{infx} init {out}", "python", grows=False),
 ]
 ON_MASTERS = [
@@ -76,39 +86,47 @@ ON_MASTERS = [
     Row("diff of one recipe", "{infx} -C {one_edited} diff --base HEAD", "generate"),
     Row("diff of every recipe", "{infx} -C {all_edited} diff --base HEAD", "generate"),
     Row("explain", "{infx} -C {project} explain {id}", "generate"),
+    Row("explain of a value", "{infx} -C {project} explain {id} model.path", "generate"),
     Row("graph", "{infx} -C {project} graph", "generate"),
     Row("matrix", "{infx} -C {project} matrix", "generate"),
-    Row(
-        "submit --dry-run",
-        "{infx} -C {project} submit --dry-run --force --run-dir {out} --cluster {cluster}",
-        "check",
-    ),
-    Row(
-        "submit --max-nodes",
-        "{infx} -C {project} submit --dry-run --force --run-dir {out} --cluster {cluster} --max-nodes 72",
-        "check",
-    ),
+    Row("submit --dry-run", SUBMIT + " --dry-run --run-dir {out}", "check"),
+    Row("submit", SUBMIT + " --yes --run-dir {out}", "submit --dry-run"),
+    Row("submit again", SUBMIT + " --yes --run-dir {run}", "submit --dry-run"),
+    Row("status", "{infx} status {run}", "generate"),
+    Row("results", "{infx} results {run}", "status"),
+    Row("cancel", "{infx} cancel {run}", "status"),
+    Row("catalog run", "{infx} -C {copy} catalog run {run}", "results"),
+    Row("catalog sync --dry-run", "{infx} -C {project} catalog sync --dry-run", "generate"),
     Row("bump", "{infx} -C {copy} bump {image}", "generate"),
-    Row("schemas", "{infx} -C {copy} schemas", grows=False),
-    call("generate", "project.generate(sys.argv[2])", "generate", values="{out}"),
-    call("bind", "project.bind(project.point(sys.argv[2])).to_yaml()", "bind", values="{id}"),
-    call("check", "project.check()", "check"),
-    call("diff", "project.diff('HEAD').as_json()", "diff of one recipe", project="{one_edited}"),
-    call("explain", "project.explain(sys.argv[2])", "explain", values="{id}"),
-    call("matrix", "project.matrix()", "matrix"),
-    call(
-        "plan",
-        "project.plan(sys.argv[2], Sweep(cluster=sys.argv[3]), max_nodes=72)",
-        "submit --max-nodes",
-        values="{out} {cluster}",
+    Row("schemas", "{infx} -C {copy} schemas"),
+    method("points", "project.points()", "", "matrix"),
+    method("generate", "project.generate(*given)", "{out}", "generate"),
+    method("bind", "project.bind(project.point(*given)).to_yaml()", "{id}", "bind"),
+    method(
+        "bind_environment",
+        "project.bind_environment(dict(each.split('=', 1) for each in given)).to_yaml()",
+        "{variables}",
+        "bind --from-env",
     ),
+    method("check", "project.check()", "", "check"),
+    method("diff", "project.diff('HEAD').as_json()", "", "diff of one recipe", "{one_edited}"),
+    method("explain", "project.explain(*given)", "{id}", "explain"),
+    method("matrix", "project.matrix()", "", "matrix"),
+    method("plan", PLAN, "{out} {cluster}", "submit --dry-run"),
+    method("submit", f"project.submit({PLAN}, force=True)", "{out} {cluster}", "submit"),
+    call("status", "Project.status(*given)", "{run}", "status"),
+    call("results", "Project.results(*given).as_json()", "{run}", "results"),
+    call("cancel", "Project.cancel(*given)", "{run}", "cancel"),
 ]
 ON_PLAIN = [
     Row(LOADER, "{srtctl} {scripts}/srtctl_loader.py {recipe_list}", grows=False),
     Row("check", "{infx} check {project}", LOADER),
     Row("check of one file", "{infx} check {one_recipe}", grows=False),
-    Row("generate", "{infx} -C {project} generate --output-dir {out}", LOADER, grows=False),
-    call("check", "project.check()", "check")._replace(grows=False),
+    Row("generate", "{infx} -C {project} generate --output-dir {out}", LOADER),
+    Row("matrix", "{infx} -C {project} matrix", "generate"),
+    Row("diff of every recipe", "{infx} -C {all_edited} diff --base HEAD", "generate"),
+    Row("submit --dry-run", "{infx} -C {project} submit --dry-run --force --canary --run-dir {out}", "check"),
+    method("check", "project.check()", "", "check"),
 ]
 ON_SHAPES = [
     Row("generate", "{infx} -C {project} generate --output-dir {out}"),
@@ -116,25 +134,21 @@ ON_SHAPES = [
 ]
 REWRITES = [
     Row("add", "{infx} -C {starter} add {project} --runner h200 --skip-errors"),
+    method("add", "project.add(*given, runner='h200', skip_errors=True)", "{project}", "add", "{starter}"),
     Row("migrate --factor", "{infx} -C {project} migrate --factor --output-dir {out}"),
+]
+ON_AN_OLD_TREE = [Row("migrate", "{infx} -C {project} migrate --output-dir {out}"), REWRITES[-1]]
+ON_SOURCES = [
+    Row("catalog sync", "{infx} -C {copy} catalog sync --repository sglang={project}/.engine"),
+    Row(
+        "catalog add", "{infx} catalog add {project}/.engine --commit v9.0.0 --output-dir {out}", grows=False
+    ),
+    Row("catalog model", "{infx} catalog model a/b --from {project}/.model --output-dir {out}", grows=False),
 ]
 ON_JOBS = [
     Row("results", "{infx} results {project}"),
     Row("results --against", "{infx} results {project} --against {project}", "results"),
-    Row(
-        "Project.results",
-        "{python} -c 'import sys, infx_recipes as i; i.Project.results(sys.argv[1])' {project}",
-    ),
-]
-ON_A_RUN = [
-    Row("status", "env PATH={project}/bin {infx} status {project}/run"),
-    Row("cancel", "env PATH={project}/bin {infx} cancel {project}/run", "status"),
-    Row(
-        "Project.status",
-        "env PATH={project}/bin {python} -c"
-        " 'import sys, infx_recipes as i; i.Project.status(sys.argv[1])' {project}/run",
-        "status",
-    ),
+    call("results", "Project.results(*given).as_json()", "{project}", "results"),
 ]
 ON_A_LOG = [
     Row(
@@ -161,15 +175,17 @@ def groups(project: Path | None) -> Iterator[tuple[str, Maker, list[Row]]]:
     yield "plain", synthetic.make_plain, ON_PLAIN
     yield "no sweeps", partial(synthetic.make_plain, has_sweeps=False), ON_PLAIN[:2]
     yield "recipes", synthetic_shapes.some_recipes, REWRITES
+    yield "an old tree", synthetic.make_old_tree, ON_AN_OLD_TREE
+    yield "nightly images", synthetic_shapes.nightly_images, ON_SOURCES
     for name, make in synthetic_shapes.SHAPES.items():
         yield name, make, ON_SHAPES
     yield "jobs", lambda folder, times: synthetic_jobs.make_jobs(folder, 500 * times), ON_JOBS
-    yield "a run", lambda folder, times: synthetic_jobs.make_run(folder, 200 * times), ON_A_RUN
-    yield (
-        "a log of 200 MB",
-        lambda folder, _: synthetic_jobs.make_failed_job(folder, 200).parents[2],
-        ON_A_LOG,
-    )
+    for name, lines in synthetic_jobs.LOGS.items():
+        yield (
+            f"200 MB of {name}",
+            lambda folder, _, lines=lines: synthetic_jobs.make_log(folder, lines),
+            ON_A_LOG,
+        )
 
 
 class Inputs:
@@ -215,6 +231,11 @@ class Inputs:
     def starter(self) -> Path:
         return synthetic.make_starter(self.out(), 1)
 
+    def run(self) -> Path:
+        """The jobs of the largest cluster, submitted and ended."""
+        run(SUBMIT.format_map(self) + f" --yes --run-dir {self._scratch}/run")
+        return self._scratch / "run"
+
     def id(self) -> str:
         return self._build()[2].point.id
 
@@ -225,9 +246,7 @@ class Inputs:
 
     def cluster(self) -> str:
         """The one with the most jobs."""
-        return Counter(cluster.id for job in self._build()[1] for cluster in job.clusters).most_common(1)[0][
-            0
-        ]
+        return mode(cluster.id for job in self._build()[1] for cluster in job.clusters)
 
     def image(self) -> str:
         has_sglang = any(job.recipe.generating_engine.name == "sglang" for job in self._build()[1])
@@ -292,7 +311,7 @@ def line(row: Row, usual: dict[str, Timing], large: dict[str, Timing], clock: st
 
     own = usual[row.name]
     growth = f"{ratio(large[row.name], own):.1f} x" if row.name in large else ""
-    text = f"  {row.name:<24}{own.wall * 1000:8.0f}{own.cpu * 1000:8.0f}{growth:>10}"
+    text = f"  {row.name:<26}{own.wall * 1000:8.0f}{own.cpu * 1000:8.0f}{growth:>10}"
     if row.against in usual:
         share = ratio(own, usual[row.against])
         text += f"  {1 / share:.1f} times as fast as" if row.against == LOADER else f"  {share:.2f} x"
@@ -318,7 +337,9 @@ def main(
     srtctl: str | None,
 ) -> None:
     compileall.compile_dir(Path(infx_recipes.__file__).parent, quiet=1)  # as pip does for a wheel
-    print(f"{'':<26}{'wall ms':>8}{'CPU ms':>8}{f'{times} x input':>12}")
+    stand_ins = click.get_current_context().with_resource(TemporaryDirectory())
+    os.environ |= OFFLINE | {"PATH": f"{synthetic_jobs.make_stand_ins(Path(stand_ins))}:{os.environ['PATH']}"}
+    print(f"{'':<28}{'wall ms':>8}{'CPU ms':>8}{f'{times} x input':>12}")
     for group, make, every_row in groups(project):
         rows = [row for row in every_row if srtctl or row.name != LOADER]
         rows = [row for row in rows if any(fnmatchcase(f"{group}: {row.name}", glob) for glob in only or "*")]

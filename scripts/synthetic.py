@@ -77,6 +77,31 @@ def make_fleet(root: Path, times: int = 1) -> Path:
     return root
 
 
+def make_old_tree(root: Path, times: int) -> Path:
+    """That fleet as InferenceX once wrote it: each row names a whole recipe in a setting."""
+    new = make_fleet(root.with_name("new"), times)
+    master = yaml.load((new / NATIVE.masters / "synthetic-master.yaml").read_bytes(), yaml.CSafeLoader)
+    for job in build_jobs(open_folder(new)[1]).jobs:
+        name = job.composition.recipe.file.removeprefix("recipes/")
+        save(root / "benchmarks/multi_node/srt-slurm-recipes" / name, job.tree.plain)
+    for entry in master.values():
+        folder = entry.pop("srt-recipe-dir")
+        for row in entry["scenarios"]["fixed-seq-len"][0]["search-space"]:
+            row["prefill"]["additional-settings"] = [f"CONFIG_FILE=recipes/{folder}/{row.pop('srt-recipe')}"]
+    save(root / "configs/lab-master.yaml", master)
+    hardware = {"cluster:lab": {"gpus-per-node": 8}}
+    save(root / "configs/runners.yaml", {"labels": {"cluster:lab": ["lab_0"]}, "hardware": hardware})
+    return root
+
+
+def commit(root: Path) -> str:
+    """Put a folder into git, and return the commit."""
+    git = ["git", "-C", root, "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+    for arguments in (["init"], ["add", "."], ["commit", "--message", "base"], ["rev-parse", "HEAD"]):
+        said = subprocess.run([*git, *arguments], check=True, capture_output=True, text=True).stdout
+    return said.strip()
+
+
 def _role(chance: random.Random, workers: int) -> dict[str, Any]:
     env = {f"SETTING_{number}": str(chance.randrange(2)) for number in chance.sample(range(60), 25)}
     args = {f"option_{number}": 2 ** chance.randrange(12) for number in chance.sample(range(90), 40)}
@@ -148,10 +173,7 @@ def without_sweeps(project: Path, root: Path, times: int) -> Path:
 
 def edit_recipes(project: Path, root: Path, recipes: list[str]) -> Path:
     """A copy of `project` in git, in which each of these recipes has changed since the commit."""
-    shutil.copytree(project, root)
-    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
-    for arguments in (["init"], ["add", "."], ["commit", "--message", "base"]):
-        subprocess.run(["git", "-C", root, *identity, *arguments], check=True, capture_output=True)
+    commit(shutil.copytree(project, root))
     for path in (root / recipe for recipe in recipes):
         recipe = yaml.load(path.read_bytes(), yaml.CSafeLoader)
         recipe.get("base", recipe).setdefault("environment", {})["EDITED"] = path.name

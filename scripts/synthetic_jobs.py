@@ -1,14 +1,12 @@
-"""Folders of finished jobs for the benchmark, as srtctl leaves them. Every figure and line is made up."""
+"""Finished jobs for the benchmark, and a srtctl that leaves such. Every figure and line is made up."""
 
 import json
-import os
 import random
-import shutil
+from collections.abc import Sequence
 from pathlib import Path
+from string import ascii_lowercase
 
 from synthetic import save
-
-from infx_recipes.submit.record import PlannedJob, RunRecord, RunRequest
 
 CONCURRENCIES = (4, 16, 64, 256)
 _FAILURE = """[2026-05-29 15:20:00 TP0] Scheduler hit an exception: Traceback (most recent call last):
@@ -20,11 +18,29 @@ _LINES = (
     "TP0] Prefill batch, #new-seq: {}, #new-token: {}, #cached-token: {}, #queue-req: {}",
     'INFO:     10.0.0.{}:{} - "POST /v1/completions HTTP/1.1" 200 OK, request {:x}{:x}',
 )
+LOGS = {
+    "progress": _LINES,
+    "harmless errors": [
+        "TP0] WARNING request {} was retried after {word}Error: the peer {word} sent {} of {} bytes"
+    ],
+}
+_SRTCTL = r"""#!/bin/sh
+outputs=$PWD
+while [ $# -gt 0 ]; do [ "$1" != -o ] || outputs=$2; shift; done
+logs=$outputs/$$/logs
+mkdir -p "$logs"
+printf 'Config: %s\nSweep completed successfully\n' "$PWD" >"$logs/sweep_$$.log"
+for conc in ${CONC_LIST:-$CONC}; do
+  echo "{\"max_concurrency\": $conc, \"num_prompts\": 9, \"completed\": 9, \"median_tpot_ms\": $conc,
+    \"output_throughput\": $$, \"total_token_throughput\": ${$}0}" >"$logs/$conc.json"
+done
+echo "{\"status\": \"submitted\", \"slurm_job_id\": \"$$\", \"output_dir\": \"$outputs/$$\"}"
+"""
 
 
 def make_jobs(folder: Path, count: int) -> Path:
     """One job in ten has failed, with a worker's log of 200 kB."""
-    log = _worker_lines(2_000) + _FAILURE
+    log = _worker_lines(2_000, _LINES) + _FAILURE
     for number in range(count):
         logs = _job(folder / str(1000 + number), number, has_failed=number % 10 == 9)
         if number % 10 == 9:
@@ -39,49 +55,27 @@ def make_jobs(folder: Path, count: int) -> Path:
     return folder
 
 
-def make_run(folder: Path, count: int) -> Path:
-    """A run of such jobs, which Slurm has forgotten. `bin/` beside it has Slurm commands that say nothing."""
-    record = RunRecord.create(folder / "run", "lab")
-    outputs = make_jobs(record.folder / "outputs", count)
-    jobs = [PlannedJob(f"entry/{number}", f"entry/{number}", {}, nodes=1) for number in range(count)]
-    record.add_request(RunRequest(jobs, max_nodes=None, runner_config=None))
-    for number, job in enumerate(jobs):
-        submission = {"id": job.id, "tag": f"infx-{number:012x}", "folder": "jobs", "outputs": str(outputs)}
-        submission |= {"nodes": 1, "minutes": 60, "slots": [], "recipe": "", "time": 0, "user": os.getuid()}
-        submission["process"] = {"host": "login", "view": "", "pid": 1, "started": 0}
-        notes = {
-            "slurm-job-id": 1000 + number,
-            "end": "FAILED" if number % 10 == 9 else "COMPLETED",
-            "exit": 0,
-        }
-        record.notes(number + 1).mkdir(parents=True)
-        for name, value in (notes | {"submission.json": json.dumps(submission)}).items():
-            (record.notes(number + 1) / name).write_text(f"{value}\n", "utf-8")
-    (record.folder / "jobs").mkdir()
-    shutil.copyfile(outputs / "1000/config.yaml", record.folder / "jobs/recipe.yaml")
-    (folder / "bin").mkdir()
-    for name in ("squeue", "sacct", "scontrol", "scancel"):
-        (folder / "bin" / name).write_text("#!/bin/sh\n", "utf-8")
-        (folder / "bin" / name).chmod(0o755)
+def make_stand_ins(folder: Path) -> Path:
+    """A folder for PATH. Each job ends as it is submitted, and Slurm has then forgotten it."""
+    for name in ("srtctl", "squeue", "sacct", "scontrol", "scancel"):
+        (folder / name).write_text(_SRTCTL if name == "srtctl" else "#!/bin/sh\n", "utf-8")
+        (folder / name).chmod(0o755)
     return folder
 
 
-def make_failed_job(folder: Path, megabytes: int) -> Path:
-    """Returns its worker's log, which has the cause in its last lines."""
-    log = _job(folder, 0, has_failed=True) / "node1_agg_w0.out"
-    lines = _worker_lines(50_000)
-    with log.open("w", encoding="utf-8") as stream:
-        for _ in range(megabytes * 10**6 // len(lines) + 1):
-            stream.write(lines)
-        stream.write(_FAILURE)
-    return log
+def make_log(folder: Path, kinds: Sequence[str]) -> Path:
+    """A job whose worker's log of 200 MB has the cause in its last lines."""
+    lines = _worker_lines(50_000, kinds)
+    with (_job(folder, 0, has_failed=True) / "node1_agg_w0.out").open("w", encoding="utf-8") as stream:
+        stream.writelines([lines] * (200 * 10**6 // len(lines) + 1) + [_FAILURE])
+    return folder
 
 
-def _worker_lines(count: int) -> str:
-    numbers = random.Random(0)
+def _worker_lines(count: int, kinds: Sequence[str]) -> str:
+    chance = random.Random(0)
     return "".join(
-        f"[2026-05-29 15:10:{line % 60:02} {numbers.choice(_LINES)}\n".format(
-            *numbers.sample(range(10**5), 4)
+        f"[2026-05-29 15:10:{line % 60:02} {chance.choice(kinds)}\n".format(
+            *chance.sample(range(10**5), 4), word="".join(chance.sample(ascii_lowercase, 9))
         )
         for line in range(count)
     )

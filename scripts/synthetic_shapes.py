@@ -1,10 +1,11 @@
 """Projects of odd shapes for the benchmark. Each is large in one way, and grows in that way with `times`."""
 
 import json
+import subprocess
 from pathlib import Path
 from typing import Any
 
-from synthetic import CLUSTER, make_starter, save
+from synthetic import CLUSTER, commit, make_starter, save
 
 from infx_recipes import Project
 from infx_recipes.check.baseline import write_baseline
@@ -37,6 +38,23 @@ def _recipes(root: Path, count: int, **args: Any) -> Path:
 
 def some_recipes(root: Path, times: int) -> Path:
     return _recipes(root, 30 * times, **{"mem-fraction-static": 0.8, "chunked-prefill-size": 8192})
+
+
+def nightly_images(root: Path, times: int) -> Path:
+    """Each recipe runs another commit of the repository in `.engine`. `.model` is a checkpoint."""
+    source = root / ".engine/python/sglang/srt/server_args.py"
+    source.parent.mkdir(parents=True)
+    for number in range(3 * times):
+        flags = (f'parser.add_argument("--flag-{number + index}", type=int)\n' for index in range(400))
+        source.write_text("".join(flags), "utf-8")
+        recipe = _recipe(number)
+        recipe["model"]["container"] = f"lmsysorg/sglang:nightly-dev-20260707-{commit(root / '.engine')[:8]}"
+        save(root / f"{number}.yaml", recipe)
+    subprocess.run(["git", "-C", root / ".engine", "tag", "v9.0.0"], check=True)
+    config = {"architectures": ["LlamaForCausalLM"], "num_hidden_layers": 32, "num_attention_heads": 32}
+    (root / ".model").mkdir()
+    (root / ".model/config.json").write_text(json.dumps(config | {"hidden_size": 4096}), "utf-8")
+    return root
 
 
 def huge_recipe(root: Path, times: int) -> Path:
