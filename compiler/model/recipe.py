@@ -16,6 +16,8 @@ from .tree import KeyPath, Node
 from .values import as_bool, as_int
 
 ROLES = ("prefill", "decode", "agg")
+LONG_NAMES = {"prefill": "prefill", "decode": "decode", "agg": "aggregated"}
+"""What the older layout's `backend`, and `profiling`, call each role."""
 _ROLE_COUNTS = {f"{name}_{count}": name for name in ROLES for count in ("nodes", "workers")}
 """The keys of `resources` that bring in a role, in the older layout."""
 DEFAULT_ENGINE = "sglang"
@@ -86,13 +88,12 @@ class Role:
             self.paths = {key: ("roles", name, key) for key in ("nodes", "workers", "gpus", "args", "env")}
         else:
             self.engine_path = recipe.engine_path
-            long_name = "aggregated" if name == "agg" else name
             self.paths = {
                 "nodes": ("resources", f"{name}_nodes"),
                 "workers": ("resources", f"{name}_workers"),
                 "gpus": ("resources", f"gpus_per_{name}"),
-                "args": ("backend", f"{recipe.engine}_config", long_name),
-                "env": ("backend", f"{long_name}_environment"),
+                "args": ("backend", f"{recipe.engine}_config", LONG_NAMES[name]),
+                "env": ("backend", f"{LONG_NAMES[name]}_environment"),
             }
         self.engine_node = tree.get(*self.engine_path)
         self.engine = _engine_at(self.engine_node)

@@ -11,7 +11,7 @@ from math import prod
 from posixpath import basename
 from typing import Any
 
-from ...model.recipe import Role, is_passed
+from ...model.recipe import LONG_NAMES, Role, is_passed
 from ...model.values import as_int
 
 MOUNTED_MODEL = "/model"
@@ -215,7 +215,7 @@ def _kv_events(role: Role, defaults: Mapping[str, Any]) -> str | None:
     if role.recipe.schema == 2:
         wanted = role.recipe.tree.read("roles", role.name, "kv_events")
     elif isinstance(by_role := role.option("kv_events_config"), dict):
-        wanted = by_role.get(_long_name(role))
+        wanted = by_role.get(LONG_NAMES[role.name])
     else:
         wanted = by_role is True and role.name != "agg"
     if wanted is not True and not isinstance(wanted, dict):
@@ -229,13 +229,9 @@ def _profiler(role: Role) -> dict[str, Any]:
     """What makes vLLM start and stop Nsight Systems at the recipe's steps."""
     tree = role.recipe.tree
     start, stop = (
-        as_int(tree.read("profiling", _long_name(role), key)) for key in ("start_step", "stop_step")
+        as_int(tree.read("profiling", LONG_NAMES[role.name], key)) for key in ("start_step", "stop_step")
     )
     if tree.read("profiling", "type") != "nsys" or start is None or stop is None:
         return {}
     steps = {"profiler": "cuda", "delay_iterations": start, "max_iterations": max(stop - start, 0)}
     return {"profiler-config": json.dumps(steps)}
-
-
-def _long_name(role: Role) -> str:
-    return "aggregated" if role.name == "agg" else role.name

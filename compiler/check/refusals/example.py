@@ -9,7 +9,7 @@ from ...catalog.checkpoints.gpus import known_gpu
 from ...catalog.checkpoints.record import decode
 from ...catalog.flags.store import Catalog
 from ...files.read.files import whole_file
-from ...model.recipe import Recipe
+from ...model.recipe import LONG_NAMES, Recipe
 from ..views.worker import Worker
 from .record import Record
 
@@ -81,8 +81,7 @@ def example_recipe(engine: str, example: Mapping[str, Any], roles: Mapping[str, 
     if example.get("schema", 2) == 2:
         return recipe | {"schema": 2, "engine": options, "roles": sections}
     for name, section in sections.items():
-        long_name = "aggregated" if name == "agg" else name
         resources |= {f"{name}_workers": 1, f"gpus_per_{name}": section["gpus"]}
-        options.setdefault(f"{engine}_config", {})[long_name] = section["args"]
-        options[f"{long_name}_environment"] = section["env"]
+        options.setdefault(f"{engine}_config", {})[LONG_NAMES[name]] = section["args"]
+        options[f"{LONG_NAMES[name]}_environment"] = section["env"]
     return recipe | {"backend": options}

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping
 
+from .....model.values import grouped
 from ....flags.declared import AttentionLimits, ModelGroup
 
 
-def grouped(models: Mapping[str, dict[str, list[str]]]) -> list[ModelGroup]:
+def by_lacks(models: Mapping[str, dict[str, list[str]]]) -> list[ModelGroup]:
     """What each architecture lacks by platform, with alike architectures together."""
-    groups: dict[str, list[str]] = defaultdict(list)
-    for name in sorted(models):
-        groups[repr(models[name])].append(name)
+    groups = grouped(sorted(models), lambda name: repr(models[name]))
     return [{"names": names, "lacks": models[names[0]]} for names in groups.values()]
 
 
 def by_device(limits: Mapping[str, AttentionLimits]) -> list[AttentionLimits]:
     """A backend's limits on each device, with alike devices together."""
-    groups: dict[str, AttentionLimits] = {}
-    for device, own in limits.items():
-        groups.setdefault(repr(own), own | {"devices": []})["devices"].append(device)
-    return list(groups.values())
+    groups = grouped(limits, lambda device: repr(limits[device]))
+    return [limits[devices[0]] | {"devices": devices} for devices in groups.values()]

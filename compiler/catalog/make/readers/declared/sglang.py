@@ -12,7 +12,7 @@ from ....flags.declared import CUDA, DEVICES, ROCM, AttentionLimits, Declaration
 from ..ancestry import whole_ancestry
 from ..syntax import Module, Package, last_name
 from .classes import forward_parameters, names_parameter, outlines
-from .groups import by_device, grouped
+from .groups import by_device, by_lacks
 from .supposing import RAISES, Holder, Supposition
 
 _MODELS = "srt/models/"
@@ -28,7 +28,7 @@ def read(package: Package) -> Declarations:
         for name in _entry_classes(module) or _mentioned_classes(package.files[module.path]):
             lacks = ["pipeline"] if _lacks_pipeline(module, name) else []
             models[name] = {CUDA: lacks, ROCM: lacks}
-    return {"models": grouped(models), "attention": _attention(package)} if models else {}
+    return {"models": by_lacks(models), "attention": _attention(package)} if models else {}
 
 
 def _entry_classes(module: Module) -> list[str]:

@@ -10,7 +10,7 @@ from ....flags.declared import CUDA, ROCM, Declarations
 from ..ancestry import whole_ancestry
 from ..syntax import Definition, Package, as_class, class_constants, entries, last_name, strings_in
 from .classes import forward_parameters, is_for, names_parameter, outlines
-from .groups import grouped
+from .groups import by_lacks
 
 _FLAT, _BY_PLATFORM = "model_executor/models/", "models/"
 _REGISTRY = f"{_FLAT}registry.py"
@@ -44,7 +44,7 @@ def read(package: Package) -> Declarations:
             + (["backend-choice"] if _home(path) in choosing[platform] else [])
             for platform in (CUDA, ROCM)
         }
-    return {"models": grouped(models)} | _drafts(package, list(registered))
+    return {"models": by_lacks(models)} | _drafts(package, list(registered))
 
 
 def _registered(package: Package) -> dict[str, tuple[str, str]]:
