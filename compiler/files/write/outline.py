@@ -50,9 +50,12 @@ class Extent:
 
 def outline(text: str) -> Extent:
     """As ruamel.yaml reads the text, for the edits that must account for every comment."""
-    from ruamel.yaml import YAML
+    from ruamel.yaml import YAML, YAMLError
 
-    return _outline(text, YAML(pure=True).parse(text))
+    try:
+        return _outline(text, YAML(pure=True).parse(text))
+    except YAMLError as error:  # it refuses a little of what PyYAML reads
+        raise yaml.YAMLError(str(error)) from None
 
 
 def quick_outline(text: str) -> Extent:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import pairwise
 
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
 
 from ...compile.bind.ownership import owned_for
 from ...compile.bind.pins import recipe_pins

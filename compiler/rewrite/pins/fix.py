@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
 
 from ...compile.bind.pins import Pin
 from ...compile.job import Job
@@ -81,7 +81,7 @@ def _delete_pins(change: Change, document: Document, pins: list[Pin]) -> None:
     for pin in pins:
         places.update(_emptied_parents(document.root, pin, places))
     text = change.text(document.file)
-    with suppress(YAMLError):  # ruamel.yaml refuses a little of what PyYAML reads
+    with suppress(YAMLError):
         edited = delete_keys(text, places)
         if sorted(comments_in(edited)) == sorted(comments_in(text)):
             change.replace(document.file, edited)
