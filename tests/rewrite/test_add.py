@@ -321,6 +321,17 @@ def test_changelog_whose_dashes_stand_alone_gains_an_entry_of_its_own(home):
     assert [entry["config-keys"] for entry in load(home / "p/perf-changelog.yaml")] == [["a"], [KEY]]
 
 
+def test_worker_that_would_get_a_larger_node_than_srtctls_default_is_refused(home):
+    unsized = DISAGG.replace(", gpus_per_node: 8", "")
+    write(home, {"mine/srtslurm.yaml": "default_account: team\n", "mine/two.yaml": unsized})
+    assert "roles.decode.gpus: 4 -> 8" in add("mine/two.yaml", status=1)
+
+
+def test_ignored_option_is_named_when_other_recipes_are_skipped(home):
+    write(home, {"one.yaml": SINGLE, "bad.yaml": "a: ["})
+    assert "--isl would be ignored" in add("one.yaml", "bad.yaml", "--isl=5", "--skip-errors")
+
+
 def test_second_init_says_that_it_wrote_nothing(home):
     assert "p has this project already" in infx("init", "p").output
 

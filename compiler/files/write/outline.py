@@ -50,7 +50,8 @@ class Extent:
 
 def outline(text: str) -> Extent:
     """As ruamel.yaml reads the text, for the edits that must account for every comment."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         return _outline(text, YAML(pure=True).parse(text))

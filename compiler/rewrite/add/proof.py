@@ -18,7 +18,7 @@ from ...model.point import RowPoint
 from ...model.recipe import Recipe
 from ...model.secrets import hidden
 from ...model.tree import KeyPath
-from ...model.values import dotted
+from ...model.values import as_int, dotted
 from ..migrate.differences import ABSENT, Difference, classify, differences, with_replacement
 from ..migrate.draft import row_of
 from .derive import NewRow
@@ -118,9 +118,9 @@ class Proof:
             return True
         if path == ("benchmark", "concurrencies") and point.kind != "MF":  # each has a job of its own
             return True
-        if difference.old is not ABSENT:
+        if difference.old is not ABSENT or difference.new in (None, {}):
             return classify(difference, row.job.original, job) in _HARMLESS
-        if _is_size(path, row.recipe) or difference.new in (None, {}):
+        if _is_size(path, row.recipe):
             return True
         is_bound = any(owned.overlaps(path) for owned in keys_of(point) if not owned.rule)
         if is_bound or path[0] in _AROUND_THE_SERVER:
@@ -140,10 +140,9 @@ def _name(point: RowPoint) -> _JobName:
 
 
 def _own_size(row: NewRow) -> Recipe:
-    """The recipe with the size of a node that its own `srtslurm.yaml` gives, or else the cluster's."""
+    """The recipe on the nodes of its own `srtslurm.yaml`, which may leave their size to srtctl's default."""
     srtslurm = row.source.srtslurm
-    size = srtslurm and srtslurm.tree.read("gpus_per_node")
-    return Recipe(row.job.tree, size) if type(size) is int else row.recipe
+    return Recipe(row.job.tree, as_int(srtslurm.tree.read("gpus_per_node"))) if srtslurm else row.recipe
 
 
 def _is_size(path: KeyPath, recipe: Recipe) -> bool:

@@ -17,6 +17,7 @@ from ...files.read.files import Folder
 from ...model.diagnostics import (
     CompileError,
     Diagnostic,
+    as_warnings,
     collate,
     errors_in,
     failure,
@@ -82,9 +83,11 @@ def add(workspace: Workspace, request: AddRequest, progress: Progress = iter) ->
     recovered = recover(workspace.files, command, dry_run=request.dry_run)
     change = Change(workspace)
     addition = _Planner(change, request, progress).plan()
-    failed = bool(addition.refused) and not (request.skip_errors and addition.jobs)
-    with nullcontext() if failed or request.dry_run else change.written(command):
-        return replace(addition, files=list(change.contents), failed=failed, recovered=recovered)
+    addition.recovered = recovered
+    addition.failed = bool(addition.refused) and not (request.skip_errors and addition.jobs)
+    addition.files = [] if addition.failed else list(change.contents)
+    with change.written(command) if addition.files and not request.dry_run else nullcontext():
+        return addition
 
 
 class _Planner:
@@ -149,7 +152,8 @@ class _Planner:
         addition.remarks += provide_power(change, clusters, rows)
         append_entries(change, [_changelog_entry(target) for target in targets.gaining])
         self._prove(rows, addition)
-        raise_errors([] if self.refused else given.unused())
+        raise_errors([] if self.refused else given.unused())  # it may be meant for a refused recipe
+        addition.warnings += as_warnings(given.unused())
         addition.entries = targets.gaining
         return addition
 
