@@ -9,9 +9,7 @@ moving:
 platform-suffix: >-
   cu\d+(\.\d+)*|cuda\d+(\.\d+)*|rocm\d*|mi\d+x|amd64|arm64|aarch64|x86_64|ubuntu\d+|runtime|efa|g?b[23]00|hopper|blackwell
 
-# Who publishes the engines' own images. An image of anyone else may be a fork.
-publishers: lmsysorg|sgl-project|vllm|vllm-project|nvidia|rocm
-
-# Before the engine in the name of a squashed file, these words show that the version is another program's, or
-# that the code was changed.
+# What may stand before the engine in the name of a squashed file: its publisher, and words which show that the
+# version is another program's, or that the code was changed.
+publishers: lmsysorg|nvidia|rocm
 other-builds: dynamo|patch|fork|custom

@@ -56,18 +56,11 @@ def image_named(name: str, engine: str) -> Image:
     if re.search(TAGS.content.other_builds, before) or not (has_publisher or is_imported):
         return Image(name, "", "")
     is_bare = builds.tag_prefix == "v" and re.match(r"\d+\.", tag)
-    return Image("" if has_publisher else f"{before}/{repository}", f"v{tag}" if is_bare else tag, "")
+    return Image("", f"v{tag}" if is_bare else tag, "")
 
 
 def repository_name(image: Image) -> str:
     return image.repository.rpartition("/")[2]
-
-
-def may_be_fork(image: Image) -> bool:
-    """Whether the name gives a publisher, and it is not the engine's. A registry alone may hold a copy."""
-    folders = image.repository.split("/")[:-1]
-    accounts = [folder for folder in folders if not re.search(r"[.:]|^localhost$", folder)]
-    return bool(accounts) and not any(re.fullmatch(TAGS.content.publishers, name) for name in accounts)
 
 
 def release_of(image: Image, engine: str) -> str:

@@ -24,13 +24,11 @@ class Match(NamedTuple):
     stand_ins: tuple[Table, ...] = ()
     """The neighbours of a missing release, or of a pinned build that is no release; else every release."""
     missing_release: str = ""
-    may_be_fork: bool = False
-    """Whether the release is named by an image of another publisher than the engine's."""
 
     @property
     def certain(self) -> bool:
         """Whether what holds for this match is an error. For any other, it is a warning at most."""
-        return self.kind == "exact" and not self.may_be_fork
+        return self.kind == "exact"
 
     @property
     def candidates(self) -> tuple[Table, ...]:

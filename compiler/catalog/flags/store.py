@@ -11,7 +11,7 @@ from ...files.read.files import Files, unreadable
 from ...model.image import Image, normalise, parse_image
 from ...model.memo import Memo
 from ...model.recipe import Role, Synonyms
-from .images import date_of, image_named, may_be_fork, release_of, repository_name
+from .images import date_of, image_named, release_of, repository_name
 from .match import Match
 from .names import Names
 from .programs import DYNAMO, program_named
@@ -137,7 +137,7 @@ class Catalog:
             match = self.match_release(engine, release)
             if engine == DYNAMO and not match.tables and f"{release}.post1" in self.versions(engine):
                 return Match("runtime", (self.release(engine, f"{release}.post1"),))  # its only wheel
-            return match._replace(may_be_fork=True) if may_be_fork(parsed) else match
+            return match
         if release := self._runtime_pin(engine, parsed):
             match = self.match_release(engine, release)
             return match._replace(kind="runtime") if match.tables else match

@@ -228,8 +228,6 @@ def _others(match: Match, table: Table) -> str:
         return ""
     if match.kind == "runtime":
         return " (the release that this Dynamo image was built for)"
-    if match.kind == "exact":
-        return " (the release that this image names, though it may be a fork)"
     others = [other.release for other in match.candidates if other.release != table.release]
     if not others:
         return " (the nearest release that has a table)"

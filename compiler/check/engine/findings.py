@@ -52,7 +52,7 @@ def _is_release_of_image(worker: Worker, version: str) -> bool:
     match, release = worker.match, version.partition("+")[0]  # such as +cu130
     if match.certain:
         return not match.tables[0].image and match.tables[0].release == release
-    return bool(release) and match.missing_release == release and not match.may_be_fork
+    return bool(release) and match.missing_release == release
 
 
 def _named_lines(worker: Worker, text: str) -> list[Node]:

@@ -173,20 +173,6 @@ def test_a_release_without_a_table_is_listed_as_not_checked(tmp_path):
     assert gaps(tmp_path) == ["there is no table for SGLang 0.5.7"]
 
 
-@pytest.mark.parametrize(
-    ("image", "severity"),
-    [
-        ("anyone/sglang:v0.5.20", "warning"),
-        ("ghcr.io#anyone/sglang:v0.5.20", "warning"),
-        ("/images/anyone+sglang+v0.5.20.sqsh", "warning"),
-        ("mirror.example/hub/lmsysorg/sglang:v0.5.20", "error"),
-        ("mirror.example:5000/sglang:v0.5.20", "error"),
-    ],
-)
-def test_an_image_of_another_publisher_may_be_a_fork(tmp_path, image, severity):
-    assert severities(tmp_path, image, {"cuda-graph-max-bs": 64}) == [severity]
-
-
 def test_a_setup_script_lowers_errors_to_warnings(tmp_path):
     found = severities(tmp_path, release("0.5.15"), {"no-such-flag": 1}, recipe={"setup_script": "patch.sh"})
     assert found == ["warning"]
