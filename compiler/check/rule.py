@@ -30,7 +30,6 @@ from ..compile.build import Build, build_jobs, compile_evals
 from ..compile.job import Job
 from ..compile.workspace import Workspace
 from ..model.diagnostics import Diagnostic, fault
-from ..model.memo import Memo
 from ..model.point import RowPoint
 from .compile_errors import COMPILE_ERRORS
 from .in_use import InUse
@@ -75,12 +74,6 @@ class Fleet:
         self.build = build
         self.engine_findings = engine_findings
         """What the engine itself refused, if `--engine` asked it."""
-        self._shared: Memo[Callable[[Fleet], Any], Any] = Memo()
-
-    def shared(self, make: Callable[[Fleet], T]) -> T:
-        """What `make` returns for this run, made once."""
-        value: T = self._shared.get(make, lambda: make(self))
-        return value
 
 
 @dataclass(eq=False, repr=False)

@@ -4,7 +4,7 @@ There is one way to keep a result for each lifetime:
 
 - The process: `functools.cache` for what depends only on infx's own data, and `lru_cache` where the argument
   is a user's text, since the language server runs for days. Neither may hold a job or a workspace.
-- One revision of a project: `Workspace.shared`. `Fleet.shared` is the same for one run of `check`.
+- One revision of a project: `Workspace.shared`.
 - One object: `cached_property`, or `once_each` from outside its class. For results by key, a `Memo`.
 
 Add a cache only where the benchmark notices it.

@@ -11,6 +11,7 @@ from ...compile.job import Job
 from ...compile.load.sweep import SWEEP
 from ...compile.plain.points import PlainPoint
 from ...model.diagnostics import Diagnostic, reaching, see, suggest
+from ...model.memo import once_each
 from ...model.recipe import Role
 from ...model.tree import KeyPath, Node
 from ...model.values import dotted, show
@@ -24,6 +25,7 @@ _EXAMPLE = """
 """
 
 
+@once_each
 def _by_composition(fleet: Fleet) -> dict[Composition, list[Job]]:
     """The jobs of each plain recipe or variant. These rules read it as written, once for a whole sweep."""
     jobs = defaultdict(list)
@@ -50,7 +52,7 @@ def _by_composition(fleet: Fleet) -> dict[Composition, list[Job]]:
     """,
 )
 def sweep_placeholder(fleet: Fleet) -> Iterator[Finding]:
-    for composition, jobs in fleet.shared(_by_composition).items():
+    for composition, jobs in _by_composition(fleet).items():
         axes = {str(name): axis for name, axis in composition.tree.entries_at(SWEEP).items()}
         findings = list(_unused_parameters(composition.tree, axes))
         recipe = jobs[0].recipe if jobs[0].loaded is composition.tree else composition.view
@@ -112,7 +114,7 @@ def _swept_arguments(role: Role, axes: dict[str, Node]) -> Iterator[Diagnostic]:
     """,
 )
 def zip_null(fleet: Fleet) -> Iterator[Finding]:
-    for composition, jobs in fleet.shared(_by_composition).items():
+    for composition, jobs in _by_composition(fleet).items():
         variant = composition.variant
         if variant.block is None or not variant.is_zip:
             continue

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from ...compile.srtctl.verdict import REVISION, UNCONFIRMED
 from ...model.diagnostics import CompileError, Diagnostic, raise_errors, reaching
+from ...model.memo import once_each
 from ...model.tree import Node
 from ..rule import Finding, Fleet, NotChecked, project_rule
 
@@ -22,7 +23,7 @@ from ..rule import Finding, Fleet, NotChecked, project_rule
     """,
 )
 def srtctl_revision(fleet: Fleet) -> Iterator[Finding]:
-    yield from (doubt for doubt in fleet.shared(_doubts) if doubt.rule == REVISION)
+    yield from (doubt for doubt in _doubts(fleet) if doubt.rule == REVISION)
     judge = fleet.workspace.judge
     if checkout := judge.checkout:
         yield from map(NotChecked, checkout.gaps)
@@ -42,9 +43,10 @@ def srtctl_revision(fleet: Fleet) -> Iterator[Finding]:
     """,
 )
 def unconfirmed_key(fleet: Fleet) -> Iterator[Finding]:
-    yield from (doubt for doubt in fleet.shared(_doubts) if doubt.rule == UNCONFIRMED)
+    yield from (doubt for doubt in _doubts(fleet) if doubt.rule == UNCONFIRMED)
 
 
+@once_each
 def _doubts(fleet: Fleet) -> list[Diagnostic]:
     """The warnings that loading left for `check`, from the jobs' recipes and from the cluster files."""
     doubts: list[Diagnostic] = []
