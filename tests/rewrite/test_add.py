@@ -253,19 +253,11 @@ def test_mount_that_the_cluster_lacks_refuses_the_recipe_that_reads_it(home):
     assert "get the network_interface and default_mounts of my-cluster" in add("mine/own.yaml")
 
 
-@pytest.mark.parametrize("settings", [None, "# Mine.", "waivers:\n- {rule: decode-slots, reason: Meant.}\n"])
-def test_speculation_without_the_chat_template_is_waived_for_the_copy(home, settings):
+def test_speculation_without_the_chat_template_is_announced_and_not_waived(home):
     recipe = SINGLE.replace("      tp-size", "      speculative-algorithm: NGRAM\n      tp-size")
-    write(home, {"one.yaml": recipe + "  use_chat_template: false\n", "p/infx.yaml": settings or ""})
-    if settings is None:
-        (home / "p/infx.yaml").unlink()
-    assert "cannot be compared" in add("one.yaml")
-    before = contents(home)
-    add("one.yaml")
-    assert contents(home) == before
-    assert (home / "p/infx.yaml").read_text().startswith(settings or "waivers:")
-    assert load(home / "p/infx.yaml")["waivers"][-1]["file"] == "recipes/demo/sglang/h200-fp8/one.yaml"
-    assert "chat-template" not in [found.rule for found in Project.open(home / "p").check(KEY).diagnostics]
+    write(home, {"one.yaml": recipe + "  use_chat_template: false\n"})
+    assert "waive chat-template for this entry in infx.yaml" in add("one.yaml")
+    assert "chat-template" in [found.rule for found in Project.open(home / "p").check(KEY).diagnostics]
 
 
 def test_output_names_what_the_client_gains_and_a_key_that_was_lost(home):

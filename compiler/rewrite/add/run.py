@@ -174,7 +174,7 @@ class _Planner:
             with self._refusing(source.path):
                 raise_errors([error for row in own_rows for error in proof.faults(row)])
         jobs = {row: proof.jobs(row) for row in rows}
-        addition.warnings += collate([*proof.warnings, *_cautions(rows), *stricter_rules(self._change, jobs)])
+        addition.warnings += collate([*proof.warnings, *_cautions(rows), *stricter_rules(jobs)])
         addition.remarks += [*proof.remarks, *proof.renamed(self._change.before.with_every_master())]
         if proof.added_keys:
             addition.remarks.append(f"The project also gives the jobs: {', '.join(proof.added_keys)}.")
