@@ -62,7 +62,7 @@ def method(name: str, code: str, values: str, against: str, project: str = "{pro
     return call(name, f"project = Project.open(given.pop()); {code}", f"{values} {project}", against)
 
 
-SUBMIT = "{infx} -C {project} submit --force --cluster {cluster} --max-nodes 72 --canary"
+SUBMIT = "{infx} -C {project} submit --force {place} --max-nodes 72 --canary"
 PLAN = "project.plan(given[0], Sweep(cluster=given[1]), max_nodes=72, canary=True)"
 
 ON_NOTHING = [
@@ -125,12 +125,15 @@ ON_PLAIN = [
     Row("generate", "{infx} -C {project} generate --output-dir {out}", LOADER),
     Row("matrix", "{infx} -C {project} matrix", "generate"),
     Row("diff of every recipe", "{infx} -C {all_edited} diff --base HEAD", "generate"),
-    Row("submit --dry-run", "{infx} -C {project} submit --dry-run --force --canary --run-dir {out}", "check"),
+    Row("submit --dry-run", SUBMIT + " --dry-run --run-dir {out}", "check"),
     method("check", "project.check()", "", "check"),
 ]
 ON_SHAPES = [
     Row("generate", "{infx} -C {project} generate --output-dir {out}"),
     Row("check", "{infx} -C {project} check", "generate"),
+    Row("diff", "{infx} -C {all_edited} diff --base HEAD", "generate"),
+    Row("explain", "{infx} -C {project} explain {id}", "generate"),
+    Row("submit --dry-run", SUBMIT + " --dry-run --run-dir {out}", "check"),
 ]
 REWRITES = [
     Row("add", "{infx} -C {starter} add {project} --runner h200 --skip-errors"),
@@ -247,6 +250,10 @@ class Inputs:
     def cluster(self) -> str:
         """The one with the most jobs."""
         return mode(cluster.id for job in self._build()[1] for cluster in job.clusters)
+
+    def place(self) -> list[str]:
+        """Plain recipes have no cluster to choose."""
+        return [] if self._build()[0].is_plain else ["--cluster", self.cluster()]
 
     def image(self) -> str:
         has_sglang = any(job.recipe.generating_engine.name == "sglang" for job in self._build()[1])

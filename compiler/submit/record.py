@@ -14,7 +14,7 @@ import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -162,7 +162,7 @@ class RunRecord:
     def add_request(self, request: RunRequest) -> None:
         varied = [(parse_path(path) or (), text) for job in request.jobs for path, text in job.varied.items()]
         has_secret = any(hidden(path, text) != text for path, text in varied)
-        file = _json(asdict(request))
+        file = _json(request)
         self._append("requests", {"request.json": file._replace(mode=0o600) if has_secret else file})
 
     def count(self) -> int:
@@ -188,9 +188,9 @@ class RunRecord:
         `mode` is that of the job's own files, whose values the provenance and srtctl's messages repeat.
         """
         files = {
-            "submission.json": _json(asdict(submission)),
+            "submission.json": _json(submission),
             PROSE: JobFile(b"", mode),
-            "provenance.json": _json(asdict(provenance))._replace(mode=mode),
+            "provenance.json": _json(provenance)._replace(mode=mode),
         }
         is_claimed = publish(self.notes(number), files)
         if not is_claimed:  # a network file system may go on denying the entry to `count`
@@ -274,8 +274,9 @@ def reporting(path: Path) -> Iterator[None]:
         raise failure("output", f"cannot use {path}: {error.strerror or error}") from None
 
 
-def _json(values: dict[str, Any]) -> JobFile:
-    return JobFile(json.dumps(values, indent=1, default=str).encode() + b"\n")
+def _json(record: object) -> JobFile:
+    text = json.dumps(record, default=lambda value: vars(value) if is_dataclass(value) else str(value))
+    return JobFile(f"{text}\n".encode())
 
 
 def _read(path: Path) -> dict[str, Any]:

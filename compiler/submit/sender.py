@@ -22,6 +22,7 @@ from ..compile.launch.job_folder import job_files, launch_of
 from ..compile.launch.relocation import Mover
 from ..compile.launch.script import NOTICE, SRTCTL_VARIABLE, file_name
 from ..compile.launch.time_limits import job_minutes
+from ..files.write.text import Emitter
 from ..model.diagnostics import failure, raise_errors
 from ..model.tree import Node
 from . import canary_exit, slurm
@@ -108,6 +109,7 @@ class _Sender:
         self._cancellations = record.cancellations()
         self._slots = Slots(plan.max_nodes) if plan.max_nodes else None
         self._canaries = Canaries(record, plan.proven) if plan.request.canary else None
+        self._emitter = Emitter()
         self._seen = 0
         """How many submissions this process knows the outcome of."""
         self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
@@ -174,7 +176,7 @@ class _Sender:
         move = self._copy.mover(due.job)
         with self._lock:
             launch = launch_of(due.job, self._root, due.id, directives, move)
-            files = job_files(due.job, self._root, launch, folder)
+            files = job_files(due.job, self._root, launch, folder, self._emitter)
             workspace = move(("" if due.job.row else os.environ.get(_WORKSPACE_VARIABLE)) or str(self._root))
             provenance = provenance_of(due.choice, due.job, launch, workspace, self._checkout)
         if due.choice.variation.has_secret:

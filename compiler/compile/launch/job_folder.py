@@ -64,14 +64,16 @@ def launch_of(
     return Launch(recipe, settings, script.text, warnings + script.warnings)
 
 
-def job_files(job: Job, root: Path, launch: Launch, folder: Path) -> dict[str, JobFile]:
+def job_files(
+    job: Job, root: Path, launch: Launch, folder: Path, emitter: Emitter | None = None
+) -> dict[str, JobFile]:
     """A job's files by name. They may hold tokens, so in `folder` they are as private as their sources."""
     own_settings = None if job.row else job.workspace.srtslurm
     sources = job.files | ({own_settings.source.file} if own_settings else set())
     mode = mode_made_from([root / file for file in sources], folder)
     if _has_secret_of_no_file(job):
         mode &= stat.S_IRWXU
-    emitter = Emitter()
+    emitter = emitter or Emitter()
     return {
         SRTSLURM: JobFile(
             f"{_HEADER}\n{emitter.mapping(launch.settings.plain) or '{}'}".encode(), mode & 0o666
