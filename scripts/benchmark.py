@@ -164,16 +164,21 @@ Maker = Callable[[Path, int], Path]
 """Writes an input into a folder, at so many times its usual size."""
 
 
+def at_one_size(rows: list[Row]) -> list[Row]:
+    return [row._replace(grows=False) for row in rows]
+
+
 def groups(project: Path | None) -> Iterator[tuple[str, Maker, list[Row]]]:
     if project and open_folder(project)[1].is_plain:
         yield "plain", partial(multiply, project), ON_PLAIN
         yield "no sweeps", partial(synthetic.without_sweeps, project), ON_PLAIN[:2]
+        yield "written out", partial(synthetic.written_out, project), at_one_size(ON_PLAIN[:2])
         return
     if project:
         yield "fleet", partial(multiply, project), ON_MASTERS
         return
     yield "start", lambda folder, _: folder, ON_NOTHING
-    yield "starter", synthetic.make_starter, [row._replace(grows=False) for row in ON_MASTERS]
+    yield "starter", synthetic.make_starter, at_one_size(ON_MASTERS)
     yield "fleet", synthetic.make_fleet, ON_MASTERS
     yield "plain", synthetic.make_plain, ON_PLAIN
     yield "no sweeps", partial(synthetic.make_plain, has_sweeps=False), ON_PLAIN[:2]

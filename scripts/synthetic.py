@@ -171,6 +171,17 @@ def without_sweeps(project: Path, root: Path, times: int) -> Path:
     return root
 
 
+def written_out(project: Path, root: Path, times: int) -> Path:
+    """The jobs of a folder of plain recipes, each as a file of its own."""
+    assert times == 1
+    source, workspace = open_folder(project)
+    for job in build_jobs(workspace).jobs:
+        save(root / f"{job.point.id}.yaml", job.tree.plain)
+    if workspace.srtslurm:
+        shutil.copyfile(source / workspace.srtslurm_path, root / "srtslurm.yaml")
+    return root
+
+
 def edit_recipes(project: Path, root: Path, recipes: list[str]) -> Path:
     """A copy of `project` in git, in which each of these recipes has changed since the commit."""
     commit(shutil.copytree(project, root))
