@@ -96,7 +96,7 @@ class Project:
         """The points of the config keys that match, or of all, in matrix order."""
         from .compile.build import list_points
 
-        with self._lock:
+        with self._lock, _collector_paused():
             points, diagnostics = list_points(self._workspace, patterns)
             self._accept(diagnostics)
             return points
@@ -236,7 +236,7 @@ class Project:
         from .submit.matrix import matrix
         from .submit.sweep import Sweep
 
-        with self._lock:
+        with self._lock, _collector_paused():
             return matrix(self._workspace, self._root, sweep or Sweep(), progress, env=env)
 
     def plan(
@@ -260,7 +260,7 @@ class Project:
 
         asked = self._engine_command(engine, models, engine_progress)
         options = Options(retry, retry_unknown, max_nodes, canary, skip_errors, asked)
-        with self._lock:
+        with self._lock, nullcontext() if engine else _collector_paused():
             return make_plan(self._workspace, self._root, Path(run_dir), sweep or Sweep(), options, progress)
 
     def submit(

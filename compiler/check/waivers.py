@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..model.diagnostics import Diagnostic, fault, suggest
-from ..model.globs import file_of_key, is_glob, key_of_file, selects_any, selects_key
+from ..model.globs import file_of_key, is_glob, selected_keys, selects_any
 from ..model.point import key_of
 from ..model.tree import Node
 from .rule import Rule, rules
@@ -51,12 +51,7 @@ class Waivers:
                 continue
             if "config-key" not in waiver:
                 return None
-            left -= _selected(waiver["config-key"], keys)
+            left.difference_update(selected_keys(waiver["config-key"], keys))
         if keys and not left:
             return None
         return replace(finding, points=tuple(id for id in finding.points if key_of(id) in left))
-
-
-def _selected(pattern: str, keys: set[str]) -> set[str]:
-    candidates = keys if is_glob(pattern) else keys & {pattern, key_of_file(pattern)}
-    return {key for key in candidates if selects_key(pattern, key)}

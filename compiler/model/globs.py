@@ -25,9 +25,19 @@ def selected(pattern: str, names: Collection[str]) -> list[str]:
     return [pattern] if pattern in names else []
 
 
-def selects_key(pattern: str, key: str) -> bool:
-    """As `selects`, for a config key. That of a plain recipe may also be given as its file."""
-    return selects(pattern, key) or selects(pattern, file_of_key(key))
+def selected_keys(pattern: str, keys: Collection[str]) -> list[str]:
+    """As `selected`, for config keys. That of a plain recipe may also be given as its file."""
+    candidates = keys if is_glob(pattern) else dict.fromkeys([pattern, key_of_file(pattern)])
+    return [
+        key
+        for key in candidates
+        if key in keys and (selects(pattern, key) or selects(pattern, file_of_key(key)))
+    ]
+
+
+def keys_matching(patterns: Collection[str], keys: Collection[str]) -> set[str]:
+    """Those that any of the patterns selects; with no pattern, all."""
+    return {key for pattern in patterns for key in selected_keys(pattern, keys)} if patterns else set(keys)
 
 
 def selected_in_changelog(pattern: str, keys: Collection[str]) -> list[str]:

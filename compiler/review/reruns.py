@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ..compile.load.recipes import split_reference
 from ..compile.workspace import Workspace
-from ..model.globs import selects
 from ..model.point import key_of
 from ..model.tree import KeyPath, Node, put
 from ..model.values import same
@@ -89,11 +88,9 @@ def skipped_reruns(diff: Diff, patterns: Sequence[str]) -> Iterator[Rerun]:
         return
     compiled = {(version.key, version.scenario) for version in diff.new.versions.values()}
     failed = {*map(key_of, diff.new.failed_ids), *diff.new.failed_keys}
-    for key, entry in new.masters.entries.items():
-        if key in failed or (patterns and not any(selects(pattern, key) for pattern in patterns)):
-            continue
-        for scenario, listed in entry.entries_at("scenarios").items():
-            if listed.items and (key, scenario) not in compiled:
+    for key in new.masters.matching(patterns):
+        for scenario, listed in new.masters.entries[key].entries_at("scenarios").items():
+            if listed.items and key not in failed and (key, scenario) not in compiled:
                 before, after = (_as_written(workspace, key, scenario) for workspace in (old, new))
                 if not same(before, after):
                     yield Rerun(key, scenario, None)

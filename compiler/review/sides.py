@@ -15,7 +15,7 @@ from ..compile.source import Build
 from ..compile.workspace import Workspace
 from ..files.read.files import Folder, Reader, whole_file
 from ..model.diagnostics import Diagnostic, collecting, errors_in, failure
-from ..model.globs import selects_key
+from ..model.globs import keys_matching
 from ..model.point import AGENTIC, FIXED, key_of
 from ..model.tree import KeyPath, Node
 
@@ -134,9 +134,10 @@ def folder_side(folder: Path, patterns: Sequence[str], sibling: Reader | None = 
     if manifest is None or not all(isinstance(record.get(MATRIX), dict) for record in manifest.records):
         raise not_generated(folder)
     side, reader = Side(), Reader(Folder(folder), sibling)
+    keys = keys_matching(patterns, {key_of(record["id"]) for record in manifest.records})
     for record in manifest.records:
         id = record["id"]
-        if patterns and not any(selects_key(pattern, key_of(id)) for pattern in patterns):
+        if key_of(id) not in keys:
             side.unselected += 1
             continue
         with collecting(side.diagnostics):

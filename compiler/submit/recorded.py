@@ -21,7 +21,7 @@ from ..model.diagnostics import (
     reaching,
     suggest,
 )
-from ..model.globs import selects, selects_key
+from ..model.globs import keys_matching, selected_keys, selects
 from ..model.point import key_of
 from .choice import Choice
 from .record import PlannedJob, RunRecord, Traits
@@ -101,16 +101,16 @@ def matching(record: RunRecord, sweep: Sweep) -> dict[str, PlannedJob]:
     jobs = record.jobs()
     keys = dict.fromkeys(key_of(job.point) for job in jobs.values())
     for pattern in sweep.config_keys:
-        if not any(selects_key(pattern, key) for key in keys):
+        if not selected_keys(pattern, keys):
             raise failure("point", f"no job has the config key {pattern}", fix=suggest(pattern, keys))
     passes, mistakes = sift([job.traits or _ids_only(job, sweep) for job in jobs.values()], sweep)
     raise_errors(mistakes)
+    chosen = keys_matching(sweep.config_keys, keys)
     variations = [variation.values.items() for variation in sweep.variations]
     return {
         id: job
         for id, job in compress(jobs.items(), passes)
-        if any(values <= job.varied.items() for values in variations)
-        and (not sweep.config_keys or any(selects_key(key, key_of(job.point)) for key in sweep.config_keys))
+        if any(values <= job.varied.items() for values in variations) and key_of(job.point) in chosen
     }
 
 

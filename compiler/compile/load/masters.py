@@ -12,7 +12,7 @@ from ...files.read.files import Reader
 from ...files.read.schema import SchemaChecker
 from ...model.diagnostics import CompileError, Diagnostic, collate, failure, fault, see, suggest
 from ...model.edition import Edition, first_edition
-from ...model.globs import selects
+from ...model.globs import selected, selects
 from ...model.tree import Node
 from .master_rules import Row, cross_field_faults, rows, without_own_fields
 from .older_form import older_entries
@@ -114,12 +114,12 @@ class Masters:
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
         """The keys that the patterns match, in pattern order; with no pattern, all."""
-        matches = (key for pattern in patterns for key in self.entries if selects(pattern, key))
+        matches = (key for pattern in patterns for key in selected(pattern, self.entries))
         return list(dict.fromkeys(matches if patterns else self.entries))
 
     def select(self, patterns: Sequence[str]) -> tuple[list[str], list[Diagnostic]]:
         """The matching keys, and the faults that concern them."""
-        matches = {pattern: [key for key in self.entries if selects(pattern, key)] for pattern in patterns}
+        matches = {pattern: selected(pattern, self.entries) for pattern in patterns}
         keys, faults = self.matching(patterns), self._file_faults(matches)
         has_unreadable_file = any(key is _WHOLE_FILE for key, _ in self._faults_in_files)
         if not has_unreadable_file:  # otherwise a key that seems to be missing may be in that file

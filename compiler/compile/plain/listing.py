@@ -20,7 +20,7 @@ from ...model.diagnostics import (
     plural,
     raise_errors,
 )
-from ...model.globs import file_of_key, key_of_file, selects_key
+from ...model.globs import file_of_key, key_of_file, selected_keys
 from ...model.tree import Node
 from ..compose.layers import Composition
 from ..graph import Vertex
@@ -67,7 +67,7 @@ class PlainProject:
         faults = []
         selected: dict[str, None] = {} if patterns else dict.fromkeys(files.values())
         for pattern in patterns:
-            matches = [path for key, path in files.items() if selects_key(pattern, key)]
+            matches = [files[key] for key in selected_keys(pattern, files)]
             selected |= dict.fromkeys(matches)
             if not any(listing.points or listing.diagnostics for listing in map(self.listing, matches)):
                 faults.append(no_such_key(pattern, files))

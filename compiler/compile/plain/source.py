@@ -16,7 +16,7 @@ from ...model.diagnostics import (
     reaching,
     suggest,
 )
-from ...model.globs import key_of_file, selects_key
+from ...model.globs import key_of_file, keys_matching
 from ...model.point import Point
 from ..bind.overrides import apply_overrides
 from ..job import Attempt, Job
@@ -146,9 +146,9 @@ class PlainSource(JobSource):
 
 
 def _matching(files: Iterable[str], patterns: Sequence[str]) -> list[str]:
-    if not patterns:
-        return list(files)
-    return [file for file in files if any(selects_key(pattern, key_of_file(file)) for pattern in patterns)]
+    keys = {file: key_of_file(file) for file in files}
+    matches = keys_matching(patterns, set(keys.values()))
+    return [file for file, key in keys.items() if key in matches]
 
 
 def _unlisted(listings: Iterable[tuple[str, Listing]]) -> Unfinished:
