@@ -111,8 +111,9 @@ def test_dependencies_and_refusals_pass_through_srtctl(site, slurm, tmp_path):
     assert (refused.code, "invalid partition specified: nowhere" in refused.err) == (1, True), refused
 
 
-def test_a_canary_with_an_invalid_result_takes_its_twin_with_it(site, slurm, tmp_path):
-    write(site, {"client.sh": COPYING_CLIENT, "result.json": measurement(completed=0)})
+@pytest.mark.parametrize(("served", "states"), [(0, ["CANCELLED", "FAILED"]), (100, ["COMPLETED"] * 2)])
+def test_a_canarys_result_decides_whether_its_twin_runs(site, slurm, tmp_path, served, states):
+    write(site, {"client.sh": COPYING_CLIENT, "result.json": measurement(completed=served)})
     slurm.hold()
     for conc in (4, 8):
         assert (
@@ -120,9 +121,9 @@ def test_a_canary_with_an_invalid_result_takes_its_twin_with_it(site, slurm, tmp
         )
     slurm.hold(False)
     slurm.drain()
-    assert sorted(slurm.jobs(tmp_path).values()) == ["CANCELLED", "FAILED"]
+    assert sorted(slurm.jobs(tmp_path).values()) == states
     canary, _ = results(site, tmp_path / "run")["jobs"]
-    assert canary["cause"]["kind"] == "invalid-result"
+    assert (canary["cause"] and canary["cause"]["kind"]) == (None if served else "invalid-result")
 
 
 def test_an_experiment_goes_from_a_failure_to_a_comparison(site, slurm, tmp_path):
