@@ -32,7 +32,7 @@ infx_judge_results() {{
   {command} >/dev/null 2>&1 || status=$?
   case $status in
     0) ;;
-    {_FALLS_SHORT}) echo "infx: a result is invalid or missing, so this canary fails"; exit 1 ;;
+    {_FALLS_SHORT}) echo "infx: the results are invalid or incomplete, so this canary fails"; exit 1 ;;
     *) echo "infx: cannot judge the results on this node, so the exit status decides" ;;
   esac
 }}
