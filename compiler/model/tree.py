@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from .secrets import secrets_in, without_secrets
 
 KeyPath = tuple[Any, ...]
 """Mapping keys and list indexes, from the root down."""
+_AnyNested = TypeVar("_AnyNested", bound="Nested")
 _NESTED = frozenset({dict, list})
 
 
@@ -69,16 +70,7 @@ class Nested:
 
     def get(self, *path: Any) -> Self | None:
         """The node at a path of keys and list indexes, or None if there is none."""
-        node = self
-        for step in path:
-            value = node.value
-            if type(value) is dict:
-                if step not in value:
-                    return None
-            elif not (type(value) is list and type(step) is int and 0 <= step < len(value)):
-                return None
-            node = value[step]
-        return node
+        return _node_at(self, path)
 
 
 class Node(Nested):
@@ -251,7 +243,7 @@ class Node(Nested):
         return node
 
 
-def _node_at(node: Node, path: KeyPath) -> Node | None:
+def _node_at(node: _AnyNested, path: KeyPath) -> _AnyNested | None:
     for step in path:
         value = node.value
         if type(value) is dict:

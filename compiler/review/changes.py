@@ -26,25 +26,28 @@ class ValueChange(NamedTuple):
 
 def changes(old: Node | None, new: Node | None, path: KeyPath = ()) -> Iterator[ValueChange]:
     """Key order is free and types are not. A block that comes or goes is reported by its leaves."""
-    if old is new or (old and new and _are_written_alike(old, new)):
+    if old is new:
         return
-    present = [node for node in (old, new) if node]
-    if all(node.is_map for node in present) and any(node.entries for node in present):
-        for key in {**(old.entries if old else {}), **(new.entries if new else {})}:
-            yield from changes(old and old.get(key), new and new.get(key), (*path, key))
+    before, after = (node.entries if node else {} for node in (old, new))
+    if (before or after) and all(node.is_map for node in (old, new) if node):
+        for key in before | after:
+            if (was := before.get(key)) is not (now := after.get(key)) and not _are_alike(was, now):
+                yield from changes(was, now, (*path, key))
     elif old and new and _are_parallel_records(old, new):
         for index, pair in enumerate(zip(old.items, new.items, strict=True)):
             yield from changes(*pair, (*path, index))
-    elif old and new and (before := _json(old)) and (after := _json(new)):
-        for inner in changes(before, after):
+    elif old and new and (old_json := _json(old)) and (new_json := _json(new)):
+        for inner in changes(old_json, new_json):
             yield ValueChange(path, inner.old, inner.new, inner.path + inner.inside)
     elif not (old and new and same(old.plain, new.plain)):
         yield ValueChange(path, old, new)
 
 
-def _are_written_alike(old: Node, new: Node) -> bool:
-    """Equality is quick and rules most mappings out, but it takes 1 for 1.0 and for true."""
-    return (not old.is_map or old.plain == new.plain) and repr(old.plain) == repr(new.plain)
+def _are_alike(old: Node | None, new: Node | None) -> bool:
+    """A quick test that settles most scalars and lists. Equality alone would take 1 for 1.0 and for true."""
+    if old is None or new is None:
+        return False
+    return old.value is new.value or (not old.is_map and repr(old.plain) == repr(new.plain))
 
 
 def _are_parallel_records(old: Node, new: Node) -> bool:
