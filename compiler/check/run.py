@@ -191,8 +191,7 @@ def _findings(rule: Rule, found: Found, settings: Node) -> list[Diagnostic]:
     """A rule's findings under its name, at the severity that the settings give it."""
     level = settings.read("rules", rule.name)
     return [
-        replace(
-            finding,
+        finding.changed(
             rule=rule.name,
             severity=level or finding.severity,
             fix=finding.fix or rule.fix,

@@ -132,12 +132,18 @@ def seen_from(folder: Path, root: Path, finding: Diagnostic) -> Diagnostic:
     """The finding with its files named from `folder`, so that they can be opened from there."""
     if folder == root:
         return finding
-    related = tuple(line._replace(file=shortest_name(folder, root, line.file)) for line in finding.related)
-    return replace(finding, file=shortest_name(folder, root, finding.file), related=related)
+    related = tuple([line._replace(file=shortest_name(folder, root, line.file)) for line in finding.related])
+    return finding.changed(file=shortest_name(folder, root, finding.file), related=related)
 
 
 @lru_cache(maxsize=64)  # findings come file by file
 def shortest_name(folder: Path, root: Path, file: str) -> str:
     if not file or is_option(file):
         return file
-    return min(os.path.relpath(root / file, folder), os.path.normpath(root / file), key=len)
+    parent, name = os.path.split(file)
+    return os.path.normpath(f"{_shortest_way(folder, root, parent)}/{name}")
+
+
+@lru_cache(maxsize=64)
+def _shortest_way(folder: Path, root: Path, parent: str) -> str:
+    return min(os.path.relpath(root / parent, folder), os.path.normpath(root / parent), key=len).rstrip("/")

@@ -186,7 +186,7 @@ def _with_selection_named(findings: list[Diagnostic], selection: Selection) -> l
     from_here = replace(selection, folder=Path(shortest_name(Path.cwd(), selection.folder.absolute(), ".")))
     commands = {name: from_here.command(name) for name in ("check", "bump")}
     return [
-        replace(finding, fix=re.sub(r"\binfx (check|bump)\b", lambda match: commands[match[1]], finding.fix))
+        finding.changed(fix=re.sub(r"\binfx (check|bump)\b", lambda match: commands[match[1]], finding.fix))
         if "infx " in finding.fix
         else finding
         for finding in findings

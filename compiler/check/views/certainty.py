@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from ...catalog.flags.match import Match
 from ...catalog.flags.table import release_order
@@ -23,9 +22,9 @@ def rated(
     if finding.severity != "error":
         return finding
     if not all(_is_known(match, read) for match in builds):
-        return replace(finding, severity="warning")
+        return finding.changed(severity="warning")
     if script:
-        return replace(finding, severity="warning", related=(*finding.related, see("may patch it", script)))
+        return finding.changed(severity="warning", related=(*finding.related, see("may patch it", script)))
     return finding
 
 

@@ -157,7 +157,7 @@ class Worker:
             return changed or NotChecked(f"{engine.overrides} may change the model's config")
         return model
 
-    @property
+    @cached_property
     def model(self) -> Model | None:
         return None if isinstance(self.loaded, NotChecked) else self.loaded
 
