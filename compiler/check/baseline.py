@@ -150,7 +150,7 @@ def _without_reworded(findings: list[Diagnostic], records: list[_Record]) -> lis
                     phrases_by_key[key].append((match.expand(phrase).lower(), record))
     left = []
     for finding in findings:
-        message = finding.message.lower()
+        message = f"{finding.message.lower()} "  # a phrase may end with a space, to end with a whole word
         excuses = [
             [record for phrase, record in phrases_by_key[key] if phrase in message]
             for key in set(map(key_of, finding.points))

@@ -8,10 +8,11 @@
 'gpu-memory-utilization is \S+, and must be a fraction': [gpu-memory-utilization must be]
 'max-num-seqs, max-num-batched-tokens and stream-interval must':
   [max-num-seqs must be at least, max-num-batched-tokens must be at least, stream-interval must be at least]
-'attention-backend (\S+) is for the other kind of attention': ['the attention backend \1 ']
-'attention-backend \S+ (cannot serve enable-deterministic-inference|cannot verify a tree)': ['\1']
+'attention-backend (\S+) is for the other kind of attention':
+  ['backend \1 serves only models with latent', "backend \\1 cannot serve this model's latent"]
+'attention-backend \S+ (cannot serve enable-deterministic-inference|cannot verify a tree)': ['dsv4 \1']
 'block-size (\d+) is no multiple of the block that the attention backend (\S+) reads':
-  ['block-size \1 ', 'the attention backend \2 ']
+  ['backend \2 does not take block-size \1 ', 'which block-size \1 cannot be cut']
 '(moe-backend \S+ has no kernel) for': ['\1']
 '(quantization \S+ contradicts the checkpoint)': ['\1']
 '(kv-cache-dtype \S+ cannot hold the values of dtype)': ['\1']

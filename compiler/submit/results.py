@@ -25,7 +25,7 @@ def judge_run(survey: Survey, interpreter: Interpreter) -> dict[str, JudgedJob]:
     latest = {
         id: outcome for id, outcome in survey.latest().items() if outcome.state in ("completed", "failed")
     }
-    known = [_known_job(survey.record, outcome) for outcome in latest.values()]
+    known = [known_job(survey.record, outcome) for outcome in latest.values()]
     jobs = {job.id: job for job in judge(known, interpreter)}
     for id, outcome in latest.items():
         outcome.state, outcome.detail = cast(State, jobs[id].state), jobs[id].detail
@@ -33,7 +33,7 @@ def judge_run(survey: Survey, interpreter: Interpreter) -> dict[str, JudgedJob]:
     return jobs
 
 
-def _known_job(record: RunRecord, outcome: Outcome) -> KnownJob:
+def known_job(record: RunRecord, outcome: Outcome) -> KnownJob:
     submission = outcome.submission
     path = outcome.log.parent.parent if outcome.log else None
     state, detail = str(outcome.state), outcome.detail
@@ -49,11 +49,11 @@ def _known_job(record: RunRecord, outcome: Outcome) -> KnownJob:
     return KnownJob(submission.id, state, folder, detail, outcome.seconds)
 
 
-def known_jobs(survey: Survey) -> list[KnownJob]:
+def _known_jobs(survey: Survey) -> list[KnownJob]:
     """Every job of a run, in its order."""
     record, latest = survey.record, survey.latest()
     return [
-        _known_job(record, latest[id]) if id in latest else KnownJob(id, "not-submitted", JobFolder(None))
+        known_job(record, latest[id]) if id in latest else KnownJob(id, "not-submitted", JobFolder(None))
         for id in record.jobs()
     ]
 
@@ -64,7 +64,7 @@ def _results_in(path: Path, project: Path | None) -> Results:
     if not is_run:
         return gather(path, srtctl_jobs(path), project, is_run=False)
     survey = Survey(RunRecord.open(path))
-    jobs = known_jobs(survey)
+    jobs = _known_jobs(survey)
     # Slurm is missed only where the run's own files do not say how a job ended.
     faults = survey.faults if any(job.state == "unknown" for job in jobs) else []
     return gather(path, jobs, project, is_run=True, warnings=as_warnings(faults))

@@ -190,7 +190,7 @@ class _Sender:
             SRTCTL_VARIABLE: self._srtctl,
         }
         if self._canaries and self._canaries.is_first(workers):
-            files[canary_exit.FILE] = JobFile(os.fsencode(canary_exit.startup_file(record.folder, due.id)))
+            files[canary_exit.FILE] = JobFile(os.fsencode(canary_exit.startup_file(record.folder, number)))
             environment[canary_exit.VARIABLE] = str(folder / canary_exit.FILE)
         runner = subprocess.Popen(
             ["/bin/sh", "-c", _RUNNER, "infx-submit", str(record.notes(number)), tag, *command],

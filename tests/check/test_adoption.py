@@ -132,6 +132,28 @@ def test_baseline_excuses_a_refusal_that_another_rule_has_taken_over(tmp_path, a
     assert "no longer needed" not in infx(tmp_path, "check").out
 
 
+@pytest.mark.parametrize(
+    ("model", "size", "left"),
+    [
+        ("deepseek-ai/DeepSeek-R1-0528", 16, 0),
+        ("deepseek-ai/DeepSeek-R1-0528", 160, 1),
+        ("Qwen/Qwen3-32B", 64, 1),
+    ],
+)
+def test_an_earlier_wording_excuses_no_other_fault_of_the_same_backend(tmp_path, model, size, left):
+    stored = "block-size 16 is no multiple of the block that the attention backend FLASHMLA reads"
+    record = {"rule": "startup-refusal", "file": RECIPE, "message": stored, "points": ["demo/x"]}
+    args = {"attention-backend": "FLASHMLA", "block-size": size}
+    project(
+        tmp_path,
+        entry={"image": "vllm/vllm-openai:v0.30.0", "framework": "vllm", "model": model},
+        recipe={"engine": "vllm", "frontend": {"type": "vllm"}, "roles": {"agg": {"args": args}}},
+        files={"infx-baseline.json": json.dumps({"version": 1, "findings": [record]})},
+    )
+    assert len(findings(tmp_path, rule="startup-refusal")) == left
+    assert ("no longer needed" in infx(tmp_path, "check").out) == bool(left)
+
+
 def test_baseline_never_hides_a_fault_of_compilation(tmp_path):
     assert infx(project(tmp_path, recipe={"model": {"path": "x"}}), "check", "--update-baseline").code == 1
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from infx_recipes.compile.load.sweep import sweep_points
+from infx_recipes.files.read.parse import parse
 from infx_recipes.model.secrets import (
     HIDDEN,
     hidden,
@@ -203,3 +205,13 @@ sweep: {sweep}
         reports.append(infx(tmp_path, *command).out)
     assert [report for report in reports if SECRET in report or "hidden" not in report] == []
     assert SECRET not in without_secrets(recipe, secrets_in(recipe))
+
+
+def test_a_swept_number_or_variable_keeps_its_place_in_the_name():
+    recipe = """
+name: one
+environment: {MAX_DISPATCH_TOKEN: '{n}', CHUNK: '{max_token}', HF_TOKEN: '{user}'}
+sweep: {n: [128], max_token: [131072], user: [$MINE]}
+"""
+    (job,) = sweep_points(parse("a.yaml", recipe.encode(), "recipe").root)
+    assert job.tree.read("name") == "one_n128_max_token131072_user$MINE"

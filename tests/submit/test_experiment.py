@@ -123,6 +123,17 @@ def test_a_canary_that_exits_0_without_a_valid_result_fails_in_slurm_too(lab, sl
     assert (lab / "hooks/seen").read_text() == f"yes {lab}/site\n"
 
 
+def test_a_canary_gains_no_variable_and_is_not_judged_when_it_is_stopped(lab, slurm, monkeypatch):
+    stopped = "*** JOB 1 ON node1 CANCELLED AT 2026-01-01T00:00:00 ***"
+    job = f'echo "${{BASH_ENV-unset}}" >"$HOOKS/seen"\n{JOB.replace("${requests}", "40")}\necho "{stopped}"'
+    write(lab, {"hooks/job": job, "hooks/result.json": measurement(1, completed=0)})
+    monkeypatch.delenv("BASH_ENV", raising=False)
+    assert infx(lab, *SUBMIT, "--canary", "--conc", "1").code == 0
+    slurm.drain()
+    (log,) = lab.glob("run/outputs/*/*/logs/sweep_*.log")
+    assert ((lab / "hooks/seen").read_text(), log.read_text().splitlines()[-1]) == ("unset\n", stopped)
+
+
 def test_a_canary_whose_node_cannot_run_infx_is_judged_before_a_twin_is_sent(lab, slurm, monkeypatch):
     write(
         lab, {"hooks/job": JOB.replace("${requests}", "40"), "hooks/result.json": measurement(1, completed=0)}

@@ -49,7 +49,7 @@ class Expansion:
                 value: value.giving(f"-hidden-{position}")
                 for name, values in self.axes.items()
                 for position, value in enumerate(values, 1)
-                if name in secret or hidden([name], value.plain) != value.plain
+                if _is_secret(name, value.plain, stands_for_one=name in secret)
             }
 
     def shown(self, values: dict[str, Node]) -> dict[str, Node]:
@@ -78,6 +78,14 @@ class Expansion:
             name = name.holding(f"{name.plain}_{suffix}")
             self._size.add(characters=len(name.value), values=len(tree.value))
         return tree.holding(tree.value | {"name": name})
+
+
+def _is_secret(parameter: str, value: Any, *, stands_for_one: bool) -> bool:
+    """A number is none: a parameter such as `max_token` counts a model's tokens."""
+    return (
+        not isinstance(value, int | float)
+        and hidden(["secret" if stands_for_one else parameter], value) != value
+    )
 
 
 def _shape_faults(sweep: Node) -> Iterator[Diagnostic]:

@@ -37,8 +37,6 @@ class Folder:
     def __init__(self, root: Path, outside: frozenset[str] = frozenset()) -> None:
         self.root = Path(os.path.realpath(root))
         self.outside = outside
-        self._direct_folders = {""}
-        """Those that have been reached without a link."""
 
     def read(self, path: str) -> bytes | None:
         if "\0" in path:
@@ -60,12 +58,12 @@ class Folder:
 
     def _may_lead_elsewhere(self, path: str) -> bool:
         """Whether a path has a link or `..` in it. Few have, and resolving one is slow."""
-        folder, _, name = path.rpartition("/")
-        if folder not in self._direct_folders:
-            if self._may_lead_elsewhere(folder):
+        reached = str(self.root)
+        for name in path.split("/"):
+            reached += f"/{name}"
+            if name in ("", ".", "..") or os.path.islink(reached):  # noqa: PTH114
                 return True
-            self._direct_folders.add(folder)
-        return name in ("", ".", "..") or os.path.islink(f"{self.root}/{path}")  # noqa: PTH114
+        return False
 
     def names(self, folder: str, *, recursive: bool = False, suffixes: tuple[str, ...] = YAML) -> list[str]:
         paths, waiting = [], [PurePosixPath(folder)]

@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from infx_recipes import CompileError, Project
+from infx_recipes.files.read.files import Folder
 from support import (
     CLUSTER,
     MASTER,
@@ -162,6 +163,16 @@ def test_symlink_that_leaves_the_project_is_not_followed(tmp_path, linked):
     (root / linked).symlink_to((root / linked).rename(tmp_path / "project-outside"))
     assert ["outside the project" in error.message for error in errors(root)] == [True]
     assert "base revision does not compile" in infx(commit(root), "diff", "--base", "HEAD").out
+
+
+def test_folder_that_becomes_a_link_while_the_project_is_open_is_not_followed(tmp_path):
+    write(tmp_path, {"project/recipes/a.yaml": "a", "outside/a.yaml": "b"})
+    folder = Folder(tmp_path / "project")
+    assert folder.read("recipes/a.yaml") == b"a"
+    (folder.root / "recipes").rename(folder.root / "former")
+    (folder.root / "recipes").symlink_to("../outside")  # as a checkout of another branch may do
+    with pytest.raises(PermissionError, match="outside the project"):
+        folder.read("recipes/a.yaml")
 
 
 def test_symlink_within_the_project_is_followed(tmp_path):
