@@ -64,9 +64,11 @@ class Graph:
         """
         if top not in self._stacks:
             lowers = self.dependencies(top)
-            if any(lower.kind == "fragment" for lower in lowers):
+            if not any(map(self.dependencies, lowers)):  # as is usual, and networkx is slow to import
+                self._stacks[top] = [*sorted(lowers), top]
+            elif any(lower.kind == "fragment" for lower in lowers):
                 self._stacks[top] = self._ordered(top)
-            else:  # at most a variant's own recipe
+            else:  # only a variant's own recipe
                 self._stacks[top] = [*(vertex for lower in lowers for vertex in self.stack(lower)), top]
         return self._stacks[top]
 
