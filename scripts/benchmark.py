@@ -82,7 +82,9 @@ ON_MASTERS = [
     Row("generate", "{infx} -C {project} generate --output-dir {out}", "floor"),
     Row("bind", "{infx} -C {project} bind {id} --output-dir {out}", "floor"),
     Row("bind --from-env", "env {variables} {infx} -C {project} bind --from-env --output-dir {out}", "floor"),
+    Row("generate --check", "{infx} -C {generated} generate --check", "generate"),
     Row("check", "{infx} -C {project} check", "generate"),
+    Row("check --fix", "{infx} -C {copy} check --fix", "check"),
     Row("diff of one recipe", "{infx} -C {one_edited} diff --base HEAD", "generate"),
     Row("diff of every recipe", "{infx} -C {all_edited} diff --base HEAD", "generate"),
     Row("explain", "{infx} -C {project} explain {id}", "generate"),
@@ -172,6 +174,11 @@ def groups(project: Path | None) -> Iterator[tuple[str, Maker, list[Row]]]:
     if project and open_folder(project)[1].is_plain:
         yield "plain", partial(multiply, project), ON_PLAIN
         yield "no sweeps", partial(synthetic.without_sweeps, project), ON_PLAIN[:2]
+        yield (
+            "many, no sweeps",
+            lambda root, _: synthetic.without_sweeps(project, root, 10),
+            at_one_size(ON_PLAIN[:2]),
+        )
         yield "written out", partial(synthetic.written_out, project), at_one_size(ON_PLAIN[:2])
         return
     if project:
@@ -235,6 +242,11 @@ class Inputs:
 
     def copy(self) -> Path:
         return shutil.copytree(self.project(), self.out())
+
+    def generated(self) -> Path:
+        root = shutil.copytree(self.project(), self._scratch / "generated")
+        infx_recipes.Project.open(root).generate(root / "generated")
+        return root
 
     def starter(self) -> Path:
         return synthetic.make_starter(self.out(), 1)

@@ -11,7 +11,6 @@ from typing import Any
 from ...catalog.checkpoints.record import Model
 from ...catalog.flags.parser import is_negative
 from ...catalog.flags.store import Catalog
-from ...catalog.make.models.config import overridden
 from ...compile.job import Job
 from ...model.diagnostics import Diagnostic, Related, see
 from ...model.memo import cached_property, once_each
@@ -152,6 +151,8 @@ class Worker:
         if name := self.active(engine.other_model):
             return NotChecked(f"{name} may change the model's config")
         if engine.overrides in self.stated and self.flag(engine.overrides):
+            from ...catalog.make.models.config import overridden  # few recipes have overrides
+
             changes = self.mapping(engine.overrides)
             changed = None if changes is None else overridden(model, changes)
             return changed or NotChecked(f"{engine.overrides} may change the model's config")
