@@ -113,12 +113,15 @@ def _nested(values: Mapping[KeyPath, Any]) -> Written:
 def _scalar_splice(text: str, span: Extent, value: Any) -> Splice:
     """A new value in place of an old one, with the old one's anchor and kind of quotes."""
     anchor = re.compile(r"&\S+\s+").match(text, span.start, span.end)
-    new, is_text = fresh(value, flow=True), isinstance(value, str)
-    if is_text:
-        new = Written(value, opener=getattr(span.event, "style", None) or "")
+    style, is_text = getattr(span.event, "style", None) or "", isinstance(value, str)
+    new = Written(value, opener=style) if is_text else fresh(value, flow=True)
     # The old value may stand between brackets.
     needs_quotes = is_text and (not value.isprintable() or not set(value).isdisjoint(",[]{}"))
     written = line_of(new, in_brackets=needs_quotes)
+    if style in ("|", ">"):  # its extent has the comment on its first line, and its last line breaks
+        old = text[span.start : span.end]
+        comment = re.match(r"[^#\n]*?( +#[^\r\n]*)", old)
+        written += (comment[1] if comment else "") + old[len(old.rstrip()) :]
     return anchor.end() if anchor else span.start, span.end, " " * (span.start == span.end) + written
 
 

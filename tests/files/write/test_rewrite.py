@@ -30,6 +30,14 @@ def test_assign(text, values, result):
     assert rewritten(text, {}, values) == result
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_value_takes_the_place_of_a_block_scalar(newline):
+    text = "a:\n  image: &i >-  # pinned\n    old:1 # text\n\n  b: |\n    x\n  c: 1\n"
+    result = "a:\n  image: &i new:2  # pinned\n\n  b: z\n  c: 1\n"
+    values = {("a", "image"): "new:2", ("a", "b"): "z"}
+    assert rewritten(text.replace("\n", newline), {}, values) == result.replace("\n", newline)
+
+
 def test_file_that_is_written_anew_keeps_the_comment_of_a_block_scalar():
     text = "a: |  # why\n  one\n\n  # two\nb: 1\n\n# end\n"
     assert text_of(as_written(tree(text))) == text
