@@ -1,12 +1,12 @@
 """The library's `check`, `diff` and `explain`, and a project under unsaved edits."""
 
 import gc
-import shutil
 
 import pytest
 
 from infx_recipes import Project
-from infx_recipes.catalog.flags.store import SHIPPED
+from infx_recipes.catalog.flags.store import Catalog
+from infx_recipes.catalog.flags.table import encode
 from infx_recipes.compile.workspace import open_folder
 from infx_recipes.files.read.files import Edited
 from support import MASTER, RECIPE, commit, edit, infx, project
@@ -44,7 +44,7 @@ def test_broken_file_still_reaches_its_points(tmp_path):
 
 def test_unsaved_edits_keep_the_projects_tables_and_list_new_files(tmp_path):
     (project(tmp_path) / "catalog").mkdir()
-    shutil.copy(SHIPPED / "sglang-0.5.15.json.gz", tmp_path / "catalog")
+    (tmp_path / "catalog/sglang-0.5.15.json.gz").write_bytes(encode(Catalog().release("sglang", "0.5.15")))
     saved = open_folder(tmp_path)[1]
     edited = saved.revised(Edited(saved.files, {"clusters/new.yaml": b"gpus-per-node: 4"}))
     assert edited.catalog.own_names == {"sglang-0.5.15.json.gz"}

@@ -10,7 +10,8 @@ import click
 
 from ..catalog.flags.history import history, known_names, parsers
 from ..catalog.flags.programs import program_named
-from ..catalog.flags.store import Catalog, shipped_names
+from ..catalog.flags.shipped import shipped_tables
+from ..catalog.flags.store import Catalog
 from ..catalog.flags.table import PRERELEASE, Table, has_tables, release_order, tabled_engines
 from ..catalog.make.sources import project_folder, tables_of
 from ..files.read.files import Files, Folder
@@ -90,7 +91,7 @@ def add(
             click.echo(
                 printable(f"The names of {unread} could not be read, so an unknown flag will only warn.")
             )
-        if table.file_name in shipped_names():
+        if table.file_name in shipped_tables(table.engine):
             click.echo(
                 "In a project's catalog folder, it replaces the shipped table for every image of "
                 f"{table.title}. To describe one image only, delete it and use --image."
@@ -120,10 +121,11 @@ def list_tables(folder: Path, models: bool, form: str) -> None:
 
 def _table_rows(files: Files, faults: list[Diagnostic]) -> list[dict[str, object]]:
     store = Catalog(files)
-    tables = []
-    for name in store.names:
+    shipped = (table for program in tabled_engines() for table in shipped_tables(program).values())
+    tables = [table for table in shipped if table.file_name not in store.own_names]
+    for name in store.own_names:
         with collecting(faults):
-            tables.append(store.table(name))
+            tables.append(store.own_table(name))
     return [
         {
             "engine": table.engine,
@@ -158,7 +160,9 @@ def show(folder: Path, engine: str, name: str) -> None:
         name = (flag.replace("_", "-") if program.passing.folds else flag) + dot + key
     tables = Catalog(_project_files(folder))
     releases = tables.releases(engine)
-    pinned = [tables.table(file) for file in sorted(tables.own_names) if file.startswith(f"{engine}-image-")]
+    pinned = [
+        tables.own_table(file) for file in sorted(tables.own_names) if file.startswith(f"{engine}-image-")
+    ]
     if not releases and not pinned:
         fix = "make one with infx catalog add, or infx catalog sync"
         raise failure("catalog", f"there is no table for {engine}", fix=fix)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
-from ...data import FOLDER as DATA
 from ...files.read.files import Files, unreadable
 from ...model.image import Image, normalise, parse_image
 from ...model.memo import Memo
@@ -15,6 +14,7 @@ from .images import date_of, image_named, release_of, repository_name
 from .match import Match
 from .names import Names
 from .programs import DYNAMO, program_named
+from .shipped import shipped_tables
 from .table import (
     SUFFIX,
     Table,
@@ -28,7 +28,6 @@ from .table import (
 
 FOLDER = "catalog"
 """Where a project keeps its tables."""
-SHIPPED = DATA / "catalog"
 
 
 class Catalog:
@@ -50,14 +49,8 @@ class Catalog:
         paths = self._files.names(FOLDER, suffixes=(SUFFIX,)) if self._files else []
         return {path.removeprefix(f"{FOLDER}/") for path in paths}
 
-    @cached_property
-    def names(self) -> set[str]:
-        return shipped_names() | self.own_names
-
-    def table(self, name: str) -> Table:
-        """The table in one of `names`."""
-        if name not in self.own_names:
-            return _shipped(name)
+    def own_table(self, name: str) -> Table:
+        """The table in one of `own_names`."""
         return self._own.get(name, lambda: self._read(f"{FOLDER}/{name}"))
 
     def _read(self, path: str) -> Table:
@@ -66,19 +59,20 @@ class Catalog:
             table = decode(path, self._files.read(path) or b"")
         except OSError as error:
             raise unreadable(path, error) from None
-        if not table.declared and table.file_name in shipped_names():  # it has an older format
-            return replace(table, declared=_shipped(table.file_name).declared)
+        if not table.declared and (shipped := _shipped_like(table)):  # it has an older format
+            return replace(table, declared=shipped.declared)
         return table
 
     def versions(self, engine: str) -> list[str]:
         """The versions of an engine that have a table, oldest first."""
         if engine not in self._versions:
-            self._versions[engine] = _versions_among(self.names, engine)
+            self._versions[engine] = _versions_among({*shipped_tables(engine), *self.own_names}, engine)
         return self._versions[engine]
 
     def release(self, engine: str, version: str) -> Table:
         """The table of one of `versions`."""
-        return self.table(f"{engine}-{version}{SUFFIX}")
+        name = f"{engine}-{version}{SUFFIX}"
+        return self.own_table(name) if name in self.own_names else shipped_tables(engine)[name]
 
     def releases(self, engine: str) -> list[Table]:
         """The tables of an engine's releases, oldest first."""
@@ -114,8 +108,8 @@ class Catalog:
         """The match for a table that is pinned to this image, by its whole name or by its tag alone."""
         whole = normalise(image)
         for spelling in (whole, whole.partition("@")[0], parse_image(image).tag):
-            if (name := pinned_name(engine, spelling)) in self.names:
-                table = self.table(name)
+            if (name := pinned_name(engine, spelling)) in self.own_names:
+                table = self.own_table(name)
                 return Match("exact", (table,), stand_ins=self._neighbours(table, image))
         return None
 
@@ -181,7 +175,7 @@ class Catalog:
     def unmapped(self, engine: str, reason: str) -> Match:
         """A build that may be any release. An old release that a project adds does not widen that range."""
         if engine not in self._recent:
-            oldest = release_order(next(iter(_versions_among(shipped_names(), engine)), "0"))
+            oldest = release_order(next((table.release for table in shipped_tables(engine).values()), "0"))
             releases = self.releases(engine)
             self._recent[engine] = tuple(
                 table for table in releases if release_order(table.release) >= oldest
@@ -220,14 +214,8 @@ def _versions_among(names: set[str], engine: str) -> list[str]:
 
 def _release_date(table: Table) -> str:
     """A table that lies over a shipped one does not move that release in time."""
-    return (_shipped(table.file_name) if table.file_name in shipped_names() else table).built
+    return (_shipped_like(table) or table).built
 
 
-@cache
-def shipped_names() -> set[str]:
-    return {path.name for path in SHIPPED.glob(f"*{SUFFIX}") if not path.name.startswith(".")}
-
-
-@cache
-def _shipped(name: str) -> Table:
-    return decode(name, (SHIPPED / name).read_bytes(), shipped=True)
+def _shipped_like(table: Table) -> Table | None:
+    return shipped_tables(table.engine).get(table.file_name)

@@ -223,15 +223,16 @@ def encode(table: Table) -> bytes:
     import gzip
     import io
 
-    text = json.dumps({"version": VERSION, **vars(table)}, sort_keys=True, separators=(",", ":"))
+    stored = {part.name: getattr(table, part.name) for part in fields(Table)}
+    text = json.dumps({"version": VERSION, **stored}, sort_keys=True, separators=(",", ":"))
     packed = io.BytesIO()
     with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as stream:
         stream.write(text.encode())
     return packed.getvalue()
 
 
-def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
-    """The table stored in `file`. The tests vouch for the shape of the shipped ones."""
+def decode(file: str, data: bytes) -> Table:
+    """The table stored in `file`."""
     try:
         unpacker = zlib.decompressobj(_GZIP)
         text = unpacker.decompress(data, limits.FILE_BYTES + 1)
@@ -250,7 +251,7 @@ def decode(file: str, data: bytes, *, shipped: bool = False) -> Table:
     elif stored["version"] != VERSION:
         message = f"the table has format version {show(stored['version'])}, and this infx reads {VERSION}"
         raise failure("catalog", message, whole_file(file), fix="upgrade infx")
-    if not shipped and (problem := _shape_problem(stored)):
+    if problem := _shape_problem(stored):
         raise _corrupt(file, problem)
     is_old_vllm = (stored["version"], stored["engine"]) == (1, "vllm")
     if is_old_vllm and release_numbers(stored["release"]) >= _FIRST_VLLM_WITH_OPPOSITES:

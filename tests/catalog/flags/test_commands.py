@@ -2,11 +2,14 @@
 
 import gzip
 import json
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
-from infx_recipes.catalog.flags.store import SHIPPED, Catalog
-from infx_recipes.catalog.flags.table import decode
+from infx_recipes.catalog.flags.shipped import SHIPPED, shipped_tables
+from infx_recipes.catalog.flags.store import Catalog
+from infx_recipes.catalog.flags.table import Table, decode, encode
 from infx_recipes.files.read.files import Folder
 from support import findings, infx, project, write
 
@@ -134,10 +137,25 @@ def test_show_knows_dynamos_parsers_and_nested_keys(tmp_path, engine, name, line
 def test_the_shipped_tables_are_sound_dated_and_small():
     files = list(SHIPPED.iterdir())
     assert sum(path.stat().st_size for path in files) < 1_000_000
-    for path in files:
-        table = decode(path.name, path.read_bytes())
+    for shipped in (table for path in files for table in shipped_tables(path.stem).values()):
+        table = decode(shipped.file_name, encode(shipped))  # which holds it to the shape of a project's
+        assert repr(table.flags) == repr(shipped.flags)
         assert len(table.flags) > 20 and not table.unread
         if table.engine in ("sglang", "vllm"):
             assert table.built and len(table.flags) > 300 and len(table.variables) > 250
     dates = [table.built for table in Catalog().releases("sglang")]
     assert dates == sorted(dates)
+
+
+def test_a_table_that_is_shipped_loads_as_it_was_made(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "scripts")
+    ship = import_module("ship_tables").ship
+    earlier = dict(shipped_tables("vllm-router"))
+    made = Table("vllm-router", "0.1.13.post1", flags={"a": {"values": "1"}, "host": {"choices": ["b"]}})
+    (tmp_path / made.file_name).write_bytes(encode(made))
+    ship([tmp_path / made.file_name], tmp_path)
+    monkeypatch.setattr("infx_recipes.catalog.flags.shipped.SHIPPED", tmp_path)
+    loaded = shipped_tables.__wrapped__("vllm-router")
+    assert list(loaded)[2] == made.file_name
+    wanted = earlier | {made.file_name: made}
+    assert {name: encode(loaded[name]) for name in loaded} == {name: encode(wanted[name]) for name in wanted}

@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from infx_recipes.catalog.flags.store import SHIPPED
+from infx_recipes.catalog.flags.store import Catalog
+from infx_recipes.catalog.flags.table import encode
 from support import dump, findings, write
 
 R1, V4, OSS = "deepseek-ai/DeepSeek-R1", "deepseek-ai/DeepSeek-V4-Pro", "openai/gpt-oss-120b"
@@ -147,7 +148,7 @@ def test_what_is_not_known_lowers_or_drops_the_finding(tmp_path, tag, model, gpu
 
 def test_an_older_table_of_a_shipped_release_keeps_that_releases_declarations(tmp_path):
     name = "vllm-0.27.1.json.gz"
-    stored = json.loads(gzip.decompress((SHIPPED / name).read_bytes())) | {"version": 2}
+    stored = json.loads(gzip.decompress(encode(Catalog().release("vllm", "0.27.1")))) | {"version": 2}
     del stored["declared"]
     (tmp_path / "catalog").mkdir()
     (tmp_path / "catalog" / name).write_bytes(gzip.compress(json.dumps(stored).encode()))
