@@ -130,7 +130,7 @@ class Project:
         from .compile.build import build_jobs
         from .compile.output import folder_contents, write_folder
 
-        with self._lock:
+        with self._lock, _collector_paused():
             build = build_jobs(self._workspace, patterns, progress)
             self._accept(build.diagnostics)
             contents = folder_contents(build.jobs)
