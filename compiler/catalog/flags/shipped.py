@@ -1,8 +1,8 @@
 """The tables that infx ships: `data/catalog/<program>.jsonl`, which `scripts/ship_tables.py` writes.
 
 Each line is one release, oldest first, and holds only what differs from the release before; null marks what
-is gone. An image of no known release is judged by every table, and whole tables would take four times as long
-to load.
+is gone. An image of no known release is judged by every table, and whole tables would take three times as
+long to load.
 """
 
 import json
