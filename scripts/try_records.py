@@ -17,6 +17,7 @@ from engine_trials import Bench
 from record_trials import RecordTrial, try_all_records
 from worker_changes import missed_refusals
 
+from infx_recipes.catalog.flags.table import release_order
 from infx_recipes.check.refusals.store import SHIPPED, shipped
 from infx_recipes.model.diagnostics import plural
 
@@ -89,7 +90,7 @@ def store_confirmations(engine: str, release: str, trials: Iterable[RecordTrial]
     for trial in trials:
         releases = set(trial.record.fields.confirmed) - {release}
         releases |= {release} if trial.outcome == "confirmed" else set()
-        ordered = sorted(releases, key=lambda each: [int(number) for number in re.findall(r"\d+", each)])
+        ordered = sorted(releases, key=release_order)
         lines[trial.record.name] = f"    confirmed: [{', '.join(ordered)}]\n" if ordered else ""
     for path in (SHIPPED / engine).glob("*.yaml"):
         name, kept = "", []

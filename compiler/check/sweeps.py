@@ -9,11 +9,11 @@ from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
-from ..compile.compose.layers import Composition
 from ..compile.load.sweep import SWEEP
 from ..compile.plain.points import PlainPoint
 from ..model.diagnostics import Diagnostic, Related, collate, see, series
 from ..model.point import Point
+from ..model.values import grouped
 
 Values = tuple[str, ...]
 """One point's value for each parameter, as text."""
@@ -38,10 +38,8 @@ class SweptRecipe(NamedTuple):
 
 def swept_recipes(points: Iterable[Point], reached: set[str]) -> list[SweptRecipe]:
     """The sweeps that have one of the points with these ids."""
-    members: dict[Composition, list[PlainPoint]] = defaultdict(list)
-    for point in points:
-        if isinstance(point, PlainPoint) and point.sweep:
-            members[point.composition].append(point)
+    swept = (point for point in points if isinstance(point, PlainPoint) and point.sweep)
+    members = grouped(swept, lambda point: point.composition)
     return [_swept(group) for group in members.values() if any(point.id in reached for point in group)]
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..model.diagnostics import SEVERITIES, Diagnostic, Related, Severity, plural, position, printable
+from ..model.values import grouped
 
 Detail = Literal["full", "short"]
 """How much is said of a rule's findings. A finding that several places share is always shown once.
@@ -36,9 +37,8 @@ def paragraphs(
     `check_command` is the `infx check` that finds them again. With it, a long and `short` report counts most
     places of a shared warning or note, and names the command that lists them.
     """
-    by_rule: dict[tuple[Severity, str], list[Diagnostic]] = defaultdict(list)
-    for finding in sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)):
-        by_rule[finding.severity, finding.rule].append(finding)
+    in_order = sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))
+    by_rule = grouped(in_order, lambda finding: (finding.severity, finding.rule))
     is_long = len(findings) > _LONG_REPORT
     for (severity, rule), of_rule in by_rule.items():
         groups = _repeats(of_rule)

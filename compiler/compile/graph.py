@@ -64,12 +64,10 @@ class Graph:
         """
         if top not in self._stacks:
             lowers = self.dependencies(top)
-            if not any(map(self.dependencies, lowers)):  # as is usual, and networkx is slow to import
-                self._stacks[top] = [*sorted(lowers), top]
-            elif any(lower.kind == "fragment" for lower in lowers):
+            if any(lower.kind == "fragment" for lower in lowers) and any(map(self.dependencies, lowers)):
                 self._stacks[top] = self._ordered(top)
-            else:  # only a variant's own recipe
-                self._stacks[top] = [*(vertex for lower in lowers for vertex in self.stack(lower)), top]
+            else:  # no two of them can have a layer in common, and networkx is slow to import
+                self._stacks[top] = [*(each for lower in sorted(lowers) for each in self.stack(lower)), top]
         return self._stacks[top]
 
     def tiers(self, tops: Sequence[Vertex]) -> list[list[Vertex]]:

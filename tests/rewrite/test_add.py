@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from infx_recipes import Project
 from infx_recipes.cli import cli
 from infx_recipes.rewrite.add.derive import short_name
-from tests.support import CORPUS, edit, needs_corpus, write
+from support import CORPUS, contents, edit, needs_corpus, write
 
 SINGLE = """\
 # Tuned for short prompts.
@@ -87,10 +87,6 @@ def add(*arguments, status=0, runner="h200", project="p"):
 
 def load(path):
     return yaml.safe_load(path.read_text())
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def rows(root, key, master=MASTER):

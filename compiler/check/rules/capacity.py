@@ -15,7 +15,7 @@ from ...model.diagnostics import Related, plural, see
 from ...model.point import RowPoint
 from ...model.recipe import Recipe, Role
 from ...model.topology import nodes
-from ...model.topology.shape import used_gpus
+from ...model.topology.shape import sizes_for_ranks, used_gpus
 from ...model.tree import Node
 from ...model.values import as_int
 from ..rule import Finding, NotChecked, error, recipe_rule, row_rule, warning
@@ -61,26 +61,26 @@ def worker_gpus(job: Job) -> Iterator[Finding]:
             at = role.at("nodes" if role.stated_gpus is None else "gpus")
             report = error if used > role.gpus or is_refused else warning
             yield report(message, at, related=shape_of(role), fix=_NO_IDLE_GPUS if is_refused else "")
-        elif job.recipe.schema == 1 and role.engine.has("data-parallel-launch") and role.setting("dp"):
+        elif job.recipe.schema == 1:
             yield from _older_rank_layout(job, role)
 
 
 def _older_rank_layout(job: Job, role: Role) -> Iterator[Finding]:
     """What srtctl v1.0.68 fails on as it places data-parallel ranks. Sweeps are left to their own rule."""
-    if job.recipe.frontend == "vllm" or SWEEP in job.composition.tree.entries:
+    sizes = [] if SWEEP in job.composition.tree.entries else sizes_for_ranks(role)
+    if not sizes:
         return
-    is_per_node = role.option("dp_launch_mode") != "per_gpu"
-    for size in filter(None, map(role.setting, ("dp", "tp", "pp") if is_per_node else ("dp",))):
+    for size in sizes:
         if type(size.value) is str:
             message = "srtctl v1.0.68 cannot lay out data-parallel workers with a size in quotes"
             yield warning(message, size, fix="delete the quotes")
     replica, local = role.size("tp") * role.size("pp"), min(role.gpus, job.recipe.gpus_per_node)
     is_uneven = max(replica, local) % min(replica, local) or role.gpus % local
-    if is_per_node and job.knows_node_size and is_uneven:
+    if role.option("dp_launch_mode") != "per_gpu" and job.knows_node_size and is_uneven:
         ranks = f"{role.gpus} GPUs, in replicas of {replica},"
         message = f"srtctl v1.0.68 cannot lay out {ranks} on nodes of {local}"
         fix = "fill whole nodes, and make TP x PP a divisor or a multiple of a node's GPUs"
-        yield warning(message, role.setting("dp") or role.at("args"), related=shape_of(role), fix=fix)
+        yield warning(message, sizes[0], related=shape_of(role), fix=fix)
 
 
 def _srtctl_lays_out_ranks(role: Role) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from ...compile.compose.layers import Composition
@@ -13,8 +12,9 @@ from ...compile.plain.points import PlainPoint
 from ...model.diagnostics import Diagnostic, reaching, see, suggest
 from ...model.memo import once_each
 from ...model.recipe import Role
+from ...model.topology.shape import sizes_for_ranks
 from ...model.tree import KeyPath, Node
-from ...model.values import dotted, show
+from ...model.values import dotted, grouped, show
 from ..rule import Finding, Fleet, project_rule, warning
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -28,11 +28,8 @@ _EXAMPLE = """
 @once_each
 def _by_composition(fleet: Fleet) -> dict[Composition, list[Job]]:
     """The jobs of each plain recipe or variant. These rules read it as written, once for a whole sweep."""
-    jobs = defaultdict(list)
-    for job in fleet.build.jobs:
-        if isinstance(job.point, PlainPoint):
-            jobs[job.composition].append(job)
-    return jobs
+    plain = (job for job in fleet.build.jobs if isinstance(job.point, PlainPoint))
+    return grouped(plain, lambda job: job.composition)
 
 
 @project_rule(
@@ -86,16 +83,8 @@ def _swept_arguments(role: Role, axes: dict[str, Node]) -> Iterator[Diagnostic]:
         if not role.engine.passing.file and any(type(item.value) is bool for item in axes[match[1]].items):
             message = f"a sweep makes its values text, so srtctl passes --{key} True or --{key} False"
             yield warning(message, node, related=[see(SWEEP, axes[match[1]])])
-    if (
-        swept
-        and role.engine.has("data-parallel-launch")
-        and role.setting("dp")
-        and role.recipe.frontend != "vllm"
-    ):
-        names = ("dp",) if role.option("dp_launch_mode") == "per_gpu" else ("dp", "tp", "pp")
-        sizes = [node for node in map(role.setting, names) if node in swept]
-        if sizes:
-            yield warning("srtctl v1.0.68 cannot lay out data-parallel workers with a swept size", sizes[0])
+    if swept and (sizes := [node for node in sizes_for_ranks(role) if node in swept]):
+        yield warning("srtctl v1.0.68 cannot lay out data-parallel workers with a swept size", sizes[0])
 
 
 @project_rule(

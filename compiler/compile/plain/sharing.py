@@ -18,6 +18,7 @@ from ...model.diagnostics import locate
 from ...model.memo import cached_property
 from ...model.point import Point
 from ...model.tree import Node
+from ...model.values import grouped
 from ..job import Job, Workload
 from .points import PlainPoint
 
@@ -29,11 +30,8 @@ _FEWEST_POINTS = 6
 
 def groups_of(jobs: Iterable[Job]) -> list[SweepGroup]:
     """A group for each sweep, and one for every other job."""
-    batches: dict[object, list[Job]] = defaultdict(list)
-    for job in jobs:
-        batches[_kinship(job)].append(job)
     groups = []
-    for members in batches.values():
+    for members in grouped(jobs, _kinship).values():
         if len(members) >= _FEWEST_POINTS:
             axes = _point(members[0]).origin.axes
             groups.append(SweepGroup(members, frozenset(name for name in axes if len(axes[name]) > 1)))

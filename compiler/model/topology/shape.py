@@ -93,6 +93,14 @@ def used_gpus(role: Role) -> int | None:
     return prod(sizes) if all(size > 0 for size in sizes) else None
 
 
+def sizes_for_ranks(role: Role) -> list[Node]:
+    """The arguments that srtctl computes with as it lays out data-parallel ranks, if it does."""
+    if not (role.engine.has("data-parallel-launch") and role.setting("dp")) or role.recipe.frontend == "vllm":
+        return []
+    names = ("dp",) if role.option("dp_launch_mode") == "per_gpu" else ("dp", "tp", "pp")
+    return list(filter(None, map(role.setting, names)))
+
+
 def batches(role: Role) -> int:
     """How many batches of the engine's stated limit one worker runs at once."""
     if role.engine.parallelism.dp_inside_tp:  # the limit covers all attention ranks, but not replicas
